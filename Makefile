@@ -1,0 +1,56 @@
+TARGET ?= host
+BUILD := $(or $(CARGO_TARGET_DIR),target)
+# `make demo SURMISE=path` uses a command that is already built.
+SURMISE ?= $(BUILD)/release/surmise
+DIST_TARGETS := host thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi thumbv7em-none-eabihf \
+	thumbv8m.main-none-eabihf riscv32imc-unknown-none-elf riscv32imac-unknown-none-elf
+WARNINGS := -Wall -Wextra -Werror
+
+.PHONY: demo cli lib host-lib dist header test lint footprint bench
+
+cli:
+ifeq ($(origin SURMISE),file)
+	cargo build --release -p surmise-cli
+endif
+
+lib:
+	scripts/build-lib.sh $(TARGET) dist/$(TARGET)
+
+host-lib:
+	scripts/build-lib.sh host dist/host
+	scripts/build-host-lib.sh dist/host
+
+dist: cli
+	set -e; for target in $(DIST_TARGETS); do scripts/bundle.sh $$target $(SURMISE) dist; done
+
+header:
+	scripts/header.sh
+
+test:
+	scripts/setup.sh
+	$(MAKE) lint
+	cargo test --workspace --no-fail-fast
+
+lint:
+	cargo fmt --all --check
+	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/header,surmise-fuzz/targets -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc -q --no-deps -p surmise -p surmise-host
+	scripts/header.sh --check
+	scripts/python.sh -m ruff check benches
+	scripts/python.sh -m ruff format --check benches
+	scripts/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
+
+# Measures every board again, rewrites docs/footprint/ and prints it.
+footprint:
+	scripts/setup.sh
+	SURMISE_RECORD=1 cargo test -q -p surmise-ffi-tests
+	@cat docs/footprint/*.md
+
+# `make bench ONLY=mdp` runs benches/bench_mdp.py alone.
+bench:
+	scripts/setup.sh libdlib-dev
+	cargo build --release -p surmise-cli -p surmise-benches
+	set -e; for bench in benches/bench_$(or $(ONLY),*).py; do scripts/python.sh $$bench; done
+
+# Each example adds its own target.
+include $(wildcard examples/*/targets.mk)

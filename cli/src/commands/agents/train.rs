@@ -1,0 +1,210 @@
+//! `surmise train`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::json;
+use surmise::agents::Rate;
+use surmise_host::Result;
+use surmise_host::agents::{self, Environment, Learner, TrainOptions, Training};
+use surmise_host::mdp::Mdp;
+use surmise_host::output::{Chart, Series, write_files};
+
+use super::{Theory, add_theory, refuse_idle_flags};
+use crate::context::Context;
+use crate::report::{Report, aligned, number};
+
+const EXAMPLES: &str = "Examples:
+  surmise train battery.csv --agent optimistic --discount 0.95 --plot curve.svg
+  surmise train battery.csv --agent e3 --known 16 --discount 0.95 --steps 5000 --runs 200";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Agent {
+    /// Q-learning
+    Q,
+    /// Phased Q-learning, which spends --steps simulator calls before it acts
+    Phased,
+    /// Counts transitions, and explores at random
+    Model,
+    /// Counts transitions, and explores on purpose
+    E3,
+    /// MBIE-EB, or with --known alone, R-max
+    Optimistic,
+}
+
+/// Let an agent learn in an MDP, and report what it earns
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Train {
+    /// An MDP
+    model: PathBuf,
+    /// Who learns
+    #[arg(long, value_enum, default_value_t = Agent::Optimistic)]
+    agent: Agent,
+    /// What a reward one step later is worth
+    #[arg(long, value_name = "G")]
+    discount: f64,
+    /// Steps in each run
+    #[arg(long, value_name = "N", default_value_t = 5000)]
+    steps: u64,
+    /// Independent runs to average
+    #[arg(long, value_name = "R", default_value_t = 20)]
+    runs: u32,
+    /// Seeds all the runs
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Where episodes start; repeat it for a random choice [default: the first state]
+    #[arg(long, value_name = "STATE")]
+    start: Vec<String>,
+    /// Time each episode out after so many steps
+    #[arg(long, value_name = "N")]
+    episode_steps: Option<u64>,
+    /// Write the learning curve
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Tries that make a pair known [default: 8 for e3, 1 for optimistic]
+    #[arg(long, value_name = "M")]
+    known: Option<u32>,
+    /// MBIE-EB's bonus, in units of the range of rewards [default: 0.1, or 0 with --known]
+    #[arg(long, value_name = "B")]
+    bonus: Option<f64>,
+    /// Let E³ keep doubling --known and --mixing-time
+    #[arg(long)]
+    anytime: bool,
+    /// Let E³ maximise the mean reward over T steps
+    #[arg(long, value_name = "T")]
+    mixing_time: Option<u32>,
+    /// The return, or with --mixing-time the mean reward, that satisfies E³
+    #[arg(long, value_name = "V")]
+    target: Option<f64>,
+    /// The chance of a random action, for q and model [default: 0.1]
+    #[arg(long, value_name = "P")]
+    random_actions: Option<f64>,
+    /// Let Q-learning explore by softmax at this temperature
+    #[arg(long, value_name = "T", conflicts_with = "random_actions")]
+    softmax: Option<f64>,
+    /// Q-learning's rate: rescaled, 1/n, a power such as n^-0.6, or a constant [default: rescaled]
+    #[arg(long, value_parser = parse_rate)]
+    rate: Option<Rate<f64>>,
+    /// Where Q-learning's values start; a high one makes it explore [default: 0]
+    #[arg(long, value_name = "V")]
+    initial_value: Option<f64>,
+    #[command(flatten)]
+    theory: Theory,
+}
+
+fn parse_rate(text: &str) -> std::result::Result<Rate<f64>, &'static str> {
+    let rate = match (text, text.strip_prefix("n^-")) {
+        ("rescaled", _) => Ok(Rate::RescaledLinear),
+        ("1/n", _) => Ok(Rate::Harmonic),
+        (_, Some(power)) => power.parse().map(Rate::Polynomial),
+        _ => text.parse().map(Rate::Constant),
+    };
+    rate.map_err(|_| "give rescaled, 1/n, a power such as n^-0.6, or a number")
+}
+
+impl Train {
+    fn learner(&self) -> Result<Learner> {
+        let [q, model, e3, optimistic] =
+            [Agent::Q, Agent::Model, Agent::E3, Agent::Optimistic].map(|agent| agent == self.agent);
+        let flags = [
+            ("known", self.known.is_some(), e3 || optimistic),
+            ("bonus", self.bonus.is_some(), optimistic),
+            ("anytime", self.anytime, e3),
+            ("mixing-time", self.mixing_time.is_some(), e3),
+            ("target", self.target.is_some(), e3),
+            ("random-actions", self.random_actions.is_some(), q || model),
+            ("softmax", self.softmax.is_some(), q),
+            ("rate", self.rate.is_some(), q),
+            ("initial-value", self.initial_value.is_some(), q),
+        ];
+        refuse_idle_flags("this agent", &flags)?;
+        let epsilon = self.random_actions.unwrap_or(0.1);
+        Ok(match self.agent {
+            Agent::Q => Learner::Q {
+                epsilon,
+                softmax: self.softmax,
+                rate: self.rate.unwrap_or(Rate::RescaledLinear),
+                initial_value: self.initial_value.unwrap_or(0.0),
+            },
+            Agent::Phased => Learner::Phased,
+            Agent::Model => Learner::Model { epsilon },
+            Agent::E3 => Learner::E3 {
+                known: self.known.unwrap_or(8),
+                anytime: self.anytime,
+                mixing_time: self.mixing_time.unwrap_or(0),
+                target: self.target,
+            },
+            Agent::Optimistic => Learner::Optimistic {
+                known: self.known.unwrap_or(1),
+                bonus: self.bonus.unwrap_or(if self.known.is_some() { 0.0 } else { 0.1 }),
+            },
+        })
+    }
+
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let learner = self.learner()?;
+        let model = context.load(&self.model)?;
+        let environment = Environment::new(model.require::<Mdp>("an MDP")?).ending_at_sinks();
+        let accuracy = self.theory.accuracy(&environment, self.discount)?;
+        let starts = (0..self.start.len().max(1))
+            .map(|index| environment.start(self.start.get(index).map(String::as_str)))
+            .collect::<Result<_>>()
+            .map_err(|error| error.in_file(&self.model))?;
+        let Self { discount, steps, runs, seed, episode_steps, .. } = self;
+        let options = TrainOptions { learner, discount, steps, runs, seed, starts, episode_steps };
+
+        let (began, bar) = (Instant::now(), context.progress("training", runs.into()));
+        let train = if context.device { agents::train::<f32> } else { agents::train::<f64> };
+        let training = train(&environment, &options, &|| bar.inc(1))?;
+        let seconds = began.elapsed().as_secs_f64();
+        if let Some(path) = &self.plot {
+            write_files(&[(path, curve(&training, runs)?.as_bytes())], &[&self.model])?;
+        }
+
+        let last = &training.curve[training.curve.len() * 9 / 10..];
+        let final_reward = last.iter().map(|point| point.1).sum::<f64>() / last.len() as f64;
+        let mut report = Report {
+            text: aligned([
+                ["mean total reward".into(), number(training.mean_total_reward)],
+                [
+                    "standard error".into(),
+                    training.standard_error.map_or("needs two runs".into(), number),
+                ],
+                ["reward a step, in the last tenth".into(), number(final_reward)],
+            ]),
+            json: json!({
+                "mean_total_reward": training.mean_total_reward,
+                "standard_error": training.standard_error,
+                "final_reward_per_step": final_reward,
+                "seconds": seconds,
+            }),
+        };
+        if let Some(accuracy) = accuracy {
+            let mut quantities = vec![
+                ("epsilon_horizon", accuracy.horizon(), None),
+                (
+                    "visits_per_pair",
+                    accuracy.visits(),
+                    Some(steps as f64 / environment.pairs() as f64),
+                ),
+            ];
+            if let Learner::E3 { known, .. } = learner {
+                quantities.push(("known", accuracy.known(), Some(known.into())));
+            }
+            add_theory(&mut report, &quantities);
+        }
+        Ok(report)
+    }
+}
+
+fn curve(training: &Training, runs: u32) -> Result<String> {
+    let chart = Chart {
+        title: format!("Learning curve, mean of {runs} runs"),
+        x_label: "steps".into(),
+        y_label: "reward a step".into(),
+        series: vec![Series { name: "reward".into(), points: training.curve.clone() }],
+        ..Chart::default()
+    };
+    chart.svg()
+}

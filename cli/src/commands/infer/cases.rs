@@ -1,0 +1,142 @@
+//! From flags and files to the cases to answer.
+
+use std::path::Path;
+
+use surmise_host::bayes::{Case, Network, formats};
+use surmise_host::input::Table;
+use surmise_host::{Error, Result};
+
+use super::Infer;
+use crate::context::Context;
+
+fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a str)> {
+    let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
+    parts.ok_or_else(|| Error::new("usage", format!("--{flag} {text:?} is not of the form {form}")))
+}
+
+/// Sorts the readings, and refuses two different ones for a variable.
+fn settle(network: &Network, case: &mut Case) -> Result<()> {
+    case.evidence.sort_unstable();
+    case.evidence.dedup();
+    let hard = case.evidence.iter().map(|reading| reading.0);
+    let mut read: Vec<_> = hard.chain(case.likelihoods.iter().map(|soft| soft.0)).collect();
+    read.sort_unstable();
+    if let Some(pair) = read.windows(2).find(|pair| pair[0] == pair[1]) {
+        let name = &network.names()[pair[0]];
+        return Err(Error::new(
+            "impossible_evidence",
+            format!("{name} is given two different readings"),
+        ));
+    }
+    if case.query.is_empty() {
+        let is_unread =
+            |&variable: &usize| case.evidence.binary_search_by_key(&variable, |r| r.0).is_err();
+        case.query = (0..network.variables().len()).filter(is_unread).collect();
+    }
+    Ok(())
+}
+
+fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
+    let (name, weights) = split("likelihood", text, "VAR=A,B,…")?;
+    let variable = network.find(name)?;
+    let weight = |text: &str| text.trim().parse().ok().filter(|w: &f64| w.is_finite() && *w >= 0.0);
+    let weights: Option<Vec<_>> = weights.split(',').map(weight).collect();
+    let states = &network.variables()[variable].states;
+    let weights = weights.filter(|weights| weights.len() == states.len()).ok_or_else(|| {
+        let cause = format!(
+            "--likelihood for {name} needs a number, not below 0, for each of {}",
+            states.join(", ")
+        );
+        Error::new("usage", cause)
+    })?;
+    Ok((variable, weights))
+}
+
+impl Infer {
+    /// What the flags say, which every case starts from.
+    fn common_case(&self, network: &Network, context: &Context) -> Result<Case> {
+        let mut case = Case { mpe: self.mpe, ..Case::default() };
+        if let Some(path) = &self.evidence {
+            case.evidence = formats::read_evidence(&*context.source(path)?, network)?;
+        }
+        for given in &self.given {
+            let (name, reading) = split("given", given, "VAR=STATE")?;
+            let variable = network.find(name)?;
+            let state = network.variables()[variable].reading(reading)?;
+            case.evidence.extend(state.map(|state| (variable, state)));
+        }
+        for (names, list) in [(&self.query, &mut case.query), (&self.joint, &mut case.joint)] {
+            for name in names {
+                let variable = network.find(name.trim())?;
+                if !list.contains(&variable) {
+                    list.push(variable);
+                }
+            }
+        }
+        case.likelihoods =
+            self.likelihood.iter().map(|text| likelihood(network, text)).collect::<Result<_>>()?;
+        case.target = self.sensors_for.as_deref().map(|name| network.find(name)).transpose()?;
+        Ok(case)
+    }
+
+    /// The one case of the flags, or one for each row of `--cases`.
+    pub fn cases(&self, network: &Network, context: &Context) -> Result<Vec<Case>> {
+        self.cases_without(network, &[], context)
+    }
+
+    /// Like [`cases`](Self::cases), for a file in which some columns are not readings.
+    pub fn cases_without(
+        &self,
+        network: &Network,
+        skipped: &[usize],
+        context: &Context,
+    ) -> Result<Vec<Case>> {
+        let mut common = self.common_case(network, context)?;
+        match &self.cases {
+            Some(path) => read_rows(network, &common, path, (skipped, &self.ignore), context),
+            None => settle(network, &mut common).map(|()| vec![common]),
+        }
+    }
+}
+
+fn read_rows(
+    network: &Network,
+    common: &Case,
+    path: &Path,
+    (skipped, ignored): (&[usize], &[String]),
+    context: &Context,
+) -> Result<Vec<Case>> {
+    let source = context.source(path)?;
+    let table = Table::open(&source)?;
+    let (mut variables, mut has_column) = (Vec::new(), vec![false; network.variables().len()]);
+    let ignored: Vec<_> =
+        ignored.iter().map(|name| table.column(name.trim())).collect::<Result<_>>()?;
+    let is_read = |(column, _): &(usize, _)| !skipped.contains(column) && !ignored.contains(column);
+    for (column, heading) in table.headings().iter().enumerate().filter(is_read) {
+        let variable = network.find(heading).map_err(|error| table.at_header(error))?;
+        if std::mem::replace(&mut has_column[variable], true) {
+            return Err(table
+                .at_header(Error::new("syntax", format!("the column {heading:?} appears twice"))));
+        }
+        variables.push((column, variable));
+    }
+    let (mut cases, mut first_empty) = (Vec::new(), None);
+    table.for_each_row_even_empty(|row| {
+        first_empty = first_empty.or(row.is_empty().then(|| row.offset()));
+        let mut case = common.clone();
+        for &(column, variable) in &variables {
+            let (text, own) = (row.text(column), &network.variables()[variable]);
+            let is_missing = matches!(text, "" | "?") || (text == "NA" && own.state(text).is_err());
+            if !is_missing {
+                case.evidence.extend(own.reading(text)?.map(|state| (variable, state)));
+            }
+        }
+        settle(network, &mut case).map(|()| cases.push(case))
+    })?;
+    if let Some(line) = first_empty.map(|offset| source.line_at(offset)) {
+        source.warn(format!(
+            "a row of empty cells, as on line {line}, counts as a case with no readings"
+        ));
+    }
+    Ok(cases)
+}

@@ -1,0 +1,114 @@
+//! `surmise infer`.
+
+mod cases;
+mod filter;
+mod show;
+mod solve;
+
+use std::path::PathBuf;
+
+use surmise_host::Result;
+use surmise_host::bayes::Network;
+
+use super::bounds;
+use crate::context::Context;
+use crate::report::Report;
+
+const EXAMPLES: &str = "Examples:
+  surmise infer burglar.bif --given JohnCalls=yes --given Earthquake=yes
+  surmise infer pump.bif --given Noise=loud --mpe --sensors-for Wear
+  surmise infer pump.bif --cases readings.csv --query Wear --json";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Method {
+    /// Exact if that fits in memory
+    Auto,
+    /// Exact, for networks with no undirected loop
+    Polytree,
+    /// Exact, for any network
+    Junction,
+    /// Exact, in little memory: one polytree for each state of a loop cutset
+    Cutset,
+    /// Sampled, with standard errors
+    Gibbs,
+    /// Guaranteed intervals, for dense layered networks
+    Bounds,
+}
+
+/// Find what is probable, given some readings
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Infer {
+    /// A Bayesian network
+    pub model: PathBuf,
+    /// A reading; repeat for more
+    #[arg(long, value_name = "VAR=STATE", allow_hyphen_values = true)]
+    pub given: Vec<String>,
+    /// Readings from a UAI evidence file
+    #[arg(long, value_name = "FILE.evid")]
+    pub evidence: Option<PathBuf>,
+    /// A soft reading: how likely what was seen is in each state; repeat for more
+    #[arg(long, value_name = "VAR=A,B,…")]
+    pub likelihood: Vec<String>,
+    /// A variable to report; repeat for more [default: all without a reading]
+    #[arg(long, value_name = "VAR")]
+    pub query: Vec<String>,
+    /// Answer for each row of a CSV file with a column for each sensor
+    #[arg(long, value_name = "FILE")]
+    pub cases: Option<PathBuf>,
+    /// For a two-slice network's log: the column that names the runs [default: run]
+    #[arg(long, value_name = "COLUMN", requires = "cases")]
+    pub run: Option<String>,
+    /// For a two-slice network's log: the column that must rise [default: time or tick]
+    #[arg(long, value_name = "COLUMN", requires = "cases")]
+    pub time: Option<String>,
+    /// For a two-slice network: also forecast so many ticks after each case
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub predict: Option<u32>,
+    /// Columns of the cases to leave out
+    #[arg(long, value_delimiter = ',', value_name = "A,B", requires = "cases")]
+    pub ignore: Vec<String>,
+    /// The algorithm
+    #[arg(long, value_enum, default_value = "auto")]
+    pub method: Method,
+    /// Also find the most probable explanation
+    #[arg(long)]
+    pub mpe: bool,
+    /// Also find the joint posterior of these variables
+    #[arg(long, value_delimiter = ',', value_name = "X,Y")]
+    pub joint: Vec<String>,
+    /// Also rank the variables with no reading by what each would tell about this one
+    #[arg(long, value_name = "VAR")]
+    pub sensors_for: Option<String>,
+    /// Work units to spend on sampling or on tightening bounds
+    #[arg(long, value_name = "UNITS")]
+    pub budget: Option<u64>,
+    /// The most memory to use
+    #[arg(long, value_name = "BYTES")]
+    pub max_ram: Option<usize>,
+    /// The seed for sampling
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+}
+
+impl Infer {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let model = context.load(&self.model)?;
+        if let Some(report) = bounds::infer(&model, &self, context)? {
+            return Ok(report);
+        }
+        self.on_network(model.network()?.as_ref(), context)
+    }
+
+    /// Answers exactly, or by sampling.
+    pub fn on_network(&self, network: &Network, context: &Context) -> Result<Report> {
+        if let Some(dynamic) = self.slices(network, context)? {
+            let filter = if context.device { filter::filter::<f32> } else { filter::filter::<f64> };
+            return filter(&dynamic, self, context);
+        }
+        match context.device {
+            true => solve::solve::<f32>(network, self, context),
+            false => solve::solve::<f64>(network, self, context),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Answers as JSON and as text.
+
+use serde_json::{Map, Value, json};
+use surmise_host::Result;
+use surmise_host::bayes::{Case, Network};
+
+use super::solve::Outcome;
+use crate::report::{Report, aligned, bar, number};
+
+/// The most lines of a joint or a ranking that are shown to people.
+const SHOWN: usize = 20;
+
+fn by_state(network: &Network, query: &[usize], rows: &[Vec<f64>]) -> Value {
+    let row = |(&variable, row): (&usize, &Vec<f64>)| {
+        let variable = &network.variables()[variable];
+        let states = variable.states.iter().cloned().zip(row.iter().map(|&number| json!(number)));
+        (variable.name.clone(), Value::Object(states.collect()))
+    };
+    Value::Object(query.iter().zip(rows).map(row).collect())
+}
+
+/// The variables of a joint with their states in one of its entries.
+fn combination<'a>(
+    network: &'a Network,
+    joint: &[usize],
+    mut entry: usize,
+) -> Vec<(&'a str, &'a str)> {
+    let mut states = Vec::new();
+    for variable in joint.iter().rev().map(|&variable| &network.variables()[variable]) {
+        states.insert(
+            0,
+            (variable.name.as_str(), variable.states[entry % variable.states.len()].as_str()),
+        );
+        entry /= variable.states.len();
+    }
+    states
+}
+
+/// The explanation's state for each variable with no hard reading.
+fn explained<'a>(network: &'a Network, case: &Case, states: &[usize]) -> Vec<(&'a str, &'a str)> {
+    let is_unread =
+        |&variable: &usize| case.evidence.binary_search_by_key(&variable, |r| r.0).is_err();
+    let named =
+        |v: usize| (network.names()[v].as_str(), network.variables()[v].states[states[v]].as_str());
+    (0..states.len()).filter(is_unread).map(named).collect()
+}
+
+fn object(pairs: Vec<(&str, &str)>) -> Map<String, Value> {
+    pairs.into_iter().map(|(variable, state)| (variable.to_owned(), json!(state))).collect()
+}
+
+fn quality(outcome: &Outcome) -> &'static str {
+    if outcome.standard_errors.is_some() { "sampled" } else { "exact" }
+}
+
+fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
+    let answer = &outcome.answer;
+    let mut json = json!({"method": outcome.method, "quality": quality(outcome), "log_evidence": answer.log_evidence});
+    json["marginals"] = by_state(network, &case.query, &answer.marginals);
+    if let Some(errors) = &outcome.standard_errors {
+        json["standard_errors"] = by_state(network, &case.query, errors);
+        json["warnings"] = json!(outcome.warnings);
+    }
+    if let Some((states, log_probability)) = &answer.mpe {
+        json["mpe"] = object(explained(network, case, states)).into();
+        json["mpe_log_probability"] = json!(log_probability);
+    }
+    if !case.joint.is_empty() {
+        let entry = |(entry, probability)| json!({"states": object(combination(network, &case.joint, entry)), "probability": probability});
+        json["joint"] = answer.joint.iter().enumerate().map(entry).collect();
+    }
+    if case.target.is_some() {
+        let sensor = |&(sensor, nats): &(usize, f64)| json!({"variable": network.names()[sensor], "information": nats});
+        json["sensors"] = answer.sensors.iter().map(sensor).collect();
+    }
+    json["seconds"] = json!(outcome.seconds);
+    json
+}
+
+fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
+    let answer = &outcome.answer;
+    let mut rows = Vec::new();
+    for (index, (&variable, marginal)) in case.query.iter().zip(&answer.marginals).enumerate() {
+        let variable = &network.variables()[variable];
+        for (state, &probability) in marginal.iter().enumerate() {
+            let name = if state == 0 { variable.name.clone() } else { String::new() };
+            let error = outcome
+                .standard_errors
+                .as_ref()
+                .map(|errors| format!(" ± {:.4}", errors[index][state]));
+            let value = format!("{probability:.4}{}", error.unwrap_or_default());
+            rows.push([name, variable.states[state].clone(), value, bar(probability)]);
+        }
+    }
+    let mut text = aligned(rows);
+    if let Some((states, log_probability)) = &answer.mpe {
+        text += &format!("\nmost probable explanation, ln P = {}\n", number(*log_probability));
+        text += &aligned(explained(network, case, states).into_iter().map(<[_; 2]>::from));
+    }
+    if !case.joint.is_empty() {
+        let mut entries: Vec<_> = answer.joint.iter().copied().enumerate().collect();
+        entries.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let row = |&(entry, probability): &(usize, f64)| {
+            let states = combination(network, &case.joint, entry)
+                .into_iter()
+                .map(|(v, state)| format!("{v}={state}"));
+            states.chain([format!("{probability:.4}"), bar(probability)])
+        };
+        text += &format!(
+            "\njoint posterior{}\n{}",
+            cut_short(entries.len()),
+            aligned(entries.iter().take(SHOWN).map(row))
+        );
+    }
+    if let Some(target) = case.target {
+        let row = |&(sensor, nats): &(usize, f64)| {
+            [network.names()[sensor].clone(), format!("{nats:.4}")]
+        };
+        let title = format!(
+            "information about {}, in nats{}",
+            network.names()[target],
+            cut_short(answer.sensors.len())
+        );
+        text += &format!(
+            "\n{}{}",
+            aligned([[title]]),
+            aligned(answer.sensors.iter().take(SHOWN).map(row))
+        );
+    }
+    let evidence = match answer.log_evidence.is_nan() {
+        true => String::new(),
+        false => format!("; ln P(evidence) = {}", number(answer.log_evidence)),
+    };
+    text + &format!("\n{}, by {}{evidence}\n", quality(outcome), outcome.method)
+}
+
+fn cut_short(lines: usize) -> String {
+    if lines > SHOWN {
+        format!(" (the highest {SHOWN} of {lines}; --json has all)")
+    } else {
+        String::new()
+    }
+}
+
+pub fn one(network: &Network, case: &Case, outcome: &Outcome) -> Report {
+    Report { json: to_json(network, case, outcome), text: to_text(network, case, outcome) }
+}
+
+pub fn many(
+    network: &Network,
+    cases: &[Case],
+    outcomes: &[Result<Outcome>],
+    seconds: f64,
+    is_json_only: bool,
+) -> Report {
+    let (mut list, mut text) = (Vec::new(), String::new());
+    for (row, (case, outcome)) in (1..).zip(cases.iter().zip(outcomes)) {
+        list.push(match outcome {
+            Ok(outcome) => to_json(network, case, outcome),
+            Err(error) => json!({"error": {"kind": error.kind(), "message": error.to_string()}}),
+        });
+        if !is_json_only {
+            let body = outcome
+                .as_ref()
+                .map_or_else(|e| format!("error: {e}\n"), |o| to_text(network, case, o));
+            text += &format!("case {row}\n{body}\n");
+        }
+    }
+    let json =
+        Map::from_iter([("cases".to_owned(), list.into()), ("seconds".to_owned(), seconds.into())]);
+    Report { json: json.into(), text }
+}

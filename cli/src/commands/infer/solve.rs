@@ -1,0 +1,99 @@
+//! Choosing a method, and answering each case with it.
+
+use std::time::Instant;
+
+use rayon::prelude::*;
+use surmise::Real;
+use surmise_host::bayes::{Answer, Case, Exact, Network, Reasoner, sampling};
+use surmise_host::{Error, Result};
+
+use super::{Infer, Method, show};
+use crate::context::Context;
+use crate::report::Report;
+
+/// One case's answer, and how it was reached.
+#[derive(Default)]
+pub struct Outcome {
+    pub answer: Answer,
+    pub method: &'static str,
+    /// For a sampled answer, in the order of the query.
+    pub standard_errors: Option<Vec<Vec<f64>>>,
+    pub warnings: Vec<String>,
+    pub seconds: f64,
+}
+
+pub fn solve<T: Real>(network: &Network, flags: &Infer, context: &Context) -> Result<Report> {
+    let cases = flags.cases(network, context)?;
+    let start = Instant::now();
+    let (exact, method) = match flags.method {
+        Method::Polytree => (Exact::Polytree, "polytree"),
+        Method::Cutset => (Exact::Cutset, "cutset"),
+        Method::Auto | Method::Junction if context.device => (Exact::Compiled, "junction"),
+        Method::Auto | Method::Junction | Method::Gibbs => (Exact::Junction, "junction"),
+        Method::Bounds => {
+            let cause = "--method bounds needs a dense layered network, in CSV";
+            return Err(Error::new("unsupported", cause).in_file(&flags.model));
+        }
+    };
+    let reasoner =
+        Reasoner::<T>::new(network, exact, flags.max_ram).map_err(|e| e.in_file(&flags.model))?;
+    let answer = |case: &Case, start: Instant| {
+        let exactly = (flags.method != Method::Gibbs).then(|| reasoner.answer(case));
+        let outcome = match exactly {
+            None => sample::<T>(network, case, flags)?,
+            Some(Err(error))
+                if flags.method == Method::Auto && error.kind() == "limit" && can_sample(case) =>
+            {
+                let mut outcome = sample::<T>(network, case, flags)?;
+                outcome.warnings.insert(
+                    0,
+                    format!("this answer is sampled, not exact, because {}", error.cause()),
+                );
+                outcome
+            }
+            Some(answer) => Outcome { answer: answer?, method, ..Outcome::default() },
+        };
+        Ok(Outcome { seconds: start.elapsed().as_secs_f64(), ..outcome })
+    };
+    if flags.cases.is_none() {
+        let outcome = answer(&cases[0], start)?;
+        outcome.warnings.iter().for_each(|warning| context.warn(warning));
+        return Ok(show::one(network, &cases[0], &outcome));
+    }
+    let bar = context.progress("cases", cases.len() as u64);
+    let counted = |case| (answer(case, Instant::now()), bar.inc(1)).0;
+    let outcomes: Vec<Result<_>> = cases.par_iter().map(counted).collect();
+    let seconds = start.elapsed().as_secs_f64();
+    bar.finish_and_clear();
+    for (row, outcome) in (1..).zip(&outcomes) {
+        let warnings = outcome.iter().flat_map(|outcome| &outcome.warnings);
+        warnings.for_each(|warning| context.warn(format!("case {row}: {warning}")));
+    }
+    Ok(show::many(network, &cases, &outcomes, seconds, context.json))
+}
+
+fn can_sample(case: &Case) -> bool {
+    !case.mpe && case.joint.is_empty() && case.target.is_none() && case.likelihoods.is_empty()
+}
+
+fn sample<T: Real>(network: &Network, case: &Case, flags: &Infer) -> Result<Outcome> {
+    if !can_sample(case) {
+        let cause = "--mpe, --joint, --sensors-for and --likelihood need an exact method";
+        return Err(Error::new("usage", cause));
+    }
+    let sampled = sampling::sample::<T>(network, &case.evidence, flags.budget, flags.seed)?;
+    let asked =
+        |rows: &[Vec<f64>]| case.query.iter().map(|&variable| rows[variable].clone()).collect();
+    Ok(Outcome {
+        // Gibbs sampling does not estimate P(evidence).
+        answer: Answer {
+            log_evidence: f64::NAN,
+            marginals: asked(&sampled.marginals),
+            ..Answer::default()
+        },
+        method: "gibbs",
+        standard_errors: Some(asked(&sampled.standard_errors)),
+        warnings: sampled.warning.into_iter().collect(),
+        seconds: 0.0,
+    })
+}

@@ -1,0 +1,95 @@
+//! What `learn` reports.
+
+use serde_json::{Value, json};
+use surmise_host::learn::{Data, Learned, Validation};
+
+use crate::report::{Report, aligned, number};
+
+fn test_json(test: &Validation) -> Value {
+    let row = |counts: &Vec<usize>| {
+        test.states.iter().cloned().zip(counts.iter().copied()).collect::<Value>()
+    };
+    let bin = |(predicted, observed, count)| json!({"predicted": predicted, "observed": observed, "count": count});
+    json!({
+        "accuracy": test.accuracy()[0],
+        "baseline_accuracy": test.accuracy()[1],
+        "log_loss": test.log_loss()[0],
+        "baseline_log_loss": test.log_loss()[1],
+        "held_out_rows": test.rows(),
+        "confusion": test.states.iter().cloned().zip(test.confusion.iter().map(row)).collect::<Value>(),
+        "calibration": test.calibration().map(bin).collect::<Value>(),
+    })
+}
+
+fn test_text(test: &Validation) -> String {
+    let figures = |name: &str, [own, baseline]: [f64; 2]| {
+        [name.to_owned(), format!("{own:.4}"), format!("{baseline:.4}")]
+    };
+    let title = [
+        format!("{}, on {} held-out rows", test.name, test.rows()),
+        "model".into(),
+        "majority baseline".into(),
+    ];
+    let header: Vec<_> =
+        ["true \\ predicted".to_owned()].into_iter().chain(test.states.iter().cloned()).collect();
+    let row = |(state, counts): (&String, &Vec<usize>)| {
+        [state.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
+    };
+    let scores = aligned([
+        title,
+        figures("accuracy", test.accuracy()),
+        figures("log loss", test.log_loss()),
+    ]);
+    format!(
+        "\n{scores}\n{}",
+        aligned([header].into_iter().chain(test.states.iter().zip(&test.confusion).map(row)))
+    )
+}
+
+pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64) -> Report {
+    let Report { mut json, text } = Report::facts(json!({
+        "rows": data.rows(),
+        "missing_cells": data.missing_cells(),
+        "parameters": learned.parameters,
+        "log_likelihood": learned.log_likelihood,
+        "bic": learned.bic,
+        "seconds": seconds,
+    }));
+    let mut rows = vec![["variable", "parents", "states"].map(String::from)];
+    for ((name, parents), column) in learned.parents().into_iter().zip(&data.columns) {
+        let states = match &column.cuts {
+            Some(cuts) => {
+                // Through its shortest digits, a 32-bit point reads as it was chosen.
+                let points: Vec<f64> =
+                    cuts.points.iter().filter_map(|point| point.to_string().parse().ok()).collect();
+                json["cuts"][&name] = json!(points);
+                format!(
+                    "cut at {} {}",
+                    points.into_iter().map(number).collect::<Vec<_>>().join(", "),
+                    cuts.unit
+                )
+            }
+            None => column.states.join(", "),
+        };
+        json["parents"][&name] = json!(parents);
+        json["states"][&name] = json!(column.states);
+        rows.push([name, parents.join(", "), states]);
+    }
+    if learned.trace.len() > 1 {
+        json["log_likelihoods"] = json!(learned.trace);
+    }
+    // The first target's figures are also at the top.
+    for test in tests.iter().rev() {
+        test_json(test)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(key, value)| json[key] = value.clone());
+    }
+    tests.iter().for_each(|test| json["targets"][&test.name] = test_json(test));
+    Report {
+        json,
+        text: format!("{}\n{text}", aligned(rows))
+            + &tests.iter().map(test_text).collect::<String>(),
+    }
+}

@@ -1,0 +1,77 @@
+//! The commands, in groups by topic.
+
+mod agents;
+mod bounds;
+mod compile;
+mod dialogue;
+mod infer;
+mod learning;
+mod networks;
+mod planning;
+mod sequences;
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use serde_json::json;
+use surmise_host::Result;
+
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check a model, and show its kind and size
+    #[command(after_help = "Example:\n  surmise info pump.bif")]
+    Info {
+        /// A model file of any kind
+        model: PathBuf,
+    },
+    Infer(infer::Infer),
+    Compile(compile::Compile),
+    #[command(flatten)]
+    Networks(networks::Command),
+    #[command(flatten)]
+    Planning(planning::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
+    Learning(learning::Command),
+    #[command(flatten)]
+    Sequences(sequences::Command),
+    #[command(flatten)]
+    Dialogue(dialogue::Command),
+    /// Print a script that completes commands and flags
+    #[command(
+        after_help = "Example:\n  surmise completions bash > ~/.local/share/bash-completion/completions/surmise"
+    )]
+    Completions {
+        /// The shell that the script is for
+        shell: Shell,
+    },
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Info { model } => Ok(Report::facts(context.load(&model)?.kind().facts())),
+            Self::Infer(command) => command.run(context),
+            Self::Compile(command) => command.run(context),
+            Self::Networks(command) => command.run(context),
+            Self::Planning(command) => command.run(context),
+            Self::Agents(command) => command.run(context),
+            Self::Learning(command) => command.run(context),
+            Self::Sequences(command) => command.run(context),
+            Self::Dialogue(command) => command.run(context),
+            Self::Completions { shell } => Ok(completions(shell)),
+        }
+    }
+}
+
+fn completions(shell: Shell) -> Report {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut crate::Arguments::command(), "surmise", &mut script);
+    let text = String::from_utf8_lossy(&script).into_owned();
+    Report { json: json!({"script": text}), text }
+}

@@ -1,0 +1,55 @@
+//! `surmise convert`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use surmise_host::bayes::formats::write_evidence;
+use surmise_host::input::extension;
+use surmise_host::output::write_files;
+use surmise_host::{Error, Result};
+
+use crate::context::Context;
+use crate::report::Report;
+
+const EXAMPLES: &str = "Examples:
+  surmise convert pump.xdsl pump.bif
+  surmise convert pump.bif pump.uai --given Noise=loud";
+
+/// Save a model in another format
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Convert {
+    /// A model file of any kind
+    input: PathBuf,
+    /// The new file; for a network .bif, .xml, .net, .xdsl or .uai
+    output: PathBuf,
+    /// A reading for the .evid file beside a .uai file; repeat for more
+    #[arg(long, value_name = "VAR=STATE", allow_hyphen_values = true)]
+    given: Vec<String>,
+}
+
+impl Convert {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let format = extension(&self.output);
+        if !self.given.is_empty() && format != "uai" {
+            return Err(Error::new("usage", "--given applies only when writing a .uai file"));
+        }
+        let model = context.load(&self.input)?;
+        let text = model.kind().write(&format).map_err(|error| error.in_file(&self.output))?;
+        let mut facts = json!({"written": self.output.to_string_lossy()});
+        let mut files = vec![(self.output.clone(), text)];
+        if !self.given.is_empty() {
+            let evidence = super::readings(&*model.network()?, &self.given)?;
+            let path = self.output.with_extension("evid");
+            facts["evidence"] = path.to_string_lossy().into();
+            files.push((path, write_evidence(&evidence)));
+        }
+        let files: Vec<_> =
+            files.iter().map(|(path, text)| (path.as_path(), text.as_bytes())).collect();
+        write_files(&files, &[&self.input])?;
+        if format == "uai" && extension(&self.input) != "uai" {
+            context.warn("UAI has no names: variables and states are numbered from 0, in order");
+        }
+        Ok(Report::facts(facts))
+    }
+}

@@ -1,0 +1,71 @@
+//! `surmise draw`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use surmise_host::bayes::draw::{self, Graph};
+use surmise_host::bayes::{Network, answer, sampling};
+use surmise_host::input::extension;
+use surmise_host::output::write_files;
+use surmise_host::{Error, Result};
+
+use crate::context::Context;
+use crate::report::Report;
+
+const EXAMPLES: &str = "Examples:
+  surmise draw pump.bif -o pump.svg --given Noise=loud
+  surmise draw battery.csv -o battery.svg";
+
+/// Make a picture of a model; a network's shows its posteriors
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Draw {
+    /// A model file
+    model: PathBuf,
+    /// The picture
+    #[arg(short, long, value_name = "FILE.svg")]
+    output: PathBuf,
+    /// A reading in a network; repeat for more
+    #[arg(long, value_name = "VAR=STATE", allow_hyphen_values = true)]
+    given: Vec<String>,
+    /// Show only a network's names and arcs
+    #[arg(long)]
+    no_bars: bool,
+}
+
+impl Draw {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        if extension(&self.output) != "svg" {
+            return Err(Error::new("usage", "pictures are SVG, so the name must end in .svg")
+                .in_file(&self.output));
+        }
+        let model = context.load(&self.model)?;
+        let svg = match model.network() {
+            Ok(network) => self.network(&network, context),
+            Err(error) if !self.given.is_empty() || self.no_bars => Err(error),
+            Err(_) => model.kind().draw(),
+        };
+        let svg = svg.map_err(|error| error.in_file(&self.model))?;
+        write_files(&[(&self.output, svg.as_bytes())], &[&self.model])?;
+        Ok(Report::facts(json!({"written": self.output.to_string_lossy()})))
+    }
+
+    fn network(&self, network: &Network, context: &Context) -> Result<String> {
+        let variables = network.variables();
+        Graph::check_size(variables.len(), variables.iter().map(|v| v.parents.len()).sum())?;
+        let evidence = super::readings(network, &self.given)?;
+        if self.no_bars {
+            return draw::svg(network, &evidence, &[]);
+        }
+        let marginals = match answer::<f64>(network, &evidence) {
+            Err(error) if error.kind() == "limit" => {
+                context.warn("the network is too dense to answer exactly, so the bars are sampled");
+                let sampled = sampling::sample::<f64>(network, &evidence, None, 1)?;
+                sampled.warning.iter().for_each(|warning| context.warn(warning));
+                sampled.marginals
+            }
+            exact => exact?.marginals,
+        };
+        draw::svg(network, &evidence, &marginals)
+    }
+}

@@ -1,0 +1,79 @@
+//! `surmise independent`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use surmise::bayes::NetworkView;
+use surmise::bayes::separation::Separation;
+use surmise_host::Result;
+use surmise_host::bayes::{Network, Variable};
+
+use crate::context::Context;
+use crate::report::{Report, aligned};
+
+/// Tell whether the graph makes two variables independent, or show a path that links them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  surmise independent asia.bif tub smoke --given dysp")]
+pub struct Independent {
+    /// A Bayesian network
+    model: PathBuf,
+    /// One variable
+    x: String,
+    /// The other
+    y: String,
+    /// A variable whose state is known; repeat for more
+    #[arg(long, value_name = "VAR")]
+    given: Vec<String>,
+}
+
+/// The same graph with one state to a variable, since the tables play no part.
+fn skeleton(network: &Network) -> Result<Network> {
+    let bare =
+        |v: &Variable| Variable::new(&v.name, vec![String::new()], v.parents.clone(), vec![1.0]);
+    Network::new("", network.variables().iter().map(bare).collect())
+}
+
+impl Independent {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let model = context.load(&self.model)?;
+        let network = &*model.network()?;
+        if !network.is_normalized() {
+            context.warn("rows that do not sum to 1 can link variables that the graph separates");
+        }
+        let find = |name: &String| network.find(name).map(|variable| variable as u32);
+        let given: Vec<_> = self.given.iter().map(find).collect::<Result<_>>()?;
+
+        let (structure, numbers) = skeleton(network)?.parts::<f32>()?;
+        let view = NetworkView::from_parts(&structure, &numbers)?;
+        let mut memory =
+            vec![
+                0;
+                Separation::<f32>::memory_words(view.variables() as usize, view.arcs() as usize)
+            ];
+        let mut separation = Separation::new(view, &mut memory)?;
+        let separated = separation.separated(find(&self.x)?, find(&self.y)?, &given)?;
+        let path: Vec<_> = separation.open_path().map(|variable| variable as usize).collect();
+
+        let name = |variable: usize| network.names()[variable].as_str();
+        let condition = if given.is_empty() {
+            String::new()
+        } else {
+            format!(" given {}", self.given.join(", "))
+        };
+        let verdict = if separated { "are independent" } else { "may depend on each other" };
+        let mut lines = vec![[format!("{} and {} {verdict}{condition}", self.x, self.y)]];
+        if !separated {
+            let step = |pair: &[usize]| {
+                let points_forward = network.variables()[pair[1]].parents.contains(&pair[0]);
+                format!(" {} {}", if points_forward { "->" } else { "<-" }, name(pair[1]))
+            };
+            lines.push([format!(
+                "open path: {}{}",
+                self.x,
+                path.windows(2).map(step).collect::<String>()
+            )]);
+        }
+        let path = (!separated).then(|| path.into_iter().map(name).collect::<Vec<_>>());
+        Ok(Report { json: json!({"separated": separated, "path": path}), text: aligned(lines) })
+    }
+}

@@ -1,0 +1,29 @@
+//! Planning with a known model.
+
+mod criterion;
+mod evaluate;
+mod solve;
+mod solve_pomdp;
+mod track;
+
+use surmise_host::Result;
+
+use crate::context::Context;
+use crate::report::Report;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Solve(solve::Solve),
+    Evaluate(evaluate::Evaluate),
+    Track(track::Track),
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Solve(command) => command.run(context),
+            Self::Evaluate(command) => command.run(context),
+            Self::Track(command) => command.run(context),
+        }
+    }
+}

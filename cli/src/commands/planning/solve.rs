@@ -1,0 +1,169 @@
+//! `surmise solve`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use surmise::Real;
+use surmise::mdp::MdpView;
+use surmise_host::input::extension;
+use surmise_host::mdp::{LargeMdp, Mdp, Method, Request, Solution, solve_view};
+use surmise_host::output::{csv_text, write_files};
+use surmise_host::pomdp::Pomdp;
+use surmise_host::{Error, Result};
+
+use super::criterion::{Goal, summary};
+use crate::context::Context;
+use crate::report::{Report, aligned, number};
+
+/// A larger table is read in pieces.
+const LARGE_BYTES: u64 = 256 << 20;
+const PIECE_BYTES: u64 = 16 << 20;
+
+const EXAMPLES: &str = "Examples:
+  surmise solve battery.csv --discount 0.95 -o policy.csv
+  surmise solve battery.csv --horizon 20
+  surmise solve corridor.pomdp --time-limit 5 -o policy.json
+  surmise solve corridor.pomdp --nodes 6 -o controller.json";
+
+/// Find the best policy of an MDP or a POMDP
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Solve {
+    /// An MDP or a POMDP
+    pub model: PathBuf,
+    #[command(flatten)]
+    pub goal: Goal,
+    /// For an MDP: value, in-place, policy, modified or lp. For a POMDP: point, exact, qmdp,
+    /// controller, or episodes, which learns a controller from simulation alone
+    #[arg(long, default_value = "auto")]
+    pub method: String,
+    /// Seconds to spend on a POMDP [default: 10]
+    #[arg(long, value_name = "S")]
+    pub time_limit: Option<f64>,
+    /// Find a finite-state controller with at most this many nodes
+    #[arg(long, value_name = "N")]
+    pub nodes: Option<usize>,
+    /// The seed of a POMDP's search
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// Save the policy: .json, or for an MDP also .csv
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+impl Solve {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        let report =
+            if context.device { self.solve::<f32>(context) } else { self.solve::<f64>(context) };
+        report.map_err(
+            |error| if error.kind() == "usage" { error } else { error.in_file(&self.model) },
+        )
+    }
+
+    fn solve<T: Real>(&self, context: &Context) -> Result<Report> {
+        let options = context.read_options();
+        let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
+        if is_large && extension(&self.model) == "csv" && options.encoding.is_none() {
+            let request = self.request(&Mdp::default())?;
+            let (model, warnings) = LargeMdp::load(&self.model, &options, PIECE_BYTES)?;
+            warnings.iter().for_each(|warning| context.warn(warning));
+            let (outline, structure, numbers) =
+                model.into_parts::<T>(request.criterion.discount())?;
+            return self.report(&outline, timed((structure, numbers), &request)?, context);
+        }
+        let model = context.load(&self.model)?;
+        if let Some(pomdp) = model.get::<Pomdp>() {
+            self.check_output(&["json"])?;
+            return super::solve_pomdp::run(self, pomdp, context);
+        }
+        let mdp = model.require::<Mdp>("an MDP or a POMDP")?;
+        let request = self.request(mdp)?;
+        self.report(mdp, timed(mdp.parts::<T>(request.criterion.discount())?, &request)?, context)
+    }
+
+    fn check_output(&self, formats: &[&str]) -> Result<()> {
+        if self.output.as_ref().is_some_and(|path| !formats.contains(&extension(path).as_str())) {
+            return Err(Error::new(
+                "usage",
+                format!("this policy is saved as .{}", formats.join(" or .")),
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn unknown_method(&self, noun: &str, known: &[&str]) -> Error {
+        Error::new(
+            "usage",
+            format!("{noun} has no --method {}; it has {}", self.method, known.join(", ")),
+        )
+    }
+
+    pub fn save(&self, text: impl FnOnce(&str) -> String) -> Result<()> {
+        let Some(path) = &self.output else { return Ok(()) };
+        write_files(&[(path, text(&extension(path)).as_bytes())], &[&self.model])
+    }
+
+    fn request(&self, mdp: &Mdp) -> Result<Request> {
+        self.check_output(&["csv", "json"])?;
+        if self.nodes.is_some() || self.time_limit.is_some() {
+            return Err(Error::new("usage", "--nodes and --time-limit apply only to a POMDP"));
+        }
+        let method = Method::ALL.into_iter().find(|method| method.name() == self.method);
+        let method =
+            method.ok_or_else(|| self.unknown_method("an MDP", &Method::ALL.map(Method::name)))?;
+        Ok(Request { method, ..self.goal.request(mdp)? })
+    }
+
+    fn report(
+        &self,
+        mdp: &Mdp,
+        (solution, seconds): (Solution, f64),
+        context: &Context,
+    ) -> Result<Report> {
+        let name =
+            |action: &Option<u32>| action.map(|action| mdp.actions[action as usize].as_str());
+        let named = |policy: &Vec<Option<u32>>| -> Value {
+            mdp.states
+                .iter()
+                .zip(policy)
+                .map(|(state, action)| (state.clone(), name(action)))
+                .collect()
+        };
+        let (mut json, closing) = summary(context, mdp, &solution, seconds);
+        json["method"] = solution.method.name().into();
+        json["policy"] = named(&solution.policy);
+        if !solution.schedule.is_empty() {
+            json["policies"] = solution.schedule.iter().map(named).collect();
+        }
+        let actions = || mdp.states.iter().zip(solution.policy.iter().map(name));
+        self.save(|format| match format {
+            "json" => format!("{:#}\n", json!({"policy": json["policy"], "policies": json["policies"], "values": json["values"]})),
+            _ => {
+                let rows = actions().filter_map(|(state, action)| Some([state.as_str(), action?]));
+                csv_text([["state", "action"]].into_iter().chain(rows))
+            }
+        })?;
+        let rows = actions().zip(&solution.values).filter(|_| !context.json).map(
+            |((state, action), &value)| {
+                [
+                    state.clone(),
+                    action.unwrap_or("(terminal)").into(),
+                    number(mdp.as_written(value)),
+                ]
+            },
+        );
+        let header = ["state", "action", "value"].map(String::from);
+        Ok(Report { text: aligned([header].into_iter().chain(rows)) + &closing, json })
+    }
+}
+
+/// Laying the model out and checking it are the last steps of reading, and are not timed.
+fn timed<T: Real>(
+    (structure, numbers): (Vec<u32>, Vec<T>),
+    request: &Request,
+) -> Result<(Solution, f64)> {
+    let model = MdpView::from_parts(&structure, &numbers)?;
+    let start = Instant::now();
+    Ok((solve_view(model, request)?, start.elapsed().as_secs_f64()))
+}

@@ -1,0 +1,140 @@
+//! `surmise solve`, for a POMDP.
+
+use std::time::Instant;
+
+use serde_json::json;
+use surmise_host::pomdp::{self, Bounds, Limit, NamedPolicy, Policy, Pomdp, Vector, World};
+use surmise_host::{Error, Result};
+
+use super::solve::Solve;
+use crate::context::Context;
+use crate::report::Report;
+
+const METHODS: [&str; 6] = ["auto", "point", "exact", "qmdp", "controller", "episodes"];
+
+/// An interval round the optimum, the first action, and the policy if the method gives one.
+struct Answer {
+    bounds: (f64, f64),
+    action: usize,
+    policy: Option<Policy>,
+}
+
+fn best_at_start(model: &Pomdp, vectors: &[Vector]) -> (f64, usize) {
+    let score =
+        |v: &Vector| (model.start.iter().zip(&v.values).map(|(p, v)| p * v).sum::<f64>(), v.action);
+    vectors.iter().rev().map(score).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+}
+
+impl Answer {
+    fn of(model: &Pomdp, Bounds { lower, upper, vectors }: Bounds) -> Self {
+        let action = best_at_start(model, &vectors).1;
+        Self { bounds: (lower, upper), action, policy: Some(Policy::Vectors(vectors)) }
+    }
+}
+
+pub fn run(command: &Solve, model: &Pomdp, context: &Context) -> Result<Report> {
+    let model = &command.goal.apply(model)?;
+    let tolerance = command.goal.tolerance.unwrap_or(pomdp::DEFAULT_TOLERANCE);
+    if !(0.0..f64::INFINITY).contains(&tolerance) {
+        return Err(Error::new(
+            "usage",
+            format!("the tolerance must be at least 0, not {tolerance}"),
+        ));
+    }
+    let method = match (command.method.as_str(), command.goal.horizon, command.nodes) {
+        ("auto" | "exact", Some(_), None) => "exact",
+        (_, Some(_), _) => {
+            return Err(Error::new(
+                "usage",
+                "a POMDP with --horizon is solved only by --method exact",
+            ));
+        }
+        ("auto", None, None) => "point",
+        ("auto", None, Some(_)) => "controller",
+        ("point" | "exact" | "qmdp", None, Some(_)) => {
+            return Err(Error::new(
+                "usage",
+                "--nodes applies only to --method controller or episodes",
+            ));
+        }
+        (method, ..) => method,
+    };
+    let seconds = command.time_limit.unwrap_or(pomdp::DEFAULT_SECONDS);
+    let (start, limit) = (Instant::now(), &mut Limit::seconds(seconds)?);
+    let spinner = context.spinner("solving").with_message(format!("of up to {seconds} s"));
+    let answer = solve(command, model, (method, tolerance), limit);
+    spinner.finish_and_clear();
+    let Answer { bounds: (lower, upper), action, policy } = answer?;
+
+    let (near, far) = (model.as_written(lower), model.as_written(upper));
+    let mut json = json!({
+        "method": method,
+        "lower": near.min(far),
+        "upper": near.max(far),
+        "converged": upper - lower <= tolerance,
+        "action": model.actions[action],
+    });
+    match &policy {
+        Some(Policy::Vectors(vectors)) => json["vectors"] = vectors.len().into(),
+        Some(Policy::Controller(controller)) => {
+            (json["nodes"], json["value"]) = (controller.nodes.len().into(), near.into());
+        }
+        None => {}
+    }
+    json["seconds"] = start.elapsed().as_secs_f64().into();
+    if let Some(policy) = policy {
+        command.save(|_| format!("{:#}\n", NamedPolicy::new(model, policy).json()))?;
+    }
+    Ok(Report::facts(json))
+}
+
+fn solve(
+    command: &Solve,
+    model: &Pomdp,
+    (method, tolerance): (&str, f64),
+    limit: &mut Limit,
+) -> Result<Answer> {
+    let (nodes, seed) = (command.nodes.unwrap_or(pomdp::DEFAULT_NODES), command.seed);
+    let qmdp_bound = || model.qmdp().map(|vectors| (best_at_start(model, &vectors).0, vectors));
+    let (controller, upper) = match method {
+        "point" => {
+            return Ok(Answer::of(model, pomdp::point_based(model, tolerance, seed, limit)?));
+        }
+        "qmdp" => {
+            let (upper, vectors) = qmdp_bound()?;
+            return Ok(Answer::of(model, Bounds { lower: f64::NEG_INFINITY, upper, vectors }));
+        }
+        "exact" => {
+            // The tree gives no vectors to save, but is far quicker over a short horizon.
+            let steps = command.goal.horizon.filter(|_| command.output.is_none());
+            return Ok(
+                match steps.and_then(|steps| pomdp::expand(model, steps, &mut limit.part(0.3)).ok())
+                {
+                    Some((action, bounds)) => {
+                        Answer { bounds: (bounds.lower, bounds.upper), action, policy: None }
+                    }
+                    None => Answer::of(
+                        model,
+                        pomdp::value_iteration(model, command.goal.horizon, tolerance, limit)?,
+                    ),
+                },
+            );
+        }
+        "controller" => {
+            let solved = pomdp::point_based(model, tolerance, seed, &mut limit.part(0.5))?;
+            (pomdp::search_controller(model, &solved, nodes, seed, limit)?, solved.upper)
+        }
+        "episodes" => {
+            let sizes = (model.actions.len(), model.observations.len(), model.discount);
+            let upper = qmdp_bound()?.0;
+            (pomdp::learn_controller(&mut World::new(model), sizes, nodes, seed, limit)?, upper)
+        }
+        _ => return Err(command.unknown_method("a POMDP", &METHODS)),
+    };
+    let (value, action) = (controller.value(model)?, controller.nodes[controller.start].action);
+    Ok(Answer {
+        bounds: (value.min(upper), upper),
+        action,
+        policy: Some(Policy::Controller(controller)),
+    })
+}

@@ -1,0 +1,230 @@
+//! `surmise hmm`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::{Value, json};
+use surmise::{Random, Real};
+use surmise_host::input::extension;
+use surmise_host::sequence::hmm::{Hmm, Sequences};
+use surmise_host::{ModelKind, Result};
+
+use super::save;
+use crate::context::Context;
+use crate::report::{Report, aligned, number};
+
+pub const EXAMPLES: &str = "Examples:
+  surmise hmm init log.txt --states 3 -o start.json
+  surmise hmm train start.json log.txt --restarts 8 -o drill.json
+  surmise hmm score drill.json log.txt
+  surmise hmm decode drill.json log.txt
+  surmise hmm unroll drill.json --length 10 -o drill.bif";
+
+#[derive(clap::Args)]
+pub struct Files {
+    /// A hidden Markov model, in JSON
+    model: PathBuf,
+    /// A sequence on each line: symbols, or action/symbol pairs, with spaces between
+    sequences: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Training {
+    /// The number of updates [default: until the likelihood settles]
+    #[arg(long, value_name = "N")]
+    iterations: Option<usize>,
+    /// Also train from this many random starts, and keep the best
+    #[arg(long, value_name = "R", default_value_t = 0)]
+    restarts: usize,
+    /// The seed for those starts
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Save the trained model as .json, or with actions as .pomdp
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find the log likelihood of the sequences
+    #[command(after_help = EXAMPLES)]
+    Score(Files),
+    /// Find the likeliest path of hidden states through each sequence
+    #[command(after_help = EXAMPLES)]
+    Decode {
+        #[command(flatten)]
+        files: Files,
+        /// Also give each state's probability at each position
+        #[arg(long)]
+        posteriors: bool,
+    },
+    /// Improve a model by Baum-Welch
+    #[command(after_help = EXAMPLES)]
+    Train {
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        training: Training,
+    },
+    /// Make a random model for the symbols in a file, to train from
+    #[command(after_help = EXAMPLES)]
+    Init {
+        /// A sequence on each line
+        sequences: PathBuf,
+        /// The number of hidden states
+        #[arg(long, value_name = "N")]
+        states: usize,
+        /// Each step is written action/symbol
+        #[arg(long)]
+        actions: bool,
+        /// The seed for the probabilities
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// The new model
+        #[arg(short, long, value_name = "FILE.json")]
+        output: PathBuf,
+    },
+    /// Save some steps of a model as a Bayesian network
+    #[command(after_help = EXAMPLES)]
+    Unroll {
+        /// A hidden Markov model, in JSON
+        model: PathBuf,
+        /// The number of steps
+        #[arg(long, value_name = "N")]
+        length: usize,
+        /// The network, in any of its formats
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+}
+
+const NOUN: &str = "a hidden Markov model";
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<Report> {
+        if context.device { self.run_in::<f32>(context) } else { self.run_in::<f64>(context) }
+    }
+
+    fn run_in<T: Real>(self, context: &Context) -> Result<Report> {
+        match self {
+            Self::Score(files) => files.answer(context, score::<T>),
+            Self::Decode { files, posteriors } => {
+                files.answer(context, |model, sequences| decode::<T>(model, sequences, posteriors))
+            }
+            Self::Train { files, training } => files.answer(context, |model, sequences| {
+                training.run::<T>(model, sequences, &files, context)
+            }),
+            Self::Init { sequences, states, actions, seed, output } => {
+                let (symbols, actions) =
+                    Sequences::alphabets(&*context.source(&sequences)?, actions)?;
+                let model = Hmm::random(states, symbols, actions, &mut Random::new(seed))?;
+                save(&model, &output, &[&sequences]).map(|()| Report::facts(model.facts()))
+            }
+            Self::Unroll { model, length, output } => {
+                let network = context.load(&model)?.require::<Hmm>(NOUN)?.unroll(length)?;
+                save(&network, &output, &[&model]).map(|()| Report::facts(network.facts()))
+            }
+        }
+    }
+}
+
+impl Files {
+    fn answer(
+        &self,
+        context: &Context,
+        ask: impl FnOnce(&Hmm, &Sequences) -> Result<Report>,
+    ) -> Result<Report> {
+        let (model, source) = (context.load(&self.model)?, context.source(&self.sequences)?);
+        let model = model.require(NOUN)?;
+        ask(model, &Sequences::read(&source, model)?)
+    }
+}
+
+fn summary(log_likelihood: f64, sequences: &Sequences) -> String {
+    let steps = sequences.steps();
+    format!(
+        "log likelihood {log_likelihood:.4}, or {} for each of {steps} symbols\n",
+        number(log_likelihood / steps as f64)
+    )
+}
+
+fn score<T: Real>(model: &Hmm, sequences: &Sequences) -> Result<Report> {
+    let start = Instant::now();
+    let scores = sequences.score::<T>(model)?;
+    let (total, seconds) = (scores.iter().sum(), start.elapsed().as_secs_f64());
+    Ok(Report {
+        text: summary(total, sequences),
+        json: json!({"log_likelihood": total, "log_likelihoods": scores, "seconds": seconds}),
+    })
+}
+
+fn decode<T: Real>(model: &Hmm, sequences: &Sequences, wants_posteriors: bool) -> Result<Report> {
+    let start = Instant::now();
+    let (total, decoded) = (
+        sequences.score::<T>(model)?.iter().sum(),
+        sequences.decode::<T>(model, wants_posteriors)?,
+    );
+    let seconds = start.elapsed().as_secs_f64();
+    let paths: Vec<Vec<_>> = decoded
+        .iter()
+        .map(|one| one.path.iter().map(|&state| &*model.states[state as usize]).collect())
+        .collect();
+    let mut text = aligned(paths.iter().map(|path| [path.join(" ")]));
+    let mut json = json!({
+        "log_likelihood": total,
+        "viterbi_log_probability": decoded.iter().map(|one| one.log_probability).sum::<f64>(),
+        "paths": paths,
+    });
+    if wants_posteriors {
+        json["posteriors"] = decoded.iter().map(|one| json!(one.posteriors)).collect::<Value>();
+        for one in &decoded {
+            let rows =
+                one.posteriors.iter().map(|row| row.iter().map(|p| format!("{p:.4}")).collect());
+            text += &format!("\n{}", aligned([model.states.to_vec()].into_iter().chain(rows)));
+        }
+    }
+    json["seconds"] = seconds.into();
+    Ok(Report { text: format!("{text}\n{}", summary(total, sequences)), json })
+}
+
+impl Training {
+    fn run<T: Real>(
+        &self,
+        model: &Hmm,
+        sequences: &Sequences,
+        files: &Files,
+        context: &Context,
+    ) -> Result<Report> {
+        // A wrong extension is better found before the work than after.
+        self.output.iter().try_for_each(|path| {
+            model.write(&extension(path)).map(drop).map_err(|error| error.in_file(path))
+        })?;
+        let (start, random) = (Instant::now(), &mut Random::new(self.seed));
+        let train = |model: &Hmm| {
+            let bar = context.progress("training", 1);
+            let trained = sequences.train::<T>(model, self.iterations, |log_likelihood, most| {
+                bar.set_length(most as u64);
+                bar.set_message(format!("log likelihood {log_likelihood:.2}"));
+                bar.inc(1);
+            });
+            bar.finish_and_clear();
+            trained
+        };
+        let (mut best, mut trace) = train(model)?;
+        for _ in 0..self.restarts {
+            let other = train(&model.shuffled(random)?)?;
+            if other.1.last() > trace.last() {
+                (best, trace) = other;
+            }
+        }
+        let (seconds, iterations) = (start.elapsed().as_secs_f64(), trace.len() - 1);
+        let mut text =
+            format!("after {iterations} updates: {}", summary(trace[iterations], sequences));
+        match &self.output {
+            Some(path) => save(&best, path, &[&files.model, &files.sequences])?,
+            None => text += "(-o FILE saves the model)\n",
+        }
+        let json = json!({"log_likelihood": trace[iterations], "iterations": iterations, "trace": trace, "model": best.to_json(), "seconds": seconds});
+        Ok(Report { json, text })
+    }
+}

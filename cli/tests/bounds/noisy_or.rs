@@ -1,0 +1,186 @@
+use surmise::bounds::{Layered, LayeredView, Link, NoisyOr};
+use surmise::{Error, Progress, Random, UNLIMITED};
+use surmise_testing::assert_near;
+use surmise_testing::layered::{Layers, distinct, log_uniform};
+
+use crate::{answers, observe, random_evidence, run_checked, truths};
+
+/// A probability that is extreme in `wildness` cases out of 40.
+pub fn probability(random: &mut Random, wildness: u32) -> f64 {
+    if random.below(40) >= wildness {
+        return log_uniform(random, 1e-3, 1.0);
+    }
+    match random.below(5) {
+        0 => 0.0,
+        1 => 1.0,
+        2 => f64::from(1.0 - log_uniform(random, 1e-7, 1e-2) as f32),
+        3 => log_uniform(random, 1e-12, 1e-4),
+        _ => log_uniform(random, 1e-44, 1e-12),
+    }
+}
+
+fn random_layers(random: &mut Random) -> Layers {
+    let (wildness, causes) =
+        ([0, 4, 12, 30][random.below(4) as usize], 1 + random.below(8) as usize);
+    let mut layers =
+        Layers::of_causes(false, (0..causes).map(|_| probability(random, wildness)).collect());
+    for _ in 0..1 + random.below(14) {
+        let degree = 1 + random.below(5) as usize;
+        let arcs = distinct(random, degree, causes)
+            .into_iter()
+            .map(|cause| (cause, probability(random, wildness)))
+            .collect();
+        layers.add_effect(probability(random, wildness), arcs);
+    }
+    layers
+}
+
+#[test]
+fn no_bound_is_violated_in_ten_thousand_cases() {
+    let (mut impossible, mut rare, mut inexact) = (0, 0, 0);
+    for seed in 0..10_000 {
+        let random = &mut Random::new(seed);
+        let layers = random_layers(random);
+        let evidence = random_evidence(random, &layers);
+        let (truths, (structure, numbers)) = (truths(&layers, &evidence), layers.parts::<f32>());
+        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
+        let (causes, effects) = (layers.causes, view.effects() as usize);
+        // No tables, small ones, and enough for all: splitting, hybrids, and the recurrence.
+        for exact in [0, 1 + seed as usize % 4, effects] {
+            let case = (seed, exact, &layers, &evidence);
+            let mut memory =
+                vec![u64::MAX; NoisyOr::<f32>::memory_words(causes, effects, effects, exact)];
+            let mut bounds = NoisyOr::new(view, &mut memory).unwrap();
+            observe(&mut bounds, &evidence);
+            let Some(sliced) = run_checked(&mut bounds, 2000, &truths, &case) else { continue };
+            assert!(truths[0].is_finite(), "{case:?}");
+            inexact += u32::from(!bounds.is_exact().unwrap());
+            if exact == effects {
+                assert!(bounds.is_exact().unwrap(), "{case:?}");
+                for (answer, &truth) in sliced.iter().zip(&truths) {
+                    assert_near(answer.estimate().into(), truth, 2e-5, format_args!("{case:?}"));
+                }
+            }
+            bounds.set_tolerance(0.0).unwrap();
+            bounds.run(UNLIMITED).unwrap();
+            assert_eq!(answers(&bounds).unwrap(), sliced, "{case:?}");
+        }
+        impossible += u32::from(truths[0].is_infinite());
+        rare += u32::from(truths[0].is_finite() && truths[0] < 1e-45f64.ln());
+    }
+    assert!(impossible > 300 && rare > 100 && inexact < 30, "{impossible} {rare} {inexact}");
+}
+
+#[test]
+fn fourteen_positives_of_a_large_network_are_exact() {
+    for positives in 1..=14 {
+        let random = &mut Random::new(positives as u64);
+        let mut layers = Layers::diagnosis(random, 600, 4000);
+        let evidence = layers.case(random, positives);
+        let (structure, numbers) = layers.parts::<f32>();
+        let mut memory = vec![0; NoisyOr::<f32>::memory_words(600, 4000, positives, positives)];
+        let mut bounds =
+            NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory)
+                .unwrap();
+        observe(&mut bounds, &evidence);
+        let truth = layers.log_evidence_by_subsets(&evidence);
+        let estimate =
+            run_checked(&mut bounds, 1_000_000, &[truth], &positives).unwrap()[0].estimate();
+        assert!(bounds.is_exact().unwrap());
+        assert!((f64::from(estimate) - truth).abs() <= 1e-5, "{positives}: {estimate} {truth}");
+
+        let mut likeliest = [0; 3];
+        assert_eq!(bounds.rank(&mut likeliest), Ok(3));
+        let estimates = likeliest.map(|cause| bounds.posterior(cause).unwrap().estimate());
+        assert_eq!(
+            (0..600)
+                .filter(|&cause| bounds.posterior(cause).unwrap().estimate() > estimates[2])
+                .count(),
+            2
+        );
+        for (cause, estimate) in likeliest.into_iter().zip(estimates) {
+            let prior = std::mem::replace(&mut layers.bases[cause as usize], 1.0);
+            let posterior = prior * (layers.log_evidence_by_subsets(&evidence) - truth).exp();
+            layers.bases[cause as usize] = prior;
+            assert_near(f64::from(estimate) / posterior, 1.0, 1e-5, positives);
+        }
+    }
+}
+
+#[test]
+fn bounds_hold_on_a_large_network_in_little_memory() {
+    for seed in 0..4 {
+        let random = &mut Random::new(seed);
+        let layers = Layers::diagnosis(random, 600, 4000);
+        let (evidence, (structure, numbers)) = (layers.case(random, 16), layers.parts::<f32>());
+        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
+        let (_, wide_numbers) = layers.parts::<f64>();
+        let mut memory = vec![0; 1 << 22];
+        let mut exact =
+            NoisyOr::new(LayeredView::from_parts(&structure, &wide_numbers).unwrap(), &mut memory)
+                .unwrap();
+        observe(&mut exact, &evidence);
+        exact.run(UNLIMITED).unwrap();
+        let posteriors = (0..600).map(|cause| exact.posterior(cause).unwrap().estimate());
+        let truths: Vec<_> =
+            [layers.log_evidence_by_subsets(&evidence)].into_iter().chain(posteriors).collect();
+
+        let mut bounds = NoisyOr::new(view, &mut memory[..31 * 128]).unwrap();
+        observe(&mut bounds, &evidence);
+        bounds.set_work_limit(200_000_000);
+        let evidence_bounds = run_checked(&mut bounds, 1_000_000, &truths, &seed).unwrap()[0];
+        assert!(
+            !bounds.is_exact().unwrap() && evidence_bounds.high() - evidence_bounds.low() < 5.0
+        );
+        assert!(bounds.work() < 210_000_000);
+    }
+}
+
+#[test]
+fn a_tolerance_ends_the_run_or_is_reported_missed() {
+    let random = &mut Random::new(1);
+    let layers = Layers::diagnosis(random, 600, 4000);
+    let (evidence, (structure, numbers)) = (layers.case(random, 30), layers.parts::<f32>());
+    let mut memory = vec![0; 4096];
+    let mut bounds =
+        NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap();
+    observe(&mut bounds, &evidence);
+    bounds.set_tolerance(8.0).unwrap();
+    assert_eq!(bounds.run(UNLIMITED), Ok(Progress::Done));
+    let reached = bounds.log_evidence().unwrap();
+    assert!(reached.high() - reached.low() <= 8.0 && bounds.work() < 1_000_000_000);
+    bounds.set_work_limit(0);
+    assert_eq!(bounds.run(UNLIMITED), Err(Error::NotConverged));
+    assert!(bounds.log_evidence().unwrap().high() > reached.high());
+    observe(&mut bounds, &(600..2000).map(|finding| (finding, 1)).collect::<Vec<_>>());
+    assert_eq!(bounds.run(UNLIMITED), Err(Error::TooLittleMemory));
+}
+
+#[test]
+fn the_builder_refuses_without_changing_anything() {
+    let mut network = Layered::<4, 3>::new(Link::NoisyOr);
+    assert_eq!(network.add_cause(1.5), Err(Error::BadProbability));
+    assert_eq!((network.add_cause(0.5), network.add_cause(0.25)), (Ok(0), Ok(1)));
+    assert_eq!(network.add_effect(0.0, &[0, 2], &[0.5, 0.5]), Err(Error::Cycle));
+    assert_eq!(network.add_effect(0.0, &[1, 1], &[0.5, 0.5]), Err(Error::Duplicate));
+    assert_eq!(network.add_effect(0.0, &[1], &[f32::NAN]), Err(Error::BadProbability));
+    assert_eq!(network.add_effect(0.0, &[1, 0], &[1.0, 0.5]), Ok(2));
+    assert_eq!(network.add_effect(0.0, &[1, 0], &[1.0, 0.5]), Err(Error::Full));
+    assert_eq!(network.add_cause(0.5), Err(Error::OutOfOrder));
+
+    let mut memory = [0; NoisyOr::<f32>::memory_words(2, 1, 1, 1)];
+    let mut bounds = NoisyOr::new(network.view(), &mut memory).unwrap();
+    bounds.observe(2, 1).unwrap();
+    assert_eq!(bounds.run(1), Ok(Progress::Pending));
+    bounds.observe(2, 0).unwrap();
+    for truth in [0.4375f64, 0.5625] {
+        bounds.run(UNLIMITED).unwrap();
+        assert_near(
+            bounds.log_evidence().unwrap().estimate().into(),
+            truth.ln(),
+            1e-6,
+            "a late reading waits",
+        );
+    }
+    assert_eq!(bounds.posterior(2), Err(Error::OutsidePlan));
+}

@@ -1,0 +1,69 @@
+use std::fs;
+
+use surmise_cli::run;
+use surmise_host::bayes::draw::{self, Arrow, Graph, Node};
+use surmise_host::bayes::{Network, Variable};
+use surmise_testing::data;
+
+use crate::load;
+
+fn texts(svg: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    let elements = document.descendants().filter(|node| node.has_tag_name("text"));
+    elements.map(|node| node.text().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn convert_writes_evidence_and_spares_its_input() {
+    let (folder, asia) = (tempfile::tempdir().unwrap(), data!("bn/asia.bif"));
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    run(["convert", asia.to_str().unwrap(), &path("a.XDSL")]).unwrap();
+    run(["convert", &path("a.XDSL"), &path("a.uai"), "--given", "xray=no"]).unwrap();
+    assert_eq!(load(path("a.XDSL").as_ref()).variables(), load(&asia).variables());
+    assert_eq!(fs::read_to_string(path("a.evid")).unwrap(), "1 6 1\n");
+    assert_eq!(run(["convert", &path("a.uai"), &path("a.uai")]).unwrap_err().kind(), "io");
+    assert_eq!(run(["convert", &path("a.uai"), &path("a.doc")]).unwrap_err().kind(), "unsupported");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+}
+
+#[test]
+fn a_picture_has_the_posteriors_and_marks_the_evidence() {
+    let (folder, asia) = (tempfile::tempdir().unwrap(), data!("bn/asia.bif"));
+    let picture = folder.path().join("asia.svg");
+    run(["draw", asia.to_str().unwrap(), "-o", picture.to_str().unwrap(), "--given", "smoke=yes"])
+        .unwrap();
+    let svg = fs::read_to_string(picture).unwrap();
+    let words = texts(&svg).join(" ");
+    assert!(
+        words.contains("smoke yes 100% no 0%") && words.contains("bronc yes 60.0% no 40.0%"),
+        "{words}"
+    );
+    assert_eq!(
+        (svg.matches("marker-end").count(), svg.matches("stroke=\"#d55e00\"").count()),
+        (8, 1)
+    );
+}
+
+#[test]
+fn names_stay_text_and_long_lists_are_summed() {
+    let states = (0..20).map(|state| format!("<b>{state}&")).collect();
+    let network = Network::new("", vec![Variable::new("</svg>", states, vec![], vec![0.05; 20])]);
+    let words = texts(&draw::svg(&network.unwrap(), &[], &[vec![0.05; 20]]).unwrap());
+    assert_eq!(words[..2], ["</svg>", "<b>0&"]);
+    assert_eq!(words[words.len() - 2..], ["9 others", "45.0%"]);
+}
+
+#[test]
+fn a_graph_may_have_cycles_loops_and_labels() {
+    let node = |title: &str| Node { title: title.into(), ..Node::default() };
+    let arrows = [(0, 1, "go"), (1, 0, "<back>"), (1, 1, "stay")].map(|(from, to, label)| Arrow {
+        from,
+        to,
+        label: label.into(),
+    });
+    let graph = Graph { nodes: vec![node("a"), node("b")], arrows: arrows.into(), sideways: true };
+    let mut words = texts(&graph.svg().unwrap());
+    words.sort();
+    assert_eq!(words, ["<back>", "a", "b", "go", "stay"]);
+    assert_eq!(Graph { nodes: vec![node("a"); 1001], ..graph }.svg().unwrap_err().kind(), "limit");
+}

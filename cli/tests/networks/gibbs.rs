@@ -1,0 +1,173 @@
+use surmise::bayes::NetworkView;
+use surmise::bayes::gibbs::Gibbs;
+use surmise::{Error, Progress, Random, UNLIMITED};
+use surmise_host::bayes::sampling::{Sampled, sample};
+use surmise_host::bayes::{Network, Variable};
+use surmise_testing::{NETWORKS, Value, data, read_json};
+
+use crate::{joint, load, random_network};
+
+/// How the estimates of unflagged runs compare with the truth.
+#[derive(Debug, Default)]
+struct Coverage {
+    runs: u32,
+    flagged: u32,
+    estimates: u32,
+    within_three_errors: u32,
+    worst_miss: f64,
+}
+
+impl Coverage {
+    fn add(&mut self, sampled: &Sampled, truths: impl IntoIterator<Item = (usize, usize, f64)>) {
+        self.runs += 1;
+        if sampled.warning.is_some() {
+            self.flagged += 1;
+            return;
+        }
+        for (variable, state, truth) in truths {
+            let miss = (sampled.marginals[variable][state] - truth).abs();
+            self.estimates += 1;
+            self.within_three_errors +=
+                u32::from(miss <= 3.0 * sampled.standard_errors[variable][state] + 1e-6);
+            self.worst_miss = self.worst_miss.max(miss);
+        }
+    }
+
+    fn check(&self, name: &str) {
+        println!("{name}: {self:?}");
+        assert!(self.within_three_errors * 100 >= self.estimates * 95, "{name}: {self:?}");
+        assert!(self.worst_miss < 0.1, "{name}: {self:?}");
+    }
+}
+
+fn reference_coverage(network: &Network, expected: &Value, seeds: u64, work: u64) -> Coverage {
+    let find = |name: &str, state: &str| {
+        let variable = network.find(name).unwrap();
+        (variable, network.variables()[variable].state(state).unwrap())
+    };
+    let mut coverage = Coverage::default();
+    for case in expected["cases"].as_array().unwrap() {
+        let readings = case["evidence"].as_object().unwrap().iter();
+        let evidence: Vec<_> =
+            readings.map(|(name, state)| find(name, state.as_str().unwrap())).collect();
+        let mut truths = Vec::new();
+        for (name, marginal) in case["marginals"].as_object().into_iter().flatten() {
+            for (state, truth) in marginal.as_object().unwrap() {
+                let (variable, state) = find(name, state);
+                truths.push((variable, state, truth.as_f64().unwrap()));
+            }
+        }
+        for seed in 0..seeds {
+            match sample::<f32>(network, &evidence, Some(work), seed) {
+                Ok(sampled) => coverage.add(&sampled, truths.iter().copied()),
+                Err(error) => assert!(case["error"].is_string(), "{}: {error}", case["name"]),
+            }
+        }
+    }
+    coverage
+}
+
+#[test]
+fn unflagged_runs_on_the_public_networks_are_within_their_errors() {
+    for (index, name) in NETWORKS.into_iter().enumerate() {
+        let expected = read_json(data!("bn/{name}.expected.json"));
+        let (seeds, work) = if index < 5 { (5, 3_000_000) } else { (2, 20_000_000) };
+        let coverage = reference_coverage(&load(&data!("bn/{name}.bif")), &expected, seeds, work);
+        coverage.check(name);
+        // With no evidence the samples are independent; asia's zeros tie three variables.
+        assert!(
+            coverage.flagged < coverage.runs && (index >= 4 || coverage.flagged == 0),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn edge_cases_are_right_and_unflagged() {
+    for expected in read_json(data!("bn/edge/expected.json")).as_array().unwrap() {
+        let name = expected["network"].as_str().unwrap();
+        if expected["cases"].is_array() {
+            let coverage =
+                reference_coverage(&load(&data!("bn/edge/{name}")), expected, 5, 2_000_000);
+            coverage.check(name);
+            assert_eq!(coverage.flagged, 0, "{name}");
+        }
+    }
+}
+
+#[test]
+fn random_networks_with_gates_and_zeros_match_enumeration() {
+    let (random, mut coverage) = (&mut Random::new(2), Coverage::default());
+    for seed in 0..150 {
+        let network = random_network(random, 7, [0.0, 0.5, 0.9][seed as usize % 3]);
+        let mut joint = joint(&network);
+        let weights: Vec<_> = joint.iter().map(|entry| entry.1).collect();
+        let world = joint[random.choose(&weights).unwrap()].0.clone();
+        let evidence: Vec<_> =
+            (0..7).filter(|_| random.below(3) == 0).map(|v| (v, world[v])).collect();
+        joint.retain(|(states, _)| evidence.iter().all(|&(v, state)| states[v] == state));
+        let mass = |keep: &dyn Fn(&[usize]) -> bool| {
+            joint.iter().filter(|e| keep(&e.0)).map(|e| e.1).sum::<f64>()
+        };
+        let states = (0..7).flat_map(|v| (0..network.states(v)).map(move |state| (v, state)));
+        let truths = states
+            .map(|(v, state)| (v, state, mass(&|states| states[v] == state) / mass(&|_| true)));
+        coverage.add(&sample::<f64>(&network, &evidence, Some(2_000_000), seed).unwrap(), truths);
+    }
+    coverage.check("random");
+    assert!(coverage.flagged < 10, "{coverage:?}");
+}
+
+fn binary(name: &str, parents: Vec<usize>, table: &[f64]) -> Variable {
+    Variable::new(name, vec!["no".into(), "yes".into()], parents, table.to_vec())
+}
+
+#[test]
+fn a_rare_fault_behind_a_copy_is_found_and_flagged() {
+    let variables = vec![
+        binary("Fault", vec![], &[1.0 - 1e-6, 1e-6]),
+        binary("Copy", vec![0], &[1.0, 0.0, 0.0, 1.0]),
+        binary("Alarm", vec![1], &[1.0 - 1e-9, 1e-9, 0.0, 1.0]),
+    ];
+    let sampled = sample::<f32>(&Network::new("", variables).unwrap(), &[(2, 1)], None, 1).unwrap();
+    assert!((sampled.marginals[0][1] - 0.999).abs() < 0.001, "{sampled:?}");
+    assert!(sampled.warning.is_none_or(|warning| warning.contains("zeros")));
+}
+
+#[test]
+fn two_thousand_readings_do_not_underflow() {
+    let sensor = |index: usize| {
+        let table = if index < 1000 { [0.1, 0.9, 0.9, 0.1] } else { [0.9, 0.1, 0.1, 0.9] };
+        binary(&format!("S{index}"), vec![0], &table)
+    };
+    let variables = [binary("X", vec![], &[0.5, 0.5])].into_iter().chain((0..2001).map(sensor));
+    let evidence: Vec<_> = (1..2002).map(|variable| (variable, 1)).collect();
+    let network = Network::new("", variables.collect()).unwrap();
+    assert!(
+        (sample::<f32>(&network, &evidence, Some(0), 1).unwrap().marginals[0][1] - 0.9).abs()
+            < 1e-4
+    );
+}
+
+#[test]
+fn slices_keep_the_bits_and_late_readings_wait() {
+    let (structure, numbers) = random_network(&mut Random::new(3), 9, 0.0).parts::<f32>().unwrap();
+    let view = NetworkView::from_parts(&structure, &numbers).unwrap();
+    let mut memory = vec![0; Gibbs::memory_words_for(&view)];
+    let mut gibbs = Gibbs::new(view, 1000, 5, &mut memory).unwrap();
+    let answers =
+        |gibbs: &Gibbs| (0..9).map(|v| gibbs.probability(v, 1)).collect::<Result<Vec<_>, _>>();
+    gibbs.observe(8, 1).unwrap();
+    assert_eq!(gibbs.run(UNLIMITED), Ok(Progress::Done));
+    let whole = answers(&gibbs).unwrap();
+
+    gibbs.forget(8).unwrap();
+    assert_eq!(answers(&gibbs), Err(Error::NotReady));
+    gibbs.observe(8, 1).unwrap();
+    while gibbs.run(37).unwrap() == Progress::Pending {
+        gibbs.observe(8, 0).unwrap();
+    }
+    assert_eq!(answers(&gibbs).unwrap(), whole);
+    assert_eq!(gibbs.run(UNLIMITED), Ok(Progress::Done));
+    assert_eq!(gibbs.probability(8, 1), Ok(0.0));
+}

@@ -1,0 +1,148 @@
+use surmise::classify::{Events, NaiveBayes};
+use surmise::snapshot::Snapshot;
+use surmise_host::input::{Source, Table};
+use surmise_testing::{Value, assert_near, data, read_json};
+
+use crate::{Scratch, assert_close, numbers, run, text};
+
+const METHODS: [(&str, &str); 3] = [
+    ("multinomial", "multinomial_nb"),
+    ("bernoulli", "bernoulli_nb"),
+    ("logistic", "logistic_regression"),
+];
+
+fn rows(path: &str) -> Vec<[String; 2]> {
+    let (source, mut rows) =
+        (Source::load(path.as_ref(), &Default::default()).unwrap(), Vec::new());
+    let keep = |row: &surmise_host::input::Row| {
+        rows.push([0, 1].map(|column| row.text(column).to_owned()));
+        Ok(())
+    };
+    Table::open(&source).unwrap().for_each_row(keep).unwrap();
+    rows
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+#[test]
+fn ten_topics_match_the_reference_and_survive_pruning() {
+    let (expected, scratch) = (read_json(data!("text/expected.json")), Scratch::new());
+    let (train, test, model) = (
+        text(&data!("text/train.csv")),
+        text(&data!("text/test.csv")),
+        scratch.path("topics.json"),
+    );
+    for (method, key) in METHODS {
+        let (tolerance, bytes, least) =
+            if method == "logistic" { (1e-3, "16384", 0.94) } else { (1e-9, "32768", 0.92) };
+        let trained =
+            run(&["classify", &train, "--test", &test, "--method", method, "-o", &model]).unwrap();
+        assert_eq!(
+            (&trained["correct"], &trained["words"]),
+            (&expected[key]["correct"], &expected["vocabulary"])
+        );
+        assert_close(&trained["log_loss"], &expected[key]["test_log_loss"], tolerance);
+        for (row, [_, text]) in rows(&test).iter().take(5).enumerate() {
+            let answer = run(&["classify", &model, "--text", text]).unwrap();
+            let logs = answer["texts"][0]["probabilities"]
+                .as_object()
+                .unwrap()
+                .values()
+                .map(|p| number(p).ln());
+            logs.zip(numbers(&expected[key]["log_posteriors"][row]))
+                .for_each(|(log, wanted)| assert_near(log, wanted, tolerance, method));
+        }
+        let pruned =
+            run(&["classify", &model, "--test", &test, "--max-flash", bytes, "--device"]).unwrap();
+        let compiled =
+            run(&["compile", &model, "-o", &scratch.path("topics"), "--max-flash", bytes]).unwrap();
+        println!(
+            "{method}: {} of {} words, {} s",
+            pruned["accuracy"], pruned["words"], trained["seconds"]
+        );
+        assert!(number(&pruned["accuracy"]) >= least, "{method}: {}", pruned["accuracy"]);
+        assert!(
+            compiled["image_bytes"] == pruned["image_bytes"]
+                && number(&compiled["image_bytes"]) <= bytes.parse().unwrap()
+        );
+    }
+}
+
+#[test]
+fn several_labels_to_a_text_match_the_reference() {
+    let expected = read_json(data!("text/expected.json"));
+    let (train, test) =
+        (text(&data!("text/multilabel_train.csv")), text(&data!("text/multilabel_test.csv")));
+    for (method, key) in METHODS {
+        let result = run(&["classify", &train, "--test", &test, "--method", method]).unwrap();
+        assert_close(&result["micro_f1"], &expected["multilabel"][key]["micro_f1"], 1e-9);
+        assert_close(&result["accuracy"], &expected["multilabel"][key]["exact_match"], 1e-9);
+    }
+}
+
+#[test]
+fn learning_on_the_device_matches_the_reference() {
+    let expected = read_json(data!("text/expected.json"));
+    let (train, test) =
+        (rows(&text(&data!("text/train.csv"))), rows(&text(&data!("text/test.csv"))));
+    let label = |name: &str| {
+        expected["classes"].as_array().unwrap().iter().position(|class| class == name).unwrap()
+            as u32
+    };
+    for (events, key, tested) in [
+        (Events::Multinomial, "multinomial_nb", test.len()),
+        (Events::Bernoulli, "bernoulli_nb", 5),
+    ] {
+        let mut memory = vec![0; NaiveBayes::<f32>::memory_words(10, 6000)];
+        let mut learner = NaiveBayes::<f32>::new(events, 10, 6000, &mut memory).unwrap();
+        train.iter().for_each(|[name, text]| learner.learn(text, label(name)).unwrap());
+        assert_eq!(expected["vocabulary"], learner.words());
+        let mut correct = 0;
+        for (row, [name, text]) in test.iter().take(tested).enumerate() {
+            correct += u32::from(learner.classify(text).unwrap() == label(name));
+            for (label, wanted) in
+                (0..).zip(expected[key]["log_posteriors"][row].as_array().into_iter().flatten())
+            {
+                assert_near(
+                    learner.log_probability(label).unwrap().into(),
+                    number(wanted),
+                    1e-3,
+                    key,
+                );
+            }
+        }
+        assert!(tested < test.len() || expected[key]["correct"] == correct);
+        assert!(learner.snapshot_bytes() <= 8 * (32 + NaiveBayes::<f32>::memory_words(10, 6000)));
+    }
+}
+
+#[test]
+fn words_are_runs_of_letters_and_digits_in_any_script_and_case() {
+    let mut memory = [0; NaiveBayes::<f32>::memory_words(2, 7)];
+    let mut learner = NaiveBayes::<f32>::new(Events::Multinomial, 2, 7, &mut memory).unwrap();
+    learner.learn("Éclair's ΟΔΟΣ, 灯_42", 0).unwrap();
+    learner.learn(b"\xc3\xa9CLAIR\xffS \xce\xbf\xce\xb4\xce\xbf\xcf\x82\xe2", 0).unwrap();
+    assert_eq!(learner.words(), 5);
+    learner.learn("one two three", 1).unwrap();
+    assert_eq!(
+        (learner.words(), learner.classify("TWO!"), learner.classify("three")),
+        (7, Ok(1), Ok(0))
+    );
+}
+
+#[test]
+fn faults_are_named_with_their_lines() {
+    let scratch = Scratch::new();
+    let identifiers: String = (0..60).map(|row| format!("{row},some text\n")).collect();
+    for (rows, line, cause) in [
+        ("a,one\n,two", 3, "--multilabel"),
+        ("a,one\nb,two, three", 3, "quote any cell"),
+        (&identifiers, 2, "identifier"),
+    ] {
+        let error =
+            run(&["classify", &scratch.file("t.csv", &format!("label,text\n{rows}"))]).unwrap_err();
+        assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");
+    }
+}

@@ -1,0 +1,44 @@
+/* A store in RAM, whose writes fail once `power` bytes have been written. */
+#ifndef SLOTS_H
+#define SLOTS_H
+
+#include <string.h>
+
+#include "check.h"
+
+static uint8_t slots[2][2048];
+static size_t power = SIZE_MAX;
+
+static surmise_status read_slot(void *user, uint32_t slot, size_t offset, void *bytes, size_t count)
+{
+    (void)user;
+    memcpy(bytes, &slots[slot][offset], count);
+    return SURMISE_OK;
+}
+
+static surmise_status write_slot(void *user, uint32_t slot, size_t offset, const void *bytes,
+                                 size_t count)
+{
+    size_t written = count < power ? count : power;
+    (void)user;
+    memcpy(&slots[slot][offset], bytes, written);
+    power -= written;
+    return written == count ? SURMISE_OK : SURMISE_NOT_READY;
+}
+
+static surmise_word store_memory[SURMISE_STORE_MEMORY_WORDS(64)];
+
+static surmise_store *open_store(uint32_t slot_bytes)
+{
+    surmise_medium medium = SURMISE_MEDIUM_INIT;
+    surmise_store *store;
+    CHECK(slot_bytes <= sizeof slots[0]);
+    medium.slot_bytes = slot_bytes;
+    medium.read = read_slot;
+    medium.write = write_slot;
+    power = SIZE_MAX;
+    CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
+    return store;
+}
+
+#endif

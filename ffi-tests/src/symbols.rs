@@ -1,0 +1,55 @@
+//! What firmware must not contain.
+
+use std::path::Path;
+
+use crate::{Board, run};
+
+/// The names that `nm` lists with these flags.
+pub fn list(board: Board, file: &Path, flags: &[&str]) -> Vec<String> {
+    let text = run(board.tool("nm").args(["-C", "--format=just-symbols"]).args(flags).arg(file));
+    text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
+/// What a symbol would bring into firmware, if that is forbidden.
+pub fn forbidden(symbol: &str) -> Option<&'static str> {
+    let bare = symbol.trim_start_matches('_').trim_end_matches("_r");
+    let arm_double =
+        symbol.strip_prefix("__aeabi_").is_some_and(|s| s.starts_with('d') || s.ends_with("2d"));
+    if ["malloc", "calloc", "realloc", "sbrk", "rust_alloc"].contains(&bare)
+        || symbol.starts_with("operator new")
+    {
+        Some("an allocator")
+    } else if symbol.contains("panic") {
+        Some("a panic path")
+    } else if arm_double
+        || (symbol.starts_with("__") && symbol.contains("df") && !symbol.contains("::"))
+    {
+        Some("a double-precision helper")
+    } else {
+        None
+    }
+}
+
+/// Each forbidden symbol in a file, with what it is.
+pub fn faults(board: Board, file: &Path) -> Vec<String> {
+    let fault = |symbol: String| forbidden(&symbol).map(|what| format!("{what}: {symbol}"));
+    list(board, file, &[]).into_iter().filter_map(fault).collect()
+}
+
+/// Which of a library's functions call something forbidden.
+pub fn culprits(board: Board, library: &Path) -> Vec<String> {
+    let (mut function, mut found) = ("", Vec::new());
+    let text = run(board.tool("objdump").arg("-drC").arg(library));
+    for line in text.lines() {
+        if line.ends_with(">:") && !line.contains("<.L") {
+            function = line;
+        } else if line.contains(": R_") && !function.contains("panic") {
+            let callee = line.rsplit('\t').next().unwrap_or_default();
+            if forbidden(callee).is_some() || callee.contains("_fail") {
+                found.push(format!("{function} {callee}"));
+            }
+        }
+    }
+    found.dedup();
+    found
+}

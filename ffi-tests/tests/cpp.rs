@@ -1,0 +1,70 @@
+//! `surmise.hpp`, and the dialogue manager that is built on it.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use surmise_ffi_tests::{Board, Program, run};
+use surmise_testing::repository;
+
+/// Action `a` pays if the switch is in state `a`.
+const SWITCH: &str = "discount: 0.5
+values: reward
+states: 2
+actions: 2
+observations: 2
+T: * identity
+O: * 0.8 0.2 0.2 0.8
+R: 0 : 0 : * : * 1
+R: 1 : 1 : * : * 1
+";
+
+#[test]
+fn every_class_works_on_every_board() {
+    let folder = tempfile::tempdir().unwrap();
+    let [leak, switch] = ["leak.csv", "switch.pomdp"].map(|name| folder.path().join(name));
+    fs::write(&leak, "cause,effect,probability\n,fault,0.1\n,sign,0.11111111\nfault,sign,1\n")
+        .unwrap();
+    fs::write(&switch, SWITCH).unwrap();
+    Program::new("wrapper")
+        .model("leak", leak, &[])
+        .model("switch", switch, &[])
+        .source("ffi-tests/c/wrapper.cpp")
+        .model("burglar", "examples/models/burglar.bif", &[])
+        .model("tree", "examples/models/burglar.bif", &["--method=polytree"])
+        .model("battery", "examples/models/battery.csv", &["--discount=0.95"])
+        .run_everywhere();
+}
+
+#[test]
+fn the_dialogue_manager_finds_callers_their_trains() {
+    let program = Program::new("dialogue")
+        .flag(format!("-I{}", repository("examples/dialogue").display()))
+        .model("request", "examples/dialogue/request.bif", &[])
+        .model("utterance", "examples/dialogue/utterance.bif", &[]);
+    let folder = program.folder().to_owned();
+    let [log, policy] = ["calls.csv", "policy"].map(|name| folder.join(name).display().to_string());
+    let state = "--state=greeted,ac,ap,dc,dd,dh,confirmed";
+    surmise_cli::run(["simulate-calls", "-o", &log]).unwrap();
+    surmise_cli::run(["dialogue", &log, state, "--discount=0.95", "-o", &policy]).unwrap();
+    program
+        .source(folder.join("policy.c"))
+        .source("examples/dialogue/words.cpp")
+        .source("examples/dialogue/manager.cpp")
+        .source("ffi-tests/c/dialogue.cpp")
+        .run_everywhere()
+        .record("The dialogue example's manager: two small networks and a learned policy.");
+
+    let (binary, typed) = (folder.join("dialogue"), folder.join("typed.txt"));
+    run(Command::new("g++")
+        .args("-std=c++17 -Wall -Wextra -Wpedantic -Werror -I".split(' '))
+        .args([repository("include"), "-I".into(), folder.clone()])
+        .args(["request.c", "utterance.c", "policy.c"].map(|name| folder.join(name)))
+        .args(
+            ["words", "manager", "main"]
+                .map(|name| repository(&format!("examples/dialogue/{name}.cpp"))),
+        )
+        .args([Board::Host.library(), "-o".as_ref(), &binary]));
+    fs::write(&typed, "Washington to Baltimore, Tuesday at 5 in the morning\nyes\n").unwrap();
+    let said = run(Command::new(binary).stdin(File::open(typed).unwrap()));
+    assert!(said.contains("leaves at 5:15 am, arriving at 5:55 am"), "{said}");
+}

@@ -1,0 +1,177 @@
+//! MDPs and POMDPs through the C API.
+
+use std::path::PathBuf;
+
+use surmise_ffi_tests::{Board, Program, c_floats, c_integers};
+use surmise_host::pomdp::{self, Limit, NamedPolicy, Policy, Pomdp};
+use surmise_host::{Model, ModelKind};
+use surmise_testing::{Value, data, read_json, repository};
+
+const CORRIDOR: &str = "examples/models/corridor.pomdp";
+
+fn expected_header(answers: &Value) -> String {
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let values: Vec<_> = list(&answers["values"]).iter().map(|v| v.as_f64().unwrap()).collect();
+    let largest = values.iter().fold(1.0, |largest: f64, value| largest.max(value.abs()));
+    let mask = |actions: Value| list(&actions).iter().map(|a| 1 << a.as_u64().unwrap()).sum();
+    format!("#define LARGEST_VALUE {largest:e}f\n")
+        + &c_floats("values", values)
+        + &c_integers("optimal_actions", list(&answers["optimal_actions"]).into_iter().map(mask))
+}
+
+#[test]
+fn taxi_is_solved_on_the_device_or_looked_up() {
+    let expected = read_json(data!("mdp/expected.json"));
+    let header = expected_header(&expected["models"]["taxi.csv"]["discounted"]["0.99"]);
+    for (name, flags, description) in [
+        (
+            "mdp-taxi",
+            &["--discount=0.99", "--strip-names"][..],
+            "Value iteration on Taxi (500 states, 6 actions) at discount 0.99.",
+        ),
+        (
+            "mdp-taxi-policy",
+            &["--discount=0.99", "--strip-names", "--policy-only"],
+            "Taxi's policy, solved on the host.",
+        ),
+    ] {
+        Program::new(name)
+            .source("ffi-tests/c/mdp_solve.c")
+            .model("model", data!("mdp/taxi.csv"), flags)
+            .header("expected.h", &header)
+            .run_everywhere()
+            .record(description);
+    }
+}
+
+#[test]
+fn an_mdp_can_be_built_on_the_device() {
+    Program::new("mdp-builder").source("ffi-tests/c/mdp_builder.c").run_everywhere();
+}
+
+#[test]
+fn every_criterion_and_method_runs_on_the_device() {
+    Program::new("mdp-methods")
+        .source("ffi-tests/c/mdp_methods.c")
+        .run_everywhere()
+        .record("Every MDP criterion and method together, with the builder, on two states.");
+}
+
+#[test]
+fn a_sweep_takes_nine_instructions_a_transition() {
+    let mut random = surmise::Random::new(1);
+    let mut table = String::from("state,action,next_state,probability,reward\n");
+    for pair in 0..400 {
+        let (first, reward) = (random.below(100), random.uniform::<f64>());
+        for (step, weight) in (0..10).zip([0.05, 0.15].into_iter().cycle()) {
+            table += &format!(
+                "{},{},{},{weight},{reward}\n",
+                pair / 4,
+                pair % 4,
+                (first + 7 * step) % 100
+            );
+        }
+    }
+    let program = Program::new("mdp-sweep").header("random.csv", &table);
+    let path = program.folder().join("random.csv");
+    let flags = ["--discount=0.99", "--tolerance=0.01", "--method=value", "--device"];
+    let host = surmise_cli::run([&["solve", path.to_str().unwrap()], &flags[..]].concat()).unwrap();
+    program
+        .source("ffi-tests/c/mdp_sweep.c")
+        .model("model", &path, &flags[..1])
+        .flag(format!("-DSWEEPS={}u", host["sweeps"]))
+        .flag(format!("-DVALUE={}f", host["values"]["0"]))
+        .flag("-DTOLERANCE=0.01f")
+        .run_everywhere()
+        .record("Value iteration on a random MDP of 100 states, 4 actions and 10 successors.")
+        .at_most(Board::M4F, "instructions for 100 transitions", 900);
+}
+
+/// A program that follows the traces of these files.
+fn traces(name: &str, files: &[(PathBuf, &Value)]) -> Program {
+    let (mut program, mut header, mut calls) = (Program::new(name), String::new(), String::new());
+    let mut most_states = 0;
+    for (index, (path, answers)) in files.iter().enumerate() {
+        let model = Model::load(path).unwrap();
+        let (model, steps) = (model.get::<Pomdp>().unwrap(), answers["trace"].as_array().unwrap());
+        let (mut events, mut expected) = (Vec::new(), Vec::new());
+        for step in steps {
+            events.push(model.actions.get(step["action"].as_str().unwrap()).unwrap() as u32);
+            events.push(model.observations.get(step["observation"].as_str().unwrap()).unwrap() as u32);
+            let numbers = [&step["observation_probability"]]
+                .into_iter()
+                .chain(step["belief"].as_array().unwrap());
+            expected.extend(numbers.map(|number| number.as_f64().unwrap()));
+        }
+        program = program.model(&format!("m{index}"), path, &["--method=belief", "--strip-names"]);
+        header += &format!("#include \"m{index}.h\"\n");
+        header += &(c_integers(&format!("events{index}"), events)
+            + &c_floats(&format!("expected{index}"), expected));
+        let (states, steps) = (model.states.len(), steps.len());
+        calls += &format!(
+            "follow(m{index}_image, M{index}_IMAGE_BYTES, {states}, {steps}, events{index}, expected{index});\n"
+        );
+        most_states = most_states.max(states);
+    }
+    header += &format!(
+        "#define MOST_STATES {most_states}\nstatic void follow_all(void)\n{{\n{calls}}}\n"
+    );
+    program.source("ffi-tests/c/pomdp_traces.c").header("traces.h", &header)
+}
+
+#[test]
+fn belief_traces_match_on_the_boards() {
+    let (expected, edge) =
+        (read_json(data!("pomdp/expected.json")), read_json(data!("mdp/edge/expected.json")));
+    let impossible = "impossible_observation.pomdp";
+    let mut files = vec![(data!("mdp/edge/{impossible}"), &edge[impossible])];
+    for (file, answers) in expected["models"].as_object().unwrap() {
+        if file.ends_with(".pomdp") {
+            files.push((data!("pomdp/{file}"), answers));
+        }
+    }
+    // The belief over Tag's 870 states is too large for the Cortex-M0's RAM.
+    let (large, small): (Vec<_>, _) =
+        files.into_iter().partition(|file| file.0.ends_with("tag_avoid.pomdp"));
+    traces("pomdp-traces", &small).run_everywhere();
+    traces("pomdp-trace-tag", &large).run_on(&[Board::Host, Board::M4F, Board::Rv32]);
+}
+
+#[test]
+fn the_robot_finds_its_charger() {
+    // Limits on work, not time, make the same policies everywhere.
+    let model = Model::load(repository(CORRIDOR)).unwrap();
+    let model = model.get::<Pomdp>().unwrap();
+    let solved = pomdp::point_based(model, 0.0, 0, &mut Limit::work(100_000_000)).unwrap();
+    let controller =
+        pomdp::search_controller(model, &solved, 12, 0, &mut Limit::work(200_000_000)).unwrap();
+    let vectors = pomdp::keep_best(model, &solved.vectors, 24).unwrap();
+    let options = surmise_host::CompileOptions::default();
+    let linked = |name: &str, compiled: surmise_host::Compiled| {
+        let program = Program::new(name);
+        let stem = program.folder().join("corridor");
+        compiled.save(&stem).unwrap();
+        program
+            .source(stem.with_extension("c"))
+            .source(format!("ffi-tests/c/{}.c", name.replace('-', "_")))
+    };
+    linked("pomdp-robot", pomdp::belief_image(model, &vectors, &options).unwrap())
+        .source("examples/robot/robot.c")
+        .flag(format!("-I{}", repository("examples/robot").display()))
+        .run_everywhere()
+        .record("The corridor robot: a belief over 8 states, and 24 alpha vectors.");
+    linked(
+        "pomdp-controller",
+        NamedPolicy::new(model, Policy::Controller(controller)).compile(&options).unwrap(),
+    )
+    .run_everywhere()
+    .record("The corridor robot as a controller of 12 nodes.");
+}
+
+#[test]
+fn the_planner_looks_ahead_from_a_belief() {
+    Program::new("pomdp-lookahead")
+        .source("ffi-tests/c/pomdp_lookahead.c")
+        .model("corridor", CORRIDOR, &["--method=qmdp"])
+        .run_everywhere();
+}

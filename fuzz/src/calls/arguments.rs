@@ -1,0 +1,226 @@
+//! Arguments that are mostly sensible, and sometimes not.
+
+use super::header::{Fields, Function, bare, fields, is_handle};
+use super::{Dice, callbacks, stored_images};
+
+/// The items in an array whose length no parameter gives. It outlasts any size that is drawn.
+const ROOMY: usize = 2048;
+const MEMORY_WORDS: usize = 1 << 13;
+
+/// A C program: its choices, its buffers and its handles.
+pub struct Caller<'a> {
+    pub dice: Dice<'a>,
+    pub handles: Vec<(&'static str, u64)>,
+    image: (u64, usize),
+    is_damaged: bool,
+    /// Each has its exact size, so that a sanitiser sees any overrun.
+    buffers: Vec<Vec<u32>>,
+    memories: Vec<Vec<u64>>,
+    /// Structs that the library has filled in.
+    filled: Vec<(&'static str, u64)>,
+}
+
+fn address<T>(items: &mut Vec<T>) -> u64 {
+    items.as_mut_ptr().expose_provenance() as u64
+}
+
+fn read(address: u64) -> u64 {
+    // SAFETY: this is the start of one of the caller's buffers, which has room for a pointer.
+    unsafe { std::ptr::with_exposed_provenance::<u64>(address as usize).read_unaligned() }
+}
+
+impl<'a> Caller<'a> {
+    pub fn new(input: &'a [u8], is_damaged: bool) -> Self {
+        let mut dice = Dice::new(input);
+        callbacks::reset(dice.below(1000) as u64);
+        let mut image = stored_images()[dice.below(stored_images().len())].clone();
+        if is_damaged {
+            dice.damage(&mut image);
+        }
+        let (handles, memories, filled) = Default::default();
+        Self {
+            dice,
+            handles,
+            image: (address(&mut image), 4 * image.len()),
+            is_damaged,
+            buffers: vec![image],
+            memories,
+            filled,
+        }
+    }
+
+    pub fn has(&self, kind: &str) -> bool {
+        self.handles.iter().any(|handle| handle.0 == kind)
+    }
+
+    fn keep(&mut self, mut words: Vec<u32>) -> u64 {
+        let start = address(&mut words);
+        self.buffers.push(words);
+        start
+    }
+
+    fn integer(&mut self, name: &str, may_be_huge: bool) -> u32 {
+        match (name, self.dice.below(40)) {
+            ("budget", _) => self.dice.pick(&[0, 1, 30, 500, 20_000, 20_000]),
+            ("slot_bytes", 1..) => callbacks::SLOT_BYTES as u32,
+            ("chunk_bytes", 1..) => self.dice.pick(&[64, 256]),
+            ("state_bytes", 1..) => 4,
+            ("interface_id" | "tag", 1..) => 0,
+            (_, 0) if may_be_huge => self.dice.pick(&[!0, !0 - 1, 1 << 31, 1 << 16, 65_535]),
+            (_, 0 | 1) => self.dice.below(40) as u32,
+            (
+                "states" | "actions" | "features" | "arcs" | "parameters" | "transitions" | "pairs",
+                2..30,
+            ) => 4,
+            (_, 2..24) => self.dice.below(2) as u32,
+            _ => 1 + self.dice.below(5) as u32,
+        }
+    }
+
+    fn float(&mut self) -> u32 {
+        let odd = [f32::NAN, f32::INFINITY, -1.0, -0.0, 3e38, 1e-44, 70.0];
+        let usual = [0.0, 0.1, 0.25, 0.5, 0.5, 0.9, 1.0];
+        let choices = if self.dice.below(16) == 0 { odd } else { usual };
+        self.dice.pick(&choices).to_bits()
+    }
+
+    fn array(&mut self, kind: &str, count: usize) -> u64 {
+        let words = match bare(kind) {
+            "float" if self.dice.below(2) == 0 => {
+                vec![(1.0 / (1 + self.dice.below(3)) as f32).to_bits(); count]
+            }
+            "float" => (0..4)
+                .map(|_| self.float())
+                .collect::<Vec<_>>()
+                .into_iter()
+                .cycle()
+                .take(count)
+                .collect(),
+            "char" | "uint8_t" => {
+                let text = [b"yes\0", b"a b\0", b"\xff\xc3 \0", b"low\0"]
+                    .map(|word| u32::from_le_bytes(*word));
+                vec![self.dice.pick(&text); count.max(1)]
+            }
+            // Any wider item takes two words.
+            "size_t" | "uint64_t" | "void" => vec![0; 2 * count.max(1)],
+            _ => {
+                let (first, step) = (self.integer("", false), self.dice.below(2) as u32);
+                (0..count as u32).map(|index| first + step * (index % 4)).collect()
+            }
+        };
+        self.keep(words)
+    }
+
+    /// `count` structs in C's layout. One that starts with its size may be cut short.
+    fn structs(&mut self, fields: Fields, count: usize) -> u64 {
+        let (mut words, mut ends) = (Vec::new(), Vec::new());
+        for &(kind, name) in fields.iter().cycle().take(count * fields.len()) {
+            let value = match kind {
+                "callback" if self.dice.below(30) == 0 => 0,
+                "callback" => callbacks::address(name),
+                "float" => self.float().into(),
+                _ if kind.ends_with('*') => self.array(kind, ROOMY),
+                _ => self.integer(name, false).into(),
+            };
+            let is_wide = kind.ends_with('*') || ["callback", "size_t", "uint64_t"].contains(&kind);
+            words.resize(words.len().next_multiple_of(if is_wide { 2 } else { 1 }), 0);
+            words.extend([value as u32, (value >> 32) as u32].into_iter().take(if is_wide {
+                2
+            } else {
+                1
+            }));
+            ends.push(4 * words.len() as u32);
+        }
+        if fields[0].1 == "size" && count > 0 {
+            let is_whole = self.dice.below(2) == 0;
+            words[0] = if is_whole {
+                ends[fields.len() - 1]
+            } else {
+                self.dice.pick(&ends[..fields.len()])
+            };
+        }
+        words.push(0);
+        self.keep(words)
+    }
+
+    fn latest(list: &[(&str, u64)], kind: &str) -> Option<u64> {
+        list.iter().rev().find(|entry| entry.0 == bare(kind)).map(|entry| entry.1)
+    }
+
+    /// A word for each parameter; `None` if a handle is lacking.
+    pub fn arguments(&mut self, function: &Function) -> Option<Vec<u64>> {
+        let has_array = function
+            .parameters
+            .iter()
+            .any(|p| p.0.ends_with('*') && p.0.starts_with("const ") && !p.0.contains("surmise_"));
+        let (mut words, mut promised) = (Vec::new(), None);
+        for (index, &(kind, name)) in function.parameters.iter().enumerate() {
+            let is_counted =
+                function.parameters.get(index + 1).is_some_and(|next| next.0 == "size_t");
+            let mut count = match is_counted && kind.starts_with("const ") {
+                true => self.dice.pick(&[0, 1, 1, 2, 2, 3, 4, 6]),
+                false if is_counted => self.dice.pick(&[0, 2, 8, 64, 64]),
+                false => ROOMY,
+            };
+            let word = match (kind, name) {
+                ("size_t", _) => promised.take().unwrap_or_else(|| self.dice.below(4)) as u64,
+                ("float", _) => self.float().into(),
+                ("uint32_t", "budget") if function.name == "surmise_bn_run" && !self.is_damaged => {
+                    self.dice.pick(&[7, !0])
+                }
+                _ if !kind.ends_with('*') => self.integer(name, !has_array).into(),
+                _ if self.dice.below(if name == "options" { 3 } else { 150 }) == 0 => 0,
+                _ if is_handle(kind) => Self::latest(&self.handles, kind)?,
+                ("const void *", "image") => {
+                    count = self.image.1;
+                    self.image.0
+                }
+                ("surmise_word *", _) => {
+                    let mut memory =
+                        vec![
+                            0xa5a5_a5a5_a5a5_a5a5;
+                            self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS])
+                        ];
+                    count = 8 * memory.len();
+                    let start = address(&mut memory);
+                    self.memories.push(memory);
+                    start
+                }
+                ("void *", "image") => {
+                    let copy = self.buffers[0].clone();
+                    count = 4 * copy.len();
+                    self.keep(copy)
+                }
+                _ if kind.ends_with("**") => self.array("size_t", 1),
+                _ => match (fields(kind), Self::latest(&self.filled, kind)) {
+                    (_, Some(filled)) if kind.starts_with("const ") => filled,
+                    (Some(fields), _) => {
+                        self.structs(fields, if fields[0].1 == "size" { 1 } else { 8 })
+                    }
+                    (None, _) => self.array(kind, count),
+                },
+            };
+            if kind.ends_with('*') && is_counted {
+                promised = Some(if fields(kind).is_some() { count.min(8) } else { count });
+            }
+            words.push(word);
+        }
+        Some(words)
+    }
+
+    /// After a call that succeeded.
+    pub fn keep_outputs(&mut self, function: &Function, words: &[u64]) {
+        if let Some(kind) = function.makes() {
+            self.handles.push((kind, read(words[words.len() - 1])));
+        }
+        for (index, &(kind, name)) in function.parameters.iter().enumerate() {
+            match (kind, name) {
+                ("const void **", "image") => {
+                    self.image = (read(words[index]), read(words[index + 1]) as usize)
+                }
+                ("surmise_simulator *", _) => self.filled.push((bare(kind), words[index])),
+                _ => {}
+            }
+        }
+    }
+}

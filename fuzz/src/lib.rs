@@ -1,0 +1,19 @@
+//! What each fuzz target does with an input. None may crash, hang, overflow or run out of memory.
+
+mod calls;
+mod files;
+
+pub use calls::{calls, images, snapshots, successes};
+pub use files::{logs, model_files, network_files, samples};
+
+/// A target's name and its function.
+pub type Target = (&'static str, fn(&[u8]));
+
+pub const TARGETS: [Target; 6] = [
+    ("network_files", network_files),
+    ("model_files", model_files),
+    ("logs", logs),
+    ("images", images),
+    ("snapshots", snapshots),
+    ("calls", calls),
+];

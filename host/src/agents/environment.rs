@@ -1,0 +1,132 @@
+//! An MDP as something to act in.
+
+use surmise::lookahead::{Outcome, Simulator};
+use surmise::{ALL_ACTIONS, Random, Real};
+
+use crate::mdp::{Mdp, Transition};
+use crate::{Error, Result};
+
+/// A state's actions are numbered among those available there, so that a mask can express any
+/// set. With more than 31, a number past the last wraps round.
+pub struct Environment<'a> {
+    mdp: &'a Mdp,
+    /// For each state, each available action's transitions.
+    choices: Vec<Vec<&'a [Transition]>>,
+    /// The most actions in any state.
+    pub actions: u32,
+    /// The most next states of any pair.
+    pub successors: u32,
+    pub lowest_reward: f64,
+    pub highest_reward: f64,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(mdp: &'a Mdp) -> Self {
+        let mut choices = vec![Vec::new(); mdp.states.len()];
+        mdp.pairs().for_each(|pair| choices[pair[0].state as usize].push(pair));
+        let distinct = |pair: &[Transition]| pair.chunk_by(|a, b| a.next == b.next).count();
+        let rewards = || mdp.transitions.iter().map(|transition| transition.reward);
+        Self {
+            mdp,
+            actions: choices.iter().map(Vec::len).max().unwrap_or(0) as u32,
+            successors: mdp.pairs().map(distinct).max().unwrap_or(0) as u32,
+            lowest_reward: rewards().fold(f64::INFINITY, f64::min),
+            highest_reward: rewards().fold(f64::NEG_INFINITY, f64::max),
+            choices,
+        }
+    }
+
+    /// Makes terminal each state that no action leaves and that pays nothing, which is how many
+    /// files end an episode.
+    pub fn ending_at_sinks(mut self) -> Self {
+        for pairs in &mut self.choices {
+            if pairs.iter().copied().flatten().all(|t| t.next == t.state && t.reward == 0.0) {
+                pairs.clear();
+            }
+        }
+        self
+    }
+
+    pub fn states(&self) -> u32 {
+        self.choices.len() as u32
+    }
+
+    /// The available state–action pairs.
+    pub fn pairs(&self) -> usize {
+        self.choices.iter().map(Vec::len).sum()
+    }
+
+    /// The spread of rewards, with the 0 that follows an episode's end.
+    pub fn reward_span(&self) -> f64 {
+        self.highest_reward.max(0.0) - self.lowest_reward.min(0.0)
+    }
+
+    /// A state to act in, by name, or else the first.
+    pub fn start(&self, name: Option<&str>) -> Result<u32> {
+        let state = name.map_or(Ok(0), |name| self.mdp.states.find("state", name.trim()))?;
+        if self.choices[state].is_empty() {
+            let name = &self.mdp.states[state];
+            return Err(Error::new(
+                "no_answer",
+                format!("{name:?} is terminal; give another --start"),
+            ));
+        }
+        Ok(state as u32)
+    }
+
+    /// 0 in a terminal state.
+    pub fn mask(&self, state: u32) -> u32 {
+        match self.choices[state as usize].len() {
+            count @ ..32 => (1 << count) - 1,
+            _ => ALL_ACTIONS,
+        }
+    }
+
+    /// The names of a state's actions, in the order of their numbers.
+    pub fn action_names(&self, state: u32) -> Vec<&'a str> {
+        let name = |pair: &&[Transition]| self.mdp.actions[pair[0].action as usize].as_str();
+        self.choices[state as usize].iter().map(name).collect()
+    }
+
+    /// Draws by inverting the distribution, so that equal random numbers give like outcomes.
+    pub fn draw(&self, state: u32, action: u32, random: &mut Random) -> &'a Transition {
+        let pairs = &self.choices[state as usize];
+        let (pair, mut left) = (pairs[action as usize % pairs.len()], random.uniform::<f64>());
+        let reached = pair.iter().find(|transition| {
+            left -= transition.probability;
+            left < 0.0
+        });
+        reached.unwrap_or(&pair[pair.len() - 1])
+    }
+}
+
+/// The state is a `u32`.
+impl<T: Real> Simulator<T> for &Environment<'_> {
+    fn step(
+        &mut self,
+        state: &mut [u8],
+        action: u32,
+        random: &mut Random,
+    ) -> surmise::Result<Outcome<T>> {
+        let transition = self.draw(bytemuck::pod_read_unaligned(state), action, random);
+        state.copy_from_slice(&transition.next.to_ne_bytes());
+        let reward = T::from_f64(transition.reward);
+        Ok(match self.mask(transition.next) {
+            0 => Outcome::terminal(reward),
+            allowed => Outcome::allowing(reward, allowed),
+        })
+    }
+}
+
+/// Refuses a flag's value unless it is `valid`.
+pub(super) fn check_flag(valid: bool, flag: &str, demand: &str) -> Result<()> {
+    if valid { Ok(()) } else { Err(Error::new("usage", format!("--{flag} must be {demand}"))) }
+}
+
+/// Zeroed memory for an agent or a planner, up to 2 GB.
+pub(super) fn allocate(words: usize) -> Result<Vec<surmise::Word>> {
+    if words > 1 << 28 {
+        return Err(Error::new("limit", "this would take more than 2 GB of memory"));
+    }
+    Ok(vec![0; words])
+}

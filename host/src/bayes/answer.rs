@@ -1,0 +1,246 @@
+//! Exact answers to one case at a time.
+
+use std::sync::OnceLock;
+
+use surmise::bayes::{Explanation, JunctionTree, NetworkView, Polytree, SensorValues};
+use surmise::{Real, UNLIMITED};
+
+use super::{Network, Plan, Planner, Question};
+use crate::input::narrow_probability;
+use crate::{Error, Result};
+
+/// The most entries in a joint posterior.
+const MAX_JOINT_ENTRIES: usize = 1 << 20;
+
+/// An exact algorithm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exact {
+    Polytree,
+    /// A junction tree, planned for each case's evidence.
+    Junction,
+    /// The junction tree that `compile` makes by default, if it fits.
+    Compiled,
+    Cutset,
+}
+
+/// What is known and asked in one case. Variables and states are given by index.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub evidence: Vec<(usize, usize)>,
+    pub likelihoods: Vec<(usize, Vec<f64>)>,
+    pub query: Vec<usize>,
+    pub mpe: bool,
+    pub joint: Vec<usize>,
+    /// The variable for which to value the sensors.
+    pub target: Option<usize>,
+}
+
+/// The answers to a [`Case`].
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub log_evidence: f64,
+    /// In the order of the query.
+    pub marginals: Vec<Vec<f64>>,
+    /// A state for every variable, and ln of their joint probability.
+    pub mpe: Option<(Vec<usize>, f64)>,
+    /// The last variable changes fastest.
+    pub joint: Vec<f64>,
+    /// Sensors and their mutual information with the target, in nats, highest first.
+    pub sensors: Vec<(usize, f64)>,
+}
+
+/// Every marginal, given some readings.
+pub fn answer<T: Real>(network: &Network, evidence: &[(usize, usize)]) -> Result<Answer> {
+    let query = (0..network.variables().len()).collect();
+    let case = Case { evidence: evidence.to_vec(), query, ..Case::default() };
+    Reasoner::<T>::new(network, Exact::Junction, None)?.answer(&case)
+}
+
+/// What the cases for one network share.
+#[derive(Debug)]
+pub struct Reasoner<'a, T> {
+    network: &'a Network,
+    method: Exact,
+    max_bytes: Option<usize>,
+    /// With noisy gates as chains, and as full tables.
+    planners: [OnceLock<Result<Planner<'a>>>; 2],
+    /// For [`Exact::Compiled`].
+    general: Option<Plan<T>>,
+    /// For [`Exact::Polytree`].
+    parts: (Vec<u32>, Vec<T>),
+}
+
+impl<'a, T: Real> Reasoner<'a, T> {
+    pub fn new(network: &'a Network, method: Exact, max_bytes: Option<usize>) -> Result<Self> {
+        let is_polytree = method == Exact::Polytree;
+        let parts =
+            if is_polytree { network.require_polytree()?.parts()? } else { Default::default() };
+        let mut reasoner =
+            Self { network, method, max_bytes, planners: Default::default(), general: None, parts };
+        if method == Exact::Compiled {
+            reasoner.general =
+                reasoner.plan(&Question { max_bytes, ..Question::general(network) }).ok();
+        }
+        Ok(reasoner)
+    }
+
+    pub fn answer(&self, case: &Case) -> Result<Answer> {
+        let mut answer = match self.method {
+            Exact::Polytree if case.likelihoods.is_empty() => self.by_polytree(case)?,
+            Exact::Polytree => {
+                return Err(Error::new("usage", "soft evidence needs --method junction or cutset"));
+            }
+            _ => self.by_plan(case)?,
+        };
+        if case.evidence.is_empty() && case.likelihoods.is_empty() && self.network.is_normalized() {
+            answer.log_evidence = 0.0;
+        }
+        if case.mpe {
+            answer.mpe = Some(self.explain(case)?);
+        }
+        if !case.joint.is_empty() {
+            answer.joint = self.joint(case)?;
+        }
+        if let Some(target) = case.target {
+            answer.sensors = self.value_sensors(case, target)?;
+        }
+        Ok(answer)
+    }
+
+    fn marginals(
+        &self,
+        case: &Case,
+        marginal: impl Fn(u32, &mut [T]) -> surmise::Result<()>,
+    ) -> Result<Vec<Vec<f64>>> {
+        let mut out = Vec::new();
+        let of = |&variable: &usize| {
+            out.resize(self.network.states(variable), T::ZERO);
+            marginal(variable as u32, &mut out)?;
+            Ok(out.iter().map(|probability| probability.to_f64()).collect())
+        };
+        case.query.iter().map(of).collect()
+    }
+
+    fn by_polytree(&self, case: &Case) -> Result<Answer> {
+        let view = NetworkView::from_parts(&self.parts.0, &self.parts.1)?;
+        let mut memory = vec![0; Polytree::memory_words(&view)?];
+        let mut beliefs = Polytree::new(view, &mut memory)?;
+        for &(variable, state) in &case.evidence {
+            beliefs.observe(variable as u32, state as u32)?;
+        }
+        beliefs.run(UNLIMITED)?;
+        let marginals = self.marginals(case, |variable, out| beliefs.marginal(variable, out))?;
+        Ok(Answer {
+            log_evidence: beliefs.log_evidence()?.to_f64(),
+            marginals,
+            ..Answer::default()
+        })
+    }
+
+    fn by_plan(&self, case: &Case) -> Result<Answer> {
+        let read = |tree: &mut JunctionTree<T>| {
+            tree.run(UNLIMITED)?;
+            let marginals = self.marginals(case, |variable, out| tree.marginal(variable, out))?;
+            Ok(Answer {
+                log_evidence: tree.log_evidence()?.to_f64(),
+                marginals,
+                ..Answer::default()
+            })
+        };
+        let Some(general) = &self.general else {
+            let question = Question { query: case.query.clone(), ..self.question(case) };
+            return with_tree(&self.plan(&question)?, case, read);
+        };
+        with_tree(general, case, |tree| {
+            for &(variable, state) in &case.evidence {
+                tree.observe(variable as u32, state as u32)?;
+            }
+            read(tree)
+        })
+    }
+
+    fn question(&self, case: &Case) -> Question {
+        Question {
+            known: case.evidence.clone(),
+            optional: case.likelihoods.iter().map(|soft| soft.0).collect(),
+            cuts_loops: self.method == Exact::Cutset,
+            max_bytes: self.max_bytes,
+            ..Question::default()
+        }
+    }
+
+    fn plan(&self, question: &Question) -> Result<Plan<T>> {
+        let planner = &self.planners[usize::from(question.explains)];
+        let planner = planner.get_or_init(|| Planner::new(self.network, question.explains));
+        planner.as_ref().map_err(Clone::clone)?.plan(question)
+    }
+
+    fn explain(&self, case: &Case) -> Result<(Vec<usize>, f64)> {
+        with_tree(&self.plan(&Question { explains: true, ..self.question(case) })?, case, |tree| {
+            let mut memory = vec![0; Explanation::memory_words(tree)];
+            let mut explanation = Explanation::new(tree, &mut memory)?;
+            explanation.run(UNLIMITED)?;
+            let states = (0..tree.plan().variables())
+                .map(|variable| Ok(explanation.state(variable)? as usize));
+            Ok((states.collect::<Result<_>>()?, explanation.log_probability()?.to_f64()))
+        })
+    }
+
+    fn joint(&self, case: &Case) -> Result<Vec<f64>> {
+        let entries =
+            case.joint.iter().fold(1usize, |n, &v| n.saturating_mul(self.network.states(v)));
+        if entries > MAX_JOINT_ENTRIES {
+            return Err(Error::new(
+                "limit",
+                format!("a joint may have at most {MAX_JOINT_ENTRIES} entries"),
+            ));
+        }
+        let plan =
+            self.plan(&Question { joints: vec![case.joint.clone()], ..self.question(case) })?;
+        with_tree(&plan, case, |tree| {
+            tree.run(UNLIMITED)?;
+            let mut table = vec![0.0; entries];
+            plan.add_joint(tree, 0, |_| 0, 1.0, &mut table).map(|()| table)
+        })
+    }
+
+    fn value_sensors(&self, case: &Case, target: usize) -> Result<Vec<(usize, f64)>> {
+        let mut is_free = vec![true; self.network.variables().len()];
+        case.evidence.iter().for_each(|reading| is_free[reading.0] = false);
+        let optional: Vec<_> = (0..is_free.len()).filter(|&variable| is_free[variable]).collect();
+        let question =
+            Question { optional, query: (0..is_free.len()).collect(), ..self.question(case) };
+        with_tree(&self.plan(&question)?, case, |tree| {
+            let mut memory = vec![0; SensorValues::memory_words(tree)];
+            let mut values = SensorValues::new(tree, target as u32, &mut memory)?;
+            values.run(UNLIMITED)?;
+            let value =
+                |&sensor: &usize| Some((sensor, values.value(sensor as u32).ok()?.to_f64()));
+            let mut sensors: Vec<_> = question.optional.iter().filter_map(value).collect();
+            sensors.sort_by(|a, b| b.1.total_cmp(&a.1));
+            Ok(sensors)
+        })
+    }
+}
+
+/// Starts a plan, and gives it the case's soft evidence.
+fn with_tree<T: Real, R>(
+    plan: &Plan<T>,
+    case: &Case,
+    work: impl FnOnce(&mut JunctionTree<T>) -> Result<R>,
+) -> Result<R> {
+    let (mut memory, mut more) = (Vec::new(), Vec::new());
+    let mut tree = plan.start(&mut memory)?;
+    if !case.likelihoods.is_empty() {
+        more.resize(tree.plan().likelihood_words(), 0);
+        tree.enable_likelihoods(&mut more)?;
+    }
+    for (variable, likelihood) in &case.likelihoods {
+        let narrow = |&weight: &f64| narrow_probability(weight, || "a likelihood".into());
+        tree.observe_likelihood(
+            *variable as u32,
+            &likelihood.iter().map(narrow).collect::<Result<Vec<T>>>()?,
+        )?;
+    }
+    work(&mut tree)
+}

@@ -1,0 +1,147 @@
+//! A network's image.
+
+use surmise::bayes::internal::plan::{
+    PLAN_HANDLE_WORDS, PLAN_VERSION, QUESTION_HANDLE_WORDS, flag,
+};
+use surmise::bayes::internal::{NETWORK_VERSION, POLYTREE_HANDLE_WORDS};
+use surmise::bayes::{NetworkView, Polytree};
+use surmise::internal::image::Kind;
+
+use super::dynamic::Dynamic;
+use super::{Network, Question, plan, readings};
+use crate::learn::adaptive;
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+
+impl Network {
+    /// The names and constants of any image of this network, around its plain layout.
+    pub fn contents<'a>(
+        &'a self,
+        structure: &'a [u32],
+        numbers: &'a [f32],
+        memory_words: usize,
+        work: u64,
+    ) -> Contents<'a> {
+        let variables = self.variables().iter();
+        Contents {
+            kind: Kind::Network,
+            version: NETWORK_VERSION,
+            structure,
+            numbers,
+            extras: readings::sections(self),
+            names: [&self.names()[..]]
+                .into_iter()
+                .chain(variables.clone().map(|v| &v.states[..]))
+                .collect(),
+            constants: variables
+                .enumerate()
+                .map(|(index, v)| Constant::variable(&v.name, index, &v.states))
+                .collect(),
+            memory_words,
+            work,
+        }
+    }
+}
+
+pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
+    let method = options.method.as_deref().unwrap_or("auto");
+    // A name with its suffix asks for an ordinary network.
+    let mut names = [&options.observed, &options.optional, &options.query].into_iter().flatten();
+    if method == "auto"
+        && !names.any(|name| network.find(name).is_ok())
+        && let Some(dynamic) = Dynamic::find(network)
+    {
+        return dynamic.compile(options);
+    }
+    match method {
+        "adaptive" => adaptive::compile(network, &question(network, options)?, options),
+        "auto" | "junction" => junction_tree(network, options, false),
+        "cutset" => junction_tree(network, options, true),
+        "polytree" => polytree(network, options),
+        "gibbs" => super::sampling::compile(network, options),
+        other => Err(Error::new(
+            "usage",
+            format!(
+                "--method {other} does not apply to a Bayesian network; choose junction, polytree, cutset, gibbs or adaptive"
+            ),
+        )),
+    }
+}
+
+fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
+    options.allow_only("--method polytree", &["method"])?;
+    let (structure, numbers) = network.require_polytree()?.parts()?;
+    let view = NetworkView::from_parts(&structure, &numbers)?;
+    let words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&view)?;
+    let mut contents = network.contents(&structure, &numbers, words, Polytree::work(&view)?);
+    contents.constants.push(adaptive::counts_words(network));
+    Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"))
+}
+
+fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
+    let find =
+        |names: &[String]| names.iter().map(|name| network.find(name)).collect::<Result<Vec<_>>>();
+    let mut question = Question {
+        explains: options.mpe,
+        incremental: options.incremental,
+        max_bytes: options.max_ram,
+        ..Question::general(network)
+    };
+    if !(options.observed.is_empty() && options.optional.is_empty()) {
+        (question.observed, question.optional) =
+            (find(&options.observed)?, find(&options.optional)?);
+    }
+    if !options.query.is_empty() {
+        question.query = find(&options.query)?;
+    }
+    match options.observed.iter().find(|name| options.optional.contains(name)) {
+        Some(name) => {
+            Err(Error::new("usage", format!("{name} cannot be both --observed and --optional")))
+        }
+        None => Ok(question),
+    }
+}
+
+fn junction_tree(
+    network: &Network,
+    options: &CompileOptions,
+    cuts_loops: bool,
+) -> Result<Compiled> {
+    let flags = ["method", "observed", "optional", "query", "mpe", "incremental"];
+    match cuts_loops {
+        true => options.allow_only("--method cutset", &flags[..5])?,
+        false => options.allow_only("a Bayesian network", &flags)?,
+    }
+    let plan = plan::<f32>(network, &Question { cuts_loops, ..question(network, options)? })?;
+    let tree_words = plan.header.memory_words::<f32>();
+    let mut contents = Contents {
+        kind: Kind::JunctionPlan,
+        version: PLAN_VERSION,
+        ..network.contents(
+            &plan.structure,
+            &plan.numbers,
+            PLAN_HANDLE_WORDS + tree_words,
+            plan.worst_work,
+        )
+    };
+    let question_words = QUESTION_HANDLE_WORDS + tree_words;
+    let extras = [
+        // C has no arrays of no items.
+        ("likelihood_words", plan.header.likelihood_words::<f32>().max(1)),
+        ("sensors_words", question_words + plan.header.sensor_words::<f32>()),
+        ("mpe_words", question_words + plan.header.journal_words()),
+    ];
+    let explains = plan.header.flags & flag::EXPLAINS != 0;
+    let extras = extras.into_iter().take(if explains { 3 } else { 2 });
+    contents.constants.extend(extras.map(|(name, words)| Constant::number(name, words)));
+
+    let compiled = Compiled::new(contents, options)?
+        .with_fact("usual_work", plan.work)
+        .with_fact("method", if cuts_loops { "cutset" } else { "junction" });
+    if plan.cutset.is_empty() {
+        return Ok(compiled);
+    }
+    let cutset: Vec<_> =
+        plan.cutset.iter().map(|&variable| network.names()[variable].as_str()).collect();
+    let compiled = compiled.with_fact("cutset", cutset);
+    Ok(if cuts_loops { compiled } else { compiled.with_fact("slowdown", plan.slowdown) })
+}

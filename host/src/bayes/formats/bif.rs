@@ -1,0 +1,133 @@
+//! The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it.
+
+use super::draft::{Block, Draft, Entry, Scope};
+use super::properties::{Properties, identifier, is_plain_text, spell};
+use super::tokens::{Dialect, Tokens};
+use super::{joined, numbers};
+use crate::Result;
+use crate::bayes::Network;
+use crate::input::Source;
+
+pub fn read(source: &Source) -> Result<Network> {
+    let (mut tokens, mut draft) = (Tokens::new(source, Dialect::Bif), Draft::new(source));
+    while !tokens.at_end() {
+        let offset = tokens.start();
+        if tokens.keyword("network") {
+            draft.name = tokens.through('{')?.trim().trim_matches('"').to_owned();
+            while !tokens.accept('}') {
+                property(&mut tokens, "\"property\" or \"}\"")?;
+            }
+        } else if tokens.keyword("variable") {
+            variable(&mut tokens, offset, &mut draft)?;
+        } else if tokens.keyword("probability") {
+            match block(&mut tokens, offset) {
+                // Its numbers may be in a notation of their own.
+                Err(_) if draft.has_unsupported() => break,
+                block => draft.blocks.push(block?),
+            }
+        } else {
+            return Err(tokens.expected("\"network\", \"variable\" or \"probability\""));
+        }
+    }
+    draft.finish()
+}
+
+fn property<'a>(tokens: &mut Tokens<'a>, expected: &str) -> Result<&'a str> {
+    if tokens.keyword("property") { tokens.through(';') } else { Err(tokens.expected(expected)) }
+}
+
+fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Vec<String>> {
+    tokens.list(end, |tokens| tokens.name(what).map(str::to_owned))
+}
+
+fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
+    let name = tokens.name("a variable's name")?;
+    let (mut states, mut properties) = (Vec::new(), Properties::default());
+    tokens.expect('{')?;
+    while !tokens.accept('}') {
+        if !states.is_empty() || !tokens.keyword("type") {
+            properties.set_from(property(tokens, "\"type\", \"property\" or \"}\"")?);
+            continue;
+        }
+        if !tokens.keyword("discrete") {
+            draft.unsupported(offset, name, tokens.name("\"discrete\"")?);
+            return tokens.through('}').map(drop);
+        }
+        tokens.expect('[')?;
+        let count = tokens.count("the number of states")?;
+        tokens.expect(']')?;
+        tokens.expect('{')?;
+        states = names(tokens, '}', "a state or \"}\"")?;
+        if states.len() != count {
+            let listed = states.len();
+            return Err(tokens.error(format!(
+                "{name} declares {count} states, and lists {listed}; quote a name that has spaces"
+            )));
+        }
+        tokens.accept(';');
+    }
+    draft.declare(offset, name, &states, properties)
+}
+
+fn block(tokens: &mut Tokens, offset: usize) -> Result<Block> {
+    tokens.expect('(')?;
+    let child = tokens.name("a variable's name")?.to_owned();
+    let _ = tokens.accept('|') || tokens.accept(',');
+    let parents = names(tokens, ')', "a parent or \")\"")?;
+    tokens.expect('{')?;
+    let mut entries = Vec::new();
+    while !tokens.accept('}') {
+        let offset = tokens.start();
+        let scope = if tokens.accept('(') {
+            Scope::Row(names(tokens, ')', "a state or \")\"")?)
+        } else if tokens.keyword("table") {
+            Scope::ChildSlowest
+        } else if tokens.keyword("default") {
+            Scope::Default
+        } else {
+            property(tokens, "\"(\", \"table\", \"default\" or \"}\"")?;
+            continue;
+        };
+        entries.push(Entry { offset, scope, numbers: tokens.list(';', Tokens::number)? });
+    }
+    Ok(Block { offset, child, parents, entries })
+}
+
+/// Some readers take no quotes, so only the names that need them get them.
+fn quoted(name: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    if is_bare { name.to_owned() } else { format!("\"{name}\"") }
+}
+
+/// Rows carry their labels, which no reader can take in another order.
+pub fn write(network: &Network) -> Result<String> {
+    let spelled = spell(network, is_plain_text, is_plain_text);
+    let mut text = format!("network {} {{\n}}\n", identifier(super::title(network)));
+    for variable in &spelled {
+        let states = joined(variable.states.iter().map(|state| quoted(state)), ", ");
+        text += &format!("variable {} {{\n", quoted(&variable.name));
+        text += &format!("  type discrete [ {} ] {{ {states} }};\n", variable.states.len());
+        for (key, value) in &variable.properties.0 {
+            text += &format!("  property \"{key} = {value}\";\n");
+        }
+        text += "}\n";
+    }
+    for (index, variable) in network.variables().iter().enumerate() {
+        let parents: Vec<_> = variable.parents.iter().map(|&parent| &spelled[parent]).collect();
+        let given = joined(parents.iter().map(|parent| quoted(&parent.name)), ", ");
+        let bar = if parents.is_empty() { "" } else { " | " };
+        text += &format!("probability ( {}{bar}{given} ) {{\n", quoted(&spelled[index].name));
+        for (mut row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
+            let mut labels = vec![String::new(); parents.len()];
+            for (label, parent) in labels.iter_mut().zip(&parents).rev() {
+                *label = quoted(&parent.states[row % parent.states.len()]);
+                row /= parent.states.len();
+            }
+            let scope =
+                if labels.is_empty() { "table".into() } else { format!("({})", labels.join(", ")) };
+            text += &format!("  {scope} {};\n", numbers(cells, ", "));
+        }
+        text += "}\n";
+    }
+    Ok(text)
+}

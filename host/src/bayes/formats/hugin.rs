@@ -1,0 +1,215 @@
+//! Hugin's NET language. Rows are weights, and the child changes fastest.
+
+use super::draft::{Block, Draft, Entry, Scope};
+use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell};
+use super::tokens::{Dialect, Tokens};
+use super::{joined, numbers};
+use crate::Result;
+use crate::bayes::Network;
+use crate::input::Source;
+
+const KEYWORDS: [&str; 12] = [
+    "net",
+    "class",
+    "node",
+    "potential",
+    "discrete",
+    "continuous",
+    "decision",
+    "utility",
+    "function",
+    "instance",
+    "temporal",
+    "normal",
+];
+
+pub fn read(source: &Source) -> Result<Network> {
+    let (mut tokens, mut draft) = (Tokens::new(source, Dialect::Hugin), Draft::new(source));
+    draft.rows_are_weights = true;
+    let mut in_class = false;
+    while in_class || !tokens.at_end() {
+        let offset = tokens.start();
+        if in_class && tokens.accept('}') {
+            in_class = false;
+            continue;
+        }
+        let expected = "\"net\", \"node\" or \"potential\"";
+        let word = tokens.name(expected)?;
+        match word.to_ascii_lowercase().as_str() {
+            _ if in_class && tokens.accept('=') => skip_value(&mut tokens)?,
+            "net" => attributes(&mut tokens, |tokens, key| match key {
+                "name" if !tokens.sees('(') => {
+                    draft.name = tokens.escaped_name("a name")?;
+                    skip_value(tokens)
+                }
+                _ => skip_value(tokens),
+            })?,
+            "class" if !in_class => {
+                draft.name = tokens.name("the class's name")?.to_owned();
+                tokens.expect('{')?;
+                in_class = true;
+            }
+            "potential" => potential(source, &mut tokens, offset, &mut draft)?,
+            "discrete" => {}
+            "node" => node(&mut tokens, offset, &mut draft)?,
+            kind @ ("continuous" | "decision" | "utility" | "function" | "instance"
+            | "temporal") => {
+                let _ = tokens.keyword("discrete") | tokens.keyword("node");
+                let name = tokens.name("a node's name")?;
+                draft.unsupported(offset, name.trim_end_matches(':'), kind);
+                while !tokens.sees('{') {
+                    if !tokens.accept(';') {
+                        tokens.skip("\"{\"")?;
+                    }
+                }
+                attributes(&mut tokens, |tokens, _| skip_value(tokens))?;
+            }
+            _ => return Err(tokens.error(format!("expected {expected}, found {word:?}"))),
+        }
+    }
+    draft.finish()
+}
+
+/// Reads `{ key = value; … }`. Given a lower-case key, `value` reads through the semicolon.
+fn attributes<'a>(
+    tokens: &mut Tokens<'a>,
+    mut value: impl FnMut(&mut Tokens<'a>, &str) -> Result<()>,
+) -> Result<()> {
+    tokens.expect('{')?;
+    while !tokens.accept('}') {
+        let key = tokens.name("an attribute or \"}\"")?.to_ascii_lowercase();
+        tokens.expect('=')?;
+        value(tokens, &key)?;
+    }
+    Ok(())
+}
+
+fn skip_value(tokens: &mut Tokens) -> Result<()> {
+    while !tokens.accept(';') {
+        tokens.skip("\";\"")?;
+    }
+    Ok(())
+}
+
+/// Numbers through the semicolon. Parentheses only group them for the eye.
+fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<f64>> {
+    let (mut numbers, mut depth) = (Vec::new(), 0usize);
+    while depth > 0 || !tokens.accept(';') {
+        if tokens.accept('(') {
+            depth += 1;
+        } else if depth > 0 && tokens.accept(')') {
+            depth -= 1;
+        } else if tokens.sees(',') {
+            return Err(tokens
+                .error("numbers are separated by spaces, and decimals take a point, not a comma"));
+        } else {
+            numbers.push(tokens.number()?);
+        }
+    }
+    Ok(numbers)
+}
+
+fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
+    let name = tokens.name("a node's name")?;
+    let (mut states, mut values, mut properties) = (Vec::new(), Vec::new(), Properties::default());
+    attributes(tokens, |tokens, key| {
+        if key == "state_values" {
+            values = nested_numbers(tokens)?;
+            return Ok(());
+        }
+        if key == "states" {
+            tokens.expect('(')?;
+            states = tokens.list(')', |tokens| tokens.escaped_name("a state or \")\""))?;
+            return tokens.expect(';');
+        }
+        if tokens.sees('"') {
+            properties.set(key, &tokens.escaped_name("a string")?);
+        }
+        skip_value(tokens)
+    })?;
+
+    // Numbered and interval nodes need no labels.
+    let is_interval = values.len() == states.len() + 1;
+    for (index, state) in states.iter_mut().enumerate().filter(|(_, state)| state.is_empty()) {
+        *state = match values.get(index) {
+            Some(low) if is_interval => format!("{low} - {}", values[index + 1]),
+            Some(value) => value.to_string(),
+            None => index.to_string(),
+        };
+    }
+    if is_interval && states.len() > 1 {
+        let inner: Vec<_> = values[1..states.len()].iter().map(|&value| value as f32).collect();
+        // An interval of no width is a state that no cut can select.
+        if inner.is_sorted_by(|a, b| a < b) && inner.iter().all(|cut| cut.is_finite()) {
+            properties.0.insert(0, (CUTS, joined(inner, " ")));
+        }
+    }
+    draft.declare(offset, name, &states, properties)
+}
+
+fn potential(source: &Source, tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
+    tokens.expect('(')?;
+    let child = tokens.name("a node's name")?.to_owned();
+    if !tokens.accept('|') && !tokens.sees(')') {
+        return Err(tokens.expected("\"|\" or \")\", since a potential is for one node"));
+    }
+    let parents = tokens.list(')', |tokens| tokens.name("a parent or \")\"").map(str::to_owned))?;
+    let (mut entries, mut has_expressions) = (Vec::new(), false);
+    attributes(tokens, |tokens, key| {
+        has_expressions |= key == "model_data";
+        if key != "data" || draft.has_unsupported() {
+            return skip_value(tokens);
+        }
+        let offset = tokens.start();
+        entries.push(Entry {
+            offset,
+            scope: Scope::ChildFastest,
+            numbers: nested_numbers(tokens)?,
+        });
+        Ok(())
+    })?;
+    if entries.is_empty() && !draft.has_unsupported() {
+        if has_expressions {
+            draft.unsupported(offset, &child, "expressions with no generated table");
+        }
+        source.warn(format!(
+            "the potential of {child} has no data, so its states are equally likely"
+        ));
+        entries.push(Entry { offset, scope: Scope::Uniform, numbers: Vec::new() });
+    }
+    draft.blocks.push(Block { offset, child, parents, entries });
+    Ok(())
+}
+
+pub fn write(network: &Network) -> Result<String> {
+    let spelled =
+        spell(network, |name| is_identifier(name) && !KEYWORDS.contains(&name), is_plain_text);
+    let mut text = format!("net\n{{\n    name = \"{}\";\n}}\n", identifier(super::title(network)));
+    for variable in &spelled {
+        let states = joined(variable.states.iter().map(|state| format!("\"{state}\"")), " ");
+        text += &format!("\nnode {}\n{{\n    states = ({states});\n", variable.name);
+        for (key, value) in &variable.properties.0 {
+            text += &format!("    {key} = \"{value}\";\n");
+        }
+        text += "}\n";
+    }
+    for (index, variable) in network.variables().iter().enumerate() {
+        let given = joined(variable.parents.iter().map(|&parent| &spelled[parent].name), " ");
+        let bar = if given.is_empty() { "" } else { " | " };
+        text += &format!("\npotential ({}{bar}{given})\n{{\n    data =", spelled[index].name);
+        // A parenthesis opens for each parent whose run of rows starts here.
+        let boundaries = |row: usize| {
+            let runs = variable.parents.iter().rev().scan(1, |run, &parent| {
+                *run *= network.states(parent);
+                Some(*run)
+            });
+            1 + runs.take_while(|&run| row.is_multiple_of(run)).count()
+        };
+        for (row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
+            let (open, close) = ("(".repeat(boundaries(row)), ")".repeat(boundaries(row + 1)));
+            text += &format!("\n        {open} {} {close}", numbers(cells, " "));
+        }
+        text += ";\n}\n";
+    }
+    Ok(text)
+}

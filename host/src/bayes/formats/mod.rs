@@ -1,0 +1,77 @@
+//! Network files.
+
+mod bif;
+mod draft;
+mod hugin;
+mod properties;
+mod tokens;
+mod uai;
+mod xdsl;
+mod xml;
+mod xmlbif;
+
+use std::fmt::Display;
+
+pub use uai::{read_evidence, write_evidence};
+
+use super::Network;
+use crate::input::Source;
+use crate::{Error, Model, Result};
+
+/// Reads the file if it is of this kind.
+pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+    let network = match source.extension().as_str() {
+        "bif" => bif::read(source)?,
+        "net" | "hugin" => hugin::read(source)?,
+        "uai" => uai::read(source)?,
+        "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" => xml::with_root(source, |root| {
+            if root.is("BIF") {
+                xmlbif::read(source, root)
+            } else if root.is("smile") {
+                xdsl::read(source, root)
+            } else {
+                Err(root.error(format!("expected <BIF> or <smile>, found <{}>", root.tag())))
+            }
+        })?,
+        _ => return Ok(None),
+    };
+    Ok(Some(Model::new(network)))
+}
+
+/// The text of a file with this lower-case extension.
+pub(super) fn write(network: &Network, extension: &str) -> Result<String> {
+    let refuse = |cause: String| Err(Error::new("unsupported", cause));
+    let write = match extension {
+        "uai" => return uai::write(network),
+        "bif" => bif::write,
+        "net" | "hugin" => hugin::write,
+        "xml" | "xmlbif" | "bifxml" | "xbif" => xmlbif::write,
+        "xdsl" => xdsl::write,
+        _ => {
+            return refuse(format!(
+                "a network cannot be saved as .{extension}; use .bif, .xml, .net, .xdsl or .uai"
+            ));
+        }
+    };
+    if !network.is_normalized() {
+        return refuse(format!(
+            "some rows do not sum to 1, which .uai can hold and .{extension} cannot"
+        ));
+    }
+    write(network)
+}
+
+/// The network's name, for formats that need one.
+fn title(network: &Network) -> &str {
+    if network.name().is_empty() { "unknown" } else { network.name() }
+}
+
+fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// Fifteen digits, so that rescaling a row leaves no trail of nines.
+fn numbers(values: &[f64], separator: &str) -> String {
+    let round = |value: &f64| format!("{value:.14e}").parse().unwrap_or(*value);
+    joined(values.iter().map(|value| format!("{:?}", round(value))), separator)
+}

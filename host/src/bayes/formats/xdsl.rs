@@ -1,0 +1,191 @@
+//! GeNIe's XDSL, with tables, deterministic nodes and noisy-MAX. The child changes fastest.
+
+use std::collections::BTreeMap;
+
+use super::draft::{Block, Draft, Entry, Scope};
+use super::properties::{Properties, identifier, is_identifier, spell};
+use super::xml::Element;
+use super::{joined, numbers};
+use crate::Result;
+use crate::bayes::dynamic::SUFFIXES;
+use crate::bayes::{Gate, Network, Variable};
+use crate::input::Source;
+use crate::output::xml_text;
+
+pub fn read(source: &Source, root: Element) -> Result<Network> {
+    let mut draft = Draft::new(source);
+    draft.name = root.attribute("id").unwrap_or_default().to_owned();
+    let nodes = root.only("nodes")?;
+    let is_temporal = nodes.children().any(|node| node.attribute("dynamic").is_some());
+    let start = if is_temporal { SUFFIXES[0][0] } else { "" };
+    for node in nodes.children() {
+        let name = id(node)?;
+        if let Some(place) = node.attribute("dynamic").filter(|&place| place != "plate") {
+            draft.unsupported(node.offset(), &name, place);
+        } else if let Some(entry) = entry(&mut draft, node)? {
+            declare(&mut draft, node, start, parents(node, start)?, entry)?;
+        }
+    }
+    if is_temporal && !draft.has_unsupported() {
+        read_later_slice(&mut draft, nodes, root.optional("dynamic")?)?;
+    }
+    draft.finish()
+}
+
+/// The second slice of a temporal network. A table of order 1 has the node's parents in its own
+/// slice first, then those that it lists, which are in the slice before. A node outside the plate
+/// keeps its state for ever.
+fn read_later_slice(draft: &mut Draft, nodes: Element, dynamic: Option<Element>) -> Result<()> {
+    let [start, now] = SUFFIXES[0];
+    let mut temporal = BTreeMap::new();
+    for table in dynamic.into_iter().flat_map(Element::children) {
+        if table.attribute("order") != Some("1") {
+            draft.unsupported(table.offset(), &id(table)?, "arcs that skip a slice");
+        } else if temporal.insert(id(table)?, table).is_some() {
+            return Err(table.error(format!("{} has a second table of order 1", id(table)?)));
+        }
+    }
+    for node in nodes.children() {
+        let name = id(node)?;
+        if node.attribute("dynamic").is_none() {
+            let scope = Scope::Certain(node.all("state").map(id).collect::<Result<_>>()?);
+            let entry = Entry { offset: node.offset(), scope, numbers: Vec::new() };
+            declare(draft, node, now, vec![name + start], entry)?;
+            continue;
+        }
+        let table = temporal.remove(&name);
+        let earlier = table.map_or(Ok(Vec::new()), |table| parents(table, start))?;
+        if let Some(entry) = entry(draft, table.unwrap_or(node))? {
+            declare(draft, node, now, [parents(node, now)?, earlier].concat(), entry)?;
+        }
+    }
+    match temporal.pop_first() {
+        Some((name, table)) => Err(table.error(format!("{name} is not a node in the plate"))),
+        None => Ok(()),
+    }
+}
+
+/// A node's numbers, or `None` if its kind is not supported.
+fn entry(draft: &mut Draft, node: Element) -> Result<Option<Entry>> {
+    let (scope, numbers) = match node.tag().to_ascii_lowercase().as_str() {
+        "cpt" => (Scope::ChildFastest, node.only("probabilities")?.numbers()?),
+        "deterministic" => (Scope::Certain(node.only("resultingstates")?.words()), Vec::new()),
+        "noisymax" => {
+            let strengths = node.optional("strengths")?.map_or(Ok(Vec::new()), Element::numbers)?;
+            (Scope::NoisyMax { strengths }, node.only("parameters")?.numbers()?)
+        }
+        kind => {
+            draft.unsupported(node.offset(), &id(node)?, kind);
+            return Ok(None);
+        }
+    };
+    Ok(Some(Entry { offset: node.offset(), scope, numbers }))
+}
+
+fn parents(node: Element, suffix: &str) -> Result<Vec<String>> {
+    let names = node.optional("parents")?.map(Element::words).unwrap_or_default();
+    Ok(names.into_iter().map(|name| name + suffix).collect())
+}
+
+fn declare(
+    draft: &mut Draft,
+    node: Element,
+    suffix: &str,
+    parents: Vec<String>,
+    entry: Entry,
+) -> Result<()> {
+    let mut properties = Properties::default();
+    for property in node.all("property") {
+        properties.set(&id(property)?, &property.text());
+    }
+    let (child, states) =
+        (id(node)? + suffix, node.all("state").map(id).collect::<Result<Vec<_>>>()?);
+    draft.declare(node.offset(), &child, &states, properties)?;
+    draft.blocks.push(Block { offset: entry.offset, child, parents, entries: vec![entry] });
+    Ok(())
+}
+
+fn id(element: Element) -> Result<String> {
+    let id = element.attribute("id").filter(|id| !id.is_empty());
+    id.map(str::to_owned).ok_or_else(|| element.error(format!("<{}> has no id", element.tag())))
+}
+
+/// The strengths and parameters of a gate that GeNIe can hold: the lowest index wins, and each
+/// parent has a state with no effect, which goes last.
+fn noisy_max(network: &Network, variable: &Variable) -> Option<(Vec<usize>, Vec<f64>)> {
+    if variable.gate != Gate::NoisyMin {
+        return None;
+    }
+    let (mut strengths, mut parameters) = (Vec::new(), Vec::new());
+    let mut rows = variable.numbers.chunks(variable.states.len());
+    for &parent in &variable.parents {
+        let mut own: Vec<_> = rows.by_ref().take(network.states(parent)).enumerate().collect();
+        let inactive =
+            own.iter().rposition(|(_, row)| row.iter().rev().skip(1).all(|&p| p == 0.0))?;
+        own[inactive..].rotate_left(1);
+        strengths.extend(own.iter().map(|row| row.0));
+        parameters.extend(own.iter().flat_map(|row| row.1));
+    }
+    parameters.extend(rows.flatten());
+    Some((strengths, parameters))
+}
+
+/// GeNIe needs parents before their children.
+pub fn write(network: &Network) -> Result<String> {
+    let spelled = spell(network, is_identifier, is_identifier);
+    let line = |tag: &str, text: &str| format!("      <{tag}>{text}</{tag}>\n");
+    let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
+    text += &format!(
+        "<smile version=\"1.0\" id=\"{}\" numsamples=\"10000\">\n  <nodes>\n",
+        identifier(super::title(network))
+    );
+    let is_sorted = network.order().is_sorted();
+    for &index in network.order() {
+        let (variable, own) = (&network.variables()[index], &spelled[index]);
+        let (tag, body) = match noisy_max(network, variable) {
+            Some((strengths, parameters)) => (
+                "noisymax",
+                line("strengths", &joined(strengths, " "))
+                    + &line("parameters", &numbers(&parameters, " ")),
+            ),
+            None => ("cpt", line("probabilities", &numbers(&network.table(index)?, " "))),
+        };
+        text += &format!("    <{tag} id=\"{}\">\n", own.name);
+        text.extend(own.states.iter().map(|state| format!("      <state id=\"{state}\" />\n")));
+        if !variable.parents.is_empty() {
+            text += &line(
+                "parents",
+                &joined(variable.parents.iter().map(|&parent| &spelled[parent].name), " "),
+            );
+        }
+        text += &body;
+        let place = (!is_sorted).then(|| (super::properties::INDEX, index.to_string()));
+        for (key, value) in own.properties.0.iter().chain(&place) {
+            text += &format!("      <property id=\"{key}\">{}</property>\n", xml_text(value));
+        }
+        text += &format!("    </{tag}>\n");
+    }
+    let names: Vec<_> = spelled.iter().map(|own| own.name.as_str()).collect();
+    Ok(text + "  </nodes>\n" + &appearance(network, &names) + "</smile>\n")
+}
+
+/// Where GeNIe shows each node: a row below its lowest parent. pyAgrum needs this section too.
+fn appearance(network: &Network, names: &[&str]) -> String {
+    let title = identifier(super::title(network));
+    let mut text =
+        format!("  <extensions>\n    <genie version=\"1.0\" app=\"Surmise\" name=\"{title}\">\n");
+    let (mut rows, mut row_lengths) = (vec![0; names.len()], vec![0; names.len()]);
+    for &index in network.order() {
+        let parents = &network.variables()[index].parents;
+        let row = parents.iter().map(|&parent| rows[parent] + 1).max().unwrap_or(0);
+        let (name, left, top) = (names[index], 20 + 140 * row_lengths[row], 20 + 100 * row);
+        (rows[index], row_lengths[row]) = (row, row_lengths[row] + 1);
+        text += &format!(
+            "      <node id=\"{name}\"><name>{name}</name><interior color=\"ffffff\" /><outline color=\"000000\" />\
+             <font color=\"000000\" name=\"Arial\" size=\"8\" /><position>{left} {top} {} {}</position></node>\n",
+            left + 120,
+            top + 50
+        );
+    }
+    text + "    </genie>\n  </extensions>\n"
+}

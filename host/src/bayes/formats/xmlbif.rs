@@ -1,0 +1,103 @@
+//! XMLBIF. In version 0.3 (`DEFINITION`) the child changes fastest, and before it
+//! (`PROBABILITY`) slowest.
+
+use super::draft::{Block, Draft, Entry, Scope};
+use super::numbers;
+use super::properties::{Properties, is_plain_text, spell};
+use super::xml::Element;
+use crate::Result;
+use crate::bayes::Network;
+use crate::input::Source;
+use crate::output::xml_text;
+
+pub fn read(source: &Source, root: Element) -> Result<Network> {
+    let mut draft = Draft::new(source);
+    for element in root.only("NETWORK")?.children() {
+        match element.tag().to_ascii_uppercase().as_str() {
+            "NAME" => draft.name = element.text(),
+            "PROPERTY" => {}
+            "VARIABLE" => variable(element, &mut draft)?,
+            "DEFINITION" => draft.blocks.push(block(element, || Scope::ChildFastest)?),
+            "PROBABILITY" => draft.blocks.push(block(element, || Scope::ChildSlowest)?),
+            _ => {
+                return Err(
+                    element.error(format!("<{}> does not belong in <NETWORK>", element.tag()))
+                );
+            }
+        }
+    }
+    draft.finish()
+}
+
+fn variable(element: Element, draft: &mut Draft) -> Result<()> {
+    let name = element.only("NAME")?.text();
+    let kinds = element.attribute("TYPE").map(str::to_owned).into_iter();
+    let mut kinds = kinds.chain(element.all("TYPE").map(Element::text));
+    if let Some(kind) =
+        kinds.find(|kind| !["nature", "chance", "discrete"].contains(&&*kind.to_lowercase()))
+    {
+        draft.unsupported(element.offset(), &name, &kind);
+        return Ok(());
+    }
+    let states = element.children().filter(|child| child.is("OUTCOME") || child.is("VALUE"));
+    let mut properties = Properties::default();
+    element.all("PROPERTY").for_each(|property| properties.set_from(&property.text()));
+    draft.declare(
+        element.offset(),
+        &name,
+        &states.map(Element::text).collect::<Vec<_>>(),
+        properties,
+    )
+}
+
+fn block(element: Element, whole: fn() -> Scope) -> Result<Block> {
+    let mut entries = Vec::new();
+    for child in element.children() {
+        let (scope, table) = match child.tag().to_ascii_uppercase().as_str() {
+            "FOR" | "GIVEN" | "PROPERTY" => continue,
+            "TABLE" => (whole(), child),
+            "DEFAULT" => (Scope::Default, child.only("TABLE")?),
+            "ENTRY" => {
+                (Scope::Row(child.all("VALUE").map(Element::text).collect()), child.only("TABLE")?)
+            }
+            _ => {
+                return Err(child.error(format!(
+                    "<{}> does not belong in <{}>",
+                    child.tag(),
+                    element.tag()
+                )));
+            }
+        };
+        entries.push(Entry { offset: child.offset(), scope, numbers: table.numbers()? });
+    }
+    Ok(Block {
+        offset: element.offset(),
+        child: element.only("FOR")?.text(),
+        parents: element.all("GIVEN").map(Element::text).collect(),
+        entries,
+    })
+}
+
+pub fn write(network: &Network) -> Result<String> {
+    let spelled = spell(network, is_plain_text, is_plain_text);
+    let line = |tag: &str, text: &str| format!("  <{tag}>{}</{tag}>\n", xml_text(text));
+    let mut text =
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<BIF VERSION=\"0.3\">\n<NETWORK>\n".to_owned();
+    text += line("NAME", super::title(network)).trim_start();
+    for variable in &spelled {
+        text += "<VARIABLE TYPE=\"nature\">\n";
+        text += &line("NAME", &variable.name);
+        text.extend(variable.states.iter().map(|state| line("OUTCOME", state)));
+        let properties = variable.properties.0.iter();
+        text.extend(properties.map(|(key, value)| line("PROPERTY", &format!("{key} = {value}"))));
+        text += "</VARIABLE>\n";
+    }
+    for (index, variable) in network.variables().iter().enumerate() {
+        text += "<DEFINITION>\n";
+        text += &line("FOR", &spelled[index].name);
+        text.extend(variable.parents.iter().map(|&parent| line("GIVEN", &spelled[parent].name)));
+        text += &line("TABLE", &numbers(&network.table(index)?, " "));
+        text += "</DEFINITION>\n";
+    }
+    Ok(text + "</NETWORK>\n</BIF>\n")
+}

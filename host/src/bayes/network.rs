@@ -1,0 +1,346 @@
+//! A network in full precision, with its names.
+
+use serde_json::{Value, json};
+use surmise::Real;
+use surmise::bayes::internal::{MAX_STATES, Node};
+use surmise::internal::Arithmetic;
+
+use super::readings::Cuts;
+use super::{Gate, formats};
+use crate::input::{MAX_ENTRIES, NameList, narrow_probability};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+
+/// A variable, its parents, and how it depends on them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: String,
+    pub states: Vec<String>,
+    pub parents: Vec<usize>,
+    pub gate: Gate,
+    /// Laid out as [`Gate`] says, with rows already rescaled.
+    pub numbers: Vec<f64>,
+    pub cuts: Option<Cuts>,
+}
+
+impl Variable {
+    /// A variable with a full table.
+    pub fn new(
+        name: impl Into<String>,
+        states: Vec<String>,
+        parents: Vec<usize>,
+        table: Vec<f64>,
+    ) -> Self {
+        Self { name: name.into(), states, parents, gate: Gate::Table, numbers: table, cuts: None }
+    }
+}
+
+/// Variables with distinct names and parameters of the right size, and no cycle.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Network {
+    name: String,
+    variables: Vec<Variable>,
+    names: NameList,
+    order: Vec<usize>,
+    normalized: bool,
+}
+
+impl Network {
+    /// Checks the variables. `locate` places an error about one of them in its file.
+    pub fn located(
+        name: &str,
+        variables: Vec<Variable>,
+        locate: impl Fn(usize, Error) -> Error,
+    ) -> Result<Self> {
+        if variables.is_empty() {
+            return Err(Error::new("model", "the network has no variables"));
+        }
+        let mut names = NameList::default();
+        for (index, variable) in variables.iter().enumerate() {
+            let fault = if names.insert(&variable.name) != index {
+                Some("is defined twice".into())
+            } else {
+                fault_in(variable, &variables)
+            };
+            if let Some(fault) = fault {
+                return Err(locate(
+                    index,
+                    Error::new("model", format!("{} {fault}", variable.name)),
+                ));
+            }
+        }
+        let order = parents_first(&variables).map_err(|cycle| {
+            let path: Vec<_> =
+                cycle.iter().chain(&cycle[..1]).map(|&v| variables[v].name.as_str()).collect();
+            locate(
+                cycle[0],
+                Error::new("model", format!("the arcs form a cycle: {}", path.join(" -> "))),
+            )
+        })?;
+        let sums_to_one = |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-9;
+        let normalized = (variables.iter().filter(|v| v.gate == Gate::Table))
+            .all(|v| v.numbers.chunks(v.states.len()).all(sums_to_one));
+        Ok(Self { name: name.to_owned(), variables, names, order, normalized })
+    }
+
+    /// Checks variables that came from no file.
+    pub fn new(name: &str, variables: Vec<Variable>) -> Result<Self> {
+        Self::located(name, variables, |_, error| error)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    pub fn names(&self) -> &NameList {
+        &self.names
+    }
+
+    /// A variable's index, or an error with the nearest names.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        self.names.find("variable", name)
+    }
+
+    /// The variables, parents before children.
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    /// Whether every row sums to 1. Only UAI files can say otherwise.
+    pub fn is_normalized(&self) -> bool {
+        self.normalized
+    }
+
+    pub fn states(&self, variable: usize) -> usize {
+        self.variables[variable].states.len()
+    }
+
+    /// Whether the network has no undirected loop.
+    pub fn is_polytree(&self) -> bool {
+        self.arc_on_loop().is_none()
+    }
+
+    /// The network, or an error that names an arc on an undirected loop.
+    pub fn require_polytree(&self) -> Result<&Self> {
+        let Some([parent, child]) = self.arc_on_loop().map(|ends| ends.map(|v| &self.names[v]))
+        else {
+            return Ok(self);
+        };
+        let cause = format!(
+            "the network is not a polytree: the arc {parent} -> {child} closes an undirected loop; \
+             use --method junction"
+        );
+        Err(Error::new("unsupported", cause))
+    }
+
+    fn arc_on_loop(&self) -> Option<[usize; 2]> {
+        let mut leaders: Vec<_> = (0..self.variables.len()).collect();
+        let arcs = self
+            .variables
+            .iter()
+            .enumerate()
+            .flat_map(|(child, v)| v.parents.iter().map(move |&p| [p, child]));
+        arcs.into_iter().find(|ends| {
+            let [a, b] = ends.map(|mut v| {
+                while leaders[v] != v {
+                    leaders[v] = leaders[leaders[v]];
+                    v = leaders[v];
+                }
+                v
+            });
+            leaders[a] = b;
+            a == b
+        })
+    }
+
+    /// The numbers that can be chosen freely. A gate's row that is certain to have no effect has none.
+    pub fn free_parameters(&self) -> usize {
+        let count = |v: &Variable| {
+            let states = v.states.len();
+            let rows = v.numbers.chunks(states);
+            match v.gate {
+                Gate::Table => rows.len() * (states - 1),
+                Gate::Sigmoid => v.numbers.len() - v.parents.len(),
+                _ => (rows.len() - v.parents.len()) * (states - 1),
+            }
+        };
+        self.variables.iter().map(count).sum()
+    }
+
+    /// A variable's full table, whatever its gate, unless that is past the limit on entries.
+    pub fn table(&self, variable: usize) -> Result<Vec<f64>> {
+        let own = &self.variables[variable];
+        if own.gate == Gate::Table {
+            return Ok(own.numbers.clone());
+        }
+        let states = own.states.len();
+        let entries =
+            own.parents.iter().fold(states, |n, &parent| n.saturating_mul(self.states(parent)));
+        if entries > MAX_ENTRIES / 8 {
+            let (name, parents) = (&own.name, own.parents.len());
+            return Err(Error::new(
+                "limit",
+                format!("{name} has {parents} parents, too many to write out its full table"),
+            ));
+        }
+        let width = if own.gate == Gate::Sigmoid { 1 } else { states };
+        let (mut rows, last) = own.numbers.split_at(own.numbers.len() - width);
+        let mut table = last.to_vec();
+        for &parent in &own.parents {
+            let (effects, rest) = rows.split_at(self.states(parent) * width);
+            let pairs = table
+                .chunks(width)
+                .flat_map(|so_far| effects.chunks(width).map(move |effect| (so_far, effect)));
+            (table, rows) = (pairs.flat_map(|(a, b)| combine(own.gate, a, b)).collect(), rest);
+        }
+        if own.gate == Gate::Sigmoid {
+            table = table
+                .iter()
+                .flat_map(|&z| [z, -z])
+                .map(|z| 1.0 / (1.0 + Arithmetic::exp(z)))
+                .collect();
+        }
+        Ok(table)
+    }
+
+    /// The structure and numbers for [`surmise::bayes::NetworkView::from_parts`].
+    pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>)> {
+        if !self.normalized {
+            return Err(Error::new(
+                "unsupported",
+                "this method needs rows that sum to 1; --normalize rescales them",
+            ));
+        }
+        let (mut nodes, mut parents, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
+        for (variable, &ranked) in self.variables.iter().zip(&self.order) {
+            parents.extend(variable.parents.iter().map(|&parent| parent as u32));
+            for &number in &variable.numbers {
+                let is_weight = variable.gate == Gate::Sigmoid;
+                numbers.push(if is_weight {
+                    T::from_f64(number)
+                } else {
+                    narrow_probability(number, || variable.name.clone())?
+                });
+            }
+            nodes.push(Node {
+                states: variable.states.len() as u16,
+                gate: variable.gate as u16,
+                parents_end: parents.len() as u32,
+                numbers_end: numbers.len() as u32,
+                rank: 0,
+                ranked: ranked as u32,
+            });
+        }
+        self.order.iter().zip(0..).for_each(|(&variable, rank)| nodes[variable].rank = rank);
+        let sizes = [nodes.len() as u32, parents.len() as u32];
+        Ok(([&sizes, bytemuck::cast_slice(&nodes), parents.as_slice()].concat(), numbers))
+    }
+}
+
+/// Two of a gate's inputs as one: the sum of weights, or the highest or lowest of two draws.
+pub(super) fn combine(gate: Gate, a: &[f64], b: &[f64]) -> Vec<f64> {
+    if gate == Gate::Sigmoid {
+        return vec![a[0] + b[0]];
+    }
+    let (mut combined, mut a_beaten, mut b_beaten) = (vec![0.0; a.len()], 0.0, 0.0);
+    for step in 0..a.len() {
+        let state = if gate == Gate::NoisyMax { step } else { a.len() - 1 - step };
+        b_beaten += b[state];
+        combined[state] = a[state] * b_beaten + b[state] * a_beaten;
+        a_beaten += a[state];
+    }
+    combined
+}
+
+fn fault_in(variable: &Variable, all: &[Variable]) -> Option<String> {
+    let states = variable.states.len();
+    if !(1..=MAX_STATES).contains(&states) {
+        return Some(format!("has {states} states, and must have from 1 to {MAX_STATES}"));
+    }
+    if let Some(state) = repeated(&variable.states) {
+        return Some(format!("has the state {state:?} twice"));
+    }
+    if let Some(&parent) = repeated(&variable.parents) {
+        return Some(format!("has the parent {} twice", all[parent].name));
+    }
+    let sizes = variable.parents.iter().map(|&parent| all[parent].states.len());
+    let expected = match variable.gate {
+        Gate::Table => sizes.fold(states, usize::saturating_mul),
+        Gate::Sigmoid if states != 2 => {
+            return Some("is a sigmoid node, and must have two states".into());
+        }
+        Gate::Sigmoid => sizes.sum::<usize>() + 1,
+        _ => (sizes.sum::<usize>() + 1) * states,
+    };
+    if variable.numbers.len() != expected {
+        return Some(format!(
+            "has {} numbers, where {expected} are needed",
+            variable.numbers.len()
+        ));
+    }
+    let is_bad = |n: &&f64| !n.is_finite() || (**n < 0.0 && variable.gate != Gate::Sigmoid);
+    variable.numbers.iter().find(is_bad).map(|number| format!("has the probability {number}"))
+}
+
+fn repeated<T: Ord>(items: &[T]) -> Option<&T> {
+    let mut sorted: Vec<_> = items.iter().collect();
+    sorted.sort_unstable();
+    sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+}
+
+/// A topological order that follows the file where it can, or else the variables of a cycle.
+fn parents_first(variables: &[Variable]) -> std::result::Result<Vec<usize>, Vec<usize>> {
+    let (mut entered, mut placed) = (vec![false; variables.len()], vec![false; variables.len()]);
+    let (mut order, mut path) = (Vec::new(), Vec::new());
+    for start in 0..variables.len() {
+        if !std::mem::replace(&mut entered[start], true) {
+            path.push((start, variables[start].parents.iter()));
+        }
+        while let Some((variable, parents)) = path.last_mut() {
+            match parents.find(|&&parent| !placed[parent]) {
+                Some(&parent) if entered[parent] => {
+                    let cycle = path.iter().map(|step| step.0).skip_while(|&v| v != parent);
+                    return Err(cycle.collect::<Vec<_>>().into_iter().rev().collect());
+                }
+                Some(&parent) => {
+                    entered[parent] = true;
+                    path.push((parent, variables[parent].parents.iter()));
+                }
+                None => {
+                    placed[*variable] = true;
+                    order.push(*variable);
+                    path.pop();
+                }
+            }
+        }
+    }
+    Ok(order)
+}
+
+impl ModelKind for Network {
+    fn noun(&self) -> &'static str {
+        "a Bayesian network"
+    }
+
+    fn facts(&self) -> Value {
+        json!({
+            "kind": "network",
+            "variables": self.variables.len(),
+            "arcs": self.variables.iter().map(|v| v.parents.len()).sum::<usize>(),
+            "parameters": self.free_parameters(),
+            "table_entries": self.variables.iter().map(|v| v.numbers.len()).sum::<usize>(),
+            "polytree": self.is_polytree(),
+        })
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        super::compile::compile(self, options)
+    }
+
+    fn write(&self, extension: &str) -> Result<String> {
+        formats::write(self, extension)
+    }
+}

@@ -1,0 +1,329 @@
+//! Writing a schedule in the layout that the core reads.
+
+use bytemuck::{Zeroable, cast_slice};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use surmise::Real;
+use surmise::bayes::internal::WIDE_COST;
+use surmise::bayes::internal::plan::{
+    Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, Slot, Step, flag, kernel_index,
+    role,
+};
+
+use super::contraction::Contraction;
+use super::loops::Nest;
+use super::problem::{Asked, Problem, Scope, Source};
+use super::schedule::{Schedule, Table};
+use super::{JointLayout, Plan};
+use crate::input::narrow_probability;
+use crate::{Error, Result};
+
+/// The header, as far as memory depends on it.
+pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
+    let relevant =
+        problem.planner.factors.iter().filter(|factor| problem.is_relevant[factor.owner]);
+    let depth: i64 = relevant.map(|factor| i64::from(factor.depth)).sum();
+    let is_bounded = problem.planner.network.is_normalized();
+    let flags = [
+        (flag::BOUNDED, is_bounded),
+        (flag::PACKED, is_bounded && depth <= PACKED_RANGE.into()),
+        (flag::INCREMENTAL, problem.question.incremental),
+        (flag::EXPLAINS, problem.explains()),
+    ];
+    let answers = schedule.products.iter().filter(|product| product.target.is_some());
+    let totals: usize =
+        answers.filter(|_| !problem.cutset.is_empty()).map(|product| product.size).sum();
+    let forward_cells: usize =
+        schedule.products[..schedule.forward].iter().map(|product| product.size).sum();
+    PlanHeader {
+        flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
+        variables: problem.variables() as u32,
+        conditioned: problem.cutset.len() as u32,
+        steps: schedule.products.len() as u32,
+        forward_steps: schedule.forward as u32,
+        outputs: problem.targets.len() as u32,
+        cells: (schedule.cells + totals).try_into().unwrap_or(u32::MAX),
+        forward_cells: forward_cells.try_into().unwrap_or(u32::MAX),
+        widest: problem.planner.states.iter().copied().max().unwrap_or(1) as u32,
+        ..PlanHeader::zeroed()
+    }
+}
+
+/// The parts of a plan that grow as it is written.
+struct Writer<'a, T> {
+    problem: &'a Problem<'a>,
+    header: PlanHeader,
+    steps: Vec<Step>,
+    offsets: Vec<Offsets>,
+    /// Where each distinct block of offsets starts.
+    blocks: FxHashMap<Vec<Offsets>, u32>,
+    loops: Vec<Loop>,
+    pool: Vec<u32>,
+    numbers: Vec<T>,
+    work: u64,
+}
+
+pub(super) fn plan<T: Real>(
+    problem: &Problem,
+    tree: &Contraction,
+    schedule: &Schedule,
+    slowdown: f64,
+) -> Result<Plan<T>> {
+    let header = header(problem, schedule);
+    let widest = header.widest as usize;
+    let indicators = (0..3 * widest - 1)
+        .map(|i| if i == widest - 1 || i >= 2 * widest - 1 { T::ONE } else { T::ZERO });
+    let (offsets, blocks, loops, pool, work) = Default::default();
+    let (steps, numbers) = (Vec::with_capacity(schedule.products.len()), indicators.collect());
+    let mut writer = Writer { problem, header, steps, offsets, blocks, loops, pool, numbers, work };
+
+    let mut slots = writer.slots();
+    let leaves = (0..problem.leaves.len()).map(|leaf| writer.leaf(leaf, &tree.nodes[leaf].scope));
+    let leaves = leaves.collect::<Result<Vec<_>>>()?;
+    writer.add_steps(tree, schedule, &leaves);
+    if problem.question.incremental {
+        writer.add_links(schedule);
+    }
+
+    let mut joints: Vec<_> = (0..problem.question.joints.len())
+        .map(|joint| joint_layout(problem, joint, None, &[]))
+        .collect();
+    let (mut outputs, mut next_total) = (Vec::new(), schedule.cells);
+    for (step, product) in (0..).zip(&schedule.products) {
+        let Some(target) = product.target else { continue };
+        let (index, mut variable) = (outputs.len() as u32, NONE);
+        match problem.targets[target].asked {
+            Asked::Marginal(asked) => (slots[asked].output, variable) = (index, asked as u32),
+            Asked::Joint(joint) => {
+                joints[joint] = joint_layout(problem, joint, Some(index), &product.scope)
+            }
+        }
+        let total = if problem.cutset.is_empty() { product.first_cell } else { next_total };
+        next_total += product.size;
+        outputs.push(Output { step, size: product.size as u32, total: total as u32, variable });
+    }
+
+    let Writer { mut header, steps, offsets, loops, pool, numbers, work, .. } = writer;
+    (header.loops, header.offsets) = (loops.len() as u32, offsets.len() as u32);
+    let parts: [&[u32]; 7] = [
+        cast_slice(std::slice::from_ref(&header)),
+        cast_slice(&slots),
+        cast_slice(&steps),
+        cast_slice(&offsets),
+        cast_slice(&outputs),
+        cast_slice(&loops),
+        &pool,
+    ];
+    let written: u64 = schedule.products.iter().map(|product| product.size as u64).sum();
+    let gathered = 2 * u64::from(WIDE_COST) * (u64::from(header.cells) - schedule.cells as u64);
+    let walked = if problem.question.incremental { steps.len() as u64 } else { 0 };
+    let runs = problem.combinations() as u64;
+    Ok(Plan {
+        structure: parts.concat(),
+        numbers,
+        header,
+        work: runs * (work + gathered + walked),
+        // Plain, then scaled with each table measured and shifted, then wide.
+        worst_work: runs
+            * ((2 + u64::from(WIDE_COST)) * work + 2 * written + gathered + 2 * walked),
+        cutset: problem.cutset.clone(),
+        slowdown,
+        joints,
+    })
+}
+
+impl<T: Real> Writer<'_, T> {
+    fn slots(&mut self) -> Vec<Slot> {
+        let problem = self.problem;
+        let mut slots = Vec::with_capacity(problem.variables() + problem.cutset.len());
+        for (variable, domain) in problem.domains[..problem.variables()].iter().enumerate() {
+            let (states, possible) = (problem.planner.states[variable] as u16, domain.len() as u16);
+            let (role, queried) = (problem.roles[variable], problem.is_queried[variable].into());
+            let (list, place) = (self.pool.len() as u32, self.header.likelihoods);
+            if possible < states {
+                self.pool.extend(domain.iter().map(|&state| u32::from(state)));
+            }
+            if role == role::OPTIONAL {
+                self.header.likelihoods += u32::from(possible);
+            }
+            slots.push(Slot { states, possible, role, queried, list, output: NONE, place });
+        }
+        for &variable in &problem.cutset {
+            slots.push(Slot {
+                role: role::REQUIRED,
+                queried: 0,
+                place: variable as u32,
+                ..slots[variable]
+            });
+        }
+        slots
+    }
+
+    /// Stores a leaf's numbers: its sliced variables first, then those of `scope`.
+    fn leaf(&mut self, leaf: usize, scope: &[u32]) -> Result<Operand> {
+        let (problem, first) = (self.problem, self.numbers.len());
+        let factors = match &problem.leaves[leaf].source {
+            Source::Reading(slot) => return Ok(Operand::new(Operand::READING, *slot)),
+            Source::Factors(factors) => factors,
+            Source::Ones => {
+                self.numbers.resize(first + problem.size(scope) as usize, T::ONE);
+                return Ok(Operand::new(Operand::NUMBERS, first as u32));
+            }
+        };
+        let order: Scope =
+            problem.sliced(factors).into_iter().chain(scope.iter().copied()).collect();
+        let mut values = SmallVec::<[f64; 64]>::from_elem(1.0, problem.size(&order) as usize);
+        for factor in factors.iter().map(|&index| &problem.planner.factors[index]) {
+            for (value, position) in
+                values.iter_mut().zip(positions(problem, &factor.scope, &order))
+            {
+                *value *= factor.values[position];
+            }
+        }
+        let name =
+            || problem.planner.network.names()[problem.planner.factors[factors[0]].owner].clone();
+        for value in values {
+            self.numbers.push(narrow_probability(value, name)?);
+        }
+        if self.numbers.len() >= Operand::LIMIT as usize {
+            return Err(Error::new("limit", "the plan's tables have more than 2^30 entries"));
+        }
+        let sliced = order.len() - scope.len();
+        if sliced == 0 {
+            return Ok(Operand::new(Operand::NUMBERS, first as u32));
+        }
+        let operand = Operand::new(Operand::SLICE, self.pool.len() as u32);
+        self.pool.extend([first as u32, sliced as u32]);
+        for (index, &variable) in order[..sliced].iter().enumerate() {
+            self.pool.extend(problem.slicer(variable as usize).map(|slot| slot as u32));
+            self.pool.push(problem.size(&order[index + 1..]) as u32);
+        }
+        Ok(operand)
+    }
+
+    fn add_steps(&mut self, tree: &Contraction, schedule: &Schedule, leaves: &[Operand]) {
+        let one = Operand::new(Operand::NUMBERS, self.header.widest - 1);
+        for product in &schedule.products {
+            let [mut left, mut right] = product.operands.map(|table| match table {
+                Table::Leaf(leaf) => leaves[leaf],
+                Table::Result(index) => {
+                    Operand::new(Operand::CELLS, schedule.products[index].first_cell as u32)
+                }
+                Table::One => one,
+            });
+            let scopes = product.operands.map(|table| schedule.scope(tree, table));
+            let nest = Nest::new(self.problem, [&product.scope, scopes[0], scopes[1]]);
+            if nest.is_swapped {
+                (left, right) = (right, left);
+            }
+            let step = Step {
+                out: product.first_cell as u32,
+                left,
+                right,
+                first_offset: self.add_offsets(&nest.offsets),
+                first_loop: self.loops.len() as u32,
+                end: product.end as u32,
+                run: nest.run,
+                kernel: kernel_index(nest.run, nest.width as u16),
+                width: nest.width as u16,
+                rows: nest.rows as u8,
+                terms: nest.terms as u8,
+                loops: nest.loops.len() as u16,
+            };
+            let blocks: u64 = nest.loops.iter().map(|outer| u64::from(outer.turns)).product();
+            self.work += blocks * u64::from(step.block_work());
+            self.loops.extend(nest.loops);
+            self.steps.push(step);
+        }
+    }
+
+    fn add_offsets(&mut self, block: &[Offsets]) -> u32 {
+        let first = self.offsets.len() as u32;
+        if self.problem.question.is_reused {
+            let shared = *self.blocks.entry(block.to_vec()).or_insert(first);
+            if shared != first {
+                return shared;
+            }
+        }
+        self.offsets.extend_from_slice(block);
+        first
+    }
+
+    /// See [`PlanHeader::links`].
+    fn add_links(&mut self, schedule: &Schedule) {
+        let (problem, steps) = (self.problem, schedule.products.len());
+        self.header.links = self.pool.len() as u32;
+        let mut readers = vec![Vec::new(); steps + problem.variables()];
+        for (step, product) in (0..).zip(&schedule.products) {
+            for table in product.operands {
+                self.pool.push(if let Table::Result(source) = table {
+                    source as u32
+                } else {
+                    NONE
+                });
+                match table {
+                    Table::Result(source) => readers[source].push(step),
+                    Table::Leaf(leaf) => match &problem.leaves[leaf].source {
+                        Source::Reading(slot) => readers[steps + *slot as usize].push(step),
+                        Source::Factors(factors) => {
+                            for variable in problem.sliced(factors) {
+                                readers[steps + variable as usize].push(step);
+                            }
+                        }
+                        Source::Ones => {}
+                    },
+                    Table::One => {}
+                }
+            }
+        }
+        let mut start = self.pool.len() + readers.len() + 1;
+        for list in readers.iter().chain([&Vec::new()]) {
+            self.pool.push(start as u32);
+            start += list.len();
+        }
+        self.pool.extend(readers.concat());
+    }
+}
+
+/// In a full table over `scope`, the distance from one of a variable's states to the next.
+fn stride(problem: &Problem, scope: &[u32], variable: u32) -> usize {
+    let after = |place: usize| {
+        scope[place + 1..].iter().map(|&v| problem.planner.states[v as usize]).product()
+    };
+    scope.iter().position(|&v| v == variable).map_or(0, after)
+}
+
+/// In a full table over `scope`, the position of each combination of the possible states of
+/// `order`. A variable with one possible state is in it, and any other in state 0.
+fn positions(problem: &Problem, scope: &[u32], order: &[u32]) -> SmallVec<[usize; 64]> {
+    let at = |variable: u32, state: u16| usize::from(state) * stride(problem, scope, variable);
+    let start = |&variable: &u32| match problem.domains[variable as usize][..] {
+        [only] => at(variable, only),
+        [first, ..] if order.contains(&variable) => at(variable, first),
+        _ => 0,
+    };
+    let mut positions = SmallVec::with_capacity(problem.size(order) as usize);
+    positions.push(scope.iter().map(start).sum());
+    for &variable in order.iter().rev() {
+        let (domain, count) = (&problem.domains[variable as usize], positions.len());
+        for &state in &domain[1..] {
+            let distance = at(variable, state - domain[0]);
+            (0..count).for_each(|index| positions.push(positions[index] + distance));
+        }
+    }
+    positions
+}
+
+fn joint_layout(
+    problem: &Problem,
+    joint: usize,
+    output: Option<u32>,
+    order: &[u32],
+) -> JointLayout {
+    let scope: Vec<u32> =
+        problem.question.joints[joint].iter().map(|&variable| variable as u32).collect();
+    let is_sliced = |&&v: &&u32| problem.slicer(v as usize) == Some(v as usize);
+    let sliced =
+        scope.iter().filter(is_sliced).map(|&v| (v as usize, stride(problem, &scope, v))).collect();
+    JointLayout { output, positions: positions(problem, &scope, order).into_vec(), sliced }
+}

@@ -1,0 +1,103 @@
+//! Gibbs sampling of a named network.
+
+use surmise::bayes::NetworkView;
+use surmise::bayes::gibbs::{Gibbs, HANDLE_WORDS, sweep_work};
+use surmise::{Real, UNLIMITED};
+
+use super::Network;
+use crate::{CompileOptions, Compiled, Error, Result};
+
+/// A second or two.
+const DEFAULT_WORK: u64 = 500_000_000;
+/// Enough for standard errors near 0.001; a small network stops here.
+const MOST_DEFAULT_SWEEPS: u64 = 50_000;
+
+/// Estimates for every state of every variable.
+#[derive(Clone, Debug)]
+pub struct Sampled {
+    pub marginals: Vec<Vec<f64>>,
+    pub standard_errors: Vec<Vec<f64>>,
+    /// The largest split R̂ of any state.
+    pub r_hat: f64,
+    /// Why the estimates are not to be trusted, if they are not.
+    pub warning: Option<String>,
+}
+
+impl Network {
+    /// Marks some variables and all their ancestors.
+    pub fn ancestors(&self, variables: impl Iterator<Item = usize>) -> Vec<bool> {
+        let mut marked = vec![false; self.variables().len()];
+        variables.for_each(|variable| marked[variable] = true);
+        for &variable in self.order().iter().rev() {
+            if marked[variable] {
+                self.variables()[variable].parents.iter().for_each(|&parent| marked[parent] = true);
+            }
+        }
+        marked
+    }
+}
+
+/// Samples for about `work` units, given (variable, state) pairs.
+pub fn sample<T: Real>(
+    network: &Network,
+    evidence: &[(usize, usize)],
+    work: Option<u64>,
+    seed: u64,
+) -> Result<Sampled> {
+    let (structure, numbers) = network.parts::<T>()?;
+    let view = NetworkView::from_parts(&structure, &numbers)?;
+    let ancestors = network.ancestors(evidence.iter().map(|reading| reading.0));
+    let per_sweep = sweep_work(&view, |variable| ancestors[variable as usize])?;
+    let sweeps =
+        work.map_or((DEFAULT_WORK / per_sweep).min(MOST_DEFAULT_SWEEPS), |work| work / per_sweep);
+    let mut memory = vec![0; Gibbs::memory_words_for(&view)];
+    let mut gibbs = Gibbs::new(view, sweeps.try_into().unwrap_or(u32::MAX), seed, &mut memory)?;
+    for &(variable, state) in evidence {
+        gibbs.observe(variable as u32, state as u32)?;
+    }
+    let warning = match gibbs.run(UNLIMITED) {
+        Ok(_) => None,
+        Err(surmise::Error::NotConverged) => Some(warning(&gibbs)?),
+        Err(surmise::Error::NotFound) => {
+            let cause = "sampling found no state that agrees with the evidence, which is probably impossible";
+            return Err(Error::new("impossible_evidence", cause));
+        }
+        Err(error) => return Err(error.into()),
+    };
+    let gather = |get: &dyn Fn(u32, u32) -> surmise::Result<T>| {
+        let row = |variable| {
+            (0..gibbs.states(variable)?).map(|state| get(variable, state).map(T::to_f64)).collect()
+        };
+        (0..view.variables()).map(row).collect::<surmise::Result<_>>()
+    };
+    Ok(Sampled {
+        marginals: gather(&|variable, state| gibbs.probability(variable, state))?,
+        standard_errors: gather(&|variable, state| gibbs.standard_error(variable, state))?,
+        r_hat: gibbs.r_hat()?.to_f64(),
+        warning,
+    })
+}
+
+fn warning<T: Real>(gibbs: &Gibbs<T>) -> Result<String> {
+    let cause = if gibbs.may_be_trapped()? {
+        "zeros in the tables may have trapped the chains".to_owned()
+    } else {
+        format!("the chains disagree (R-hat is {:.3}, above 1.01)", gibbs.r_hat()?.to_f64())
+    };
+    Ok(format!(
+        "sampling has not converged: {cause}, so the estimates may be off by more than their \
+         standard errors; raise --budget, or use an exact method"
+    ))
+}
+
+/// The image for `surmise_gibbs` and `surmise_separation`. Its work is that of one sweep.
+pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
+    options.allow_only("Gibbs sampling", &["method"])?;
+    let (structure, numbers) = network.parts()?;
+    let view = NetworkView::from_parts(&structure, &numbers)?;
+    let memory_words = HANDLE_WORDS + Gibbs::memory_words_for(&view);
+    Compiled::new(
+        network.contents(&structure, &numbers, memory_words, sweep_work(&view, |_| true)?),
+        options,
+    )
+}

@@ -1,0 +1,247 @@
+//! What `compile` takes and gives.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+use surmise::internal::image::{CRC, Header, ImageWriter, Kind, image_words, tag};
+
+use crate::output::{self, c_source};
+use crate::{Error, Result};
+
+/// The flags of `surmise compile`. One that does not apply to the model is an error.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompileOptions {
+    /// Variables that always have a reading.
+    pub observed: Vec<String>,
+    /// Variables that sometimes have one. With neither list, any variable may.
+    pub optional: Vec<String>,
+    /// Variables that will be asked about; if empty, any.
+    pub query: Vec<String>,
+    /// The algorithm that the image is for.
+    pub method: Option<String>,
+    /// The most memory, in bytes, that the object may need.
+    pub max_ram: Option<usize>,
+    /// The largest image, in bytes.
+    pub max_flash: Option<usize>,
+    /// Keep messages between runs, so that one changed reading costs little.
+    pub incremental: bool,
+    /// Keep what the most probable explanation needs.
+    pub mpe: bool,
+    /// The discount of a decision problem.
+    pub discount: Option<f64>,
+    /// Store the solved policy in place of the model.
+    pub policy_only: bool,
+    /// Seconds to spend on solving a POMDP.
+    pub time_limit: Option<f64>,
+    /// The size of a POMDP's finite-state controller.
+    pub nodes: Option<usize>,
+    /// Leave the names out of the image.
+    pub strip_names: bool,
+}
+
+impl CompileOptions {
+    /// Refuses any flag that is set, other than `allowed` and `strip-names`.
+    #[doc(hidden)]
+    pub fn allow_only(&self, noun: &str, allowed: &[&str]) -> Result<()> {
+        let flags = [
+            ("observed", !self.observed.is_empty()),
+            ("optional", !self.optional.is_empty()),
+            ("query", !self.query.is_empty()),
+            ("method", self.method.as_ref().is_some_and(|method| method != "auto")),
+            ("max-ram", self.max_ram.is_some()),
+            ("max-flash", self.max_flash.is_some()),
+            ("incremental", self.incremental),
+            ("mpe", self.mpe),
+            ("discount", self.discount.is_some()),
+            ("policy-only", self.policy_only),
+            ("time-limit", self.time_limit.is_some()),
+            ("nodes", self.nodes.is_some()),
+        ];
+        // `Compiled::new` holds every image to these two.
+        let allows = |flag| allowed.contains(&flag) || flag == "max-ram" || flag == "max-flash";
+        match flags.iter().find(|&&(flag, set)| set && !allows(flag)) {
+            Some((flag, _)) => {
+                Err(Error::new("usage", format!("--{flag} does not apply to {noun}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// A `#define` in the generated header: `NAME_<name>`, and `NAME_<name>_<member>` for each
+/// member, with `NAME_<name>_COUNT`.
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub value: Option<u64>,
+    pub members: Option<Vec<String>>,
+}
+
+impl Constant {
+    /// A number alone.
+    pub fn number(name: &str, value: usize) -> Self {
+        Self { name: name.to_owned(), value: Some(value as u64), members: None }
+    }
+
+    /// Names numbered from 0, and their count.
+    pub fn list(name: &str, members: &[String]) -> Self {
+        Self { name: name.to_owned(), value: None, members: Some(members.to_vec()) }
+    }
+
+    /// A variable's index, its states, and their count.
+    pub fn variable(name: &str, index: usize, states: &[String]) -> Self {
+        Self { value: Some(index as u64), ..Self::list(name, states) }
+    }
+}
+
+/// The parts of an image.
+#[derive(Clone, Debug)]
+pub struct Contents<'a> {
+    pub kind: Kind,
+    pub version: u16,
+    pub structure: &'a [u32],
+    pub numbers: &'a [f32],
+    /// Optional sections besides the names.
+    pub extras: Vec<(u32, Vec<u32>)>,
+    pub names: Vec<&'a [String]>,
+    pub constants: Vec<Constant>,
+    /// The C handle included.
+    pub memory_words: usize,
+    /// Work units in one run or step, at worst.
+    pub work: u64,
+}
+
+/// An image, with the sizes and names that its C header needs.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    image: Vec<u32>,
+    header: Header,
+    work: u64,
+    pub(crate) constants: Vec<Constant>,
+    facts: Map<String, Value>,
+    source: PathBuf,
+}
+
+impl Compiled {
+    #[doc(hidden)]
+    pub fn new(contents: Contents, options: &CompileOptions) -> Result<Self> {
+        let names = names_section(&contents.names);
+        let header = Header {
+            kind: contents.kind,
+            version: contents.version,
+            memory_words: contents.memory_words,
+            // 0 means "any" to `init`.
+            interface_id: CRC.checksum(bytemuck::cast_slice(&names)).max(1),
+        };
+        let mut sections = vec![
+            (tag::STRUCTURE, contents.structure),
+            (tag::NUMBERS, bytemuck::cast_slice(contents.numbers)),
+        ];
+        sections.extend(contents.extras.iter().map(|(tag, words)| (*tag, words.as_slice())));
+        if !options.strip_names {
+            sections.push((tag::NAMES, &names));
+        }
+        let mut image =
+            vec![0; image_words(sections.len(), sections.iter().map(|s| s.1.len()).sum())];
+        let mut writer = ImageWriter::new(&mut image);
+        for (tag, words) in sections {
+            writer.section(tag)?;
+            writer.append(words)?;
+        }
+        writer.finish(header)?;
+
+        let (work, constants) = (contents.work, contents.constants);
+        let compiled =
+            Self { image, header, work, constants, facts: Map::new(), source: PathBuf::new() };
+        within("max-ram", options.max_ram, compiled.memory_bytes())?;
+        within("max-flash", options.max_flash, compiled.image_bytes())?;
+        Ok(compiled)
+    }
+
+    /// Adds a key to what `surmise compile` reports.
+    #[doc(hidden)]
+    pub fn with_fact(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.facts.insert(key.to_owned(), value.into());
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn facts(&self) -> Value {
+        let mut facts = json!({
+            "image_bytes": self.image_bytes(),
+            "memory_bytes": self.memory_bytes(),
+            "work": self.work,
+            "interface_id": self.interface_id(),
+        });
+        self.facts.iter().for_each(|(key, value)| facts[key] = value.clone());
+        facts
+    }
+
+    pub(crate) fn made_from(self, source: &Path) -> Self {
+        Self { source: source.to_owned(), ..self }
+    }
+
+    /// The image.
+    pub fn image(&self) -> &[u32] {
+        &self.image
+    }
+
+    /// The size of the image.
+    pub fn image_bytes(&self) -> usize {
+        size_of_val(self.image())
+    }
+
+    /// The memory that the image's object needs.
+    pub fn memory_bytes(&self) -> usize {
+        self.header.memory_words * size_of::<surmise::Word>()
+    }
+
+    /// A hash of the model's names and their order.
+    pub fn interface_id(&self) -> u32 {
+        self.header.interface_id
+    }
+
+    /// Given `out/pump`, writes `out/pump.smi`, `out/pump.c` and `out/pump.h`: all or none.
+    pub fn save(&self, stem: impl AsRef<Path>) -> Result<()> {
+        let stem = stem.as_ref();
+        let name = stem.file_name().and_then(|name| name.to_str());
+        let name = name.filter(|_| !stem.as_os_str().as_encoded_bytes().ends_with(b"/"));
+        let name = name.ok_or_else(|| {
+            Error::new("usage", "give a name as well as a folder, as in out/pump").in_file(stem)
+        })?;
+        let [image, source, header] = ["smi", "c", "h"].map(|e| stem.with_added_extension(e));
+        let files: [(&Path, &[u8]); 3] = [
+            (&image, bytemuck::cast_slice(&self.image)),
+            (&source, &c_source::source(name, self).into_bytes()),
+            (&header, &c_source::header(name, self).into_bytes()),
+        ];
+        output::write_files(&files, &[&self.source])
+    }
+}
+
+fn within(flag: &str, limit: Option<usize>, bytes: usize) -> Result<()> {
+    match limit {
+        Some(limit) if bytes > limit => Err(Error::new(
+            "limit",
+            format!("the model needs {bytes} bytes, more than --{flag} {limit}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The layout that [`surmise::Names`] reads.
+fn names_section(lists: &[&[String]]) -> Vec<u32> {
+    let (mut words, mut offsets, mut text) = (vec![lists.len() as u32, 0], vec![0], Vec::new());
+    for list in lists {
+        for name in *list {
+            text.extend(name.bytes().chain([0]));
+            offsets.push(text.len() as u32);
+        }
+        words.push(offsets.len() as u32 - 1);
+    }
+    text.resize(text.len().next_multiple_of(4), 0);
+    words.extend(offsets);
+    words.extend(text.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+    words
+}

@@ -1,0 +1,190 @@
+//! A CSV log with a row for each system turn, and the trajectories that a choice of state gives.
+
+use std::ops::Range;
+
+use crate::input::{NameList, Source, Table};
+use crate::{Error, Result};
+
+/// The headings of the columns that every log has.
+#[derive(Clone, Debug)]
+pub struct Columns {
+    pub dialogue: String,
+    pub turn: String,
+    pub action: String,
+    pub reward: String,
+}
+
+impl Default for Columns {
+    fn default() -> Self {
+        let [dialogue, turn, action, reward] =
+            ["dialogue", "turn", "action", "reward"].map(String::from);
+        Self { dialogue, turn, action, reward }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Turn {
+    pub action: u32,
+    pub reward: f64,
+    /// For each feature, the number of its value.
+    features: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Log {
+    /// In alphabetical order.
+    pub actions: NameList,
+    /// Whether a column `source` says `simulated` on every row.
+    pub is_simulated: bool,
+    /// Each feature's heading, and its values.
+    features: Vec<(String, NameList)>,
+    /// Dialogue by dialogue, each in order.
+    pub(super) turns: Vec<Turn>,
+    /// In the order of their numbers, or if they have names, of the file.
+    pub(super) dialogues: Vec<Range<usize>>,
+}
+
+/// A log, seen through one choice of state.
+#[derive(Clone, Debug)]
+pub struct Trajectories<'a> {
+    pub log: &'a Log,
+    /// The features' values, joined by commas.
+    pub states: NameList,
+    /// For each turn.
+    pub(super) visited: Vec<u32>,
+}
+
+/// A count, which a spreadsheet may have given a fraction of zeros.
+fn whole_number(text: &str) -> Option<u64> {
+    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+}
+
+impl Log {
+    /// Reads the usual columns and these `features`. Rows may come in any order.
+    pub fn read(source: &Source, columns: &Columns, features: &[&str]) -> Result<Self> {
+        let usual = [&columns.dialogue, &columns.turn, &columns.action, &columns.reward]
+            .map(String::as_str);
+        let table = Table::requiring(source, &usual)?;
+        let [dialogue, turn, action, reward] = usual.map(|heading| table.column(heading));
+        let (dialogue, turn, action, reward) = (dialogue?, turn?, action?, reward?);
+        let headings: NameList = features.iter().collect();
+        let places: Vec<_> =
+            headings.iter().map(|heading| table.column(heading)).collect::<Result<_>>()?;
+        let origin = table.find_column("source");
+
+        let (mut calls, mut actions) = (NameList::default(), NameList::default());
+        let mut values = vec![NameList::default(); places.len()];
+        let (mut rows, mut is_simulated) = (Vec::new(), true);
+        table.for_each_row(|row| {
+            let number =
+                |(values, &place): (&mut NameList, &usize)| values.insert(row.text(place)) as u32;
+            let logged = Turn {
+                action: actions.insert(row.name(action)?) as u32,
+                reward: row.number(reward)?,
+                features: values.iter_mut().zip(&places).map(number).collect(),
+            };
+            is_simulated &=
+                origin.is_some_and(|origin| row.text(origin).eq_ignore_ascii_case("simulated"));
+            rows.push((
+                calls.insert(row.name(dialogue)?),
+                row.number(turn)? + 0.0,
+                row.offset(),
+                logged,
+            ));
+            Ok(())
+        })?;
+        if rows.is_empty() {
+            return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
+        }
+
+        for (heading, names) in headings.iter().zip(&values).chain([(&columns.action, &actions)]) {
+            source.warn_of_two_spellings(&format!("the values of {heading:?}"), names);
+        }
+
+        let numbers: Option<Vec<u64>> = calls.iter().map(|name| whole_number(name)).collect();
+        let rank = |call: usize| (numbers.as_ref().map(|numbers| numbers[call]), call);
+        rows.sort_by(|a, b| rank(a.0).cmp(&rank(b.0)).then(a.1.total_cmp(&b.1)));
+        if let Some([first, second]) = rows.array_windows().find(|[a, b]| (a.0, a.1) == (b.0, b.1))
+        {
+            let (call, line) = (&calls[first.0], source.line_at(first.2));
+            let cause = format!(
+                "turn {} of dialogue {call} is repeated; it is also on line {line}",
+                first.1
+            );
+            return Err(source.locate(second.2, Error::new("model", cause)));
+        }
+        let mut dialogues: Vec<Range<usize>> = Vec::new();
+        for call in rows.chunk_by(|a, b| a.0 == b.0) {
+            let start = dialogues.last().map_or(0, |last| last.end);
+            dialogues.push(start..start + call.len());
+        }
+
+        let mut sorted = actions.to_vec();
+        sorted.sort();
+        let sorted: NameList = sorted.iter().collect();
+        let renumbered: Vec<_> = actions.iter().filter_map(|name| sorted.get(name)).collect();
+        let renumber = |(.., turn): (_, _, _, Turn)| Turn {
+            action: renumbered[turn.action as usize] as u32,
+            ..turn
+        };
+        Ok(Self {
+            actions: sorted,
+            is_simulated,
+            features: headings.iter().cloned().zip(values).collect(),
+            turns: rows.into_iter().map(renumber).collect(),
+            dialogues,
+        })
+    }
+
+    pub fn dialogue_count(&self) -> usize {
+        self.dialogues.len()
+    }
+
+    pub fn turn_count(&self) -> usize {
+        self.turns.len()
+    }
+
+    /// Gives any turn's value of a feature that was read.
+    pub(super) fn feature<'a>(&'a self, heading: &str) -> impl Fn(&Turn) -> &'a str + use<'a> {
+        let index = self.features.iter().position(|feature| feature.0 == heading);
+        let index = index.expect("the feature was asked for when the log was read");
+        move |turn| &self.features[index].1[turn.features[index] as usize]
+    }
+
+    /// The discounted return from each turn of a dialogue, last turn first.
+    pub(super) fn returns(
+        &self,
+        dialogue: &Range<usize>,
+        discount: f64,
+    ) -> impl Iterator<Item = f64> {
+        self.turns[dialogue.clone()].iter().rev().scan(0.0, move |later, turn| {
+            *later = turn.reward + discount * *later;
+            Some(*later)
+        })
+    }
+
+    /// The mean discounted return that the dialogues really earned.
+    pub fn mean_return(&self, discount: f64) -> f64 {
+        let returns =
+            self.dialogues.iter().filter_map(|turns| self.returns(turns, discount).last());
+        returns.sum::<f64>() / self.dialogues.len() as f64
+    }
+
+    /// Takes these features, which were read, as the state.
+    pub fn trajectories(&self, features: &[&str]) -> Trajectories<'_> {
+        let features: Vec<_> = features.iter().map(|heading| self.feature(heading)).collect();
+        // Quoting keeps ("a,b", "c") apart from ("a", "b,c").
+        let quote = |value: &str| match value.is_empty() || value.contains([',', '"']) {
+            true => format!("{value:?}"),
+            false => value.to_owned(),
+        };
+        let mut states = NameList::default();
+        let state = |turn| {
+            let values: Vec<_> = features.iter().map(|feature| quote(feature(turn))).collect();
+            states.insert(&values.join(",")) as u32
+        };
+        let visited = self.turns.iter().map(state).collect();
+        Trajectories { log: self, states, visited }
+    }
+}

@@ -1,0 +1,41 @@
+//! The one rule for rows of probabilities.
+
+use surmise::Real;
+
+use crate::{Error, Result};
+
+/// How far from 1 a row may sum and be rescaled silently, with room for binary rounding.
+const ROW_TOLERANCE: f64 = 1e-4 + 1e-12;
+
+/// Rescales a row to sum to 1. One that is far off is refused unless `force` (`--normalize`).
+/// `name` completes "the probabilities of …".
+pub fn normalize_row(row: &mut [f64], force: bool, name: impl Fn() -> String) -> Result<()> {
+    let refuse = |fault: String| {
+        Err(Error::new("model", format!("the probabilities of {} {fault}", name())))
+    };
+    if let Some(bad) = row.iter().find(|p| !(p.is_finite() && **p >= 0.0)) {
+        return refuse(format!("include {bad}"));
+    }
+    let sum: f64 = row.iter().sum();
+    if sum == 0.0 || !sum.is_finite() {
+        return refuse(format!("sum to {}", sum.abs()));
+    }
+    if !force && (sum - 1.0).abs() > ROW_TOLERANCE {
+        return refuse(format!("sum to {}, not 1; --normalize rescales such rows", sum as f32));
+    }
+    // `abs` turns a written -0 into 0.
+    row.iter_mut().for_each(|p| *p = p.abs() / sum);
+    Ok(())
+}
+
+/// A probability in the device's precision, unless it would become impossible there.
+#[inline]
+pub fn narrow_probability<T: Real>(probability: f64, name: impl Fn() -> String) -> Result<T> {
+    let narrow = T::from_f64(probability);
+    if narrow == T::ZERO && probability != 0.0 {
+        let cause =
+            format!("the probability {probability:e} in {} would round to zero in 32 bits", name());
+        return Err(Error::new("limit", cause));
+    }
+    Ok(narrow)
+}

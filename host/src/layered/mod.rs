@@ -1,0 +1,160 @@
+//! Dense layered networks.
+
+mod answer;
+mod compile;
+mod table;
+
+use serde_json::{Value, json};
+use surmise::Real;
+use surmise::bounds::Link;
+
+pub use answer::{Answer, Limits, Range, Solver};
+
+use crate::bayes::{Gate, Network, Variable};
+use crate::input::{Source, Table, narrow_probability};
+use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
+
+/// Reads the file if it is of this kind.
+pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+    let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
+    let table = is_table.then(|| Table::having(source, &["cause", "effect"])).flatten();
+    table.map(|table| table::read(source, &table).map(Model::new)).transpose()
+}
+
+/// Causes with priors, and effects that are all noisy-OR or all sigmoid. The states are `no`
+/// and `yes`.
+#[derive(Clone, Debug)]
+pub struct Layered {
+    link: Link,
+    network: Network,
+}
+
+/// A variable with its prior, leak or bias, and its (parent, probability or weight) pairs.
+fn variable(link: Link, name: &str, base: f64, arcs: &[(usize, f64)]) -> Variable {
+    let (states, parents) =
+        (vec!["no".into(), "yes".into()], arcs.iter().map(|arc| arc.0).collect());
+    let numbers = arcs.iter().flat_map(|arc| [0.0, arc.1]).chain([base]);
+    let (gate, numbers) = match link {
+        Link::Sigmoid if !arcs.is_empty() => (Gate::Sigmoid, numbers.collect()),
+        _ if arcs.is_empty() => (Gate::Table, vec![1.0 - base, base]),
+        _ => (Gate::NoisyMax, numbers.flat_map(|on| [1.0 - on, on]).collect()),
+    };
+    Variable { gate, ..Variable::new(name, states, parents, numbers) }
+}
+
+impl Layered {
+    /// The same model, for exact inference and for sampling.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn link(&self) -> Link {
+        self.link
+    }
+
+    pub fn is_cause(&self, variable: usize) -> bool {
+        self.network.variables()[variable].parents.is_empty()
+    }
+
+    pub fn causes(&self) -> usize {
+        (0..self.network.variables().len()).filter(|&variable| self.is_cause(variable)).count()
+    }
+
+    /// The length of the longest chain of variables.
+    pub fn layers(&self) -> usize {
+        let mut depths = vec![0; self.network.variables().len()];
+        for &variable in self.network.order() {
+            let parents = self.network.variables()[variable].parents.iter();
+            depths[variable] = 1 + parents.map(|&parent| depths[parent]).max().unwrap_or(0);
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// A variable's prior, leak or bias.
+    fn base(&self, variable: usize) -> f64 {
+        self.network.variables()[variable].numbers.last().copied().unwrap_or_default()
+    }
+
+    /// A variable's parents, each with its probability or weight.
+    fn arcs(&self, variable: usize) -> impl Iterator<Item = (usize, f64)> {
+        let Variable { parents, numbers, .. } = &self.network.variables()[variable];
+        let width = if self.link == Link::Sigmoid { 2 } else { 4 };
+        parents.iter().copied().zip(numbers.chunks(width).map(move |rows| rows[width - 1]))
+    }
+
+    /// The structure and numbers for [`surmise::bounds::LayeredView::from_parts`].
+    pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>)> {
+        let count = self.network.variables().len();
+        let effects =
+            self.network.order().iter().copied().filter(|&variable| !self.is_cause(variable));
+        let variables: Vec<_> =
+            (0..count).filter(|&variable| self.is_cause(variable)).chain(effects).collect();
+        let mut units = vec![0; count];
+        variables.iter().zip(0..).for_each(|(&variable, unit)| units[variable] = unit);
+
+        let (mut ends, mut parents, mut bases, mut weights) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for &variable in &variables {
+            let name = || self.network.names()[variable].clone();
+            let narrow = |number: f64| match T::from_f64(number) {
+                _ if self.link == Link::NoisyOr || self.is_cause(variable) => {
+                    narrow_probability(number, name)
+                }
+                weight if weight.is_finite() => Ok(weight),
+                _ => Err(Error::new(
+                    "limit",
+                    format!("the weight {number:e} of {} is too large for 32 bits", name()),
+                )),
+            };
+            bases.push(narrow(self.base(variable))?);
+            let mut arcs: Vec<_> =
+                self.arcs(variable).map(|(parent, weight)| (units[parent], weight)).collect();
+            arcs.sort_unstable_by_key(|arc| arc.0);
+            for (parent, weight) in arcs {
+                parents.push(parent);
+                weights.push(narrow(weight)?);
+            }
+            ends.extend((!self.is_cause(variable)).then_some(parents.len() as u32));
+        }
+        let renumbered = if variables.is_sorted() { 0 } else { count };
+        let sizes = [self.link as usize, count - ends.len(), ends.len(), parents.len(), renumbered];
+        let variables: Vec<_> =
+            variables[..renumbered].iter().map(|&variable| variable as u32).collect();
+        let structure =
+            [&sizes.map(|size| size as u32)[..], &ends, &parents, &units[..renumbered], &variables];
+        Ok((structure.concat(), [bases, weights].concat()))
+    }
+}
+
+impl ModelKind for Layered {
+    fn noun(&self) -> &'static str {
+        "a layered network"
+    }
+
+    fn facts(&self) -> Value {
+        let (general, causes) = (self.network.facts(), self.causes());
+        json!({
+            "kind": "layered",
+            "link": if self.link == Link::Sigmoid { "sigmoid" } else { "noisy-or" },
+            "variables": general["variables"],
+            "causes": causes,
+            "effects": self.network.variables().len() - causes,
+            "layers": self.layers(),
+            "arcs": general["arcs"],
+            "parameters": general["parameters"],
+            "polytree": general["polytree"],
+        })
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        compile::compile(self, options)
+    }
+
+    fn write(&self, extension: &str) -> Result<String> {
+        self.network.write(extension)
+    }
+
+    fn to_network(&self) -> Option<Result<Network>> {
+        Some(Ok(self.network.clone()))
+    }
+}

@@ -1,0 +1,90 @@
+//! Choosing where to cut a column of numbers.
+
+use std::ops::Range;
+
+/// What decides the cut points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Binning {
+    /// Equal shares of the rows.
+    Quantile,
+    /// Whatever tells most about the targets; with none, or if nothing tells, quantiles.
+    #[default]
+    Target,
+}
+
+/// A cut above `low` and at most `high`, with few digits: near the middle if `is_central`, and
+/// otherwise anywhere between.
+pub(super) fn between(low: f32, high: f32, is_central: bool) -> f32 {
+    let (near, far) = (f64::from(low.max(f32::MIN)), f64::from(high.min(f32::MAX)));
+    let middle = (near + far) / 2.0;
+    let reach = if is_central { (far - near) / 8.0 } else { f64::INFINITY };
+    let rounded = (0..9).filter_map(|digits| format!("{middle:.digits$e}").parse::<f32>().ok());
+    let fits = |&cut: &f32| {
+        low < cut && cut <= high && cut.is_finite() && (f64::from(cut) - middle).abs() <= reach
+    };
+    rounded.into_iter().find(fits).unwrap_or(far as f32) + 0.0
+}
+
+/// At most `bins` − 1 rising points, for values that may each have a class.
+pub(super) fn cut_points(mut samples: Vec<(f32, Option<usize>)>, bins: usize) -> Vec<f32> {
+    samples.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let labelled: Vec<_> =
+        samples.iter().filter_map(|&(value, class)| Some((value, class?))).collect();
+    let mut points = by_class(&labelled, bins);
+    if points.is_empty() {
+        points = by_quantile(&samples.iter().map(|sample| sample.0).collect::<Vec<_>>(), bins);
+    }
+    points.sort_by(f32::total_cmp);
+    points.dedup();
+    points
+}
+
+/// Each bin takes its share of the values that are left, and never part of a tie.
+fn by_quantile(values: &[f32], bins: usize) -> Vec<f32> {
+    let (mut points, mut rest) = (Vec::new(), values);
+    for left in (2..=bins).rev() {
+        let Some(&tie) = rest.get(rest.len() / left) else { break };
+        let ends = [rest.partition_point(|&v| v < tie), rest.partition_point(|&v| v <= tie)];
+        let splits = ends.into_iter().filter(|end| (1..rest.len()).contains(end));
+        let Some(split) = splits.min_by_key(|split| split.abs_diff(rest.len() / left)) else {
+            break;
+        };
+        points.push(between(rest[split - 1], rest[split], false));
+        rest = &rest[split..];
+    }
+    points
+}
+
+/// Splits greedily for the most information about the class, while that beats the BIC penalty
+/// (after Fayyad and Irani 1993).
+fn by_class(samples: &[(f32, usize)], bins: usize) -> Vec<f32> {
+    let classes = samples.iter().map(|sample| sample.1 + 1).max().unwrap_or(0);
+    let n_ln_n: Vec<_> = (0..=samples.len()).map(|n| n as f64 * (n.max(1) as f64).ln()).collect();
+    let penalty = 0.5 * (classes + 1) as f64 * (samples.len().max(1) as f64).ln();
+    // A part, with the gain in log-likelihood from its best split, and that split.
+    let with_split = |part: Range<usize>| {
+        let mut right = vec![0; classes];
+        samples[part.clone()].iter().for_each(|sample| right[sample.1] += 1);
+        let fit = |counts: &[usize], total: usize| {
+            counts.iter().map(|&n| n_ln_n[n]).sum::<f64>() - n_ln_n[total]
+        };
+        let (mut left, whole, mut best) = (vec![0; classes], fit(&right, part.len()), (0.0, 0));
+        for split in part.start + 1..part.end {
+            let (value, class) = samples[split - 1];
+            (left[class], right[class]) = (left[class] + 1, right[class] - 1);
+            if value < samples[split].0 {
+                let gain = fit(&left, split - part.start) + fit(&right, part.end - split) - whole;
+                best = if gain > best.0 { (gain, split) } else { best };
+            }
+        }
+        (best.0, best.1, part)
+    };
+    let (mut parts, mut points) = (vec![with_split(0..samples.len())], Vec::new());
+    while parts.len() < bins {
+        parts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let Some((_, split, part)) = parts.pop().filter(|best| best.0 > penalty) else { break };
+        points.push(between(samples[split - 1].0, samples[split].0, true));
+        parts.extend([with_split(part.start..split), with_split(split..part.end)]);
+    }
+    points
+}

@@ -1,0 +1,104 @@
+//! A table of states, kept by column.
+
+use crate::bayes::Variable;
+use crate::bayes::readings::Cuts;
+
+/// A cell with no value.
+pub const MISSING: u16 = u16::MAX;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub states: Vec<String>,
+    pub cuts: Option<Cuts>,
+    pub cells: Vec<u16>,
+}
+
+impl Column {
+    /// The column as a variable with these parents and this table.
+    pub(super) fn variable(&self, parents: Vec<usize>, table: Vec<f64>) -> Variable {
+        Variable {
+            cuts: self.cuts.clone(),
+            ..Variable::new(&self.name, self.states.clone(), parents, table)
+        }
+    }
+
+    fn select(&self, rows: &[usize]) -> Self {
+        let (name, states, cuts) = (self.name.clone(), self.states.clone(), self.cuts.clone());
+        Self { name, states, cuts, cells: rows.iter().map(|&row| self.cells[row]).collect() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Data {
+    pub columns: Vec<Column>,
+    /// For each row of a time series, whether it starts a run. Empty if rows are separate cases.
+    pub starts: Vec<bool>,
+}
+
+impl Data {
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
+    }
+
+    pub fn states(&self, column: usize) -> usize {
+        self.columns[column].states.len()
+    }
+
+    pub fn missing_cells(&self) -> usize {
+        self.columns
+            .iter()
+            .flat_map(|column| &column.cells)
+            .filter(|&&cell| cell == MISSING)
+            .count()
+    }
+
+    /// These rows, which in a time series must be whole runs.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let starts = rows.iter().filter_map(|&row| self.starts.get(row).copied()).collect();
+        Self { columns: self.columns.iter().map(|column| column.select(rows)).collect(), starts }
+    }
+
+    /// Each row of a time series that does not start a run, after the row before it.
+    pub(super) fn transitions(&self) -> Self {
+        let (before, now): (Vec<_>, Vec<_>) =
+            (1..self.rows()).filter(|&row| !self.starts[row]).map(|row| (row - 1, row)).unzip();
+        Self {
+            columns: [self.select(&before).columns, self.select(&now).columns].concat(),
+            starts: Vec::new(),
+        }
+    }
+
+    /// The (column, state) pairs of a row.
+    pub(super) fn readings(&self, row: usize) -> impl Iterator<Item = (usize, usize)> {
+        let cells = self.columns.iter().map(move |column| column.cells[row]).enumerate();
+        cells.filter(|cell| cell.1 != MISSING).map(|(column, state)| (column, state.into()))
+    }
+
+    /// The entries in a table over these columns, or the most that fit.
+    pub(super) fn entries(&self, columns: &[usize]) -> usize {
+        columns.iter().fold(1, |entries, &column| entries.saturating_mul(self.states(column)))
+    }
+
+    /// A row's entry in a table over `columns`, the last fastest, unless one of them is missing.
+    pub(super) fn entry(&self, columns: &[usize], row: usize) -> Option<usize> {
+        columns.iter().try_fold(0, |entry, &column| {
+            let cell = self.columns[column].cells[row];
+            (cell != MISSING).then(|| entry * self.states(column) + usize::from(cell))
+        })
+    }
+
+    /// The table of counts over `columns`, from the rows that have them all.
+    pub(super) fn count(&self, columns: &[usize]) -> Vec<f64> {
+        let mut counts = vec![0.0; self.entries(columns)];
+        (0..self.rows())
+            .filter_map(|row| self.entry(columns, row))
+            .for_each(|entry| counts[entry] += 1.0);
+        counts
+    }
+}
+
+/// The parents, then the child.
+pub(super) fn family(parents: &[usize], child: usize) -> Vec<usize> {
+    [parents, &[child]].concat()
+}

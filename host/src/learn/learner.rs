@@ -1,0 +1,407 @@
+//! From a table of states to a network: its graph, then its tables.
+
+use surmise::Random;
+
+use super::data::family;
+use super::score::Scorer;
+use super::search::{Rules, Search};
+use super::{Data, Fit, MISSING, Prior, Score, fit, impute, noisy_or, tree};
+use crate::bayes::dynamic::Dynamic;
+use crate::bayes::{Network, Variable};
+use crate::input::find_name;
+use crate::{CompileOptions, Error, ModelKind, Result};
+
+/// With missing cells: the searches, and the sweeps that redraw the cells before each later one.
+const IMPUTATIONS: usize = 5;
+const SWEEPS: usize = 8;
+/// The effort in a search that is not the last word.
+const LIGHT: f64 = 0.15;
+/// Marks a parent in the previous tick.
+pub const PREVIOUS: &str = "[t-1]";
+
+/// Where the graph comes from.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Search(Score),
+    Tree,
+    /// The targets are the parents of every other column.
+    Naive,
+    Given(Network),
+}
+
+#[derive(Clone, Debug)]
+pub struct Learner {
+    pub shape: Shape,
+    pub fit: Fit,
+    /// Whether EM starts from the given network's tables.
+    pub refines: bool,
+    pub noisy_or: bool,
+    pub targets: Vec<String>,
+    /// (parent, child) names.
+    pub required: Vec<(String, String)>,
+    pub forbidden: Vec<(String, String)>,
+    pub max_parents: Option<usize>,
+    pub max_ram: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Learned {
+    /// For a time series, both slices.
+    pub network: Network,
+    pub dynamic: Option<Dynamic>,
+    pub log_likelihood: f64,
+    /// EM's log-likelihood at the start and after each update.
+    pub trace: Vec<f64>,
+    /// With complete data, of the likeliest tables; otherwise of those that were fitted.
+    pub bic: f64,
+    pub parameters: usize,
+}
+
+impl Learned {
+    /// Each variable's parents. In a time series, those of the later ticks.
+    pub fn parents(&self) -> Vec<(String, Vec<String>)> {
+        let (names, variables, first) = match &self.dynamic {
+            Some(dynamic) => (dynamic.first.names(), dynamic.later(), dynamic.count()),
+            None => (self.network.names(), self.network.variables(), 0),
+        };
+        let name = |&parent: &usize| {
+            parent
+                .checked_sub(first)
+                .map_or_else(|| format!("{}{PREVIOUS}", names[parent]), |now| names[now].clone())
+        };
+        names
+            .iter()
+            .cloned()
+            .zip(variables.iter().map(|v| v.parents.iter().map(name).collect()))
+            .collect()
+    }
+}
+
+fn usage<T>(cause: &str) -> Result<T> {
+    Err(Error::new("usage", cause))
+}
+
+impl Learner {
+    pub fn new(shape: Shape) -> Self {
+        let (targets, required, forbidden) = Default::default();
+        Self {
+            shape,
+            fit: Fit::default(),
+            refines: false,
+            noisy_or: false,
+            targets,
+            required,
+            forbidden,
+            max_parents: None,
+            max_ram: None,
+        }
+    }
+
+    pub(super) fn target_columns(&self, data: &Data) -> Result<Vec<usize>> {
+        let names: Vec<_> = data.columns.iter().map(|column| &column.name).collect();
+        self.targets.iter().map(|name| find_name("column", name, &names)).collect()
+    }
+
+    /// Calls `progress` after each step of the work.
+    pub fn learn(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
+        let learned = match (data.starts.is_empty(), self.noisy_or) {
+            (true, false) => self.learn_cases(data, progress)?,
+            (true, true) => self.learn_gates(data)?,
+            (false, false) => self.learn_series(data, progress)?,
+            (false, true) => return usage("--noisy-or does not apply to a time series"),
+        };
+        match self.max_ram {
+            Some(most) if !self.fits(&learned.network) => {
+                Err(Error::new("limit", format!("the network needs more than --max-ram {most}")))
+            }
+            _ => Ok(learned),
+        }
+    }
+
+    /// Whether `compile` with no flags would keep within the limit on memory.
+    fn fits(&self, network: &Network) -> bool {
+        self.max_ram.is_none_or(|most| {
+            network
+                .compile(&CompileOptions::default())
+                .is_ok_and(|image| image.memory_bytes() <= most)
+        })
+    }
+
+    fn learn_cases(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
+        let counted = |filled: &Data, parents: &[Vec<usize>]| {
+            Ok(fit(filled, parents, None, &self.fit, &|| ())?.network)
+        };
+        let parents = self.graph(data, 0, &counted, progress)?;
+        let start = match &self.shape {
+            Shape::Given(network) if self.refines => {
+                Some((0..parents.len()).map(|v| network.table(v)).collect::<Result<_>>()?)
+            }
+            _ => None,
+        };
+        let fitted = fit(data, &parents, start, &self.fit, progress)?;
+        let likeliest = match data.missing_cells() {
+            0 => fit(data, &parents, None, &Fit { prior: Prior::None, ..self.fit }, &|| ())?
+                .log_likelihood(),
+            _ => fitted.log_likelihood(),
+        };
+        let (log_likelihood, parameters) =
+            (fitted.log_likelihood(), fitted.network.free_parameters());
+        let (network, trace) = (fitted.network, fitted.trace);
+        Ok(Learned {
+            network,
+            dynamic: None,
+            log_likelihood,
+            trace,
+            bic: bic(likeliest, parameters, data),
+            parameters,
+        })
+    }
+
+    fn learn_gates(&self, data: &Data) -> Result<Learned> {
+        let is_given = matches!(self.shape, Shape::Given(_));
+        if !is_given && self.targets.is_empty() {
+            return usage(
+                "--noisy-or needs the causes: name them with --target, or give a --structure",
+            );
+        }
+        let candidates = if is_given {
+            self.graph(data, 0, &|_, _| usage(""), &|| ())?
+        } else {
+            self.naive(data, 0)?
+        };
+        let (network, log_likelihood) =
+            noisy_or::fit(data, &candidates, self.fit.prior, !is_given)?;
+        let parameters = network.free_parameters();
+        Ok(Learned {
+            network,
+            dynamic: None,
+            log_likelihood,
+            trace: Vec::new(),
+            bic: bic(log_likelihood, parameters, data),
+            parameters,
+        })
+    }
+
+    fn learn_series(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
+        if let Some(hidden) =
+            data.columns.iter().find(|column| column.cells.iter().all(|&cell| cell == MISSING))
+        {
+            let cause = format!(
+                "a two-slice network is learned from labelled logs, and {} is never observed; `surmise hmm train` learns a hidden state",
+                hidden.name
+            );
+            return Err(Error::new("unsupported", cause));
+        }
+        let transitions = data.transitions();
+        if transitions.rows() == 0 {
+            return Err(Error::new("model", "no run has more than one row"));
+        }
+        let counted = |_: &Data, parents: &[Vec<usize>]| {
+            Ok(self.count_slices(data, &transitions, parents)?.both)
+        };
+        let parents = self.graph(&transitions, data.columns.len(), &counted, progress)?;
+        let dynamic = self.count_slices(data, &transitions, &parents)?;
+        let log_likelihood = dynamic.filter::<f64, _>(|ticks| {
+            let tick = |row: usize| {
+                if data.starts[row] {
+                    ticks.reset();
+                }
+                let answer = ticks.advance(&data.readings(row).collect::<Vec<_>>(), &[]);
+                answer.map_or(f64::NEG_INFINITY, |answer| answer.log_evidence)
+            };
+            Ok((0..data.rows()).map(tick).sum())
+        })?;
+        let free = |v: &Variable| v.numbers.len() - v.numbers.len() / v.states.len();
+        let own_start = |(first, later): (&Variable, &Variable)| {
+            free(later) + if first.numbers == later.numbers { 0 } else { free(first) }
+        };
+        let parameters = dynamic.first.variables().iter().zip(dynamic.later()).map(own_start).sum();
+        let (network, bic) = (dynamic.both.clone(), bic(log_likelihood, parameters, data));
+        Ok(Learned {
+            network,
+            dynamic: Some(dynamic),
+            log_likelihood,
+            trace: Vec::new(),
+            bic,
+            parameters,
+        })
+    }
+
+    /// Counts each table from the ticks at which its whole family was read. A variable with the
+    /// same parents in both slices has one table, from all the ticks.
+    fn count_slices(
+        &self,
+        data: &Data,
+        transitions: &Data,
+        parents: &[Vec<usize>],
+    ) -> Result<Dynamic> {
+        let count = data.columns.len();
+        let starts =
+            data.select(&(0..data.rows()).filter(|&row| data.starts[row]).collect::<Vec<_>>());
+        let variable = |data: &Data, child: usize, parents: &[usize]| {
+            let family = family(parents, child);
+            if data.entries(&family) > crate::input::MAX_ENTRIES / 16 {
+                return Err(Error::new(
+                    "limit",
+                    format!("the table of {} would be too large", data.columns[child].name),
+                ));
+            }
+            Ok(data.columns[child].variable(
+                parents.to_vec(),
+                self.fit.prior.table(data.count(&family), data.states(child)),
+            ))
+        };
+        let (mut first, mut later) = (Vec::new(), Vec::new());
+        for (child, own) in parents[count..].iter().enumerate() {
+            let same_tick: Vec<_> =
+                own.iter().filter_map(|parent| parent.checked_sub(count)).collect();
+            let at_start =
+                if matches!(self.shape, Shape::Given(_)) { &parents[child] } else { &same_tick };
+            let is_shared = same_tick.len() == own.len() && *at_start == same_tick;
+            first.push(variable(if is_shared { data } else { &starts }, child, at_start)?);
+            later.push(if is_shared {
+                Variable { parents: own.clone(), ..first[child].clone() }
+            } else {
+                variable(transitions, count + child, own)?
+            });
+        }
+        Dynamic::new("learned", first, later)
+    }
+
+    /// Each column's parents. The columns before `first_child` are the previous tick's. `counted`
+    /// makes a network from a graph, to see how much memory it would need.
+    fn graph(
+        &self,
+        data: &Data,
+        first_child: usize,
+        counted: Counted,
+        progress: &dyn Fn(),
+    ) -> Result<Vec<Vec<usize>>> {
+        let rules = self.rules(data, first_child)?;
+        match &self.shape {
+            Shape::Search(score) => self.search(data, &rules, *score, counted, progress),
+            _ if !rules.required.is_empty() => usage("--require applies only to --method search"),
+            Shape::Tree if first_child > 0 => {
+                usage("--method tree does not apply to a time series")
+            }
+            Shape::Tree => Ok(tree::chow_liu(
+                data,
+                &rules,
+                self.target_columns(data)?.first().copied().unwrap_or(0),
+            )),
+            _ if !rules.forbidden.is_empty() => {
+                usage("--forbid applies only to --method search or tree")
+            }
+            Shape::Naive => self.naive(data, first_child),
+            Shape::Given(network) => {
+                Ok(network.variables().iter().map(|variable| variable.parents.clone()).collect())
+            }
+        }
+    }
+
+    /// In a time series, each target also depends on its own past.
+    fn naive(&self, data: &Data, first_child: usize) -> Result<Vec<Vec<usize>>> {
+        let targets = self.target_columns(data)?;
+        if targets.is_empty() {
+            return usage("--method naive needs a --target");
+        }
+        let parents = |column: usize| match column.checked_sub(first_child) {
+            Some(own) if !targets.contains(&own) => {
+                targets.iter().map(|target| first_child + target).collect()
+            }
+            Some(own) if first_child > 0 => vec![own],
+            _ => Vec::new(),
+        };
+        Ok((0..data.columns.len()).map(parents).collect())
+    }
+
+    fn rules(&self, data: &Data, first_child: usize) -> Result<Rules> {
+        let names: Vec<_> = data.columns[first_child..].iter().map(|column| &column.name).collect();
+        let arc = |(parent, child): &(String, String)| {
+            let past = parent.strip_suffix(PREVIOUS).filter(|_| first_child > 0);
+            let from = find_name("column", past.unwrap_or(parent), &names)?
+                + if past.is_some() { 0 } else { first_child };
+            Ok((from, first_child + find_name("column", child, &names)?))
+        };
+        let arcs = |arcs: &[(String, String)]| arcs.iter().map(arc).collect::<Result<Vec<_>>>();
+        let max_parents = self.max_parents.unwrap_or(usize::MAX);
+        let rules = Rules {
+            first_child,
+            required: arcs(&self.required)?,
+            forbidden: arcs(&self.forbidden)?,
+            max_parents,
+        };
+        if rules.required.iter().any(|arc| rules.forbidden.contains(arc)) {
+            return usage("an arc is both required and forbidden");
+        }
+        Ok(rules)
+    }
+
+    fn search(
+        &self,
+        data: &Data,
+        rules: &Rules,
+        score: Score,
+        counted: Counted,
+        progress: &dyn Fn(),
+    ) -> Result<Vec<Vec<usize>>> {
+        let mut order = required_order(data, rules)?;
+        let mut random = Random::new(self.fit.seed);
+        let mut filled = impute::from_frequencies(data, &mut random);
+        for _ in 1..if data.missing_cells() > 0 { IMPUTATIONS } else { 1 } {
+            let mut search =
+                Search::new(Scorer::new(&filled, score), rules, order, random.bits().into());
+            let parents = search.run(LIGHT, 0.0);
+            order = search.order;
+            (0..SWEEPS).for_each(|_| impute::redraw(data, &mut filled, &parents, &mut random));
+            progress();
+        }
+        let mut search =
+            Search::new(Scorer::new(&filled, score), rules, order, random.bits().into());
+        let (mut parents, mut penalty) = (search.run(1.0, 0.0), 1.0);
+        let is_least = |parents: &[Vec<usize>]| {
+            parents
+                .iter()
+                .enumerate()
+                .all(|(child, own)| own.len() == rules.required_parents(child).len())
+        };
+        // A harsher penalty gives up the arcs that explain least for their size.
+        while self.max_ram.is_some()
+            && !is_least(&parents)
+            && penalty < 1e9
+            && !self.fits(&counted(&filled, &parents)?)
+        {
+            penalty *= 1.4;
+            parents = search.run(LIGHT, penalty - 1.0);
+            progress();
+        }
+        Ok(parents)
+    }
+}
+
+type Counted<'a> = &'a dyn Fn(&Data, &[Vec<usize>]) -> Result<Network>;
+
+fn bic(log_likelihood: f64, parameters: usize, data: &Data) -> f64 {
+    log_likelihood - 0.5 * parameters as f64 * (data.rows() as f64).ln()
+}
+
+/// The children, in an order that the required arcs allow.
+fn required_order(data: &Data, rules: &Rules) -> Result<Vec<usize>> {
+    let scorer = Scorer::new(data, Score::Bic);
+    let mut variables = Vec::new();
+    for (child, column) in data.columns.iter().enumerate() {
+        let parents = rules.required_parents(child);
+        if parents.len() > rules.max_parents || !scorer.fits(child, &parents) {
+            return usage(&format!("{} has too many required parents", column.name));
+        }
+        let name = if child < rules.first_child {
+            format!("{}{PREVIOUS}", column.name)
+        } else {
+            column.name.clone()
+        };
+        variables.push(Variable::new(name, vec![String::new()], parents, vec![1.0]));
+    }
+    let network = Network::new("", variables)
+        .or_else(|error| usage(&format!("--require: {}", error.cause())))?;
+    Ok(network.order().iter().copied().filter(|&column| column >= rules.first_child).collect())
+}

@@ -1,0 +1,27 @@
+//! Networks from data, and data from networks.
+
+pub(crate) mod adaptive;
+mod bins;
+mod data;
+mod fit;
+mod impute;
+mod learner;
+mod log;
+mod noisy_or;
+mod runs;
+mod sample;
+mod score;
+mod search;
+mod tree;
+mod validate;
+
+pub use bins::Binning;
+pub use data::{Column, Data, MISSING};
+pub use fit::{Fit, Fitted, Prior, fit};
+pub use learner::{Learned, Learner, Shape};
+pub use log::{Layout, Log};
+pub use noisy_or::links_csv;
+pub use runs::Runs;
+pub use sample::{Sampler, sample_csv};
+pub use score::Score;
+pub use validate::{Validation, validate};

@@ -1,0 +1,174 @@
+//! A diagnosis network's links and leaks, from cases in which the causes are labelled.
+//!
+//! Each effect is fitted alone. EM shares the credit for each case in which it was on among the
+//! causes that were present; the likelihood has one maximum. Links that do not earn their BIC
+//! penalty are dropped.
+
+use std::collections::BTreeMap;
+
+use super::{Column, Data, MISSING, Prior};
+use crate::bayes::{Gate, Network, Variable};
+use crate::output::csv_text;
+use crate::{Error, Result};
+
+const OFF_WORDS: [&str; 12] =
+    ["no", "n", "false", "f", "0", "off", "absent", "none", "ok", "normal", "good", "negative"];
+const MOST_ITERATIONS: usize = 5_000;
+
+/// The state that means "present": the one that is not a word for "off", or else the rarer.
+fn on_state(data: &Data, column: usize) -> Result<usize> {
+    let Column { name, states, cuts, .. } = &data.columns[column];
+    if states.len() != 2 {
+        let cause =
+            format!("--noisy-or needs two states in each column, and {name} has {}", states.len());
+        return Err(Error::new("unsupported", cause));
+    }
+    let off = states.iter().position(|state| OFF_WORDS.contains(&state.to_lowercase().as_str()));
+    let counts = data.count(&[column]);
+    Ok(off.or(cuts.as_ref().map(|_| 0)).map_or(usize::from(counts[1] <= counts[0]), |off| 1 - off))
+}
+
+/// For each set of causes that were present together, the cases with the effect off and on.
+type Tally = Vec<(Vec<usize>, [f64; 2])>;
+
+/// The chance that none of these causes fires. The leak is the last strength.
+fn all_fail(strengths: &[f64], present: &[usize]) -> f64 {
+    present.iter().map(|&cause| 1.0 - strengths[cause]).product()
+}
+
+fn log_likelihood(tally: &Tally, strengths: &[f64]) -> f64 {
+    let term = |(present, counts): &(Vec<usize>, [f64; 2])| {
+        let off = all_fail(strengths, present);
+        super::fit::log_likelihood(counts, &[off, 1.0 - off])
+    };
+    tally.iter().map(term).sum()
+}
+
+/// Improves the strengths that are not 0. `extra` is the prior's count of firing, and of not.
+fn maximise(tally: &Tally, strengths: &mut [f64], extra: f64, iterations: usize) {
+    for _ in 0..iterations {
+        let (mut fired, mut chances) =
+            (vec![extra; strengths.len()], vec![2.0 * extra; strengths.len()]);
+        for (present, [off, on]) in tally {
+            let credit = on / (1.0 - all_fail(strengths, present)).max(f64::MIN_POSITIVE);
+            for &cause in present {
+                fired[cause] += credit * strengths[cause];
+                chances[cause] += off + on;
+            }
+        }
+        let mut change: f64 = 0.0;
+        for (cause, strength) in
+            strengths.iter_mut().enumerate().filter(|(_, strength)| **strength > 0.0)
+        {
+            let new =
+                if chances[cause] > 0.0 { (fired[cause] / chances[cause]).min(1.0) } else { 0.0 };
+            change = change.max((new - std::mem::replace(strength, new)).abs());
+        }
+        if change < 1e-9 {
+            return;
+        }
+    }
+}
+
+/// Drops links, least useful first. The leak takes up each one's share of the cases.
+fn prune(tally: &Tally, strengths: &mut Vec<f64>, extra: f64) {
+    let cases: f64 = tally.iter().map(|(_, [off, on])| off + on).sum();
+    let mut causes: Vec<_> = (0..strengths.len() - 1).collect();
+    causes.sort_by(|&a, &b| strengths[a].total_cmp(&strengths[b]));
+    for cause in causes {
+        let mut fewer = strengths.clone();
+        fewer[cause] = 0.0;
+        maximise(tally, &mut fewer, extra, 20);
+        if log_likelihood(tally, strengths) - log_likelihood(tally, &fewer) < 0.5 * cases.ln() {
+            *strengths = fewer;
+        }
+    }
+}
+
+/// Fits a gate to each column that has candidate parents, and gives the log-likelihood of the cells
+/// whose families are complete.
+pub(super) fn fit(
+    data: &Data,
+    candidates: &[Vec<usize>],
+    prior: Prior,
+    prunes: bool,
+) -> Result<(Network, f64)> {
+    let on: Vec<_> =
+        (0..data.columns.len()).map(|column| on_state(data, column)).collect::<Result<_>>()?;
+    let extra = match prior {
+        Prior::None => 0.0,
+        Prior::Laplace => 1.0,
+        Prior::Bdeu(cases) => cases / 4.0,
+    };
+    let (mut variables, mut total) = (Vec::new(), 0.0);
+    for (effect, (column, causes)) in data.columns.iter().zip(candidates).enumerate() {
+        let cell = |column: usize, row: usize| data.columns[column].cells[row];
+        let mut tally = BTreeMap::<_, [f64; 2]>::new();
+        for row in (0..data.rows())
+            .filter(|&row| causes.iter().chain([&effect]).all(|&c| cell(c, row) != MISSING))
+        {
+            let is_on = |column: usize| usize::from(cell(column, row)) == on[column];
+            let present: Vec<_> = (0..causes.len())
+                .filter(|&place| is_on(causes[place]))
+                .chain([causes.len()])
+                .collect();
+            tally.entry(present).or_default()[usize::from(is_on(effect))] += 1.0;
+        }
+        if tally.is_empty() {
+            return Err(Error::new(
+                "model",
+                format!("no row has {} and all its causes", column.name),
+            ));
+        }
+        let (tally, mut strengths): (Tally, _) =
+            (tally.into_iter().collect(), vec![0.5; causes.len() + 1]);
+        maximise(&tally, &mut strengths, extra, MOST_ITERATIONS);
+        if prunes {
+            prune(&tally, &mut strengths, extra);
+            maximise(&tally, &mut strengths, extra, MOST_ITERATIONS);
+        }
+        total += log_likelihood(&tally, &strengths);
+
+        let row = |strength: f64| {
+            if on[effect] == 1 { [1.0 - strength, strength] } else { [strength, 1.0 - strength] }
+        };
+        let links: Vec<_> = causes
+            .iter()
+            .copied()
+            .zip(strengths.iter().copied())
+            .filter(|link| link.1 > 0.0 || !prunes)
+            .collect();
+        let rows = links.iter().flat_map(|&(cause, strength)| {
+            [0, 1].map(|state| if state == on[cause] { strength } else { 0.0 })
+        });
+        let numbers = rows.chain([strengths[causes.len()]]).flat_map(row).collect();
+        let gate = [Gate::NoisyMin, Gate::NoisyMax][on[effect]];
+        let gate = if causes.is_empty() { Gate::Table } else { gate };
+        variables.push(Variable {
+            gate,
+            ..column.variable(links.iter().map(|link| link.0).collect(), numbers)
+        });
+    }
+    Ok((Network::new("learned", variables)?, total))
+}
+
+/// A learned noisy-OR network as `cause,effect,probability`, where an empty cause is a prior or a leak.
+pub fn links_csv(network: &Network, data: &Data) -> Result<String> {
+    let mut rows = vec![["cause", "effect", "probability"].map(String::from)];
+    for (index, variable) in network.variables().iter().enumerate() {
+        let on = on_state(data, index)?;
+        let strengths =
+            variable.numbers.chunks(4).map(|rows| rows.iter().skip(on).step_by(2).sum::<f64>());
+        let causes = variable
+            .parents
+            .iter()
+            .map(|&parent| network.names()[parent].clone())
+            .chain([String::new()]);
+        rows.extend(
+            causes
+                .zip(strengths)
+                .map(|(cause, strength)| [cause, variable.name.clone(), strength.to_string()]),
+        );
+    }
+    Ok(csv_text(rows))
+}

@@ -1,0 +1,197 @@
+//! Is the model any good? Each row's targets are predicted by a model that never saw that row, nor,
+//! in a time series, its run.
+
+use surmise::{Random, UNLIMITED};
+
+use super::{Data, Learned, Learner, MISSING};
+use crate::bayes::{Question, plan};
+use crate::output::{Chart, Series};
+use crate::{Error, Result};
+
+/// A probability below this counts as this in the log loss.
+const LEAST_PROBABILITY: f64 = 1e-15;
+const CALIBRATION_BINS: usize = 10;
+
+/// Sums over the held-out rows, for one target.
+#[derive(Clone, Debug)]
+pub struct Validation {
+    pub name: String,
+    pub states: Vec<String>,
+    /// Rows by true state, then by predicted state.
+    pub confusion: Vec<Vec<usize>>,
+    loss: f64,
+    /// For always giving the training rows' frequencies.
+    baseline_hits: usize,
+    baseline_loss: f64,
+    /// For each range of predicted probability: the predictions, their sum, and those that came true.
+    bins: [(usize, f64, usize); CALIBRATION_BINS],
+}
+
+fn likeliest(probabilities: &[f64]) -> usize {
+    (0..probabilities.len())
+        .rev()
+        .max_by(|&a, &b| probabilities[a].total_cmp(&probabilities[b]))
+        .unwrap_or(0)
+}
+
+impl Validation {
+    fn add(&mut self, truth: usize, predicted: &[f64], frequencies: &[f64]) {
+        self.confusion[truth][likeliest(predicted)] += 1;
+        self.loss -= predicted[truth].max(LEAST_PROBABILITY).ln();
+        self.baseline_hits += usize::from(likeliest(frequencies) == truth);
+        self.baseline_loss -= frequencies[truth].max(LEAST_PROBABILITY).ln();
+        for (state, &probability) in predicted.iter().enumerate() {
+            let bin = &mut self.bins
+                [((probability * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1)];
+            *bin = (bin.0 + 1, bin.1 + probability, bin.2 + usize::from(state == truth));
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.confusion.iter().flatten().sum()
+    }
+
+    /// The model's, then the baseline's.
+    pub fn accuracy(&self) -> [f64; 2] {
+        let hits = self.confusion.iter().enumerate().map(|(state, row)| row[state]).sum();
+        [hits, self.baseline_hits].map(|hits| hits as f64 / self.rows() as f64)
+    }
+
+    /// The model's, then the baseline's, in nats a row.
+    pub fn log_loss(&self) -> [f64; 2] {
+        [self.loss, self.baseline_loss].map(|loss| loss / self.rows() as f64)
+    }
+
+    /// For each range that has any: the mean prediction, the share that came true, and their number.
+    pub fn calibration(&self) -> impl Iterator<Item = (f64, f64, usize)> {
+        let used = self.bins.iter().filter(|bin| bin.0 > 0);
+        used.map(|&(count, sum, hits)| (sum / count as f64, hits as f64 / count as f64, count))
+    }
+
+    /// The calibration of each target, as SVG.
+    pub fn plot(all: &[Self]) -> Result<String> {
+        let line = |own: &Self| Series {
+            name: own.name.clone(),
+            points: own.calibration().map(|bin| (bin.0, bin.1)).collect(),
+        };
+        let ideal = Series { name: "ideal".into(), points: vec![(0.0, 0.0), (1.0, 1.0)] };
+        let chart = Chart {
+            title: "Calibration on held-out rows".into(),
+            x_label: "predicted probability".into(),
+            y_label: "share that came true".into(),
+            series: all.iter().map(line).chain([ideal]).collect(),
+            ..Chart::default()
+        };
+        chart.svg()
+    }
+}
+
+/// Each row's posterior for each target, with all the targets hidden; `None` if the model finds
+/// the row impossible.
+fn predictions(
+    learned: &Learned,
+    data: &Data,
+    targets: &[usize],
+) -> Result<Vec<Option<Vec<Vec<f64>>>>> {
+    let readings = |row: usize| {
+        data.readings(row).filter(|reading| !targets.contains(&reading.0)).collect::<Vec<_>>()
+    };
+    if let Some(dynamic) = &learned.dynamic {
+        return dynamic.filter::<f64, _>(|ticks| {
+            let tick = |row: usize| {
+                if data.starts[row] {
+                    ticks.reset();
+                }
+                ticks.advance(&readings(row), targets).ok().map(|answer| answer.marginals)
+            };
+            Ok((0..data.rows()).map(tick).collect())
+        });
+    }
+    let sensors = (0..data.columns.len()).filter(|column| !targets.contains(column));
+    let (optional, observed) =
+        sensors.partition(|&column| data.columns[column].cells.contains(&MISSING));
+    let plan = plan::<f64>(
+        &learned.network,
+        &Question { optional, observed, query: targets.to_vec(), ..Question::default() },
+    )?;
+    let mut memory = Vec::new();
+    let mut tree = plan.start(&mut memory)?;
+    let mut all = Vec::new();
+    for row in 0..data.rows() {
+        tree.forget_all()?;
+        readings(row)
+            .into_iter()
+            .try_for_each(|(variable, state)| tree.observe(variable as u32, state as u32))?;
+        let is_possible = tree.run(UNLIMITED).is_ok();
+        let marginal = |&target: &usize| {
+            let mut marginal = vec![0.0; data.states(target)];
+            tree.marginal(target as u32, &mut marginal).map(|()| marginal)
+        };
+        all.push(is_possible.then(|| targets.iter().map(marginal).collect()).transpose()?);
+    }
+    Ok(all)
+}
+
+/// Cross-validates. `runs` has each row's run, or is empty. `prepare` gives the whole table, with
+/// whatever it must choose, such as cut points, chosen from the rows that it is given.
+pub fn validate(
+    learner: &Learner,
+    (rows, runs): (usize, &[usize]),
+    folds: usize,
+    prepare: &dyn Fn(&[usize]) -> Result<Data>,
+    progress: &dyn Fn(),
+) -> Result<Vec<Validation>> {
+    let groups = runs.last().map_or(rows, |last| last + 1);
+    if groups < 2 {
+        let what = if runs.is_empty() { "rows" } else { "runs, named by --run" };
+        return Err(Error::new(
+            "model",
+            format!("holding data out needs at least two {what}; --folds 0 skips it"),
+        ));
+    }
+    let (folds, mut random) = (folds.min(groups), Random::new(learner.fit.seed));
+    let mut fold_of: Vec<_> = (0..groups).map(|group| group % folds).collect();
+    (1..groups).for_each(|last| fold_of.swap(last, random.below(last as u32 + 1) as usize));
+
+    let mut all = Vec::new();
+    for fold in 0..folds {
+        let (held_out, training): (Vec<_>, Vec<_>) =
+            (0..rows).partition(|&row| fold_of[runs.get(row).map_or(row, |&run| run)] == fold);
+        let data = prepare(&training)?;
+        let (training, held_out, targets) =
+            (data.select(&training), data.select(&held_out), learner.target_columns(&data)?);
+        let predicted = predictions(&learner.learn(&training, progress)?, &held_out, &targets)?;
+        for (place, &target) in targets.iter().enumerate() {
+            let column = &held_out.columns[target];
+            if fold == 0 {
+                let (name, states, confusion) = (
+                    column.name.clone(),
+                    column.states.clone(),
+                    vec![vec![0; column.states.len()]; column.states.len()],
+                );
+                all.push(Validation {
+                    name,
+                    states,
+                    confusion,
+                    loss: 0.0,
+                    baseline_hits: 0,
+                    baseline_loss: 0.0,
+                    bins: Default::default(),
+                });
+            }
+            let frequencies =
+                learner.fit.prior.table(training.count(&[target]), column.states.len());
+            for (&truth, marginals) in
+                column.cells.iter().zip(&predicted).filter(|row| *row.0 != MISSING)
+            {
+                all[place].add(
+                    truth.into(),
+                    marginals.as_ref().map_or(&frequencies, |all| &all[place]),
+                    &frequencies,
+                );
+            }
+        }
+        progress();
+    }
+    Ok(all)
+}

@@ -1,0 +1,47 @@
+//! Reads model files and compiles them into images for the `surmise` crate.
+//!
+//! ```
+//! use surmise_host::{CompileOptions, Model};
+//!
+//! let model = Model::load("../examples/models/battery.csv")?;
+//! let mut options = CompileOptions::default();
+//! options.discount = Some(0.95);
+//! let compiled = model.compile(&options)?;
+//! assert!(surmise::Image::new(compiled.image()).is_ok());
+//! # Ok::<(), surmise_host::Error>(())
+//! ```
+
+mod compiled;
+mod error;
+mod model;
+
+pub use compiled::{CompileOptions, Compiled};
+pub use error::{Error, Result};
+pub use input::ReadOptions;
+pub use model::Model;
+
+// The command line's business; any of it may change in any release.
+#[doc(hidden)]
+pub mod agents;
+#[doc(hidden)]
+pub mod bayes;
+#[doc(hidden)]
+pub mod dialogue;
+#[doc(hidden)]
+pub mod input;
+#[doc(hidden)]
+pub mod layered;
+#[doc(hidden)]
+pub mod learn;
+#[doc(hidden)]
+pub mod mdp;
+#[doc(hidden)]
+pub mod output;
+#[doc(hidden)]
+pub mod pomdp;
+#[doc(hidden)]
+pub mod sequence;
+#[doc(hidden)]
+pub mod topics;
+#[doc(hidden)]
+pub use {compiled::Constant, compiled::Contents, model::ModelKind};

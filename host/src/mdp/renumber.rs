@@ -1,0 +1,71 @@
+//! In-place sweeps on a copy of a model whose states lie in the order of the sweep. In its own
+//! order, a large model misses the cache at every state, and a sweep takes several times as long.
+
+use std::ops::Range;
+
+use surmise::Real;
+use surmise::mdp::{MdpView, Solver};
+
+use super::solve::{Request, Solution, solve_by, start};
+use crate::Result;
+
+/// The work of a sweep, for the models that are copied. Smaller ones fit in the cache, and a copy
+/// of a larger one would add over 250 MB.
+pub const SIZES: Range<u64> = 1 << 17..1 << 24;
+
+pub fn solve_in_sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Result<Solution> {
+    let order = sweep_order(model, request)?;
+    let mut places = vec![0; order.len()];
+    (0..).zip(&order).for_each(|(place, &state)| places[state as usize] = place);
+
+    let (structure, numbers) = renumbered(model, &order, &places)?;
+    let copy = MdpView::from_parts(&structure, &numbers)?;
+    let solution = solve_by(copy, request)?;
+    Ok(Solution {
+        values: places.iter().map(|&place| solution.values[place as usize]).collect(),
+        policy: places.iter().map(|&place| solution.policy[place as usize]).collect(),
+        ..solution
+    })
+}
+
+fn sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Result<Vec<u32>> {
+    let states = model.states() as usize;
+    let mut memory = vec![0; Solver::<T>::memory_words(states)];
+    let mut extra = vec![0; Solver::<T>::extra_words(states)];
+    let mut solver = start(model, request, &mut memory)?;
+    solver.use_in_place_sweeps(&mut extra)?;
+    Ok(solver.sweep_order()?.to_vec())
+}
+
+/// The parts of the copy, laid out as [`MdpView`] describes.
+fn renumbered<T: Real>(
+    model: MdpView<T>,
+    order: &[u32],
+    places: &[u32],
+) -> Result<(Vec<u32>, Vec<T>)> {
+    let [states, actions, pairs, transitions] = model.sizes();
+    let mut structure = vec![0; 4 + states + 2 * pairs + transitions];
+    let mut numbers = vec![T::ZERO; 1 + pairs + transitions];
+    structure[..4].copy_from_slice(&[states, actions, pairs, transitions].map(|size| size as u32));
+    let (pair_ends, rest) = structure[4..].split_at_mut(states);
+    let (records, successors) = rest.split_at_mut(2 * pairs);
+    numbers[0] = model.stopping();
+    let (rewards, probabilities) = numbers[1..].split_at_mut(pairs);
+
+    let (mut pair, mut transition) = (0, 0);
+    for (end, &state) in pair_ends.iter_mut().zip(order) {
+        for original in model.pairs_of(state as usize).unwrap_or_default() {
+            let row = model.row(original)?;
+            for (&next, &probability) in row.successors.iter().zip(row.probabilities) {
+                (successors[transition], probabilities[transition]) =
+                    (places[next as usize], probability);
+                transition += 1;
+            }
+            records[2 * pair..][..2].copy_from_slice(&[row.action, transition as u32]);
+            rewards[pair] = row.reward;
+            pair += 1;
+        }
+        *end = pair as u32;
+    }
+    Ok((structure, numbers))
+}

@@ -1,0 +1,144 @@
+//! A model of any kind, and the choice of its reader.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::input::Source;
+use crate::{CompileOptions, Compiled, Error, ReadOptions, Result};
+use crate::{bayes, layered, mdp, output, pomdp, sequence, topics};
+
+/// What every kind of model can do.
+pub trait ModelKind: Any + Send + Sync {
+    /// The kind in words, such as "an MDP".
+    fn noun(&self) -> &'static str;
+
+    /// A JSON object for `surmise info`: `kind`, then sizes.
+    fn facts(&self) -> Value;
+
+    /// Makes the image.
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled>;
+
+    /// The text of a file with this lower-case extension.
+    fn write(&self, extension: &str) -> Result<String> {
+        Err(Error::new("unsupported", format!("{} cannot be saved as .{extension}", self.noun())))
+    }
+
+    /// The same model as a Bayesian network, if it has that form.
+    fn to_network(&self) -> Option<Result<bayes::Network>> {
+        None
+    }
+
+    /// A picture, as SVG.
+    fn draw(&self) -> Result<String> {
+        Err(Error::new("unsupported", format!("{} cannot be drawn", self.noun())))
+    }
+}
+
+/// Returns `None` for a file that is not its kind.
+type Reader = fn(&Source) -> Result<Option<Model>>;
+
+const READERS: [Reader; 6] =
+    [bayes::read, pomdp::read, sequence::read, topics::read, layered::read, mdp::read];
+
+/// A model that has been read and checked.
+pub struct Model {
+    kind: Box<dyn ModelKind>,
+    path: PathBuf,
+    warnings: Vec<String>,
+}
+
+impl Model {
+    /// Reads a file. Its extension, in any letter case, picks the format.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &ReadOptions::default())
+    }
+
+    /// Like [`load`](Self::load), with options.
+    pub fn load_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        Self::from_source(&Source::load(path.as_ref(), options)?)
+    }
+
+    /// Reads the contents of a file. `name` picks the format, and appears in errors.
+    pub fn parse(name: impl AsRef<Path>, bytes: &[u8], options: &ReadOptions) -> Result<Self> {
+        Self::from_source(&Source::decode(name.as_ref(), bytes, options)?)
+    }
+
+    #[doc(hidden)]
+    pub fn from_source(source: &Source) -> Result<Self> {
+        for read in READERS {
+            if let Some(model) = read(source).map_err(|error| error.in_file(source.path()))? {
+                return Ok(Self {
+                    path: source.path().to_owned(),
+                    warnings: source.take_warnings(),
+                    ..model
+                });
+            }
+        }
+        let known = ".bif, .xml, .xmlbif, .net, .xdsl, .uai, .csv, .mdp, .pomdp, .json or .pcfg";
+        let cause =
+            format!("not a model that can be read; the extension picks the format: {known}");
+        Err(Error::new("unsupported", cause).in_file(source.path()))
+    }
+
+    #[doc(hidden)]
+    pub fn new(kind: impl ModelKind) -> Self {
+        Self { kind: Box::new(kind), path: PathBuf::new(), warnings: Vec::new() }
+    }
+
+    /// What was odd about the file, though not wrong.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Makes an image for firmware.
+    pub fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        let compiled = self.kind.compile(options).map_err(|error| error.in_file(&self.path))?;
+        Ok(compiled.made_from(&self.path))
+    }
+
+    /// Writes the model in the format that the extension names: whole or not at all, and
+    /// never over the file that it came from.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let text = self.kind.write(&crate::input::extension(path)).map_err(|e| e.in_file(path))?;
+        output::write_files(&[(path, text.as_bytes())], &[&self.path])
+    }
+
+    #[doc(hidden)]
+    pub fn kind(&self) -> &dyn ModelKind {
+        self.kind.as_ref()
+    }
+
+    /// The model as a `K`, if it is one.
+    #[doc(hidden)]
+    pub fn get<K: ModelKind>(&self) -> Option<&K> {
+        (self.kind.as_ref() as &dyn Any).downcast_ref()
+    }
+
+    /// The model as a Bayesian network, converted if need be.
+    #[doc(hidden)]
+    pub fn network(&self) -> Result<Cow<'_, bayes::Network>> {
+        match self.kind.to_network() {
+            Some(network) => network.map(Cow::Owned),
+            None => self.require("a Bayesian network").map(Cow::Borrowed),
+        }
+    }
+
+    /// The model as a `K`, or an error saying that `needed` was.
+    #[doc(hidden)]
+    pub fn require<K: ModelKind>(&self, needed: &str) -> Result<&K> {
+        self.get().ok_or_else(|| {
+            let cause = format!("this is {}, where {needed} is needed", self.kind.noun());
+            Error::new("unsupported", cause).in_file(&self.path)
+        })
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Model({})", self.kind.facts())
+    }
+}

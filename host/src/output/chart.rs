@@ -1,0 +1,121 @@
+//! Line charts, as SVG.
+
+use std::ops::Range;
+
+use plotters::prelude::*;
+
+use crate::{Error, Result};
+
+/// Okabe and Ito's colours, which people with colour blindness can tell apart.
+const COLOURS: [RGBColor; 7] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+    RGBColor(0, 0, 0),
+];
+/// A longer line is drawn without dots.
+const MOST_DOTS: usize = 30;
+
+/// One line.
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
+}
+
+/// Lines on shared axes. Points that an axis cannot show are left out.
+#[derive(Clone, Debug, Default)]
+pub struct Chart {
+    pub title: String,
+    pub x_label: String,
+    pub y_label: String,
+    pub log_x: bool,
+    pub log_y: bool,
+    pub series: Vec<Series>,
+}
+
+impl Chart {
+    pub fn svg(&self) -> Result<String> {
+        let mut svg = String::new();
+        self.draw(&mut svg)
+            .map_err(|error| Error::new("io", format!("cannot draw the chart: {error}")))?;
+        Ok(svg)
+    }
+
+    fn placed(&self, series: &Series) -> Vec<(f64, f64)> {
+        let place = |value: f64, log: bool| if log { value.log10() } else { value };
+        let points =
+            series.points.iter().map(|&(x, y)| (place(x, self.log_x), place(y, self.log_y)));
+        points.filter(|(x, y)| x.is_finite() && y.is_finite()).collect()
+    }
+
+    fn draw(&self, svg: &mut String) -> std::result::Result<(), Box<dyn std::error::Error>> {
+        let lines: Vec<_> = self.series.iter().map(|series| self.placed(series)).collect();
+        let points = || lines.iter().flatten();
+        let area = SVGBackend::with_string(svg, (720, 420)).into_drawing_area();
+        area.fill(&WHITE)?;
+        let mut chart = ChartBuilder::on(&area)
+            .caption(printable(&self.title), ("sans-serif", 20))
+            .margin(16)
+            .x_label_area_size(44)
+            .y_label_area_size(72)
+            .build_cartesian_2d(extent(points().map(|p| p.0)), extent(points().map(|p| p.1)))?;
+        chart
+            .configure_mesh()
+            .max_light_lines(0)
+            .bold_line_style(BLACK.mix(0.1))
+            .x_labels(7)
+            .y_labels(7)
+            .label_style(("sans-serif", 14))
+            .x_label_formatter(&|&x| tick(x, self.log_x))
+            .y_label_formatter(&|&y| tick(y, self.log_y))
+            .x_desc(printable(&self.x_label))
+            .y_desc(printable(&self.y_label))
+            .draw()?;
+        for ((series, line), colour) in
+            self.series.iter().zip(&lines).zip(COLOURS.into_iter().cycle())
+        {
+            let style = colour.filled().stroke_width(2);
+            let dot = if line.len() <= MOST_DOTS { 3 } else { 0 };
+            chart
+                .draw_series(LineSeries::new(line.iter().copied(), style).point_size(dot))?
+                .label(printable(&series.name))
+                .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+        }
+        if self.series.len() > 1 {
+            let mut legend = chart.configure_series_labels();
+            legend.label_font(("sans-serif", 14)).background_style(WHITE.mix(0.85)).draw()?;
+        }
+        Ok(area.present()?)
+    }
+}
+
+/// The SVG library escapes markup, but not the characters that XML forbids.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (low, high) = values
+        .fold(None, |seen: Option<(f64, f64)>, v| {
+            Some(seen.map_or((v, v), |(low, high)| (low.min(v), high.max(v))))
+        })
+        .unwrap_or((0.0, 1.0));
+    let margin =
+        if high - low > 1e-9 * low.abs() { 0.03 * (high - low) } else { 0.5 * low.abs().max(1.0) };
+    low - margin..high + margin
+}
+
+/// An axis label, to three significant digits.
+fn tick(position: f64, log: bool) -> String {
+    let value = if log { 10f64.powf(position) } else { position };
+    let value: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
+        format!("{}", value + 0.0)
+    } else {
+        format!("{value:e}")
+    }
+}

@@ -1,0 +1,40 @@
+//! Writing files whole or not at all.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use crate::{Error, Result};
+
+/// Writes each file beside its place, then renames them all, making folders as needed.
+/// Refuses to replace any of `inputs`.
+pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path]) -> Result<()> {
+    let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let mut staged = Vec::new();
+    for &(path, bytes) in files {
+        // Following a link keeps it a link.
+        let place = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if inputs.contains(&place) {
+            return Err(
+                Error::new("io", "this is an input, so it was not overwritten").in_file(path)
+            );
+        }
+        if place.exists() && !place.is_file() {
+            return Err(Error::new("io", "this exists and is not a regular file").in_file(path));
+        }
+        staged.push((stage(&place, bytes).map_err(|error| Error::io(path, error))?, place));
+    }
+    for (file, place) in staged {
+        file.persist(&place).map_err(|error| Error::io(&place, error.error))?;
+    }
+    Ok(())
+}
+
+fn stage(place: &Path, bytes: &[u8]) -> std::io::Result<tempfile::NamedTempFile> {
+    let folder = place.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // Opening it here gives the usual permissions, not a private file's.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    file.write_all(bytes)?;
+    Ok(file)
+}

@@ -1,0 +1,59 @@
+//! Cassandra's format. A file that names observations is a POMDP, and any other an MDP.
+
+mod parser;
+mod tables;
+
+use self::parser::File;
+use super::Pomdp;
+use crate::input::Source;
+use crate::mdp::{Mdp, Transition};
+use crate::{Model, Result};
+
+pub fn read(source: &Source) -> Result<Model> {
+    let File { states, actions, observations, discount, costs, start, moves, sensor, rewards } =
+        parser::parse(source)?;
+    let name = |row: usize| (&actions[row / states.len()], &states[row % states.len()]);
+    let transitions =
+        moves.finish(source, |row| format!("T: {} : {}", name(row).0, name(row).1))?;
+    let sign = if costs { -1.0 } else { 1.0 };
+    let key = |row: usize| [row / states.len(), row % states.len()].map(|index| index as u32);
+
+    if observations.is_empty() {
+        let mut all = Vec::new();
+        for (row, outcomes) in transitions.iter().enumerate() {
+            let [action, state] = key(row);
+            all.extend(outcomes.iter().map(|&(next, probability)| {
+                let reward = sign * rewards.get([action, state, next, 0]) + 0.0;
+                Transition { state, action, next, probability, reward }
+            }));
+        }
+        all.sort_by_key(|t| (t.state, t.action));
+        return Ok(Model::new(Mdp { states, actions, transitions: all, discount, costs }));
+    }
+
+    let emissions = sensor.finish(source, |row| format!("O: {} : {}", name(row).0, name(row).1))?;
+    let mut means = Vec::with_capacity(transitions.len());
+    for (row, outcomes) in transitions.iter().enumerate() {
+        let [action, state] = key(row);
+        let on_arrival = |next: u32| -> f64 {
+            if !rewards.depend_on_observations() {
+                return rewards.get([action, state, next, 0]);
+            }
+            let seen = emissions[action as usize * states.len() + next as usize].iter();
+            seen.map(|&(seen, p)| p * rewards.get([action, state, next, seen])).sum()
+        };
+        means
+            .push(sign * outcomes.iter().map(|&(next, p)| p * on_arrival(next)).sum::<f64>() + 0.0);
+    }
+    Ok(Model::new(Pomdp {
+        states,
+        actions,
+        observations,
+        discount: discount.unwrap_or(1.0),
+        costs,
+        start,
+        transitions,
+        emissions,
+        rewards: means,
+    }))
+}

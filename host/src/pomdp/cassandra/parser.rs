@@ -1,0 +1,356 @@
+//! The statements of a Cassandra file. Line breaks are only spaces, and `#` starts a comment.
+
+use std::ops::Range;
+
+use super::tables::{ANY, Probabilities, Rewards};
+use crate::input::{NameList, Source, normalize_row};
+use crate::pomdp::Sparse;
+use crate::pomdp::model::sparse;
+use crate::{Error, Result};
+
+/// Images keep states, actions and observations in 16 bits.
+const MOST_NAMES: usize = 65_535;
+/// The most states of an MDP, and the most actions times states of any model.
+const MOST_ROWS: usize = 5_000_000;
+const KEYWORDS: [&str; 9] =
+    ["discount", "values", "states", "actions", "observations", "start", "t", "o", "r"];
+
+#[derive(Default)]
+pub struct File {
+    pub states: NameList,
+    pub actions: NameList,
+    pub observations: NameList,
+    pub discount: Option<f64>,
+    pub costs: bool,
+    pub start: Vec<f64>,
+    pub moves: Probabilities,
+    pub sensor: Probabilities,
+    pub rewards: Rewards,
+}
+
+/// The words and colons of a text, from an offset on.
+#[derive(Clone, Copy)]
+struct Tokens<'a> {
+    text: &'a str,
+    /// Where the last token starts and ends.
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let mut rest = self.text[self.end..].trim_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+        }
+        let length = rest.find(|c: char| c.is_whitespace() || c == ':' || c == '#');
+        let token = rest.get(..length.unwrap_or(rest.len()).max(1))?;
+        self.start = self.text.len() - rest.len();
+        self.end = self.start + token.len();
+        Some(token)
+    }
+}
+
+fn syntax(cause: impl Into<String>) -> Error {
+    Error::new("syntax", cause)
+}
+
+fn is_any_of(token: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| token.eq_ignore_ascii_case(word))
+}
+
+impl<'a> Tokens<'a> {
+    /// Takes the next token if it is `word`, in any letter case.
+    fn accept(&mut self, word: &str) -> bool {
+        let found = self.clone().next().is_some_and(|token| token.eq_ignore_ascii_case(word));
+        found && self.next().is_some()
+    }
+
+    /// Whether a statement, or the end of the file, comes next.
+    fn at_statement(mut self) -> bool {
+        let Some(first) = self.next() else { return true };
+        if first.eq_ignore_ascii_case("start") && !self.accept("include") {
+            self.accept("exclude");
+        }
+        is_any_of(first, &KEYWORDS) && self.accept(":")
+    }
+
+    /// The tokens up to the next statement.
+    fn rest_of_statement(&mut self) -> Result<Vec<&'a str>> {
+        let mut words = Vec::new();
+        while !self.at_statement() {
+            match self.next() {
+                Some(":") => {
+                    return Err(syntax(format!(
+                        "{:?} is not a keyword",
+                        words.last().unwrap_or(&":")
+                    )));
+                }
+                word => words.extend(word),
+            }
+        }
+        if words.is_empty() { Err(syntax("nothing follows the colon")) } else { Ok(words) }
+    }
+
+    /// The next `count` numbers, and no more.
+    fn numbers(&mut self, count: usize) -> Result<Vec<f64>> {
+        let mut numbers = Vec::new();
+        while !self.at_statement() && numbers.len() < count {
+            numbers.push(number(self.next().unwrap_or_default())?);
+        }
+        if numbers.len() < count {
+            return Err(syntax(format!("{count} numbers are needed here, not {}", numbers.len())));
+        }
+        Ok(numbers)
+    }
+
+    /// A name, an index or `*`.
+    fn field(&mut self, what: &str, names: &NameList) -> Result<u32> {
+        match self.next() {
+            Some("*") => Ok(ANY),
+            Some(":") | None => Err(syntax(format!("the {what} is missing"))),
+            Some(token) => index(what, names, token).map(|index| index as u32),
+        }
+    }
+
+    /// A colon and a field, if they come next.
+    fn optional_field(&mut self, what: &str, names: &NameList) -> Result<Option<u32>> {
+        self.accept(":").then(|| self.field(what, names)).transpose()
+    }
+}
+
+fn number(token: &str) -> Result<f64> {
+    token.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+        let hint = if token.contains(',') {
+            "; this format has decimal points, and no commas"
+        } else {
+            ""
+        };
+        syntax(format!("{token:?} is not a finite number{hint}"))
+    })
+}
+
+fn index(what: &str, names: &NameList, token: &str) -> Result<usize> {
+    let by_number = || token.parse().ok().filter(|&index: &usize| index < names.len());
+    names.get(token).or_else(by_number).map_or_else(|| names.find(what, token), Ok)
+}
+
+fn matching(field: u32, count: usize) -> Range<usize> {
+    if field == ANY { 0..count } else { field as usize..field as usize + 1 }
+}
+
+/// A count, or the names.
+fn names(tokens: &mut Tokens, most: usize) -> Result<NameList> {
+    let words = tokens.rest_of_statement()?;
+    let count = words[0].parse::<u64>().ok().filter(|_| words.len() == 1);
+    if !(1..=most as u64).contains(&count.unwrap_or(words.len() as u64)) {
+        return Err(Error::new("limit", format!("there must be from 1 to {most} of these")));
+    }
+    if let Some(count) = count {
+        return Ok((0..count).map(|index| index.to_string()).collect());
+    }
+    let mut names = NameList::default();
+    match words
+        .iter()
+        .enumerate()
+        .find(|&(place, word)| *word == "*" || names.insert(word) != place)
+    {
+        Some((_, word)) => Err(syntax(format!("the name {word:?} is repeated or reserved"))),
+        None => Ok(names),
+    }
+}
+
+pub fn parse(source: &Source) -> Result<File> {
+    let tokens = Tokens { text: source.text(), start: 0, end: 0 };
+    let mut parser =
+        Parser { source, tokens, file: File::default(), declared: Vec::new(), in_body: false };
+    let parsed = parser.statements();
+    parsed.map_err(|error| source.locate(parser.tokens.start, error)).map(|()| parser.file)
+}
+
+struct Parser<'a> {
+    source: &'a Source,
+    tokens: Tokens<'a>,
+    file: File,
+    declared: Vec<String>,
+    /// Whether the tables have begun.
+    in_body: bool,
+}
+
+impl Parser<'_> {
+    fn statements(&mut self) -> Result<()> {
+        loop {
+            let is_statement = self.tokens.at_statement();
+            let Some(token) = self.tokens.next() else { return self.begin_body() };
+            if !is_statement {
+                return Err(syntax(match number(token) {
+                    Ok(_) => format!("the number {token} is one too many"),
+                    Err(_) => {
+                        format!("{token:?} does not start a statement, such as `T:` or `states:`")
+                    }
+                }));
+            }
+            let keyword = token.to_ascii_lowercase();
+            let listed = ["include", "exclude"].into_iter().find(|word| self.tokens.accept(word));
+            self.tokens.accept(":");
+            if keyword.len() == 1 {
+                self.begin_body()?;
+            } else if self.in_body || self.declared.contains(&keyword) {
+                return Err(syntax(format!("`{keyword}` must come once, before T, O and R")));
+            } else {
+                self.declared.push(keyword.clone());
+            }
+            let (tokens, file) = (&mut self.tokens, &mut self.file);
+            match keyword.as_str() {
+                "discount" => {
+                    let discount = crate::mdp::check_discount(tokens.numbers(1)?[0]);
+                    file.discount = Some(discount.map_err(|e| Error::new("model", e.cause()))?);
+                }
+                "values" if tokens.accept("reward") || tokens.accept("rewards") => {}
+                "values" if tokens.accept("cost") || tokens.accept("costs") => file.costs = true,
+                "values" => return Err(syntax("`values` must be `reward` or `cost`")),
+                "states" => file.states = names(tokens, MOST_ROWS)?,
+                "actions" => file.actions = names(tokens, MOST_NAMES)?,
+                "observations" => file.observations = names(tokens, MOST_NAMES)?,
+                "start" => self.start(listed)?,
+                "t" => self.probabilities(false)?,
+                "o" => self.probabilities(true)?,
+                _ => self.rewards()?,
+            }
+        }
+    }
+
+    fn begin_body(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.in_body, true) {
+            return Ok(());
+        }
+        let file = &mut self.file;
+        let (states, is_hidden) = (file.states.len(), !file.observations.is_empty());
+        for needed in ["states", "actions", "discount"].into_iter().take(2 + usize::from(is_hidden))
+        {
+            if !self.declared.iter().any(|keyword| keyword == needed) {
+                return Err(syntax(format!("`{needed}:` must come before T, O and R")));
+            }
+        }
+        let rows = file.actions.len() * states;
+        if rows > MOST_ROWS || (is_hidden && states > MOST_NAMES) {
+            let cause = format!(
+                "a model may have {MOST_ROWS} actions times states, and a POMDP {MOST_NAMES} states"
+            );
+            return Err(Error::new("limit", cause));
+        }
+        if file.start.is_empty() {
+            file.start = vec![1.0 / states as f64; states];
+        }
+        file.moves = Probabilities::new(rows, self.tokens.start);
+        file.sensor = Probabilities::new(if is_hidden { rows } else { 0 }, self.tokens.start);
+        Ok(())
+    }
+
+    /// `uniform`, a probability for each state, or states to include or exclude.
+    fn start(&mut self, listed: Option<&str>) -> Result<()> {
+        let states = &self.file.states;
+        if states.is_empty() {
+            return Err(syntax("`states:` must come before `start`"));
+        }
+        if listed.is_none() && self.tokens.accept("uniform") {
+            return Ok(());
+        }
+        let words = self.tokens.rest_of_statement()?;
+        let is_one_state = words.len() == 1 && index("state", states, words[0]).is_ok();
+        let is_row = listed.is_none()
+            && !is_one_state
+            && words[0].starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+        let mut start = vec![f64::from(listed == Some("exclude")); states.len()];
+        if is_row {
+            start = words.iter().map(|word| number(word)).collect::<Result<_>>()?;
+            if start.len() != states.len() {
+                let (needed, given) = (states.len(), start.len());
+                return Err(syntax(format!("the start needs {needed} probabilities, not {given}")));
+            }
+        } else {
+            for word in words {
+                start[index("state", states, word)?] = f64::from(listed != Some("exclude"));
+            }
+        }
+        normalize_row(&mut start, !is_row || self.source.options().normalize, || {
+            "the start".into()
+        })?;
+        self.file.start = start;
+        Ok(())
+    }
+
+    /// `T:` or `O:`, with an entry, a row or a matrix.
+    fn probabilities(&mut self, is_sensor: bool) -> Result<()> {
+        let (tokens, File { states, actions, observations, start, moves, sensor, .. }) =
+            (&mut self.tokens, &mut self.file);
+        let (table, what, columns) = if is_sensor {
+            (sensor, "observation", &*observations)
+        } else {
+            (moves, "state", &*states)
+        };
+        if columns.is_empty() {
+            return Err(syntax("`O:` needs `observations:` before it"));
+        }
+        let action = tokens.field("action", actions)?;
+        let state = tokens.optional_field("state", states)?;
+        let column = tokens.optional_field(what, columns)?;
+        let mut write = |state: u32, whole: bool, entries: &[(u32, f64)], offset: usize| {
+            for action in matching(action, actions.len()) {
+                for state in matching(state, states.len()) {
+                    table.write(action * states.len() + state, whole, entries, offset)?;
+                }
+            }
+            Ok(())
+        };
+        let nonzero = |row: Vec<f64>| -> Sparse { (0..).zip(row).filter(|e| e.1 != 0.0).collect() };
+        let (width, rows) = (columns.len(), state.unwrap_or(ANY));
+        match column {
+            Some(ANY) => {
+                let probability = tokens.numbers(1)?[0];
+                let row = if probability == 0.0 { Vec::new() } else { vec![probability; width] };
+                write(rows, true, &nonzero(row), tokens.start)
+            }
+            Some(column) => write(rows, false, &[(column, tokens.numbers(1)?[0])], tokens.start),
+            None if tokens.accept("uniform") => {
+                write(rows, true, &nonzero(vec![1.0 / width as f64; width]), tokens.start)
+            }
+            None if !is_sensor && tokens.accept("reset") => {
+                write(rows, true, &sparse(start), tokens.start)
+            }
+            None if width == states.len() && tokens.accept("identity") => matching(rows, width)
+                .try_for_each(|s| write(s as u32, true, &[(s as u32, 1.0)], tokens.start)),
+            None if state.is_some() => {
+                write(rows, true, &nonzero(tokens.numbers(width)?), tokens.start)
+            }
+            None => (0..states.len() as u32).try_for_each(|state| {
+                write(state, true, &nonzero(tokens.numbers(width)?), tokens.start)
+            }),
+        }
+    }
+
+    /// `R:`, with a number for each combination of the fields that it leaves out.
+    fn rewards(&mut self) -> Result<()> {
+        let (tokens, File { states, actions, observations, rewards, .. }) =
+            (&mut self.tokens, &mut self.file);
+        let action = tokens.field("action", actions)?;
+        let state = tokens.optional_field("state", states)?;
+        let next = tokens.optional_field("state", states)?;
+        let seen = tokens.optional_field("observation", observations)?;
+        let seen = seen.or(observations.is_empty().then_some(ANY));
+        let choices = |field: Option<u32>, count: usize| -> Vec<u32> {
+            field.map_or_else(|| (0..count as u32).collect(), |field| vec![field])
+        };
+        let (nexts, sights) = (choices(next, states.len()), choices(seen, observations.len()));
+        for state in choices(state, states.len()) {
+            let numbers = tokens.numbers(nexts.len() * sights.len())?;
+            for (place, reward) in numbers.into_iter().enumerate() {
+                let (next, seen) = (nexts[place / sights.len()], sights[place % sights.len()]);
+                rewards.set([action, state, next, seen], reward);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! A POMDP in full precision, and the steps that every solver takes in it.
+
+use serde_json::{Value, json};
+use surmise::Real;
+
+use super::Vector;
+use crate::input::{NameList, narrow_probability};
+use crate::mdp::{self, Mdp, Transition};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+
+/// Positive probabilities, in order of their indices.
+pub type Sparse = Vec<(u32, f64)>;
+
+/// Belief entries below this are dropped while solving, which moves no bound visibly.
+const NEGLIGIBLE: f64 = 1e-14;
+
+/// Σ probability·value.
+pub(super) fn dot(sparse: &[(u32, f64)], values: &[f64]) -> f64 {
+    sparse.iter().map(|&(index, probability)| probability * values[index as usize]).sum()
+}
+
+pub(super) fn sparse(dense: &[f64]) -> Sparse {
+    (0..).zip(dense.iter().copied()).filter(|entry| entry.1 > 0.0).collect()
+}
+
+/// A POMDP. Its tables have a row for each action and state, at `action * states + state`.
+#[derive(Clone, Debug, Default)]
+pub struct Pomdp {
+    pub states: NameList,
+    pub actions: NameList,
+    pub observations: NameList,
+    pub discount: f64,
+    /// Whether the file gave costs, which are stored as negative rewards.
+    pub costs: bool,
+    pub start: Vec<f64>,
+    pub transitions: Vec<Sparse>,
+    /// What is observed on arriving in the state.
+    pub emissions: Vec<Sparse>,
+    /// Means over what follows.
+    pub rewards: Vec<f64>,
+}
+
+/// An observation that can follow an action, and the belief after it.
+#[derive(Clone, Debug)]
+pub(super) struct Branch {
+    pub observation: usize,
+    pub probability: f64,
+    pub belief: Sparse,
+}
+
+/// All that one action can bring from a belief.
+#[derive(Clone, Debug)]
+pub(super) struct Prospect {
+    pub reward: f64,
+    pub predicted: Sparse,
+    pub branches: Vec<Branch>,
+}
+
+impl Pomdp {
+    /// A reward or a value in the file's own terms, which may be costs.
+    pub fn as_written(&self, reward: f64) -> f64 {
+        if self.costs { 0.0 - reward } else { reward }
+    }
+
+    /// One action's rows of a table.
+    pub(super) fn rows<'a, R>(&self, table: &'a [R], action: usize) -> &'a [R] {
+        &table[action * self.states.len()..][..self.states.len()]
+    }
+
+    /// The work units in one action's tables.
+    pub(super) fn action_work(&self) -> usize {
+        let entries = self.transitions.iter().chain(&self.emissions).map(Vec::len).sum::<usize>();
+        entries / self.actions.len()
+    }
+
+    /// The lowest and highest reward.
+    pub(super) fn reward_range(&self) -> (f64, f64) {
+        let widen = |(low, high): (f64, f64), &reward: &f64| (low.min(reward), high.max(reward));
+        self.rewards.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+    }
+
+    /// An allowance for rounding, and for negligible belief entries, in a value over so many steps.
+    pub(super) fn slack(&self, steps: f64) -> f64 {
+        let (low, high) = self.reward_range();
+        NEGLIGIBLE * (self.states.len() + 16) as f64 * low.abs().max(high.abs()) * steps * steps
+    }
+
+    /// 1/(1 − discount), for solvers that look infinitely far.
+    pub fn effective_horizon(&self) -> Result<f64> {
+        /// Every solver's time grows with the horizon.
+        const LARGEST_DISCOUNT: f64 = 0.9999;
+        if self.discount > LARGEST_DISCOUNT {
+            let cause = format!(
+                "at discount {}, a POMDP needs --horizon, or a --discount of at most {LARGEST_DISCOUNT}",
+                self.discount
+            );
+            return Err(Error::new("unsupported", cause));
+        }
+        Ok(1.0 / (1.0 - self.discount))
+    }
+
+    /// The belief update for every observation at once.
+    pub(super) fn prospect(&self, belief: &[(u32, f64)], action: usize) -> Prospect {
+        let (transitions, emissions) =
+            (self.rows(&self.transitions, action), self.rows(&self.emissions, action));
+        let mut predicted = vec![0.0; self.states.len()];
+        for &(state, mass) in belief {
+            for &(next, probability) in &transitions[state as usize] {
+                predicted[next as usize] += mass * probability;
+            }
+        }
+        let predicted = sparse(&predicted);
+        let mut beliefs = vec![Sparse::new(); self.observations.len()];
+        for &(state, mass) in &predicted {
+            for &(observation, likelihood) in &emissions[state as usize] {
+                let belief = &mut beliefs[observation as usize];
+                if belief.is_empty() {
+                    belief.reserve(predicted.len());
+                }
+                belief.push((state, mass * likelihood));
+            }
+        }
+        let branch = |(observation, mut belief): (usize, Sparse)| {
+            let probability: f64 = belief.iter().map(|entry| entry.1).sum();
+            let scale = 1.0 / probability;
+            belief.retain_mut(|entry| {
+                entry.1 *= scale;
+                entry.1 > NEGLIGIBLE
+            });
+            (probability > f64::MIN_POSITIVE).then_some(Branch { observation, probability, belief })
+        };
+        let branches = beliefs.into_iter().enumerate().filter_map(branch).collect();
+        Prospect { reward: dot(belief, self.rows(&self.rewards, action)), predicted, branches }
+    }
+
+    /// The value in each state of taking `action`, when `later(observation, state)` follows.
+    pub(super) fn back_up(&self, action: usize, later: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        let on_arrival = |(state, row): (usize, &Sparse)| -> f64 {
+            row.iter().map(|&(observation, p)| p * later(observation as usize, state)).sum()
+        };
+        let arrivals: Vec<_> =
+            self.rows(&self.emissions, action).iter().enumerate().map(on_arrival).collect();
+        let pairs =
+            self.rows(&self.transitions, action).iter().zip(self.rows(&self.rewards, action));
+        pairs.map(|(row, reward)| reward + self.discount * dot(row, &arrivals)).collect()
+    }
+
+    /// The MDP in which the state is visible.
+    pub fn visible(&self) -> Mdp {
+        let mut transitions = Vec::new();
+        for state in 0..self.states.len() as u32 {
+            for action in 0..self.actions.len() as u32 {
+                let row = action as usize * self.states.len() + state as usize;
+                transitions.extend(self.transitions[row].iter().map(|&(next, probability)| {
+                    Transition { state, action, next, probability, reward: self.rewards[row] }
+                }));
+            }
+        }
+        let (states, actions) = (self.states.clone(), self.actions.clone());
+        Mdp { states, actions, transitions, discount: Some(self.discount), costs: self.costs }
+    }
+
+    /// A vector for each action, as if the state became visible after it (Littman, Cassandra and
+    /// Kaelbling 1995). They bound the optimum from above.
+    pub fn qmdp(&self) -> Result<Vec<Vector>> {
+        self.effective_horizon()?;
+        let solution = mdp::solve::<f64>(&self.visible(), self.discount, 0.0)?;
+        let later = |_, state: usize| solution.values[state] + solution.error_bound;
+        let vector = |action| Vector { action, values: self.back_up(action, later) };
+        Ok((0..self.actions.len()).map(vector).collect())
+    }
+
+    /// The structure and numbers for [`surmise::pomdp::PomdpView::from_parts`].
+    pub fn parts<T: Real>(&self, vectors: &[Vector]) -> Result<(Vec<u32>, Vec<T>)> {
+        // Actions with the same sensor share its table, which is stored by observation.
+        let (mut sensors, mut tables) = (Vec::<&[Sparse]>::new(), Vec::new());
+        for action in 0..self.actions.len() {
+            let rows = self.rows(&self.emissions, action);
+            let table = sensors.iter().position(|&known| known == rows).unwrap_or(sensors.len());
+            tables.push(table as u32);
+            sensors.extend((table == sensors.len()).then_some(rows));
+        }
+        let mut emitters = vec![Sparse::new(); sensors.len() * self.observations.len()];
+        for (rows, columns) in sensors.iter().zip(emitters.chunks_mut(self.observations.len())) {
+            for (state, row) in (0..).zip(*rows) {
+                row.iter().for_each(|&(seen, p)| columns[seen as usize].push((state, p)));
+            }
+        }
+        let ends = |rows: &[Sparse]| -> Vec<u32> {
+            let extend = |end: &mut u32, row: &Sparse| {
+                *end += row.len() as u32;
+                Some(*end)
+            };
+            rows.iter().scan(0, extend).collect()
+        };
+        let (transitions, emissions) = (self.transitions.concat(), emitters.concat());
+        let (states, actions) = (self.states.len(), self.actions.len());
+        let mut structure = [states, actions, self.observations.len(), sensors.len()].to_vec();
+        structure.extend([transitions.len(), emissions.len(), vectors.len()]);
+        let mut structure: Vec<_> = structure.into_iter().map(|size| size as u32).collect();
+        structure.extend([ends(&self.transitions), tables, ends(&emitters)].concat());
+        structure.extend(vectors.iter().map(|vector| vector.action as u32));
+        for entries in [&transitions, &emissions] {
+            structure.extend(halves(entries.iter().map(|entry| entry.0 as usize)));
+        }
+
+        let narrow =
+            |&probability: &f64| narrow_probability::<T>(probability, || "the model".into());
+        let mut numbers = vec![T::from_f64(self.discount)];
+        numbers.extend(self.start.iter().map(narrow).collect::<Result<Vec<_>>>()?);
+        numbers.extend(self.rewards.iter().map(|&reward| T::from_f64(reward)));
+        for entry in transitions.iter().chain(&emissions) {
+            numbers.push(narrow(&entry.1)?);
+        }
+        numbers.extend(vectors.iter().flat_map(|vector| &vector.values).map(|&v| T::from_f64(v)));
+        if numbers.iter().any(|number| !number.is_finite()) {
+            return Err(Error::new("limit", "the rewards are too large for 32 bits"));
+        }
+        Ok((structure, numbers))
+    }
+}
+
+/// Packs 16-bit numbers into words.
+pub(super) fn halves(numbers: impl Iterator<Item = usize>) -> Vec<u32> {
+    let numbers: Vec<_> = numbers.map(|number| number as u32).collect();
+    numbers.chunks(2).map(|pair| pair[0] | pair.get(1).map_or(0, |high| high << 16)).collect()
+}
+
+impl ModelKind for Pomdp {
+    fn noun(&self) -> &'static str {
+        "a POMDP"
+    }
+
+    fn facts(&self) -> Value {
+        json!({
+            "kind": "pomdp",
+            "states": self.states.len(),
+            "actions": self.actions.len(),
+            "observations": self.observations.len(),
+            "transitions": self.transitions.iter().map(Vec::len).sum::<usize>(),
+            "discount": self.discount,
+            "values": if self.costs { "cost" } else { "reward" },
+        })
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        super::compile::compile(self, options)
+    }
+
+    fn draw(&self) -> Result<String> {
+        self.visible().draw()
+    }
+}

@@ -1,0 +1,110 @@
+//! Model files in JSON, with errors that name the key and its line.
+
+use serde_json::Value;
+
+use crate::input::{NameList, Source};
+use crate::{Error, Result};
+
+pub struct Document<'a> {
+    source: &'a Source,
+    root: Value,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(source: &'a Source) -> Result<Self> {
+        let root = serde_json::from_str(source.text()).map_err(|error: serde_json::Error| {
+            let cause = error.to_string().replace(&format!(" at line {} ", error.line()), " at ");
+            Error::new("syntax", format!("this is not valid JSON: {cause}")).at_line(error.line())
+        })?;
+        Ok(Self { source, root })
+    }
+
+    /// Places an error on the line where a key is.
+    pub fn at(&self, key: &str, error: Error) -> Error {
+        let (text, quoted) = (self.source.text(), format!("\"{key}\""));
+        let mut offsets = text.match_indices(&quoted).map(|found| found.0);
+        let offset =
+            offsets.find(|offset| text[offset + quoted.len()..].trim_start().starts_with(':'));
+        self.source.locate(offset.unwrap_or(0), error)
+    }
+
+    pub fn refuse(&self, key: &str, fault: impl std::fmt::Display) -> Error {
+        self.at(key, Error::new("model", format!("\"{key}\" {fault}")))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        !self.root[key].is_null()
+    }
+
+    pub fn get(&self, key: &str) -> Result<&Value> {
+        self.root.get(key).ok_or_else(|| self.refuse(key, "is missing"))
+    }
+
+    /// A list of distinct names, which may be written as numbers.
+    pub fn names(&self, key: &str) -> Result<NameList> {
+        let list =
+            self.get(key)?.as_array().ok_or_else(|| self.refuse(key, "must be a list of names"))?;
+        let mut names = NameList::default();
+        for (index, item) in list.iter().enumerate() {
+            let name = match item {
+                Value::String(name) if !name.contains('\0') => name.clone(),
+                Value::Number(number) => number.to_string(),
+                _ => return Err(self.refuse(key, format!("has {item}, which is no name"))),
+            };
+            if names.insert(&name) != index {
+                return Err(self.refuse(key, format!("has {name:?} twice")));
+            }
+        }
+        Ok(names)
+    }
+
+    /// Nested lists of numbers with these lengths, flattened.
+    pub fn numbers(&self, key: &str, shape: &[usize]) -> Result<Vec<f64>> {
+        let mut level = vec![self.get(key)?];
+        for (depth, &length) in shape.iter().enumerate() {
+            let lists = level.iter().enumerate().map(|(index, list)| {
+                list.as_array().filter(|list| list.len() == length).ok_or_else(|| {
+                    let place = if depth == 0 {
+                        "it".to_owned()
+                    } else {
+                        format!("its list {}", index + 1)
+                    };
+                    self.refuse(
+                        key,
+                        format!(
+                            "must have the shape {shape:?}, but {place} is not a list of {length}"
+                        ),
+                    )
+                })
+            });
+            level = lists.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        }
+        level
+            .into_iter()
+            .map(|item| {
+                item.as_f64()
+                    .ok_or_else(|| self.refuse(key, format!("has {item}, which is no number")))
+            })
+            .collect()
+    }
+}
+
+/// An object with a key on each line, and a line for each row of a table.
+pub fn write(object: &Value) -> String {
+    fn show(value: &Value, indent: usize) -> String {
+        match value.as_array().filter(|rows| rows.first().is_some_and(Value::is_array)) {
+            Some(rows) => {
+                let rows: Vec<_> = rows
+                    .iter()
+                    .map(|row| format!("{:indent$}  {}", "", show(row, indent + 2)))
+                    .collect();
+                format!("[\n{}\n{:indent$}]", rows.join(",\n"), "")
+            }
+            None => value.to_string(),
+        }
+    }
+    let entries = object.as_object().into_iter().flatten().filter(|entry| !entry.1.is_null());
+    let entries: Vec<_> =
+        entries.map(|(key, value)| format!("  \"{key}\": {}", show(value, 2))).collect();
+    format!("{{\n{}\n}}\n", entries.join(",\n"))
+}

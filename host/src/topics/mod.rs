@@ -1,0 +1,123 @@
+//! Text classifiers: training, saving and compiling.
+
+mod compile;
+mod corpus;
+mod logistic;
+mod naive_bayes;
+
+use serde_json::{Value, json};
+
+pub use compile::Parts;
+pub use corpus::{Corpus, Evaluation};
+
+use crate::input::{NameList, Source};
+use crate::sequence::json::{self, Document};
+use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Multinomial,
+    Bernoulli,
+    Logistic,
+}
+
+impl Method {
+    pub const ALL: [Self; 3] = [Self::Multinomial, Self::Bernoulli, Self::Logistic];
+
+    pub fn name(self) -> &'static str {
+        ["multinomial", "bernoulli", "logistic"][self as usize]
+    }
+}
+
+/// A label's score is its bias plus the weights of the text's words.
+#[derive(Clone, Debug)]
+pub struct Topics {
+    pub method: Method,
+    /// Whether each label is a yes or no of its own.
+    pub is_multilabel: bool,
+    pub labels: NameList,
+    pub words: NameList,
+    /// For each word, the training texts that had it, which guide pruning.
+    pub frequencies: Vec<f64>,
+    pub biases: Vec<f64>,
+    /// A row for each word.
+    pub weights: Vec<f64>,
+}
+
+/// Reads the file if it is of this kind.
+pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+    if source.extension() != "json" {
+        return Ok(None);
+    }
+    let document = Document::parse(source)?;
+    if !document.has("classifier") {
+        return Err(Error::new(
+            "unsupported",
+            "a JSON model needs the key \"emission\", for an HMM, or \"classifier\"",
+        ));
+    }
+    let name = document.get("classifier")?;
+    let method = Method::ALL.into_iter().find(|method| name == method.name());
+    let (labels, words) = (document.names("labels")?, document.names("words")?);
+    if labels.is_empty() {
+        return Err(document.refuse("labels", "is empty"));
+    }
+    if let Some(word) = words.iter().find(|&word| corpus::words_of(word) != [word.as_str()]) {
+        return Err(
+            document.refuse("words", format!("has {word:?}, which is not one word in lower case"))
+        );
+    }
+    Ok(Some(Model::new(Topics {
+        method: method.ok_or_else(|| {
+            document.refuse("classifier", "must be multinomial, bernoulli or logistic")
+        })?,
+        is_multilabel: document
+            .get("multilabel")?
+            .as_bool()
+            .ok_or_else(|| document.refuse("multilabel", "must be true or false"))?,
+        frequencies: document.numbers("frequencies", &[words.len()])?,
+        biases: document.numbers("biases", &[labels.len()])?,
+        weights: document.numbers("weights", &[words.len(), labels.len()])?,
+        labels,
+        words,
+    })))
+}
+
+impl ModelKind for Topics {
+    fn noun(&self) -> &'static str {
+        "a text classifier"
+    }
+
+    fn facts(&self) -> Value {
+        json!({
+            "kind": "classifier",
+            "method": self.method.name(),
+            "multilabel": self.is_multilabel,
+            "labels": self.labels.len(),
+            "words": self.words.len(),
+        })
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        options.allow_only(self.noun(), &[])?;
+        self.image(&self.fitted(options)?, options)
+    }
+
+    fn write(&self, extension: &str) -> Result<String> {
+        if extension != "json" {
+            return Err(Error::new(
+                "unsupported",
+                format!("a classifier is saved as .json, not .{extension}"),
+            ));
+        }
+        Ok(json::write(&json!({
+            "classifier": self.method.name(),
+            "multilabel": self.is_multilabel,
+            "labels": self.labels[..],
+            "biases": self.biases,
+            "words": self.words[..],
+            "frequencies": self.frequencies,
+            "weights": self.weights.chunks(self.labels.len()).collect::<Vec<_>>(),
+        })))
+    }
+}

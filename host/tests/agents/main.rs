@@ -1,0 +1,23 @@
+//! The core's agents, planners and snapshots, against exact answers for small worlds.
+
+mod figures;
+mod linear;
+mod lookahead;
+mod snapshots;
+mod tabular;
+
+use surmise::Progress;
+use surmise::snapshot::{Snapshot, Store};
+
+/// The snapshot of an object, which is all of its lasting state.
+fn saved(object: &impl Snapshot) -> Vec<u8> {
+    let (slot, mut chunk) = (vec![0; object.snapshot_bytes()], [0; 64]);
+    let mut store = Store::new([slot.clone(), slot], 0, &mut chunk).unwrap();
+    while store.save(object).unwrap() == Progress::Pending {}
+    let [first, _] = store.into_medium();
+    first
+}
+
+fn load(object: &mut impl Snapshot, bytes: &[u8]) -> surmise::Result<()> {
+    Store::new([bytes.to_vec(), vec![0; bytes.len()]], 0, &mut [0; 7])?.load(object)
+}

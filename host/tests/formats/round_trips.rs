@@ -1,0 +1,94 @@
+//! What is written reads back the same.
+
+use proptest::prelude::*;
+use surmise_host::bayes::readings::Cuts;
+use surmise_host::bayes::{Gate, Network, Variable};
+use surmise_host::{Model, ModelKind};
+use surmise_testing::{NETWORKS, assert_near, data};
+
+use crate::{EXTENSIONS, network, parse};
+
+fn assert_round_trips(original: &Network) {
+    for extension in EXTENSIONS {
+        if !original.is_normalized() && extension != "uai" {
+            assert_eq!(original.write(extension).unwrap_err().kind(), "unsupported");
+            continue;
+        }
+        let text = original.write(extension).unwrap();
+        let copy = parse(extension, &text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_eq!(copy.variables().len(), original.variables().len());
+        for (index, (a, b)) in original.variables().iter().zip(copy.variables()).enumerate() {
+            assert_eq!((&a.parents, a.states.len()), (&b.parents, b.states.len()), "{extension}");
+            if extension != "uai" {
+                assert_eq!((&a.name, &a.states, &a.cuts), (&b.name, &b.states, &b.cuts), "{text}");
+            }
+            if extension == "xdsl" && a.gate == Gate::NoisyMin {
+                assert_eq!(b.gate, Gate::NoisyMin);
+            }
+            for (p, q) in original.table(index).unwrap().into_iter().zip(copy.table(index).unwrap())
+            {
+                assert_near(q, p, 1e-13, extension);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_public_networks_survive_each_format() {
+    for name in NETWORKS {
+        assert_round_trips(&network(&Model::load(data!("bn/{name}.bif")).unwrap()));
+    }
+}
+
+#[test]
+fn other_programs_files_survive_each_format() {
+    let files = data!("bn/formats").read_dir().unwrap();
+    let models: Vec<_> =
+        files.filter_map(|entry| Model::load(entry.unwrap().path()).ok()).collect();
+    assert!(models.len() >= 25);
+    models.iter().for_each(|model| assert_round_trips(&network(model)));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_names_cuts_and_order_survive(
+        names in prop::collection::btree_set("[ -~é°\t\n]{1,5}|node|table|a_b|a b|a-b", 6),
+        unit in "[ -~µ]{0,5}",
+        cut in -1e6f32..1e6,
+    ) {
+        let names: Vec<_> = names.into_iter().collect();
+        let table = vec![0.25, 0.5, 0.25, 1e-30, 0.0, 1.0];
+        let mut child = Variable::new(&names[0], names[3..].to_vec(), vec![1], table);
+        child.cuts = Some(Cuts { points: vec![cut, 2e6], unit });
+        let parent = Variable::new(&names[1], names[1..3].to_vec(), Vec::new(), vec![0.3, 0.7]);
+        assert_round_trips(&Network::new(&names[2], vec![child, parent]).unwrap());
+    }
+}
+
+#[test]
+fn hugin_intervals_become_cuts_and_a_class_is_a_network() {
+    let text = r#"class Tank { inputs = (); outputs = ();
+        discrete node Level { states = ("" "" "\"full\""); subtype = interval; state_values = (0 2.5 4 inf); }
+        potential (Level) { data = (1 1 2); } }"#;
+    let network = parse("net", text).unwrap();
+    let level = &network.variables()[0];
+    assert_eq!(level.states, ["0 - 2.5", "2.5 - 4", "\"full\""]);
+    assert_eq!(level.cuts.as_ref().unwrap().points, [2.5, 4.0]);
+    assert_eq!(level.numbers, [0.25, 0.25, 0.5]);
+}
+
+#[test]
+fn old_xmlbif_has_entries_and_defaults() {
+    let variable =
+        |name| format!("<variable><name>{name}</name><value>x</value><value>y</value></variable>");
+    let text = format!(
+        "<bif><network>{}{}<probability><for>A</for><table>0.5 <!-- half --> 0.5</table></probability>
+         <probability><for>B</for><given>A</given><default><table>0.25 0.75</table></default>
+         <entry><value>y</value><table>1 0</table></entry></probability></network></bif>",
+        variable("A"),
+        variable("B")
+    );
+    assert_eq!(parse("XML", &text).unwrap().variables()[1].numbers, [0.25, 0.75, 1.0, 0.0]);
+}

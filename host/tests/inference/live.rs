@@ -1,0 +1,149 @@
+//! Budgets, and readings that arrive at any time.
+
+use surmise::bayes::{NetworkView, Polytree};
+use surmise::{Error, Progress, UNLIMITED};
+use surmise_host::bayes::{Network, Question, Variable, plan};
+use surmise_testing::{assert_near, data, read_json};
+
+use crate::brute_force::states;
+use crate::reference::{evidence, load};
+use crate::{calls, marginals};
+
+pub fn chain(length: usize) -> Network {
+    let link = |index: usize| match index {
+        0 => Variable::new("v0", states(2), vec![], vec![0.3, 0.7]),
+        _ => {
+            Variable::new(format!("v{index}"), states(2), vec![index - 1], vec![0.9, 0.1, 0.2, 0.8])
+        }
+    };
+    Network::new("chain", (0..length).map(link).collect()).unwrap()
+}
+
+#[test]
+fn slicing_never_changes_a_bit() {
+    for name in ["alarm", "hailfinder", "pigs"] {
+        let network = load(&data!("bn/{name}.bif"));
+        let plan = plan::<f32>(&network, &Question::general(&network)).unwrap();
+        for case in read_json(data!("bn/{name}.expected.json"))["cases"].as_array().unwrap() {
+            let results = [UNLIMITED, 1, 777, 100_000].map(|budget| {
+                let mut memory = Vec::new();
+                let mut tree = plan.start(&mut memory).unwrap();
+                for (variable, state) in evidence(&network, case) {
+                    tree.observe(variable as u32, state as u32).unwrap();
+                }
+                let calls = calls(|| tree.run(budget)).unwrap() as u64;
+                if budget == 100_000 {
+                    // Even pigs, whose P(evidence) is below any float, has no need of the wide form.
+                    assert!(
+                        (plan.work / 100_000..=3 * plan.work / 100_000 + 1).contains(&calls),
+                        "{name}"
+                    );
+                }
+                (marginals(&tree), tree.log_evidence().unwrap())
+            });
+            assert!(results.iter().all(|result| *result == results[0]), "{name}");
+        }
+    }
+}
+
+/// Both algorithms follow the same rules.
+macro_rules! check_live_loop {
+    ($net:expr) => {{
+        let mut net = $net;
+        assert_eq!(net.log_evidence(), Err(Error::NotReady));
+        net.observe(0, 0).unwrap();
+        assert_eq!(net.run(1), Ok(Progress::Pending));
+        net.observe(0, 1).unwrap();
+        assert_eq!(net.log_evidence(), Err(Error::NotReady));
+        calls(|| net.run(1)).unwrap();
+        assert_near(net.log_evidence().unwrap(), 0.3f64.ln(), 1e-12, "the run keeps its readings");
+        calls(|| net.run(1)).unwrap();
+        assert_near(net.log_evidence().unwrap(), 0.7f64.ln(), 1e-12, "the next takes the latest");
+
+        net.observe(0, 1).unwrap();
+        assert_eq!(net.observe(0, 2), Err(Error::OutOfRange));
+        assert_eq!(net.observe(9, 0), Err(Error::OutOfRange));
+        assert!(net.log_evidence().is_ok());
+        assert_eq!(net.run(0), Ok(Progress::Done));
+
+        net.forget(0).unwrap();
+        assert_eq!(net.log_evidence(), Err(Error::NotReady));
+        assert_eq!(net.run(0), Ok(Progress::Pending));
+        net.observe(1, 0).unwrap();
+        net.abandon();
+        net.run(UNLIMITED).unwrap();
+        assert_near(net.log_evidence().unwrap(), 0.41f64.ln(), 1e-12, "after abandoning");
+    }};
+}
+
+#[test]
+fn a_run_finishes_on_the_readings_that_it_began_with() {
+    let network = chain(9);
+    for incremental in [false, true] {
+        let plan = plan::<f64>(&network, &Question { incremental, ..Question::general(&network) })
+            .unwrap();
+        let mut memory = Vec::new();
+        let mut tree = plan.start(&mut memory).unwrap();
+        tree.focus(&[]).unwrap();
+        check_live_loop!(tree);
+    }
+    let (structure, numbers) = network.parts::<f64>().unwrap();
+    let mut memory = [0; Polytree::<f64>::memory_words_at_most(9, 2)];
+    check_live_loop!(
+        Polytree::new(NetworkView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap()
+    );
+}
+
+#[test]
+fn a_plan_refuses_what_it_was_not_made_for() {
+    let question =
+        Question { observed: vec![3], optional: vec![2], query: vec![0], ..Question::default() };
+    let plan = plan::<f32>(&chain(5), &question).unwrap();
+    let (mut memory, out) = (Vec::new(), &mut [0.0; 2]);
+    let mut tree = plan.start(&mut memory).unwrap();
+    assert_eq!(tree.observe(1, 0), Err(Error::OutsidePlan));
+    assert_eq!(tree.run(UNLIMITED), Err(Error::MissingReading));
+    assert_eq!(tree.marginal(0, out), Err(Error::MissingReading));
+    tree.observe(3, 1).unwrap();
+    assert_eq!(tree.run(UNLIMITED), Ok(Progress::Done));
+    assert_eq!(tree.marginal(1, out), Err(Error::OutsidePlan));
+    assert_eq!(tree.focus(&[1]), Err(Error::OutsidePlan));
+    assert_eq!(tree.marginal(0, &mut out[..1]), Err(Error::TooLittleMemory));
+    assert_eq!(tree.marginal(0, out), Ok(()));
+}
+
+#[test]
+fn an_incremental_update_costs_only_the_path() {
+    let network = chain(2000);
+    let plan =
+        plan::<f32>(&network, &Question { incremental: true, ..Question::general(&network) })
+            .unwrap();
+    let mut memory = Vec::new();
+    let mut tree = plan.start(&mut memory).unwrap();
+    let whole = calls(|| tree.run(1)).unwrap();
+    for (changed, asked) in [(10, 12), (1000, 990), (1999, 1899)] {
+        tree.focus(&[asked]).unwrap();
+        tree.observe(changed, 0).unwrap();
+        tree.run(UNLIMITED).unwrap();
+        tree.observe(changed, 1).unwrap();
+        let blocks = calls(|| tree.run(1)).unwrap();
+        assert!(
+            blocks <= 6 * (changed.abs_diff(asked) as usize + 4) && 20 * blocks < whole,
+            "{blocks}"
+        );
+    }
+}
+
+#[test]
+fn focus_skips_the_other_marginals() {
+    let network = load(&data!("bn/hepar2.bif"));
+    let plan = plan::<f32>(&network, &Question::general(&network)).unwrap();
+    let (mut memory, mut out) = (Vec::new(), [0.0; 4]);
+    let mut tree = plan.start(&mut memory).unwrap();
+    let (whole, expected) = (calls(|| tree.run(1)).unwrap(), marginals(&tree));
+    tree.focus(&[0]).unwrap();
+    assert!(2 * calls(|| tree.run(1)).unwrap() < whole);
+    tree.marginal(0, &mut out).unwrap();
+    assert_eq!(out[..2], expected[..2]);
+    assert_eq!(tree.marginal(1, &mut out), Err(Error::OutsidePlan));
+}

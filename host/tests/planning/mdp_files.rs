@@ -1,0 +1,101 @@
+//! The MDP and policy tables, as people save them.
+
+use surmise_host::input::Source;
+use surmise_host::mdp::{Criterion, LargeMdp, Mdp, Policy, Request, solve_view};
+use surmise_host::{Model, ReadOptions};
+
+fn parse(text: &str) -> surmise_host::Result<Model> {
+    crate::parse("m.csv", text)
+}
+
+#[test]
+fn files_as_people_save_them_read_alike() {
+    let clean =
+        parse("state,action,next_state,probability,reward\na,go,b,0.25,1.5\na,go,a,0.75,0\n")
+            .unwrap();
+    for text in [
+        "\u{feff}My model\r\n\r\nState;Action;Next state;Probability;Reward\r\na;go;b;0,25;1,5\r\n;;;;\r\na;go;a;0,75;0\r\n",
+        "reward\tstate\taction\tnext_state\tprobability\n1.5\ta\tgo\tb\t0.25\n0\ta\tgo\ta\t.75",
+        "state, action, next_state, probability, reward,\n a , \"go\", b,\"0,25\", 1.5,\na,go,a,7.5e-1,0,\n",
+    ] {
+        assert_eq!(
+            parse(text).unwrap().get::<Mdp>().unwrap().transitions,
+            clean.get::<Mdp>().unwrap().transitions
+        );
+    }
+}
+
+#[test]
+fn faults_name_their_line() {
+    for (rows, message) in [
+        (
+            "a,go,a,1,0\n\nb,go,a,0.7,0\n",
+            "m.csv, line 4: the probabilities of state b, action go sum to 0.7, not 1",
+        ),
+        ("a,go,a,1,x\n", "line 2: the reward \"x\" is not a finite number"),
+        ("a,go,a,0,5,1\n", "line 2: this row has 6 cells"),
+        ("a,go,a,1,\"1,000\"\n", "line 2: the reward \"1,000\" could be a decimal or thousands"),
+        ("a,,a,1,0\n", "line 2: the action is empty"),
+    ] {
+        let error =
+            parse(&format!("state,action,next_state,probability,reward\n{rows}")).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn policies_are_read_and_checked() {
+    let model = parse(
+        "state,action,next_state,probability,reward\na,go,b,1,1\na,wait,a,1,0\nb,go,end,1,0\n",
+    )
+    .unwrap();
+    let read = |text: &str| {
+        let source = Source::decode("p.csv".as_ref(), text.as_bytes(), &ReadOptions::default())?;
+        Policy::read(&source, model.get().unwrap()).map(|policy| policy.probabilities)
+    };
+    assert_eq!(read("State;Action\nb;go\na;wait\nend;\n").unwrap(), [0.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
+    assert_eq!(
+        read("state,action,probability\na,go,0.25\na,wait,0.75\nb,go,\n").unwrap()[..3],
+        [0.25, 0.75, 1.0]
+    );
+    for (text, message) in [
+        ("state,action\na,go\n", "p.csv: state \"b\" has no action"),
+        (
+            "state,action\na,go\nb,wait\n",
+            "line 3: the action \"wait\" in state \"b\" is not available",
+        ),
+        (
+            "state,action\na,go\na,wait\nb,go\n",
+            "line 2: the probabilities of the actions in state \"a\" sum to 2",
+        ),
+        ("state,action\na,og\n", "line 2: unknown action \"og\""),
+    ] {
+        let error = read(text).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn a_table_read_in_pieces_is_the_same() {
+    let head = "\u{feff}Title\r\nstate;action;next_state;probability;reward\r\n";
+    let rows = "b;go;\"x\ny\";0,25;4\r\na;go;b;1;2\r\n\r\nb;go;a;0,75;0\r\na;wait;a;1;0\r\n";
+    let (folder, whole) = (tempfile::tempdir().unwrap(), parse(&format!("{head}{rows}")).unwrap());
+    let read = |more: &str, piece_bytes| {
+        let path = folder.path().join("m.csv");
+        std::fs::write(&path, format!("{head}{rows}{more}")).unwrap();
+        LargeMdp::load(&path, &ReadOptions::default(), piece_bytes)?.0.into_parts::<f64>(0.9)
+    };
+    for piece_bytes in 60..140 {
+        let (outline, structure, numbers) = read("", piece_bytes).unwrap();
+        let view = surmise::mdp::MdpView::from_parts(&structure, &numbers).unwrap();
+        let request = Request::new(Criterion::Discounted(0.9));
+        let expected = whole.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
+        assert_eq!(outline.states[..], ["b", "a", "x\ny"]);
+        assert!(
+            crate::distance(&solve_view(view, &request).unwrap().values, &expected.values) < 1e-9
+        );
+        for fault in ["c;go;a;1;z", "c;go;a;0,5;0"] {
+            assert_eq!(read(fault, piece_bytes).unwrap_err().line(), Some(9));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! POMDPs. Searches are limited by work, so every machine gives the same answers.
+
+use surmise::pomdp::{Belief, PomdpView};
+use surmise_host::pomdp::{self, Limit, NamedPolicy, Policy, Pomdp, World};
+use surmise_host::{Model, mdp};
+use surmise_testing::{Value, assert_near, data, read_json};
+
+use crate::{distance, numbers};
+
+fn load(path: impl AsRef<std::path::Path>) -> Pomdp {
+    Model::load(path).unwrap().get::<Pomdp>().unwrap().clone()
+}
+
+fn at_start(model: &Pomdp, values: &[f64]) -> f64 {
+    model.start.iter().zip(values).map(|(p, v)| p * v).sum()
+}
+
+fn work(millions: u64) -> Limit {
+    Limit::work(millions * 1_000_000)
+}
+
+pub fn check_trace(model: &Pomdp, answers: &Value) {
+    let (structure, parameters) = model.parts::<f64>(&[]).unwrap();
+    let mut memory = vec![0; Belief::<f64>::memory_words(model.states.len())];
+    let mut belief =
+        Belief::new(PomdpView::from_parts(&structure, &parameters).unwrap(), &mut memory).unwrap();
+    assert!(distance(belief.probabilities(), &numbers(&answers["start"])) < 1e-9);
+    for step in answers["trace"].as_array().unwrap() {
+        let action = model.actions.get(step["action"].as_str().unwrap()).unwrap() as u32;
+        let seen = model.observations.get(step["observation"].as_str().unwrap()).unwrap() as u32;
+        if let Some(reward) = step["expected_reward"].as_f64() {
+            assert_near(
+                model.as_written(belief.expected_reward(action).unwrap()),
+                reward,
+                1e-9,
+                "reward",
+            );
+        }
+        match (belief.update(action, seen), step["observation_probability"].as_f64().unwrap()) {
+            (outcome, 0.0) => assert_eq!(outcome, Err(surmise::Error::ImpossibleEvidence)),
+            (outcome, expected) => assert_near(outcome.unwrap(), expected, 1e-9, "evidence"),
+        }
+        assert!(distance(belief.probabilities(), &numbers(&step["belief"])) < 1e-9);
+    }
+}
+
+#[test]
+fn every_file_matches_its_reference() {
+    let expected = read_json(data!("pomdp/expected.json"));
+    for (file, answers) in expected["models"].as_object().unwrap() {
+        if file.ends_with(".mdp") {
+            let model = Model::load(data!("pomdp/{file}")).unwrap();
+            let model = model.get::<mdp::Mdp>().unwrap();
+            let solution = mdp::solve::<f64>(model, model.discount.unwrap(), 0.0).unwrap();
+            assert!(distance(&solution.values, &numbers(&answers["mdp_values"])) < 1e-7);
+            continue;
+        }
+        let model = &load(data!("pomdp/{file}"));
+        check_trace(model, answers);
+
+        let steps = answers["finite_horizon"]["horizon"].as_u64().unwrap() as u32;
+        let value = answers["finite_horizon"]["start_value"].as_f64().unwrap();
+        assert_near(
+            model.as_written(pomdp::expand(model, steps, &mut work(1_000)).unwrap().1.lower),
+            value,
+            1e-9,
+            file,
+        );
+        if model.states.len() <= 16 {
+            let exact = pomdp::value_iteration(model, Some(steps), 0.0, &mut work(10_000)).unwrap();
+            assert_near(model.as_written(exact.lower), value, 1e-9, file);
+        }
+
+        let Some(qmdp) = answers["qmdp_start_value"].as_f64() else { continue };
+        let values =
+            model.qmdp().unwrap().into_iter().map(|vector| at_start(model, &vector.values));
+        assert_near(model.as_written(values.fold(f64::MIN, f64::max)), qmdp, 1e-7, file);
+        let bounds = pomdp::point_based(model, 1e-4, 0, &mut work(100)).unwrap();
+        let reference: Vec<_> = numbers(&answers["optimal_start_value"])
+            .into_iter()
+            .map(|v| model.as_written(v))
+            .collect();
+        assert!(
+            bounds.lower <= reference[0].max(reference[1])
+                && bounds.upper >= reference[0].min(reference[1]),
+            "{file}"
+        );
+        if ["tiger", "cheese", "4x3", "4x4", "paint", "shuttle"]
+            .contains(&file.trim_end_matches(".pomdp"))
+        {
+            let earned = pomdp::simulate(model, &bounds.vectors, 1_000, 0).unwrap();
+            assert!(bounds.upper - bounds.lower < 0.01, "{file}");
+            assert!(
+                (earned.mean - bounds.lower).abs() < 4.0 * earned.standard_error + 0.01,
+                "{file}: {earned:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn exact_iteration_and_controllers_reach_the_tigers_optimum() {
+    let (model, optimum) = (&load(data!("pomdp/tiger.pomdp")), 19.371_368_4);
+    let exact = pomdp::value_iteration(model, None, 1e-3, &mut work(10_000)).unwrap();
+    assert!(
+        exact.lower <= optimum + 1e-7
+            && optimum <= exact.upper
+            && exact.upper - exact.lower <= 1e-3
+    );
+
+    let solved = pomdp::point_based(model, 1e-3, 0, &mut work(100)).unwrap();
+    let searched = pomdp::search_controller(model, &solved, 5, 0, &mut work(500)).unwrap();
+    let learned =
+        pomdp::learn_controller(&mut World::new(model), (3, 2, 0.95), 5, 0, &mut work(3_000))
+            .unwrap();
+    for controller in [searched, learned] {
+        assert!(controller.nodes.len() <= 5);
+        assert_near(controller.value(model).unwrap(), optimum, 1e-3, "a controller's value");
+    }
+}
+
+#[test]
+fn hallway_keeps_its_value_in_32_kb() {
+    let model = &load(data!("pomdp/hallway.pomdp"));
+    let solved = pomdp::point_based(model, 0.0, 0, &mut work(2_000)).unwrap();
+    let (structure, parameters) = model.parts::<f32>(&[]).unwrap();
+    let names_and_envelope = 1_024;
+    let room = (32_768 - names_and_envelope - 4 * (structure.len() + parameters.len())) / (4 * 61);
+    let kept = pomdp::keep_best(model, &solved.vectors, room).unwrap();
+    let [whole, part] =
+        [&solved.vectors, &kept].map(|v| pomdp::simulate(model, v, 2_000, 0).unwrap());
+    assert!(
+        solved.lower >= 0.98 && whole.mean + 3.0 * whole.standard_error >= solved.lower,
+        "{whole:?}"
+    );
+    assert!(kept.len() <= room && part.mean >= 0.95 * whole.mean, "{part:?} of {whole:?}");
+}
+
+#[test]
+fn policies_come_back_from_json() {
+    let model = &load(surmise_testing::repository("examples/models/corridor.pomdp"));
+    let solved = pomdp::point_based(model, 0.0, 0, &mut work(10)).unwrap();
+    let controller = pomdp::search_controller(model, &solved, 4, 0, &mut work(10)).unwrap();
+    for policy in [Policy::Vectors(solved.vectors), Policy::Controller(controller)] {
+        let read =
+            crate::parse("p.json", &NamedPolicy::new(model, policy.clone()).json().to_string())
+                .unwrap();
+        assert_eq!(read.get::<NamedPolicy>().unwrap().for_model(model).unwrap(), &policy);
+    }
+}
+
+#[test]
+fn an_unlikely_state_is_never_lost() {
+    let text = "discount: 0.9 states: 2 actions: 1 observations: 3 T: 0 identity O: 0 0.9 0.1 0 0.1 0.8 0.1";
+    let (structure, parameters) =
+        crate::parse("m.pomdp", text).unwrap().get::<Pomdp>().unwrap().parts::<f32>(&[]).unwrap();
+    let mut memory = [0; Belief::<f32>::memory_words(2)];
+    let mut belief =
+        Belief::new(PomdpView::from_parts(&structure, &parameters).unwrap(), &mut memory).unwrap();
+    for observation in [[0; 200], [1; 200]].concat() {
+        belief.update(0, observation).unwrap();
+    }
+    let odds = (9.0f64 / 8.0).powi(200);
+    assert_near(f64::from(belief.probabilities()[1]) * (1.0 + odds), 1.0, 1e-4, "the odds");
+    (0..200).for_each(|_| assert!(belief.update(0, 0).is_ok()));
+    assert_eq!(belief.probabilities(), [1.0, 0.0]);
+    assert_eq!((belief.update(0, 2), belief.probabilities()), (Ok(0.0), &[0.0, 1.0][..]));
+}

@@ -1,0 +1,102 @@
+//! The manual's examples run, and its links lead somewhere.
+
+use std::fs;
+use std::path::PathBuf;
+
+use surmise_ffi_tests::run;
+use surmise_testing::repository;
+
+use crate::Desk;
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir(repository("docs")).unwrap().map(|file| file.unwrap().path());
+    let paths = docs
+        .filter(|path| path.extension() == Some("md".as_ref()))
+        .chain([repository("README.md")]);
+    paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The language and the text of each block of code.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+/// Lines below a command are lines of its output.
+#[test]
+fn commands_run_and_print_what_is_shown() {
+    let mut commands = 0;
+    for (path, page) in pages() {
+        let desk = Desk::new();
+        run(desk.shell("cp -r \"$EXAMPLES\" examples").env("EXAMPLES", repository("examples")));
+        for (_, block) in blocks(&page).filter(|block| block.0 == "console") {
+            let block = format!("\n{}", block.replace("\\\n", ""));
+            for (command, shown) in
+                block.split("\n$ ").skip(1).map(|part| part.split_once('\n').unwrap_or((part, "")))
+            {
+                if command.starts_with("surmise ") {
+                    let output = run(&mut desk.shell(command));
+                    let missing = shown
+                        .lines()
+                        .find(|line| *line != "…" && !output.contains(line.trim_end()));
+                    assert_eq!(missing, None, "{}: {command}\n{output}", path.display());
+                    commands += 1;
+                }
+            }
+        }
+    }
+    assert!(commands > 20);
+}
+
+/// The examples and the C tests are built and run, so code quoted from them is too.
+#[test]
+fn code_is_quoted_from_programs_that_run() {
+    let sources = "find examples ffi-tests/c src -type f -not -path '*/target/*' -exec cat {} +";
+    let sources =
+        run(std::process::Command::new("sh").args(["-c", sources]).current_dir(repository("")));
+    let squeezed = |text: &str| {
+        text.replace("//!", "").replace("///", "").split_whitespace().collect::<String>()
+    };
+    let sources = squeezed(&sources);
+    for (path, page) in pages() {
+        for (_, block) in
+            blocks(&page).filter(|block| ["c", "cpp", "cmake", "rust"].contains(&block.0))
+        {
+            for piece in block.split("\n\n") {
+                assert!(sources.contains(&squeezed(piece)), "{}: {piece}", path.display());
+            }
+        }
+    }
+}
+
+#[test]
+fn links_lead_to_files() {
+    for (path, page) in pages() {
+        for link in page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(
+                link.contains("://") || path.parent().unwrap().join(link).exists(),
+                "{}: {link}",
+                path.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn every_command_has_an_example_in_its_help() {
+    let desk = Desk::new();
+    let help = run(&mut desk.shell("surmise --help"));
+    let list = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
+    let manual = fs::read_to_string(repository("docs/command-line.md")).unwrap();
+    for command in list
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+    {
+        assert!(
+            run(&mut desk.shell(&format!("surmise {command} --help")))
+                .contains(&format!("  surmise {command} ")),
+            "{command}"
+        );
+        assert!(manual.contains(&format!("| `{command}")), "{command}");
+    }
+}

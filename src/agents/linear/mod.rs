@@ -1,0 +1,265 @@
+//! SARSA(λ) and Watkins's Q(λ) with linear values (Sutton and Barto 2018, chapter 12).
+//!
+//! Q(s, a) is the dot product of the state's features and the action's weights. For state spaces
+//! too large for a table. SARSA is stable; Q-learning, or learning from another policy's actions,
+//! can diverge, which is reported. A step costs about active features × (actions + traces).
+
+mod features;
+mod stored;
+mod traces;
+
+pub use self::features::Features;
+use self::traces::{Trace, Traces};
+use super::agent::{Best, Fallback, Habits, check_problem};
+use crate::decision::Mask;
+use crate::error::{At, require};
+use crate::memory::{Arena, words_for};
+use crate::{Decision, Error, Real, Reason, Result, Word};
+
+/// Which value of the next state an agent learns towards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Target {
+    /// That of the action taken next.
+    Sarsa,
+    /// That of the best allowed action. Traces are cut when another is taken.
+    QLearning,
+}
+
+/// The problem, and how to learn it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct LinearSettings<T = f32> {
+    /// The number of features.
+    pub features: u32,
+    /// The number of actions.
+    pub actions: u32,
+    /// The traces kept: at least the features active in one state, and best 10 to 20 times that.
+    pub traces: u32,
+    /// In [0, 1]; 1 only where every episode ends.
+    pub discount: T,
+    /// Default: SARSA.
+    pub target: Target,
+    /// The share of a state's error that one step removes, in (0, 1]. Default: 0.2.
+    pub rate: T,
+    /// The decay of traces, in [0, 1]. Default: 0.9.
+    pub lambda: T,
+    /// The chance of a random action. Default: 0.1.
+    pub epsilon: T,
+    /// A weight beyond this means divergence. Default: 10⁹.
+    pub weight_limit: T,
+    /// Default: 0.
+    pub seed: u64,
+}
+
+impl<T: Real> LinearSettings<T> {
+    /// The defaults for a problem.
+    pub fn new(features: u32, actions: u32, traces: u32, discount: T) -> Self {
+        Self {
+            features,
+            actions,
+            traces,
+            discount,
+            target: Target::Sarsa,
+            rate: T::from_f32(0.2),
+            lambda: T::from_f32(0.9),
+            epsilon: T::from_f32(0.1),
+            weight_limit: T::from_f32(1e9),
+            seed: 0,
+        }
+    }
+}
+
+/// An agent with a weight for each feature and action, all 0 at first. Its visits count each
+/// action's updates, in any state. An error changes nothing.
+#[derive(Debug)]
+pub struct Linear<'a, T = f32> {
+    /// Action by action.
+    weights: &'a mut [T],
+    visits: &'a mut [u32],
+    traces: Traces<'a, T>,
+    settings: LinearSettings<T>,
+    habits: Habits,
+}
+
+impl<'a, T: Real> Linear<'a, T> {
+    /// The memory needed.
+    pub const fn memory_words(features: usize, actions: usize, traces: usize) -> usize {
+        words_for::<T>(features.saturating_mul(actions))
+            + words_for::<u32>(actions)
+            + words_for::<Trace<T>>(traces)
+    }
+
+    /// An agent that has learned nothing.
+    pub fn new(settings: &LinearSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
+        let LinearSettings { features, actions, traces, rate, weight_limit, .. } = *settings;
+        check_problem(features, actions, settings.discount)?;
+        require(rate > T::ZERO && rate <= T::ONE && traces > 0, Error::BadArgument)?;
+        require(settings.lambda.is_probability(), Error::BadArgument)?;
+        require(weight_limit > T::ZERO && weight_limit.is_finite(), Error::BadArgument)?;
+        let weights = features.checked_mul(actions).ok_or(Error::TooLarge)?;
+        let habits = Habits::new(settings.seed, settings.epsilon)?;
+        let needed = Self::memory_words(features as usize, actions as usize, traces as usize);
+        let mut arena = Arena::with_words(memory, needed)?;
+        Ok(Self {
+            weights: arena.take(weights as usize)?,
+            visits: arena.take(actions as usize)?,
+            traces: Traces { slots: arena.take(traces as usize)?, used: 0 },
+            settings: *settings,
+            habits,
+        })
+    }
+
+    /// Where an action's weights start.
+    fn offset(&self, action: u32) -> Result<usize> {
+        require(action < self.settings.actions, Error::OutOfRange)?;
+        Ok(action as usize * self.settings.features as usize)
+    }
+
+    /// The value and visits of an action, for features that have been checked.
+    fn estimate(&self, state: &Features<T>, action: u32) -> Result<(T, u32)> {
+        let (weights, mut value) = (self.weights.at(self.offset(action)?..)?, T::ZERO);
+        for (index, feature) in state.iter() {
+            value += *weights.at(index)? * feature;
+        }
+        require(value.is_finite(), Error::NotFinite)?;
+        Ok((value, *self.visits.at(action as usize)?))
+    }
+
+    fn best(&self, state: &Features<T>, allowed: Mask) -> Result<Best<T>> {
+        state.check(self.settings.features as usize)?;
+        let mut best = Best::NONE;
+        for action in allowed.iter() {
+            let (value, visits) = self.estimate(state, action)?;
+            best.offer(action, value, visits);
+        }
+        Ok(best)
+    }
+
+    /// The estimated return after an action.
+    pub fn value(&self, state: &Features<T>, action: u32) -> Result<T> {
+        state.check(self.settings.features as usize)?;
+        Ok(self.estimate(state, action)?.0)
+    }
+
+    /// Chooses among the `allowed` actions; see [`ALL_ACTIONS`](crate::ALL_ACTIONS).
+    pub fn act(&mut self, state: &Features<T>, allowed: u32) -> Result<Decision<T>> {
+        let allowed = Mask::new(allowed, self.settings.actions)?;
+        let best = self.best(state, allowed)?;
+        let Some(action) = self.habits.explore(allowed) else {
+            return Ok(best.because(Reason::Exploiting));
+        };
+        let (value, visits) = self.estimate(state, action)?;
+        Ok(Best { action, value, visits }.because(Reason::Exploring))
+    }
+
+    /// Like [`act`](Self::act), but keeps to the existing controller's action until another has
+    /// enough evidence.
+    pub fn act_or_defer(
+        &mut self,
+        state: &Features<T>,
+        allowed: u32,
+        fallback: &Fallback<T>,
+    ) -> Result<Decision<T>> {
+        state.check(self.settings.features as usize)?;
+        fallback
+            .settle(allowed, self.estimate(state, fallback.action)?, || self.act(state, allowed))
+    }
+
+    /// Learns from one step, once the action after it has been chosen, by anyone.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Diverged`] if a weight would pass the limit; the weights stay as they were.
+    /// [`Error::Full`] if a state has more features than there are traces.
+    pub fn observe(
+        &mut self,
+        state: &Features<T>,
+        action: u32,
+        reward: T,
+        next_state: &Features<T>,
+        next_allowed: u32,
+        next_action: u32,
+    ) -> Result<()> {
+        let allowed = Mask::new(next_allowed, self.settings.actions)?;
+        allowed.require(next_action)?;
+        let taken = self.value(next_state, next_action)?;
+        let future = match self.settings.target {
+            Target::Sarsa => taken,
+            Target::QLearning => self.best(next_state, allowed)?.value,
+        };
+        let LinearSettings { discount, lambda, .. } = self.settings;
+        let decay = if taken == future { discount * lambda } else { T::ZERO };
+        self.learn(state, action, reward + discount * future, decay)
+    }
+
+    /// Learns from a step that ends an episode.
+    pub fn observe_end(&mut self, state: &Features<T>, action: u32, reward: T) -> Result<()> {
+        self.learn(state, action, reward, T::ZERO)
+    }
+
+    /// Ends an episode that only ran out of time, after its last step was observed as usual.
+    pub fn time_out(&mut self) {
+        if self.traces.used > 0 {
+            self.traces.used = 0;
+            self.habits.note_change();
+        }
+    }
+
+    /// The step along the features that would remove all of the error.
+    fn full_step(&self, state: &Features<T>, action: u32, target: T) -> Result<T> {
+        let squares = state.check(self.settings.features as usize)?;
+        require(target.is_finite(), Error::NotFinite)?;
+        let error = target - self.estimate(state, action)?.0;
+        Ok(error / if squares > T::ZERO { squares } else { T::ONE })
+    }
+
+    /// Refuses a step that would take one of these weights past the limit.
+    fn check_step(&self, step: T, mut along: impl Iterator<Item = (usize, T)>) -> Result<()> {
+        along.try_for_each(|(index, trace)| {
+            let weight = *self.weights.at(index)? + step * trace;
+            require(weight.abs() <= self.settings.weight_limit, Error::Diverged)
+        })
+    }
+
+    fn learn(&mut self, state: &Features<T>, action: u32, target: T, decay: T) -> Result<()> {
+        let step = self.settings.rate * self.full_step(state, action, target)?;
+        require(state.len() <= self.traces.slots.len(), Error::Full)?;
+        if self.habits.frozen {
+            return Ok(());
+        }
+        let offset = self.offset(action)?;
+        let active = || state.iter().map(|(index, feature)| (offset + index, feature));
+        self.check_step(step, self.traces.iter().chain(active()))?;
+        for (index, feature) in active().filter(|&(_, feature)| feature != T::ZERO) {
+            self.traces.replace(index, feature)?;
+        }
+        for (index, trace) in self.traces.iter() {
+            *self.weights.at_mut(index)? += step * trace;
+        }
+        self.traces.decay(decay);
+        let visits = self.visits.at_mut(action as usize)?;
+        *visits = visits.saturating_add(1);
+        self.habits.note_change();
+        Ok(())
+    }
+
+    /// Makes the least change to the weights that gives an action this value. A few passes over a
+    /// solved model's values are a warm start.
+    pub fn warm_start(&mut self, state: &Features<T>, action: u32, value: T) -> Result<()> {
+        let (step, offset) = (self.full_step(state, action, value)?, self.offset(action)?);
+        let active = || state.iter().map(|(index, feature)| (offset + index, feature));
+        self.check_step(step, active())?;
+        for (index, feature) in active() {
+            *self.weights.at_mut(index)? += step * feature;
+        }
+        self.habits.note_change();
+        Ok(())
+    }
+
+    /// A frozen agent takes its best action, and only checks what it observes.
+    pub fn freeze(&mut self, frozen: bool) {
+        self.habits.frozen = frozen;
+    }
+}

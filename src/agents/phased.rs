@@ -1,0 +1,252 @@
+//! Phased Q-learning (Kearns and Singh 1999), from a simulator that can start in any state.
+//!
+//! Each phase draws m fresh successors of every pair, and sets Q to the mean of r + g·V(s′), with
+//! the previous phase's V. After L phases the bias is g^L times the first error, so L is about
+//! 5/(1 − g). The m needed grows only as the logarithm of the number of states.
+
+use super::agent::{Best, check_problem};
+use crate::budget::Budget;
+use crate::decision::Mask;
+use crate::error::{At, require};
+use crate::lookahead::{Rules, Simulator, next_key};
+use crate::memory::{Arena, words_for};
+use crate::snapshot::{self, Contents, Identity, Kind, SCALARS, Scalars, Snapshot};
+use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Word, kernels};
+
+/// The problem, and how many samples to spend on it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct PhasedSettings<T = f32> {
+    /// The number of states.
+    pub states: u32,
+    /// The number of actions.
+    pub actions: u32,
+    /// In [0, 1].
+    pub discount: T,
+    /// m: samples of each pair in each phase. Default: 32.
+    pub samples: u32,
+    /// L. Default: 5/(1 − discount), and at most 1,000.
+    pub phases: u32,
+    /// Default: 0.
+    pub seed: u64,
+}
+
+impl<T: Real> PhasedSettings<T> {
+    /// The defaults for a problem.
+    pub fn new(states: u32, actions: u32, discount: T) -> Self {
+        let phases =
+            (T::from_u32(5) / (T::ONE - discount) + T::HALF).to_i32().clamp(1, 1000) as u32;
+        Self { states, actions, discount, samples: 32, phases, seed: 0 }
+    }
+}
+
+/// Where the sampling has got to.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursor {
+    phase: u32,
+    state: u32,
+    action: u32,
+    sample: u32,
+}
+
+/// Learns a table of action values from a [`Simulator`] whose state is a `u32`, in native byte
+/// order. It learns only in [`run`](Self::run).
+#[derive(Debug)]
+pub struct PhasedQ<'a, T = f32> {
+    rules: Rules<T>,
+    masks: &'a [u32],
+    table: &'a mut [T],
+    values: &'a mut [T],
+    next_values: &'a mut [T],
+    samples: u32,
+    phases: u32,
+    cursor: Cursor,
+    /// Of the current pair's samples.
+    sum: T,
+    /// Seeds the next sample.
+    key: u64,
+    revision: u32,
+}
+
+impl<'a, T: Real> PhasedQ<'a, T> {
+    /// The memory needed.
+    pub const fn memory_words(states: usize, actions: usize) -> usize {
+        words_for::<T>(states.saturating_mul(actions)) + 2 * words_for::<T>(states)
+    }
+
+    /// `masks` has each state's allowed actions, with 0 for a terminal state, or is empty if all
+    /// are allowed everywhere.
+    pub fn new(
+        settings: &PhasedSettings<T>,
+        masks: &'a [u32],
+        memory: &'a mut [Word],
+    ) -> Result<Self> {
+        let PhasedSettings { states, actions, discount, samples, phases, seed } = *settings;
+        check_problem(states, actions, discount)?;
+        let states = states as usize;
+        require(samples > 0 && phases > 0, Error::BadArgument)?;
+        require(masks.is_empty() || masks.len() == states, Error::BadArgument)?;
+        for &mask in masks.iter().filter(|&&mask| mask != 0) {
+            Mask::new(mask, actions)?;
+        }
+        let mut arena = Arena::with_words(memory, Self::memory_words(states, actions as usize))?;
+        Ok(Self {
+            rules: Rules::new(size_of::<u32>(), actions, discount)?,
+            masks,
+            table: arena.take(states * actions as usize)?,
+            values: arena.take(states)?,
+            next_values: arena.take(states)?,
+            samples,
+            phases,
+            cursor: Cursor::default(),
+            sum: T::ZERO,
+            key: seed,
+            revision: 0,
+        })
+    }
+
+    /// `None` in a terminal state.
+    fn allowed(&self, state: u32) -> Option<Mask> {
+        let bits = self.masks.get(state as usize).copied().unwrap_or(ALL_ACTIONS);
+        Mask::new(bits, self.rules.actions).ok()
+    }
+
+    fn place(&self, state: u32, action: u32) -> Result<usize> {
+        self.values.at(state as usize)?;
+        require(action < self.rules.actions, Error::OutOfRange)?;
+        Ok(state as usize * self.rules.actions as usize + action as usize)
+    }
+
+    /// Makes at most `budget` calls to the simulator's `step`. After an error from the simulator,
+    /// calling again retries the same sample.
+    pub fn run(&mut self, simulator: &mut impl Simulator<T>, budget: u32) -> Result<Progress> {
+        let mut budget = Budget::new(budget);
+        while self.cursor.phase < self.phases {
+            let Cursor { state, action, .. } = self.cursor;
+            let allowed = self.allowed(state);
+            let action =
+                allowed.and_then(|mask| (action..self.rules.actions).find(|&a| mask.contains(a)));
+            if (action.is_some() || allowed.is_none()) && !budget.spend(1) {
+                return Ok(Progress::Pending);
+            }
+            match action {
+                Some(action) => self.sample(simulator, state, action)?,
+                None => self.finish_state(state, allowed)?,
+            }
+            self.revision = self.revision.wrapping_add(1);
+        }
+        Ok(Progress::Done)
+    }
+
+    fn sample(&mut self, simulator: &mut impl Simulator<T>, state: u32, action: u32) -> Result<()> {
+        let (key, mut word) = (next_key(self.key, 0), [0 as Word]);
+        let bytes = self.rules.state(&mut word)?;
+        kernels::copy(bytes, &state.to_ne_bytes());
+        let (mut sampled, goes_on) =
+            self.rules.step(simulator, bytes, action, &mut Random::new(key))?;
+        if goes_on.is_some() {
+            let next = u32::from_ne_bytes(*bytes.first_chunk().ok_or(Error::OutOfRange)?);
+            sampled += self.rules.discount * *self.values.at(next as usize)?;
+        }
+        require((self.sum + sampled).is_finite(), Error::NotFinite)?;
+        (self.key, self.sum) = (key, self.sum + sampled);
+        self.cursor = Cursor { action, sample: self.cursor.sample + 1, ..self.cursor };
+        if self.cursor.sample >= self.samples {
+            *self.table.at_mut(self.place(state, action)?)? =
+                self.sum / T::from_u32(self.cursor.sample);
+            (self.sum, self.cursor.action, self.cursor.sample) = (T::ZERO, action + 1, 0);
+        }
+        Ok(())
+    }
+
+    fn finish_state(&mut self, state: u32, allowed: Option<Mask>) -> Result<()> {
+        let value =
+            allowed.map_or(Ok(T::ZERO), |mask| self.act(state, mask.bits()).map(|d| d.value))?;
+        *self.next_values.at_mut(state as usize)? = value;
+        self.cursor = Cursor { phase: self.cursor.phase, state: state + 1, action: 0, sample: 0 };
+        if self.cursor.state as usize == self.values.len() {
+            core::mem::swap(&mut self.values, &mut self.next_values);
+            self.cursor = Cursor { phase: self.cursor.phase + 1, ..Cursor::default() };
+        }
+        Ok(())
+    }
+
+    /// The best of the `allowed` actions so far, among those that the state's own mask allows.
+    pub fn act(&self, state: u32, allowed: u32) -> Result<Decision<T>> {
+        self.place(state, 0)?;
+        let own = self.allowed(state).ok_or(Error::NoAction)?;
+        let visits = self.samples.saturating_mul(self.cursor.phase);
+        let mut best = Best::NONE;
+        for action in Mask::new(allowed & own.bits(), self.rules.actions)?.iter() {
+            best.offer(action, self.value(state, action)?, visits);
+        }
+        Ok(best.because(Reason::Exploiting))
+    }
+
+    /// The estimated return after an action.
+    pub fn value(&self, state: u32, action: u32) -> Result<T> {
+        self.table.at(self.place(state, action)?).copied()
+    }
+
+    /// Sets the value that a state has when the next pair is sampled. Starting every state from
+    /// a solved model's value saves phases.
+    pub fn warm_start(&mut self, state: u32, value: T) -> Result<()> {
+        require(value.is_finite(), Error::NotFinite)?;
+        *self.values.at_mut(state as usize)? = value;
+        self.revision = self.revision.wrapping_add(1);
+        Ok(())
+    }
+}
+
+impl Snapshot for PhasedQ<'_> {}
+
+/// Scalars: the key, the cursor and the sum. Arrays: the table, and the two phases' values.
+impl Contents for PhasedQ<'_> {
+    fn identity(&self) -> Identity {
+        let shape =
+            [self.values.len() as u32, self.rules.actions, self.rules.discount.to_bits(), 0];
+        Identity { kind: Kind::PhasedQ, version: 1, shape }
+    }
+
+    fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    fn scalars(&self) -> Scalars {
+        let (Cursor { phase, state, action, sample }, mut scalars) = (self.cursor, [0; SCALARS]);
+        let (low, high) = (self.key as u32, (self.key >> 32) as u32);
+        kernels::copy(&mut scalars, &[low, high, phase, state, action, sample, self.sum.to_bits()]);
+        scalars
+    }
+
+    fn array(&self, index: usize) -> Option<&[u32]> {
+        snapshot::as_words([&*self.table, &*self.values, &*self.next_values].get(index)?)
+    }
+
+    fn array_mut(&mut self, index: usize) -> Option<&mut [u32]> {
+        let arrays = [&mut *self.table, &mut *self.values, &mut *self.next_values];
+        snapshot::as_words_mut(arrays.into_iter().nth(index)?)
+    }
+
+    fn accepts_scalars(&self, &[_, _, _, state, action, sample, sum, ..]: &Scalars) -> bool {
+        let in_range = (state as usize) < self.values.len() && action <= self.rules.actions;
+        in_range && sample < u32::MAX && snapshot::is_finite(sum)
+    }
+
+    fn accepts(&self, _: usize, _: usize, word: u32, _: &mut u32) -> bool {
+        snapshot::is_finite(word)
+    }
+
+    fn restore(&mut self, &[low, high, phase, state, action, sample, sum, ..]: &Scalars) {
+        self.key = u64::from(high) << 32 | u64::from(low);
+        (self.cursor, self.sum) = (Cursor { phase, state, action, sample }, f32::from_bits(sum));
+        self.revision = self.revision.wrapping_add(1);
+    }
+
+    fn forget(&mut self) {
+        for array in [&mut *self.table, &mut *self.values, &mut *self.next_values] {
+            array.fill(0.0);
+        }
+        self.restore(&[0; SCALARS]);
+    }
+}

@@ -1,0 +1,257 @@
+//! Readings in, a tick at a time; marginals and forecasts out.
+
+use super::DynamicView;
+use super::frontier::{Frontier, Tick, UNOBSERVED};
+use crate::budget::Budget;
+use crate::error::{At, require};
+use crate::memory::Arena;
+use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
+use crate::wide::Wide;
+use crate::{Error, Progress, Real, Result, Word, kernels};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Job {
+    Idle,
+    Advancing,
+    /// Ticks into the future: those done, and those wanted.
+    Predicting(u32, u32),
+    /// The forecast for so many ticks is ready.
+    Predicted(u32),
+}
+
+/// The exact belief over a two-slice network's variables, given every reading so far.
+#[derive(Debug)]
+pub struct Filter<'a, T = f32> {
+    model: DynamicView<'a, T>,
+    frontier: Frontier<'a, T>,
+    /// The belief and marginals of the last tick, which change only as a tick ends.
+    belief: &'a mut [Wide<T>],
+    marginals: &'a mut [T],
+    /// Those of a tick in progress, or of a forecast.
+    next_belief: &'a mut [Wide<T>],
+    next_marginals: &'a mut [T],
+    /// The readings for the next tick, and for the one in progress.
+    latest: &'a mut [u16],
+    in_use: &'a mut [u16],
+    /// `None` before the first tick.
+    evidence: Option<Wide<T>>,
+    job: Job,
+    revision: u32,
+}
+
+impl<'a, T: Real> Filter<'a, T> {
+    /// Starts before the first tick. Takes [`DynamicView::memory_words`].
+    pub fn new(model: DynamicView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        let mut arena = Arena::with_words(memory, model.memory_words())?;
+        let (size, variables) = (model.belief_size as usize, model.variables() as usize);
+        let mut filter = Self {
+            frontier: Frontier::new(&model, &mut arena)?,
+            belief: arena.take(size)?,
+            marginals: arena.take(model.total_states())?,
+            next_belief: arena.take(size)?,
+            next_marginals: arena.take(model.total_states())?,
+            latest: arena.take(variables)?,
+            in_use: arena.take(variables)?,
+            evidence: None,
+            job: Job::Idle,
+            revision: 0,
+            model,
+        };
+        filter.reset();
+        Ok(filter)
+    }
+
+    /// Goes back to before the first tick, with no readings.
+    pub fn reset(&mut self) {
+        self.latest.fill(UNOBSERVED);
+        (self.evidence, self.job, self.revision) = (None, Job::Idle, self.revision.wrapping_add(1));
+    }
+
+    /// Sets a reading for the next tick that starts. A reading holds for that tick alone.
+    pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
+        require(state < self.model.states(variable)?, Error::OutOfRange)?;
+        self.latest.at_mut(variable as usize).map(|reading| *reading = state as u16)
+    }
+
+    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
+    pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
+        match self.model.cuts.state(variable, value)? {
+            Some(state) => self.observe(variable, state),
+            None => self.forget(variable),
+        }
+    }
+
+    /// Takes back a reading for the next tick.
+    pub fn forget(&mut self, variable: u32) -> Result<()> {
+        self.latest.at_mut(variable as usize).map(|reading| *reading = UNOBSERVED)
+    }
+
+    /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends,
+    /// the answers are the last tick's. Abandons any forecast.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ImpossibleEvidence`] drops the tick and its readings, and leaves the belief as it
+    /// was. To let the time pass all the same, advance again.
+    pub fn advance(&mut self, budget: u32) -> Result<Progress> {
+        if self.job != Job::Advancing {
+            kernels::copy(self.in_use, self.latest);
+            self.latest.fill(UNOBSERVED);
+            self.frontier.restart();
+        }
+        let tick = Tick {
+            before: self.evidence.map(|_| &*self.belief),
+            readings: self.in_use,
+            marginals: Some(self.next_marginals),
+        };
+        let budget = &mut Budget::new(budget);
+        self.job = Job::Idle;
+        if self.frontier.run(&self.model, tick, budget)? == Progress::Pending
+            || self.frontier.commit(self.next_belief, budget)? == Progress::Pending
+        {
+            self.job = Job::Advancing;
+            return Ok(Progress::Pending);
+        }
+        core::mem::swap(&mut self.belief, &mut self.next_belief);
+        core::mem::swap(&mut self.marginals, &mut self.next_marginals);
+        (self.evidence, self.revision) =
+            (Some(self.frontier.evidence), self.revision.wrapping_add(1));
+        Ok(Progress::Done)
+    }
+
+    /// Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. While
+    /// a tick is pending, this is [`Error::OutOfOrder`].
+    pub fn predict(&mut self, ticks: u32, budget: u32) -> Result<Progress> {
+        require(ticks > 0, Error::BadArgument)?;
+        let mut done = match self.job {
+            Job::Advancing => return Err(Error::OutOfOrder),
+            Job::Predicted(wanted) if wanted == ticks => return Ok(Progress::Done),
+            Job::Predicting(done, wanted) if wanted == ticks => done,
+            _ => {
+                self.frontier.restart();
+                0
+            }
+        };
+        let budget = &mut Budget::new(budget);
+        while done < ticks {
+            self.job = Job::Predicting(done, ticks);
+            let tick = Tick {
+                before: if done == 0 {
+                    self.evidence.map(|_| &*self.belief)
+                } else {
+                    Some(&*self.next_belief)
+                },
+                readings: &[],
+                marginals: (done + 1 == ticks).then_some(&mut *self.next_marginals),
+            };
+            if self.frontier.run(&self.model, tick, budget)? == Progress::Pending
+                || self.frontier.commit(self.next_belief, budget)? == Progress::Pending
+            {
+                return Ok(Progress::Pending);
+            }
+            self.frontier.restart();
+            done += 1;
+        }
+        self.job = Job::Predicted(ticks);
+        Ok(Progress::Done)
+    }
+
+    /// The probability of each of a variable's states at the last tick.
+    pub fn marginal(&self, variable: u32) -> Result<&[T]> {
+        let marginal = self.marginals.at(self.model.place(variable)?)?;
+        self.evidence.map(|_| marginal).ok_or(Error::NotReady)
+    }
+
+    /// The same for the tick that [`predict`](Self::predict) has reached.
+    pub fn forecast(&self, variable: u32) -> Result<&[T]> {
+        let marginal = self.next_marginals.at(self.model.place(variable)?)?;
+        require(matches!(self.job, Job::Predicted(_)), Error::NotReady).map(|()| marginal)
+    }
+
+    /// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+    pub fn log_evidence(&self) -> Result<T> {
+        self.evidence.map(Wide::ln).ok_or(Error::NotReady)
+    }
+
+    /// Writes the joint belief over the persistent variables, the last changing fastest.
+    pub fn joint(&self, out: &mut [T]) -> Result<()> {
+        require(out.len() >= self.belief.len(), Error::TooLittleMemory)?;
+        require(self.evidence.is_some(), Error::NotReady)?;
+        out.iter_mut()
+            .zip(&*self.belief)
+            .for_each(|(probability, mass)| *probability = mass.narrow());
+        Ok(())
+    }
+}
+
+/// Whether these are the two words of a wide probability, with room for rounding.
+fn is_mass(mantissa: u32, exponent: u32) -> bool {
+    let in_range = (1.0..2.0).contains(&f32::from_bits(mantissa))
+        && (-(1 << 29)..=0).contains(&(exponent as i32));
+    in_range || (mantissa, exponent) == (0, 0)
+}
+
+impl Snapshot for Filter<'_> {}
+
+/// The scalars are the last tick's evidence, or zero before the first.
+impl Contents for Filter<'_> {
+    fn identity(&self) -> Identity {
+        let model = &self.model;
+        let shape = [
+            model.interface_id,
+            model.belief_size,
+            model.total_states() as u32,
+            model.persistent_id,
+        ];
+        Identity { kind: snapshot::Kind::DynamicBelief, version: 1, shape }
+    }
+
+    fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    fn scalars(&self) -> Scalars {
+        let mut scalars = [0; SCALARS];
+        kernels::copy(
+            &mut scalars,
+            snapshot::as_words(self.evidence.as_slice()).unwrap_or_default(),
+        );
+        scalars
+    }
+
+    fn array(&self, index: usize) -> Option<&[u32]> {
+        match index {
+            0 => snapshot::as_words(self.belief),
+            1 => snapshot::as_words(self.marginals),
+            _ => None,
+        }
+    }
+
+    fn array_mut(&mut self, index: usize) -> Option<&mut [u32]> {
+        match index {
+            0 => snapshot::as_words_mut(self.belief),
+            _ => snapshot::as_words_mut(self.marginals),
+        }
+    }
+
+    fn accepts_scalars(&self, &[mantissa, exponent, ..]: &Scalars) -> bool {
+        is_mass(mantissa, exponent)
+    }
+
+    fn accepts(&self, array: usize, position: usize, word: u32, carry: &mut u32) -> bool {
+        match array {
+            0 => position.is_multiple_of(2) | is_mass(core::mem::replace(carry, word), word),
+            _ => (0.0..=1.0).contains(&f32::from_bits(word)),
+        }
+    }
+
+    fn restore(&mut self, &[mantissa, exponent, ..]: &Scalars) {
+        self.reset();
+        self.evidence =
+            (mantissa != 0).then(|| Wide::scaled(f32::from_bits(mantissa), exponent as i32));
+    }
+
+    fn forget(&mut self) {
+        self.reset();
+    }
+}

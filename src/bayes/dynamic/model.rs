@@ -1,0 +1,184 @@
+//! A checked view of a two-slice network, as two programs for the frontier algorithm (Zweig 1996).
+//!
+//! The *frontier* is a table over the variables that are still needed. Each step multiplies it by
+//! one variable's table, and sums out whatever is no longer needed. The first tick's program starts
+//! from nothing, and the later ticks' from the belief. Both end in the next belief.
+//!
+//! Structure: the numbers of variables, of entries in the belief, and of axes; a hash of which
+//! variables persist; where each variable's states end;
+//! the steps of the first program, then of the second; their axes. Numbers: the tables.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::bayes::network::MAX_STATES;
+use crate::bayes::readings::Cuts;
+use crate::error::{At, require};
+use crate::image::{Kind, Reader};
+use crate::memory::words_for;
+use crate::wide::Wide;
+use crate::{Error, Image, Real, Result};
+
+/// The version of the layout.
+pub const VERSION: u16 = 1;
+/// The memory that C's handle reserves.
+pub const HANDLE_WORDS: usize = 64;
+/// The most variables in a frontier.
+pub const MAX_AXES: usize = 24;
+/// The most entries in all of a program's frontiers.
+const MAX_CELLS: usize = 1 << 26;
+
+/// Brings one variable into the frontier.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Step {
+    /// The variable.
+    pub variable: u32,
+    /// Where its table starts.
+    pub first_number: u32,
+    /// Its stride in the new frontier, or 0 if it is summed out at once.
+    pub stride: u32,
+    /// The entries in the new frontier.
+    pub size: u32,
+    /// Where the old frontier's axes end; they start where the previous step's do.
+    pub axes_end: u32,
+}
+
+/// A variable of the old frontier. The first axis changes fastest.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Axis {
+    /// Its states.
+    pub size: u32,
+    /// Its stride in the step's table, or 0 if it is not a parent.
+    pub table_stride: u32,
+    /// Its stride in the new frontier, or 0 if it is summed out.
+    pub stride: u32,
+}
+
+/// A two-slice network whose every index has been checked.
+#[derive(Clone, Copy, Debug)]
+pub struct DynamicView<'a, T = f32> {
+    state_ends: &'a [u32],
+    steps: &'a [Step],
+    axes: &'a [Axis],
+    pub(super) numbers: &'a [T],
+    pub(super) cuts: Cuts<'a>,
+    pub(super) interface_id: u32,
+    pub(super) persistent_id: u32,
+    pub(super) belief_size: u32,
+    /// The entries in all the frontiers of one program, and in the largest.
+    pub(super) cells: u32,
+    pub(super) largest: u32,
+    pub(super) most_states: u32,
+}
+
+impl<'a> DynamicView<'a> {
+    /// Checks the image of a two-slice network, in linear time.
+    pub fn from_image(image: Image<'a>) -> Result<Self> {
+        let (structure, numbers) = image.contents(Kind::Dynamic, VERSION)?;
+        let view = Self::from_parts(structure, numbers).map_err(|_| Error::DamagedImage)?;
+        Ok(Self { cuts: Cuts::from_image(image)?, interface_id: image.interface_id(), ..view })
+    }
+}
+
+impl<'a, T: Real> DynamicView<'a, T> {
+    #[doc(hidden)]
+    pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+        require(numbers.iter().all(|number| number.is_probability()), Error::BadProbability)?;
+        let mut reader = Reader::new(structure);
+        let [variables, belief_size, axes, persistent_id] = reader.array()?;
+        let mut view = Self {
+            state_ends: reader.take(variables as usize)?,
+            steps: reader.records(2 * variables as usize)?,
+            axes: reader.records(axes as usize)?,
+            numbers,
+            cuts: Cuts::default(),
+            interface_id: 0,
+            persistent_id,
+            belief_size,
+            cells: 0,
+            largest: belief_size,
+            most_states: 0,
+        };
+        require(variables > 0 && (belief_size as usize) < MAX_CELLS, Error::BadArgument)?;
+        for variable in 0..variables {
+            let states = view.place(variable)?.len();
+            require((1..=MAX_STATES).contains(&states), Error::BadArgument)?;
+            view.most_states = view.most_states.max(states as u32);
+        }
+        view.check_program(0, 1)?;
+        view.check_program(variables as usize, belief_size)?;
+        Ok(view)
+    }
+
+    fn check_program(&mut self, first: usize, mut size: u32) -> Result<()> {
+        let mut cells = 0u32;
+        for index in first..first + self.state_ends.len() {
+            let (step, axes) = self.step(index)?;
+            let last_state = self.place(step.variable)?.len() as u32 - 1;
+            let reach =
+                |sum: u32, last: u32, stride: u32| sum.saturating_add(last.saturating_mul(stride));
+            let (mut entries, mut last_number) =
+                (1u32, step.first_number.saturating_add(last_state));
+            let mut last_cell = reach(0, last_state, step.stride);
+            for axis in axes {
+                require((1..=MAX_STATES as u32).contains(&axis.size), Error::BadArgument)?;
+                entries = entries.saturating_mul(axis.size);
+                last_number = reach(last_number, axis.size - 1, axis.table_stride);
+                last_cell = reach(last_cell, axis.size - 1, axis.stride);
+            }
+            let fits = (last_number as usize) < self.numbers.len() && last_cell < step.size;
+            // A frontier can grow only by the new variable.
+            let is_filled = step.size <= size.saturating_mul(last_state + 1);
+            require(
+                axes.len() <= MAX_AXES && entries == size && fits && is_filled,
+                Error::OutOfRange,
+            )?;
+            (size, cells) = (step.size, cells.saturating_add(step.size));
+            require(cells as usize <= MAX_CELLS, Error::TooLarge)?;
+            self.largest = self.largest.max(size);
+        }
+        self.cells = self.cells.max(cells);
+        require(size == self.belief_size, Error::OutOfRange)
+    }
+
+    /// The number of variables in a slice.
+    pub fn variables(&self) -> u32 {
+        self.state_ends.len() as u32
+    }
+
+    /// How many states a variable has.
+    pub fn states(&self, variable: u32) -> Result<u32> {
+        Ok(self.place(variable)?.len() as u32)
+    }
+
+    /// The entries in the joint belief over the persistent variables.
+    pub fn belief_size(&self) -> u32 {
+        self.belief_size
+    }
+
+    /// The memory for a [`Filter`](super::Filter).
+    pub fn memory_words(&self) -> usize {
+        let wide = 2 * self.belief_size + self.cells + 2 * self.largest + self.most_states;
+        words_for::<Wide<T>>(wide as usize)
+            + 2 * words_for::<T>(self.total_states())
+            + 2 * words_for::<u16>(self.state_ends.len())
+    }
+
+    pub(super) fn total_states(&self) -> usize {
+        self.state_ends.last().map_or(0, |&end| end as usize)
+    }
+
+    /// Where a variable's states are among all of them.
+    #[inline]
+    pub(super) fn place(&self, variable: u32) -> Result<core::ops::Range<usize>> {
+        let start = self.state_ends.get((variable as usize).wrapping_sub(1)).map_or(0, |&end| end);
+        Ok(start as usize..*self.state_ends.at(variable as usize)? as usize)
+    }
+
+    pub(super) fn step(&self, index: usize) -> Result<(&'a Step, &'a [Axis])> {
+        let start = self.steps.get(index.wrapping_sub(1)).map_or(0, |before| before.axes_end);
+        let step = self.steps.at(index)?;
+        Ok((step, self.axes.at(start as usize..step.axes_end as usize)?))
+    }
+}

@@ -1,0 +1,412 @@
+//! The steps of a plan in ordinary floats, with no index checks: [`PlanView::check`] has made
+//! them all. Checks here would add more than half again to the instructions.
+
+#![allow(unsafe_code)]
+
+use core::ops::Range;
+use core::slice;
+
+use super::block::Block;
+use super::plan::{Offsets, Operand, PlanView, Step, kernel_index, run};
+use super::readings::{Readings, SOFT, UNOBSERVED};
+use crate::budget::Budget;
+use crate::error::{At, require};
+use crate::kernels::{LANES, LONG_RUN};
+use crate::soft_float::{plus, times};
+use crate::{Error, Real, Result, kernels};
+
+/// Whether wider strips repay their code.
+const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
+
+/// Few blocks add to an earlier one's result, so a chip leaves those to its general kernels.
+const NARROW_KERNELS_ADD: bool = HAS_VECTORS;
+/// Whether a sum starts from zero, and not from its first term. The bits are the same. On a chip
+/// with a floating-point unit, so is the time, and the code is a third shorter.
+const ADDS_TO_ZERO: bool = cfg!(all(target_os = "none", target_abi = "eabihf"));
+
+/// The next block to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    pub step: u32,
+    pub block: u32,
+}
+
+/// Where each kind of operand starts, and the other things that a step needs.
+struct Machine<'a, T> {
+    /// The cells and the numbers, by [`Operand::kind`].
+    bases: [*mut T; 2],
+    /// The indicator of state 0; those of later states start earlier.
+    one_hot: *const T,
+    ones: *const T,
+    pool: *const u32,
+    plan: &'a PlanView<'a, T>,
+    readings: &'a Readings<'a, T>,
+}
+
+/// Does the steps before `end` for as long as the budget lasts.
+pub(super) fn multiply<T: Real>(
+    plan: &PlanView<T>,
+    readings: &Readings<T>,
+    cells: &mut [T],
+    (position, end): (&mut Position, u32),
+    budget: &mut Budget,
+) -> Result<()> {
+    require(cells.len() == plan.header.cells as usize, Error::TooLittleMemory)?;
+    let (numbers, widest) = (plan.numbers.as_ptr(), plan.header.widest as usize);
+    let machine = Machine {
+        bases: [cells.as_mut_ptr(), numbers.cast_mut()],
+        one_hot: numbers.wrapping_add(widest - 1),
+        ones: numbers.wrapping_add(2 * widest - 1),
+        pool: plan.pool_start(),
+        plan,
+        readings,
+    };
+    // SAFETY, here and throughout: `check_step` found every offset, for every block and every
+    // reading, to be inside the table that it indexes, and each step's offsets inside the plan's.
+    while let steps @ [step, ..] = plan.steps.at(position.step as usize..end as usize)? {
+        if step.loops == 0 && budget.is_unlimited() && position.block == 0 {
+            position.step += unsafe { machine.single_blocks(steps) };
+        } else if unsafe { machine.blocks(step, &mut position.block, budget) }? {
+            position.step += 1;
+        } else {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl<T: Real> Machine<'_, T> {
+    #[inline(always)]
+    unsafe fn table(&self, operand: Operand) -> *const T {
+        match self.bases.get(operand.kind() as usize) {
+            Some(base) => unsafe { base.add(operand.index()) },
+            None => unsafe { self.table_for_readings(operand) },
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn table_for_readings(&self, operand: Operand) -> *const T {
+        let reading = |slot: usize| unsafe { self.readings.all.get_unchecked(slot) }.in_use;
+        if operand.kind() == Operand::READING {
+            return match reading(operand.index()) {
+                UNOBSERVED => self.ones,
+                SOFT => self.likelihood(operand),
+                index => unsafe { self.one_hot.sub(index.into()) },
+            };
+        }
+        unsafe {
+            let record = self.pool.add(operand.index()).cast::<[u32; 2]>();
+            let [first, count] = *record;
+            let mut table = self.bases[1].add(first as usize);
+            for &[slot, stride] in slice::from_raw_parts(record.add(1), count as usize) {
+                table = table.add(usize::from(reading(slot as usize)) * stride as usize);
+            }
+            table
+        }
+    }
+
+    #[inline(never)]
+    fn likelihood(&self, operand: Operand) -> *const T {
+        self.readings.table(self.plan, operand).map_or(self.ones, <[T]>::as_ptr)
+    }
+
+    /// Does the first steps that have no loops, and counts them.
+    #[inline(never)]
+    unsafe fn single_blocks(&self, steps: &[Step]) -> u32 {
+        let offsets = self.plan.offsets.as_ptr();
+        let Range { start: mut next, end } = steps.as_ptr_range();
+        while next != end && unsafe { (*next).loops } == 0 {
+            unsafe {
+                let step = &*next;
+                let (left, right) = (self.table(step.left), self.table(step.right));
+                let (out, offsets) =
+                    (self.bases[0].add(step.out as usize), offsets.add(step.first_offset as usize));
+                kernel(step.kernel)(out, left, right, step, offsets, false);
+                next = next.add(1);
+            }
+        }
+        unsafe { next.offset_from(steps.as_ptr()) as u32 }
+    }
+
+    /// Does a step from block `next` on, and says whether it reached the end.
+    #[inline(always)]
+    unsafe fn blocks(&self, step: &Step, next: &mut u32, budget: &mut Budget) -> Result<bool> {
+        let (loops, offsets) = (self.plan.loops(step)?, self.plan.block_offsets(step)?.as_ptr());
+        let (left, right) = unsafe { (self.table(step.left), self.table(step.right)) };
+        while let Some(block) = Block::find(loops, *next) {
+            if !budget.spend(step.block_work()) {
+                return Ok(false);
+            }
+            unsafe {
+                let out = self.bases[0].add(step.out as usize + block.out);
+                let is_narrow = NARROW_KERNELS_ADD || !block.adds;
+                kernel(if is_narrow { step.kernel } else { kernel_index(step.run, u16::MAX) })(
+                    out,
+                    left.add(block.left),
+                    right.add(block.right),
+                    step,
+                    offsets,
+                    block.adds,
+                );
+            }
+            *next += 1;
+        }
+        *next = 0;
+        Ok(true)
+    }
+}
+
+/// Does one block: the result, the operands, the step, its offsets, and whether to add to the result.
+type Kernel<T> = unsafe fn(*mut T, *const T, *const T, &Step, *const Offsets, bool);
+
+#[inline(always)]
+unsafe fn kernel<T: Real>(index: u8) -> Kernel<T> {
+    const { assert!(run::SUMMED == 0 && run::RIGHT == 1 && run::BOTH == 2) };
+    // A run of one is the same whichever tables it is in.
+    let kernels: &[[Kernel<T>; 3]; 5] = const {
+        &[
+            [strip::<T, 1, 1>; 3],
+            [dot::<T, 2>, strip::<T, 2, 0>, strip::<T, 2, 1>],
+            [dot::<T, 3>, strip::<T, 3, 0>, strip::<T, 3, 1>],
+            [dot::<T, 4>, strip::<T, 4, 0>, strip::<T, 4, 1>],
+            [long_dot::<T>, strips::<T, 0>, strips::<T, 1>],
+        ]
+    };
+    unsafe { *kernels.as_flattened().get_unchecked(usize::from(index)) }
+}
+
+/// The arguments of a [`Kernel`].
+#[derive(Clone, Copy)]
+struct Job<'a, T>(*mut T, *const T, *const T, &'a Step, *const Offsets, bool);
+
+unsafe fn dot<T: Real, const WIDTH: usize>(
+    out: *mut T,
+    left: *const T,
+    right: *const T,
+    step: &Step,
+    offsets: *const Offsets,
+    adds: bool,
+) {
+    unsafe {
+        Job(out, left, right, step, offsets, adds && NARROW_KERNELS_ADD).rows(
+            1,
+            #[inline(always)]
+            |left, right| {
+                let mut total = times(*left, *right);
+                unrolled::<1, WIDTH>(
+                    #[inline(always)]
+                    |i| total = plus(total, times(*left.add(i), *right.add(i))),
+                );
+                [total]
+            },
+        );
+    }
+}
+
+unsafe fn long_dot<T: Real>(
+    out: *mut T,
+    left: *const T,
+    right: *const T,
+    step: &Step,
+    offsets: *const Offsets,
+    adds: bool,
+) {
+    let run = |first| unsafe { slice::from_raw_parts(first, step.width.into()) };
+    kernels::vectorised(
+        #[inline(always)]
+        || unsafe {
+            Job(out, left, right, step, offsets, adds).rows(
+                1,
+                #[inline(always)]
+                |left, right| {
+                    [(if HAS_VECTORS { kernels::dot } else { short_coded_dot })(
+                        run(left),
+                        run(right),
+                    )]
+                },
+            );
+        },
+    );
+}
+
+/// [`kernels::dot`] in a third of the code.
+#[inline(never)]
+fn short_coded_dot<T: Real>(left: &[T], right: &[T]) -> T {
+    let in_lanes = if left.len() < LONG_RUN { 0 } else { left.len() - left.len() % LANES };
+    let (mut lanes, mut total) = ([T::ZERO; LANES], T::ZERO);
+    for (index, (&a, &b)) in left.iter().zip(right).enumerate() {
+        match lanes.get_mut(index % LANES).filter(|_| index < in_lanes) {
+            Some(lane) => *lane = plus(*lane, times(a, b)),
+            None => total = plus(total, times(a, b)),
+        }
+        if index + 1 == in_lanes {
+            total = kernels::fold_lanes(lanes);
+        }
+    }
+    total
+}
+
+/// The first `WIDTH` cells of each row. `LEFT` is the left table's stride along the run.
+#[inline(never)]
+unsafe fn strip<T: Real, const WIDTH: usize, const LEFT: usize>(
+    out: *mut T,
+    left: *const T,
+    right: *const T,
+    step: &Step,
+    offsets: *const Offsets,
+    adds: bool,
+) {
+    let adds = adds && (NARROW_KERNELS_ADD || WIDTH == 1);
+    unsafe { Job(out, left, right, step, offsets, adds).strip::<WIDTH, LEFT>() }
+}
+
+/// Cuts a block into strips narrow enough to be summed in registers.
+unsafe fn strips<T: Real, const LEFT: usize>(
+    out: *mut T,
+    left: *const T,
+    right: *const T,
+    step: &Step,
+    offsets: *const Offsets,
+    adds: bool,
+) {
+    let (width, mut done) = (usize::from(step.width), 0);
+    let from = |i: usize| unsafe {
+        Job(out.add(i), left.add(i * LEFT), right.add(i), step, offsets, adds)
+    };
+    if HAS_VECTORS && width >= 8 {
+        kernels::vectorised(
+            #[inline(always)]
+            || unsafe {
+                while width - done >= 16 {
+                    from(done).strip::<16, LEFT>();
+                    done += 16;
+                }
+                if width - done >= 8 {
+                    from(done).strip::<8, LEFT>();
+                    done += 8;
+                }
+            },
+        );
+    }
+    let pass_on = |narrow: Kernel<T>, i: usize| {
+        let Job(out, left, right, ..) = from(i);
+        unsafe { narrow(out, left, right, step, offsets, adds) }
+    };
+    if adds && !NARROW_KERNELS_ADD {
+        return (0..width).for_each(|i| pass_on(strip::<T, 1, 1>, i));
+    }
+    while width - done > 4 {
+        pass_on(strip::<T, 4, LEFT>, done);
+        done += 4;
+    }
+    if done < width {
+        let index = kernel_index(run::RIGHT + LEFT as u8, (width - done) as u16);
+        pass_on(unsafe { kernel(index) }, done);
+    }
+}
+
+impl<T: Real> Job<'_, T> {
+    #[inline(always)]
+    unsafe fn strip<const WIDTH: usize, const LEFT: usize>(self) {
+        unsafe {
+            self.rows(
+                self.3.width.into(),
+                #[inline(always)]
+                |left, right| {
+                    let mut products = [T::ZERO; WIDTH];
+                    unrolled::<0, WIDTH>(
+                        #[inline(always)]
+                        |i| {
+                            *products.get_unchecked_mut(i) =
+                                times(*left.add(i * LEFT), *right.add(i))
+                        },
+                    );
+                    products
+                },
+            );
+        }
+    }
+
+    /// Sums each row's terms in order, and writes the rows `stride` apart.
+    #[inline(always)]
+    unsafe fn rows<const WIDTH: usize>(
+        self,
+        stride: usize,
+        product: impl Fn(*const T, *const T) -> [T; WIDTH],
+    ) {
+        let Job(mut out, left, right, step, mut offsets, adds) = self;
+        let (mut rows, terms) = (u32::from(step.rows), usize::from(step.terms));
+        unsafe {
+            // Most short sums are a whole row, and the general loop would double their time.
+            if WIDTH == 1 && terms == 1 && !adds {
+                for offsets in slice::from_raw_parts(offsets, rows as usize) {
+                    *out.cast() =
+                        product(left.add(offsets.left.into()), right.add(offsets.right.into()));
+                    out = out.wrapping_add(stride);
+                }
+                return;
+            }
+            loop {
+                let end = offsets.add(terms);
+                let mut total = if adds { *out.cast() } else { const { [T::ZERO; WIDTH] } };
+                if !ADDS_TO_ZERO && !adds {
+                    total = product(
+                        left.add((*offsets).left.into()),
+                        right.add((*offsets).right.into()),
+                    );
+                    offsets = offsets.add(1);
+                }
+                if ADDS_TO_ZERO || offsets != end {
+                    loop {
+                        let Offsets { left: in_left, right: in_right } = *offsets;
+                        add(
+                            &mut total,
+                            &product(left.add(in_left.into()), right.add(in_right.into())),
+                        );
+                        offsets = offsets.add(1);
+                        if offsets == end {
+                            break;
+                        }
+                    }
+                }
+                *out.cast() = total;
+                (out, rows) = (out.wrapping_add(stride), rows - 1);
+                if rows == 0 {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add<T: Real, const WIDTH: usize>(total: &mut [T; WIDTH], more: &[T; WIDTH]) {
+    unrolled::<0, WIDTH>(
+        #[inline(always)]
+        |i| {
+            if let (Some(total), Some(&more)) = (total.get_mut(i), more.get(i)) {
+                *total = plus(*total, more);
+            }
+        },
+    );
+}
+
+/// A loop over `FIRST..END` that is unrolled even when optimising for size.
+#[inline(always)]
+fn unrolled<const FIRST: usize, const END: usize>(mut body: impl FnMut(usize)) {
+    if FIRST == 0 {
+        body(0);
+    }
+    if END > 1 {
+        body(1);
+    }
+    if END > 2 {
+        body(2);
+    }
+    if END > 3 {
+        body(3);
+    }
+    for i in 4..END {
+        body(i);
+    }
+}

@@ -1,0 +1,72 @@
+//! Each kernel against the plain meaning of a step.
+
+use std::vec;
+use std::vec::Vec;
+
+use bytemuck::{Zeroable, cast_slice};
+
+use super::block::{Block, Term};
+use super::plan::{Loop, Offsets, Operand, PlanHeader, PlanView, Step, flag, kernel_index, run};
+use super::{JunctionTree, kernels};
+use crate::budget::Budget;
+use crate::{Random, UNLIMITED};
+
+#[test]
+fn every_kernel_matches_its_safe_twin() {
+    let random = &mut Random::new(4);
+    // Small whole numbers sum exactly, in any order.
+    let numbers: Vec<f32> = (0..400).map(|_| random.below(9) as f32).collect();
+    for (run, width) in [run::SUMMED, run::RIGHT, run::BOTH]
+        .into_iter()
+        .flat_map(|run| (1..45).map(move |w| (run, w)))
+    {
+        let (rows, terms) = (1 + random.below(4) as u8, 1 + random.below(3) as u8);
+        let [left, right] = [3, 150].map(|first| Operand::new(Operand::NUMBERS, first));
+        let loops = random.below(3) as u16;
+        let kernel = kernel_index(run, width);
+        let step =
+            Step { left, right, end: 1, run, kernel, width, rows, terms, loops, ..Step::zeroed() };
+        let block = u32::from(rows) * step.row_width() as u32;
+        let loops = [
+            Loop { turns: 2, out: block, left: 7, right: 0 },
+            Loop { turns: 3, out: 0, left: 5, right: 11 },
+        ];
+        let offset = |_| Offsets { left: random.below(60) as u16, right: random.below(60) as u16 };
+        let offsets: Vec<_> = (0..12).map(offset).collect();
+        let header = PlanHeader {
+            flags: flag::BOUNDED,
+            steps: 1,
+            forward_steps: 1,
+            loops: 2,
+            offsets: 12,
+            cells: 2 * block,
+            widest: 1,
+            ..PlanHeader::zeroed()
+        };
+        let structure: Vec<u32> =
+            [cast_slice(&[header]), cast_slice(&[step]), cast_slice(&offsets), cast_slice(&loops)]
+                .concat();
+        let plan = PlanView::from_parts(&structure, &numbers).unwrap();
+
+        let mut expected = vec![0.0; header.cells as usize];
+        for block in (0..).map_while(|index| Block::find(&loops[..step.loops.into()], index)) {
+            let add = |term: Term| {
+                expected[term.out] += numbers[3 + term.left] * numbers[150 + term.right];
+                Ok(())
+            };
+            plan.for_each_term(&step, block, add).unwrap();
+        }
+        let mut memory = vec![0; plan.memory_words()];
+        let JunctionTree { readings, tables, mut pass, .. } =
+            JunctionTree::new(plan, &mut memory).unwrap();
+        kernels::multiply(
+            &plan,
+            &readings,
+            tables.cells,
+            (&mut pass.at, 1),
+            &mut Budget::new(UNLIMITED),
+        )
+        .unwrap();
+        assert_eq!(tables.cells, expected, "run {run}, width {width}");
+    }
+}

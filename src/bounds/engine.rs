@@ -1,0 +1,187 @@
+//! What the three methods share: readings, runs and answers.
+
+use super::answer::{Answer, Slot};
+use super::{Bounded, LayeredView};
+use crate::error::{At, require};
+use crate::memory::{Arena, words_for};
+use crate::steps::{Flow, Steps};
+use crate::{Error, Progress, Real, Result, kernels};
+
+const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
+const UNITS_PER_BYTE: usize = 4;
+
+/// What a run works on.
+#[derive(Clone, Copy)]
+pub struct Case<'a, T> {
+    pub(super) network: LayeredView<'a, T>,
+    /// Two bits a unit: 0 if unobserved, else 1 + the state.
+    evidence: &'a [u8],
+}
+
+impl<T> Case<'_, T> {
+    /// Whether the unit is on, if it is observed.
+    #[inline]
+    pub(super) fn reading(&self, unit: usize) -> Result<Option<bool>> {
+        let code = self.evidence.at(unit / UNITS_PER_BYTE)? >> (2 * (unit % UNITS_PER_BYTE)) & 3;
+        Ok((code != 0).then_some(code == 2))
+    }
+}
+
+/// One way of bounding.
+pub trait Method<T> {
+    /// Narrows `answer`, from where the last call paused.
+    fn advance(&mut self, steps: &mut Steps, case: Case<T>, answer: &mut Answer<T>) -> Flow;
+}
+
+/// Bounds on a layered network, a budget at a time. Make one as a [`NoisyOr`](super::NoisyOr),
+/// a [`Sigmoid`](super::Sigmoid) or a [`LargeDeviation`](super::LargeDeviation).
+#[derive(Debug)]
+pub struct Bounds<'a, T, M> {
+    network: LayeredView<'a, T>,
+    /// The evidence for the next run, and for this one.
+    readings: &'a mut [u8],
+    evidence: &'a mut [u8],
+    readings_changed: bool,
+    /// `None` before a run starts.
+    outcome: Option<Result<Progress>>,
+    steps: Steps,
+    answer: Answer<'a, T>,
+    pub(super) method: M,
+}
+
+/// The memory that [`Bounds::around`] takes.
+pub(super) const fn shared_words<T>(variables: usize, posteriors: usize) -> usize {
+    2 * words_for::<u8>(variables.div_ceil(UNITS_PER_BYTE)) + words_for::<Slot<T>>(posteriors)
+}
+
+impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
+    pub(super) fn around(
+        network: LayeredView<'a, T>,
+        posteriors: usize,
+        mut arena: Arena<'a>,
+        method: impl FnOnce(Arena<'a>) -> Result<M>,
+    ) -> Result<Self> {
+        let bytes = network.bases.len().div_ceil(UNITS_PER_BYTE);
+        let causes = arena.take(posteriors)?;
+        Ok(Self {
+            network,
+            readings: arena.take(bytes)?,
+            evidence: arena.take(bytes)?,
+            readings_changed: false,
+            outcome: None,
+            steps: Steps::NEW,
+            answer: Answer {
+                log_evidence: Slot::LOG_PROBABILITY,
+                causes,
+                is_ready: false,
+                is_exact: false,
+            },
+            method: method(arena)?,
+        })
+    }
+
+    /// Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
+    /// it started with.
+    pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
+        require(state < 2, Error::OutOfRange)?;
+        self.set_reading(variable, 1 + state as u8)
+    }
+
+    /// Withdraws a reading.
+    pub fn forget(&mut self, variable: u32) -> Result<()> {
+        self.set_reading(variable, 0)
+    }
+
+    fn set_reading(&mut self, variable: u32, code: u8) -> Result<()> {
+        let unit = self.network.unit_of(variable)?;
+        let (byte, shift) =
+            (self.readings.at_mut(unit / UNITS_PER_BYTE)?, 2 * (unit % UNITS_PER_BYTE));
+        let changed = *byte & !(3 << shift) | code << shift;
+        if core::mem::replace(byte, changed) != changed {
+            self.invalidate();
+        }
+        Ok(())
+    }
+
+    /// Makes the next run start afresh, once any pending one has ended.
+    pub(super) fn invalidate(&mut self) {
+        self.readings_changed = true;
+        self.outcome = self.outcome.filter(|_| self.outcome == PENDING);
+    }
+
+    /// Drops a pending run, so that the next starts on the latest readings.
+    pub fn abandon(&mut self) {
+        self.outcome = self.outcome.filter(|_| self.outcome != PENDING);
+    }
+
+    /// Works for about `budget` units. Answers can be read as soon as there are first bounds,
+    /// and from then on their intervals only narrow.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ImpossibleEvidence`]. For noisy-OR, [`Error::NotConverged`] if a tolerance was
+    /// set and missed, though the intervals hold; and [`Error::TooLittleMemory`] if there are
+    /// more positive findings than the memory was sized for.
+    pub fn run(&mut self, budget: u32) -> Result<Progress> {
+        if self.outcome.is_none() || (self.readings_changed && self.outcome != PENDING) {
+            kernels::copy(self.evidence, self.readings);
+            (self.steps, self.readings_changed, self.outcome) = (Steps::NEW, false, PENDING);
+            self.answer.log_evidence = Slot::LOG_PROBABILITY;
+            (self.answer.is_ready, self.answer.is_exact) = (false, false);
+        }
+        if self.outcome == PENDING {
+            let case = Case { network: self.network, evidence: self.evidence };
+            self.outcome = Some(
+                self.steps.run(budget, |steps| self.method.advance(steps, case, &mut self.answer)),
+            );
+        }
+        self.outcome.ok_or(Error::NotReady)?
+    }
+
+    fn answer(&self) -> Result<&Answer<'a, T>> {
+        match self.outcome.ok_or(Error::NotReady)? {
+            Err(error) if error != Error::NotConverged => Err(error),
+            _ => require(self.answer.is_ready, Error::NotReady).map(|()| &self.answer),
+        }
+    }
+
+    /// ln P(evidence).
+    pub fn log_evidence(&self) -> Result<Bounded<T>> {
+        Ok(self.answer()?.log_evidence.get())
+    }
+
+    /// Whether nothing but rounding separates the bounds.
+    pub fn is_exact(&self) -> Result<bool> {
+        Ok(self.answer()?.is_exact)
+    }
+
+    /// The probability that a cause is on, given the evidence. An effect, and under large
+    /// deviations any variable, is [`Error::OutsidePlan`]: see [`Bounded::posterior`].
+    pub fn posterior(&self, variable: u32) -> Result<Bounded<T>> {
+        let unit = self.network.unit_of(variable)?;
+        Ok(self.answer()?.causes.get(unit).ok_or(Error::OutsidePlan)?.get())
+    }
+
+    /// Fills `out` with the causes whose estimates are highest, in falling order, and returns how
+    /// many it wrote. Takes time in proportion to the causes times the length of `out`.
+    pub fn rank(&self, out: &mut [u32]) -> Result<usize> {
+        let causes = &*self.answer()?.causes;
+        // Ties go to the earlier cause.
+        let precedes = |a: (T, usize), b: (T, usize)| a.0 > b.0 || (a.0 == b.0 && a.1 < b.1);
+        let mut last = (T::INFINITY, 0);
+        for slot in out.iter_mut().take(causes.len()) {
+            let keys = causes.iter().map(|cause| cause.get().estimate()).zip(0..);
+            let next = keys
+                .filter(|&key| precedes(last, key))
+                .reduce(|a, b| if precedes(b, a) { b } else { a });
+            last = next.ok_or(Error::NotFinite)?;
+            *slot = self.network.variable_of(last.1);
+        }
+        Ok(out.len().min(causes.len()))
+    }
+
+    /// The work units spent on the current run.
+    pub fn work(&self) -> u64 {
+        self.steps.spent()
+    }
+}

@@ -1,0 +1,192 @@
+//! Tables with an entry for each subset of the exact findings, and the operations on them.
+
+use core::iter::zip;
+use core::ops::{Add, Mul, Range};
+
+use bytemuck::Pod;
+
+use crate::error::At;
+use crate::steps::{Flow, Steps};
+use crate::wide::Wide;
+use crate::{Error, Real, Result, kernels};
+
+/// The entries in a block of work.
+pub const BLOCK: usize = 512;
+
+/// A plain float, or a wide one for evidence too rare for that.
+pub trait Entry<T>: Pod + Add<Output = Self> + Mul<Output = Self> {
+    /// The work of a multiply-add.
+    const COST: usize;
+    fn from_wide(wide: Wide<T>) -> Self;
+    fn widen(self) -> Wide<T>;
+    fn dot(left: &[Self], right: &[Self]) -> Self;
+}
+
+impl<T: Real> Entry<T> for T {
+    const COST: usize = 1;
+
+    fn from_wide(wide: Wide<T>) -> Self {
+        wide.narrow()
+    }
+
+    fn widen(self) -> Wide<T> {
+        Wide::new(self)
+    }
+
+    #[inline(always)]
+    fn dot(left: &[T], right: &[T]) -> T {
+        kernels::dot(left, right)
+    }
+}
+
+impl<T: Real> Entry<T> for Wide<T> {
+    const COST: usize = 16;
+
+    fn from_wide(wide: Self) -> Self {
+        wide
+    }
+
+    fn widen(self) -> Self {
+        self
+    }
+
+    fn dot(left: &[Self], right: &[Self]) -> Self {
+        zip(left, right).fold(Self::ZERO, |sum, (&a, &b)| sum + a * b)
+    }
+}
+
+/// Tables of one size, side by side.
+pub struct Tables<'a, E> {
+    pub entries: &'a mut [E],
+    pub size: usize,
+    /// The work of a multiply-add.
+    pub cost: usize,
+}
+
+impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
+    pub fn part(&mut self, table: usize, range: Range<usize>) -> Result<&mut [E]> {
+        self.entries.at_mut(table * self.size + range.start..table * self.size + range.end)
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn parts(&mut self, tables: [usize; 2], range: Range<usize>) -> Result<[&mut [E]; 2]> {
+        let ranges =
+            tables.map(|table| table * self.size + range.start..table * self.size + range.end);
+        self.entries.get_disjoint_mut(ranges).map_err(|_| Error::OutOfRange)
+    }
+
+    /// Runs `body` on matching blocks of two tables.
+    #[inline(always)]
+    pub fn pairwise(
+        &mut self,
+        steps: &mut Steps,
+        tables: [usize; 2],
+        mut body: impl FnMut(&mut [E], &[E]),
+    ) -> Flow {
+        steps.chunks(self.size, (BLOCK, self.cost), |range| {
+            let [a, b] = self.parts(tables, range)?;
+            kernels::vectorised(
+                #[inline(always)]
+                || body(a, b),
+            );
+            Ok(())
+        })
+    }
+
+    /// Makes one entry `value`, and the rest zero.
+    pub fn start(&mut self, steps: &mut Steps, table: usize, (index, value): (usize, E)) -> Flow {
+        steps.chunks(self.size, (BLOCK, 1), |range| {
+            let part = self.part(table, range.clone())?;
+            part.fill(E::zeroed());
+            part.get_mut(index.wrapping_sub(range.start))
+                .into_iter()
+                .for_each(|entry| *entry = value);
+            Ok(())
+        })
+    }
+
+    pub fn copy(&mut self, steps: &mut Steps, target: usize, source: usize) -> Flow {
+        self.pairwise(
+            steps,
+            [target, source],
+            #[inline(always)]
+            |target, source| kernels::copy(target, source),
+        )
+    }
+
+    /// target = off·target + on·source.
+    pub fn mix(&mut self, steps: &mut Steps, tables: [usize; 2], [off, on]: [E; 2]) -> Flow {
+        self.pairwise(
+            steps,
+            tables,
+            #[inline(always)]
+            |target, source| {
+                zip(target, source)
+                    .for_each(|(target, &source)| *target = off * *target + on * source);
+            },
+        )
+    }
+
+    /// Lets a link switch finding `bit` on, in the first `size` entries: mass moves from each
+    /// subset without the finding to the one with it. `backwards` is the transpose.
+    pub fn fire(
+        &mut self,
+        steps: &mut Steps,
+        (table, size): (usize, usize),
+        (bit, backwards): (u32, bool),
+        [miss, hit]: [E; 2],
+    ) -> Flow {
+        let stride = 1usize << (bit % usize::BITS);
+        steps.chunks(size, (BLOCK, self.cost), |range| {
+            // Far apart, a block is half a block from each side.
+            let pair = range.start / 2;
+            let first = if stride < BLOCK {
+                range.start
+            } else {
+                2 * (pair & !(stride - 1)) + (pair & (stride - 1))
+            };
+            let (run, span) = if stride < BLOCK {
+                (stride, range.len())
+            } else {
+                (BLOCK / 2, stride + BLOCK / 2)
+            };
+            let part = self.part(table, first..first + span)?;
+            kernels::vectorised(
+                #[inline(always)]
+                || match stride {
+                    // Known strides let a desktop's compiler shuffle within vectors.
+                    1 if cfg!(not(target_os = "none")) => {
+                        fire_runs(part, (1, 1), backwards, [miss, hit])
+                    }
+                    2 if cfg!(not(target_os = "none")) => {
+                        fire_runs(part, (2, 2), backwards, [miss, hit])
+                    }
+                    4 if cfg!(not(target_os = "none")) => {
+                        fire_runs(part, (4, 4), backwards, [miss, hit])
+                    }
+                    _ => fire_runs(part, (stride, run), backwards, [miss, hit]),
+                },
+            );
+            Ok(())
+        })
+    }
+}
+
+#[inline(always)]
+fn fire_runs<E: Copy + Add<Output = E> + Mul<Output = E>>(
+    part: &mut [E],
+    (stride, run): (usize, usize),
+    backwards: bool,
+    [miss, hit]: [E; 2],
+) {
+    for group in part.chunks_exact_mut((stride + run).max(1)) {
+        let Some((without, with)) = group.split_at_mut_checked(stride) else { return };
+        if backwards {
+            zip(without, with).for_each(|(without, with)| *without = miss * *without + hit * *with);
+        } else {
+            zip(without, with).for_each(|(without, with)| {
+                (*without, *with) = (miss * *without, *with + hit * *without)
+            });
+        }
+    }
+}

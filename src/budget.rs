@@ -1,0 +1,55 @@
+//! Bounded work. A unit is about one multiply-add.
+
+/// A budget that never runs out.
+pub const UNLIMITED: u32 = u32::MAX;
+
+/// Whether a call to `run` finished its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Progress {
+    /// The answer is ready.
+    Done,
+    /// The budget ran out; call `run` again.
+    Pending,
+}
+
+/// What is left of one call's budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    left: u32,
+    started: bool,
+}
+
+impl Budget {
+    /// A budget of so many units, or [`UNLIMITED`].
+    #[inline]
+    pub const fn new(units: u32) -> Self {
+        Self { left: units, started: false }
+    }
+
+    /// Pays for a block if it fits. The first block always does, so every call advances.
+    #[inline(always)]
+    pub fn spend(&mut self, cost: u32) -> bool {
+        if self.is_unlimited() {
+            return true;
+        }
+        if cost > self.left && self.started {
+            return false;
+        }
+        self.left = self.left.saturating_sub(cost);
+        self.started = true;
+        true
+    }
+
+    /// Whether counting can be skipped.
+    #[inline(always)]
+    pub const fn is_unlimited(&self) -> bool {
+        self.left == UNLIMITED
+    }
+
+    /// The units not yet spent.
+    #[inline(always)]
+    pub const fn left(&self) -> u32 {
+        self.left
+    }
+}

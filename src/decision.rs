@@ -1,0 +1,143 @@
+//! What every agent and planner shares: masks of allowed actions, and the record of a choice.
+
+use crate::error::require;
+use crate::{Error, Result};
+
+/// The mask that allows every action.
+///
+/// In a mask, bit `a` allows action `a`. Bit 31 also stands for all the actions above 31.
+pub const ALL_ACTIONS: u32 = u32::MAX;
+
+/// Why an action was chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[repr(u32)]
+pub enum Reason {
+    /// It has the best estimated value.
+    Exploiting = 0,
+    /// It was drawn at random, or leads towards what is not yet known.
+    Exploring = 1,
+    /// The state is not yet known, and it is the least tried there.
+    Wandering = 2,
+    /// It is the existing controller's, and the evidence for another is too thin.
+    Deferring = 3,
+    /// It has the best estimated value, which misses the target, and nothing is left to explore.
+    TargetUnreachable = 4,
+}
+
+/// A chosen action, with the evidence for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Decision<T = f32> {
+    /// An allowed action.
+    pub action: u32,
+    /// Why it was chosen.
+    pub reason: Reason,
+    /// Its estimated return.
+    pub value: T,
+    /// The samples behind that estimate.
+    pub visits: u32,
+}
+
+/// A set of actions that is not empty.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mask {
+    bits: u32,
+    actions: u32,
+}
+
+impl Mask {
+    /// Refuses `bits` that allow none of so many `actions`.
+    #[inline(always)]
+    pub fn new(bits: u32, actions: u32) -> Result<Self> {
+        Self { bits: !ALL_ACTIONS.unbounded_shl(actions), actions }.restrict(bits)
+    }
+
+    /// The actions that `bits` also allows.
+    #[inline(always)]
+    pub fn restrict(self, bits: u32) -> Result<Self> {
+        let bits = self.bits & bits;
+        require(bits != 0, Error::NoAction).map(|()| Self { bits, ..self })
+    }
+
+    /// The number of actions, allowed or not.
+    #[inline(always)]
+    pub fn actions(self) -> u32 {
+        self.actions
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.bits
+    }
+
+    #[inline(always)]
+    pub fn contains(self, action: u32) -> bool {
+        action < self.actions && self.bits >> action.min(31) & 1 != 0
+    }
+
+    /// Refuses an action that does not exist, or is not allowed.
+    pub fn require(self, action: u32) -> Result<()> {
+        require(action < self.actions, Error::OutOfRange)?;
+        require(self.contains(action), Error::BadArgument)
+    }
+
+    #[inline(always)]
+    pub fn first(self) -> u32 {
+        self.bits.trailing_zeros()
+    }
+
+    /// The next allowed action.
+    pub fn after(self, action: u32) -> Option<u32> {
+        (action + 1..self.actions).find(|&next| self.contains(next))
+    }
+
+    /// The allowed actions, in order.
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        self.select(0..self.actions)
+    }
+
+    /// Given an item for each action, keeps those of the allowed ones.
+    #[inline(always)]
+    pub fn select<I: IntoIterator>(self, items: I) -> Selected<I::IntoIter> {
+        Selected { items: items.into_iter(), bits: self.bits.cast_signed() }
+    }
+
+    /// Given 32 random bits, an allowed action, each equally likely.
+    #[inline(always)]
+    pub fn draw(self, random_bits: u32) -> u32 {
+        const LAST: u32 = 1 << 31;
+        let beyond = if self.bits & LAST == 0 { 0 } else { self.actions.wrapping_sub(32) };
+        let count = self.bits.count_ones() + beyond;
+        let mut rank = ((u64::from(random_bits) * u64::from(count)) >> 32) as u32;
+        let mut rest = self.bits;
+        while rank > 0 && rest != LAST {
+            (rest, rank) = (rest & (rest - 1), rank - 1);
+        }
+        rest.trailing_zeros() + rank
+    }
+}
+
+pub(crate) struct Selected<I> {
+    items: I,
+    /// Signed, so that shifting repeats bit 31.
+    bits: i32,
+}
+
+impl<I: Iterator> Iterator for Selected<I> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        loop {
+            let (item, allowed) = (self.items.next()?, self.bits & 1 != 0);
+            self.bits >>= 1;
+            if allowed {
+                return Some(item);
+            }
+        }
+    }
+}

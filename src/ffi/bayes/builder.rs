@@ -1,0 +1,177 @@
+//! Defining a Bayesian network from C.
+
+use core::ffi::c_void;
+use core::marker::PhantomData;
+
+use crate::bayes::Polytree;
+use crate::bayes::internal::{Gate, NETWORK_VERSION, NetworkColumns, Node, POLYTREE_HANDLE_WORDS};
+use crate::column::SliceColumn;
+use crate::ffi::boundary::{exclusive, items, place};
+use crate::ffi::draft::{Draft, hand_over};
+use crate::ffi::status::{status, surmise_status, surmise_word};
+use crate::image::{HEADER_WORDS, Header, Kind, tag};
+use crate::{Error, Result};
+
+type Part<T> = SliceColumn<'static, T>;
+type Columns = NetworkColumns<f32, Part<Node>, Part<u32>, Part<f32>>;
+
+/// A network under construction. Add parents before their children. Each `add` gives the new
+/// variable's index, counting from 0, unless `variable` is null.
+pub struct surmise_network_builder {
+    /// `None` once finished.
+    columns: Option<Columns>,
+    draft: Draft,
+}
+
+/// Starts a network with room for so many variables, arcs and table entries in all.
+/// Takes SURMISE_NETWORK_BUILDER_WORDS of memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_init(
+    variables: u32,
+    arcs: u32,
+    parameters: u32,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    builder: *mut *mut surmise_network_builder,
+) -> surmise_status {
+    let make = |memory| {
+        let mut draft = Draft::new(memory);
+        draft.skip(HEADER_WORDS + 4)?;
+        let (nodes, parents) = (draft.column(variables)?, draft.column(arcs)?);
+        draft.skip(2)?;
+        let numbers = draft.column(parameters)?;
+        draft.skip(1)?;
+        let columns = Some(NetworkColumns { nodes, parents, numbers, number: PhantomData });
+        Ok(surmise_network_builder { columns, draft })
+    };
+    status(|| unsafe { place::<24, _>(memory, memory_bytes, builder, make) })
+}
+
+unsafe fn add(
+    builder: *mut surmise_network_builder,
+    variable: *mut u32,
+    add: impl FnOnce(&mut Columns) -> Result<u32>,
+) -> surmise_status {
+    status(|| unsafe {
+        let index = add(exclusive(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
+        if let Some(variable) = variable.as_mut() {
+            *variable = index;
+        }
+        Ok(())
+    })
+}
+
+/// Adds a variable. `table` has a row of `states` probabilities for each combination of the
+/// parents' states, the last parent changing fastest. Each row must sum to within 1e-4 of 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_add(
+    builder: *mut surmise_network_builder,
+    states: u32,
+    parents: *const u32,
+    parent_count: usize,
+    table: *const f32,
+    table_count: usize,
+    variable: *mut u32,
+) -> surmise_status {
+    unsafe {
+        add(builder, variable, |columns| {
+            columns.add(
+                Gate::Table,
+                states,
+                items(parents, parent_count)?,
+                items(table, table_count)?,
+            )
+        })
+    }
+}
+
+/// Adds a two-state variable that each two-state parent, when in state 1, switches to state 1
+/// with the probability in `links`; `leak` does so with no cause. Takes four table entries a
+/// parent, and two more.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_add_noisy_or(
+    builder: *mut surmise_network_builder,
+    parents: *const u32,
+    links: *const f32,
+    parent_count: usize,
+    leak: f32,
+    variable: *mut u32,
+) -> surmise_status {
+    unsafe {
+        add(builder, variable, |columns| {
+            columns.add_noisy_or(items(parents, parent_count)?, items(links, parent_count)?, leak)
+        })
+    }
+}
+
+/// Adds a variable that takes the highest of the states drawn by its parents and a leak. `rows`
+/// has a distribution for each state of each parent in turn, then the leak's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_add_noisy_max(
+    builder: *mut surmise_network_builder,
+    states: u32,
+    parents: *const u32,
+    parent_count: usize,
+    rows: *const f32,
+    count: usize,
+    variable: *mut u32,
+) -> surmise_status {
+    unsafe {
+        add(builder, variable, |columns| {
+            columns.add(Gate::NoisyMax, states, items(parents, parent_count)?, items(rows, count)?)
+        })
+    }
+}
+
+/// Adds a two-state variable whose state 1 has probability 1/(1 + exp(-z)). `weights` has a term
+/// of z for each state of each parent in turn, then the bias.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_add_sigmoid(
+    builder: *mut surmise_network_builder,
+    parents: *const u32,
+    parent_count: usize,
+    weights: *const f32,
+    count: usize,
+    variable: *mut u32,
+) -> surmise_status {
+    unsafe {
+        add(builder, variable, |columns| {
+            columns.add(Gate::Sigmoid, 2, items(parents, parent_count)?, items(weights, count)?)
+        })
+    }
+}
+
+/// Turns the builder's memory into an image for surmise_polytree_init or surmise_gibbs_init.
+/// Nothing more can be added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_network_builder_finish(
+    builder: *mut surmise_network_builder,
+    image: *mut *const c_void,
+    image_bytes: *mut usize,
+) -> surmise_status {
+    status(|| unsafe { hand_over(image, image_bytes, || finish(exclusive(builder)?)) })
+}
+
+fn finish(builder: &mut surmise_network_builder) -> Result<&'static [u32]> {
+    let (columns, draft) = (builder.columns.take().ok_or(Error::OutOfOrder)?, builder.draft);
+    let network = columns.view();
+    let sizes = [network.variables(), network.arcs()];
+    let memory_words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&network).unwrap_or(0);
+    let (nodes, parents) = (draft.range(&columns.nodes), draft.range(&columns.parents));
+    let numbers = draft.range(&columns.numbers);
+
+    // SAFETY: the columns have been taken out of the builder, and are not used below.
+    let mut writer = unsafe { draft.writer() }?;
+    writer.section(tag::STRUCTURE)?;
+    writer.append(&sizes)?;
+    writer.move_down(nodes)?;
+    writer.move_down(parents)?;
+    writer.section(tag::NUMBERS)?;
+    writer.move_down(numbers)?;
+    writer.finish(Header {
+        kind: Kind::Network,
+        version: NETWORK_VERSION,
+        memory_words,
+        interface_id: 0,
+    })
+}

@@ -1,0 +1,6 @@
+//! Bayesian networks.
+
+mod builder;
+pub(super) mod junction;
+mod polytree;
+mod questions;

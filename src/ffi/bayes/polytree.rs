@@ -1,0 +1,88 @@
+//! Pearl's algorithm, straight from a network's tables.
+
+use core::ffi::c_void;
+
+use super::junction::surmise_bn_options;
+use crate::bayes::internal::POLYTREE_HANDLE_WORDS;
+use crate::bayes::{NetworkView, Polytree};
+use crate::ffi::boundary::{self, answer, exclusive, items_mut, place, shared};
+use crate::ffi::status::{progress, status, surmise_status, surmise_word};
+
+/// Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does.
+pub struct surmise_polytree {
+    beliefs: Polytree<'static>,
+}
+
+/// Opens a network from `compile --method polytree` or surmise_network_builder_finish, or gives
+/// SURMISE_NOT_POLYTREE. Takes NAME_MEMORY_WORDS or SURMISE_POLYTREE_MEMORY_WORDS of memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_init(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_bn_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    net: *mut *mut surmise_polytree,
+) -> surmise_status {
+    status(|| unsafe {
+        let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
+        let network = NetworkView::from_image(image)?;
+        place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
+            Ok(surmise_polytree { beliefs: Polytree::new(network, memory)? })
+        })
+    })
+}
+
+/// Sets or changes a reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_observe(
+    net: *mut surmise_polytree,
+    variable: u32,
+    state: u32,
+) -> surmise_status {
+    status(|| unsafe { exclusive(net) }?.beliefs.observe(variable, state))
+}
+
+/// Removes a reading, if there is one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_forget(
+    net: *mut surmise_polytree,
+    variable: u32,
+) -> surmise_status {
+    status(|| unsafe { exclusive(net) }?.beliefs.forget(variable))
+}
+
+/// Works on the readings that the run began with, until it ends or the budget is spent.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_run(
+    net: *mut surmise_polytree,
+    budget: u32,
+) -> surmise_status {
+    progress(|| unsafe { exclusive(net) }?.beliefs.run(budget))
+}
+
+/// Drops a pending run, so that the next starts on the latest readings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_abandon(net: *mut surmise_polytree) -> surmise_status {
+    status(|| unsafe { exclusive(net) }.map(|net| net.beliefs.abandon()))
+}
+
+/// Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_marginal(
+    net: *const surmise_polytree,
+    variable: u32,
+    out: *mut f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { shared(net)?.beliefs.marginal(variable, items_mut(out, count)?) })
+}
+
+/// The natural logarithm of P(evidence).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_log_evidence(
+    net: *const surmise_polytree,
+    out: *mut f32,
+) -> surmise_status {
+    unsafe { answer(net, out, |net| net.beliefs.log_evidence()) }
+}

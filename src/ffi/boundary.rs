@@ -1,0 +1,144 @@
+//! Turning C's pointers into references, with the checks that are possible.
+
+use core::ffi::c_void;
+use core::slice;
+
+use crate::error::require;
+use crate::{Error, Image, Result, Word};
+
+#[inline(always)]
+fn check<T>(pointer: *const T) -> Result<()> {
+    require(!pointer.is_null(), Error::NullPointer)?;
+    require(pointer.is_aligned(), Error::Misaligned)
+}
+
+/// A handle or a struct, to read.
+#[inline(always)]
+pub unsafe fn shared<'a, T>(pointer: *const T) -> Result<&'a T> {
+    unsafe { pointer.as_ref() }.ok_or(Error::NullPointer)
+}
+
+/// A handle to change, or an output to write.
+#[inline(always)]
+pub unsafe fn exclusive<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
+    unsafe { pointer.as_mut() }.ok_or(Error::NullPointer)
+}
+
+/// An input array, which may be null if it is empty.
+#[inline(always)]
+pub unsafe fn items<'a, T>(pointer: *const T, count: usize) -> Result<&'a [T]> {
+    if count == 0 {
+        return Ok(&[]);
+    }
+    check(pointer)?;
+    require(count <= isize::MAX as usize / size_of::<T>(), Error::BadArgument)?;
+    Ok(unsafe { slice::from_raw_parts(pointer, count) })
+}
+
+/// An output array.
+#[inline(always)]
+pub unsafe fn items_mut<'a, T>(pointer: *mut T, count: usize) -> Result<&'a mut [T]> {
+    check(pointer)?;
+    require(count <= isize::MAX as usize / size_of::<T>(), Error::BadArgument)?;
+    Ok(unsafe { slice::from_raw_parts_mut(pointer, count) })
+}
+
+/// The caller's memory.
+#[inline(always)]
+pub unsafe fn words<'a>(memory: *mut Word, bytes: usize) -> Result<&'a mut [Word]> {
+    unsafe { items_mut(memory, bytes / size_of::<Word>()) }
+}
+
+/// An image's words, not yet checked.
+pub unsafe fn image_words<'a>(image: *const c_void, bytes: usize) -> Result<&'a [u32]> {
+    check(image.cast::<u32>())?;
+    unsafe { items(image.cast(), bytes / size_of::<u32>()) }
+}
+
+/// A checked image; an `interface_id` of 0 accepts any.
+pub unsafe fn image<'a>(
+    image: *const c_void,
+    bytes: usize,
+    interface_id: u32,
+) -> Result<Image<'a>> {
+    Image::new(unsafe { image_words(image, bytes) }?)?.require_interface(interface_id)
+}
+
+/// The size that a struct claims in its first field.
+unsafe fn claimed_size<T>(pointer: *const T) -> Result<usize> {
+    check(pointer.cast::<u32>())?;
+    let size = unsafe { *pointer.cast::<u32>() } as usize;
+    require(size >= size_of::<u32>() && size.is_multiple_of(4), Error::BadArgument)?;
+    require(size <= size_of::<T>(), Error::NewerFormat).map(|()| size)
+}
+
+/// Options, with defaults for a null pointer and for the fields that a shorter struct lacks.
+/// `T` is `repr(C)`, starts with its size, and is valid for any bits.
+pub unsafe fn options<T: Copy + Default>(pointer: *const T) -> Result<T> {
+    let mut options = T::default();
+    if !pointer.is_null() {
+        let size = unsafe { claimed_size(pointer) }?;
+        unsafe { (&raw mut options).cast::<u8>().copy_from_nonoverlapping(pointer.cast(), size) };
+    }
+    Ok(options)
+}
+
+/// A result struct that has been checked and can be filled in.
+pub struct Record<T> {
+    pointer: *mut T,
+    size: usize,
+}
+
+impl<T: Copy> Record<T> {
+    /// `T` is `repr(C)` and starts with its size.
+    pub unsafe fn new(pointer: *mut T) -> Result<Self> {
+        Ok(Self { pointer, size: unsafe { claimed_size(pointer) }? })
+    }
+
+    /// Writes the fields that the caller's struct has, except its size.
+    pub fn write(self, value: T) {
+        const SKIP: usize = size_of::<u32>();
+        // SAFETY: `new` found the claimed size to be between SKIP and `T`'s.
+        unsafe {
+            let source = (&raw const value).cast::<u8>().add(SKIP);
+            self.pointer.cast::<u8>().add(SKIP).copy_from_nonoverlapping(source, self.size - SKIP);
+        }
+    }
+}
+
+/// Makes an object whose handle takes the first `RESERVED` words of the caller's memory, and
+/// lends it the rest. The reserve is the same on every target, with room to grow.
+#[inline(always)]
+pub unsafe fn place<const RESERVED: usize, T>(
+    memory: *mut Word,
+    bytes: usize,
+    out: *mut *mut T,
+    make: impl FnOnce(&'static mut [Word]) -> Result<T>,
+) -> Result<()> {
+    const { assert!(size_of::<T>() <= RESERVED * size_of::<Word>()) };
+    const { assert!(align_of::<T>() <= size_of::<Word>()) };
+    let out = unsafe { exclusive(out) }?;
+    let (handle, rest) =
+        (unsafe { words(memory, bytes) }?).split_at_mut_checked(RESERVED).unwrap_or_default();
+    // The wrong image is reported first, since it explains why the memory does not fit.
+    let object = make(rest)?;
+    require(!handle.is_empty(), Error::TooLittleMemory)?;
+    let handle = handle.as_mut_ptr().cast::<T>();
+    unsafe { handle.write(object) };
+    *out = handle;
+    Ok(())
+}
+
+/// Writes the answer of a getter.
+#[inline(always)]
+pub unsafe fn answer<H, T>(
+    handle: *const H,
+    out: *mut T,
+    get: impl FnOnce(&H) -> Result<T>,
+) -> super::status::surmise_status {
+    super::status::status(|| {
+        let out = unsafe { exclusive(out) }?;
+        *out = get(unsafe { shared(handle) }?)?;
+        Ok(())
+    })
+}

@@ -1,0 +1,157 @@
+//! Two-slice networks.
+
+use core::ffi::c_void;
+
+use super::bayes::junction::surmise_bn_options;
+use super::boundary::{self, answer, exclusive, items_mut, place, shared};
+use super::snapshot::{self, surmise_store};
+use super::status::{progress, status, surmise_status, surmise_word};
+use crate::bayes::dynamic::internal::HANDLE_WORDS;
+use crate::bayes::dynamic::{DynamicView, Filter};
+use crate::error::require;
+use crate::{Error, Result, kernels};
+
+/// Follows a two-slice network over time, exactly, in constant memory. For each tick: observe,
+/// advance, then marginal.
+pub struct surmise_filter(Filter<'static>);
+
+unsafe fn copy_out(probabilities: &[f32], out: *mut f32, count: usize) -> Result<()> {
+    require(count >= probabilities.len(), Error::TooLittleMemory)?;
+    unsafe { items_mut(out, count) }.map(|out| kernels::copy(out, probabilities))
+}
+
+/// Opens a two-slice network from `surmise compile`, before its first tick. Takes NAME_MEMORY_WORDS
+/// of memory, and linear time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_init(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_bn_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    filter: *mut *mut surmise_filter,
+) -> surmise_status {
+    status(|| unsafe {
+        let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
+        place::<HANDLE_WORDS, _>(memory, memory_bytes, filter, |memory| {
+            Filter::new(DynamicView::from_image(image)?, memory).map(surmise_filter)
+        })
+    })
+}
+
+/// Goes back to before the first tick, with no readings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_reset(filter: *mut surmise_filter) -> surmise_status {
+    status(|| unsafe { exclusive(filter) }.map(|filter| filter.0.reset()))
+}
+
+/// Sets a reading for the next tick that starts. A reading holds for that tick alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_observe(
+    filter: *mut surmise_filter,
+    variable: u32,
+    state: u32,
+) -> surmise_status {
+    status(|| unsafe { exclusive(filter) }?.0.observe(variable, state))
+}
+
+/// Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_observe_value(
+    filter: *mut surmise_filter,
+    variable: u32,
+    value: f32,
+) -> surmise_status {
+    status(|| unsafe { exclusive(filter) }?.0.observe_value(variable, value))
+}
+
+/// Takes back a reading for the next tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_forget(
+    filter: *mut surmise_filter,
+    variable: u32,
+) -> surmise_status {
+    status(|| unsafe { exclusive(filter) }?.0.forget(variable))
+}
+
+/// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
+/// answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
+/// leaves the belief as it was; to let the time pass all the same, advance again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_advance(
+    filter: *mut surmise_filter,
+    budget: u32,
+) -> surmise_status {
+    progress(|| unsafe { exclusive(filter) }?.0.advance(budget))
+}
+
+/// The probability of each of a variable's states at the last tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_marginal(
+    filter: *const surmise_filter,
+    variable: u32,
+    out: *mut f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { copy_out(shared(filter)?.0.marginal(variable)?, out, count) })
+}
+
+/// The joint belief over the persistent variables, the last changing fastest. It has
+/// NAME_BELIEF_SIZE entries.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_joint(
+    filter: *const surmise_filter,
+    out: *mut f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { shared(filter)?.0.joint(items_mut(out, count)?) })
+}
+
+/// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_log_evidence(
+    filter: *const surmise_filter,
+    out: *mut f32,
+) -> surmise_status {
+    unsafe { answer(filter, out, |filter| filter.0.log_evidence()) }
+}
+
+/// Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. The next
+/// tick abandons it. While a tick is pending, this is SURMISE_OUT_OF_ORDER.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_predict(
+    filter: *mut surmise_filter,
+    ticks: u32,
+    budget: u32,
+) -> surmise_status {
+    progress(|| unsafe { exclusive(filter) }?.0.predict(ticks, budget))
+}
+
+/// The probability of each of a variable's states at the tick that was predicted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_forecast(
+    filter: *const surmise_filter,
+    variable: u32,
+    out: *mut f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { copy_out(shared(filter)?.0.forecast(variable)?, out, count) })
+}
+
+/// Writes the next chunk of a snapshot; see surmise_store_init.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_save(
+    filter: *const surmise_filter,
+    store: *mut surmise_store,
+) -> surmise_status {
+    unsafe { snapshot::save(filter, store, |filter| &filter.0) }
+}
+
+/// Loads the newer snapshot that fits; see surmise_store_init.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_load(
+    filter: *mut surmise_filter,
+    store: *mut surmise_store,
+) -> surmise_status {
+    unsafe { snapshot::load(filter, store, |filter| &mut filter.0) }
+}

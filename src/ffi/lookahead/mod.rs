@@ -1,0 +1,5 @@
+//! Planning with a simulator.
+
+pub(super) mod simulator;
+mod sparse;
+mod uct;

@@ -1,0 +1,157 @@
+//! Defining an MDP from C.
+
+use core::ffi::c_void;
+use core::marker::PhantomData;
+
+use crate::column::{Column, SliceColumn};
+use crate::error::{At, require};
+use crate::ffi::boundary::{self, exclusive, items, items_mut, place};
+use crate::ffi::draft::{Draft, hand_over};
+use crate::ffi::status::{status, surmise_status, surmise_word};
+use crate::image::{HEADER_WORDS, Header, Kind, checksum, tag};
+use crate::mdp::internal::{HANDLE_WORDS, MdpColumns, Pair, VERSION, replace_row};
+use crate::mdp::{MdpView, Solver};
+use crate::{Error, Result};
+
+type Part<T> = SliceColumn<'static, T>;
+type Columns = MdpColumns<f32, Part<u32>, Part<Pair>, Part<f32>, Part<u32>, Part<f32>>;
+
+/// An MDP under construction.
+pub struct surmise_mdp_builder {
+    /// `None` once finished.
+    columns: Option<Columns>,
+    draft: Draft,
+    discount: f32,
+}
+
+/// Starts an MDP with room for `pairs` available state-action pairs and `transitions`
+/// transitions in all. Takes SURMISE_MDP_BUILDER_WORDS of memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_mdp_builder_init(
+    states: u32,
+    actions: u32,
+    pairs: u32,
+    transitions: u32,
+    discount: f32,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    builder: *mut *mut surmise_mdp_builder,
+) -> surmise_status {
+    let make = |memory| {
+        require(states > 0 && (0.0..=1.0).contains(&discount), Error::BadArgument)?;
+        let mut draft = Draft::new(memory);
+        draft.skip(HEADER_WORDS + 6)?;
+        let (mut pair_ends, pair_column) = (draft.column(states)?, draft.column(pairs)?);
+        let successors = draft.column(transitions)?;
+        draft.skip(3)?;
+        let (rewards, probabilities) = (draft.column(pairs)?, draft.column(transitions)?);
+        draft.skip(1)?;
+        (0..states).try_for_each(|_| pair_ends.append(0))?;
+        let columns = Some(MdpColumns {
+            actions,
+            pair_ends,
+            pairs: pair_column,
+            rewards,
+            successors,
+            probabilities,
+            last_state: 0,
+            number: PhantomData,
+        });
+        Ok(surmise_mdp_builder { columns, draft, discount })
+    };
+    status(|| unsafe { place::<32, _>(memory, memory_bytes, builder, make) })
+}
+
+/// Makes `action` available in `state`, with its mean reward and `count` successors. Add pairs
+/// in order of state, then action; a state with none is terminal. The probabilities must sum
+/// to within 1e-4 of 1, and are rescaled.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_mdp_builder_add(
+    builder: *mut surmise_mdp_builder,
+    state: u32,
+    action: u32,
+    reward: f32,
+    next_states: *const u32,
+    probabilities: *const f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe {
+        let columns = exclusive(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?;
+        columns.add(state, action, reward, items(next_states, count)?, items(probabilities, count)?)
+    })
+}
+
+/// Turns the builder's memory into an image for surmise_mdp_init. Nothing more can be added.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_mdp_builder_finish(
+    builder: *mut surmise_mdp_builder,
+    image: *mut *const c_void,
+    image_bytes: *mut usize,
+) -> surmise_status {
+    status(|| unsafe { hand_over(image, image_bytes, || finish(exclusive(builder)?)) })
+}
+
+fn finish(builder: &mut surmise_mdp_builder) -> Result<&'static [u32]> {
+    let (mut columns, draft) = (builder.columns.take().ok_or(Error::OutOfOrder)?, builder.draft);
+    columns.close()?;
+    let structure = [
+        draft.range(&columns.pair_ends),
+        draft.range(&columns.pairs),
+        draft.range(&columns.successors),
+    ];
+    let numbers = [draft.range(&columns.rewards), draft.range(&columns.probabilities)];
+    let (states, pairs, transitions) = (structure[0].len(), numbers[0].len(), numbers[1].len());
+
+    // SAFETY: the columns have been taken out of the builder, and are not used below.
+    let mut writer = unsafe { draft.writer() }?;
+    writer.section(tag::STRUCTURE)?;
+    writer.append(&[states as u32, columns.actions, pairs as u32, transitions as u32])?;
+    structure.into_iter().try_for_each(|range| writer.move_down(range))?;
+    writer.section(tag::NUMBERS)?;
+    writer.append(&[(1.0 - builder.discount).to_bits()])?;
+    numbers.into_iter().try_for_each(|range| writer.move_down(range))?;
+    let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(states);
+    writer.finish(Header { kind: Kind::Mdp, version: VERSION, memory_words, interface_id: 0 })
+}
+
+/// Changes one pair of an MDP image in RAM, such as a builder's, to at most as many successors.
+/// Takes linear time. A handle on the image must be given surmise_mdp_replan before it is used again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_mdp_image_replace(
+    image: *mut c_void,
+    image_bytes: usize,
+    state: u32,
+    action: u32,
+    reward: f32,
+    next_states: *const u32,
+    probabilities: *const f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe {
+        let new = (reward, items(next_states, count)?, items(probabilities, count)?);
+        let checked = boundary::image(image, image_bytes, 0)?;
+        let model = MdpView::from_image(checked)?;
+        let (states, (pair, range)) = (model.states(), model.locate(state, action)?);
+        let row = model.row(pair)?;
+        let place = |address: usize| (address - image.addr()) / size_of::<u32>();
+        let (successors, weights) =
+            (place(row.successors.as_ptr().addr()), place(row.probabilities.as_ptr().addr()));
+        // The numbers start with 1 − discount, and go on with the rewards.
+        let rewards = place(checked.contents(Kind::Mdp, VERSION)?.1.as_ptr().addr()) + 1;
+
+        // SAFETY: the three parts are inside the image and apart, and the views are not used again.
+        let words = image.cast::<u32>();
+        let old = (
+            exclusive(words.add(rewards + pair).cast::<f32>())?,
+            items_mut(words.add(successors), range.len())?,
+            items_mut(words.add(weights).cast::<f32>(), range.len())?,
+        );
+        replace_row(states, old, new)?;
+        let words = items_mut(words, image_bytes / size_of::<u32>())?;
+        let length = *words.at(2)? as usize;
+        let (stored, covered) =
+            words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
+        *stored = checksum(covered);
+        Ok(())
+    })
+}

@@ -1,0 +1,5 @@
+//! Markov decision processes.
+
+mod builder;
+mod methods;
+pub(super) mod solver;

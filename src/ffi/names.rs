@@ -1,0 +1,86 @@
+//! What any image can tell about itself.
+
+use core::ffi::{CStr, c_char, c_void};
+
+use super::boundary::{self, exclusive};
+use super::status::{status, surmise_status};
+use crate::error::require;
+use crate::{Error, Image, Names, Result, Word};
+
+unsafe fn names<'a>(image: *const c_void, bytes: usize) -> Result<Names<'a>> {
+    Image::unverified(unsafe { boundary::image_words(image, bytes) }?)?.names()
+}
+
+/// Checks an image's CRC, and gives the bytes of memory that its `init` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_image_memory_bytes(
+    image: *const c_void,
+    image_bytes: usize,
+    out: *mut usize,
+) -> surmise_status {
+    status(|| unsafe {
+        let words = boundary::image(image, image_bytes, 0)?.memory_words();
+        *exclusive(out)? = words.checked_mul(size_of::<Word>()).ok_or(Error::TooLarge)?;
+        Ok(())
+    })
+}
+
+/// Checks an image's CRC, and gives the hash of its names and their order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_image_interface_id(
+    image: *const c_void,
+    image_bytes: usize,
+    out: *mut u32,
+) -> surmise_status {
+    status(|| unsafe {
+        *exclusive(out)? = boundary::image(image, image_bytes, 0)?.interface_id();
+        Ok(())
+    })
+}
+
+/// Counts the names in one of an image's lists, such as SURMISE_NAMES_VARIABLES.
+/// An image without names gives SURMISE_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_names_count(
+    image: *const c_void,
+    image_bytes: usize,
+    list: u32,
+    out: *mut u32,
+) -> surmise_status {
+    status(|| unsafe {
+        *exclusive(out)? = names(image, image_bytes)?.count(list)?;
+        Ok(())
+    })
+}
+
+/// Points at a name: UTF-8, ending in a zero byte, inside the image.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_names_get(
+    image: *const c_void,
+    image_bytes: usize,
+    list: u32,
+    index: u32,
+    out: *mut *const c_char,
+) -> surmise_status {
+    status(|| unsafe {
+        *exclusive(out)? = names(image, image_bytes)?.bytes(list, index)?.as_ptr().cast();
+        Ok(())
+    })
+}
+
+/// Finds the index of a name, spelled as in the model file, by linear search.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_names_find(
+    image: *const c_void,
+    image_bytes: usize,
+    list: u32,
+    name: *const c_char,
+    out: *mut u32,
+) -> surmise_status {
+    status(|| unsafe {
+        require(!name.is_null(), Error::NullPointer)?;
+        *exclusive(out)? =
+            names(image, image_bytes)?.find(list, CStr::from_ptr(name).to_bytes())?;
+        Ok(())
+    })
+}

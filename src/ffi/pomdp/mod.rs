@@ -1,0 +1,4 @@
+//! Partially observable MDPs.
+
+mod belief;
+mod controller;

@@ -1,0 +1,106 @@
+//! Continuous readings.
+
+use core::ffi::{c_char, c_void};
+
+use super::bayes::junction::surmise_bn;
+use super::boundary::{self, answer, exclusive, items, place};
+use super::status::{status, surmise_status, surmise_word};
+use crate::bayes::readings::{Cuts, Grid};
+use crate::{Error, Image, Result};
+
+const GRID_WORDS: usize = 8;
+
+/// Turns several readings into one state index, for an agent or an MDP.
+pub struct surmise_grid(Grid<'static>);
+
+unsafe fn cuts<'a>(image: *const c_void, bytes: usize) -> Result<Cuts<'a>> {
+    Image::unverified(unsafe { boundary::image_words(image, bytes) }?).map(Cuts::unchecked)
+}
+
+/// Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
+/// A value on a cut belongs to the state above, and NaN removes the reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_bn_observe_value(
+    net: *mut surmise_bn,
+    variable: u32,
+    value: f32,
+) -> surmise_status {
+    status(|| {
+        let surmise_bn { tree, cuts } = unsafe { exclusive(net) }?;
+        match cuts.state(variable, value)? {
+            Some(state) => tree.observe(variable, state),
+            None => tree.forget(variable),
+        }
+    })
+}
+
+/// The state of a continuous variable's reading, in the image of any kind of network. NaN gives
+/// SURMISE_MISSING_READING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_reading_state(
+    image: *const c_void,
+    image_bytes: usize,
+    variable: u32,
+    value: f32,
+    out: *mut u32,
+) -> surmise_status {
+    status(|| unsafe {
+        *exclusive(out)? =
+            cuts(image, image_bytes)?.state(variable, value)?.ok_or(Error::MissingReading)?;
+        Ok(())
+    })
+}
+
+/// Points at a continuous variable's unit, which may be empty: UTF-8, inside the image.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_reading_unit(
+    image: *const c_void,
+    image_bytes: usize,
+    variable: u32,
+    out: *mut *const c_char,
+) -> surmise_status {
+    status(|| unsafe {
+        *exclusive(out)? = cuts(image, image_bytes)?.terminated_unit(variable)?.as_ptr();
+        Ok(())
+    })
+}
+
+/// Makes a grid, in SURMISE_GRID_MEMORY_WORDS of memory. `counts` has the number of cut points for
+/// each reading, and `points` has them all, rising within each reading. The handle goes on reading
+/// both arrays.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_grid_init(
+    counts: *const u32,
+    readings: usize,
+    points: *const f32,
+    point_count: usize,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    grid: *mut *mut surmise_grid,
+) -> surmise_status {
+    status(|| unsafe {
+        let checked = Grid::new(items(counts, readings)?, items(points, point_count)?)?;
+        place::<GRID_WORDS, _>(memory, memory_bytes, grid, |_| Ok(surmise_grid(checked)))
+    })
+}
+
+/// The number of states.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_grid_states(
+    grid: *const surmise_grid,
+    out: *mut u32,
+) -> surmise_status {
+    unsafe { answer(grid, out, |grid| Ok(grid.0.states())) }
+}
+
+/// The state of one value for each reading, the last changing fastest. A NaN gives
+/// SURMISE_MISSING_READING.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_grid_state(
+    grid: *const surmise_grid,
+    values: *const f32,
+    count: usize,
+    out: *mut u32,
+) -> surmise_status {
+    unsafe { answer(grid, out, |grid| grid.0.state(items(values, count)?)) }
+}

@@ -1,0 +1,5 @@
+//! Hidden Markov models and stochastic grammars.
+
+mod grammar;
+mod hmm;
+mod hmm_training;

@@ -1,0 +1,27 @@
+//! Markov decision processes: planning with a known model.
+
+mod average;
+mod bellman;
+mod builder;
+mod discounted;
+mod evaluation;
+mod horizon;
+mod in_place;
+mod model;
+mod policy;
+mod policy_iteration;
+mod solver;
+mod sweep;
+mod total;
+
+pub use builder::Mdp;
+pub use model::MdpView;
+pub use policy::Policy;
+pub use solver::Solver;
+
+#[doc(hidden)]
+pub mod internal {
+    pub use super::builder::{MdpColumns, replace_row};
+    pub use super::model::{HANDLE_WORDS, Pair, Row, VERSION};
+    pub use super::policy::{NO_ACTION, POLICY_VERSION};
+}

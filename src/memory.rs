@@ -1,0 +1,60 @@
+//! Carving typed arrays out of the caller's memory.
+
+use bytemuck::Pod;
+
+use crate::{Error, Result};
+
+/// The unit of caller-owned memory. Eight bytes keep every array aligned on every target.
+pub type Word = u64;
+
+/// The words that [`Arena::take`] uses for `count` items. Saturates instead of wrapping.
+pub const fn words_for<T>(count: usize) -> usize {
+    match count.checked_mul(size_of::<T>()) {
+        Some(bytes) => bytes.div_ceil(size_of::<Word>()),
+        // Past any real memory, yet sums of a few such sizes cannot wrap.
+        None => usize::MAX / 16,
+    }
+}
+
+/// Hands out consecutive parts of a block of memory.
+#[derive(Debug)]
+pub struct Arena<'a> {
+    free: &'a mut [Word],
+}
+
+impl<'a> Arena<'a> {
+    /// Starts at the beginning of `memory`.
+    pub fn new(memory: &'a mut [Word]) -> Self {
+        Self { free: memory }
+    }
+
+    /// Checks the size first, so that a refusal leaves `memory` as it was.
+    pub fn with_words(memory: &'a mut [Word], needed: usize) -> Result<Self> {
+        memory.get_mut(..needed).map(Self::new).ok_or(Error::TooLittleMemory)
+    }
+
+    /// Takes `count` zeroed items.
+    pub fn take<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T]> {
+        let items = self.take_as_found(count)?;
+        items.fill(T::zeroed());
+        Ok(items)
+    }
+
+    /// Takes `count` items that hold whatever the memory held. Constant time.
+    #[inline]
+    pub fn take_as_found<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T]> {
+        let (words, rest) = core::mem::take(&mut self.free)
+            .split_at_mut_checked(words_for::<T>(count))
+            .ok_or(Error::TooLittleMemory)?;
+        self.free = rest;
+        let bytes: &mut [u8] =
+            bytemuck::try_cast_slice_mut(words).map_err(|_| Error::Misaligned)?;
+        let bytes = bytes.get_mut(..count * size_of::<T>()).ok_or(Error::TooLittleMemory)?;
+        bytemuck::try_cast_slice_mut(bytes).map_err(|_| Error::Misaligned)
+    }
+
+    /// The memory not yet taken.
+    pub fn rest(self) -> &'a mut [Word] {
+        self.free
+    }
+}

@@ -1,0 +1,4 @@
+//! Models of sequences: hidden Markov models and stochastic grammars.
+
+pub mod grammar;
+pub mod hmm;

@@ -1,0 +1,116 @@
+//! Products and sums of probabilities on chips with no floating-point unit.
+//!
+//! The C toolchain's helpers take 100 instructions or more on a Cortex-M0. These take about 35,
+//! because they handle only zeros and positive normal numbers, and leave the rest to the
+//! helpers. They round in the same way, so the bits are the same.
+
+use crate::Real;
+
+const IS_EMULATED: bool = cfg!(any(
+    all(target_arch = "arm", target_abi = "eabi"),
+    all(target_arch = "riscv32", target_os = "none", not(target_feature = "f")),
+));
+const FRACTION_BITS: u32 = 23;
+const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
+
+/// `a * b`.
+#[inline(always)]
+pub fn times<T: Real>(a: T, b: T) -> T {
+    if IS_EMULATED && size_of::<T>() == 4 {
+        T::from_f32(product(a.to_f32(), b.to_f32()))
+    } else {
+        a * b
+    }
+}
+
+/// `a + b`.
+#[inline(always)]
+pub fn plus<T: Real>(a: T, b: T) -> T {
+    if IS_EMULATED && size_of::<T>() == 4 {
+        T::from_f32(sum(a.to_f32(), b.to_f32()))
+    } else {
+        a + b
+    }
+}
+
+#[inline(always)]
+fn mantissa(bits: u32) -> u32 {
+    (bits << 9 >> 9) + HIDDEN_BIT
+}
+
+#[inline(never)]
+fn product(a: f32, b: f32) -> f32 {
+    let (x, y) = (a.to_bits(), b.to_bits());
+    let (x_exponent, y_exponent) =
+        ((x >> FRACTION_BITS).wrapping_sub(1), (y >> FRACTION_BITS).wrapping_sub(1));
+    // One less than the product's exponent field, as the hidden bit is added to it.
+    let mut exponent = x_exponent.wrapping_add(y_exponent).wrapping_sub(126);
+    if x_exponent >= 254 || y_exponent >= 254 || exponent >= 252 {
+        let has_zero =
+            (x == 0 && y < f32::INFINITY.to_bits()) || (y == 0 && x < f32::INFINITY.to_bits());
+        return if has_zero { 0.0 } else { a * b };
+    }
+    // A byte at a time, since a Cortex-M0 keeps only the low 32 bits of a product.
+    let (x, y) = (mantissa(x), mantissa(y));
+    let low = x * (y & 0xff);
+    let middle = x * (y >> 8 & 0xff) + (low >> 8);
+    let mut high = x * (y >> 16) + (middle >> 8);
+    if high >> 31 == 0 {
+        high <<= 1;
+    } else {
+        exponent += 1;
+    }
+    let truncated = (exponent << FRACTION_BITS) + (high >> 8);
+    let is_past_half = || (high << 25 | (low | middle) << 24 | truncated << 31) != 0;
+    f32::from_bits(if high & 0x80 != 0 && is_past_half() { truncated + 1 } else { truncated })
+}
+
+#[inline(never)]
+fn sum(a: f32, b: f32) -> f32 {
+    let (large, small) = (a.to_bits().max(b.to_bits()), a.to_bits().min(b.to_bits()));
+    let (exponent, small_exponent) = (large >> FRACTION_BITS, small >> FRACTION_BITS);
+    let gap = exponent - small_exponent;
+    if exponent >= 254 || (small_exponent == 0 && small != 0) {
+        return f32::from_bits(large) + f32::from_bits(small);
+    }
+    if small == 0 || gap > 24 {
+        return f32::from_bits(large);
+    }
+    // `lost` holds the bits that the shift drops, from its top bit down.
+    let (addend, mut lost) = (mantissa(small) >> gap, mantissa(small) << 1 << (31 - gap));
+    let mut truncated = large + addend;
+    if truncated >> FRACTION_BITS != exponent {
+        lost = truncated << 31 | lost >> 1;
+        // Halves the mantissa, whose hidden bit counts as one of the exponent.
+        truncated = (truncated + ((exponent + 1) << FRACTION_BITS)) >> 1;
+    }
+    f32::from_bits(truncated + u32::from((lost | truncated & 1) > 1 << 31))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Random;
+
+    #[test]
+    fn rounds_as_the_processor_does() {
+        let mut random = Random::new(9);
+        let mut draw = || {
+            // Short fractions make ties, and close exponents make carries.
+            let fraction =
+                [random.bits(), random.bits() << random.below(23), !0, 0][random.below(4) as usize];
+            let exponent = [random.below(512), 100 + random.below(30), random.below(2), 63]
+                [random.below(4) as usize];
+            f32::from_bits(exponent << FRACTION_BITS | (fraction % HIDDEN_BIT))
+        };
+        for _ in 0..3_000_000 {
+            let (a, b) = (draw(), draw());
+            for (ours, theirs) in [(product(a, b), a * b), (sum(a, b), a + b)] {
+                assert!(
+                    ours.to_bits() == theirs.to_bits() || (ours.is_nan() && theirs.is_nan()),
+                    "{a:e}, {b:e}"
+                );
+            }
+        }
+    }
+}
