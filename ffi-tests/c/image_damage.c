@@ -15,7 +15,7 @@ void test_main(void)
 {
     surmise_mdp *mdp;
     const char *name;
-    uint32_t index;
+    uint32_t index, count, interface_id;
     for (size_t word = 0; word < COUNT(image); word++) image[word] = model_image[word];
     for (size_t bytes = 0; bytes < sizeof image; bytes++) {
         CHECK_STATUS(open_image(image, bytes), SURMISE_DAMAGED_IMAGE);
@@ -34,4 +34,10 @@ void test_main(void)
     CHECK(index == MODEL_ALARM);
     CHECK_OK(surmise_names_get(image, sizeof image, SURMISE_NAMES_STATES_OF(index), MODEL_ALARM_YES, &name));
     CHECK(name[0] == 'y' && name[3] == '\0');
+    CHECK_OK(surmise_names_count(image, sizeof image, SURMISE_NAMES_STATES_OF(index), &count));
+    CHECK(count == 2);
+    CHECK_OK(surmise_image_interface_id(image, sizeof image, &interface_id));
+    CHECK(interface_id == MODEL_INTERFACE_ID);
+    image[COUNT(image) / 2] ^= 1;
+    CHECK_STATUS(surmise_image_interface_id(image, sizeof image, &interface_id), SURMISE_DAMAGED_IMAGE);
 }

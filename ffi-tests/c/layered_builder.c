@@ -83,6 +83,15 @@ static void sigmoid(void)
     check_bounds(bounds, 0.527099f, 0.01f);
     CHECK_OK(surmise_sigmoid_rank(network, ranked, 3, &count));
     CHECK(count == 2 && ranked[0] == 0 && ranked[1] == 1);
+
+    /* Once the pending run is dropped, the next sees no reading, and P(nothing) = 1. */
+    CHECK_OK(surmise_sigmoid_observe(network, effect, 0));
+    CHECK_STATUS(surmise_sigmoid_run(network, 1), SURMISE_PENDING);
+    CHECK_OK(surmise_sigmoid_forget(network, effect));
+    CHECK_OK(surmise_sigmoid_abandon(network));
+    CHECK_OK(surmise_sigmoid_run(network, SURMISE_UNLIMITED));
+    CHECK_OK(surmise_sigmoid_log_evidence(network, &bounds));
+    check_bounds(bounds, 0.0f, 0.01f);
 }
 
 static surmise_status ramp(void *user, float input, float *probability)
@@ -108,6 +117,15 @@ static void deviation(void)
     MEASURE("deviation run", CHECK_OK(surmise_deviation_run(network, SURMISE_UNLIMITED)));
     CHECK_OK(surmise_deviation_log_evidence(network, &bounds));
     check_bounds(bounds, -0.980829f, 1.0f);
+
+    CHECK_OK(surmise_deviation_observe(network, effect, 0));
+    CHECK_STATUS(surmise_deviation_run(network, 1), SURMISE_PENDING);
+    CHECK_OK(surmise_deviation_forget(network, effect));
+    CHECK_OK(surmise_deviation_abandon(network));
+    CHECK_OK(surmise_deviation_run(network, SURMISE_UNLIMITED));
+    CHECK_OK(surmise_deviation_log_evidence(network, &bounds));
+    check_bounds(bounds, 0.0f, 0.01f);
+
     verdict = SURMISE_BAD_ARGUMENT;
     CHECK_OK(surmise_deviation_observe(network, effect, 0));
     CHECK_STATUS(surmise_deviation_run(network, SURMISE_UNLIMITED), SURMISE_CALLBACK_FAILED);
