@@ -2,11 +2,15 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::ops::Deref;
 use std::path::Path;
+use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use surmise_host::input::Source;
-use surmise_host::{Model, ReadOptions, Result};
+use surmise_host::input::{Input, Source};
+use surmise_host::{Model, Result};
+
+use crate::reading::Reading;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -17,12 +21,11 @@ pub struct Context {
     /// Compute in 32 bits, exactly as firmware would
     #[arg(long, global = true)]
     pub device: bool,
-    /// Rescale rows of probabilities that do not sum to 1
-    #[arg(long, global = true)]
-    normalize: bool,
-    /// The encoding of input files, such as windows-1252 [default: UTF-8]
-    #[arg(long, global = true, value_name = "NAME")]
-    encoding: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Of all the tables that were read, if any was.
+    #[arg(skip)]
+    unused_columns: Mutex<Option<Vec<String>>>,
 }
 
 /// Writes a line to standard error, which may have been closed.
@@ -30,33 +33,36 @@ pub fn say(level: &str, message: impl Display) {
     let _ = writeln!(std::io::stderr(), "{level}: {message}");
 }
 
-/// A file's text. Its readers' warnings are shown when it is dropped, so that none is forgotten.
-pub struct InputFile(Source);
+/// What its readers noticed is collected when a file is dropped, so that none of it is forgotten.
+pub struct InputFile<'a, File: AsRef<Input>>(File, &'a Context);
 
-impl std::ops::Deref for InputFile {
-    type Target = Source;
+impl<File: AsRef<Input>> Deref for InputFile<'_, File> {
+    type Target = File;
 
-    fn deref(&self) -> &Source {
+    fn deref(&self) -> &File {
         &self.0
     }
 }
 
-impl Drop for InputFile {
+impl<File: AsRef<Input>> Drop for InputFile<'_, File> {
     fn drop(&mut self) {
-        self.take_warnings().iter().for_each(|warning| say("warning", warning));
+        let input = self.0.as_ref();
+        input.take_warnings().iter().for_each(|warning| say("warning", warning));
+        if let Some(columns) = input.unused_columns() {
+            self.1.unused_columns.lock().unwrap().get_or_insert_default().extend(columns);
+        }
     }
 }
 
 impl Context {
-    pub fn read_options(&self) -> ReadOptions {
-        let mut options = ReadOptions::default();
-        (options.normalize, options.encoding) = (self.normalize, self.encoding.clone());
-        options
+    /// The whole text of an input file.
+    pub fn source(&self, path: &Path) -> Result<InputFile<'_, Source>> {
+        Ok(InputFile(Source::load(path, &self.reading.options())?, self))
     }
 
-    /// The text of an input file.
-    pub fn source(&self, path: &Path) -> Result<InputFile> {
-        Source::load(path, &self.read_options()).map(InputFile)
+    /// An input file of any size, to be read a piece at a time.
+    pub fn input(&self, path: &Path) -> Result<InputFile<'_, Input>> {
+        Ok(InputFile(Input::open(path, &self.reading.options())?, self))
     }
 
     /// Reads a model, and shows its warnings.
@@ -68,6 +74,10 @@ impl Context {
 
     pub fn warn(&self, warning: impl Display) {
         say("warning", warning);
+    }
+
+    pub fn take_unused_columns(&self) -> Option<Vec<String>> {
+        self.unused_columns.lock().unwrap().take()
     }
 
     /// Like [`progress`](Self::progress), for work of unknown length.

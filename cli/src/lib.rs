@@ -5,6 +5,7 @@
 
 mod commands;
 mod context;
+mod reading;
 mod report;
 
 use std::ffi::OsString;
@@ -17,6 +18,7 @@ use surmise_host::{Error, Result};
 
 use crate::commands::Command;
 use crate::context::Context;
+use crate::report::Report;
 
 const EXAMPLES: &str = "Examples:
   surmise infer burglar.bif --given JohnCalls=yes
@@ -33,19 +35,33 @@ struct Arguments {
     context: Context,
 }
 
+impl Arguments {
+    /// Runs the command, and names the columns that it had no use for.
+    fn run(self) -> Result<Report> {
+        let mut report = self.command.run(&self.context)?;
+        if let Some(columns) = self.context.take_unused_columns() {
+            if !columns.is_empty() && !self.context.json {
+                context::say("unused columns", columns.join(", ").replace(char::is_control, " "));
+            }
+            report.json["unused_columns"] = columns.into();
+        }
+        Ok(report)
+    }
+}
+
 /// Runs a command in this process, and returns what `--json` would print.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Value> {
     let arguments = ["surmise".into()].into_iter().chain(arguments.into_iter().map(Into::into));
-    let Arguments { command, context } = Arguments::try_parse_from::<_, OsString>(arguments)
+    let arguments = Arguments::try_parse_from::<_, OsString>(arguments)
         .map_err(|error| Error::new("usage", error.to_string()))?;
-    command.run(&context).map(|report| report.json)
+    arguments.run().map(|report| report.json)
 }
 
 /// Runs the command that this process was given.
 pub fn main() -> ExitCode {
     let wants_json = std::env::args_os().any(|argument| argument == "--json");
     let outcome = match Arguments::try_parse() {
-        Ok(Arguments { command, context }) => command.run(&context),
+        Ok(arguments) => arguments.run(),
         Err(error) if wants_json && error.use_stderr() => {
             Err(Error::new("usage", error.to_string().trim_start_matches("error: ").trim_end()))
         }

@@ -170,13 +170,15 @@ fn a_faulty_log_is_refused_with_its_line() {
 }
 
 #[test]
-fn two_spellings_of_one_value_draw_a_warning() {
-    for (from, to, warnings) in
-        [("calm,close", "Calm,close", 1), ("close", "ASK", 1), ("close", "ask.0", 1), ("", "", 0)]
-    {
-        let text = SMALL.replace(from, to).into_bytes();
+fn two_spellings_of_one_value_are_one() {
+    let read = |from: &str, to: &str| {
+        let text = SMALL.replace(from, to);
         let source = Source::decode("log.csv".as_ref(), text, &ReadOptions::default()).unwrap();
-        Log::read(&source, &Columns::default(), &["mood"]).unwrap();
-        assert_eq!(source.take_warnings().len(), warnings, "{to}");
-    }
+        let log = Log::read(&source, &Columns::default(), &["mood"]).unwrap();
+        (log.dialogue_count(), log.actions.len(), log.trajectories(&["mood"]).states.len())
+    };
+    let clean = read("", "");
+    assert_eq!(read("calm,close", "Calm,close"), clean);
+    assert_eq!(read("2,1,", "2.0,1,"), clean);
+    assert_eq!(read("close", "ASK"), (clean.0, clean.1 - 1, clean.2));
 }

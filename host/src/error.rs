@@ -16,7 +16,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// Kinds in use: `io`, `encoding`, `syntax`, `model`, `unknown_name`, `limit`, `unsupported`,
+    /// Kinds in use: `io`, `encoding`, `syntax`, `ambiguous`, `model`, `unknown_name`, `limit`, `unsupported`,
     /// `usage`, `impossible_evidence` and `no_answer`.
     #[doc(hidden)]
     pub fn new(kind: &'static str, cause: impl Into<String>) -> Self {
@@ -33,6 +33,12 @@ impl Error {
     pub fn in_file(mut self, path: &Path) -> Self {
         self.file.get_or_insert_with(|| path.to_owned());
         self
+    }
+
+    /// The same error with another cause, made from this one.
+    #[doc(hidden)]
+    pub fn reworded(self, cause: impl FnOnce(&str) -> String) -> Self {
+        Self { cause: cause(&self.cause), ..self }
     }
 
     /// Names the line, unless one is named already.

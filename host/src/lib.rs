@@ -17,7 +17,7 @@ mod model;
 
 pub use compiled::{CompileOptions, Compiled};
 pub use error::{Error, Result};
-pub use input::ReadOptions;
+pub use input::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
 pub use model::Model;
 
 // The command line's business; any of it may change in any release.

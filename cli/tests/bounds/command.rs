@@ -93,7 +93,7 @@ fn faults_are_named() {
         (",Belt,0.2", 5, "Belt with no cause is repeated"),
         ("Slip,Belt,0.2", 4, "cycle: Slip -> Belt -> Slip"),
         ("Belt,Heat,1.2", 5, "Belt -> Heat has the probability 1.2, outside [0, 1]"),
-        ("belt,Heat,0.2", 5, "belt has no prior"),
+        ("Blet,Heat,0.2", 5, "Blet has no prior"),
     ] {
         let error = run("info", &format!("{model}{row}"), "").unwrap_err();
         assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");

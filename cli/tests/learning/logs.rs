@@ -31,8 +31,8 @@ fn states_do_not_depend_on_the_order_of_rows() {
             json!(["0", "9", "10"])
         );
         assert_eq!(
-            run("learn {} --ignore heat --missing ?,", &[&cases])["states"]["gear"][4],
-            "NA"
+            run("learn {} --ignore heat --missing ?,", &[&cases])["states"]["gear"],
+            json!(["0", "9", "10", "NA"])
         );
         rows.reverse();
     }

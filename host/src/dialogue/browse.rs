@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::{Empirical, Log};
 use crate::Result;
+use crate::input::{DecimalMark, read_number};
 use crate::output::{Chart, Series};
 
 /// Means over the turns that share the features' values.
@@ -27,7 +28,8 @@ pub struct Browsing {
 }
 
 fn as_number(level: &str) -> Option<f64> {
-    level.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+    let number = read_number(level, || Some(DecimalMark::Point));
+    number.ok().map(|number| number.value).filter(|value| value.is_finite())
 }
 
 /// Numbers by size, then words.

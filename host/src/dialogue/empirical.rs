@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::Trajectories;
 use crate::Result;
-use crate::input::NameList;
 use crate::mdp::{self, Mdp, Transition};
 
 /// Values closer than this, beside their size, are tied.
@@ -37,15 +36,6 @@ pub struct Empirical<'a> {
 pub struct Fit {
     pub policy: Policy,
     pub values: Vec<f64>,
-}
-
-/// Adds a name that is not yet in the list, and returns its number.
-fn add_new(names: &mut NameList, name: &str) -> u32 {
-    let mut name = name.to_owned();
-    while names.get(&name).is_some() {
-        name.push('_');
-    }
-    names.insert(&name) as u32
 }
 
 impl<'a> Empirical<'a> {
@@ -93,8 +83,8 @@ impl<'a> Empirical<'a> {
     pub fn mdp(&self, allowed: impl Fn(usize, u32) -> bool) -> Mdp {
         let (mut states, mut actions) =
             (self.trajectories.states.clone(), self.trajectories.log.actions.clone());
-        add_new(&mut states, "end");
-        let as_logged = add_new(&mut actions, "as_logged");
+        states.insert_new("end");
+        let as_logged = actions.insert_new("as_logged") as u32;
         let mut transitions = Vec::new();
         for (state, tallies) in self.tallies.iter().enumerate() {
             let mixed = !tallies.keys().any(|&action| allowed(state, action));

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::input::{NameList, Source, Table};
+use crate::input::{Absent, NameList, Source, Spellings, Table, whole_number};
+use crate::mdp::numbering;
 use crate::{Error, Result};
 
 /// The headings of the columns that every log has.
@@ -32,7 +33,7 @@ pub(super) struct Turn {
 
 #[derive(Clone, Debug)]
 pub struct Log {
-    /// In alphabetical order.
+    /// Whole numbers by size, and then words in alphabetical order.
     pub actions: NameList,
     /// Whether a column `source` says `simulated` on every row.
     pub is_simulated: bool,
@@ -54,53 +55,82 @@ pub struct Trajectories<'a> {
     pub(super) visited: Vec<u32>,
 }
 
-/// A count, which a spreadsheet may have given a fraction of zeros.
-fn whole_number(text: &str) -> Option<u64> {
-    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
-}
+/// What the usual columns are also called, unless a flag names them.
+const OTHER_HEADINGS: [&[&str]; 4] = [
+    &["dialogue", "dialog", "dialogue_id", "dialog_id", "episode", "episode_id"],
+    &["turn", "turn_id", "step", "timestep"],
+    &["action"],
+    &["reward"],
+];
 
 impl Log {
     /// Reads the usual columns and these `features`. Rows may come in any order.
     pub fn read(source: &Source, columns: &Columns, features: &[&str]) -> Result<Self> {
         let usual = [&columns.dialogue, &columns.turn, &columns.action, &columns.reward]
             .map(String::as_str);
-        let table = Table::requiring(source, &usual)?;
-        let [dialogue, turn, action, reward] = usual.map(|heading| table.column(heading));
-        let (dialogue, turn, action, reward) = (dialogue?, turn?, action?, reward?);
+        let usual: [&[&str]; 4] = std::array::from_fn(|index| match OTHER_HEADINGS[index] {
+            others if others[0] == usual[index] => others,
+            _ => &usual[index..=index],
+        });
+        let table = Table::requiring_any(source, &usual)?;
+        let [dialogue, turn, action, reward] = usual.map(|names| table.required_among(names));
+        let (dialogue, action) = (table.holds_names(dialogue?), table.holds_names(action?));
+        let (turn, reward) = (turn?, reward?);
         let headings: NameList = features.iter().collect();
-        let places: Vec<_> =
-            headings.iter().map(|heading| table.column(heading)).collect::<Result<_>>()?;
-        let origin = table.find_column("source");
+        let places: Vec<_> = (headings.iter())
+            .map(|heading| Ok(table.holds_names(table.column(heading)?)))
+            .collect::<Result<_>>()?;
+        let origin = table.find_column("source").map(|column| table.use_column(column));
 
-        let (mut calls, mut actions) = (NameList::default(), NameList::default());
-        let mut values = vec![NameList::default(); places.len()];
+        let (mut calls, mut actions) = (Spellings::default(), Spellings::default());
+        let mut values = vec![Spellings::default(); places.len()];
+        // All the marks for no value are one value, spelled as the first of them is.
+        let mut absent = vec![None; places.len()];
         let (mut rows, mut is_simulated) = (Vec::new(), true);
         table.for_each_row(|row| {
-            let number =
-                |(values, &place): (&mut NameList, &usize)| values.insert(row.text(place)) as u32;
+            let number = |((values, absent), &place): ((&mut Spellings, &mut Option<u32>), _)| {
+                let mut add = || values.add(row.text(place), row.offset());
+                if Absent(None).includes(row.text(place)) {
+                    *absent.get_or_insert_with(add)
+                } else {
+                    add()
+                }
+            };
             let logged = Turn {
-                action: actions.insert(row.name(action)?) as u32,
+                action: actions.add(row.name(action)?, row.offset()),
                 reward: row.number(reward)?,
-                features: values.iter_mut().zip(&places).map(number).collect(),
+                features: values.iter_mut().zip(&mut absent).zip(&places).map(number).collect(),
             };
             is_simulated &=
                 origin.is_some_and(|origin| row.text(origin).eq_ignore_ascii_case("simulated"));
-            rows.push((
-                calls.insert(row.name(dialogue)?),
-                row.number(turn)? + 0.0,
-                row.offset(),
-                logged,
-            ));
+            let call = calls.add(row.name(dialogue)?, row.offset()) as usize;
+            rows.push((call, row.number(turn)? + 0.0, row.offset(), logged));
             Ok(())
         })?;
         if rows.is_empty() {
-            return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
+            return Err(table.no_rows());
         }
 
-        for (heading, names) in headings.iter().zip(&values).chain([(&columns.action, &actions)]) {
-            source.warn_of_two_spellings(&format!("the values of {heading:?}"), names);
+        let settle = |heading: &str, spellings: &Spellings| {
+            spellings.settle(&format!("the values of {heading:?}"), source)
+        };
+        let (calls, actions) =
+            (settle(&columns.dialogue, &calls)?, settle(&columns.action, &actions)?);
+        let actions = numbering::in_order(actions, source.options());
+        let values: Vec<_> = (headings.iter().zip(&values))
+            .map(|(heading, values)| {
+                Ok(numbering::in_order(settle(heading, values)?, source.options()))
+            })
+            .collect::<Result<_>>()?;
+        for (call, .., turn) in &mut rows {
+            (*call, turn.action) =
+                (calls.numbers[*call] as usize, actions.numbers[turn.action as usize]);
+            for (value, values) in turn.features.iter_mut().zip(&values) {
+                *value = values.numbers[*value as usize];
+            }
         }
+        let (calls, actions, values) =
+            (calls.names, actions.names, values.into_iter().map(|v| v.names));
 
         let numbers: Option<Vec<u64>> = calls.iter().map(|name| whole_number(name)).collect();
         let rank = |call: usize| (numbers.as_ref().map(|numbers| numbers[call]), call);
@@ -121,7 +151,7 @@ impl Log {
         }
 
         let mut sorted = actions.to_vec();
-        sorted.sort();
+        sorted.sort_by_cached_key(|name| (whole_number(name).unwrap_or(u64::MAX), name.clone()));
         let sorted: NameList = sorted.iter().collect();
         let renumbered: Vec<_> = actions.iter().filter_map(|name| sorted.get(name)).collect();
         let renumber = |(.., turn): (_, _, _, Turn)| Turn {

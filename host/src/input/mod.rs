@@ -1,16 +1,23 @@
-//! What every reader shares: decoding, tables, names and rows of probabilities.
+//! What every reader shares: decoding, tables, names, numbers, times and rows of probabilities.
 
+mod decoding;
 mod names;
+mod numbers;
+mod options;
 mod probabilities;
 mod source;
+mod spellings;
 mod table;
 
-pub use names::{NameList, find_name, place_of, second_spelling, unknown_name};
-pub use probabilities::{narrow_probability, normalize_row};
-pub use source::{ReadOptions, Source, extension};
-pub use table::{Row, Table};
+pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
+pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
+pub use options::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
+pub use probabilities::{narrow_probability, normalize_row, rounding, rounding_explains};
+pub use source::{Input, Source, extension};
+pub use spellings::{Settled, Spellings};
+pub use table::{Row, Table, is_headed};
 
-/// The largest file that is read.
+/// The largest file that is held whole.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 /// The most table entries that a model may have in all.
 pub const MAX_ENTRIES: usize = 200_000_000;

@@ -7,7 +7,29 @@ use crate::{Error, Result};
 /// How far from 1 a row may sum and be rescaled silently, with room for binary rounding.
 const ROW_TOLERANCE: f64 = 1e-4 + 1e-12;
 
-/// Rescales a row to sum to 1. One that is far off is refused unless `force` (`--normalize`).
+/// However many rounded entries a row has, it must sum to within this of 1.
+const MOST_ROUNDING: f64 = 0.05;
+
+/// How much rounding may have changed a probability, given its literal: half a unit of its last
+/// digit. Zero, and a number with fewer than two decimals, are taken to be exact.
+pub fn rounding(literal: &str) -> f64 {
+    let (mantissa, exponent) = literal.split_once(['e', 'E']).unwrap_or((literal, "0"));
+    let decimals = mantissa.split_once('.').map_or(0, |parts| parts.1.len()) as i32;
+    let places = decimals.saturating_sub(exponent.parse().unwrap_or(0));
+    let is_rounded = places >= 2 && mantissa.contains(|digit| ('1'..='9').contains(&digit));
+    if is_rounded { 0.5 * 0.1f64.powi(places) } else { 0.0 }
+}
+
+/// Whether a row could have summed to 1 before its entries were written with few digits, as
+/// `0.333 0.333 0.333` could. `rounding` is the sum of the entries' [`rounding`].
+pub fn rounding_explains(row: &[f64], rounding: f64) -> bool {
+    // Halves round up, so the full amount can be gained, and never lost.
+    let (gained, most) = (row.iter().sum::<f64>() - 1.0, rounding.min(MOST_ROUNDING));
+    -most + 1e-12 < gained && gained < most + 1e-12
+}
+
+/// Rescales a row to sum to 1. One that is far off is refused unless `force`: with `--normalize`,
+/// or where [`rounding_explains`] it.
 /// `name` completes "the probabilities of …".
 pub fn normalize_row(row: &mut [f64], force: bool, name: impl Fn() -> String) -> Result<()> {
     let refuse = |fault: String| {

@@ -1,94 +1,106 @@
 //! A file's text, and errors that point into it.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 
-use super::MAX_FILE_BYTES;
+use super::decoding::{self, Decoded};
+use super::{MAX_FILE_BYTES, ReadOptions};
 use crate::{Error, Result};
 
-/// How to read a file.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReadOptions {
-    /// A label such as `windows-1252`. Default: UTF-8. A byte-order mark overrides it.
-    pub encoding: Option<String>,
-    /// Rescale rows of probabilities that miss 1 by more than 1e-4, instead of refusing them.
-    pub normalize: bool,
-}
+const BUFFER_BYTES: usize = 64 << 10;
+/// An XML declaration ends within so many bytes.
+const DECLARATION_BYTES: usize = 256;
 
 /// A path's extension in lower case, or nothing.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// The text of a file, with every line ending as `\n`.
 #[derive(Debug)]
-pub struct Source {
-    path: PathBuf,
-    text: String,
-    options: ReadOptions,
-    warnings: Mutex<Vec<String>>,
+enum Contents {
+    Held(String),
+    /// The length is that at opening, so that every pass over a growing log sees the same rows.
+    OnDisk {
+        file: Mutex<File>,
+        length: u64,
+        encoding: &'static Encoding,
+    },
 }
 
-impl Source {
-    pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let file = File::open(path).map_err(|error| Error::io(path, error))?;
-        let size = file.metadata().map_or(0, |metadata| metadata.len());
-        let mut bytes = Vec::new();
-        if size <= MAX_FILE_BYTES {
-            bytes.reserve(size as usize);
-            file.take(MAX_FILE_BYTES + 1)
-                .read_to_end(&mut bytes)
-                .map_err(|e| Error::io(path, e))?;
-        }
-        if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
-            return Err(Error::new("limit", "the file is larger than 2 GB").in_file(path));
-        }
-        Self::decode(path, bytes, options)
+/// A file that can be read through any number of times, in constant memory. Offsets count the
+/// bytes of its text, in UTF-8 with every line ending as `\n`.
+#[derive(Debug)]
+pub struct Input {
+    path: PathBuf,
+    contents: Contents,
+    options: ReadOptions,
+    warnings: Mutex<Vec<String>>,
+    unused_columns: Mutex<Option<Vec<String>>>,
+}
+
+/// An [`Input`] whose text is held whole.
+#[derive(Debug)]
+pub struct Source(Input);
+
+/// One pass over a file, with a place of its own.
+struct Pass<'a> {
+    file: &'a Mutex<File>,
+    place: u64,
+}
+
+impl Read for Pass<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut file = self.file.lock().unwrap();
+        file.seek(SeekFrom::Start(self.place))?;
+        file.read(buffer).inspect(|&bytes| self.place += bytes as u64)
+    }
+}
+
+impl Input {
+    /// A pipe is first copied to a file with no name, which leaves nothing behind.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let open = || {
+            let mut file = File::open(path)?;
+            if !file.metadata()?.is_file() {
+                let mut pipe = std::mem::replace(&mut file, tempfile::tempfile()?);
+                io::copy(&mut pipe.by_ref().take(MAX_FILE_BYTES), &mut file)?;
+                if pipe.read(&mut [0])? > 0 {
+                    return Err(io::Error::other("a pipe may carry 2 GB; name a file"));
+                }
+                file.rewind()?;
+            }
+            let mut start = Vec::new();
+            Read::by_ref(&mut file).take(DECLARATION_BYTES as u64).read_to_end(&mut start)?;
+            Ok((file.metadata()?.len(), Mutex::new(file), start))
+        };
+        let (length, file, start) = open().map_err(|error| Error::io(path, error))?;
+        let encoding = decoding::encoding(&start, options)?;
+        Ok(Self::new(path, Contents::OnDisk { file, length, encoding }, options))
     }
 
-    pub fn decode<'a>(
-        path: &Path,
-        bytes: impl Into<Cow<'a, [u8]>>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let bytes = bytes.into();
-        let encoding = match &options.encoding {
-            Some(label) => Encoding::for_label(label.as_bytes())
-                .ok_or_else(|| Error::new("usage", format!("--encoding {label} is not known")))?,
-            None => UTF_8,
-        };
-        let (text, encoding, malformed) = encoding.decode(&bytes);
-        let fault =
-            if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') };
-        if let Some(offset) = fault {
-            let name = encoding.name();
-            let cause = format!(
-                "this is not {name} text; name its encoding, as in --encoding windows-1252"
-            );
-            return Err(Error::new("encoding", cause)
-                .in_file(path)
-                .at_line(line_at(&text, offset)));
+    fn new(path: &Path, contents: Contents, options: &ReadOptions) -> Self {
+        let (warnings, unused_columns) = Default::default();
+        Self { path: path.to_owned(), contents, options: options.clone(), warnings, unused_columns }
+    }
+
+    /// The text from its start. Give a failed read to [`fault`](Self::fault).
+    pub fn reader(&self) -> Box<dyn BufRead + '_> {
+        match &self.contents {
+            Contents::Held(text) => Box::new(text.as_bytes()),
+            Contents::OnDisk { file, length, encoding } => {
+                let bytes = Pass { file, place: 0 }.take(*length);
+                Box::new(Decoded::new(BufReader::with_capacity(BUFFER_BYTES, bytes), encoding))
+            }
         }
-        let text = if text.contains('\r') {
-            text.replace("\r\n", "\n").replace('\r', "\n")
-        } else if matches!(text, Cow::Borrowed(text) if text.len() == bytes.len()) {
-            // A large file's buffer is reused, not copied.
-            String::from_utf8(bytes.into_owned()).map_err(|error| Error::io(path, error))?
-        } else {
-            text.into_owned()
-        };
-        Ok(Self {
-            path: path.to_owned(),
-            text,
-            options: options.clone(),
-            warnings: Mutex::default(),
-        })
+    }
+
+    /// What went wrong in a [`reader`](Self::reader).
+    pub fn fault(&self, error: io::Error) -> Error {
+        decoding::fault(&self.path, error)
     }
 
     pub fn path(&self) -> &Path {
@@ -99,40 +111,88 @@ impl Source {
         extension(&self.path)
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     pub fn options(&self) -> &ReadOptions {
         &self.options
     }
 
-    /// The line of a byte offset, in linear time: keep offsets, and call this only to report.
+    /// The line of an offset, in linear time: keep offsets, and call this only to report.
     pub fn line_at(&self, offset: usize) -> usize {
-        line_at(&self.text, offset)
+        let before = self.reader().take(offset as u64).bytes().map_while(io::Result::ok);
+        1 + before.filter(|&byte| byte == b'\n').count()
     }
 
-    /// Places an error at a byte offset of this file.
+    /// Places an error at an offset of this file, unless it has a line already.
     pub fn locate(&self, offset: usize, error: Error) -> Error {
-        error.in_file(&self.path).at_line(self.line_at(offset))
+        let line = error.line().unwrap_or_else(|| self.line_at(offset));
+        error.in_file(&self.path).at_line(line)
     }
 
+    /// For what is odd about a file, and leaves no doubt about the result.
     pub fn warn(&self, warning: impl std::fmt::Display) {
         self.warnings.lock().unwrap().push(format!("{}: {warning}", self.path.display()));
-    }
-
-    /// Warns if [`second_spelling`](super::second_spelling) finds one.
-    pub fn warn_of_two_spellings(&self, what: &str, names: &[String]) {
-        if let Some((_, warning)) = super::second_spelling(what, names) {
-            self.warn(warning);
-        }
     }
 
     pub fn take_warnings(&self) -> Vec<String> {
         std::mem::take(&mut self.warnings.lock().unwrap())
     }
+
+    pub(super) fn set_unused_columns(&self, headings: Vec<String>) {
+        *self.unused_columns.lock().unwrap() = Some(headings);
+    }
+
+    /// If the file was read as a table, the columns that its reader had no use for.
+    pub fn unused_columns(&self) -> Option<Vec<String>> {
+        self.unused_columns.lock().unwrap().clone()
+    }
 }
 
-fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+impl Source {
+    pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let input = Input::open(path, options)?;
+        match input.contents {
+            Contents::OnDisk { length: length @ ..=MAX_FILE_BYTES, .. } => {
+                Self::hold(path, input.reader(), length as usize, options)
+            }
+            _ => Err(Error::new("limit", "the file is larger than 2 GB").in_file(path)),
+        }
+    }
+
+    pub fn decode(path: &Path, bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Self> {
+        let bytes = bytes.as_ref();
+        let encoding = decoding::encoding(&bytes[..bytes.len().min(DECLARATION_BYTES)], options)?;
+        Self::hold(path, Decoded::new(bytes, encoding), bytes.len(), options)
+    }
+
+    fn hold(path: &Path, mut text: impl Read, size: usize, options: &ReadOptions) -> Result<Self> {
+        let mut held = String::with_capacity(size);
+        text.read_to_string(&mut held).map_err(|error| decoding::fault(path, error))?;
+        Ok(Self(Input::new(path, Contents::Held(held), options)))
+    }
+
+    pub fn text(&self) -> &str {
+        match &self.0.contents {
+            Contents::Held(text) => text,
+            Contents::OnDisk { .. } => unreachable!("a source is held"),
+        }
+    }
+}
+
+impl std::ops::Deref for Source {
+    type Target = Input;
+
+    fn deref(&self) -> &Input {
+        &self.0
+    }
+}
+
+impl AsRef<Input> for Source {
+    fn as_ref(&self) -> &Input {
+        self
+    }
+}
+
+impl AsRef<Input> for Input {
+    fn as_ref(&self) -> &Input {
+        self
+    }
 }

@@ -5,84 +5,78 @@ use surmise::bounds::Link;
 
 use super::{Layered, variable};
 use crate::bayes::Network;
-use crate::input::{NameList, Source, Table};
+use crate::input::{Absent, Settled, Source, Spellings, Table, is_dash};
+use crate::mdp::table::PROBABILITY;
 use crate::{Error, Result};
 
 /// What the rows say about one variable. Offsets are kept for errors.
+#[derive(Clone, Default)]
 struct Draft {
-    first_offset: usize,
     base: Option<(f64, usize)>,
     arcs: Vec<(usize, f64)>,
 }
 
 pub fn read(source: &Source, table: &Table) -> Result<Layered> {
-    let (link, heading) = match ["probability", "weight"].map(|name| table.find_column(name)) {
-        [Some(_), None] => (Link::NoisyOr, "probability"),
-        [None, Some(_)] => (Link::Sigmoid, "weight"),
+    let (link, value) = match (table.column_among(PROBABILITY)?, table.column_among(&["weight"])?) {
+        (Some(column), None) => (Link::NoisyOr, column),
+        (None, Some(column)) => (Link::Sigmoid, column),
         _ => {
             let cause = "the header needs either a column \"probability\", for noisy-OR, or a column \"weight\", for sigmoid";
             return Err(table.at_header(Error::new("syntax", cause)));
         }
     };
-    let (cause, effect, value) =
-        (table.column("cause")?, table.column("effect")?, table.column(heading)?);
+    let (cause, effect) =
+        (table.holds_names(table.column("cause")?), table.holds_names(table.column("effect")?));
 
-    let (mut names, mut drafts, mut arc_offsets) =
-        (NameList::default(), Vec::new(), FxHashMap::default());
+    // R fills an empty cell with NA, and people with a dash.
+    let is_nothing = |cause: &str| Absent(None).includes(cause) || is_dash(cause);
+    let (mut spellings, mut rows) = (Spellings::default(), Vec::new());
     table.for_each_row(|row| {
-        let mut number = |name: &str| {
-            let index = names.insert(name);
-            drafts.resize_with(names.len(), || Draft {
-                first_offset: row.offset(),
-                base: None,
-                arcs: Vec::new(),
-            });
-            index
+        let from = Some(row.text(cause)).filter(|from| !is_nothing(from));
+        let from = from.map(|from| spellings.add(from, row.offset()));
+        let to = spellings.add(row.name(effect)?, row.offset());
+        rows.push((from, to, row.number(value)? + 0.0, row.offset()));
+        Ok(())
+    })?;
+    if rows.is_empty() {
+        return Err(table.no_rows());
+    }
+    let Settled { names, numbers, offsets } = spellings.settle("the names", source)?;
+
+    let (mut drafts, mut arc_offsets) = (vec![Draft::default(); names.len()], FxHashMap::default());
+    for (from, to, value, offset) in rows {
+        let number = |spelling: u32| numbers[spelling as usize] as usize;
+        let (parent, child) = (from.map(number), number(to));
+        let refuse = |fault: String| {
+            let subject = match parent {
+                Some(parent) => format!("the edge {} -> {}", names[parent], names[child]),
+                None => format!("{} with no cause", names[child]),
+            };
+            Err(source.locate(offset, Error::new("model", format!("{subject} {fault}"))))
         };
-        let (from, to) = (row.text(cause), row.name(effect)?);
-        let (parent, child) = ((!from.is_empty()).then(|| number(from)), number(to));
-        let subject = || {
-            if from.is_empty() {
-                format!("{to} with no cause")
-            } else {
-                format!("the edge {from} -> {to}")
-            }
-        };
-        let value = row.number(value)? + 0.0;
         if link == Link::NoisyOr && !(0.0..=1.0).contains(&value) {
-            return Err(Error::new(
-                "model",
-                format!("{} has the probability {value}, outside [0, 1]", subject()),
-            ));
+            return refuse(format!("has the probability {value}, outside [0, 1]"));
         }
         let earlier = match parent {
             Some(parent) => {
                 drafts[child].arcs.push((parent, value));
-                arc_offsets.insert((parent, child), row.offset())
+                arc_offsets.insert((parent, child), offset)
             }
-            None => drafts[child].base.replace((value, row.offset())).map(|base| base.1),
+            None => drafts[child].base.replace((value, offset)).map(|base| base.1),
         };
-        earlier.map_or(Ok(()), |earlier| {
-            Err(Error::new(
-                "model",
-                format!(
-                    "{} is repeated; it was first on line {}",
-                    subject(),
-                    source.line_at(earlier)
-                ),
-            ))
-        })
-    })?;
-    if drafts.is_empty() {
-        return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
+        if let Some(earlier) = earlier {
+            return refuse(format!(
+                "is repeated; it was first on line {}",
+                source.line_at(earlier)
+            ));
+        }
     }
-    source.warn_of_two_spellings("the names", &names);
 
-    let variables = names.iter().zip(&drafts).map(|(name, draft)| {
+    let variables = names.iter().zip(&drafts).zip(&offsets).map(|((name, draft), &first_offset)| {
         let refuse = |offset, cause: String| Err(source.locate(offset, Error::new("model", cause)));
         match draft.base {
             None if draft.arcs.is_empty() => {
-                refuse(draft.first_offset, format!("{name} has no prior; give it one in a row with an empty cause"))
+                refuse(first_offset, format!("{name} has no prior; give it one in a row with an empty cause"))
             }
             Some((prior, offset)) if draft.arcs.is_empty() && !(0.0..=1.0).contains(&prior) => {
                 refuse(offset, format!("{name} has no cause, so {prior} is its prior probability, which is outside [0, 1]"))
@@ -90,7 +84,7 @@ pub fn read(source: &Source, table: &Table) -> Result<Layered> {
             base => Ok(variable(link, name, base.map_or(0.0, |base| base.0), &draft.arcs)),
         }
     });
-    let locate = |index: usize, error| source.locate(drafts[index].first_offset, error);
+    let locate = |index: usize, error| source.locate(offsets[index], error);
     let title = source.path().file_stem().unwrap_or_default().to_string_lossy();
     Ok(Layered {
         link,

@@ -36,6 +36,8 @@ pub struct Learner {
     /// Whether EM starts from the given network's tables.
     pub refines: bool,
     pub noisy_or: bool,
+    /// For noisy-OR: `STATE` in any column, or `COLUMN=STATE`.
+    pub off_states: Vec<String>,
     pub targets: Vec<String>,
     /// (parent, child) names.
     pub required: Vec<(String, String)>,
@@ -89,6 +91,7 @@ impl Learner {
             fit: Fit::default(),
             refines: false,
             noisy_or: false,
+            off_states: Vec::new(),
             targets,
             required,
             forbidden,
@@ -170,7 +173,7 @@ impl Learner {
             self.naive(data, 0)?
         };
         let (network, log_likelihood) =
-            noisy_or::fit(data, &candidates, self.fit.prior, !is_given)?;
+            noisy_or::fit(data, &self.off_states, &candidates, self.fit.prior, !is_given)?;
         let parameters = network.free_parameters();
         Ok(Learned {
             network,

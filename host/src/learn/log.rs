@@ -1,25 +1,19 @@
 //! A CSV of cases or ticks, before its columns have states.
 
-use rustc_hash::FxHashMap;
-
-use super::bins::{Binning, cut_points};
+use super::bins::Binning;
+use super::written::{Cells, Choice, MOST_STATES, Written};
 use super::{Column, Data, MISSING, Runs};
+use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
-use crate::bayes::{Network, Variable};
-use crate::input::{NameList, Source, Table, find_name, second_spelling};
+use crate::input::{Absent, Input, Row, Table, find_name, place_of};
 use crate::{Error, Result};
 
 const MOST_COLUMNS: usize = 2_000;
-const MOST_STATES: usize = 1_000;
-/// With more values than this, numbers need bins, and text that seldom repeats is an identifier.
-const FEW_STATES: usize = 32;
-const ABSENT: u32 = u32::MAX;
 
 /// How to read a log's columns.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    /// What an absent value looks like. Default: `?`, `NA` and nothing.
-    pub missing: Option<Vec<String>>,
+    pub missing: Absent,
     pub ignore: Vec<String>,
     pub run: Option<String>,
     pub time: Option<String>,
@@ -30,120 +24,98 @@ pub struct Layout {
     pub targets: Vec<String>,
 }
 
-/// A column as it was written.
-#[derive(Default)]
-struct Written {
-    name: String,
-    texts: NameList,
-    /// For each text, where it first appears, and its value if it is a number.
-    offsets: Vec<usize>,
-    numbers: Vec<Option<f32>>,
-    /// Why the first text that is not a number is not one.
-    first_fault: Option<Error>,
-    cells: Vec<u32>,
+enum Columns {
+    /// One for each variable of a given network, wholly missing if the log lacks it.
+    Given(Vec<Column>),
+    Written(Vec<Written>),
 }
 
 pub struct Log<'a> {
-    source: &'a Source,
+    input: &'a Input,
     layout: &'a Layout,
-    columns: Vec<Written>,
+    columns: Columns,
     /// Each row's run, in rising order, if the log is a time series.
     runs: Vec<usize>,
     rows: usize,
 }
 
-impl Written {
-    fn add(&mut self, table: &Table, text: &str, offset: usize) {
-        let place = self.texts.insert(text);
-        self.cells.push(place as u32);
-        if place < self.offsets.len() {
-            return;
+/// What a flag such as `--cuts` says of the column with this heading.
+fn flagged<T: Clone + Default>(flags: &[(String, T)], column: usize, table: &Table) -> T {
+    let is_about = |flag: &&(String, T)| place_of(&flag.0, table.headings()) == Some(column);
+    flags.iter().rfind(is_about).map(|flag| flag.1.clone()).unwrap_or_default()
+}
+
+/// The columns to learn from, with no rows yet.
+fn columns<'a>(
+    table: &'a Table,
+    layout: &Layout,
+    runs: &Runs,
+    given: Option<&'a Network>,
+) -> Result<Vec<Cells<'a>>> {
+    let ignored: Vec<_> =
+        layout.ignore.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
+    let mut columns = Vec::<Cells>::new();
+    for (column, name) in table.headings().iter().enumerate() {
+        let is_variable = given.is_some_and(|network| network.names().place_of(name).is_some());
+        if runs.uses(column)
+            || ignored.contains(&column)
+            || (table.is_index(column) && !is_variable)
+        {
+            continue;
         }
-        // The value is rounded once, as a `float` constant in C would be.
-        let narrow = text.replace(',', ".").parse::<f32>().ok();
-        let checked = if narrow.is_some_and(|n| !n.is_finite()) {
-            Ok(())
-        } else {
-            table.parse_number(text).map(drop)
-        };
-        self.offsets.push(offset);
-        self.numbers.push(narrow.filter(|_| checked.is_ok()));
-        self.first_fault = self.first_fault.take().or(checked.err());
+        if name.is_empty() {
+            let cause = format!("column {} has no name; name it, or give --ignore ''", column + 1);
+            return Err(table.at_header(Error::new("syntax", cause)));
+        } else if columns.len() == MOST_COLUMNS {
+            let cause = format!("there are more than {MOST_COLUMNS} columns to learn from");
+            return Err(table.at_header(Error::new("limit", cause)));
+        }
+        let variable = given.map(|network| network.find(name).map(|v| &network.variables()[v]));
+        let variable = variable.transpose().map_err(|error| {
+            table
+                .at_header(error.reworded(|cause| format!("{cause}; --ignore leaves a column out")))
+        })?;
+        let is_same =
+            |other: &Cells| other.variable.zip(variable).is_some_and(|(a, b)| a.name == b.name);
+        if table.column(name)? != column || columns.iter().any(is_same) {
+            let cause = format!("the column {name:?} appears twice");
+            return Err(table.at_header(Error::new("syntax", cause)));
+        }
+        let (points, unit) =
+            (flagged(&layout.cuts, column, table), flagged(&layout.units, column, table));
+        let (spellings, cells) = Default::default();
+        columns.push(Cells {
+            name,
+            column,
+            variable,
+            cuts: Cuts { points, unit },
+            spellings,
+            cells,
+        });
     }
-
-    fn number(&self, row: usize) -> Option<f32> {
-        self.numbers
-            .get(self.cells[row] as usize)
-            .copied()
-            .flatten()
-            .filter(|number| !number.is_nan())
+    if columns.is_empty() {
+        return Err(table.at_header(Error::new("model", "there is no column to learn from")));
     }
-
-    /// The distinct numbers, rising.
-    fn levels(&self) -> Vec<f32> {
-        let mut levels: Vec<_> =
-            self.numbers.iter().flatten().map(|n| n + 0.0).filter(|n| !n.is_nan()).collect();
-        levels.sort_by(f32::total_cmp);
-        levels.dedup();
-        levels
-    }
-
-    fn with_states(&self, states: Vec<String>, cuts: Option<Cuts>, state_of: &[u16]) -> Column {
-        let cells = self
-            .cells
-            .iter()
-            .map(|&text| state_of.get(text as usize).map_or(MISSING, |&state| state));
-        Column { name: self.name.clone(), states, cuts, cells: cells.collect() }
-    }
-
-    fn binned(&self, cuts: Cuts, states: Vec<String>) -> Column {
-        let state = |number: &Option<f32>| {
-            number.and_then(|n| cuts.state(n)).map_or(MISSING, |state| state as u16)
-        };
-        let state_of: Vec<_> = self.numbers.iter().map(state).collect();
-        self.with_states(states, Some(cuts), &state_of)
-    }
+    Ok(columns)
 }
 
 impl<'a> Log<'a> {
-    /// With `is_series`, or a run or time column, rows are ticks in order.
-    pub fn read(source: &'a Source, layout: &'a Layout, is_series: bool) -> Result<Self> {
-        let table = Table::open(source)?;
+    /// Reads the cells as the states of a `given` network, if there is one. With `is_series`, or a
+    /// run or time column, rows are ticks in order.
+    pub fn read(
+        input: &'a Input,
+        layout: &'a Layout,
+        given: Option<&Network>,
+        is_series: bool,
+    ) -> Result<Self> {
+        let table = Table::open(input)?;
         let mut runs = Runs::new(&table, layout.run.as_deref(), layout.time.as_deref())?;
-        let ignored: Vec<_> =
-            layout.ignore.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
-        let used: Vec<_> = (0..table.headings().len())
-            .filter(|&c| !runs.uses(c) && !ignored.contains(&c))
-            .collect();
-        if !(1..=MOST_COLUMNS).contains(&used.len()) {
-            let cause = format!(
-                "there must be from 1 to {MOST_COLUMNS} columns to learn from, not {}",
-                used.len()
-            );
-            return Err(table.at_header(Error::new("limit", cause)));
-        }
-        let mut columns = Vec::new();
-        for name in used.iter().map(|&column| &table.headings()[column]) {
-            if name.is_empty() {
-                return Err(table.at_header(Error::new(
-                    "syntax",
-                    "a column has no name; if it numbers the rows, give --ignore ''",
-                )));
-            }
-            table.column(name)?;
-            columns.push(Written { name: name.clone(), ..Written::default() });
-        }
-
-        let usual = ["", "?", "NA"].map(String::from).to_vec();
-        let (absent, mut row_runs) = (layout.missing.as_ref().unwrap_or(&usual), Vec::new());
+        let (mut columns, mut row_runs) = (columns(&table, layout, &runs, given)?, Vec::new());
         let has_keys = layout.run.is_some() || layout.time.is_some();
-        let visit = |row: &crate::input::Row| {
+        let visit = |row: &Row| {
             row_runs.push(runs.run_of(&table, row)?);
-            for (written, &column) in columns.iter_mut().zip(&used) {
-                match row.text(column) {
-                    text if absent.iter().any(|mark| mark == text) => written.cells.push(ABSENT),
-                    _ => written.add(&table, row.name(column)?, row.offset()),
-                }
+            for Cells { column, spellings, cells, .. } in &mut columns {
+                cells.push(spellings.add(row.text(*column), row.offset()));
             }
             Ok(())
         };
@@ -155,40 +127,49 @@ impl<'a> Log<'a> {
         }?;
         let rows = row_runs.len();
         if rows == 0 {
-            return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
+            return Err(table.no_rows());
         }
         let mut order: Vec<_> = (0..rows).collect();
         order.sort_by_key(|&row| row_runs[row]);
-        columns
-            .iter_mut()
-            .for_each(|column| column.cells = order.iter().map(|&row| column.cells[row]).collect());
+        for column in &mut columns {
+            column.cells = order.iter().map(|&row| column.cells[row]).collect();
+        }
         row_runs.sort_unstable();
-        Ok(Self {
-            source,
-            layout,
-            columns,
-            runs: if is_series || has_keys { row_runs } else { Vec::new() },
-            rows,
-        })
+
+        let columns = match given {
+            Some(network) => {
+                let column = |variable: &crate::bayes::Variable| {
+                    let is_own =
+                        |own: &&Cells| own.variable.is_some_and(|v| v.name == variable.name);
+                    let cells = columns
+                        .iter()
+                        .find(is_own)
+                        .map(|own| own.states_of(variable, &table, layout));
+                    Ok(Column {
+                        name: variable.name.clone(),
+                        states: variable.states.clone(),
+                        cuts: variable.cuts.clone(),
+                        cells: cells.transpose()?.unwrap_or_else(|| vec![MISSING; rows]),
+                    })
+                };
+                Columns::Given(network.variables().iter().map(column).collect::<Result<_>>()?)
+            }
+            None => {
+                let settled = columns.into_iter().map(|column| column.settle(&table, layout));
+                Columns::Written(settled.collect::<Result<_>>()?)
+            }
+        };
+        let runs = if is_series || has_keys { row_runs } else { Vec::new() };
+        Ok(Self { input, layout, columns, runs, rows })
     }
 
     pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub fn layout(&self) -> &Layout {
-        self.layout
-    }
-
     /// Each row's run, or nothing if the rows are separate cases.
     pub fn runs(&self) -> &[usize] {
         &self.runs
-    }
-
-    /// A column by its name, in any letter case if that leaves no doubt.
-    fn find(&self, name: &str) -> Result<usize> {
-        let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
-        find_name("column", name, &names).map_err(|error| error.in_file(self.source.path()))
     }
 
     fn data(&self, columns: Vec<Column>) -> Data {
@@ -197,60 +178,27 @@ impl<'a> Log<'a> {
         Data { columns, starts: starts.collect() }
     }
 
-    /// A column for each of a network's variables, which is wholly missing if the log lacks it.
-    pub fn in_terms_of(&self, network: &Network) -> Result<Data> {
-        let hidden = |v: &Variable| Column {
-            name: v.name.clone(),
-            states: v.states.clone(),
-            cuts: v.cuts.clone(),
-            cells: vec![MISSING; self.rows],
-        };
-        let mut columns: Vec<_> = network.variables().iter().map(hidden).collect();
-        for written in &self.columns {
-            let index = find_name("variable", &written.name, network.names()).map_err(|error| {
-                let cause = format!("{}; --ignore leaves a column out", error.cause());
-                Error::new("unknown_name", cause).in_file(self.source.path())
-            })?;
-            let variable = &network.variables()[index];
-            let state = |(place, text): (usize, &String)| {
-                let state = match (&variable.cuts, written.numbers[place]) {
-                    (Some(cuts), Some(number)) if !variable.states.contains(text) => {
-                        cuts.state(number)
-                    }
-                    _ => variable
-                        .reading(text)
-                        .map_err(|error| self.source.locate(written.offsets[place], error))?,
-                };
-                Ok(state.map_or(MISSING, |state| state as u16))
-            };
-            let state_of: Vec<_> =
-                written.texts.iter().enumerate().map(state).collect::<Result<_>>()?;
-            columns[index].cells = written.with_states(Vec::new(), None, &state_of).cells;
-        }
-        Ok(self.data(columns))
-    }
-
     /// Gives every column its states, in an order that does not depend on the rows'. Cut points are
     /// chosen from the `training` rows alone, except a target's, which define what is predicted.
     pub fn discretise(&self, training: &[usize]) -> Result<Data> {
-        let layout = self.layout;
-        let by_column = |names: Vec<&String>| {
-            names.into_iter().map(|name| self.find(name)).collect::<Result<Vec<_>>>()
+        let (layout, written) = match &self.columns {
+            Columns::Given(columns) => return Ok(self.data(columns.clone())),
+            Columns::Written(written) => (self.layout, written),
         };
-        let given: FxHashMap<_, _> = by_column(layout.cuts.iter().map(|c| &c.0).collect())?
-            .into_iter()
-            .zip(&layout.cuts)
-            .collect();
+        let names: Vec<_> = written.iter().map(|column| column.name.as_str()).collect();
+        let find = |name: &String| {
+            find_name("column", name, &names).map_err(|error| error.in_file(self.input.path()))
+        };
+        let cut: Vec<_> = layout.cuts.iter().map(|cuts| find(&cuts.0)).collect::<Result<_>>()?;
+        let targets: Vec<_> = layout.targets.iter().map(find).collect::<Result<_>>()?;
         let build = |index: usize, rows: &[usize], classes: &[Option<usize>]| {
-            self.column(
-                &self.columns[index],
-                given.get(&index).map(|given| &given.1[..]),
-                rows,
-                classes,
-            )
+            let points =
+                cut.iter().rposition(|&cut| cut == index).map(|flag| &layout.cuts[flag].1[..]);
+            let choice = Choice { points, is_target: targets.contains(&index), rows, classes };
+            written[index].column(choice, layout, self.input)
         };
-        let (targets, all) =
-            (by_column(layout.targets.iter().collect())?, (0..self.rows).collect::<Vec<_>>());
+
+        let all: Vec<_> = (0..self.rows).collect();
         let labels = self
             .data(targets.iter().map(|&target| build(target, &all, &[])).collect::<Result<_>>()?);
         let label_columns: Vec<_> = (0..targets.len()).collect();
@@ -267,129 +215,12 @@ impl<'a> Log<'a> {
             Some(label) => Ok(labels.columns[label].clone()),
             None => build(index, training, &classes),
         };
-        let mut columns: Vec<_> = (0..self.columns.len()).map(column).collect::<Result<_>>()?;
+        let mut columns: Vec<_> = (0..written.len()).map(column).collect::<Result<_>>()?;
         for (name, unit) in &layout.units {
             let not_cut =
                 || Error::new("usage", format!("{name} has no cut points, so it takes no --unit"));
-            columns[self.find(name)?].cuts.as_mut().ok_or_else(not_cut)?.unit.clone_from(unit);
+            columns[find(name)?].cuts.as_mut().ok_or_else(not_cut)?.unit.clone_from(unit);
         }
         Ok(self.data(columns))
-    }
-
-    fn column(
-        &self,
-        written: &Written,
-        given: Option<&[f32]>,
-        rows: &[usize],
-        classes: &[Option<usize>],
-    ) -> Result<Column> {
-        let refuse = |text: usize, kind, cause: String| {
-            let error = Error::new(kind, format!("the column {:?} {cause}", written.name));
-            Err(self.source.locate(written.offsets.get(text).copied().unwrap_or(0), error))
-        };
-        let (levels, bins) = (written.levels(), self.layout.bins);
-        let first_text = written.numbers.iter().position(Option::is_none);
-        if written.texts.is_empty() || (first_text.is_none() && levels.is_empty()) {
-            return refuse(0, "model", "has no values; --ignore leaves it out".into());
-        }
-        let is_continuous =
-            levels.len() > bins.unwrap_or(FEW_STATES) && 2 * levels.len() > written.texts.len();
-        if let (Some(text), Some(fault)) =
-            (first_text.filter(|_| is_continuous || given.is_some()), &written.first_fault)
-        {
-            return refuse(
-                text,
-                "syntax",
-                format!(
-                    "is numeric, but {}; --missing names marks of an absent value",
-                    fault.cause()
-                ),
-            );
-        }
-        let present = written.cells.iter().filter(|&&cell| cell != ABSENT).count();
-        let counts_rows = levels.len() == present
-            && levels.windows(2).all(|pair| pair[1] == pair[0] + 1.0 && pair[0].fract() == 0.0);
-        let seldom_repeats = first_text.is_some() && 2 * written.texts.len() > present;
-        if written.texts.len() > FEW_STATES && given.is_none() && (counts_rows || seldom_repeats) {
-            let cause = format!(
-                "looks like an identifier, with {} values in {present} rows; leave it out with --ignore, or name it with --run or --time",
-                written.texts.len()
-            );
-            return refuse(FEW_STATES, "model", cause);
-        }
-        let points = match (given, bins) {
-            (Some(points), _) => points.to_vec(),
-            (None, Some(bins)) if is_continuous => {
-                let samples = rows.iter().filter_map(|&row| {
-                    Some((written.number(row)?, classes.get(row).copied().flatten()))
-                });
-                cut_points(samples.collect(), bins)
-            }
-            _ if is_continuous => {
-                return refuse(
-                    FEW_STATES,
-                    "model",
-                    format!(
-                        "has {} different numbers; cut it into states with --bins or --cuts, or --ignore it",
-                        levels.len()
-                    ),
-                );
-            }
-            _ if written.texts.len() > MOST_STATES => {
-                return refuse(MOST_STATES, "limit", format!("has more than {MOST_STATES} states"));
-            }
-            _ => return Ok(self.listed(written, &levels)),
-        };
-        let cuts = Cuts { points, unit: String::new() };
-        Ok(written.binned(cuts.clone(), cuts.state_names()))
-    }
-
-    /// A column with a state for each of its values: numbers by size, then text by its characters.
-    fn listed(&self, written: &Written, levels: &[f32]) -> Column {
-        let is_numeric = written.first_fault.is_none();
-        let rank = |text: usize| {
-            written.numbers[text]
-                .map_or(levels.len(), |n| levels.partition_point(|&level| level < n))
-        };
-        let mut order: Vec<_> = (0..written.texts.len()).collect();
-        order.sort_by_key(|&text| (rank(text), &written.texts[text]));
-        if is_numeric && self.layout.bins.is_some() && levels.iter().all(|level| level.is_finite())
-        {
-            // Cuts between the few values let firmware pass any number.
-            let points = levels
-                .windows(2)
-                .map(|pair| super::bins::between(pair[0], pair[1], true))
-                .collect();
-            return written.binned(
-                Cuts { points, unit: String::new() },
-                levels.iter().map(f32::to_string).collect(),
-            );
-        }
-        let (mut states, mut state_of) = (Vec::<String>::new(), vec![MISSING; order.len()]);
-        // "1" and "1.0" are one state.
-        let exact = |text: &str| text.replace(',', ".").parse::<f64>().ok().filter(|_| is_numeric);
-        for text in order
-            .into_iter()
-            .filter(|&text| !(is_numeric && written.numbers[text].is_some_and(f32::is_nan)))
-        {
-            let name = &written.texts[text];
-            if states.last().is_none_or(|last| exact(last).is_none() || exact(last) != exact(name))
-            {
-                states.push(name.clone());
-            }
-            state_of[text] = states.len() as u16 - 1;
-        }
-        written.with_states(states, None, &state_of)
-    }
-
-    /// What looks like a slip in the log, though it could be meant.
-    pub fn warnings(&self) -> Vec<String> {
-        let slip = |column: &Written| {
-            let what = format!("the states of {:?}", column.name);
-            let (place, warning) = second_spelling(&what, &column.texts)?;
-            let line = self.source.line_at(column.offsets[place]);
-            Some(format!("{}, line {line}: {warning}", self.source.path().display()))
-        };
-        self.columns.iter().filter(|column| column.first_fault.is_some()).filter_map(slip).collect()
     }
 }

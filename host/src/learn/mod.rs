@@ -14,6 +14,7 @@ mod score;
 mod search;
 mod tree;
 mod validate;
+mod written;
 
 pub use bins::Binning;
 pub use data::{Column, Data, MISSING};

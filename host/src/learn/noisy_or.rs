@@ -8,24 +8,54 @@ use std::collections::BTreeMap;
 
 use super::{Column, Data, MISSING, Prior};
 use crate::bayes::{Gate, Network, Variable};
+use crate::input::{find_name, place_of};
 use crate::output::csv_text;
 use crate::{Error, Result};
 
-const OFF_WORDS: [&str; 12] =
-    ["no", "n", "false", "f", "0", "off", "absent", "none", "ok", "normal", "good", "negative"];
+const OFF_WORDS: [&str; 19] = [
+    "no", "n", "false", "0", "-1", "-", "off", "absent", "none", "ok", "normal", "good",
+    "negative", "neg", "healthy", "inactive", "nein", "non", "falsch",
+];
+const ON_WORDS: [&str; 17] = [
+    "yes", "y", "true", "t", "+", "on", "present", "positive", "pos", "abnormal", "bad", "fault",
+    "faulty", "failed", "broken", "active", "alarm",
+];
 const MOST_ITERATIONS: usize = 5_000;
 
-/// The state that means "present": the one that is not a word for "off", or else the rarer.
-fn on_state(data: &Data, column: usize) -> Result<usize> {
-    let Column { name, states, cuts, .. } = &data.columns[column];
+/// The state that means "present", as told by `--off`, by the states' names, or for a cut column by
+/// being the higher. How common a state is tells nothing.
+fn on_state(column: &Column, off_states: &[String]) -> Result<usize> {
+    let Column { name, states, cuts, .. } = column;
     if states.len() != 2 {
         let cause =
             format!("--noisy-or needs two states in each column, and {name} has {}", states.len());
         return Err(Error::new("unsupported", cause));
     }
-    let off = states.iter().position(|state| OFF_WORDS.contains(&state.to_lowercase().as_str()));
-    let counts = data.count(&[column]);
-    Ok(off.or(cuts.as_ref().map(|_| 0)).map_or(usize::from(counts[1] <= counts[0]), |off| 1 - off))
+    let only = |is_meant: &dyn Fn(&String) -> bool| match [&states[0], &states[1]].map(is_meant) {
+        [true, false] => Some(0),
+        [false, true] => Some(1),
+        _ => None,
+    };
+    let is_among = |state: &str, words: &[&str]| place_of(state, words).is_some();
+    let for_column = off_states.iter().filter_map(|flag| flag.split_once('='));
+    let for_column = for_column.filter(|flag| is_among(name, &[flag.0.trim()]));
+    let own = for_column.map(|flag| find_name(&format!("state of {name}:"), flag.1.trim(), states));
+    let off = own
+        .last()
+        .transpose()?
+        .or_else(|| only(&|state| place_of(state, off_states).is_some()))
+        .or_else(|| only(&|state| is_among(state, &OFF_WORDS)))
+        .or_else(|| only(&|state| is_among(state, &ON_WORDS)).map(|on| 1 - on))
+        .or(cuts.as_ref().map(|_| 0));
+    off.map(|off| 1 - off).ok_or_else(|| {
+        let cause = format!(
+            "it cannot be told whether {:?} or {:?} means that {name} is off; name that state, as in --off {:?}",
+            states[0],
+            states[1],
+            format!("{name}={}", states[0])
+        );
+        Error::new("ambiguous", cause)
+    })
 }
 
 /// For each set of causes that were present together, the cases with the effect off and on.
@@ -89,12 +119,13 @@ fn prune(tally: &Tally, strengths: &mut Vec<f64>, extra: f64) {
 /// whose families are complete.
 pub(super) fn fit(
     data: &Data,
+    off_states: &[String],
     candidates: &[Vec<usize>],
     prior: Prior,
     prunes: bool,
 ) -> Result<(Network, f64)> {
     let on: Vec<_> =
-        (0..data.columns.len()).map(|column| on_state(data, column)).collect::<Result<_>>()?;
+        data.columns.iter().map(|column| on_state(column, off_states)).collect::<Result<_>>()?;
     let extra = match prior {
         Prior::None => 0.0,
         Prior::Laplace => 1.0,
@@ -153,10 +184,10 @@ pub(super) fn fit(
 }
 
 /// A learned noisy-OR network as `cause,effect,probability`, where an empty cause is a prior or a leak.
-pub fn links_csv(network: &Network, data: &Data) -> Result<String> {
+pub fn links_csv(network: &Network, data: &Data, off_states: &[String]) -> Result<String> {
     let mut rows = vec![["cause", "effect", "probability"].map(String::from)];
     for (index, variable) in network.variables().iter().enumerate() {
-        let on = on_state(data, index)?;
+        let on = on_state(&data.columns[index], off_states)?;
         let strengths =
             variable.numbers.chunks(4).map(|rows| rows.iter().skip(on).step_by(2).sum::<f64>());
         let causes = variable

@@ -6,9 +6,9 @@ use crate::input::{NameList, Row, Table};
 use crate::{Error, Result};
 
 /// A number, or a date and time that starts with its year, as its fields.
-fn moment(table: &Table, text: &str) -> Result<Vec<f64>> {
-    if let Ok(number) = table.parse_number(text) {
-        return Ok(vec![number]);
+fn moment(table: &Table, column: usize, text: &str) -> Result<Vec<f64>> {
+    if let Ok(number) = table.read_number(column, text) {
+        return Ok(vec![number.value]);
     }
     let fields = text.trim_end_matches('Z').split(['-', '/', ':', 'T', ' ']);
     let fields: Option<Vec<f64>> = fields.map(|field| field.parse().ok()).collect();
@@ -53,7 +53,7 @@ impl Runs {
         let run = self.names.insert(self.run_column.map_or(Ok(""), |column| row.name(column))?);
         self.times.resize(self.names.len(), Vec::new());
         if let Some(column) = self.time_column {
-            let time = moment(table, row.name(column)?)?;
+            let time = moment(table, column, row.name(column)?)?;
             let fault = match time.partial_cmp(&self.times[run]) {
                 Some(Ordering::Greater) => None,
                 Some(Ordering::Equal) => Some("is repeated"),

@@ -5,10 +5,12 @@ mod draw;
 mod large;
 mod linear;
 mod model;
+pub(crate) mod numbering;
 mod policy;
 mod renumber;
+mod slips;
 mod solve;
-mod table;
+pub(crate) mod table;
 
 pub use large::LargeMdp;
 pub use model::{Mdp, Transition};

@@ -56,10 +56,11 @@ impl Mdp {
 
     /// A pair, for messages.
     pub fn describe(&self, pair: &Transition) -> String {
-        format!(
-            "state {}, action {}",
-            self.states[pair.state as usize], self.actions[pair.action as usize]
-        )
+        self.describe_pair(pair.state, pair.action)
+    }
+
+    pub(super) fn describe_pair(&self, state: u32, action: u32) -> String {
+        format!("state {}, action {}", self.states[state as usize], self.actions[action as usize])
     }
 
     /// The structure and numbers for [`surmise::mdp::MdpView::from_parts`].

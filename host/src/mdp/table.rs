@@ -1,103 +1,349 @@
 //! The CSV `state,action,next_state,probability,reward`.
 
-use super::{Mdp, Transition};
-use crate::input::{NameList, Source, Table, normalize_row, second_spelling};
+use super::{Mdp, Transition, numbering, slips};
+use crate::input::{
+    Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, normalize_row,
+    rounding_explains,
+};
 use crate::output::csv_text;
 use crate::{Error, Result};
 
-pub(super) const COLUMNS: [&str; 5] = ["state", "action", "next_state", "probability", "reward"];
+/// Each column's proper name, and then the others that it goes by.
+pub(crate) const STATE: &[&str] = &[
+    "state",
+    "s",
+    "from",
+    "from_state",
+    "state_from",
+    "idstatefrom",
+    "idstate",
+    "current_state",
+    "start_state",
+    "source_state",
+    "source",
+    "src",
+    "obs",
+];
+pub(crate) const ACTION: &[&str] = &["action", "a", "idaction", "act", "decision", "control"];
+const NEXT_STATE: &[&str] = &[
+    "next_state",
+    "next",
+    "s'",
+    "state'",
+    "s_next",
+    "next_s",
+    "state_next",
+    "s_prime",
+    "sp",
+    "s2",
+    "to",
+    "to_state",
+    "state_to",
+    "idstateto",
+    "new_state",
+    "end_state",
+    "target_state",
+    "target",
+    "destination",
+    "dest",
+    "dst",
+    "successor",
+    "next_obs",
+];
+pub(crate) const PROBABILITY: &[&str] =
+    &["probability", "p", "prob", "pr", "proba", "transition_probability", "transition_prob"];
+const REWARD: &[&str] =
+    &["reward", "r", "rew", "rewards", "immediate_reward", "payoff", "profit", "utility"];
+const COST: &[&str] = &["cost", "c", "costs", "immediate_cost"];
+const DONE: &[&str] = &["done", "terminated", "terminal", "is_done", "is_terminal"];
 
-/// The names in each column, numbered as they appear.
-#[derive(Default)]
-pub(super) struct Names {
-    states: NameList,
-    actions: NameList,
-    targets: NameList,
+/// In place of a next state, for a transition that ends the episode. It is added to the state's
+/// number until that state is known to be an end itself.
+const ENDS: u32 = 1 << 31;
+
+struct Columns {
+    state: usize,
+    action: usize,
+    next: usize,
+    probability: usize,
+    reward: usize,
+    is_cost: bool,
+    done: Option<usize>,
 }
 
-/// The final number for each number in [`Names`].
-pub(super) struct Numbers {
-    pub states: Vec<u32>,
-    pub actions: Vec<u32>,
-    pub targets: Vec<u32>,
-}
-
-impl Names {
-    /// Visits each row's transition, and its offset.
-    pub fn for_each_transition(
-        &mut self,
-        table: &Table,
-        mut visit: impl FnMut(Transition, usize),
-    ) -> Result<()> {
-        let [state, action, next, probability, reward] = COLUMNS.map(|name| table.column(name));
-        let (state, action, next, probability, reward) =
-            (state?, action?, next?, probability?, reward?);
-        table.for_each_row(|row| {
-            let transition = Transition {
-                state: self.states.insert(row.name(state)?) as u32,
-                action: self.actions.insert(row.name(action)?) as u32,
-                next: self.targets.insert(row.name(next)?) as u32,
-                probability: row.number(probability)?,
-                reward: row.number(reward)?,
-            };
-            if transition.probability < 0.0 {
-                let cause = format!("the probability {} is negative", row.text(probability));
-                return Err(Error::new("model", cause));
-            }
-            visit(transition, row.offset());
-            Ok(())
+impl Columns {
+    fn find(table: &Table) -> Result<Self> {
+        let column = |names: &[&str]| table.required_among(names);
+        let reward = table.column_among(REWARD)?;
+        Ok(Self {
+            state: table.holds_names(column(STATE)?),
+            action: table.holds_names(column(ACTION)?),
+            next: table.holds_names(column(NEXT_STATE)?),
+            probability: column(PROBABILITY)?,
+            reward: reward.map_or_else(|| column(COST), Ok)?,
+            is_cost: reward.is_none(),
+            done: table.column_among(DONE)?,
         })
     }
 
-    /// An MDP with the final names and no transitions yet, and perhaps a warning.
-    pub fn finish(self) -> (Mdp, Numbers, Option<String>) {
-        let Self { mut states, actions, targets } = self;
-        let places: Vec<_> = targets.iter().map(|name| states.insert(name)).collect();
-        drop(targets);
-        let slip = second_spelling("the states", &states)
-            .or_else(|| second_spelling("the actions", &actions));
-        let warning = slip.map(|(_, warning)| warning);
-        let ((states, state_numbers), (actions, action_numbers)) =
-            (renumber(states), renumber(actions));
-        let targets = places.into_iter().map(|place| state_numbers[place]).collect();
-        let numbers = Numbers { states: state_numbers, actions: action_numbers, targets };
-        (Mdp { states, actions, ..Mdp::default() }, numbers, warning)
+    /// Minus infinity marks an action that is not available.
+    fn reward(&self, row: &Row) -> Result<f64> {
+        let sign = if self.is_cost { -1.0 } else { 1.0 };
+        match sign * row.any_number(self.reward)?.value {
+            reward if reward < f64::INFINITY => Ok(reward + 0.0),
+            _ => row.number(self.reward),
+        }
+    }
+
+    fn is_done(&self, row: &Row) -> Result<bool> {
+        let Some(text) = self.done.map(|column| row.text(column)) else { return Ok(false) };
+        match identity(text).to_lowercase().as_str() {
+            "true" | "t" | "yes" | "y" | "1" => Ok(true),
+            "false" | "f" | "no" | "n" | "0" | "" => Ok(false),
+            _ => Err(Error::new("syntax", format!("the done flag {text:?} is not true or false"))),
+        }
     }
 }
 
-pub fn read(source: &Source) -> Result<Mdp> {
-    let table = Table::requiring(source, &COLUMNS)?;
-    let (mut names, mut transitions) = (Names::default(), Vec::new());
-    names.for_each_transition(&table, |transition, _| transitions.push(transition))?;
-    if transitions.is_empty() {
-        return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
-    }
-    let (Mdp { states, actions, .. }, numbers, warning) = names.finish();
-    warning.into_iter().for_each(|warning| source.warn(warning));
-    for t in &mut transitions {
-        t.state = numbers.states[t.state as usize];
-        t.action = numbers.actions[t.action as usize];
-        t.next = numbers.targets[t.next as usize];
-    }
-    transitions.sort_by_key(|t| (t.state, t.action, t.next));
+/// Consecutive rows of one pair.
+pub(super) struct Run {
+    pub state: u32,
+    pub action: u32,
+    /// The numbers of those names' spellings.
+    spellings: [u32; 2],
+    start: u32,
+    end: u32,
+    offset: usize,
+    /// Σ probability·reward, and Σ the probabilities' rounding.
+    pub reward: f64,
+    rounding: f64,
+}
 
-    let mut row = Vec::new();
-    for pair in transitions.chunk_by_mut(|a, b| (a.state, a.action) == (b.state, b.action)) {
-        row.clear();
-        row.extend(pair.iter().map(|t| t.probability));
-        let names = (&states[pair[0].state as usize], &actions[pair[0].action as usize]);
-        let describe = || format!("state {}, action {}", names.0, names.1);
-        if let Err(error) = normalize_row(&mut row, source.options().normalize, describe) {
-            // Lines are not kept, so find the pair's first row again.
-            let (state, action) = (table.column(COLUMNS[0])?, table.column(COLUMNS[1])?);
-            let is_pair =
-                |row: &crate::input::Row| row.text(state) == names.0 && row.text(action) == names.1;
-            table.for_each_row(|row| if is_pair(row) { Err(error.clone()) } else { Ok(()) })?;
+/// A table's rows in 12 bytes each, or 20 with their rewards.
+#[derive(Default)]
+pub(super) struct Rows {
+    /// The names alone.
+    pub outline: Mdp,
+    /// In order of state and action, for the available pairs only.
+    pub runs: Vec<Run>,
+    pub successors: Vec<u32>,
+    /// All above 0. Each pair's sum to 1.
+    pub probabilities: Vec<f64>,
+    rewards: Option<Vec<f64>>,
+}
+
+pub(super) fn pairs(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
+    runs.chunk_by(|a, b| (a.state, a.action) == (b.state, b.action))
+}
+
+/// Where a pair's rows are.
+pub(super) fn places(pair: &[Run]) -> impl Iterator<Item = usize> + Clone {
+    pair.iter().flat_map(|run| run.start as usize..run.end as usize)
+}
+
+impl Rows {
+    /// Without `keeps_rewards`, only each pair's expected reward is kept.
+    pub fn read(input: &Input, keeps_rewards: bool) -> Result<Self> {
+        let needed = [STATE, ACTION, NEXT_STATE, PROBABILITY, &[REWARD, COST].concat()];
+        let table = Table::requiring_any(input, &needed)?;
+        let columns = Columns::find(&table)?;
+        let mut rows = Self { rewards: keeps_rewards.then(Vec::new), ..Self::default() };
+        let mut spellings = <[Spellings; 3]>::default();
+        table.for_each_row(|row| rows.add(row, &columns, &mut spellings))?;
+        if rows.runs.is_empty() {
+            return Err(table.no_rows());
         }
-        pair.iter_mut().zip(&row).for_each(|(t, &p)| t.probability = p);
+        rows.outline.costs = columns.is_cost;
+
+        let [mut states, actions, targets] = spellings;
+        let targets = states.append(targets);
+        let offsets = rows.name(&states, &actions, &targets, input)?;
+        let has_rows = rows.states_with_runs();
+        rows.drop_unavailable(input)?;
+        rows.normalize([&states, &actions], input)?;
+        rows.end_episodes();
+
+        let mut is_entered = vec![false; has_rows.len()];
+        let known = rows.successors.iter().filter(|&&next| (next as usize) < has_rows.len());
+        known.for_each(|&next| is_entered[next as usize] = true);
+        slips::check(&rows.outline, &has_rows, &is_entered, input.options()).map_err(
+            |(state, error)| match state {
+                Some(state) => input.locate(offsets[state], error),
+                None => error.in_file(input.path()),
+            },
+        )?;
+        Ok(rows)
     }
-    transitions.retain(|t| t.probability > 0.0);
-    Ok(Mdp { states, actions, transitions, ..Mdp::default() })
+
+    fn add(&mut self, row: &Row, columns: &Columns, names: &mut [Spellings; 3]) -> Result<()> {
+        let ([states, actions, targets], offset) = (names, row.offset());
+        let state_name = row.name(columns.state)?;
+        let (state, action) =
+            (states.add(state_name, offset), actions.add(row.name(columns.action)?, offset));
+        let next = match (columns.is_done(row)?, row.text(columns.next)) {
+            (true, "") => ENDS + targets.add(state_name, offset),
+            (true, name) => ENDS + targets.add(name, offset),
+            (false, _) => targets.add(row.name(columns.next)?, offset),
+        };
+        let probability = row.finite_number(columns.probability)?;
+        if probability.value < 0.0 {
+            let cause = format!("the probability {} is negative", row.text(columns.probability));
+            return Err(Error::new("model", cause));
+        }
+        if self.successors.len().max(self.runs.len()) >= MAX_ENTRIES {
+            return Err(Error::new("limit", format!("there are more than {MAX_ENTRIES} rows")));
+        }
+
+        let (start, spellings) = (self.successors.len() as u32, [state, action]);
+        if self.runs.last().is_none_or(|run| run.spellings != spellings) {
+            let (reward, rounding) = (0.0, 0.0);
+            self.runs.push(Run {
+                state,
+                action,
+                spellings,
+                start,
+                end: start,
+                offset,
+                reward,
+                rounding,
+            });
+        }
+        if let Some(run) = self.runs.last_mut().filter(|_| probability.value > 0.0) {
+            let reward = columns.reward(row)?;
+            run.end += 1;
+            run.reward += probability.value * reward;
+            run.rounding += probability.rounding();
+            self.successors.push(next);
+            self.probabilities.push(probability.value);
+            self.rewards.iter_mut().for_each(|rewards| rewards.push(reward));
+        }
+        Ok(())
+    }
+
+    /// Turns the numbers of spellings into those of names, and gives each state's first offset.
+    fn name(
+        &mut self,
+        states: &Spellings,
+        actions: &Spellings,
+        targets: &[u32],
+        input: &Input,
+    ) -> Result<Vec<usize>> {
+        let settle = |spellings: &Spellings, what| {
+            spellings
+                .settle(what, input)
+                .map(|settled| numbering::in_order(settled, input.options()))
+        };
+        let (states, actions) = (settle(states, "the states")?, settle(actions, "the actions")?);
+        if let Some(any) = actions.names.get("*").filter(|_| input.options().spelling.is_none()) {
+            let cause = "the action \"*\" does not stand for every action; give each its own rows, \
+                         or if that is its name, give --exact-names";
+            return Err(input.locate(actions.offsets[any], Error::new("ambiguous", cause)));
+        }
+        for next in &mut self.successors {
+            *next = (*next & ENDS) + states.numbers[targets[(*next & !ENDS) as usize] as usize];
+        }
+        for run in &mut self.runs {
+            run.state = states.numbers[run.state as usize];
+            run.action = actions.numbers[run.action as usize];
+        }
+        self.runs.sort_unstable_by_key(|run| (run.state, run.action, run.offset));
+        (self.outline.states, self.outline.actions) = (states.names, actions.names);
+        Ok(states.offsets)
+    }
+
+    fn states_with_runs(&self) -> Vec<bool> {
+        let mut has_runs = vec![false; self.outline.states.len()];
+        self.runs.iter().for_each(|run| has_runs[run.state as usize] = true);
+        has_runs
+    }
+
+    /// Drops the pairs whose probabilities are all 0, and those that are infinitely bad.
+    fn drop_unavailable(&mut self, input: &Input) -> Result<()> {
+        self.runs.retain(|run| run.start < run.end);
+        let is_barred = |pair: &[Run]| pair.iter().any(|run| run.reward == f64::NEG_INFINITY);
+        let mut by_state = self.runs.chunk_by(|a, b| a.state == b.state);
+        if let Some([run, ..]) = by_state.find(|runs| pairs(runs).all(is_barred)) {
+            let cause = format!(
+                "every action of state {:?} is infinitely bad; give it a finite one, or no rows if it is terminal",
+                self.outline.states[run.state as usize]
+            );
+            return Err(input.locate(run.offset, Error::new("model", cause)));
+        }
+        let barred = pairs(&self.runs).filter(|pair| is_barred(pair));
+        let barred: Vec<_> = barred.map(|pair| (pair[0].state, pair[0].action)).collect();
+        self.runs.retain(|run| barred.binary_search(&(run.state, run.action)).is_err());
+        Ok(())
+    }
+
+    fn normalize(&mut self, spellings: [&Spellings; 2], input: &Input) -> Result<()> {
+        let (options, mut row) = (input.options(), Vec::new());
+        for pair in self.runs.chunk_by_mut(|a, b| (a.state, a.action) == (b.state, b.action)) {
+            row.clear();
+            row.extend(places(pair).map(|place| self.probabilities[place]));
+            let (first, sum) = (&pair[0], row.iter().sum::<f64>());
+            // If each spelling has a whole row of its own, the file means two things by them.
+            let other = pair.iter().find(|run| run.spellings != first.spellings);
+            if let Some(other) =
+                other.filter(|_| sum > 1.5 && options.spelling != Some(Spelling::Merged))
+            {
+                let list = usize::from(other.spellings[0] == first.spellings[0]);
+                let both = [first, other].map(|run| run.spellings[list] as usize);
+                return Err(spellings[list].doubt(
+                    ["the states", "the actions"][list],
+                    both,
+                    input,
+                ));
+            }
+            let rounding = pair.iter().map(|run| run.rounding).sum();
+            let force = options.normalize || rounding_explains(&row, rounding);
+            normalize_row(&mut row, force, || {
+                self.outline.describe_pair(first.state, first.action)
+            })
+            .map_err(|error| input.locate(first.offset, error))?;
+            places(pair).zip(&row).for_each(|(place, &p)| self.probabilities[place] = p);
+            pair.iter_mut().for_each(|run| run.reward /= sum);
+        }
+        Ok(())
+    }
+
+    /// Sends each transition that ends an episode to a state in which nothing more is earned:
+    /// its own next state if that is one, and otherwise a new one, `done`.
+    fn end_episodes(&mut self) {
+        if self.successors.iter().all(|&next| next < ENDS) {
+            return;
+        }
+        let mut is_end = vec![true; self.outline.states.len()];
+        for run in &self.runs {
+            let successors = &self.successors[run.start as usize..run.end as usize];
+            is_end[run.state as usize] &=
+                run.reward == 0.0 && successors.iter().all(|next| next & !ENDS == run.state);
+        }
+        let (states, mut done): (&mut NameList, _) = (&mut self.outline.states, None);
+        for next in self.successors.iter_mut().filter(|next| **next >= ENDS) {
+            *next -= ENDS;
+            if !is_end[*next as usize] {
+                *next = *done.get_or_insert_with(|| states.insert_new("done") as u32);
+            }
+        }
+    }
+}
+
+pub fn read(input: &Input) -> Result<Mdp> {
+    let Rows { outline, runs, successors, probabilities, rewards } = Rows::read(input, true)?;
+    let (rewards, mut transitions) =
+        (rewards.unwrap_or_default(), Vec::with_capacity(successors.len()));
+    for pair in pairs(&runs) {
+        let (start, Run { state, action, .. }) = (transitions.len(), &pair[0]);
+        transitions.extend(places(pair).map(|place| Transition {
+            state: *state,
+            action: *action,
+            next: successors[place],
+            probability: probabilities[place],
+            reward: rewards[place],
+        }));
+        transitions[start..].sort_by_key(|transition| transition.next);
+    }
+    Ok(Mdp { transitions, ..outline })
 }
 
 pub fn write(mdp: &Mdp) -> String {
@@ -106,19 +352,6 @@ pub fn write(mdp: &Mdp) -> String {
         let action = mdp.actions[t.action as usize].clone();
         [state(t.state), action, state(t.next), t.probability.to_string(), t.reward.to_string()]
     };
-    csv_text([COLUMNS.map(String::from)].into_iter().chain(mdp.transitions.iter().map(row)))
-}
-
-/// Names that are exactly 0 to n − 1 keep those numbers. Gives each old number's new one.
-fn renumber(names: NameList) -> (NameList, Vec<u32>) {
-    let own_number = |name: &String| {
-        name.parse::<u32>().ok().filter(|n| (*n as usize) < names.len() && n.to_string() == *name)
-    };
-    match names.iter().map(own_number).collect() {
-        Some(numbers) => ((0..names.len()).map(|n| n.to_string()).collect(), numbers),
-        None => {
-            let numbers = (0..names.len() as u32).collect();
-            (names, numbers)
-        }
-    }
+    let header = [STATE, ACTION, NEXT_STATE, PROBABILITY, REWARD].map(|names| names[0].to_owned());
+    csv_text([header].into_iter().chain(mdp.transitions.iter().map(row)))
 }

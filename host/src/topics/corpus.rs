@@ -97,7 +97,6 @@ impl<'a> Corpus<'a> {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
-        self.source.warn_of_two_spellings("the labels", &labels);
         let (mut words, mut frequencies) = (NameList::default(), Vec::new());
         let example = |row: &Row| {
             let mut own: Vec<_> =

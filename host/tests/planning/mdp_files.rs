@@ -1,6 +1,6 @@
 //! The MDP and policy tables, as people save them.
 
-use surmise_host::input::Source;
+use surmise_host::input::{Input, Source};
 use surmise_host::mdp::{Criterion, LargeMdp, Mdp, Policy, Request, solve_view};
 use surmise_host::{Model, ReadOptions};
 
@@ -34,7 +34,7 @@ fn faults_name_their_line() {
         ),
         ("a,go,a,1,x\n", "line 2: the reward \"x\" is not a finite number"),
         ("a,go,a,0,5,1\n", "line 2: this row has 6 cells"),
-        ("a,go,a,1,\"1,000\"\n", "line 2: the reward \"1,000\" could be a decimal or thousands"),
+        ("a,go,a,1,\"1,000\"\n", "line 2: the reward \"1,000\" is ambiguous"),
         ("a,,a,1,0\n", "line 2: the action is empty"),
     ] {
         let error =
@@ -76,26 +76,28 @@ fn policies_are_read_and_checked() {
 }
 
 #[test]
-fn a_table_read_in_pieces_is_the_same() {
+fn a_table_read_from_disk_into_arrays_is_the_same() {
     let head = "\u{feff}Title\r\nstate;action;next_state;probability;reward\r\n";
     let rows = "b;go;\"x\ny\";0,25;4\r\na;go;b;1;2\r\n\r\nb;go;a;0,75;0\r\na;wait;a;1;0\r\n";
     let (folder, whole) = (tempfile::tempdir().unwrap(), parse(&format!("{head}{rows}")).unwrap());
-    let read = |more: &str, piece_bytes| {
-        let path = folder.path().join("m.csv");
-        std::fs::write(&path, format!("{head}{rows}{more}")).unwrap();
-        LargeMdp::load(&path, &ReadOptions::default(), piece_bytes)?.0.into_parts::<f64>(0.9)
-    };
-    for piece_bytes in 60..140 {
-        let (outline, structure, numbers) = read("", piece_bytes).unwrap();
+    let request = Request::new(Criterion::Discounted(0.9));
+    let expected = whole.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
+    // The padding moves each byte of the rows, in turn, to the end of a piece of the file.
+    for padding in 65_400..65_536 {
+        let read = |more: &str| {
+            let path = folder.path().join("m.csv");
+            std::fs::write(&path, format!("{head}{}\r\n{rows}{more}", " ".repeat(padding)))
+                .unwrap();
+            LargeMdp::read(&Input::open(&path, &ReadOptions::default())?)?.into_parts::<f64>(0.9)
+        };
+        let (outline, structure, numbers) = read("").unwrap();
         let view = surmise::mdp::MdpView::from_parts(&structure, &numbers).unwrap();
-        let request = Request::new(Criterion::Discounted(0.9));
-        let expected = whole.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
         assert_eq!(outline.states[..], ["b", "a", "x\ny"]);
         assert!(
             crate::distance(&solve_view(view, &request).unwrap().values, &expected.values) < 1e-9
         );
         for fault in ["c;go;a;1;z", "c;go;a;0,5;0"] {
-            assert_eq!(read(fault, piece_bytes).unwrap_err().line(), Some(9));
+            assert_eq!(read(fault).unwrap_err().line(), Some(10));
         }
     }
 }

@@ -118,11 +118,10 @@ fn read_rows(
             return Err(table
                 .at_header(Error::new("syntax", format!("the column {heading:?} appears twice"))));
         }
-        variables.push((column, variable));
+        variables.push((table.use_column(column), variable));
     }
-    let (mut cases, mut first_empty) = (Vec::new(), None);
+    let mut cases = Vec::new();
     table.for_each_row_even_empty(|row| {
-        first_empty = first_empty.or(row.is_empty().then(|| row.offset()));
         let mut case = common.clone();
         for &(column, variable) in &variables {
             let (text, own) = (row.text(column), &network.variables()[variable]);
@@ -133,10 +132,5 @@ fn read_rows(
         }
         settle(network, &mut case).map(|()| cases.push(case))
     })?;
-    if let Some(line) = first_empty.map(|offset| source.line_at(offset)) {
-        source.warn(format!(
-            "a row of empty cells, as on line {line}, counts as a case with no readings"
-        ));
-    }
     Ok(cases)
 }

@@ -27,7 +27,7 @@ impl Infer {
             || names.any(|name| network.find(name.trim()).is_ok());
         let mut dynamic = Dynamic::find(network).filter(|_| !is_plain);
         if let (Some(found), Some(path)) = (&dynamic, &self.cases) {
-            let is_logged = found.is_logged_in(&*context.source(path)?);
+            let is_logged = found.is_logged_in(&*context.input(path)?);
             dynamic = dynamic.filter(|_| is_logged);
         }
         if dynamic.is_none()

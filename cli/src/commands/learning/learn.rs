@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use surmise_host::bayes::dynamic::Dynamic;
-use surmise_host::bayes::readings::parse_value;
-use surmise_host::input::extension;
+use surmise_host::bayes::readings::typed_number;
+use surmise_host::input::{Absent, extension};
 use surmise_host::learn::{
     self, Binning, Data, Fit, Layout, Learned, Learner, Log, MISSING, Validation,
 };
@@ -61,7 +61,7 @@ pub struct Learn {
     /// Columns to leave out
     #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Columns")]
     ignore: Vec<String>,
-    /// What stands for an absent value [default: ?, NA and an empty cell]
+    /// What stands for an absent value [default: an empty cell, ?, NA, N/A and their like]
     #[arg(
         long,
         value_delimiter = ',',
@@ -129,6 +129,16 @@ pub struct Learn {
     /// Learn noisy-OR links and leaks from the targets to the other columns
     #[arg(long, conflicts_with_all = ["method", "require", "forbid", "max_parents"], help_heading = "Tables")]
     noisy_or: bool,
+    /// The states that mean "off", where words such as no, 0 or absent do not tell
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "A,B",
+        requires = "noisy_or",
+        allow_hyphen_values = true,
+        help_heading = "Tables"
+    )]
+    off: Vec<String>,
 
     /// The columns to predict from the others, on held-out rows
     #[arg(long, value_delimiter = ',', value_name = "A,B", help_heading = "Testing")]
@@ -163,8 +173,10 @@ fn pairs(flag: &str, values: &[String], marks: &[&str]) -> Result<Vec<(String, S
 impl Learn {
     fn layout(&self) -> Result<Layout> {
         let points = |(name, text): (String, String)| {
-            let points: Option<Vec<_>> =
-                text.split(',').map(|point| parse_value(point.trim())).collect();
+            let points: Option<Vec<_>> = text
+                .split(',')
+                .map(|point| typed_number(point.trim()).ok().map(|point| point.narrow()))
+                .collect();
             let points = points.filter(|p| {
                 p.len() < 1000 && p.iter().all(|p| p.is_finite()) && p.is_sorted_by(|a, b| a < b)
             });
@@ -173,7 +185,7 @@ impl Learn {
             Ok((name.clone(), points.ok_or_else(unsorted)?))
         };
         Ok(Layout {
-            missing: self.missing.as_deref().map(trimmed),
+            missing: Absent(self.missing.as_deref().map(trimmed)),
             ignore: trimmed(&self.ignore),
             run: self.run.clone(),
             time: self.time.clone(),
@@ -217,6 +229,7 @@ impl Learn {
             },
             refines: self.refine,
             noisy_or: self.noisy_or,
+            off_states: trimmed(&self.off),
             targets: trimmed(&self.target),
             required: pairs("require", &self.require, &["->", ","])?,
             forbidden: pairs("forbid", &self.forbid, &["->", ","])?,
@@ -244,19 +257,12 @@ impl Learn {
                 "--run and --time need a two-slice --structure; to leave such a column out, use --ignore",
             ));
         }
-        let log = Log::read(&source, &layout, dynamic.is_some())?;
-        log.warnings().iter().for_each(|warning| context.warn(warning));
+        let variables = dynamic.as_ref().map(|dynamic| &dynamic.first).or(given.as_deref());
+        let log = Log::read(&source, &layout, variables, dynamic.is_some())?;
         if let Some(network) = dynamic.as_ref().map(|dynamic| &dynamic.both).or(given.as_deref()) {
             learner.shape = learn::Shape::Given(network.clone());
         }
-        let prepare = |training: &[usize]| match dynamic
-            .as_ref()
-            .map(|dynamic| &dynamic.first)
-            .or(given.as_deref())
-        {
-            Some(network) => log.in_terms_of(network),
-            None => log.discretise(training),
-        };
+        let prepare = |training: &[usize]| log.discretise(training);
 
         let start = Instant::now();
         let data = prepare(&(0..log.rows()).collect::<Vec<_>>())?;
@@ -291,7 +297,7 @@ impl Learn {
         let mut files = Vec::new();
         if let Some(path) = &self.output {
             let text = match extension(path).as_str() {
-                "csv" => learn::links_csv(&learned.network, data),
+                "csv" => learn::links_csv(&learned.network, data, &trimmed(&self.off)),
                 format => learned.network.write(format),
             };
             files.push((path.as_path(), text.map_err(|error| error.in_file(path))?));

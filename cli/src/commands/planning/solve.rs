@@ -18,7 +18,6 @@ use crate::report::{Report, aligned, number};
 
 /// A larger table is read in pieces.
 const LARGE_BYTES: u64 = 256 << 20;
-const PIECE_BYTES: u64 = 16 << 20;
 
 const EXAMPLES: &str = "Examples:
   surmise solve battery.csv --discount 0.95 -o policy.csv
@@ -62,12 +61,10 @@ impl Solve {
     }
 
     fn solve<T: Real>(&self, context: &Context) -> Result<Report> {
-        let options = context.read_options();
         let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
-        if is_large && extension(&self.model) == "csv" && options.encoding.is_none() {
+        if is_large && extension(&self.model) == "csv" {
             let request = self.request(&Mdp::default())?;
-            let (model, warnings) = LargeMdp::load(&self.model, &options, PIECE_BYTES)?;
-            warnings.iter().for_each(|warning| context.warn(warning));
+            let model = LargeMdp::read(&*context.input(&self.model)?)?;
             let (outline, structure, numbers) =
                 model.into_parts::<T>(request.criterion.discount())?;
             return self.report(&outline, timed((structure, numbers), &request)?, context);

@@ -6,7 +6,7 @@ mod program;
 pub use filter::Ticks;
 
 use super::{Network, Variable};
-use crate::input::{NameList, Source, Table};
+use crate::input::{Input, NameList, Table};
 use crate::{Error, Result};
 
 /// The endings of a name in the first slice and in the later ones. Surmise writes the first pair.
@@ -81,7 +81,7 @@ impl Dynamic {
     }
 
     /// Whether a table is a log of ticks, and not of cases that name both slices' variables.
-    pub fn is_logged_in(&self, source: &Source) -> bool {
+    pub fn is_logged_in(&self, source: &Input) -> bool {
         let is_suffixed = |name: &String| {
             let base = |suffix: &&str| {
                 name.strip_suffix(suffix).and_then(|base| self.first.names().get(base))

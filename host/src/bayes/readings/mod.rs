@@ -4,9 +4,8 @@ use surmise::bayes::readings::{DISCRETE, bin};
 use surmise::internal::image::tag;
 
 use super::{Network, Variable};
-use crate::input::place_of;
-use crate::input::unknown_name;
-use crate::{Error, Result};
+use crate::input::{Absent, Number, could_be_number, is_dash, place_of, read_number, unknown_name};
+use crate::{DecimalMark, Error, Result};
 
 /// How a continuous reading is cut into a variable's states.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,16 +35,34 @@ impl Cuts {
     }
 }
 
-/// A number as a sensor's `float` would hold it, with a decimal point or an unmistakable decimal
-/// comma. Infinities and NaN are numbers too.
-pub fn parse_value(text: &str) -> Option<f32> {
-    let could_be_thousands = |(whole, rest): (&str, &str)| {
-        rest.len() == 3 && !whole.trim_start_matches('-').starts_with('0')
-    };
-    if text.split_once(',').is_some_and(could_be_thousands) {
-        return None;
+/// A cut point above this is no share of 1, so a percent sign beside it may be just a unit.
+const LARGEST_SHARE: f32 = 2.0;
+
+/// A number as a sensor's `float` would hold it. `45%` is 45 if the variable's name or unit says
+/// that it is in percent, and otherwise 0.45.
+pub fn measurement(number: &Number, text: &str, name: &str, cuts: &Cuts) -> Result<f32> {
+    let says_percent =
+        |words: &str| ["%", "pct", "percent"].iter().any(|w| words.to_lowercase().contains(w));
+    if !number.is_percentage {
+        Ok(number.narrow())
+    } else if says_percent(name) || says_percent(&cuts.unit) {
+        Ok(number.narrow_as_shown())
+    } else if cuts.points.iter().all(|point| point.abs() <= LARGEST_SHARE) {
+        Ok(number.narrow())
+    } else {
+        let cause = format!(
+            "{text:?} is ambiguous: {name} could be {} or {}; write it without the sign, or give {name} the unit %",
+            number.narrow_as_shown(),
+            number.narrow()
+        );
+        Err(Error::new("ambiguous", cause))
     }
-    text.replace(',', ".").parse().ok()
+}
+
+/// A number in a flag, where a point is always a decimal point.
+pub fn typed_number(text: &str) -> Result<Number<'_>> {
+    read_number(text, || (!text.contains(',')).then_some(DecimalMark::Point))
+        .map_err(|error| error.reworded(|cause| cause.split(';').next().unwrap_or(cause).into()))
 }
 
 impl Variable {
@@ -58,18 +75,50 @@ impl Variable {
 
     /// Like [`state`](Self::state), but NaN is `None`.
     pub fn reading(&self, text: &str) -> Result<Option<usize>> {
-        if let Some(state) = place_of(text, &self.states) {
+        self.cell(text, &Absent(Some(Vec::new())), || typed_number(text))
+    }
+
+    /// The state that a cell means, or `None` for no reading. `number` reads it as one. A usual
+    /// mark for no value, such as `NA`, yields to a state of that name.
+    pub fn cell<'t>(
+        &self,
+        text: &'t str,
+        absent: &Absent,
+        number: impl FnOnce() -> Result<Number<'t>>,
+    ) -> Result<Option<usize>> {
+        if absent.includes(text) && (absent.0.is_some() || matches!(text, "" | "?")) {
+            return Ok(None);
+        }
+        // `1.450` may be the name of one state, and as a number mean another.
+        let is_named = |&state: &usize| {
+            self.cuts.is_none() || self.states[state] == text || !could_be_number(text)
+        };
+        if let Some(state) = place_of(text, &self.states).filter(is_named) {
             return Ok(Some(state));
         }
         let unknown = || unknown_name(&format!("state of {}:", self.name), text, &self.states);
-        let Some(cuts) = &self.cuts else { return Err(unknown()) };
-        let neither = || {
-            Error::new(
-                "syntax",
-                format!("{} takes a number or a state; {}", self.name, unknown().cause()),
-            )
-        };
-        parse_value(text).map(|value| cuts.state(value)).ok_or_else(neither)
+        match &self.cuts {
+            Some(_) if absent.includes_among_numbers(text) => Ok(None),
+            Some(cuts) => match number() {
+                Ok(number) => Ok(cuts.state(measurement(&number, text, &self.name, cuts)?)),
+                Err(error) if error.kind() == "ambiguous" => Err(error),
+                Err(_) => {
+                    let cause =
+                        format!("{} takes a number or a state; {}", self.name, unknown().cause());
+                    Err(Error::new("syntax", cause))
+                }
+            },
+            None if absent.includes(text) || (absent.0.is_none() && is_dash(text)) => Ok(None),
+            None => {
+                // As `0,5` is the state `0.5`.
+                let value = |text| typed_number(text).ok().map(|number| number.value);
+                let wanted =
+                    number().ok().map(|number| number.value).filter(|_| !text.contains('/'));
+                let mut same = (0..self.states.len())
+                    .filter(|&s| wanted.is_some() && value(&self.states[s]) == wanted);
+                same.next().filter(|_| same.next().is_none()).map(Some).ok_or_else(unknown)
+            }
+        }
     }
 }
 

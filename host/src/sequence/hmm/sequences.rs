@@ -71,8 +71,6 @@ impl<'a> Sequences<'a> {
             let (action, symbol) = split(word, has_actions)?;
             Ok([action.map_or(0, |action| actions.insert(action)), symbols.insert(symbol)])
         })?;
-        source.warn_of_two_spellings("the symbols", &symbols);
-        source.warn_of_two_spellings("the actions", &actions);
         Ok((symbols, actions))
     }
 

@@ -1,0 +1,293 @@
+//! CSV files as people save them. Rows are read one at a time, and only rows of data are given out.
+
+mod head;
+mod marks;
+mod records;
+mod strays;
+
+use std::cell::{Cell, OnceCell};
+use std::ops::ControlFlow;
+
+use self::head::Head;
+use self::marks::Marks;
+use self::records::{Record, Records};
+use super::names::{fold, place_of};
+use super::{Input, Number, read_number, unknown_name};
+use crate::{Error, Result};
+
+/// A heading whatever its letter case and spacing: `nextstate` for `Next State` and `next_state`.
+fn heading_key(heading: &str) -> String {
+    fold(heading).replace(['_', '.'], "").replace(['′', '’'], "'")
+}
+
+/// Whether a heading is a name, perhaps with a unit after it, as in `Reward (€)`.
+pub fn is_headed(heading: &str, name: &str) -> bool {
+    let (heading, name) = (heading_key(heading), heading_key(name));
+    let with_unit = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
+    heading == name || with_unit.is_some_and(|(bare, _)| !bare.is_empty() && bare == name)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Unused,
+    Used,
+    /// Used, and its cells are names even where they look like numbers.
+    Names,
+}
+
+/// A CSV file whose header has been found.
+pub struct Table<'a> {
+    input: &'a Input,
+    head: Head,
+    uses: Vec<Cell<Use>>,
+    marks: Marks,
+    /// The offsets of the rows of totals. Found when a row first looks like one.
+    totals: OnceCell<Vec<usize>>,
+}
+
+impl<'a> Table<'a> {
+    /// The header is the first row that has all these columns; `None` if no row near the top has.
+    pub fn having(input: &'a Input, columns: &[&str]) -> Option<Self> {
+        let columns: Vec<_> = columns.iter().map(std::slice::from_ref).collect();
+        Some(Self::new(input, Head::having(input, &columns).ok()??))
+    }
+
+    /// Like [`having`](Self::having), with an error that names a missing column.
+    pub fn requiring(input: &'a Input, columns: &[&str]) -> Result<Self> {
+        Self::requiring_any(input, &columns.iter().map(std::slice::from_ref).collect::<Vec<_>>())
+    }
+
+    /// The same for columns that go by several names, each with its proper name first.
+    pub fn requiring_any(input: &'a Input, columns: &[&[&str]]) -> Result<Self> {
+        if let Some(head) = Head::having(input, columns)? {
+            return Ok(Self::new(input, head));
+        }
+        let table = Self::open(input)?;
+        let is_missing = |names: &&&[&str]| names.iter().all(|name| table.headed(name).is_empty());
+        let cause = format!(
+            "the header has no column {:?}; it needs {}",
+            columns.iter().find(is_missing).map_or("", |names| names[0]),
+            columns.iter().map(|names| names[0]).collect::<Vec<_>>().join(", ")
+        );
+        Err(table.at_header(Error::new("syntax", cause)))
+    }
+
+    /// For columns not known in advance.
+    pub fn open(input: &'a Input) -> Result<Self> {
+        Ok(Self::new(input, Head::guess(input)?))
+    }
+
+    fn new(input: &'a Input, head: Head) -> Self {
+        let uses = vec![Cell::new(Use::Unused); head.headings.len()];
+        Self { input, head, uses, marks: Marks::default(), totals: OnceCell::new() }
+    }
+
+    pub fn input(&self) -> &'a Input {
+        self.input
+    }
+
+    pub fn headings(&self) -> &[String] {
+        &self.head.headings
+    }
+
+    /// Places an error on the header's line.
+    pub fn at_header(&self, error: Error) -> Error {
+        self.input.locate(self.head.offset, error)
+    }
+
+    /// The error for a table that needs rows and has none.
+    pub fn no_rows(&self) -> Error {
+        self.at_header(Error::new("syntax", "there are no rows below the header"))
+    }
+
+    /// Whether this column is the index that pandas writes, or R's row names.
+    pub fn is_index(&self, column: usize) -> bool {
+        column < self.head.index_columns
+    }
+
+    /// A column's cells in the first rows.
+    pub fn sample(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.head.sample.iter().map(move |record| record.cell(column))
+    }
+
+    /// The columns with this heading, in the nearest spelling that any has.
+    fn headed(&self, name: &str) -> Vec<usize> {
+        let headings = self.headings();
+        let nearest = place_of(name, headings).map(|column| &headings[column]);
+        let is_named = |&column: &usize| match nearest {
+            Some(nearest) => headings[column] == *nearest,
+            None => is_headed(&headings[column], name),
+        };
+        (0..headings.len()).filter(is_named).collect()
+    }
+
+    /// The first column with this heading, preferring an exact match. It does not count as used.
+    pub fn find_column(&self, name: &str) -> Option<usize> {
+        self.headed(name).first().copied()
+    }
+
+    /// The one column with this heading.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        self.required_among(&[name])
+    }
+
+    /// Like [`column_among`](Self::column_among), for a column that must be there.
+    pub fn required_among(&self, names: &[&str]) -> Result<usize> {
+        self.column_among(names)?
+            .ok_or_else(|| self.at_header(unknown_name("column", names[0], self.headings())))
+    }
+
+    /// The one column with the first of these names, or if there is none, with any of the others.
+    pub fn column_among(&self, names: &[&str]) -> Result<Option<usize>> {
+        let mut columns = self.headed(names[0]);
+        if columns.is_empty() {
+            columns.extend(names[1..].iter().flat_map(|name| self.headed(name)));
+            columns.dedup();
+        }
+        let cause = match columns[..] {
+            [] => return Ok(None),
+            [column] => return Ok(Some(self.use_column(column))),
+            [one, other, ..] => match [one, other].map(|column| &self.headings()[column]) {
+                [one, other] if one == other => format!("the column {one:?} appears twice"),
+                [one, other] => format!(
+                    "either {one:?} or {other:?} could be the column {:?}; rename one of them",
+                    names[0]
+                ),
+            },
+        };
+        Err(self.at_header(Error::new("syntax", cause)))
+    }
+
+    /// Keeps a column out of the list of unused ones.
+    pub fn use_column(&self, column: usize) -> usize {
+        self.uses[column].update(|old| if old == Use::Unused { Use::Used } else { old });
+        column
+    }
+
+    /// Notes that a column holds names, so that `0,1` there says nothing of the decimal mark.
+    pub fn holds_names(&self, column: usize) -> usize {
+        self.uses[column].set(Use::Names);
+        column
+    }
+
+    /// Visits each row of data. A row with too few or too many cells is refused, and an error from
+    /// `visit` is placed on its row's line. By now the reader must have asked for its columns.
+    pub fn for_each_row(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        self.visit_rows(false, visit)
+    }
+
+    /// Like [`for_each_row`](Self::for_each_row), but a row of empty cells is a row too, except
+    /// where several end the file: those are a spreadsheet's padding.
+    pub fn for_each_row_even_empty(&self, visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        self.visit_rows(true, visit)
+    }
+
+    fn visit_rows(
+        &self,
+        even_empty: bool,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        let is_unused = |pair: &(&String, &Cell<Use>)| pair.1.get() == Use::Unused;
+        let unused = self.headings().iter().zip(&self.uses).filter(is_unused).map(|pair| pair.0);
+        self.input.set_unused_columns(unused.filter(|name| !name.is_empty()).cloned().collect());
+
+        let mut visit = |record: &Record| {
+            let row = Row { table: self, record };
+            row.check_width()
+                .and_then(|()| visit(&row))
+                .map_err(|error| self.input.locate(record.offset, error))
+        };
+        let (mut empty, mut empty_rows) = (Record::default(), 0);
+        self.for_each_record(|record| {
+            if record.is_empty() {
+                if even_empty && record.has_empty_cells(self.head.width()) {
+                    (empty, empty_rows) = (record.clone(), empty_rows + 1);
+                }
+            } else if !self.is_stray(record)? {
+                (0..std::mem::take(&mut empty_rows)).try_for_each(|_| visit(&empty))?;
+                visit(record)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        if empty_rows == 1 { visit(&empty) } else { Ok(()) }
+    }
+
+    /// Visits everything below the header and its units.
+    fn for_each_record(
+        &self,
+        mut visit: impl FnMut(&Record) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let (mut records, mut record) =
+            (Records::new(self.input, self.head.separator), Record::default());
+        while records.read(&mut record)? {
+            if record.offset > self.head.last_offset && visit(&record)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a text of this column as a number, which need not be finite.
+    pub fn read_number<'t>(&self, column: usize, text: &'t str) -> Result<Number<'t>> {
+        read_number(text, || self.decimal_mark(column, text))
+    }
+}
+
+/// One row, with a cell for every heading.
+pub struct Row<'a> {
+    table: &'a Table<'a>,
+    record: &'a Record,
+}
+
+impl Row<'_> {
+    fn check_width(&self) -> Result<()> {
+        let (head, cells) = (&self.table.head, self.record.len());
+        let width = head.width();
+        if cells >= width && (width..cells).all(|column| self.record.cell(column).is_empty()) {
+            return Ok(());
+        }
+        let hint = if cells > width { "; quote any cell that holds the separator" } else { "" };
+        Err(Error::new(
+            "syntax",
+            format!("this row has {cells} cells, and the header {width}{hint}"),
+        ))
+    }
+
+    /// The offset for [`Input::locate`].
+    pub fn offset(&self) -> usize {
+        self.record.offset
+    }
+
+    /// A cell, which may be empty.
+    pub fn text(&self, column: usize) -> &str {
+        self.record.cell(column)
+    }
+
+    /// A cell that must not be empty.
+    pub fn name(&self, column: usize) -> Result<&str> {
+        let empty =
+            || Error::new("syntax", format!("the {} is empty", self.table.headings()[column]));
+        Some(self.text(column)).filter(|text| !text.is_empty()).ok_or_else(empty)
+    }
+
+    /// A cell that must be a number, which need not be finite.
+    pub fn any_number(&self, column: usize) -> Result<Number<'_>> {
+        self.table
+            .read_number(column, self.name(column)?)
+            .map_err(|error| self.about(column, error))
+    }
+
+    /// A cell that must be a finite number.
+    pub fn finite_number(&self, column: usize) -> Result<Number<'_>> {
+        self.any_number(column)?.finite(self.text(column)).map_err(|e| self.about(column, e))
+    }
+
+    /// The value of a [`finite_number`](Self::finite_number).
+    pub fn number(&self, column: usize) -> Result<f64> {
+        Ok(self.finite_number(column)?.value)
+    }
+
+    fn about(&self, column: usize, error: Error) -> Error {
+        error.reworded(|cause| format!("the {} {cause}", self.table.headings()[column]))
+    }
+}
