@@ -165,6 +165,24 @@ fn tiny_and_impossible_evidence() {
 }
 
 #[test]
+fn a_rare_fault_keeps_its_digits() {
+    let declare = |name| format!("variable {name} {{ type discrete [2] {{ yes, no }}; }}\n");
+    let link = |family| format!("probability ({family}) {{ table .9 .5 .4 .1 .1 .5 .6 .9; }}\n");
+    let text = ["Fault", "A", "B", "C"].map(declare).concat()
+        + "probability (Fault) { table 1e-9 0.999999999; }\n"
+        + "probability (A | Fault) { table .9 .2 .1 .8; }\n"
+        + &["B | Fault, A", "C | Fault, B"].map(link).concat();
+    for method in ["cutset", "adaptive"] {
+        let program = Program::new(&format!("bn-rare-{method}")).header("rare.bif", &text);
+        let path = program.folder().join("rare.bif");
+        program
+            .source("ffi-tests/c/bn_rare_fault.c")
+            .model("model", path, &[&format!("--method={method}")])
+            .run_everywhere();
+    }
+}
+
+#[test]
 fn a_compiled_polytree() {
     let cases = &read_json(data!("bn/cancer.expected.json"))["cases"];
     all_marginals("polytree", &data!("bn/cancer.bif"), &["--method=polytree"], cases)

@@ -1,8 +1,8 @@
 //! The image of a network that goes on learning on the device.
 //!
 //! Its plan must suit any tables that counting can reach, so it is made for a stand-in with no
-//! zeros and with the smallest probability in every table. Every entry of the stand-in is
-//! different, which shows where the plan keeps each one.
+//! zeros and with the floor of learned probabilities in every table. Every entry of the stand-in is
+//! different, which shows where the plan keeps each one. An entry that starts below the floor has none.
 
 use rustc_hash::FxHashMap;
 use surmise::Random;
@@ -57,15 +57,14 @@ pub fn compile(
         &["method", "observed", "optional", "query", "incremental"],
     )?;
     network.parts::<f64>()?;
-    let floored = |p: f64| if p > 0.0 { p.max(SMALLEST.into()) } else { p };
     let network = &with_tables(network, |variable| network.table(variable))?;
-    let (structure, parameters) = network.parts::<f64>()?;
-    let parameters: Vec<_> = parameters.into_iter().map(|p| floored(p) as f32).collect();
+    let (structure, parameters) = network.parts::<f32>()?;
+    let needs_exponents = parameters.iter().any(|&p| p > 0.0 && p < SMALLEST);
 
     let stand_in = stand_in(network)?;
     let plan = plan::<f64>(
         &stand_in,
-        &Question { max_bytes: None, keeps_tables: true, ..question.clone() },
+        &Question { max_bytes: None, keeps_tables: true, needs_exponents, ..question.clone() },
     )?;
     let marks = stand_in.variables().iter().flat_map(|variable| &variable.numbers);
     let places: FxHashMap<_, _> = marks.map(|mark| mark.to_bits()).zip(0..).collect();

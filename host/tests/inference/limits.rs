@@ -1,5 +1,6 @@
 //! Networks that are long, wide or too dense.
 
+use surmise::bayes::internal::plan::PLAN_HANDLE_WORDS;
 use surmise::bayes::{NetworkView, Polytree};
 use surmise::{Error, Random};
 use surmise_host::bayes::{Case, Exact, Gate, Network, Question, Reasoner, Variable, plan};
@@ -110,4 +111,71 @@ fn a_dense_network_is_refused_with_its_size_and_the_alternatives() {
             "{error}"
         );
     }
+}
+
+/// A fault that is a parent of every link of a chain, so that it alone cuts all the loops.
+fn rare_hub(prior: f64, links: usize) -> Network {
+    let link = |index: usize| match index {
+        1 => Variable::new("v1", states(2), vec![0], vec![0.9, 0.1, 0.2, 0.8]),
+        _ => {
+            let table = vec![0.9, 0.1, 0.5, 0.5, 0.4, 0.6, 0.1, 0.9];
+            Variable::new(format!("v{index}"), states(2), vec![0, index - 1], table)
+        }
+    };
+    let fault = Variable::new("v0", states(2), vec![], vec![prior, 1.0 - prior]);
+    Network::new("hub", [fault].into_iter().chain((1..=links).map(link)).collect()).unwrap()
+}
+
+fn check_rare_hub<T: surmise::Real>(prior: f64) {
+    let network = rare_hub(prior, 40);
+    let asked = Question { query: vec![0], ..Question::general(&network) };
+    let cutset = Question { cuts_loops: true, ..asked.clone() };
+    let words =
+        PLAN_HANDLE_WORDS + plan::<T>(&network, &cutset).unwrap().header.memory_words::<T>();
+    let small = Question { max_bytes: Some(8 * words), ..asked };
+    for question in [cutset, small] {
+        let (plan, mut memory) = (plan::<T>(&network, &question).unwrap(), Vec::new());
+        assert!(plan.cutset.contains(&0));
+        let (mut tree, mut marginal) = (plan.start(&mut memory).unwrap(), [T::ZERO; 2]);
+        tree.observe(40, 0).unwrap();
+        tree.run(surmise::UNLIMITED).unwrap();
+        tree.marginal(0, &mut marginal).unwrap();
+        // The chain settles in state 0 with probability 5/6 under the fault, and 1/7 without.
+        let expected = prior * 5.0 / 6.0 / (prior * 5.0 / 6.0 + (1.0 - prior) / 7.0);
+        assert_near(marginal[0].to_f64() / expected, 1.0, 1e-5, prior);
+    }
+}
+
+#[test]
+fn a_conditioned_plan_keeps_the_digits_of_a_rare_fault() {
+    for prior in [1e-4, 1e-9, 1e-20] {
+        check_rare_hub::<f32>(prior);
+        check_rare_hub::<f64>(prior);
+    }
+}
+
+#[test]
+fn rounding_stays_small_over_many_combinations_and_more_are_refused() {
+    let triangle = |index: usize| {
+        let child = |offset: usize, parents, table| {
+            Variable::new(format!("v{}", index + offset), states(2), parents, table)
+        };
+        let table = vec![0.3, 0.7, 0.6, 0.4, 0.1, 0.9, 0.2, 0.8];
+        [
+            root(index, 0.7),
+            child(1, vec![index], table[..4].to_vec()),
+            child(2, vec![index, index + 1], table.clone()),
+            child(3, vec![index, index + 1], table),
+        ]
+    };
+    let answer = |loops: usize| {
+        let network = Network::new("", (0..4 * loops).step_by(4).flat_map(triangle).collect())?;
+        let case = Case { query: (0..4 * loops).collect(), ..Case::default() };
+        Reasoner::<f32>::new(&network, Exact::Cutset, None)?.answer(&case)
+    };
+    for marginals in answer(16).unwrap().marginals.chunks(4) {
+        assert_near(marginals[0][0], 0.3, 5e-5, "a root");
+        assert_near(marginals[1][0], 0.3 * 0.3 + 0.7 * 0.6, 5e-5, "its child");
+    }
+    assert!(answer(21).unwrap_err().cause().contains("--method junction"));
 }

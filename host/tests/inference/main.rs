@@ -1,5 +1,6 @@
 //! Exact inference, against enumeration and against other tools' answers.
 
+mod adaptive;
 mod brute_force;
 mod limits;
 mod live;

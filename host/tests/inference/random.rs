@@ -12,11 +12,14 @@ fn tolerance<T>() -> f64 {
     if size_of::<T>() == 4 { 1e-5 } else { 1e-11 }
 }
 
+/// Rare states must have all their digits too, down to where plain floats may underflow.
 #[track_caller]
 fn assert_all_near<T: Real>(actual: &[impl Real], expected: &[f64], seed: u64) {
     assert_eq!(actual.len(), expected.len());
-    for (actual, &expected) in actual.iter().zip(expected) {
-        assert_near(actual.to_f64(), expected, tolerance::<T>(), seed);
+    let underflow = if size_of::<T>() == 4 { 1e-14 } else { 1e-250 };
+    for (actual, &expected) in actual.iter().map(|p| p.to_f64()).zip(expected) {
+        let allowed = tolerance::<T>() * expected + underflow;
+        assert!((actual - expected).abs() <= allowed, "{seed}: {actual:e}, not {expected:e}");
     }
 }
 

@@ -14,12 +14,13 @@ use crate::{Error, Image, Result, Word, kernels};
 
 /// Stands in a case for a variable that has no reading.
 pub const MISSING: u32 = u32::MAX;
+const SMALLEST_FLOAT: f32 = f32::from_bits(1);
 
 #[doc(hidden)]
 pub mod internal {
     /// The memory that C's handle reserves.
     pub const HANDLE_WORDS: usize = 24;
-    /// No learned probability but 0 is smaller, which a plan can count on.
+    /// No learned probability but 0 is smaller unless it starts so, which a plan can count on.
     pub const SMALLEST: f32 = 1.0 / (1 << 24) as f32;
     /// A row is halved when its counts reach this, well before one more case would round away.
     pub const LARGEST_TOTAL: f32 = (1 << 20) as f32;
@@ -133,7 +134,8 @@ impl<'a> Counts<'a> {
     }
 
     /// Writes a variable's learned table: a distribution for each combination of its parents'
-    /// states, the last parent fastest. An entry that started above 0 stays at least 2⁻²⁴.
+    /// states, the last parent fastest. An entry that started above 0 stays so, and falls below
+    /// 2⁻²⁴ only if it started there.
     pub fn table(&self, variable: u32, out: &mut [f32]) -> Result<()> {
         let Family { states, gate, numbers, first_number, .. } = self.network.family(variable)?;
         let out = out.get_mut(..numbers.len()).ok_or(Error::TooLittleMemory)?;
@@ -147,8 +149,11 @@ impl<'a> Counts<'a> {
             let total = kernels::sum(counts);
             // A row with no weight, as only a snapshot can have, keeps its prior.
             for (probability, &count) in out.iter_mut().zip(counts).filter(|_| total > 0.0) {
-                let is_possible = count > 0.0 || *probability > 0.0;
-                let least = if is_possible { internal::SMALLEST } else { 0.0 };
+                let least = match *probability {
+                    start if start == 0.0 && count == 0.0 => 0.0,
+                    start if start == 0.0 || start >= internal::SMALLEST => internal::SMALLEST,
+                    _ => SMALLEST_FLOAT,
+                };
                 *probability = if count / total > least { count / total } else { least };
             }
         }

@@ -161,7 +161,7 @@ impl<T: Real> JunctionTree<'_, T> {
         let (before, weight) = (self.pass.evidence, self.pass.weight);
         let evidence = if before.is_zero() { weight } else { before + weight };
         if self.plan.header.conditioned > 0 {
-            let share = (weight / evidence).narrow();
+            let (kept, share) = ((before / evidence).narrow(), (weight / evidence).narrow());
             while let Some(output) = self.plan.outputs()?.get(self.pass.output as usize) {
                 if self.marks.wants(self.pass.output) {
                     if !budget.spend(output.size.saturating_mul(2 * WIDE_COST)) {
@@ -173,8 +173,12 @@ impl<T: Real> JunctionTree<'_, T> {
                         let mean = self.tables.cells.at_mut(output.total as usize + index)?;
                         *mean = if before.is_zero() {
                             posterior
-                        } else {
+                        } else if share < T::HALF {
+                            // Over many light combinations, this form rounds far less.
                             *mean + (posterior - *mean) * share
+                        } else {
+                            // The other would cancel a rare fault that was certain until now.
+                            *mean * kept + posterior * share
                         };
                     }
                 }

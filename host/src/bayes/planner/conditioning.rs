@@ -30,14 +30,14 @@ pub(super) fn most_costly_variable(problem: &Problem, tree: &Contraction) -> Opt
 
 /// Conditions on a loop cutset: strips whatever is on no loop of the factor graph, takes the
 /// variable on the most factors that remain, and repeats.
-pub(super) fn cut_loops(problem: &mut Problem) -> Result<()> {
+pub(super) fn cut_loops(problem: &mut Problem, most_combinations: f64) -> Result<()> {
     loop {
         let degrees = degrees_on_loops(problem);
         let Some(variable) = best_value(problem, |variable| degrees[variable] as f64 - 1.0) else {
             return Ok(());
         };
         problem.condition_on(variable);
-        if problem.combinations() * problem.leaves.len() as f64 > MAX_WORK {
+        if problem.combinations() > most_combinations.min(MAX_WORK / problem.leaves.len() as f64) {
             let cause = format!(
                 "the loop cutset has more than {:.1e} combinations of states; use --method junction",
                 problem.combinations()

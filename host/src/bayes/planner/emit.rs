@@ -24,9 +24,10 @@ pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
         problem.planner.factors.iter().filter(|factor| problem.is_relevant[factor.owner]);
     let depth: i64 = relevant.map(|factor| i64::from(factor.depth)).sum();
     let is_bounded = problem.planner.network.is_normalized();
+    let is_shallow = depth <= PACKED_RANGE.into() && !problem.question.needs_exponents;
     let flags = [
         (flag::BOUNDED, is_bounded),
-        (flag::PACKED, is_bounded && depth <= PACKED_RANGE.into()),
+        (flag::PACKED, is_bounded && is_shallow),
         (flag::INCREMENTAL, problem.question.incremental),
         (flag::EXPLAINS, problem.explains()),
     ];

@@ -31,6 +31,8 @@ use crate::{Error, Result};
 
 /// The most multiply-adds in one run: a minute or so on a desktop.
 const MAX_WORK: f64 = 1e11;
+/// The most combinations of conditioned states that 32 bits can add up to within about 10⁻³.
+const MAX_NARROW_COMBINATIONS: f64 = (1 << 20) as f64;
 /// A plan with less work than this may well be for a microcontroller, where every instruction
 /// and byte counts, so it is the best of several searches.
 const SMALL_WORK: f64 = 5e4;
@@ -65,6 +67,8 @@ pub struct Question {
     pub is_reused: bool,
     /// Whether no tables are multiplied in advance, so that their entries can be replaced.
     pub keeps_tables: bool,
+    /// Whether those entries may become too small for the packed form of number.
+    pub needs_exponents: bool,
 }
 
 impl Question {
@@ -148,8 +152,10 @@ impl Planner<'_> {
     /// The same question always gives the same plan.
     pub fn plan<T: Real>(&self, question: &Question) -> Result<Plan<T>> {
         let mut problem = Problem::new(self, question)?;
+        let is_narrow = size_of::<T>() == size_of::<f32>();
+        let most_combinations = if is_narrow { MAX_NARROW_COMBINATIONS } else { MAX_WORK };
         if question.cuts_loops {
-            conditioning::cut_loops(&mut problem)?;
+            conditioning::cut_loops(&mut problem, most_combinations)?;
         }
         let limit = question.max_bytes.unwrap_or(DEFAULT_MAX_BYTES);
         let (mut first_work, mut smallest) = (None, f64::INFINITY);
@@ -158,7 +164,8 @@ impl Planner<'_> {
             let work =
                 tree.as_ref().map_or(f64::INFINITY, |tree| tree.work() * problem.combinations());
             let first_work = *first_work.get_or_insert(work);
-            let Some(mut tree) = tree.filter(|_| work <= MAX_WORK) else {
+            let is_feasible = work <= MAX_WORK && problem.combinations() <= most_combinations;
+            let Some(mut tree) = tree.filter(|_| is_feasible) else {
                 return Err(refusal(smallest, work, limit, &problem));
             };
             let mut bytes = tree.largest_table() * size_of::<T>() as f64;
