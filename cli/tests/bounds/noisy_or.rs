@@ -37,7 +37,7 @@ fn random_layers(random: &mut Random) -> Layers {
 
 #[test]
 fn no_bound_is_violated_in_ten_thousand_cases() {
-    let (mut impossible, mut rare, mut inexact) = (0, 0, 0);
+    let (mut impossible, mut rare, mut wide) = (0, 0, 0);
     for seed in 0..10_000 {
         let random = &mut Random::new(seed);
         let layers = random_layers(random);
@@ -54,7 +54,15 @@ fn no_bound_is_violated_in_ten_thousand_cases() {
             observe(&mut bounds, &evidence);
             let Some(sliced) = run_checked(&mut bounds, 2000, &truths, &case) else { continue };
             assert!(truths[0].is_finite(), "{case:?}");
-            inexact += u32::from(!bounds.is_exact().unwrap());
+            let is_wide = sliced.iter().any(|answer| answer.high() - answer.low() > 0.01);
+            wide += u32::from(is_wide);
+            if bounds.is_exact().unwrap() {
+                assert!(!is_wide, "{sliced:?} {case:?}");
+                for (answer, &truth) in sliced.iter().zip(&truths).skip(1) {
+                    let error = (f64::from(answer.estimate()) - truth).abs();
+                    assert!(error <= 1e-3 * truth + 1e-30, "{answer:?} {truth} {case:?}");
+                }
+            }
             if exact == effects {
                 assert!(bounds.is_exact().unwrap(), "{case:?}");
                 for (answer, &truth) in sliced.iter().zip(&truths) {
@@ -68,7 +76,7 @@ fn no_bound_is_violated_in_ten_thousand_cases() {
         impossible += u32::from(truths[0].is_infinite());
         rare += u32::from(truths[0].is_finite() && truths[0] < 1e-45f64.ln());
     }
-    assert!(impossible > 300 && rare > 100 && inexact < 30, "{impossible} {rare} {inexact}");
+    assert!(impossible > 300 && rare > 100 && wide < 30, "{impossible} {rare} {wide}");
 }
 
 #[test]

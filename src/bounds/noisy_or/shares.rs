@@ -11,6 +11,9 @@ use crate::bounds::interval::{Interval, LogSum, roundings};
 use crate::error::At;
 use crate::steps::{Flow, Steps};
 
+/// An interval is tight if it is at most 2 to this of its value wide.
+const TIGHT: i32 = -8;
+
 /// A bound of `mass`·exp(`scale`). The causes' shares of it are in the same unit, and all are
 /// right to within a factor of exp(`error`).
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +72,8 @@ pub struct Sides<T> {
     pub lower: Side<T>,
     /// The best lower bound so far. It converges long before the upper, so estimates come from it.
     best_lower: T,
+    /// Whether every interval, however rare its cause, was tight when last published.
+    pub are_tight: bool,
 }
 
 impl<T: Real> Sides<T> {
@@ -76,16 +81,18 @@ impl<T: Real> Sides<T> {
         upper: Side::empty(T::ZERO),
         lower: Side::empty(T::ZERO),
         best_lower: T::NEG_INFINITY,
+        are_tight: false,
     };
 }
 
 impl<T: Real> Problem<'_, '_, T> {
     /// Narrows the answer by the latest bounds and their shares.
     pub fn publish(&mut self, steps: &mut Steps, answer: &mut Answer<T>) -> Flow {
-        let Sides { upper, lower, best_lower } = self.state.sides;
+        let Sides { upper, lower, best_lower, .. } = self.state.sides;
         let is_best = lower.log().high() >= best_lower;
         if steps.is_live() {
             answer.log_evidence.narrow(Interval::new(lower.log().low(), upper.log().high()));
+            self.state.sides.are_tight = super::gap(answer) <= T::power_of_two(TIGHT);
             if is_best {
                 self.state.sides.best_lower = lower.log().low();
                 answer.log_evidence.guess(lower.scale + lower.mass.ln());
@@ -107,6 +114,8 @@ impl<T: Real> Problem<'_, '_, T> {
             if is_best {
                 posterior.guess(on / (on + off));
             }
+            let (low, high) = (posterior.get().low(), posterior.get().high());
+            this.state.sides.are_tight &= high - low <= high * T::power_of_two(TIGHT);
             Ok(())
         })?;
         if steps.is_live() {

@@ -22,6 +22,8 @@ const NODE_SWEEPS: usize = 2;
 const DEEPEST: usize = 125;
 /// The lower bound's unit stays within this many nats of the upper bound, so it cannot overflow.
 const WIDEST_SCALE: i32 = 60;
+/// A round that ends this many nats below its unit may have lost leaves to underflow, and is redone.
+const STALE_SCALE: i32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Search<T> {
@@ -113,7 +115,11 @@ impl<T: Real> Problem<'_, '_, T> {
                 search.plan_next_round();
             }
             self.publish(steps, answer)?;
-            answer.is_exact = !(self.state.search.can_go_on || self.state.search.is_cramped);
+            let (search, sides) = (&mut self.state.search, &self.state.sides);
+            search.can_go_on |=
+                answer.log_evidence.get().high() < sides.upper.scale - T::from_i32(STALE_SCALE);
+            // A leaf whose bounds meet may still leave a rare cause in doubt.
+            answer.is_exact = sides.are_tight && !(search.can_go_on || search.is_cramped);
             Ok(())
         })
     }
