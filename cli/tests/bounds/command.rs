@@ -131,3 +131,45 @@ fn gibbs_sampling_runs_on_dense_networks() {
         }
     }
 }
+
+#[test]
+fn a_rare_effect_keeps_its_digits() {
+    for (rare, flags) in [(2f64.powi(-24), "--device"), (2f64.powi(-60), "--device"), (1e-18, "")] {
+        let mut layers = Layers::of_causes(false, vec![0.25, 0.125]);
+        layers.add_effect(0.0625, vec![(0, 0.5), (1, 0.75)]);
+        layers.add_effect(rare, vec![(0, rare), (1, 2.0 * rare)]);
+        layers.add_effect(0.0, vec![(0, rare)]);
+        let posteriors = layers.enumerate(&[(2, 1)]).1;
+        let answer = run("infer", &layers.csv(), &format!("--given V2=yes {flags}")).unwrap();
+        assert_eq!(answer["quality"], "exact");
+        for effect in [3, 4] {
+            let estimate = answer["marginals"][format!("V{effect}")]["yes"].as_f64().unwrap();
+            assert_near(estimate / posteriors[effect], 1.0, 1e-4, rare);
+        }
+    }
+}
+
+#[test]
+fn compile_picks_the_method_that_infer_does() {
+    let random = &mut Random::new(4);
+    let mut deep = Layers::diagnosis(random, 3, 2);
+    deep.add_effect(0.01, vec![(0, 0.7), (4, 0.4)]);
+    for (layers, flags, method) in [
+        (Layers::diagnosis(random, 7, 8), "", "bounds"),
+        (Layers::diagnosis(random, 7, 8), "--mpe", "junction"),
+        (deep.clone(), "", "junction"),
+        (deep, "--method bounds", "bounds"),
+        (Layers::weak_sigmoid(random, 5, &[4]), "", "junction"),
+        (Layers::weak_sigmoid(random, 5, &[4, 5]), "", "junction"),
+        (Layers::weak_sigmoid(random, 30, &[4]), "", "bounds"),
+        (Layers::weak_sigmoid(random, 100, &[1]), "", "bounds"),
+    ] {
+        let (folder, text) = (tempfile::tempdir().unwrap(), layers.csv());
+        let output = format!("{flags} -o {}", folder.path().join("image").display());
+        assert_eq!(run("infer", &text, flags).unwrap()["method"], method);
+        assert_eq!(run("compile", &text, &output).unwrap()["method"], method);
+    }
+    let dense = Layers::weak_sigmoid(random, 40, &[40, 4]).csv();
+    let error = run("compile", &dense, "-o unwritten").unwrap_err();
+    assert!(error.cause().contains("--method bounds"), "{error}");
+}

@@ -15,8 +15,12 @@ const DESKTOP_BYTES: usize = 256 << 20;
 /// recurrence is the cheaper.
 const EXACT_EFFECTS_WORK: u64 = 60_000_000_000;
 const BOUNDED_EFFECTS_WORK: u64 = 4_000_000_000;
+/// The work that a rare effect's second run may have, however cheap the first was.
+const LEAST_WORK: u64 = 100_000;
 /// So few effects get their own runs whatever that costs.
 const FEW_EFFECTS: usize = 2;
+/// An interval wider than this share of its value has lost too many digits to be called exact.
+const WIDEST_EXACT: f64 = 1.0 / 256.0;
 
 /// An interval that holds a value, and an estimate inside it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,7 +112,7 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Bounds the evidence, and each variable of `query`. `evidence` has (variable, state) pairs.
     pub fn answer(&self, evidence: &[(usize, usize)], query: &[usize]) -> Result<Answer> {
         let view = LayeredView::from_parts(&self.parts.0, &self.parts.1)?;
-        let run = self.run(view, &mut vec![0; self.words], evidence, true)?;
+        let run = self.run(view, &mut vec![0; self.words], evidence, self.work, true)?;
         let run = run.ok_or_else(|| self.impossible(evidence))?;
         let mut known = run.posteriors.clone();
         evidence
@@ -161,13 +165,14 @@ impl<'a, T: Real> Solver<'a, T> {
         view: LayeredView<T>,
         memory: &mut [surmise::Word],
         evidence: &[(usize, usize)],
+        work: Option<u64>,
         wants_posteriors: bool,
     ) -> Result<Option<Run<T>>> {
         let asked = if wants_posteriors { self.model.network.variables().len() } else { 0 };
         let run = match self.engine {
             Engine::NoisyOr => {
                 let mut bounds = NoisyOr::new(view, memory)?;
-                self.work.into_iter().for_each(|work| bounds.set_work_limit(work));
+                work.into_iter().for_each(|work| bounds.set_work_limit(work));
                 if !wants_posteriors {
                     bounds.skip_posteriors();
                 }
@@ -193,17 +198,33 @@ impl<'a, T: Real> Solver<'a, T> {
         (evidence, whole): (&[(usize, usize)], &Run<T>),
         variable: usize,
     ) -> Result<(Range, bool)> {
-        let mut with =
-            |state| self.run(view, memory, &[evidence, &[(variable, state)]].concat(), false);
-        let off = with(0)?;
+        let mut with = |state, work| {
+            self.run(view, memory, &[evidence, &[(variable, state)]].concat(), work, false)
+        };
+        let off = with(0, self.work)?;
         // One more negative finding keeps an exact run exact, where a positive one might not.
         if let Some(off) = off.as_ref().filter(|off| whole.is_exact && off.is_exact) {
-            let (off, whole) = (Range::from(off.log_evidence), Range::from(whole.log_evidence));
-            let logs = [off.high - whole.low, off.estimate - whole.estimate, off.low - whole.high];
-            return Ok((Range::padded(logs.map(|log| -log.exp_m1()), 4.0 * f64::EPSILON), true));
+            let (part, all) = (Range::from(off.log_evidence), Range::from(whole.log_evidence));
+            let logs = [part.high - all.low, part.estimate - all.estimate, part.low - all.high];
+            let rest = Range::padded(logs.map(|log| -log.exp_m1()), 4.0 * f64::EPSILON);
+            if rest.high - rest.low <= WIDEST_EXACT * rest.high {
+                return Ok((rest, true));
+            }
+            // A rare effect cancels in that difference. The positive finding doubles the tables.
+            let work = (4 * whole.work + LEAST_WORK).min(self.work.unwrap_or(u64::MAX));
+            let on = match with(1, Some(work)) {
+                Err(error) if error.kind() == "limit" => return Ok((rest, false)),
+                on => on?,
+            };
+            let is_exact = on.as_ref().is_none_or(|on| on.is_exact);
+            let on = Bounded::posterior(on.map(|on| on.log_evidence), Some(off.log_evidence));
+            let on = Range::from(on);
+            let ends = [on.low.max(rest.low), on.estimate, on.high.min(rest.high)];
+            return Ok((Range::padded(ends, 0.0), is_exact));
         }
         let is_certain = off.is_none();
-        let (on, off) = (with(1)?.map(|run| run.log_evidence), off.map(|run| run.log_evidence));
+        let (on, off) =
+            (with(1, self.work)?.map(|run| run.log_evidence), off.map(|run| run.log_evidence));
         if on.is_none() && is_certain {
             return Err(self.impossible(evidence));
         }
@@ -239,7 +260,7 @@ impl<'a, T: Real> Solver<'a, T> {
             return Range::padded(inputs.map(|z| 1.0 / (1.0 + (-z).exp())), error * scale);
         }
         let fires = |end: fn(&Range) -> f64| arcs.iter().map(move |(range, q)| end(range) * q);
-        let any = |end| 1.0 - fires(end).map(|p| 1.0 - p).product::<f64>();
+        let any = |end| fires(end).fold(0.0, |any, p| any + (1.0 - any) * p);
         let (low, high) = match are_independent {
             true => (any(|range| range.low), any(|range| range.high)),
             false => (
@@ -247,10 +268,8 @@ impl<'a, T: Real> Solver<'a, T> {
                 fires(|range| range.high).sum::<f64>().min(any(|_| 1.0)),
             ),
         };
-        Range::padded(
-            [low, any(|range| range.estimate), high].map(|p| base + (1.0 - base) * p),
-            error,
-        )
+        let ends = [low, any(|range| range.estimate), high].map(|p| base + (1.0 - base) * p);
+        Range::padded(ends, error)
     }
 
     /// Names a reading that the others rule out, where that is plain to see.

@@ -14,6 +14,7 @@ use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Resu
 const DEFAULT_EXACT: usize = 8;
 /// Tables for more would take too long to fill.
 const MOST_EXACT: usize = 26;
+const OTHERWISE: &str = "--method bounds makes a small image, whose intervals may be wide";
 
 /// The object that bounds a network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +60,12 @@ impl Layered {
 
 pub fn compile(model: &Layered, options: &CompileOptions) -> Result<Compiled> {
     match options.method.as_deref().unwrap_or("auto") {
+        "auto" if options.mpe || !model.suits_bounds() => {
+            return model.network.compile(options).map_err(|error| match error.kind() {
+                "limit" => Error::new("limit", format!("{}; {OTHERWISE}", error.cause())),
+                _ => error,
+            });
+        }
         "auto" | "bounds" => options.allow_only("bounds on a layered network", &["method"])?,
         "junction" | "polytree" | "cutset" | "gibbs" => return model.network.compile(options),
         other => {
@@ -80,16 +87,19 @@ pub fn compile(model: &Layered, options: &CompileOptions) -> Result<Compiled> {
     let plain = model.network.contents(&structure, &numbers, HANDLE_WORDS + words, work);
     let mut contents = Contents { kind: Kind::Layered, version: VERSION, ..plain };
     contents.constants.push(Constant::number("causes", causes));
+    let finish = |contents| {
+        let compiled = Compiled::new(contents, options)?;
+        Ok(compiled.with_fact("method", "bounds").with_fact("object", object))
+    };
     if model.engine() != Engine::NoisyOr {
-        return Ok(Compiled::new(contents, options)?.with_fact("object", object));
+        return finish(contents);
     }
     let fits =
         |positives, exact| NoisyOr::<f32>::memory_words(causes, effects, positives, exact) <= words;
     let most_positives = (1..=effects).take_while(|&count| fits(count, 0)).count();
     let most_exact = (1..=effects.min(MOST_EXACT)).take_while(|&count| fits(count, count)).count();
     contents.constants.push(Constant::number("most_positives", most_positives));
-    let compiled = Compiled::new(contents, options)?.with_fact("object", object);
-    Ok(compiled
+    Ok(finish(contents)?
         .with_fact("most_positives", most_positives)
         .with_fact("exact_positives", most_exact))
 }

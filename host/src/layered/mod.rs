@@ -14,6 +14,11 @@ use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
 use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
 
+/// A sigmoid network with no more causes than this is answered exactly.
+const FEW_CAUSES: usize = 18;
+/// So is a polytree of sigmoids with no more parents than this, whose full tables can be written.
+const FEW_PARENTS: usize = 23;
+
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
     let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
@@ -68,6 +73,13 @@ impl Layered {
             depths[variable] = 1 + parents.map(|&parent| depths[parent]).max().unwrap_or(0);
         }
         depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// Whether `--method auto` means bounds, in `infer` and `compile` alike.
+    pub fn suits_bounds(&self) -> bool {
+        let has_tables = self.network.variables().iter().all(|v| v.parents.len() <= FEW_PARENTS);
+        let is_easy = self.causes() <= FEW_CAUSES || (has_tables && self.network.is_polytree());
+        self.layers() <= 2 && (self.link == Link::NoisyOr || !is_easy)
     }
 
     /// A variable's prior, leak or bias.

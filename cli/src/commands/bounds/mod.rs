@@ -5,7 +5,6 @@ use std::time::Instant;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 use surmise::Real;
-use surmise::bounds::Link;
 use surmise_host::bayes::Case;
 use surmise_host::layered::{Answer, Layered, Limits, Range, Solver};
 use surmise_host::{Error, Model, Result};
@@ -16,8 +15,6 @@ use crate::report::{Report, aligned, bar, number};
 
 /// The most causes that are shown to people, unless they were asked for.
 const SHOWN: usize = 15;
-/// A sigmoid network with no more causes than this is answered exactly.
-const FEW_CAUSES: usize = 18;
 
 /// Answers if the model is a dense layered network.
 pub fn infer(model: &Model, flags: &Infer, context: &Context) -> Result<Option<Report>> {
@@ -34,11 +31,7 @@ pub fn infer(model: &Model, flags: &Infer, context: &Context) -> Result<Option<R
             ));
         }
         Method::Bounds => true,
-        Method::Auto if needs_tree || model.layers() > 2 => false,
-        Method::Auto => {
-            model.link() == Link::NoisyOr
-                || !(model.causes() <= FEW_CAUSES || model.network().is_polytree())
-        }
+        Method::Auto => !needs_tree && model.suits_bounds(),
         _ => false,
     };
     let report = match context.device {

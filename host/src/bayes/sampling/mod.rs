@@ -96,8 +96,7 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
     let (structure, numbers) = network.parts()?;
     let view = NetworkView::from_parts(&structure, &numbers)?;
     let memory_words = HANDLE_WORDS + Gibbs::memory_words_for(&view);
-    Compiled::new(
-        network.contents(&structure, &numbers, memory_words, sweep_work(&view, |_| true)?),
-        options,
-    )
+    let contents =
+        network.contents(&structure, &numbers, memory_words, sweep_work(&view, |_| true)?);
+    Ok(Compiled::new(contents, options)?.with_fact("method", "gibbs"))
 }
