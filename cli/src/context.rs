@@ -4,12 +4,13 @@ use std::fmt::Display;
 use std::io::Write;
 use std::ops::Deref;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use surmise_host::input::{Input, Source};
 use surmise_host::{Model, Result};
 
+use crate::output::Output;
 use crate::reading::Reading;
 
 #[derive(clap::Args)]
@@ -26,6 +27,8 @@ pub struct Context {
     /// Of all the tables that were read, if any was.
     #[arg(skip)]
     unused_columns: Mutex<Option<Vec<String>>>,
+    #[arg(skip)]
+    output: Mutex<Output>,
 }
 
 /// Writes a line to standard error, which may have been closed.
@@ -74,6 +77,11 @@ impl Context {
 
     pub fn warn(&self, warning: impl Display) {
         say("warning", warning);
+    }
+
+    /// For what is printed before the report.
+    pub fn output(&self) -> MutexGuard<'_, Output> {
+        self.output.lock().unwrap()
     }
 
     pub fn take_unused_columns(&self) -> Option<Vec<String>> {

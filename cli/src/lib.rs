@@ -5,19 +5,21 @@
 
 mod commands;
 mod context;
+mod interrupts;
+mod output;
 mod reading;
 mod report;
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use serde_json::{Value, json};
+use serde_json::Value;
 use surmise_host::{Error, Result};
 
 use crate::commands::Command;
 use crate::context::Context;
+use crate::output::Output;
 use crate::report::Report;
 
 const EXAMPLES: &str = "Examples:
@@ -36,53 +38,55 @@ struct Arguments {
 }
 
 impl Arguments {
-    /// Runs the command, and names the columns that it had no use for.
-    fn run(self) -> Result<Report> {
-        let mut report = self.command.run(&self.context)?;
-        if let Some(columns) = self.context.take_unused_columns() {
-            if !columns.is_empty() && !self.context.json {
+    /// Runs the command, and names the columns that it had no use for. Also gives back the output,
+    /// which may have been begun.
+    fn run(self) -> (Result<Report>, Output) {
+        let Self { command, context } = self;
+        let mut outcome = command.run(&context);
+        if let Some((report, columns)) = outcome.as_mut().ok().zip(context.take_unused_columns()) {
+            if !columns.is_empty() && !context.json {
                 context::say("unused columns", columns.join(", ").replace(char::is_control, " "));
             }
             report.json["unused_columns"] = columns.into();
         }
-        Ok(report)
+        (outcome, std::mem::take(&mut context.output()))
     }
 }
 
 /// Runs a command in this process, and returns what `--json` would print.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Value> {
     let arguments = ["surmise".into()].into_iter().chain(arguments.into_iter().map(Into::into));
-    let arguments = Arguments::try_parse_from::<_, OsString>(arguments)
+    let mut arguments = Arguments::try_parse_from::<_, OsString>(arguments)
         .map_err(|error| Error::new("usage", error.to_string()))?;
-    arguments.run().map(|report| report.json)
+    arguments.context.json = true;
+    *arguments.context.output() = Output::captured();
+    let (outcome, output) = arguments.run();
+    output.into_document(outcome?.json)
 }
 
 /// Runs the command that this process was given.
 pub fn main() -> ExitCode {
     let wants_json = std::env::args_os().any(|argument| argument == "--json");
-    let outcome = match Arguments::try_parse() {
-        Ok(arguments) => arguments.run(),
+    let (outcome, mut output) = match Arguments::try_parse() {
+        Ok(arguments) => interrupts::deferred_while_writing(|| arguments.run()),
         Err(error) if wants_json && error.use_stderr() => {
-            Err(Error::new("usage", error.to_string().trim_start_matches("error: ").trim_end()))
+            let cause = error.to_string().trim_start_matches("error: ").trim_end().to_owned();
+            (Err(Error::new("usage", cause)), Output::default())
         }
         Err(error) => error.exit(),
     };
-    let (text, status) = match outcome {
-        Ok(report) if wants_json => (format!("{:#}\n", report.json), 0),
-        Ok(report) => (report.text, 0),
-        Err(error) => {
-            context::say("error", &error);
-            let failure = json!({"error": {"kind": error.kind(), "message": error.to_string()}});
-            let text = if wants_json { format!("{failure:#}\n") } else { String::new() };
-            (text, if error.kind() == "usage" { 2 } else { 1 })
-        }
+    let printed = match &outcome {
+        Ok(report) if wants_json => output.end_document(&report.json),
+        Ok(report) => output.write(&report.text),
+        Err(error) if wants_json => output.end_document(&Report::of_failure(error).json),
+        Err(_) => Ok(()),
     };
-    let mut output = std::io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            context::say("error", format!("cannot write the output: {error}"));
-            ExitCode::FAILURE
+    let printed = printed.and_then(|()| output.flush());
+    match outcome.and(printed) {
+        Err(error) if error.kind() != output::CLOSED => {
+            context::say("error", &error);
+            ExitCode::from(if error.kind() == "usage" { 2 } else { 1 })
         }
-        _ => ExitCode::from(status),
+        _ => ExitCode::SUCCESS,
     }
 }

@@ -10,8 +10,12 @@ enum Decimal {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Dates {
-    DayFirst,
-    MonthFirst,
+    #[value(name = "day-first")]
+    Day,
+    #[value(name = "month-first")]
+    Month,
+    #[value(name = "year-first")]
+    Year,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -66,8 +70,9 @@ impl Reading {
             Decimal::Comma => DecimalMark::Comma,
         });
         options.date_order = self.dates.map(|order| match order {
-            Dates::DayFirst => DateOrder::DayFirst,
-            Dates::MonthFirst => DateOrder::MonthFirst,
+            Dates::Day => DateOrder::DayFirst,
+            Dates::Month => DateOrder::MonthFirst,
+            Dates::Year => DateOrder::YearFirst,
         });
         options.table_order = self.table_order.map(|writer| match writer {
             Tables::Standard => TableOrder::Standard,

@@ -1,6 +1,7 @@
 //! What a command has to say, for programs and for people.
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use surmise_host::Error;
 
 /// The output of a command that succeeded.
 pub struct Report {
@@ -9,6 +10,11 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn of_failure(error: &Error) -> Self {
+        let json = json!({"error": {"kind": error.kind(), "message": error.to_string()}});
+        Self { json, text: format!("error: {error}\n") }
+    }
+
     /// A JSON object, shown to people as a key and a value on each line.
     pub fn facts(json: Value) -> Self {
         let show = |value: &Value| match value {

@@ -44,15 +44,12 @@ impl Network {
 
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
-    // A name with its suffix asks for an ordinary network.
-    let mut names = [&options.observed, &options.optional, &options.query].into_iter().flatten();
-    if method == "auto"
-        && !names.any(|name| network.find(name).is_ok())
-        && let Some(dynamic) = Dynamic::find(network)
-    {
+    let names = [&options.observed[..], &options.optional, &options.query].concat();
+    if let Some(dynamic) = Dynamic::meant_by(network, &names).filter(|_| method == "auto") {
         return dynamic.compile(options);
     }
     match method {
+        "filter" => Dynamic::required(network)?.compile(options),
         "adaptive" => adaptive::compile(network, &question(network, options)?, options),
         "auto" | "junction" => junction_tree(network, options, false),
         "cutset" => junction_tree(network, options, true),
@@ -61,7 +58,7 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
         other => Err(Error::new(
             "usage",
             format!(
-                "--method {other} does not apply to a Bayesian network; choose junction, polytree, cutset, gibbs or adaptive"
+                "--method {other} does not apply to a Bayesian network; choose junction, polytree, cutset, gibbs, adaptive or filter"
             ),
         )),
     }

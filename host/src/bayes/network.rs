@@ -7,7 +7,7 @@ use surmise::internal::Arithmetic;
 
 use super::readings::Cuts;
 use super::{Gate, formats};
-use crate::input::{MAX_ENTRIES, NameList, narrow_probability};
+use crate::input::{MAX_ENTRIES, NameList, Tick, narrow_probability};
 use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 
 /// A variable, its parents, and how it depends on them.
@@ -42,6 +42,7 @@ pub struct Network {
     names: NameList,
     order: Vec<usize>,
     normalized: bool,
+    tick: Option<Tick>,
 }
 
 impl Network {
@@ -79,7 +80,7 @@ impl Network {
         let sums_to_one = |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-9;
         let normalized = (variables.iter().filter(|v| v.gate == Gate::Table))
             .all(|v| v.numbers.chunks(v.states.len()).all(sums_to_one));
-        Ok(Self { name: name.to_owned(), variables, names, order, normalized })
+        Ok(Self { name: name.to_owned(), variables, names, order, normalized, tick: None })
     }
 
     /// Checks variables that came from no file.
@@ -89,6 +90,15 @@ impl Network {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// For a two-slice network, how long a tick is, if that is known.
+    pub fn tick(&self) -> Option<Tick> {
+        self.tick
+    }
+
+    pub fn with_tick(self, tick: Option<Tick>) -> Self {
+        Self { tick, ..self }
     }
 
     pub fn variables(&self) -> &[Variable] {
@@ -326,14 +336,18 @@ impl ModelKind for Network {
     }
 
     fn facts(&self) -> Value {
-        json!({
+        let mut facts = json!({
             "kind": "network",
             "variables": self.variables.len(),
             "arcs": self.variables.iter().map(|v| v.parents.len()).sum::<usize>(),
             "parameters": self.free_parameters(),
             "table_entries": self.variables.iter().map(|v| v.numbers.len()).sum::<usize>(),
             "polytree": self.is_polytree(),
-        })
+        });
+        if let Some(tick) = self.tick {
+            facts["tick"] = tick.to_string().into();
+        }
+        facts
     }
 
     fn compile(&self, options: &CompileOptions) -> Result<Compiled> {

@@ -8,6 +8,9 @@ mod probabilities;
 mod source;
 mod spellings;
 mod table;
+mod tick;
+mod timeline;
+mod times;
 
 pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
@@ -16,6 +19,8 @@ pub use probabilities::{narrow_probability, normalize_row, rounding, rounding_ex
 pub use source::{Input, Source, extension};
 pub use spellings::{Settled, Spellings};
 pub use table::{Row, Table, is_headed};
+pub use tick::{Tick, TimeUnit};
+pub use timeline::{Keys, Place, TIME_HEADINGS, TickRule, Timeline};
 
 /// The largest file that is held whole.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;

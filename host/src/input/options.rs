@@ -43,13 +43,15 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// Which comes first in a date that ends with its year.
+/// Which comes first in a date that does not start with four digits of its year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     /// `31/01/2025`
     DayFirst,
     /// `01/31/2025`
     MonthFirst,
+    /// `25/01/31`
+    YearFirst,
 }
 
 /// Whose order a network's tables are in.

@@ -103,38 +103,48 @@ impl Spellings {
         self.uses[spelling].0
     }
 
-    /// Merges the spellings of each name, and refuses two that may or may not be one.
-    /// `what` is in the plural, such as `the states`.
-    pub fn settle(&self, what: &str, input: &Input) -> Result<Settled> {
+    /// For each spelling, the number of its name, by first appearance. Refuses two spellings that
+    /// may or may not be one name. `what` is in the plural, such as `the states`.
+    pub fn numbers(&self, what: &str, input: &Input) -> Result<Vec<u32>> {
         let rule = input.options().spelling;
-        let mut by_key = FxHashMap::<Cow<str>, u32>::default();
-        let numbers: Vec<_> = (self.iter())
-            .map(|spelling| {
-                let key =
-                    if rule == Some(Spelling::Exact) { spelling.into() } else { fold(spelling) };
-                let next = by_key.len() as u32;
-                *by_key.entry(key).or_insert(next)
-            })
-            .collect();
+        let (mut by_key, mut numbers) = (FxHashMap::<Cow<str>, u32>::default(), Vec::new());
+        for spelling in self.iter() {
+            let key = if rule == Some(Spelling::Exact) { spelling.into() } else { fold(spelling) };
+            let next = by_key.len() as u32;
+            numbers.push(*by_key.entry(key).or_insert(next));
+        }
         let is_answer = |pair: &[&str; 2]| pair.iter().all(|&letter| by_key.contains_key(letter));
-        let may_doubt = rule.is_none() && !(by_key.len() == 2 && ANSWERS.iter().any(is_answer));
-        drop(by_key);
+        if rule.is_some() || (by_key.len() == 2 && ANSWERS.iter().any(is_answer)) {
+            return Ok(numbers);
+        }
+        let mut firsts = Vec::new();
+        for (spelling, &name) in numbers.iter().enumerate() {
+            match firsts.get(name as usize) {
+                None => firsts.push(spelling),
+                Some(&first) if leaves_no_doubt([&self[first], &self[spelling]]) => {}
+                Some(&first) => return Err(self.doubt(what, [first, spelling], input)),
+            }
+        }
+        Ok(numbers)
+    }
 
+    /// Like [`numbers`](Self::numbers), with the names.
+    pub fn settle(&self, what: &str, input: &Input) -> Result<Settled> {
+        let numbers = self.numbers(what, input)?;
         // On a tie the plainest form wins, and then lower case, whatever the order of the rows.
         let merit = |spelling: usize| {
             (self.uses[spelling].1, identity(&self[spelling]) == self[spelling], &self[spelling])
         };
         let (mut best, mut offsets) = (Vec::new(), Vec::new());
         for (spelling, &name) in numbers.iter().enumerate() {
-            let Some(other) = best.get_mut(name as usize) else {
-                best.push(spelling);
-                offsets.push(self.offset(spelling));
-                continue;
-            };
-            if may_doubt && !leaves_no_doubt([&self[*other], &self[spelling]]) {
-                return Err(self.doubt(what, [*other, spelling], input));
+            match best.get_mut(name as usize) {
+                Some(other) if merit(spelling) > merit(*other) => *other = spelling,
+                Some(_) => {}
+                None => {
+                    best.push(spelling);
+                    offsets.push(self.offset(spelling));
+                }
             }
-            *other = if merit(spelling) > merit(*other) { spelling } else { *other };
         }
         let names = best.into_iter().map(|spelling| &self[spelling]).collect();
         Ok(Settled { names, numbers, offsets })

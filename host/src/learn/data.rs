@@ -32,8 +32,9 @@ impl Column {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Data {
     pub columns: Vec<Column>,
-    /// For each row of a time series, whether it starts a run. Empty if rows are separate cases.
-    pub starts: Vec<bool>,
+    /// For each row of a time series, the ticks since the row before, or 0 if it starts a run.
+    /// Empty if rows are separate cases.
+    pub ticks: Vec<u64>,
 }
 
 impl Data {
@@ -55,17 +56,17 @@ impl Data {
 
     /// These rows, which in a time series must be whole runs.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let starts = rows.iter().filter_map(|&row| self.starts.get(row).copied()).collect();
-        Self { columns: self.columns.iter().map(|column| column.select(rows)).collect(), starts }
+        let ticks = rows.iter().filter_map(|&row| self.ticks.get(row).copied()).collect();
+        Self { columns: self.columns.iter().map(|column| column.select(rows)).collect(), ticks }
     }
 
-    /// Each row of a time series that does not start a run, after the row before it.
+    /// Each row of a time series that is one tick after the row before it, beside that row.
     pub(super) fn transitions(&self) -> Self {
         let (before, now): (Vec<_>, Vec<_>) =
-            (1..self.rows()).filter(|&row| !self.starts[row]).map(|row| (row - 1, row)).unzip();
+            (1..self.rows()).filter(|&row| self.ticks[row] == 1).map(|row| (row - 1, row)).unzip();
         Self {
             columns: [self.select(&before).columns, self.select(&now).columns].concat(),
-            starts: Vec::new(),
+            ticks: Vec::new(),
         }
     }
 

@@ -26,7 +26,7 @@ pub enum Shape {
     Tree,
     /// The targets are the parents of every other column.
     Naive,
-    Given(Network),
+    Given(Box<Network>),
 }
 
 #[derive(Clone, Debug)]
@@ -107,7 +107,7 @@ impl Learner {
 
     /// Calls `progress` after each step of the work.
     pub fn learn(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
-        let learned = match (data.starts.is_empty(), self.noisy_or) {
+        let learned = match (data.ticks.is_empty(), self.noisy_or) {
             (true, false) => self.learn_cases(data, progress)?,
             (true, true) => self.learn_gates(data)?,
             (false, false) => self.learn_series(data, progress)?,
@@ -197,22 +197,20 @@ impl Learner {
         }
         let transitions = data.transitions();
         if transitions.rows() == 0 {
-            return Err(Error::new("model", "no run has more than one row"));
+            return Err(Error::new("model", "no run has two rows that are one tick apart"));
         }
         let counted = |_: &Data, parents: &[Vec<usize>]| {
             Ok(self.count_slices(data, &transitions, parents)?.both)
         };
         let parents = self.graph(&transitions, data.columns.len(), &counted, progress)?;
         let dynamic = self.count_slices(data, &transitions, &parents)?;
-        let log_likelihood = dynamic.filter::<f64, _>(|ticks| {
+        let log_likelihood = dynamic.filter::<f64, f64>(|ticks| {
             let tick = |row: usize| {
-                if data.starts[row] {
-                    ticks.reset();
-                }
+                ticks.skip_to(data.ticks[row])?;
                 let answer = ticks.advance(&data.readings(row).collect::<Vec<_>>(), &[]);
-                answer.map_or(f64::NEG_INFINITY, |answer| answer.log_evidence)
+                Ok(answer.map_or(f64::NEG_INFINITY, |answer| answer.log_evidence))
             };
-            Ok((0..data.rows()).map(tick).sum())
+            (0..data.rows()).map(tick).sum()
         })?;
         let free = |v: &Variable| v.numbers.len() - v.numbers.len() / v.states.len();
         let own_start = |(first, later): (&Variable, &Variable)| {
@@ -240,7 +238,7 @@ impl Learner {
     ) -> Result<Dynamic> {
         let count = data.columns.len();
         let starts =
-            data.select(&(0..data.rows()).filter(|&row| data.starts[row]).collect::<Vec<_>>());
+            data.select(&(0..data.rows()).filter(|&row| data.ticks[row] == 0).collect::<Vec<_>>());
         let variable = |data: &Data, child: usize, parents: &[usize]| {
             let family = family(parents, child);
             if data.entries(&family) > crate::input::MAX_ENTRIES / 16 {

@@ -2,10 +2,12 @@
 
 use super::bins::Binning;
 use super::written::{Cells, Choice, MOST_STATES, Written};
-use super::{Column, Data, MISSING, Runs};
+use super::{Column, Data, MISSING};
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
-use crate::input::{Absent, Input, Row, Table, find_name, place_of};
+use crate::input::{
+    Absent, Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, place_of,
+};
 use crate::{Error, Result};
 
 const MOST_COLUMNS: usize = 2_000;
@@ -17,6 +19,7 @@ pub struct Layout {
     pub ignore: Vec<String>,
     pub run: Option<String>,
     pub time: Option<String>,
+    pub tick: Option<Tick>,
     pub bins: Option<usize>,
     pub binning: Binning,
     pub cuts: Vec<(String, Vec<f32>)>,
@@ -36,6 +39,9 @@ pub struct Log<'a> {
     columns: Columns,
     /// Each row's run, in rising order, if the log is a time series.
     runs: Vec<usize>,
+    /// As in [`Data::ticks`].
+    ticks: Vec<u64>,
+    tick: Option<Tick>,
     rows: usize,
 }
 
@@ -49,7 +55,7 @@ fn flagged<T: Clone + Default>(flags: &[(String, T)], column: usize, table: &Tab
 fn columns<'a>(
     table: &'a Table,
     layout: &Layout,
-    runs: &Runs,
+    timeline: &Timeline,
     given: Option<&'a Network>,
 ) -> Result<Vec<Cells<'a>>> {
     let ignored: Vec<_> =
@@ -57,7 +63,7 @@ fn columns<'a>(
     let mut columns = Vec::<Cells>::new();
     for (column, name) in table.headings().iter().enumerate() {
         let is_variable = given.is_some_and(|network| network.names().place_of(name).is_some());
-        if runs.uses(column)
+        if timeline.uses(column)
             || ignored.contains(&column)
             || (table.is_index(column) && !is_variable)
         {
@@ -103,38 +109,38 @@ impl<'a> Log<'a> {
     /// Reads the cells as the states of a `given` network, if there is one. With `is_series`, or a
     /// run or time column, rows are ticks in order.
     pub fn read(
-        input: &'a Input,
+        table: &Table<'a>,
         layout: &'a Layout,
         given: Option<&Network>,
         is_series: bool,
     ) -> Result<Self> {
-        let table = Table::open(input)?;
-        let mut runs = Runs::new(&table, layout.run.as_deref(), layout.time.as_deref())?;
-        let (mut columns, mut row_runs) = (columns(&table, layout, &runs, given)?, Vec::new());
-        let has_keys = layout.run.is_some() || layout.time.is_some();
-        let visit = |row: &Row| {
-            row_runs.push(runs.run_of(&table, row)?);
+        let column =
+            |name: &Option<String>| name.as_ref().map(|name| table.column(name)).transpose();
+        let keys = Keys { run: column(&layout.run)?, time: column(&layout.time)? };
+        let own_tick = given.and_then(Network::tick);
+        let rule = own_tick.map_or(TickRule::OfLog, |tick| TickRule::OfModel(Some(tick)));
+        let timeline = Timeline::new(table, keys, layout.tick.map_or(rule, TickRule::Given))?;
+        let (mut columns, mut places) = (columns(table, layout, &timeline, given)?, Vec::new());
+        let mut add = |row: &Row| {
             for Cells { column, spellings, cells, .. } in &mut columns {
                 cells.push(spellings.add(row.text(*column), row.offset()));
             }
             Ok(())
         };
-        // With nothing else to mark a tick, a row of empty cells is one.
-        if is_series && !has_keys {
-            table.for_each_row_even_empty(visit)
+        if is_series || keys.run.or(keys.time).is_some() {
+            timeline
+                .for_each_row(|row, place| add(row).map(|()| places.push((places.len(), place))))?;
+            places.sort_by_key(|(_, place): &(usize, Place)| place.run);
+            for column in &mut columns {
+                column.cells = places.iter().map(|&(row, _)| column.cells[row]).collect();
+            }
         } else {
-            table.for_each_row(visit)
-        }?;
-        let rows = row_runs.len();
+            table.for_each_row(add)?;
+        }
+        let rows = columns[0].cells.len();
         if rows == 0 {
             return Err(table.no_rows());
         }
-        let mut order: Vec<_> = (0..rows).collect();
-        order.sort_by_key(|&row| row_runs[row]);
-        for column in &mut columns {
-            column.cells = order.iter().map(|&row| column.cells[row]).collect();
-        }
-        row_runs.sort_unstable();
 
         let columns = match given {
             Some(network) => {
@@ -144,7 +150,7 @@ impl<'a> Log<'a> {
                     let cells = columns
                         .iter()
                         .find(is_own)
-                        .map(|own| own.states_of(variable, &table, layout));
+                        .map(|own| own.states_of(variable, table, layout));
                     Ok(Column {
                         name: variable.name.clone(),
                         states: variable.states.clone(),
@@ -155,12 +161,18 @@ impl<'a> Log<'a> {
                 Columns::Given(network.variables().iter().map(column).collect::<Result<_>>()?)
             }
             None => {
-                let settled = columns.into_iter().map(|column| column.settle(&table, layout));
+                let settled = columns.into_iter().map(|column| column.settle(table, layout));
                 Columns::Written(settled.collect::<Result<_>>()?)
             }
         };
-        let runs = if is_series || has_keys { row_runs } else { Vec::new() };
-        Ok(Self { input, layout, columns, runs, rows })
+        let (runs, ticks) = places.iter().map(|(_, place)| (place.run, place.ticks)).unzip();
+        let tick = own_tick.filter(|_| layout.tick.is_none()).or(timeline.tick());
+        Ok(Self { input: table.input(), layout, columns, runs, ticks, tick, rows })
+    }
+
+    /// How long a tick is, if that is known.
+    pub fn tick(&self) -> Option<Tick> {
+        self.tick
     }
 
     pub fn rows(&self) -> usize {
@@ -173,9 +185,7 @@ impl<'a> Log<'a> {
     }
 
     fn data(&self, columns: Vec<Column>) -> Data {
-        let starts =
-            (0..self.runs.len()).map(|row| row == 0 || self.runs[row] != self.runs[row - 1]);
-        Data { columns, starts: starts.collect() }
+        Data { columns, ticks: self.ticks.clone() }
     }
 
     /// Gives every column its states, in an order that does not depend on the rows'. Cut points are

@@ -39,9 +39,10 @@ fn on_state(column: &Column, off_states: &[String]) -> Result<usize> {
     let is_among = |state: &str, words: &[&str]| place_of(state, words).is_some();
     let for_column = off_states.iter().filter_map(|flag| flag.split_once('='));
     let for_column = for_column.filter(|flag| is_among(name, &[flag.0.trim()]));
-    let own = for_column.map(|flag| find_name(&format!("state of {name}:"), flag.1.trim(), states));
+    let mut own =
+        for_column.map(|flag| find_name(&format!("state of {name}:"), flag.1.trim(), states));
     let off = own
-        .last()
+        .next_back()
         .transpose()?
         .or_else(|| only(&|state| place_of(state, off_states).is_some()))
         .or_else(|| only(&|state| is_among(state, &OFF_WORDS)))

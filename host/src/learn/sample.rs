@@ -4,6 +4,7 @@ use surmise::Random;
 
 use crate::bayes::dynamic::Dynamic;
 use crate::bayes::{Gate, Network};
+use crate::input::TimeUnit;
 use crate::output::csv_text;
 use crate::{Error, Result};
 
@@ -70,10 +71,10 @@ pub fn sample_csv(
     missing: f64,
     seed: u64,
 ) -> Result<String> {
-    let dynamic = Dynamic::find(network);
-    if dynamic.is_none() && runs.is_some() {
-        return Err(Error::new("usage", "--runs applies only to a two-slice network"));
-    }
+    let dynamic = match runs {
+        Some(_) => Some(Dynamic::required(network)?),
+        None => Dynamic::find(network),
+    };
     let (shown, whole) =
         dynamic.as_ref().map_or((network, network), |dynamic| (&dynamic.first, &dynamic.both));
     let (count, runs) = (shown.variables().len(), runs.unwrap_or(1).clamp(1, rows.max(1)));
@@ -83,6 +84,8 @@ pub fn sample_csv(
     let (mut sampler, mut hider, mut tick) = (Sampler::new(whole, seed)?, Random::new(!seed), 0);
     let keys = dynamic.iter().flat_map(|_| ["run", "tick"].map(String::from));
     let header: Vec<_> = keys.chain(shown.names().iter().cloned()).collect();
+    let counted = network.tick().filter(|tick| tick.unit == TimeUnit::Counts);
+    let stride = counted.map_or(1.0, |tick| tick.length);
     let row = |row: usize| {
         let run = row * runs / rows;
         tick = if dynamic.is_none() || row == 0 || run != (row - 1) * runs / rows {
@@ -96,7 +99,8 @@ pub fn sample_csv(
             sampler.draw(count..2 * count);
             sampler.states.copy_within(count.., 0);
         }
-        let keys = dynamic.iter().flat_map(|_| [run.to_string(), tick.to_string()]);
+        let keys =
+            dynamic.iter().flat_map(|_| [run.to_string(), (f64::from(tick) * stride).to_string()]);
         let cell = |(variable, &state): (&crate::bayes::Variable, &usize)| {
             if hider.uniform::<f64>() < missing {
                 "?".to_owned()

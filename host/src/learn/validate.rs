@@ -99,12 +99,10 @@ fn predictions(
     if let Some(dynamic) = &learned.dynamic {
         return dynamic.filter::<f64, _>(|ticks| {
             let tick = |row: usize| {
-                if data.starts[row] {
-                    ticks.reset();
-                }
-                ticks.advance(&readings(row), targets).ok().map(|answer| answer.marginals)
+                ticks.skip_to(data.ticks[row])?;
+                Ok(ticks.advance(&readings(row), targets).ok().map(|answer| answer.marginals))
             };
-            Ok((0..data.rows()).map(tick).collect())
+            (0..data.rows()).map(tick).collect()
         });
     }
     let sensors = (0..data.columns.len()).filter(|column| !targets.contains(column));

@@ -4,7 +4,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 use super::Mdp;
-use crate::input::Absent;
+use crate::input::{Absent, place_of};
 use crate::{Error, ReadOptions};
 
 /// Longer names are not typed, and comparing is quadratic in length.
@@ -21,6 +21,8 @@ fn is_slip(one: &str, other: &str) -> bool {
         && words(one) != words(other)
         && one.chars().count().max(other.chars().count()) > 1
         && !is_another_letter
+        // Such spellings are still apart only if the user said so.
+        && place_of(one, &[other]).is_none()
 }
 
 /// Hashes of a name, whole and without each character. Names one slip apart share one of these.

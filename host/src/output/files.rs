@@ -3,12 +3,24 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use crate::{Error, Result};
+
+/// False while a temporary file may exist, so that a signal's handler can wait until none does.
+pub static NOTHING_STAGED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
 
 /// Writes each file beside its place, then renames them all, making folders as needed.
 /// Refuses to replace any of `inputs`.
 pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path]) -> Result<()> {
+    NOTHING_STAGED.store(false, Ordering::SeqCst);
+    let written = stage_and_rename(files, inputs);
+    NOTHING_STAGED.store(true, Ordering::SeqCst);
+    written
+}
+
+fn stage_and_rename(files: &[(&Path, &[u8])], inputs: &[&Path]) -> Result<()> {
     let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut staged = Vec::new();
     for &(path, bytes) in files {

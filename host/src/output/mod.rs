@@ -7,7 +7,7 @@ mod files;
 use std::borrow::Cow;
 
 pub use chart::{Chart, Series};
-pub use files::write_files;
+pub use files::{NOTHING_STAGED, write_files};
 
 /// Text for an XML or SVG element or attribute.
 pub fn xml_text(text: &str) -> String {

@@ -173,6 +173,20 @@ impl<'a, T: Real> Filter<'a, T> {
         self.evidence.map(Wide::ln).ok_or(Error::NotReady)
     }
 
+    /// The joint belief, for the host to set aside or to move across a gap in a log.
+    #[doc(hidden)]
+    pub fn belief(&self) -> Option<&[Wide<T>]> {
+        self.evidence.map(|_| &*self.belief)
+    }
+
+    /// Makes a [`belief`](Self::belief) the one that the next tick starts from.
+    #[doc(hidden)]
+    pub fn resume(&mut self, belief: &[Wide<T>]) {
+        self.reset();
+        kernels::copy(self.belief, belief);
+        self.evidence = Some(Wide::ONE);
+    }
+
     /// Writes the joint belief over the persistent variables, the last changing fastest.
     pub fn joint(&self, out: &mut [T]) -> Result<()> {
         require(out.len() >= self.belief.len(), Error::TooLittleMemory)?;

@@ -144,6 +144,32 @@ impl<'a, T: Real> Filter<'a, T> {
         self.column.emit(emissions).map(|()| self.has_started = true)
     }
 
+    /// Like [`update`](Self::update), as a step of Viterbi's algorithm: it notes each state's best
+    /// `earlier` one. With the next two, it lets the host decode a long sequence by stretches.
+    #[doc(hidden)]
+    pub fn update_best(&mut self, action: u32, symbol: u32, earlier: &mut [u32]) -> Result<()> {
+        if self.model.moves_at(self.has_started.into()) {
+            self.column.move_best(self.model.transitions(action)?, earlier)?;
+        } else {
+            self.column.stay();
+        }
+        self.column.emit(self.model.emissions(symbol)?).map(|()| self.has_started = true)
+    }
+
+    /// `None` before the first step.
+    #[doc(hidden)]
+    pub fn weights(&self) -> Option<&[Wide<T>]> {
+        self.has_started.then_some(&*self.column.weights)
+    }
+
+    /// Goes back to some [`weights`](Self::weights).
+    #[doc(hidden)]
+    pub fn resume(&mut self, weights: Option<&[Wide<T>]>) {
+        self.reset();
+        crate::kernels::copy(self.column.weights, weights.unwrap_or_default());
+        self.has_started = weights.is_some();
+    }
+
     /// The number of hidden states.
     pub fn states(&self) -> u32 {
         self.model.states()

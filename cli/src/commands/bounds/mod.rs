@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 use surmise::Real;
 use surmise_host::bayes::Case;
+use surmise_host::input::Table;
 use surmise_host::layered::{Answer, Layered, Limits, Range, Solver};
 use surmise_host::{Error, Model, Result};
 
@@ -17,7 +17,12 @@ use crate::report::{Report, aligned, bar, number};
 const SHOWN: usize = 15;
 
 /// Answers if the model is a dense layered network.
-pub fn infer(model: &Model, flags: &Infer, context: &Context) -> Result<Option<Report>> {
+pub fn infer(
+    model: &Model,
+    table: Option<&Table>,
+    flags: &Infer,
+    context: &Context,
+) -> Result<Option<Report>> {
     let Some(model) = model.get::<Layered>() else { return Ok(None) };
     let needs_tree = flags.mpe
         || !flags.joint.is_empty()
@@ -35,44 +40,30 @@ pub fn infer(model: &Model, flags: &Infer, context: &Context) -> Result<Option<R
         _ => false,
     };
     let report = match context.device {
-        _ if !uses_bounds => flags.on_network(model.network(), context),
-        true => bound::<f32>(model, flags, context),
-        false => bound::<f64>(model, flags, context),
+        _ if !uses_bounds => flags.on_network(model.network(), table, context),
+        true => bound::<f32>(model, table, flags, context),
+        false => bound::<f64>(model, table, flags, context),
     };
     report.map(Some)
 }
 
-fn bound<T: Real>(model: &Layered, flags: &Infer, context: &Context) -> Result<Report> {
-    let cases = flags.cases(model.network(), context)?;
+fn bound<T: Real>(
+    model: &Layered,
+    table: Option<&Table>,
+    flags: &Infer,
+    context: &Context,
+) -> Result<Report> {
     let start = Instant::now();
     let limits = Limits { work: flags.budget, bytes: flags.max_ram, as_device: context.device };
     let solver = Solver::<T>::new(model, limits).map_err(|error| error.in_file(&flags.model))?;
-    let report = |case: &Case, start: Instant| {
+    flags.answer_each((model.network(), table), context, start, |case, start| {
         let answer = solver.answer(&case.evidence, &case.query)?;
         let outcome = Outcome { model, case, seconds: start.elapsed().as_secs_f64(), answer };
-        Ok(Report { json: outcome.json(), text: outcome.text(!flags.query.is_empty()) })
-    };
-    if flags.cases.is_none() {
-        return report(&cases[0], start);
-    }
-    let progress = context.progress("cases", cases.len() as u64);
-    let reports: Vec<Result<_>> =
-        cases.par_iter().map(|case| (report(case, Instant::now()), progress.inc(1)).0).collect();
-    progress.finish_and_clear();
-    let (mut list, mut text) = (Vec::new(), String::new());
-    for (row, report) in (1..).zip(reports) {
-        let report = report.unwrap_or_else(|error| Report {
-            json: json!({"error": {"kind": error.kind(), "message": error.to_string()}}),
-            text: format!("error: {error}\n"),
-        });
-        list.push(report.json);
-        text += &format!("case {row}\n{}\n", report.text);
-    }
-    let json = Map::from_iter([
-        ("cases".into(), list.into()),
-        ("seconds".into(), start.elapsed().as_secs_f64().into()),
-    ]);
-    Ok(Report { json: json.into(), text })
+        Ok(match context.json {
+            true => Report { json: outcome.json(), text: String::new() },
+            false => Report { json: json!({}), text: outcome.text(!flags.query.is_empty()) },
+        })
+    })
 }
 
 struct Outcome<'a> {

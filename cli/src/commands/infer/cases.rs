@@ -1,9 +1,7 @@
-//! From flags and files to the cases to answer.
+//! From flags to a case to answer.
 
-use std::path::Path;
-
+use surmise_host::bayes::readings::typed_number;
 use surmise_host::bayes::{Case, Network, formats};
-use surmise_host::input::Table;
 use surmise_host::{Error, Result};
 
 use super::Infer;
@@ -15,7 +13,7 @@ fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a str)
 }
 
 /// Sorts the readings, and refuses two different ones for a variable.
-fn settle(network: &Network, case: &mut Case) -> Result<()> {
+pub(super) fn settle(network: &Network, case: &mut Case) -> Result<()> {
     case.evidence.sort_unstable();
     case.evidence.dedup();
     let hard = case.evidence.iter().map(|reading| reading.0);
@@ -39,7 +37,10 @@ fn settle(network: &Network, case: &mut Case) -> Result<()> {
 fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
     let (name, weights) = split("likelihood", text, "VAR=A,B,…")?;
     let variable = network.find(name)?;
-    let weight = |text: &str| text.trim().parse().ok().filter(|w: &f64| w.is_finite() && *w >= 0.0);
+    let weight = |text: &str| {
+        let weight = typed_number(text.trim()).ok()?.value;
+        (weight.is_finite() && weight >= 0.0).then_some(weight)
+    };
     let weights: Option<Vec<_>> = weights.split(',').map(weight).collect();
     let states = &network.variables()[variable].states;
     let weights = weights.filter(|weights| weights.len() == states.len()).ok_or_else(|| {
@@ -54,7 +55,7 @@ fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
 
 impl Infer {
     /// What the flags say, which every case starts from.
-    fn common_case(&self, network: &Network, context: &Context) -> Result<Case> {
+    pub(super) fn common_case(&self, network: &Network, context: &Context) -> Result<Case> {
         let mut case = Case { mpe: self.mpe, ..Case::default() };
         if let Some(path) = &self.evidence {
             case.evidence = formats::read_evidence(&*context.source(path)?, network)?;
@@ -79,58 +80,9 @@ impl Infer {
         Ok(case)
     }
 
-    /// The one case of the flags, or one for each row of `--cases`.
-    pub fn cases(&self, network: &Network, context: &Context) -> Result<Vec<Case>> {
-        self.cases_without(network, &[], context)
+    /// The case to answer when there is no `--cases`.
+    pub(super) fn only_case(&self, network: &Network, context: &Context) -> Result<Case> {
+        let mut case = self.common_case(network, context)?;
+        settle(network, &mut case).map(|()| case)
     }
-
-    /// Like [`cases`](Self::cases), for a file in which some columns are not readings.
-    pub fn cases_without(
-        &self,
-        network: &Network,
-        skipped: &[usize],
-        context: &Context,
-    ) -> Result<Vec<Case>> {
-        let mut common = self.common_case(network, context)?;
-        match &self.cases {
-            Some(path) => read_rows(network, &common, path, (skipped, &self.ignore), context),
-            None => settle(network, &mut common).map(|()| vec![common]),
-        }
-    }
-}
-
-fn read_rows(
-    network: &Network,
-    common: &Case,
-    path: &Path,
-    (skipped, ignored): (&[usize], &[String]),
-    context: &Context,
-) -> Result<Vec<Case>> {
-    let source = context.source(path)?;
-    let table = Table::open(&source)?;
-    let (mut variables, mut has_column) = (Vec::new(), vec![false; network.variables().len()]);
-    let ignored: Vec<_> =
-        ignored.iter().map(|name| table.column(name.trim())).collect::<Result<_>>()?;
-    let is_read = |(column, _): &(usize, _)| !skipped.contains(column) && !ignored.contains(column);
-    for (column, heading) in table.headings().iter().enumerate().filter(is_read) {
-        let variable = network.find(heading).map_err(|error| table.at_header(error))?;
-        if std::mem::replace(&mut has_column[variable], true) {
-            return Err(table
-                .at_header(Error::new("syntax", format!("the column {heading:?} appears twice"))));
-        }
-        variables.push((table.use_column(column), variable));
-    }
-    let mut cases = Vec::new();
-    table.for_each_row_even_empty(|row| {
-        let mut case = common.clone();
-        for &(column, variable) in &variables {
-            let (text, own) = (row.text(column), &network.variables()[variable]);
-            let is_missing = matches!(text, "" | "?") || (text == "NA" && own.state(text).is_err());
-            if !is_missing {
-                case.evidence.extend(own.reading(text)?.map(|state| (variable, state)));
-            }
-        }
-        settle(network, &mut case).map(|()| cases.push(case))
-    })?;
-    Ok(cases)
 }

@@ -1,16 +1,16 @@
 //! `surmise infer` on a two-slice network: each case is a tick.
 
-use std::path::Path;
+use std::collections::HashMap;
 use std::time::Instant;
 
-use serde_json::json;
 use surmise::Real;
-use surmise_host::bayes::dynamic::Dynamic;
+use surmise_host::bayes::dynamic::{Dynamic, Ticks};
 use surmise_host::bayes::{Answer, Case, Network};
-use surmise_host::input::Table;
-use surmise_host::learn::Runs;
+use surmise_host::input::{Keys, TIME_HEADINGS, Table, TickRule, Timeline, could_be_number};
 use surmise_host::{Error, Result};
 
+use super::each::Listing;
+use super::log::CaseReader;
 use super::solve::Outcome;
 use super::{Infer, Method, show};
 use crate::context::Context;
@@ -18,66 +18,164 @@ use crate::report::Report;
 
 impl Infer {
     /// The network's two slices, unless the flags treat it as an ordinary one, by using a name with
-    /// its suffix or by choosing a method.
-    pub(super) fn slices(&self, network: &Network, context: &Context) -> Result<Option<Dynamic>> {
-        let given = self.given.iter().map(|given| given.split('=').next().unwrap_or_default());
-        let mut names = given.chain(self.query.iter().chain(&self.joint).map(String::as_str));
-        let is_plain = self.method != Method::Auto
-            || self.evidence.is_some()
-            || names.any(|name| network.find(name.trim()).is_ok());
-        let mut dynamic = Dynamic::find(network).filter(|_| !is_plain);
-        if let (Some(found), Some(path)) = (&dynamic, &self.cases) {
-            let is_logged = found.is_logged_in(&*context.input(path)?);
-            dynamic = dynamic.filter(|_| is_logged);
+    /// its suffix or by choosing another method. `headings` are those of `--cases`.
+    pub(super) fn slices(&self, network: &Network, headings: &[String]) -> Result<Option<Dynamic>> {
+        let has_time_flags = self.run.is_some()
+            || self.time.is_some()
+            || self.tick.is_some()
+            || self.predict.is_some();
+        match self.method {
+            Method::Filter => Dynamic::required(network).map(Some),
+            Method::Auto if has_time_flags => Dynamic::required(network).map(Some),
+            _ if has_time_flags => Err(Error::new(
+                "usage",
+                "--run, --time, --tick and --predict apply only to filtering",
+            )),
+            Method::Auto if self.evidence.is_none() => {
+                let given = self
+                    .given
+                    .iter()
+                    .chain(&self.likelihood)
+                    .filter_map(|text| text.split('=').next());
+                let asked =
+                    self.query.iter().chain(&self.joint).chain(&self.sensors_for).chain(headings);
+                let names: Vec<_> = given.chain(asked.map(String::as_str)).collect();
+                Ok(Dynamic::meant_by(network, &names))
+            }
+            _ => Ok(None),
         }
-        if dynamic.is_none()
-            && (self.run.is_some() || self.time.is_some() || self.predict.is_some())
-        {
-            let cause = "--run, --time and --predict need a two-slice network, and names without their suffixes";
-            return Err(Error::new("usage", cause));
-        }
-        Ok(dynamic)
     }
 
-    /// Each row's run. Without a flag, a column called `run`, `time` or `tick` serves, unless a
-    /// variable has that name.
-    fn runs(
-        &self,
-        network: &Network,
-        path: &Path,
-        context: &Context,
-    ) -> Result<(Vec<usize>, Vec<usize>)> {
-        let source = context.source(path)?;
-        let table = Table::open(&source)?;
-        let is_key = |name: &&str| {
-            table
-                .find_column(name)
-                .is_some_and(|column| network.find(&table.headings()[column]).is_err())
+    /// Without a flag, a column with a usual heading serves, unless a variable has that name. So
+    /// does an index of dates.
+    fn keys(&self, network: &Network, table: &Table) -> Result<Keys> {
+        let ignored = self.ignored_columns(table)?;
+        let is_free = |column: &usize| {
+            !ignored.contains(column) && network.find(&table.headings()[*column]).is_err()
         };
-        let run = self.run.as_deref().or(Some("run").filter(is_key));
-        let mut runs = Runs::new(
-            &table,
-            run,
-            self.time.as_deref().or(["time", "tick"].into_iter().find(is_key)),
-        )?;
-        let (keys, mut rows) = (
-            (0..table.headings().len()).filter(|&column| runs.uses(column)).collect::<Vec<_>>(),
-            Vec::new(),
-        );
-        table.for_each_row_even_empty(|row| {
-            let is_blank = (0..table.headings().len()).all(|column| row.text(column).is_empty());
-            rows.push(if is_blank && !keys.is_empty() {
-                usize::MAX
-            } else {
-                runs.run_of(&table, row)?
-            });
-            Ok(())
-        })?;
-        Ok((keys, rows))
+        let key = |flag: &Option<String>, usual: &[&str]| match flag {
+            Some(name) => table.column(name).map(Some),
+            None => Ok(usual.iter().filter_map(|name| table.find_column(name)).find(is_free)),
+        };
+        let is_dated = |column: &usize| {
+            let is_date = |cell: &str| cell.starts_with(char::is_numeric) && !could_be_number(cell);
+            table.is_index(*column) && table.sample(*column).all(is_date)
+        };
+        let time = key(&self.time, &TIME_HEADINGS)?.or(Some(0).filter(is_dated).filter(is_free));
+        if self.tick.is_some() && time.is_none() {
+            return Err(Error::new("usage", "--tick needs a column of times; name it with --time"));
+        }
+        Ok(Keys { run: key(&self.run, &["run"])?, time })
     }
 }
 
-pub fn filter<T: Real>(model: &Dynamic, flags: &Infer, context: &Context) -> Result<Report> {
+/// One tick's readings and answers.
+struct Tick {
+    case: Case,
+    outcome: Result<Outcome>,
+    forecast: Option<Outcome>,
+}
+
+struct Filtering<'a> {
+    network: &'a Network,
+    flags: &'a Infer,
+    context: &'a Context,
+    /// What a forecast is about.
+    ahead: Case,
+}
+
+fn outcome(answer: Answer, began: Instant) -> Outcome {
+    Outcome {
+        answer,
+        method: "filter",
+        seconds: began.elapsed().as_secs_f64(),
+        ..Outcome::default()
+    }
+}
+
+impl Filtering<'_> {
+    fn advance<T: Real>(&self, ticks: &mut Ticks<T>, case: Case) -> Result<Tick> {
+        let began = Instant::now();
+        let outcome =
+            ticks.advance(&case.evidence, &case.query).map(|answer| outcome(answer, began));
+        let forecast =
+            self.flags.predict.map(|count| ticks.predict(count, &self.ahead.query)).transpose()?;
+        let forecast = forecast.map(|marginals| {
+            self::outcome(Answer { marginals, log_evidence: f64::NAN, ..Answer::default() }, began)
+        });
+        Ok(Tick { case, outcome, forecast })
+    }
+
+    fn report(&self, tick: &Tick) -> Result<Report> {
+        let show = |case, outcome| show::report(self.network, case, outcome, self.context.json);
+        let mut report = match &tick.outcome {
+            Ok(outcome) => show(&tick.case, outcome),
+            Err(error) if self.flags.cases.is_some() => Report::of_failure(error),
+            Err(error) => return Err(error.clone()),
+        };
+        if let Some(forecast) = tick.forecast.as_ref().filter(|_| self.context.json) {
+            report.json["forecast"] = show(&self.ahead, forecast).json["marginals"].take();
+        }
+        Ok(report)
+    }
+
+    /// People are shown the last forecast alone.
+    fn closing(&self, forecast: Option<&Outcome>) -> String {
+        let Some((forecast, count)) = forecast.zip(self.flags.predict) else {
+            return String::new();
+        };
+        let text = show::report(self.network, &self.ahead, forecast, false).text;
+        format!("\n{count} ticks after the last case\n{text}")
+    }
+
+    fn once<T: Real>(&self, ticks: &mut Ticks<T>) -> Result<Report> {
+        let tick = self.advance(ticks, self.flags.only_case(self.network, self.context)?)?;
+        let report = self.report(&tick)?;
+        Ok(Report { text: report.text + &self.closing(tick.forecast.as_ref()), ..report })
+    }
+
+    /// Every row is checked before any is answered.
+    fn replay<T: Real>(&self, ticks: &mut Ticks<T>, table: &Table) -> Result<Report> {
+        let Self { network, flags, context, .. } = *self;
+        let rule = flags.tick.map_or(TickRule::OfModel(network.tick()), TickRule::Given);
+        let timeline = Timeline::new(table, flags.keys(network, table)?, rule)?;
+        let common = flags.common_case(network, context)?;
+        let reader = CaseReader::new(table, network, (flags, common), Some(&|c| timeline.uses(c)))?;
+        let (mut rows, mut gaps) = (0, 0u64);
+        timeline.for_each_row(|row, place| {
+            (rows, gaps) = (rows + 1, gaps + u64::from(place.ticks > 1));
+            reader.case(row).map(drop)
+        })?;
+
+        let report = |tick: &Tick| self.report(tick);
+        let mut listing = Listing::new(network, rows, context, &report)?;
+        // The run that the filter is following, and the beliefs of those that will go on later.
+        let (mut current, mut waiting, mut last_forecast) = (None, HashMap::new(), None);
+        timeline.for_each_row(|row, place| {
+            if current != Some(place.run) {
+                waiting.extend(current.zip(ticks.set_aside()));
+                waiting.remove(&place.run).inspect(|belief| ticks.resume(belief));
+            }
+            current = (!place.ends_run).then_some(place.run);
+            ticks.skip_to(place.ticks)?;
+            let mut tick = self.advance(ticks, reader.case(row)?)?;
+            last_forecast = tick.forecast.take_if(|_| !context.json);
+            listing.push(tick)
+        })?;
+        let mut report = listing.finish()?;
+        if let Some(tick) = timeline.tick() {
+            (report.json["tick"], report.json["gaps"]) = (tick.to_string().into(), gaps.into());
+        }
+        Ok(Report { text: self.closing(last_forecast.as_ref()), ..report })
+    }
+}
+
+pub fn filter<T: Real>(
+    model: &Dynamic,
+    table: Option<&Table>,
+    flags: &Infer,
+    context: &Context,
+) -> Result<Report> {
     if flags.mpe
         || !flags.joint.is_empty()
         || !flags.likelihood.is_empty()
@@ -89,71 +187,14 @@ pub fn filter<T: Real>(model: &Dynamic, flags: &Infer, context: &Context) -> Res
         ));
     }
     let network = &model.first;
-    let (keys, runs) = flags
-        .cases
-        .as_ref()
-        .map_or(Ok((Vec::new(), vec![0])), |path| flags.runs(network, path, context))?;
-    let rows = flags.cases_without(network, &keys, context)?.into_iter().zip(runs);
-    let (cases, runs): (Vec<_>, Vec<_>) = rows.filter(|row| row.1 != usize::MAX).unzip();
-    let all: Vec<_> = (0..model.count()).collect();
-    let ahead = Case {
-        query: cases
-            .first()
-            .filter(|_| !flags.query.is_empty())
-            .map_or(all, |case| case.query.clone()),
-        ..Case::default()
+    let asked = Some(flags.common_case(network, context)?.query).filter(|query| !query.is_empty());
+    let ahead = Case { query: asked.unwrap_or((0..model.count()).collect()), ..Case::default() };
+    let filtering = Filtering { network, flags, context, ahead };
+    let run = |ticks: &mut Ticks<T>| {
+        Ok(match table {
+            Some(table) => filtering.replay(ticks, table),
+            None => filtering.once(ticks),
+        })
     };
-
-    let start = Instant::now();
-    let mut order: Vec<_> = (0..cases.len()).collect();
-    order.sort_by_key(|&row| runs[row]);
-    let mut answers = Vec::new();
-    let filtered = model.filter::<T, _>(|ticks| {
-        for run in order.chunk_by(|&a, &b| runs[a] == runs[b]) {
-            ticks.reset();
-            for &row in run {
-                let began = Instant::now();
-                let answer = ticks.advance(&cases[row].evidence, &cases[row].query);
-                let forecast =
-                    flags.predict.map(|count| ticks.predict(count, &ahead.query)).transpose()?;
-                answers.push((row, answer.map(|answer| outcome(answer, began)), forecast));
-            }
-        }
-        Ok(())
-    });
-    filtered.map_err(|error| error.in_file(&flags.model))?;
-    answers.sort_by_key(|answer| answer.0);
-    let seconds = start.elapsed().as_secs_f64();
-
-    let shown = |marginals| {
-        show::one(
-            network,
-            &ahead,
-            &outcome(Answer { marginals, log_evidence: f64::NAN, ..Answer::default() }, start),
-        )
-    };
-    let (outcomes, forecasts): (Vec<_>, Vec<_>) =
-        answers.into_iter().map(|(_, outcome, forecast)| (outcome, forecast.map(shown))).unzip();
-    let mut report = match &outcomes[..] {
-        [only] if flags.cases.is_none() => {
-            show::one(network, &cases[0], only.as_ref().map_err(Clone::clone)?)
-        }
-        _ => show::many(network, &cases, &outcomes, seconds, context.json),
-    };
-    for (row, forecast) in
-        forecasts.iter().enumerate().filter_map(|(row, forecast)| Some((row, forecast.as_ref()?)))
-    {
-        let case =
-            if flags.cases.is_some() { &mut report.json["cases"][row] } else { &mut report.json };
-        case["forecast"] = json!(forecast.json["marginals"]);
-    }
-    if let (Some(Some(last)), Some(count)) = (forecasts.last(), flags.predict) {
-        report.text += &format!("\n{count} ticks after the last case\n{}", last.text);
-    }
-    Ok(report)
-}
-
-fn outcome(answer: Answer, began: Instant) -> Outcome {
-    let seconds = began.elapsed().as_secs_f64();
-    Outcome { answer, method: "filter", standard_errors: None, warnings: Vec::new(), seconds }
+    model.filter(run).map_err(|error| error.in_file(&flags.model))?
 }

@@ -1,7 +1,9 @@
 //! `surmise infer`.
 
 mod cases;
+mod each;
 mod filter;
+mod log;
 mod show;
 mod solve;
 
@@ -9,6 +11,7 @@ use std::path::PathBuf;
 
 use surmise_host::Result;
 use surmise_host::bayes::Network;
+use surmise_host::input::{Table, Tick};
 
 use super::bounds;
 use crate::context::Context;
@@ -33,6 +36,8 @@ pub enum Method {
     Gibbs,
     /// Guaranteed intervals, for dense layered networks
     Bounds,
+    /// Exact, a tick at a time, for a two-slice network
+    Filter,
 }
 
 /// Find what is probable, given some readings
@@ -59,15 +64,28 @@ pub struct Infer {
     /// For a two-slice network's log: the column that names the runs [default: run]
     #[arg(long, value_name = "COLUMN", requires = "cases")]
     pub run: Option<String>,
-    /// For a two-slice network's log: the column that must rise [default: time or tick]
+    /// For a two-slice network's log: the column that must rise [default: tick, time, date or their like]
     #[arg(long, value_name = "COLUMN", requires = "cases")]
     pub time: Option<String>,
+    /// For a two-slice network's log: how long a tick is, such as 0.5, 100ms or 5min [default: the
+    /// model's, or else the log's usual step]
+    #[arg(long, value_name = "LENGTH", requires = "cases")]
+    pub tick: Option<Tick>,
     /// For a two-slice network: also forecast so many ticks after each case
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub predict: Option<u32>,
     /// Columns of the cases to leave out
     #[arg(long, value_delimiter = ',', value_name = "A,B", requires = "cases")]
     pub ignore: Vec<String>,
+    /// What stands for no reading in the cases [default: an empty cell, ?, NA, N/A and their like]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        value_name = "A,B",
+        requires = "cases",
+        allow_hyphen_values = true
+    )]
+    pub missing: Option<Vec<String>>,
     /// The algorithm
     #[arg(long, value_enum, default_value = "auto")]
     pub method: Method,
@@ -94,21 +112,26 @@ pub struct Infer {
 impl Infer {
     pub fn run(self, context: &Context) -> Result<Report> {
         let model = context.load(&self.model)?;
-        if let Some(report) = bounds::infer(&model, &self, context)? {
+        let input = self.cases.as_ref().map(|path| context.input(path)).transpose()?;
+        let table = input.as_deref().map(Table::open).transpose()?;
+        if let Some(report) = bounds::infer(&model, table.as_ref(), &self, context)? {
             return Ok(report);
         }
-        self.on_network(model.network()?.as_ref(), context)
+        self.on_network(model.network()?.as_ref(), table.as_ref(), context)
     }
 
-    /// Answers exactly, or by sampling.
-    pub fn on_network(&self, network: &Network, context: &Context) -> Result<Report> {
-        if let Some(dynamic) = self.slices(network, context)? {
+    /// Answers exactly, or by sampling. `table` is that of `--cases`.
+    pub fn on_network(
+        &self,
+        network: &Network,
+        table: Option<&Table>,
+        context: &Context,
+    ) -> Result<Report> {
+        if let Some(dynamic) = self.slices(network, table.map_or(&[], Table::headings))? {
             let filter = if context.device { filter::filter::<f32> } else { filter::filter::<f64> };
-            return filter(&dynamic, self, context);
+            return filter(&dynamic, table, self, context);
         }
-        match context.device {
-            true => solve::solve::<f32>(network, self, context),
-            false => solve::solve::<f64>(network, self, context),
-        }
+        let solve = if context.device { solve::solve::<f32> } else { solve::solve::<f64> };
+        solve(network, table, self, context)
     }
 }

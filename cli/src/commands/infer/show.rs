@@ -1,7 +1,6 @@
 //! Answers as JSON and as text.
 
 use serde_json::{Map, Value, json};
-use surmise_host::Result;
 use surmise_host::bayes::{Case, Network};
 
 use super::solve::Outcome;
@@ -142,31 +141,10 @@ fn cut_short(lines: usize) -> String {
     }
 }
 
-pub fn one(network: &Network, case: &Case, outcome: &Outcome) -> Report {
-    Report { json: to_json(network, case, outcome), text: to_text(network, case, outcome) }
-}
-
-pub fn many(
-    network: &Network,
-    cases: &[Case],
-    outcomes: &[Result<Outcome>],
-    seconds: f64,
-    is_json_only: bool,
-) -> Report {
-    let (mut list, mut text) = (Vec::new(), String::new());
-    for (row, (case, outcome)) in (1..).zip(cases.iter().zip(outcomes)) {
-        list.push(match outcome {
-            Ok(outcome) => to_json(network, case, outcome),
-            Err(error) => json!({"error": {"kind": error.kind(), "message": error.to_string()}}),
-        });
-        if !is_json_only {
-            let body = outcome
-                .as_ref()
-                .map_or_else(|e| format!("error: {e}\n"), |o| to_text(network, case, o));
-            text += &format!("case {row}\n{body}\n");
-        }
+/// The answer in one form alone, since there may be millions.
+pub fn report(network: &Network, case: &Case, outcome: &Outcome, is_json: bool) -> Report {
+    match is_json {
+        true => Report { json: to_json(network, case, outcome), text: String::new() },
+        false => Report { json: json!({}), text: to_text(network, case, outcome) },
     }
-    let json =
-        Map::from_iter([("cases".to_owned(), list.into()), ("seconds".to_owned(), seconds.into())]);
-    Report { json: json.into(), text }
 }

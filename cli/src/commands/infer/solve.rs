@@ -1,10 +1,11 @@
 //! Choosing a method, and answering each case with it.
 
+use std::sync::Once;
 use std::time::Instant;
 
-use rayon::prelude::*;
 use surmise::Real;
 use surmise_host::bayes::{Answer, Case, Exact, Network, Reasoner, sampling};
+use surmise_host::input::Table;
 use surmise_host::{Error, Result};
 
 use super::{Infer, Method, show};
@@ -22,14 +23,20 @@ pub struct Outcome {
     pub seconds: f64,
 }
 
-pub fn solve<T: Real>(network: &Network, flags: &Infer, context: &Context) -> Result<Report> {
-    let cases = flags.cases(network, context)?;
+pub fn solve<T: Real>(
+    network: &Network,
+    table: Option<&Table>,
+    flags: &Infer,
+    context: &Context,
+) -> Result<Report> {
     let start = Instant::now();
     let (exact, method) = match flags.method {
         Method::Polytree => (Exact::Polytree, "polytree"),
         Method::Cutset => (Exact::Cutset, "cutset"),
         Method::Auto | Method::Junction if context.device => (Exact::Compiled, "junction"),
-        Method::Auto | Method::Junction | Method::Gibbs => (Exact::Junction, "junction"),
+        Method::Auto | Method::Junction | Method::Gibbs | Method::Filter => {
+            (Exact::Junction, "junction")
+        }
         Method::Bounds => {
             let cause = "--method bounds needs a dense layered network, in CSV";
             return Err(Error::new("unsupported", cause).in_file(&flags.model));
@@ -37,7 +44,8 @@ pub fn solve<T: Real>(network: &Network, flags: &Infer, context: &Context) -> Re
     };
     let reasoner =
         Reasoner::<T>::new(network, exact, flags.max_ram).map_err(|e| e.in_file(&flags.model))?;
-    let answer = |case: &Case, start: Instant| {
+    let first_warning = Once::new();
+    flags.answer_each((network, table), context, start, |case, start| {
         let exactly = (flags.method != Method::Gibbs).then(|| reasoner.answer(case));
         let outcome = match exactly {
             None => sample::<T>(network, case, flags)?,
@@ -53,23 +61,13 @@ pub fn solve<T: Real>(network: &Network, flags: &Infer, context: &Context) -> Re
             }
             Some(answer) => Outcome { answer: answer?, method, ..Outcome::default() },
         };
-        Ok(Outcome { seconds: start.elapsed().as_secs_f64(), ..outcome })
-    };
-    if flags.cases.is_none() {
-        let outcome = answer(&cases[0], start)?;
-        outcome.warnings.iter().for_each(|warning| context.warn(warning));
-        return Ok(show::one(network, &cases[0], &outcome));
-    }
-    let bar = context.progress("cases", cases.len() as u64);
-    let counted = |case| (answer(case, Instant::now()), bar.inc(1)).0;
-    let outcomes: Vec<Result<_>> = cases.par_iter().map(counted).collect();
-    let seconds = start.elapsed().as_secs_f64();
-    bar.finish_and_clear();
-    for (row, outcome) in (1..).zip(&outcomes) {
-        let warnings = outcome.iter().flat_map(|outcome| &outcome.warnings);
-        warnings.for_each(|warning| context.warn(format!("case {row}: {warning}")));
-    }
-    Ok(show::many(network, &cases, &outcomes, seconds, context.json))
+        if !outcome.warnings.is_empty() {
+            first_warning
+                .call_once(|| outcome.warnings.iter().for_each(|warning| context.warn(warning)));
+        }
+        let outcome = Outcome { seconds: start.elapsed().as_secs_f64(), ..outcome };
+        Ok(show::report(network, case, &outcome, context.json))
+    })
 }
 
 fn can_sample(case: &Case) -> bool {

@@ -5,10 +5,8 @@ use std::time::Instant;
 
 use surmise_host::bayes::dynamic::Dynamic;
 use surmise_host::bayes::readings::typed_number;
-use surmise_host::input::{Absent, extension};
-use surmise_host::learn::{
-    self, Binning, Data, Fit, Layout, Learned, Learner, Log, MISSING, Validation,
-};
+use surmise_host::input::{Absent, Table, Tick, extension};
+use surmise_host::learn::{self, Binning, Data, Fit, Layout, Learned, Learner, Log, Validation};
 use surmise_host::output::write_files;
 use surmise_host::{Error, ModelKind, Result};
 
@@ -88,6 +86,9 @@ pub struct Learn {
     /// The rows are ticks, and this column must rise within each run
     #[arg(long, value_name = "COLUMN", help_heading = "Columns")]
     time: Option<String>,
+    /// How long a tick is, such as 0.5, 100ms or 5min [default: the usual step of --time]
+    #[arg(long, value_name = "LENGTH", requires = "time", help_heading = "Columns")]
+    tick: Option<Tick>,
 
     /// Keep this network's variables, states and arcs, and fit its tables
     #[arg(long, value_name = "NET", conflicts_with_all = ["method", "score", "bins", "cuts", "unit", "max_parents"], help_heading = "Graph")]
@@ -189,6 +190,7 @@ impl Learn {
             ignore: trimmed(&self.ignore),
             run: self.run.clone(),
             time: self.time.clone(),
+            tick: self.tick,
             bins: self.bins.map(usize::from),
             binning: if self.quantiles { Binning::Quantile } else { Binning::Target },
             cuts: pairs("cuts", &self.cuts, &["="])?
@@ -246,37 +248,32 @@ impl Learn {
         }
         let model = self.structure.as_ref().map(|path| context.load(path)).transpose()?;
         let given = model.as_ref().map(|model| model.network()).transpose()?;
-        let source = context.source(&self.data)?;
+        let input = context.input(&self.data)?;
+        let table = Table::open(&input)?;
         // A log has a column for each variable of one slice; cases have the network's own names.
-        let dynamic = given
-            .as_deref()
-            .and_then(Dynamic::find)
-            .filter(|dynamic| dynamic.is_logged_in(&source));
+        let dynamic =
+            given.as_deref().and_then(|network| Dynamic::meant_by(network, table.headings()));
         if given.is_some() && dynamic.is_none() && (self.run.is_some() || self.time.is_some()) {
             return Err(usage(
                 "--run and --time need a two-slice --structure; to leave such a column out, use --ignore",
             ));
         }
         let variables = dynamic.as_ref().map(|dynamic| &dynamic.first).or(given.as_deref());
-        let log = Log::read(&source, &layout, variables, dynamic.is_some())?;
+        let log = Log::read(&table, &layout, variables, dynamic.is_some())?;
         if let Some(network) = dynamic.as_ref().map(|dynamic| &dynamic.both).or(given.as_deref()) {
-            learner.shape = learn::Shape::Given(network.clone());
+            learner.shape = learn::Shape::Given(network.clone().into());
         }
         let prepare = |training: &[usize]| log.discretise(training);
 
         let start = Instant::now();
         let data = prepare(&(0..log.rows()).collect::<Vec<_>>())?;
-        for column in
-            data.columns.iter().filter(|column| column.cells.iter().all(|&cell| cell == MISSING))
-        {
-            context.warn(format!("{} is never observed, so it is a hidden variable", column.name));
-        }
         let spinner = context.spinner("learning");
         let progress = || {
             spinner.inc(1);
             spinner.set_message(format!("(step {})", spinner.position()));
         };
-        let learned = learner.learn(&data, &progress)?;
+        let mut learned = learner.learn(&data, &progress)?;
+        learned.network = learned.network.with_tick(log.tick());
         let tests = match self.target.is_empty() || self.folds == 0 {
             true => Vec::new(),
             false => learn::validate(

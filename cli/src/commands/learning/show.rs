@@ -1,7 +1,7 @@
 //! What `learn` reports.
 
 use serde_json::{Value, json};
-use surmise_host::learn::{Data, Learned, Validation};
+use surmise_host::learn::{Column, Data, Learned, MISSING, Validation};
 
 use crate::report::{Report, aligned, number};
 
@@ -47,14 +47,24 @@ fn test_text(test: &Validation) -> String {
 }
 
 pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64) -> Report {
-    let Report { mut json, text } = Report::facts(json!({
+    let mut facts = json!({
         "rows": data.rows(),
         "missing_cells": data.missing_cells(),
         "parameters": learned.parameters,
         "log_likelihood": learned.log_likelihood,
         "bic": learned.bic,
-        "seconds": seconds,
-    }));
+    });
+    let is_hidden = |column: &&Column| column.cells.iter().all(|&cell| cell == MISSING);
+    let hidden: Vec<_> = data.columns.iter().filter(is_hidden).map(|column| &column.name).collect();
+    if !hidden.is_empty() {
+        facts["hidden"] = json!(hidden);
+    }
+    if let Some(tick) = learned.network.tick() {
+        facts["tick"] = tick.to_string().into();
+        facts["gaps"] = data.ticks.iter().filter(|&&ticks| ticks > 1).count().into();
+    }
+    facts["seconds"] = seconds.into();
+    let Report { mut json, text } = Report::facts(facts);
     let mut rows = vec![["variable", "parents", "states"].map(String::from)];
     for ((name, parents), column) in learned.parents().into_iter().zip(&data.columns) {
         let states = match &column.cuts {

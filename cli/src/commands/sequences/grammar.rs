@@ -120,13 +120,18 @@ fn train(
         rows.push([rule, number(before), number(count), number(after)]);
     }
     let updates = trace.len() - 1;
+    let mut json = parse(&trained, sentences, context)?.json;
+    let all = json["sentences"].as_array().map_or(&[][..], Vec::as_slice);
+    let unparsed = all.iter().filter(|sentence| sentence["best_parse"].is_null()).count();
     let text = format!(
-        "{}\nlog likelihood {:.4}, and after {updates} updates {:.4}\n",
+        "{}\nlog likelihood {:.4}, and after {updates} updates {:.4}, for the {} of {} sentences that have a parse\n",
         aligned(rows),
         trace[0],
-        trace[updates]
+        trace[updates],
+        all.len() - unparsed,
+        all.len()
     );
-    let mut json = parse(&trained, sentences, context)?.json;
+    json["unparsed"] = unparsed.into();
     (json["log_likelihood"], json["iterations"]) = (trace[updates].into(), updates.into());
     (json["trace"], json["rules"]) = (trace.into(), rules.into());
     Ok((trained, Report { json, text }))

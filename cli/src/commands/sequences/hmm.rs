@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use surmise::{Random, Real};
 use surmise_host::input::extension;
-use surmise_host::sequence::hmm::{Hmm, Sequences};
+use surmise_host::sequence::hmm::{Hmm, Separator, Sequences};
 use surmise_host::{ModelKind, Result};
 
 use super::save;
 use crate::context::Context;
-use crate::report::{Report, aligned, number};
+use crate::report::{Report, number};
 
 pub const EXAMPLES: &str = "Examples:
   surmise hmm init log.txt --states 3 -o start.json
@@ -24,8 +24,18 @@ pub const EXAMPLES: &str = "Examples:
 pub struct Files {
     /// A hidden Markov model, in JSON
     model: PathBuf,
-    /// A sequence on each line: symbols, or action/symbol pairs, with spaces between
-    sequences: PathBuf,
+    #[command(flatten)]
+    sequences: SequenceFile,
+}
+
+#[derive(clap::Args)]
+pub struct SequenceFile {
+    /// Symbols, or action/symbol pairs: a sequence on each line, or a symbol on each
+    #[arg(value_name = "SEQUENCES")]
+    path: PathBuf,
+    /// What stands between symbols: space, comma or line [default: as the file shows]
+    #[arg(long)]
+    separator: Option<Separator>,
 }
 
 #[derive(clap::Args)]
@@ -69,8 +79,8 @@ pub enum Command {
     /// Make a random model for the symbols in a file, to train from
     #[command(after_help = EXAMPLES)]
     Init {
-        /// A sequence on each line
-        sequences: PathBuf,
+        #[command(flatten)]
+        sequences: SequenceFile,
         /// The number of hidden states
         #[arg(long, value_name = "N")]
         states: usize,
@@ -107,18 +117,23 @@ impl Command {
 
     fn run_in<T: Real>(self, context: &Context) -> Result<Report> {
         match self {
-            Self::Score(files) => files.answer(context, score::<T>),
-            Self::Decode { files, posteriors } => {
-                files.answer(context, |model, sequences| decode::<T>(model, sequences, posteriors))
+            Self::Score(files) => {
+                files.answer(context, |model, sequences| score::<T>(model, sequences, context))
             }
+            Self::Decode { files, posteriors } => files.answer(context, |model, sequences| {
+                decode::<T>(model, sequences, posteriors, context)
+            }),
             Self::Train { files, training } => files.answer(context, |model, sequences| {
                 training.run::<T>(model, sequences, &files, context)
             }),
             Self::Init { sequences, states, actions, seed, output } => {
-                let (symbols, actions) =
-                    Sequences::alphabets(&*context.source(&sequences)?, actions)?;
+                let (symbols, actions) = Sequences::alphabets(
+                    &*context.input(&sequences.path)?,
+                    sequences.separator,
+                    actions,
+                )?;
                 let model = Hmm::random(states, symbols, actions, &mut Random::new(seed))?;
-                save(&model, &output, &[&sequences]).map(|()| Report::facts(model.facts()))
+                save(&model, &output, &[&sequences.path]).map(|()| Report::facts(model.facts()))
             }
             Self::Unroll { model, length, output } => {
                 let network = context.load(&model)?.require::<Hmm>(NOUN)?.unroll(length)?;
@@ -134,9 +149,9 @@ impl Files {
         context: &Context,
         ask: impl FnOnce(&Hmm, &Sequences) -> Result<Report>,
     ) -> Result<Report> {
-        let (model, source) = (context.load(&self.model)?, context.source(&self.sequences)?);
+        let (model, input) = (context.load(&self.model)?, context.input(&self.sequences.path)?);
         let model = model.require(NOUN)?;
-        ask(model, &Sequences::read(&source, model)?)
+        ask(model, &Sequences::read(&input, self.sequences.separator, model)?)
     }
 }
 
@@ -148,43 +163,75 @@ fn summary(log_likelihood: f64, sequences: &Sequences) -> String {
     )
 }
 
-fn score<T: Real>(model: &Hmm, sequences: &Sequences) -> Result<Report> {
+/// Any sequence that is impossible is refused before a list is begun.
+fn score<T: Real>(model: &Hmm, sequences: &Sequences, context: &Context) -> Result<Report> {
     let start = Instant::now();
-    let scores = sequences.score::<T>(model)?;
-    let (total, seconds) = (scores.iter().sum(), start.elapsed().as_secs_f64());
+    let (total, seconds) = (sequences.total::<T>(model)?, start.elapsed().as_secs_f64());
+    if context.json {
+        let mut output = context.output();
+        output.start_list("log_likelihoods")?;
+        sequences.score::<T>(model, |score| output.item(&json!(score).to_string()))?;
+    }
     Ok(Report {
         text: summary(total, sequences),
-        json: json!({"log_likelihood": total, "log_likelihoods": scores, "seconds": seconds}),
+        json: json!({"log_likelihood": total, "seconds": seconds}),
     })
 }
 
-fn decode<T: Real>(model: &Hmm, sequences: &Sequences, wants_posteriors: bool) -> Result<Report> {
-    let start = Instant::now();
-    let (total, decoded) = (
-        sequences.score::<T>(model)?.iter().sum(),
-        sequences.decode::<T>(model, wants_posteriors)?,
-    );
-    let seconds = start.elapsed().as_secs_f64();
-    let paths: Vec<Vec<_>> = decoded
-        .iter()
-        .map(|one| one.path.iter().map(|&state| &*model.states[state as usize]).collect())
-        .collect();
-    let mut text = aligned(paths.iter().map(|path| [path.join(" ")]));
-    let mut json = json!({
-        "log_likelihood": total,
-        "viterbi_log_probability": decoded.iter().map(|one| one.log_probability).sum::<f64>(),
-        "paths": paths,
-    });
+fn decode<T: Real>(
+    model: &Hmm,
+    sequences: &Sequences,
+    wants_posteriors: bool,
+    context: &Context,
+) -> Result<Report> {
+    let (start, is_json) = (Instant::now(), context.json);
+    let (total, mut best, mut output) = (sequences.total::<T>(model)?, 0.0, context.output());
     if wants_posteriors {
-        json["posteriors"] = decoded.iter().map(|one| json!(one.posteriors)).collect::<Value>();
-        for one in &decoded {
-            let rows =
-                one.posteriors.iter().map(|row| row.iter().map(|p| format!("{p:.4}")).collect());
-            text += &format!("\n{}", aligned([model.states.to_vec()].into_iter().chain(rows)));
-        }
+        sequences.check_smoothing::<T>()?;
     }
-    json["seconds"] = seconds.into();
-    Ok(Report { text: format!("{text}\n{}", summary(total, sequences)), json })
+    let shown = |name: &String| {
+        if is_json { json!(name).to_string() } else { name.replace(char::is_control, " ") }
+    };
+    let names: Vec<_> = model.states.iter().map(shown).collect();
+    let [between, after] = if is_json { [", ", "]"] } else { [" ", "\n"] };
+    if is_json {
+        output.start_list("paths")?;
+    }
+    sequences.decode::<T>(|path, log_probability| {
+        best += log_probability;
+        if is_json {
+            output.item("[")?;
+        }
+        path.iter().enumerate().try_for_each(|(position, &state)| {
+            output.write(&names[state as usize])?;
+            output.write(if position + 1 < path.len() { between } else { after })
+        })
+    })?;
+    if wants_posteriors && is_json {
+        output.start_list("posteriors")?;
+        sequences.smooth::<T>(|row, position, length| {
+            if position == 0 { output.item("[") } else { output.write(between) }?;
+            output.write(&json!(row).to_string())?;
+            output.write(if position + 1 == length { after } else { "" })
+        })?;
+    } else if wants_posteriors {
+        let line = |cells: &mut dyn Iterator<Item = String>| {
+            let padded = cells
+                .zip(&names)
+                .map(|(cell, name)| format!("{cell:0$}  ", name.chars().count().max(6)));
+            padded.collect::<String>().trim_end().to_owned() + "\n"
+        };
+        sequences.smooth::<T>(|row, position, _| {
+            if position == 0 {
+                output.write(&format!("\n{}", line(&mut names.iter().cloned())))?;
+            }
+            output.write(&line(&mut row.iter().map(|probability| format!("{probability:.4}"))))
+        })?;
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    let json =
+        json!({"log_likelihood": total, "viterbi_log_probability": best, "seconds": seconds});
+    Ok(Report { text: format!("\n{}", summary(total, sequences)), json })
 }
 
 impl Training {
@@ -221,7 +268,7 @@ impl Training {
         let mut text =
             format!("after {iterations} updates: {}", summary(trace[iterations], sequences));
         match &self.output {
-            Some(path) => save(&best, path, &[&files.model, &files.sequences])?,
+            Some(path) => save(&best, path, &[&files.model, &files.sequences.path])?,
             None => text += "(-o FILE saves the model)\n",
         }
         let json = json!({"log_likelihood": trace[iterations], "iterations": iterations, "trace": trace, "model": best.to_json(), "seconds": seconds});

@@ -1,24 +1,20 @@
 //! Two-slice networks: an ordinary network whose names say which slice each variable is in.
 
 mod filter;
+mod gap;
 mod program;
 
-pub use filter::Ticks;
+pub use filter::{Belief, Ticks};
 
 use super::{Network, Variable};
-use crate::input::{Input, NameList, Table};
+use crate::input::{NameList, Tick};
 use crate::{Error, Result};
 
 /// The endings of a name in the first slice and in the later ones. Surmise writes the first pair.
-pub const SUFFIXES: [[&str; 2]; 7] = [
-    ["_0", "_t"],
-    ["_t0", "_t1"],
-    ["_0", "_1"],
-    ["0", "t"],
-    ["[0]", "[t]"],
-    ["[0]", "[1]"],
-    ["[t-1]", "[t]"],
-];
+pub const SUFFIXES: [[&str; 2]; 5] =
+    [["_0", "_t"], ["_t0", "_t1"], ["0", "t"], ["[0]", "[t]"], ["[t-1]", "[t]"]];
+/// These may as well number two parts, such as two pumps.
+const NUMBERS: [[&str; 2]; 2] = [["_0", "_1"], ["[0]", "[1]"]];
 
 /// A network for the first tick, and tables for every later one.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +47,34 @@ impl Dynamic {
         SUFFIXES.into_iter().find_map(|suffixes| Self::split(network, suffixes))
     }
 
+    /// Like [`find`](Self::find), for a user who asks for ticks: `_0` and `_1` are then slices too.
+    pub fn asked_for(network: &Network) -> Option<Self> {
+        SUFFIXES.into_iter().chain(NUMBERS).find_map(|suffixes| Self::split(network, suffixes))
+    }
+
+    /// Like [`asked_for`](Self::asked_for), with an error.
+    pub fn required(network: &Network) -> Result<Self> {
+        let cause =
+            "this needs a two-slice network, which has each variable twice, as Wear_0 and Wear_t";
+        Self::asked_for(network).ok_or_else(|| Error::new("usage", cause))
+    }
+
+    /// The two slices if the names that a user gave leave no doubt: none has its suffix, and if
+    /// the suffixes are only numbers, some name does without one.
+    pub fn meant_by(network: &Network, names: &[impl AsRef<str>]) -> Option<Self> {
+        let is_in =
+            |network: &Network| names.iter().any(|name| network.find(name.as_ref().trim()).is_ok());
+        let bare = || Self::asked_for(network).filter(|model| is_in(&model.first));
+        let model = Self::find(network).or_else(bare)?;
+        let has_suffix = |name: &str| network.find(name).is_ok() && model.first.find(name).is_err();
+        (!names.iter().any(|name| has_suffix(name.as_ref().trim()))).then_some(model)
+    }
+
+    /// Says how long a tick is.
+    pub fn with_tick(self, tick: Option<Tick>) -> Self {
+        Self { first: self.first.with_tick(tick), both: self.both.with_tick(tick) }
+    }
+
     fn split(network: &Network, [start, now]: [&str; 2]) -> Option<Self> {
         let all = network.variables();
         let bases: NameList =
@@ -77,19 +101,8 @@ impl Dynamic {
             && first.iter().flat_map(|variable| &variable.parents).all(|&parent| parent < count)
             && (later.iter().flat_map(|variable| &variable.parents).any(|&parent| parent < count)
                 || now.contains('t'));
-        is_sliced.then(|| Self::new(network.name(), first, later).ok())?
-    }
-
-    /// Whether a table is a log of ticks, and not of cases that name both slices' variables.
-    pub fn is_logged_in(&self, source: &Input) -> bool {
-        let is_suffixed = |name: &String| {
-            let base = |suffix: &&str| {
-                name.strip_suffix(suffix).and_then(|base| self.first.names().get(base))
-            };
-            self.first.names().get(name).is_none()
-                && SUFFIXES.as_flattened().iter().any(|suffix| base(suffix).is_some())
-        };
-        !Table::open(source).is_ok_and(|table| table.headings().iter().any(is_suffixed))
+        let model = is_sliced.then(|| Self::new(network.name(), first, later).ok())??;
+        Some(model.with_tick(network.tick()))
     }
 
     /// The variables in one slice.

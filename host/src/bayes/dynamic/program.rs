@@ -7,7 +7,7 @@ use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::image::{Kind, checksum};
 
 use super::Dynamic;
-use crate::input::narrow_probability;
+use crate::input::{TimeUnit, narrow_probability};
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 
 /// The most entries in the belief, and in all of one tick's frontiers.
@@ -159,6 +159,11 @@ impl Dynamic {
             self.first.contents(&structure, &numbers, HANDLE_WORDS + view.memory_words(), work);
         let mut contents = Contents { kind: Kind::Dynamic, version: VERSION, ..plain };
         contents.constants.push(Constant::number("belief_size", view.belief_size() as usize));
+        let seconds = self.first.tick().filter(|tick| tick.unit == TimeUnit::Seconds);
+        let microseconds = seconds.map(|tick| (tick.length * 1e6).round() as usize);
+        contents
+            .constants
+            .extend(microseconds.map(|length| Constant::number("tick_microseconds", length)));
         let persistent: Vec<_> =
             self.persistent().into_iter().map(|v| self.first.names()[v].as_str()).collect();
         let compiled = Compiled::new(contents, options)?.with_fact("method", "dynamic");

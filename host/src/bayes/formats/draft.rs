@@ -156,7 +156,10 @@ impl<'a> Draft<'a> {
             }
             self.declarations[index].1.apply(variable).map_err(|error| locate(index, error))?;
         }
-        Network::located(&self.name, variables, locate)
+        let mut declarations = self.declarations.iter().enumerate();
+        let tick =
+            declarations.find_map(|(index, own)| Some(own.1.tick()?.map_err(|e| locate(index, e))));
+        Ok(Network::located(&self.name, variables, locate)?.with_tick(tick.transpose()?))
     }
 
     fn place(

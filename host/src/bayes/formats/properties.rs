@@ -3,13 +3,15 @@
 
 use crate::bayes::readings::Cuts;
 use crate::bayes::{Network, Variable};
-use crate::input::NameList;
+use crate::input::{NameList, Tick};
 use crate::{Error, Result};
 
 const NAME: &str = "surmise_name";
 const STATES: &str = "surmise_states";
 pub const CUTS: &str = "surmise_cuts";
 const UNIT: &str = "surmise_unit";
+/// How long a tick is. It belongs to the network, and travels with its first variable.
+const TICK: &str = "surmise_tick";
 /// The variable's number, where the format dictates another order.
 pub const INDEX: &str = "surmise_index";
 
@@ -46,7 +48,7 @@ fn unescape(text: &str) -> String {
 impl Properties {
     /// Keeps a property if it is one of ours.
     pub fn set(&mut self, key: &str, value: &str) {
-        let ours = [NAME, STATES, CUTS, UNIT, INDEX]
+        let ours = [NAME, STATES, CUTS, UNIT, TICK, INDEX]
             .into_iter()
             .find(|ours| ours.eq_ignore_ascii_case(key.trim()));
         self.0.extend(ours.map(|key| (key, value.trim().to_owned())));
@@ -66,6 +68,10 @@ impl Properties {
 
     pub fn index(&self) -> Option<usize> {
         self.get(INDEX)?.parse().ok()
+    }
+
+    pub fn tick(&self) -> Option<Result<Tick>> {
+        self.get(TICK).map(|text| unescape(text).parse())
     }
 
     pub fn apply(&self, variable: &mut Variable) -> Result<()> {
@@ -158,6 +164,8 @@ pub fn spell(
             properties.push((CUTS, super::joined(points, " ")));
             properties.extend((!unit.is_empty()).then(|| (UNIT, escape(unit))));
         }
+        let tick = network.tick().filter(|_| variable.name == network.names()[0]);
+        properties.extend(tick.map(|tick| (TICK, tick.to_string())));
         Spelled { name, states, properties: Properties(properties) }
     };
     network.variables().iter().zip(respell(network.names(), as_name)).map(spell).collect()

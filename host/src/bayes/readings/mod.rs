@@ -89,12 +89,13 @@ impl Variable {
         if absent.includes(text) && (absent.0.is_some() || matches!(text, "" | "?")) {
             return Ok(None);
         }
-        // `1.450` may be the name of one state, and as a number mean another.
-        let is_named = |&state: &usize| {
-            self.cuts.is_none() || self.states[state] == text || !could_be_number(text)
+        // Where there are cuts, `1.450` is a number even if it is another way to write a state.
+        let named = match self.cuts.is_some() && could_be_number(text) {
+            true => self.states.iter().position(|state| state == text),
+            false => place_of(text, &self.states),
         };
-        if let Some(state) = place_of(text, &self.states).filter(is_named) {
-            return Ok(Some(state));
+        if named.is_some() {
+            return Ok(named);
         }
         let unknown = || unknown_name(&format!("state of {}:", self.name), text, &self.states);
         match &self.cuts {

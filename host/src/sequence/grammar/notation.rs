@@ -3,11 +3,16 @@
 use rustc_hash::FxHashSet;
 
 use super::{Grammar, Production, Symbol};
-use crate::input::{Source, normalize_row};
-use crate::{Error, Result, sequence};
+use crate::input::{Source, identity, normalize_row, read_number, rounding_explains};
+use crate::{DecimalMark, Error, Result, sequence};
 
 fn syntax(cause: impl Into<String>) -> Error {
     Error::new("syntax", cause)
+}
+
+/// No probability has thousands.
+fn decimal_mark(text: &str) -> DecimalMark {
+    if text.contains(',') { DecimalMark::Comma } else { DecimalMark::Point }
 }
 
 /// A nonterminal's name, and what follows it.
@@ -33,8 +38,13 @@ fn enclosed(text: &str, end: char) -> Result<(&str, &str)> {
 }
 
 impl Grammar {
-    /// Adds the alternatives of one line.
-    fn add_line(&mut self, line: &str) -> Result<()> {
+    /// A word's number. Its two Unicode forms are one word; its letter case is the grammar's choice.
+    fn word(&mut self, text: &str) -> usize {
+        self.words.insert(&if text.is_ascii() { text.into() } else { identity(text) })
+    }
+
+    /// Adds the alternatives of one line, and the rounding of each one's probability.
+    fn add_line(&mut self, line: &str, roundings: &mut Vec<f64>) -> Result<()> {
         let (left_name, rest) = name(line)?;
         let left = self.nonterminals.insert(left_name);
         let mut rest = rest
@@ -57,19 +67,18 @@ impl Grammar {
                         ));
                     }
                     '[' => {
-                        probability = Some(
-                            text.trim()
-                                .replace(',', ".")
-                                .parse()
-                                .map_err(|_| syntax(format!("{text:?} is no probability")))?,
-                        )
+                        let number = read_number(text.trim(), || Some(decimal_mark(text)));
+                        let number =
+                            number.map_err(|_| syntax(format!("{text:?} is no probability")))?;
+                        probability = Some(number.value);
+                        roundings.push(number.rounding());
                     }
                     '\'' | '"' if text.is_empty() || text.contains(char::is_whitespace) => {
                         return Err(syntax(format!(
                             "{text:?} cannot be a word of a sentence; quote each word by itself"
                         )));
                     }
-                    '\'' | '"' => right.push(Symbol::Word(self.words.insert(text))),
+                    '\'' | '"' => right.push(Symbol::Word(self.word(text))),
                     _ => right.push(Symbol::Nonterminal(self.nonterminals.insert(text))),
                 }
             }
@@ -110,7 +119,7 @@ fn statements(source: &Source) -> Vec<(usize, String)> {
 pub fn read(source: &Source) -> Result<Grammar> {
     let (directives, lines): (Vec<_>, Vec<_>) =
         statements(source).into_iter().partition(|line| line.1.starts_with('%'));
-    let (mut grammar, mut offsets) = (Grammar::default(), Vec::new());
+    let (mut grammar, mut offsets, mut roundings) = (Grammar::default(), Vec::new(), Vec::new());
     for (offset, directive) in &directives {
         match directive[1..].split_whitespace().collect::<Vec<_>>()[..] {
             ["start", start] if grammar.nonterminals.insert(start) == 0 => {}
@@ -122,7 +131,7 @@ pub fn read(source: &Source) -> Result<Grammar> {
         }
     }
     for (offset, line) in &lines {
-        grammar.add_line(line).map_err(|error| source.locate(*offset, error))?;
+        grammar.add_line(line, &mut roundings).map_err(|error| source.locate(*offset, error))?;
         offsets.resize(grammar.rules.len(), *offset);
     }
     if grammar.rules.is_empty() {
@@ -154,7 +163,9 @@ pub fn read(source: &Source) -> Result<Grammar> {
         };
         let mut row: Vec<_> =
             indices.iter().map(|&index| grammar.rules[index].probability).collect();
-        normalize_row(&mut row, source.options().normalize, || name.clone())
+        let rounding = indices.iter().map(|&index| roundings[index]).sum();
+        let force = source.options().normalize || rounding_explains(&row, rounding);
+        normalize_row(&mut row, force, || name.clone())
             .map_err(|error| source.locate(offsets[first], error))?;
         indices
             .into_iter()

@@ -46,8 +46,8 @@ pub struct Expectation {
     pub log_likelihood: f64,
     /// For each rule, how often it is expected to be used.
     pub counts: Vec<f64>,
-    /// The offsets of the sentences that have none.
-    pub unparsed: Vec<usize>,
+    /// How many sentences have none.
+    pub unparsed: usize,
 }
 
 impl<'a> Sentences<'a> {
@@ -62,7 +62,8 @@ impl<'a> Sentences<'a> {
                     Error::new("limit", format!("a sentence may have at most {MOST_WORDS} words")),
                 ));
             }
-            let missing = text.split_whitespace().find(|word| grammar.words.get(word).is_none());
+            let missing =
+                text.split_whitespace().find(|word| grammar.words.place_of(word).is_none());
             unknown += usize::from(missing.is_some());
             if let Some(Err(error)) = missing
                 .filter(|_| unknown <= MOST_WARNINGS)
@@ -75,7 +76,7 @@ impl<'a> Sentences<'a> {
             }
             let words = text
                 .split_whitespace()
-                .map(|word| grammar.words.get(word).map(|word| word as u32))
+                .map(|word| grammar.words.place_of(word).map(|word| word as u32))
                 .collect();
             sentences.push(Sentence { offset, text, words });
         }
@@ -142,7 +143,7 @@ impl<'a> Sentences<'a> {
         let empty = || Expectation {
             log_likelihood: 0.0,
             counts: vec![0.0; grammar.rules.len()],
-            unparsed: Vec::new(),
+            unparsed: 0,
         };
         let count = |chunk: &[Sentence]| {
             let (mut part, mut memory) = (empty(), Vec::new());
@@ -153,7 +154,7 @@ impl<'a> Sentences<'a> {
                         part.log_likelihood += log;
                         add_counts(view, &parser, words, &mut part.counts)?;
                     }
-                    _ => part.unparsed.push(sentence.offset),
+                    _ => part.unparsed += 1,
                 }
             }
             Ok(part)
@@ -164,7 +165,7 @@ impl<'a> Sentences<'a> {
             for part in batch.par_chunks(CHUNK).map(count).collect::<Result<Vec<_>>>()? {
                 total.log_likelihood += part.log_likelihood;
                 total.counts.iter_mut().zip(part.counts).for_each(|(total, count)| *total += count);
-                total.unparsed.extend(part.unparsed);
+                total.unparsed += part.unparsed;
             }
         }
         Ok(total)
@@ -179,14 +180,9 @@ impl<'a> Sentences<'a> {
         on_update: impl Fn(f64, usize),
     ) -> Result<(Grammar, Vec<f64>, Vec<f64>)> {
         let (mut grammar, mut found) = (grammar.clone(), self.expect(grammar)?);
-        if found.unparsed.len() == self.sentences.len() {
+        if found.unparsed == self.sentences.len() {
             return Err(Error::new("impossible_evidence", "no sentence has a parse")
                 .in_file(self.source.path()));
-        } else if let Some(&first) = found.unparsed.first() {
-            let (count, line) = (found.unparsed.len(), self.source.line_at(first));
-            self.source.warn(format!(
-                "sentences with no parse are left out: {count}, the first on line {line}"
-            ));
         }
         let (mut trace, mut counts, most) = (
             vec![found.log_likelihood],

@@ -2,6 +2,8 @@
 
 mod export;
 mod sequences;
+mod stretches;
+mod words;
 
 use serde_json::{Value, json};
 use surmise::internal::image::Kind;
@@ -9,10 +11,13 @@ use surmise::sequence::hmm::internal::{FILTER_HANDLE_WORDS, VERSION};
 use surmise::sequence::hmm::{Filter, HmmView};
 use surmise::{Random, Real};
 
-pub use sequences::{Decoded, Sequences};
+pub use sequences::Sequences;
+pub use words::Separator;
 
 use super::json::{self, Document};
-use crate::input::{MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row};
+use crate::input::{
+    MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, rounding, rounding_explains,
+};
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};
 
 /// Training drives probabilities towards zero. They are kept at least this large, where 32 bits
@@ -60,8 +65,10 @@ pub(super) fn read(source: &Source) -> Result<Hmm> {
                     actions[index / states.len()]
                 ),
             };
-            normalize_row(row, source.options().normalize, name)
-                .map_err(|error| document.at(key, error))?;
+            // JSON's parser keeps no digits, so these are the fewest that give each number.
+            let rounding = || row.iter().map(|p| rounding(&p.to_string())).sum();
+            let force = source.options().normalize || rounding_explains(row, rounding());
+            normalize_row(row, force, name).map_err(|error| document.at(key, error))?;
         }
         Ok::<_, Error>(numbers)
     };

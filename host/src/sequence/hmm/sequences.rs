@@ -1,31 +1,33 @@
 //! Files of sequences, and what a model makes of them.
 
-use surmise::sequence::hmm::{BaumWelch, HmmView, Trellis};
+use surmise::sequence::hmm::{BaumWelch, Filter, HmmView, Trellis};
 use surmise::{Real, UNLIMITED, Word};
 
-use super::Hmm;
-use crate::input::{NameList, Source};
-use crate::{Error, Result, sequence};
+use super::words::{Piece, Words};
+use super::{Hmm, Separator, stretches};
+use crate::input::{Absent, Input, NameList, Spellings};
+use crate::{Error, Result};
 
-/// The largest trellis.
+/// The largest trellis, for posteriors and for training, which need a whole one.
 const MOST_BYTES: usize = 8 << 30;
+/// Scoring and decoding do without a trellis larger than this.
+const USUAL_BYTES: usize = 32 << 20;
 /// Without a number of iterations, training stops here, or at this relative gain.
 const MOST_ITERATIONS: usize = 1000;
 const SMALLEST_GAIN: f64 = 1e-9;
 
-/// One sequence on each line: symbols, or `action/symbol` pairs, with spaces between.
-pub struct Sequences<'a> {
-    source: &'a Source,
-    /// Each line's offset, and its actions and symbols.
-    lines: Vec<(usize, Vec<[u32; 2]>)>,
-}
+/// A sequence's actions and symbols.
+type Steps = [[u32; 2]];
 
-/// The best path through one sequence.
-pub struct Decoded {
-    pub path: Vec<u32>,
-    pub log_probability: f64,
-    /// For each position, each state's probability; empty unless asked for.
-    pub posteriors: Vec<Vec<f64>>,
+/// A checked file of symbols, or of `action/symbol` pairs. It is read again for each question, so
+/// only one sequence is in memory at a time.
+pub struct Sequences<'a> {
+    input: &'a Input,
+    words: Words<'a>,
+    model: &'a Hmm,
+    /// The steps of all sequences together, and of the longest.
+    steps: usize,
+    longest: usize,
 }
 
 fn split(word: &str, has_actions: bool) -> Result<(Option<&str>, &str)> {
@@ -38,62 +40,90 @@ fn split(word: &str, has_actions: bool) -> Result<(Option<&str>, &str)> {
     }
 }
 
-impl<'a> Sequences<'a> {
-    fn parse(source: &'a Source, mut step: impl FnMut(&str) -> Result<[usize; 2]>) -> Result<Self> {
-        let lines = sequence::lines(source).map(|(offset, line)| {
-            let steps: Result<_> = line
-                .split_whitespace()
-                .map(|word| Ok(step(word)?.map(|index| index as u32)))
-                .collect();
-            Ok((offset, steps.map_err(|error| source.locate(offset, error))?))
-        });
-        let lines: Vec<_> = lines.collect::<Result<_>>()?;
-        if lines.is_empty() {
-            return Err(Error::new("syntax", "there are no sequences").in_file(source.path()));
-        }
-        Ok(Self { source, lines })
-    }
+fn step(model: &Hmm, word: &str) -> Result<[u32; 2]> {
+    let (action, symbol) = split(word, !model.actions.is_empty())?;
+    let action = action.map_or(Ok(0), |action| model.actions.find("action", action))?;
+    Ok([action as u32, model.symbols.find("symbol", symbol)? as u32])
+}
 
-    pub fn read(source: &'a Source, model: &Hmm) -> Result<Self> {
-        Self::parse(source, |word| {
-            let (action, symbol) = split(word, !model.actions.is_empty())?;
-            Ok([
-                action.map_or(Ok(0), |action| model.actions.find("action", action))?,
-                model.symbols.find("symbol", symbol)?,
-            ])
-        })
+fn fill<T: Real>(trellis: &mut Trellis<T>, steps: &Steps) -> surmise::Result<()> {
+    trellis.clear();
+    steps.iter().try_for_each(|&[action, symbol]| trellis.push(action, symbol))
+}
+
+impl<'a> Sequences<'a> {
+    pub fn read(input: &'a Input, separator: Option<Separator>, model: &'a Hmm) -> Result<Self> {
+        let is_known = |word: &str| {
+            split(word, !model.actions.is_empty())
+                .is_ok_and(|parts| model.symbols.place_of(parts.1).is_some())
+        };
+        let words = Words::new(input, separator, Some(&is_known))?;
+        let (unchecked, mut steps, mut longest) =
+            (Self { input, words, model, steps: 0, longest: 0 }, 0, 0);
+        unchecked.for_each(|own, _| {
+            (steps, longest) = (steps + own.len(), longest.max(own.len()));
+            Ok(())
+        })?;
+        Ok(Self { steps, longest, ..unchecked })
     }
 
     /// The symbols and the actions that a file uses, in order of first appearance.
-    pub fn alphabets(source: &'a Source, has_actions: bool) -> Result<(NameList, NameList)> {
-        let (mut symbols, mut actions) = (NameList::default(), NameList::default());
-        Self::parse(source, |word| {
-            let (action, symbol) = split(word, has_actions)?;
-            Ok([action.map_or(0, |action| actions.insert(action)), symbols.insert(symbol)])
+    pub fn alphabets(
+        input: &Input,
+        separator: Option<Separator>,
+        has_actions: bool,
+    ) -> Result<(NameList, NameList)> {
+        let (mut symbols, mut actions) = (Spellings::default(), Spellings::default());
+        Words::new(input, separator, None)?.for_each(|piece| {
+            if let Piece::Word(word, offset) = piece {
+                let (action, symbol) = split(word, has_actions)?;
+                symbols.add(symbol, offset);
+                action.map(|action| actions.add(action, offset));
+            }
+            Ok(())
         })?;
-        Ok((symbols, actions))
+        let is_mark =
+            |symbol: &String| symbol != "?" && symbol != "na" && Absent(None).includes(symbol);
+        if let Some(mark) =
+            symbols.iter().position(is_mark).filter(|_| input.options().spelling.is_none())
+        {
+            let cause = format!(
+                "{:?} marks a missing symbol, which an HMM cannot skip; start a new sequence there, or \
+                 to make it a symbol, give --exact-names",
+                symbols[mark]
+            );
+            return Err(input.locate(symbols.offset(mark), Error::new("ambiguous", cause)));
+        }
+        Ok((
+            symbols.settle("the symbols", input)?.names,
+            actions.settle("the actions", input)?.names,
+        ))
     }
 
-    /// The steps of all sequences together.
     pub fn steps(&self) -> usize {
-        self.lines.iter().map(|line| line.1.len()).sum()
+        self.steps
     }
 
-    fn longest(&self) -> usize {
-        self.lines.iter().map(|line| line.1.len()).max().unwrap_or(0)
+    /// Visits each sequence, with the offset of its start.
+    fn for_each(&self, mut visit: impl FnMut(&Steps, usize) -> Result<()>) -> Result<()> {
+        let (mut steps, mut start) = (Vec::new(), None);
+        self.words.for_each(|piece| match piece {
+            Piece::Word(word, offset) => {
+                start.get_or_insert(offset);
+                step(self.model, word).map(|step| steps.push(step))
+            }
+            Piece::End => visit(&steps, start.take().unwrap_or(0)).map(|()| steps.clear()),
+        })
     }
 
-    /// Enough for a trellis, and for training.
-    fn memory<T: Real>(&self, model: &Hmm) -> Result<Vec<Word>> {
-        let (states, longest) = (model.states.len(), self.longest());
-        let training =
-            BaumWelch::<T>::memory_words(states, model.symbols.len(), model.actions.len(), longest);
-        let words = training.max(Trellis::<T>::memory_words(states, longest));
+    fn memory(&self, words: usize) -> Result<Vec<Word>> {
         if words > MOST_BYTES / size_of::<Word>() {
             let cause = format!(
-                "a sequence of {longest} steps needs more than 8 GB with {states} states; split it into lines"
+                "a sequence of {} steps needs more than 8 GB with {} states; split it",
+                self.longest,
+                self.model.states.len()
             );
-            return Err(Error::new("limit", cause).in_file(self.source.path()));
+            return Err(Error::new("limit", cause).in_file(self.input.path()));
         }
         Ok(vec![0; words])
     }
@@ -105,65 +135,103 @@ impl<'a> Sequences<'a> {
             }
             other => other.into(),
         };
-        self.source.locate(offset, error)
+        self.input.locate(offset, error)
     }
 
-    /// Lends `ask` a trellis that holds each sequence in turn.
-    fn each<T: Real, R>(
+    /// The steps that a trellis of the usual size holds.
+    fn usual_capacity<T: Real>(&self) -> usize {
+        let a_step = (2 * self.model.states.len() + 2) * size_of::<T>();
+        (USUAL_BYTES / a_step).clamp(1, self.longest)
+    }
+
+    /// Lends `work` the model and a trellis for so many steps.
+    fn with_trellis<T: Real>(
         &self,
-        view: HmmView<T>,
-        memory: &mut [Word],
-        ask: impl Fn(&mut Trellis<T>, usize) -> surmise::Result<R>,
-    ) -> Result<Vec<R>> {
-        let mut trellis = Trellis::new(view, self.longest(), memory)?;
-        let answer = |(offset, steps): &(usize, Vec<[u32; 2]>)| {
-            trellis.clear();
-            steps.iter().try_for_each(|&[action, symbol]| trellis.push(action, symbol))?;
-            ask(&mut trellis, steps.len()).map_err(|error| self.locate(*offset, error))
-        };
-        self.lines.iter().map(answer).collect()
+        model: &Hmm,
+        capacity: usize,
+        work: impl FnOnce(HmmView<T>, &mut Trellis<T>) -> Result<()>,
+    ) -> Result<()> {
+        let (structure, numbers) = model.parts::<T>()?;
+        let view = HmmView::from_parts(&structure, &numbers)?;
+        let mut memory = self.memory(Trellis::<T>::memory_words(model.states.len(), capacity))?;
+        work(view, &mut Trellis::new(view, capacity, &mut memory)?)
     }
 
-    fn score_in<T: Real>(&self, model: &Hmm, memory: &mut [Word]) -> Result<Vec<f64>> {
-        let (structure, numbers) = model.parts::<T>()?;
-        self.each(HmmView::from_parts(&structure, &numbers)?, memory, |trellis, _| {
-            trellis.score(UNLIMITED)?;
-            trellis.log_probability().map(T::to_f64)
+    /// Tells each sequence's log likelihood under a model with the same names.
+    pub fn score<T: Real>(
+        &self,
+        model: &Hmm,
+        mut tell: impl FnMut(f64) -> Result<()>,
+    ) -> Result<()> {
+        let capacity = self.usual_capacity::<T>();
+        self.with_trellis::<T>(model, capacity, |view, trellis| {
+            let mut score = |steps: &Steps| {
+                if steps.len() <= capacity {
+                    fill(trellis, steps)?;
+                    return trellis.score(UNLIMITED).and_then(|_| trellis.log_probability());
+                }
+                let mut memory = vec![0; Filter::<T>::memory_words(model.states.len())];
+                let mut filter = Filter::new(view, &mut memory)?;
+                steps.iter().try_for_each(|&[action, symbol]| filter.update(action, symbol))?;
+                Ok(filter.log_likelihood())
+            };
+            self.for_each(|steps, offset| {
+                tell(score(steps).map_err(|e| self.locate(offset, e))?.to_f64())
+            })
         })
     }
 
-    /// Each sequence's log likelihood.
-    pub fn score<T: Real>(&self, model: &Hmm) -> Result<Vec<f64>> {
-        self.score_in::<T>(model, &mut self.memory::<T>(model)?)
+    /// The log likelihood of all the sequences together.
+    pub fn total<T: Real>(&self, model: &Hmm) -> Result<f64> {
+        let mut total = 0.0;
+        let add = |score| {
+            total += score;
+            Ok(())
+        };
+        self.score::<T>(model, add).map(|()| total)
     }
 
-    pub fn decode<T: Real>(&self, model: &Hmm, wants_posteriors: bool) -> Result<Vec<Decoded>> {
-        let (structure, numbers) = model.parts::<T>()?;
-        self.each(
-            HmmView::from_parts(&structure, &numbers)?,
-            &mut self.memory::<T>(model)?,
-            |trellis, length| {
-                let mut posteriors = Vec::new();
-                if wants_posteriors {
-                    trellis.smooth(UNLIMITED)?;
-                    let row = |position| {
-                        (0..trellis.states())
-                            .map(|state| trellis.posterior(position, state).map(T::to_f64))
-                            .collect()
-                    };
-                    posteriors = (0..length).map(row).collect::<surmise::Result<_>>()?;
+    /// Tells each sequence's best path, and its log probability together with the symbols.
+    pub fn decode<T: Real>(&self, mut tell: impl FnMut(&[u32], f64) -> Result<()>) -> Result<()> {
+        let capacity = self.usual_capacity::<T>();
+        self.with_trellis::<T>(self.model, capacity, |view, trellis| {
+            let mut decode = |steps: &Steps| {
+                if steps.len() > capacity {
+                    return stretches::best_path(view, steps, capacity);
                 }
+                fill(trellis, steps)?;
                 trellis.decode(UNLIMITED)?;
-                let path = (0..length)
-                    .map(|position| trellis.state(position))
-                    .collect::<surmise::Result<_>>()?;
-                Ok(Decoded {
-                    path,
-                    log_probability: trellis.log_probability()?.to_f64(),
-                    posteriors,
+                let path = (0..steps.len()).map(|position| trellis.state(position));
+                Ok((path.collect::<surmise::Result<_>>()?, trellis.log_probability()?.to_f64()))
+            };
+            self.for_each(|steps, offset| {
+                let (path, log_probability) = decode(steps).map_err(|e| self.locate(offset, e))?;
+                tell(&path, log_probability)
+            })
+        })
+    }
+
+    /// Refuses now what [`smooth`](Self::smooth) would refuse.
+    pub fn check_smoothing<T: Real>(&self) -> Result<()> {
+        self.memory(Trellis::<T>::memory_words(self.model.states.len(), self.longest)).map(drop)
+    }
+
+    /// Tells each state's probability at each position, with the position and the sequence's length.
+    pub fn smooth<T: Real>(
+        &self,
+        mut tell: impl FnMut(&[f64], usize, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.with_trellis::<T>(self.model, self.longest, |view, trellis| {
+            self.for_each(|steps, offset| {
+                let smoothed = fill(trellis, steps).and_then(|()| trellis.smooth(UNLIMITED));
+                smoothed.map_err(|error| self.locate(offset, error))?;
+                (0..steps.len()).try_for_each(|position| {
+                    let row = (0..view.states())
+                        .map(|state| trellis.posterior(position, state).map(T::to_f64));
+                    tell(&row.collect::<surmise::Result<Vec<_>>>()?, position, steps.len())
                 })
-            },
-        )
+            })
+        })
     }
 
     /// Baum–Welch. Returns the model, and the log likelihood after 0, 1, 2, … updates.
@@ -174,17 +242,23 @@ impl<'a> Sequences<'a> {
         iterations: Option<usize>,
         on_update: impl Fn(f64, usize),
     ) -> Result<(Hmm, Vec<f64>)> {
-        let ((structure, numbers), mut memory) = (model.parts::<T>()?, self.memory::<T>(model)?);
-        let mut trainer = BaumWelch::new(
-            HmmView::from_parts(&structure, &numbers)?,
-            self.longest(),
-            &mut memory,
-        )?;
+        let (structure, numbers) = model.parts::<T>()?;
+        let (states, symbols, actions) =
+            (model.states.len(), model.symbols.len(), model.actions.len());
+        let mut memory =
+            self.memory(BaumWelch::<T>::memory_words(states, symbols, actions, self.longest))?;
+        let mut trainer =
+            BaumWelch::new(HmmView::from_parts(&structure, &numbers)?, self.longest, &mut memory)?;
+        let mut held = Vec::new();
+        self.for_each(|steps, offset| {
+            held.push((offset, steps.to_vec()));
+            Ok(())
+        })?;
         let (mut trace, most) = (Vec::<f64>::new(), iterations.unwrap_or(MOST_ITERATIONS));
         // Near a symmetric start the gains are tiny too, but growing.
         let has_settled = |trace: &[f64]| matches!(*trace, [.., a, b, c] if c - b <= (b - a).min(SMALLEST_GAIN * c.abs()));
         while trace.len() < most && (iterations.is_some() || !has_settled(&trace)) {
-            for (offset, steps) in &self.lines {
+            for (offset, steps) in &held {
                 steps.iter().try_for_each(|&[action, symbol]| trainer.push(action, symbol))?;
                 trainer.run(UNLIMITED).map_err(|error| self.locate(*offset, error))?;
             }
@@ -192,7 +266,7 @@ impl<'a> Sequences<'a> {
             on_update(trace[trace.len() - 1], most);
         }
         let trained = model.with_numbers(trainer.model()?)?;
-        trace.push(self.score_in::<T>(&trained, &mut memory)?.iter().sum());
+        trace.push(self.total::<T>(&trained)?);
         Ok((trained, trace))
     }
 }

@@ -1,0 +1,100 @@
+//! The file of `--cases`: which column is what, and each row as a case.
+
+use surmise_host::bayes::{Case, Network};
+use surmise_host::input::{Absent, Row, TIME_HEADINGS, Table, is_headed};
+use surmise_host::{Error, Result};
+
+use super::Infer;
+use super::cases::settle;
+
+/// Columns that hold no readings and need no `--ignore`, unless a variable has their name.
+const NOTES: [&str; 6] = ["note", "notes", "comment", "comments", "remark", "remarks"];
+/// Nor do these where rows are separate cases. In a series they might mark the runs.
+const LABELS: [&str; 7] = ["id", "case", "case_id", "row", "run", "sample", "#"];
+
+pub struct CaseReader<'a> {
+    table: &'a Table<'a>,
+    network: &'a Network,
+    /// What the flags say.
+    common: Case,
+    absent: Absent,
+    /// Each column of readings, with its variable.
+    columns: Vec<(usize, usize)>,
+}
+
+impl Infer {
+    pub(super) fn ignored_columns(&self, table: &Table) -> Result<Vec<usize>> {
+        self.ignore.iter().map(|name| table.column(name.trim())).collect()
+    }
+}
+
+impl<'a> CaseReader<'a> {
+    /// For a series, `places_rows` tells the columns of its runs and times.
+    pub fn new(
+        table: &'a Table<'a>,
+        network: &'a Network,
+        (flags, common): (&Infer, Case),
+        places_rows: Option<&dyn Fn(usize) -> bool>,
+    ) -> Result<Self> {
+        let (ignored, mut columns) = (flags.ignored_columns(table)?, Vec::new());
+        let mut has_column = vec![false; network.variables().len()];
+        for (column, heading) in table.headings().iter().enumerate() {
+            if ignored.contains(&column) || places_rows.is_some_and(|places| places(column)) {
+                continue;
+            }
+            let labels = LABELS.iter().filter(|_| places_rows.is_none());
+            let is_aside = table.is_index(column)
+                || NOTES
+                    .iter()
+                    .chain(&TIME_HEADINGS)
+                    .chain(labels)
+                    .any(|name| is_headed(heading, name));
+            let loosely = || {
+                let mut alike =
+                    (0..has_column.len()).filter(|&v| is_headed(heading, &network.names()[v]));
+                let is_in_own_unit = |&variable: &usize| match &network.variables()[variable].cuts {
+                    Some(cuts) if heading.ends_with([')', ']']) => {
+                        heading[..heading.len() - 1].rsplit(['(', '[']).next() == Some(&cuts.unit)
+                    }
+                    _ => true,
+                };
+                alike.next().filter(|_| alike.next().is_none()).filter(is_in_own_unit)
+            };
+            let variable = match network.find(heading).or_else(|error| loosely().ok_or(error)) {
+                Ok(variable) => variable,
+                Err(_) if is_aside => continue,
+                Err(error) => {
+                    let hint = if places_rows.is_some() {
+                        ", and --run or --time names its job"
+                    } else {
+                        ""
+                    };
+                    let error = error
+                        .reworded(|cause| format!("{cause}; --ignore leaves a column out{hint}"));
+                    return Err(table.at_header(error));
+                }
+            };
+            if std::mem::replace(&mut has_column[variable], true) {
+                let cause = format!("the column {heading:?} appears twice");
+                return Err(table.at_header(Error::new("syntax", cause)));
+            }
+            let has_cuts = network.variables()[variable].cuts.is_some();
+            let column =
+                if has_cuts { table.use_column(column) } else { table.holds_names(column) };
+            columns.push((column, variable));
+        }
+        let marks =
+            flags.missing.as_ref().map(|marks| marks.iter().map(|m| m.trim().into()).collect());
+        Ok(Self { table, network, common, absent: Absent(marks), columns })
+    }
+
+    pub fn case(&self, row: &Row) -> Result<Case> {
+        let mut case = self.common.clone();
+        for &(column, variable) in &self.columns {
+            let (text, own) = (row.text(column), &self.network.variables()[variable]);
+            let state = own.cell(text, &self.absent, || self.table.read_number(column, text))?;
+            case.evidence.extend(state.map(|state| (variable, state)));
+        }
+        settle(self.network, &mut case).map(|()| case)
+    }
+}

@@ -1,0 +1,142 @@
+//! Which spellings are one name.
+
+use surmise::Random;
+use surmise_host::input::identity;
+use surmise_testing::json;
+
+use crate::Folder;
+
+/// Each reader that takes its names from the file, a file with `A` and `B` for two spellings, and
+/// where the answer counts the names.
+const READERS: [(&str, &str, &str); 5] = [
+    ("info @f.csv", "state;action;next_state;p;r\n<A>;go;zzz9;1;0\nzzz9;go;<B>;1;1\n", "/states"),
+    ("info @f.csv", "cause;effect;p\n;zzz9;0.1\nzzz9;<A>;0.5\n;<B>;0.2\n", "/variables"),
+    ("learn @f.csv --method tree", "u;v\n<A>;x\n<B>;x\nzzz9;x\n", "/states/u"),
+    ("hmm init @f.csv --states 2 --separator comma -o @h.json", "<A>;zzz9;<B>\n", "/symbols"),
+    (
+        "dialogue @f.csv --state u --discount 0.5",
+        "dialogue;turn;u;action;reward\n1;1;<A>;go;0\n1;2;zzz9;go;0\n1;3;<B>;go;0\n",
+        "/values",
+    ),
+];
+
+fn count(folder: &Folder, line: &str, pointer: &str) -> usize {
+    let answer = folder.run(line).pointer(pointer).unwrap().clone();
+    let listed = answer.as_array().map(Vec::len).or(answer.as_object().map(|keys| keys.len()));
+    listed.unwrap_or_else(|| answer.as_u64().unwrap() as usize)
+}
+
+#[test]
+fn every_reader_merges_what_leaves_no_doubt() {
+    let folder = Folder::new();
+    for [one, other] in [
+        ["caf\u{e9}", "cafe\u{301}"],
+        ["1", "1.0"],
+        ["01", "1"],
+        ["1e+05", "100000"],
+        ["worn", "Worn"],
+        ["OK", "ok"],
+        ["lowFlow", "LOWFLOW"],
+        ["s1", "S1"],
+        ["open", "ｏｐｅｎ"],
+        ["straße", "STRASSE"],
+        ["shut", "shut."],
+    ] {
+        for (line, text, pointer) in READERS {
+            folder.with("f.csv", text.replace("<A>", one).replace("<B>", other));
+            assert_eq!(count(&folder, line, pointer), 2, "{line}: {one}, {other}");
+        }
+    }
+}
+
+#[test]
+fn every_reader_refuses_what_may_matter_until_a_flag_settles_it() {
+    let folder = Folder::new();
+    for [one, other] in
+        [["Aa", "AA"], ["mW", "MW"], ["AaBb", "aabb"], ["b", "B"], ["low_flow", "low-flow"]]
+    {
+        for (line, text, pointer) in READERS {
+            folder.with("f.csv", text.replace("<A>", one).replace("<B>", other));
+            folder.refuses(line, &[one, other, "--exact-names", "--merge-names", "f.csv, line"]);
+            assert_eq!(count(&folder, &format!("{line} --merge-names"), pointer), 2, "{line}");
+            assert_eq!(count(&folder, &format!("{line} --exact-names"), pointer), 3, "{line}");
+        }
+    }
+}
+
+#[test]
+fn names_that_differ_stay_apart() {
+    let folder = Folder::new();
+    for [one, other] in [
+        ["1,1", "1,10"],
+        ["1_12", "11_2"],
+        ["-1", "1"],
+        ["X_O", "XO_"],
+        ["0e1", "0e2"],
+        ["1/1", "2/2"],
+        ["90071992547409921", "90071992547409922"],
+    ] {
+        for (line, text, pointer) in READERS {
+            folder.with("f.csv", text.replace("<A>", one).replace("<B>", other));
+            assert_eq!(
+                count(&folder, &format!("{line} --any-terminal"), pointer),
+                3,
+                "{line}: {one}"
+            );
+        }
+    }
+}
+
+#[test]
+fn numbers_are_one_name_exactly_when_they_are_equal() {
+    let mut random = Random::new(5);
+    let mut draw = || {
+        let value = f64::from(random.below(41) as i32 - 20) / 4.0;
+        let forms = [
+            format!("{value}"),
+            format!("{value:.3}"),
+            format!("{value:+07.2}"),
+            format!("{value:.4e}"),
+        ];
+        (value, forms[random.below(4) as usize].clone())
+    };
+    for _ in 0..5_000 {
+        let (one, other) = (draw(), draw());
+        assert_eq!(identity(&one.1) == identity(&other.1), one.0 == other.0, "{one:?}, {other:?}");
+    }
+}
+
+#[test]
+fn a_name_keeps_its_commonest_spelling() {
+    let folder = Folder::new();
+    folder.with("f.csv", "u,v\nLOW,Y\nLow,n\nLow,y\nhigh,y\n");
+    assert_eq!(
+        folder.run("learn @f.csv")["states"],
+        json!({"u": ["Low", "high"], "v": ["n", "y"]})
+    );
+}
+
+#[test]
+fn numbered_parts_are_ticks_only_for_a_user_who_asks() {
+    let folder = Folder::new();
+    let pumps = "network n { }
+        variable Pump_0 { type discrete [ 2 ] { ok, bad }; }
+        variable Pump_1 { type discrete [ 2 ] { ok, bad }; }
+        probability ( Pump_0 ) { table 0.9, 0.1; }
+        probability ( Pump_1 | Pump_0 ) { (ok) 0.8, 0.2; (bad) 0.3, 0.7; }";
+    folder.with("m.bif", pumps).with("ticks.csv", "Pump\nbad\n?\n");
+    assert_eq!(folder.run("infer @m.bif")["marginals"].as_object().unwrap().len(), 2);
+    assert_eq!(folder.run("compile @m.bif -o @m")["method"], "junction");
+    assert!(
+        folder.run("sample @m.bif --rows 1")["csv"].as_str().unwrap().starts_with("Pump_0,Pump_1")
+    );
+
+    assert_eq!(
+        folder.run("infer @m.bif --cases @ticks.csv")["cases"][1]["marginals"]["Pump"]["bad"],
+        0.7
+    );
+    for flags in ["--method filter", "--query Pump"] {
+        assert_eq!(folder.run(&format!("infer @m.bif {flags}"))["method"], "filter");
+        assert_eq!(folder.run(&format!("compile @m.bif -o @m {flags}"))["method"], "dynamic");
+    }
+}

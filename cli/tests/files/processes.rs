@@ -1,0 +1,119 @@
+//! The table of a Markov decision process.
+
+use surmise_testing::{assert_near, json};
+
+use crate::{Folder, number};
+
+const HEADER: &str = "state,action,next_state,probability,reward";
+
+#[test]
+fn a_mistyped_next_state_is_refused_until_it_is_declared_terminal() {
+    let folder = Folder::new();
+    let model = |state: &str, next: &str| {
+        format!("{HEADER}\n{state},go,{state},0.5,1\n{state},go,{next},0.5,1\n")
+    };
+    for (state, next) in [
+        ("worn", "wron"),
+        ("worn", "wor"),
+        ("worn", "w0rn"),
+        ("Pump3", "pumpp3"),
+        ("s_1", "s1"),
+        ("worn", "*"),
+        ("worn", "#N/A"),
+    ] {
+        folder
+            .with("m.csv", model(state, next))
+            .refuses("info @m.csv", &["line 3", next, "--terminal"]);
+        for flag in [format!("--terminal {next}"), "--any-terminal".into()] {
+            assert_eq!(folder.run(&format!("info @m.csv {flag}"))["terminal_states"], 1);
+        }
+    }
+    for (state, next) in [
+        ("s1", "s2"),
+        ("s1", "s10"),
+        ("stage", "stage2"),
+        ("a", "b"),
+        ("s1", "t1"),
+        ("1", "-1"),
+        ("5", "T"),
+    ] {
+        assert_eq!(
+            folder.with("m.csv", model(state, next)).run("info @m.csv")["terminal_states"],
+            1
+        );
+    }
+    folder
+        .with("m.csv", format!("{HEADER}\nok,*,ok,1,1\n"))
+        .refuses("info @m.csv", &["line 2", "\"*\""]);
+}
+
+#[test]
+fn two_spellings_that_each_have_rows_are_not_merged() {
+    let folder = Folder::new();
+    folder.with("m.csv", format!("{HEADER}\n1.1,go,1.10,1,1\n1.10,go,1.1,1,5\n"));
+    folder.refuses("info @m.csv --normalize", &["\"1.1\"", "\"1.10\"", "--exact-names"]);
+    assert_eq!(
+        folder.run("solve @m.csv --horizon 1 --exact-names")["values"],
+        json!({"1.1": 1.0, "1.10": 5.0})
+    );
+}
+
+#[test]
+fn done_ends_the_episode_wherever_it_lands() {
+    let folder = Folder::new();
+    // State 2 is also reached without an end, and then goes on paying. State 3 is a hole.
+    let rows = "0,0,1,0.5,0,False\n0,0,2,0.5,0,False\n1,0,2,0.5,8,True\n1,0,3,0.5,0,True\n2,0,2,1,1,0\n3,0,3,1,0,TRUE\n";
+    let values = folder
+        .with("m.csv", format!("{HEADER},terminated\n{rows}"))
+        .run("solve @m.csv --discount 0.5")["values"]
+        .take();
+    for (state, value) in [("0", 1.5), ("1", 4.0), ("2", 2.0), ("3", 0.0), ("done", 0.0)] {
+        assert_near(number(&values[state]), value, 1e-9, state);
+    }
+    folder
+        .with("m.csv", format!("{HEADER},done\n0,0,0,1,1,maybe\n"))
+        .refuses("info @m.csv", &["line 2", "maybe"]);
+}
+
+#[test]
+fn costs_are_minimised_and_barred_actions_are_never_taken() {
+    let folder = Folder::new();
+    let rows = "u;dear;u;100%;$3\nu;cheap;u;1;$2\nu;barred;u;1;inf\nu;absent;u;0;0\nu;absent;v;0;0\nv;cheap;v;0;0\n";
+    folder.with("m.csv", format!("From;Decision;To;Prob;Cost ($)\n{rows}"));
+    let solved = folder.run("solve @m.csv --discount 0.5");
+    assert_eq!(solved["policy"], json!({"u": "cheap", "v": null}));
+    assert_near(number(&solved["values"]["u"]), 4.0, 1e-9, "2 + 1 + ½ + …");
+    folder.with("m.csv", format!("{HEADER}\nu,go,v,1,1\nv,go,u,1,-inf\n"));
+    folder.refuses("info @m.csv", &["line 3", "\"v\"", "infinitely bad"]);
+}
+
+#[test]
+fn a_row_is_rescaled_only_if_its_digits_explain_its_sum() {
+    let folder = Folder::new();
+    for (row, is_explained) in [
+        ("0.333 0.333 0.333", true),
+        ("33% 33% 33%", true),
+        ("0.17 0.17 0.17 0.17 0.17 0.17", true),
+        ("0.13 0.88", true),
+        ("0.330 0.330 0.330", false),
+        ("0.49 0.50", false),
+        ("0.2 0.3 0.4", false),
+        ("0.98 0.00 0.00 0.00 0.00 0.00", false),
+    ] {
+        let each = |form: &dyn Fn(usize, &str) -> String| -> String {
+            row.split(' ').enumerate().map(|(index, p)| form(index, p)).collect()
+        };
+        folder.with(
+            "m.csv",
+            format!("{HEADER}\n{}", each(&|next, p| format!("0,go,{next},{p},1\n"))),
+        );
+        folder.with("m.pcfg", each(&|word, p| format!("S -> 'w{word}' [{p}]\n")));
+        for name in ["m.csv", "m.pcfg"] {
+            assert_eq!(
+                folder.try_run(&format!("info @{name}")).is_ok(),
+                is_explained,
+                "{name}: {row}"
+            );
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The best path through a sequence too long for one trellis. One pass keeps the weights at the
+//! start of each stretch. Then, from the last stretch back, each is run again for its pointers.
+//! That takes twice the time, and the memory of one stretch.
+
+use surmise::Real;
+use surmise::sequence::hmm::{Filter, HmmView};
+
+/// The path, and the log probability of it and the symbols together.
+pub fn best_path<T: Real>(
+    view: HmmView<T>,
+    steps: &[[u32; 2]],
+    stretch: usize,
+) -> surmise::Result<(Vec<u32>, f64)> {
+    let states = view.states() as usize;
+    let (mut memory, mut pointers) =
+        (vec![0; Filter::<T>::memory_words(states)], vec![0; stretch * states]);
+    let mut filter = Filter::new(view, &mut memory)?;
+    let run = |filter: &mut Filter<T>, steps: &[[u32; 2]], pointers: &mut [u32]| {
+        let mut rows = steps.iter().zip(pointers.chunks_mut(states));
+        rows.try_for_each(|(&[action, symbol], earlier)| {
+            filter.update_best(action, symbol, earlier)
+        })
+    };
+    let mut starts = Vec::new();
+    for steps in steps.chunks(stretch) {
+        starts.push(filter.weights().map(<[_]>::to_vec));
+        run(&mut filter, steps, &mut pointers)?;
+    }
+    let weights = (0..).zip(filter.weights().unwrap_or_default());
+    let best = weights.reduce(|best, other| if other.1.exceeds(*best.1) { other } else { best });
+    let (mut state, weight) = best.ok_or(surmise::Error::NotReady)?;
+    let log_probability = filter.log_likelihood().to_f64() + weight.ln().to_f64();
+
+    let mut path = vec![0; steps.len()];
+    for ((steps, path), start) in
+        steps.chunks(stretch).zip(path.chunks_mut(stretch)).zip(starts).rev()
+    {
+        filter.resume(start.as_deref());
+        run(&mut filter, steps, &mut pointers)?;
+        for (place, earlier) in path.iter_mut().zip(pointers.chunks(states)).rev() {
+            (*place, state) = (state, earlier[state as usize]);
+        }
+    }
+    Ok((path, log_probability))
+}
