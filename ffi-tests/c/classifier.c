@@ -91,10 +91,36 @@ static void learned(void)
     digest(found, sizeof found);
 }
 
+static uint32_t label_of(surmise_naive_bayes *learner, const char *text)
+{
+    uint32_t label;
+    CHECK_OK(surmise_naive_bayes_classify(learner, text, strlen(text), &label));
+    return label;
+}
+
+/* Chinese has no spaces, and an accent or a Korean syllable has two forms. A tie gives label 0. */
+static void other_scripts(void)
+{
+    static const char door[] = "门 cafe", light[] = "灯太暗 caf\u00E9 \uBD88";
+    surmise_naive_bayes *learner = start();
+    surmise_store *store = open_store();
+    uint32_t words;
+    CHECK_OK(surmise_naive_bayes_learn(learner, door, sizeof door - 1, 0));
+    MEASURE("learn 7 words in three scripts",
+            CHECK_OK(surmise_naive_bayes_learn(learner, light, sizeof light - 1, 1)));
+    while (surmise_naive_bayes_save(learner, store) == SURMISE_PENDING) {}
+    learner = start();
+    CHECK_OK(surmise_naive_bayes_load(learner, store));
+    CHECK_OK(surmise_naive_bayes_words(learner, &words));
+    CHECK(words == 9 && label_of(learner, "CAFE") == 0 && label_of(learner, "CAFE\u0301") == 1);
+    CHECK(label_of(learner, "客厅的灯") == 1 && label_of(learner, "\u1107\u116E\u11AF") == 1);
+}
+
 void test_main(void)
 {
     compiled();
     learned();
+    other_scripts();
     report("RAM bytes", sizeof memory);
     report("image bytes", MODEL_IMAGE_BYTES);
 }

@@ -5,7 +5,7 @@
 //! bits up. Numbers: each label's bias; then the weights, or what code 0 means and the step.
 
 use super::scores::Scores;
-use super::words::for_each_hash;
+use super::words::{Rules, for_each_hash};
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::memory::Arena;
@@ -17,6 +17,8 @@ pub const VERSION: u16 = 1;
 pub const COUNTS_ONCE: u32 = 1;
 /// A flag: each label is a yes or no of its own.
 pub const MANY_LABELS: u32 = 2;
+/// A flag: words follow [`Rules::Scripts`], and not [`Rules::Runs`].
+pub const SCRIPT_RULES: u32 = 4;
 
 /// Classifies texts with a model from `surmise compile`.
 #[derive(Debug)]
@@ -54,7 +56,7 @@ impl<'a, T: Real> Classifier<'a, T> {
         let (mut reader, mut rest) = (Reader::new(structure), Reader::new(numbers));
         let [labels, words, flags, bits, seed] = reader.array()?;
         require(
-            flags <= COUNTS_ONCE | MANY_LABELS && matches!(bits, 0 | 4 | 8),
+            flags <= COUNTS_ONCE | MANY_LABELS | SCRIPT_RULES && matches!(bits, 0 | 4 | 8),
             Error::NewerFormat,
         )?;
         let (labels, words, bits) = (labels as usize, words as usize, bits as usize);
@@ -96,7 +98,8 @@ impl<'a, T: Real> Classifier<'a, T> {
     pub fn classify(&mut self, text: impl AsRef<[u8]>) -> Result<u32> {
         self.scores.clear();
         kernels::copy(self.scores.labels, self.biases);
-        for_each_hash(text.as_ref(), self.seed, &mut |hash| {
+        let rules = if self.flags & SCRIPT_RULES != 0 { Rules::Scripts } else { Rules::Runs };
+        for_each_hash(text.as_ref(), rules, self.seed, &mut |hash| {
             let Ok(word) = self.hashes.binary_search(&hash) else { return Ok(()) };
             if self.flags & COUNTS_ONCE == 0 || !self.scores.repeats(word)? {
                 for label in 0..self.biases.len() {

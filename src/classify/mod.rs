@@ -1,8 +1,9 @@
 //! Topics of short texts: naive Bayes and logistic regression, on raw UTF-8.
 //!
-//! A word is a run of letters and digits, in lower case. Words that a model does not know are
-//! ignored. A [`Classifier`] reads a model that was trained on the host, and [`NaiveBayes`] learns
-//! on the device.
+//! A word is a run of letters and digits with their marks, in lower case and any Unicode form. In a
+//! script without spaces, it is one character or two. Words that a model does not know are ignored.
+//! A [`Classifier`] reads a model that was trained on the host, and [`NaiveBayes`] learns on the
+//! device.
 //!
 //! ```
 //! use surmise::classify::{Events, NaiveBayes};
@@ -15,9 +16,11 @@
 //! # Ok::<(), surmise::Error>(())
 //! ```
 
+mod letters;
 mod linear;
 mod naive_bayes;
 mod scores;
+mod unicode;
 mod words;
 
 pub use linear::Classifier;
@@ -25,8 +28,8 @@ pub use naive_bayes::{Events, NaiveBayes};
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::linear::{COUNTS_ONCE, MANY_LABELS, VERSION};
-    pub use super::words::{for_each_hash, for_each_letter};
+    pub use super::linear::{COUNTS_ONCE, MANY_LABELS, SCRIPT_RULES, VERSION};
+    pub use super::words::{Piece, Rules, for_each_hash, for_each_piece};
 
     /// The room for a C handle.
     pub const HANDLE_WORDS: usize = 32;

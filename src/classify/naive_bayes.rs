@@ -3,7 +3,7 @@
 use core::iter::zip;
 
 use super::scores::Scores;
-use super::words::for_each_hash;
+use super::words::{Rules, for_each_hash};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::snapshot::{Contents, Identity, Kind, SCALARS, Scalars, Snapshot};
@@ -24,6 +24,7 @@ pub enum Events {
 #[derive(Debug)]
 pub struct NaiveBayes<'a, T = f32> {
     events: Events,
+    rules: Rules,
     /// For each label, its texts and its words.
     texts: &'a mut [u32],
     totals: &'a mut [u32],
@@ -57,6 +58,7 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
         let mut arena = Arena::with_words(memory, Self::memory_words(labels, words as usize))?;
         Ok(Self {
             events,
+            rules: Rules::Scripts,
             texts: arena.take(labels)?,
             totals: arena.take(labels)?,
             hashes: arena.take(slots)?,
@@ -98,7 +100,7 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
         increment(self.texts.at_mut(label)?);
         self.revision = self.revision.wrapping_add(1);
         self.scores.clear();
-        for_each_hash(text.as_ref(), 0, &mut |hash| {
+        for_each_hash(text.as_ref(), self.rules, 0, &mut |hash| {
             let Some((slot, is_known)) =
                 self.slot(hash).filter(|slot| slot.1 || self.words < self.capacity)
             else {
@@ -133,7 +135,7 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
                 }
             }
         }
-        for_each_hash(text.as_ref(), 0, &mut |hash| {
+        for_each_hash(text.as_ref(), self.rules, 0, &mut |hash| {
             let Some((slot, true)) = self.slot(hash) else { return Ok(()) };
             for label in 0..if self.counts_again(slot)? { labels } else { 0 } {
                 let count = *self.counts.at(slot * labels + label)?;
@@ -156,7 +158,8 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
 
 impl Snapshot for NaiveBayes<'_> {}
 
-/// No scalars. Arrays: the texts, the totals, the hashes and the counts.
+/// The first scalar is 1 for [`Rules::Scripts`], and 0 for [`Rules::Runs`]. Arrays: the texts, the
+/// totals, the hashes and the counts.
 impl Contents for NaiveBayes<'_> {
     fn identity(&self) -> Identity {
         Identity {
@@ -171,7 +174,9 @@ impl Contents for NaiveBayes<'_> {
     }
 
     fn scalars(&self) -> Scalars {
-        [0; SCALARS]
+        let mut scalars = [0; SCALARS];
+        scalars[0] = (self.rules == Rules::Scripts).into();
+        scalars
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
@@ -182,8 +187,8 @@ impl Contents for NaiveBayes<'_> {
         [&mut *self.texts, self.totals, self.hashes, self.counts].into_iter().nth(index)
     }
 
-    fn accepts_scalars(&self, _: &Scalars) -> bool {
-        true
+    fn accepts_scalars(&self, scalars: &Scalars) -> bool {
+        scalars[0] <= 1
     }
 
     fn accepts(&self, array: usize, _: usize, word: u32, known: &mut u32) -> bool {
@@ -191,8 +196,10 @@ impl Contents for NaiveBayes<'_> {
         *known <= self.capacity
     }
 
-    fn restore(&mut self, _: &Scalars) {
+    fn restore(&mut self, scalars: &Scalars) {
         self.words = self.hashes.iter().filter(|&&hash| hash != 0).count() as u32;
+        // Hashes cannot be split anew, so their rules last as long as they do.
+        self.rules = if scalars[0] == 0 && self.words > 0 { Rules::Runs } else { Rules::Scripts };
         self.revision = self.revision.wrapping_add(1);
         self.scores.clear();
     }

@@ -1,7 +1,8 @@
-use surmise::classify::{Events, NaiveBayes};
-use surmise::snapshot::Snapshot;
+use surmise::classify::{Classifier, Events, NaiveBayes};
+use surmise::snapshot::{Snapshot, Store};
+use surmise::{Image, Progress};
 use surmise_host::input::{Source, Table};
-use surmise_testing::{Value, assert_near, data, read_json};
+use surmise_testing::{Value, assert_near, data, read_json, repository};
 
 use crate::{Scratch, assert_close, numbers, run, text};
 
@@ -144,5 +145,82 @@ fn faults_are_named_with_their_lines() {
         let error =
             run(&["classify", &scratch.file("t.csv", &format!("label,text\n{rows}"))]).unwrap_err();
         assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");
+    }
+}
+
+#[test]
+fn a_saved_model_knows_its_words_in_any_form_and_script() {
+    let scratch = Scratch::new();
+    let rows =
+        "light,打开客厅的灯\nlight,灯太暗了\ndoor,把门关上\ndoor,mở cửa\nlight,ไฟ 불\ndoor,ドア";
+    let (data, model) =
+        (scratch.file("t.csv", &format!("label,text\n{rows}")), scratch.path("m.json"));
+    run(&["classify", &data, "--method", "multinomial", "-o", &model]).unwrap();
+    let words = read_json(&model)["words"].as_array().unwrap().clone();
+    assert!(["灯", "客厅", "cửa", "불", "ドア"].iter().all(|&word| words.contains(&word.into())));
+    // The lights have 11 + 7 + 4 words and the doors 7 + 2 + 3, of 33 distinct ones.
+    let odds = |light: f64, door: f64| (light + 1.0) / 55.0 / ((door + 1.0) / 45.0);
+    for (text, odds) in [
+        ("灯", odds(2.0, 0.0)),
+        ("很暗了", odds(1.0, 0.0).powi(3)),
+        ("CU\u{31B}\u{309}A", odds(0.0, 1.0)),
+        ("\u{1107}\u{116E}\u{11AF}", odds(1.0, 0.0)),
+        ("ト\u{3099}", odds(0.0, 1.0)),
+        ("cua ト", 1.0),
+    ] {
+        let answer = run(&["classify", &model, "--text", text]).unwrap();
+        let light = number(&answer["texts"][0]["probabilities"]["light"]);
+        assert_near(light, odds / (1.0 + odds), 1e-12, text);
+    }
+}
+
+#[test]
+fn spellings_of_a_label_are_one_label_and_unknown_ones_are_named() {
+    let scratch = Scratch::new();
+    let file = |name, rows| scratch.file(name, &format!("Intent,Utterance\n{rows}"));
+    let train = file("train.csv", "fan,blow\nFan,air\nfan,wind\ncafé,cup\ncafe\u{301},mug");
+    let result =
+        run(&["classify", &train, "--test", &file("a.csv", "FAN,air\nCafé,cup mug")]).unwrap();
+    assert_eq!((&result["labels"], &result["correct"]), (&2.into(), &2.into()));
+    let result = run(&["classify", &train, "--test", &file("b.csv", "fan,air\npump,air")]).unwrap();
+    assert!(result["accuracy"] == 0.5 && result["log_loss"].is_null());
+    assert_eq!(result["unknown_labels"][0], "pump");
+    let genes = file("genes.csv", "Aa,one\nAA,two");
+    assert!(run(&["classify", &genes]).unwrap_err().cause().contains("--exact-names"));
+    assert_eq!(run(&["classify", &genes, "--exact-names"]).unwrap()["labels"], 2);
+}
+
+/// Release 0.1 wrote these files, from "把门关上 cafe\u{301}" for the door and "灯太暗了 दरवाज़ा café".
+#[test]
+fn what_was_trained_on_plain_runs_of_letters_keeps_its_answers() {
+    let path = |name: &str| repository(&format!("cli/tests/sequences/runs/{name}"));
+    let bytes = std::fs::read(path("image.smi")).unwrap();
+    let image: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let (mut memory, mut more, mut buffer) = ([0; 8], [0; 64], [0; 16]);
+    let mut compiled = Classifier::from_image(Image::new(&image).unwrap(), &mut memory).unwrap();
+
+    let mut learner = NaiveBayes::<f32>::new(Events::Multinomial, 2, 6, &mut more).unwrap();
+    let slots = [std::fs::read(path("snapshot.bin")).unwrap(), vec![0; learner.snapshot_bytes()]];
+    let mut store = Store::new(slots, 0, &mut buffer).unwrap();
+    store.load(&mut learner).unwrap();
+    while store.save(&learner).unwrap() == Progress::Pending {}
+    store.load(&mut learner).unwrap();
+
+    let scratch = Scratch::new();
+    run(&["convert", &text(&path("model.json")), &scratch.path("again.json")]).unwrap();
+    for (words, door) in [
+        ("把门关上", 5.0 / 7.0),
+        ("灯", 0.5),
+        ("cafe\u{301}", 5.0 / 7.0),
+        ("café", 5.0 / 13.0),
+        ("दरवाज", 5.0 / 13.0),
+    ] {
+        compiled.classify(words).unwrap();
+        learner.classify(words).unwrap();
+        for log in [compiled.log_probability(0), learner.log_probability(0)] {
+            assert_near(log.unwrap().exp().into(), door, 1e-6, words);
+        }
+        let answer = run(&["classify", &scratch.path("again.json"), "--text", words]).unwrap();
+        assert_near(number(&answer["texts"][0]["probabilities"]["door"]), door, 1e-12, words);
     }
 }

@@ -3,6 +3,7 @@
 mod classify;
 mod grammar;
 mod hmm;
+mod words;
 
 use std::path::Path;
 

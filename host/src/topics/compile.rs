@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use surmise::Real;
 use surmise::classify::Classifier;
-use surmise::classify::internal::{COUNTS_ONCE, HANDLE_WORDS, MANY_LABELS, VERSION, for_each_hash};
+use surmise::classify::internal::{
+    COUNTS_ONCE, HANDLE_WORDS, MANY_LABELS, Rules, SCRIPT_RULES, VERSION, for_each_hash,
+};
 use surmise::internal::image::Kind;
 
 use super::{Method, Topics};
@@ -96,10 +98,12 @@ impl Topics {
         for seed in 0..=SEEDS {
             table.clear();
             for &word in words.iter().rev() {
-                for_each_hash(self.words[word].as_bytes(), seed, &mut |hash| {
-                    table.insert(hash, word);
+                let mut whole = 0;
+                for_each_hash(self.words[word].as_bytes(), self.rules, seed, &mut |hash| {
+                    whole = hash;
                     Ok(())
                 })?;
+                table.insert(whole, word);
             }
             if table.len() == words.len() {
                 return Ok((seed, table));
@@ -111,7 +115,8 @@ impl Topics {
     fn parts(&self, words: &[usize], bits: usize) -> Result<Parts> {
         let (seed, table) = self.hashed(words)?;
         let flags = COUNTS_ONCE * u32::from(self.method == Method::Bernoulli)
-            + MANY_LABELS * u32::from(self.is_multilabel);
+            + MANY_LABELS * u32::from(self.is_multilabel)
+            + SCRIPT_RULES * u32::from(self.rules == Rules::Scripts);
         let mut structure =
             vec![self.labels.len() as u32, table.len() as u32, flags, bits as u32 % 32, seed];
         structure.extend(table.keys());

@@ -2,22 +2,29 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
 use surmise::Real;
-use surmise::classify::internal::for_each_letter;
+use surmise::classify::internal::Rules;
 
+use super::words::{Word, words_of};
 use super::{Method, Parts, Topics, logistic, naive_bayes};
-use crate::input::{MAX_ENTRIES, NameList, Source, Table};
-use crate::{Error, Result};
+use crate::input::{MAX_ENTRIES, NameList, Settled, Source, Spellings, Table};
+use crate::{Error, Result, Spelling};
+
+const LABEL: &[&str] = &["label", "labels", "class", "category", "topic", "intent"];
+const TEXT: &[&str] = &["text", "sentence", "utterance", "message", "query"];
 
 struct Row {
     offset: usize,
-    labels: BTreeSet<String>,
+    labels: BTreeSet<usize>,
     text: String,
 }
 
 /// Texts with their labels: one each, or any number joined by `|`.
 pub struct Corpus<'a> {
     source: &'a Source,
+    /// In alphabetical order.
+    labels: NameList,
     rows: Vec<Row>,
 }
 
@@ -36,38 +43,33 @@ pub struct Evaluation {
     pub micro_f1: f64,
     /// The mean of −ln P(right answer).
     pub log_loss: f64,
+    /// The labels that the model lacks. It gives them no chance, so the loss is then infinite.
+    pub unknown_labels: Vec<String>,
     pub predictions: Vec<Vec<usize>>,
-}
-
-pub(super) fn words_of(text: &str) -> Vec<String> {
-    let (mut words, mut word) = (Vec::new(), String::new());
-    let collected = for_each_letter(text.as_bytes(), |letter| {
-        match letter {
-            Some(letter) => word.push(letter),
-            None => words.push(std::mem::take(&mut word)),
-        }
-        Ok(())
-    });
-    collected.map_or(Vec::new(), |()| words)
 }
 
 impl<'a> Corpus<'a> {
     pub fn read(source: &'a Source) -> Result<Self> {
-        let table = Table::requiring(source, &["label", "text"])?;
-        let (label, text, mut rows) = (table.column("label")?, table.column("text")?, Vec::new());
+        let table = Table::requiring_any(source, &[LABEL, TEXT])?;
+        let [label, text] = [LABEL, TEXT].map(|names| table.required_among(names));
+        let (label, text) = (label?, text?);
+        let (mut spellings, mut rows) = (Spellings::default(), Vec::new());
         table.for_each_row(|row| {
-            let labels = row.text(label).split('|').map(str::trim).filter(|name| !name.is_empty());
-            rows.push(Row {
-                offset: row.offset(),
-                labels: labels.map(str::to_owned).collect(),
-                text: row.text(text).to_owned(),
-            });
+            let names = row.text(label).split('|').map(str::trim).filter(|name| !name.is_empty());
+            let labels = names.map(|name| spellings.add(name, row.offset()) as usize).collect();
+            rows.push(Row { offset: row.offset(), labels, text: row.text(text).to_owned() });
             Ok(())
         })?;
         if rows.is_empty() {
-            return Err(table.at_header(Error::new("syntax", "there are no rows below the header")));
+            return Err(table.no_rows());
         }
-        Ok(Self { source, rows })
+        let Settled { names, numbers, .. } = spellings.settle("the labels", source)?;
+        let labels: NameList = names.iter().collect::<BTreeSet<_>>().into_iter().collect();
+        let place = |&spelling: &usize| labels.get(&names[numbers[spelling] as usize]);
+        for row in &mut rows {
+            row.labels = row.labels.iter().filter_map(place).collect();
+        }
+        Ok(Self { source, labels, rows })
     }
 
     fn require_one_label(&self, hint: &str) -> Result<()> {
@@ -78,7 +80,7 @@ impl<'a> Corpus<'a> {
         })
     }
 
-    /// Labels are numbered in alphabetical order. A text with several makes the model multi-label.
+    /// A text with several makes the model multi-label.
     /// `on_step` is told the objective of logistic regression as it falls.
     pub fn train(
         &self,
@@ -90,27 +92,21 @@ impl<'a> Corpus<'a> {
         if !is_multilabel {
             self.require_one_label("if texts may have none, add --multilabel")?;
         }
-        let labels: NameList = self
-            .rows
-            .iter()
-            .flat_map(|row| &row.labels)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        let (mut words, mut frequencies) = (NameList::default(), Vec::new());
+        let (labels, rules) = (self.labels.clone(), Rules::Scripts);
+        let (mut words, mut numbers, mut frequencies) =
+            (NameList::default(), FxHashMap::default(), Vec::new());
         let example = |row: &Row| {
-            let mut own: Vec<_> =
-                words_of(&row.text).iter().map(|word| words.insert(word)).collect();
+            let number = |word: Word| {
+                *numbers.entry(word.key()).or_insert_with(|| words.insert(&word.spelling(rules)))
+            };
+            let mut own: Vec<_> = words_of(&row.text, rules).into_iter().map(number).collect();
             own.sort_unstable();
             frequencies.resize(words.len(), 0.0);
             own.chunk_by(|a, b| a == b).for_each(|repeats| frequencies[repeats[0]] += 1.0);
             if method == Method::Bernoulli {
                 own.dedup();
             }
-            Example {
-                labels: row.labels.iter().filter_map(|name| labels.get(name)).collect(),
-                words: own,
-            }
+            Example { labels: row.labels.iter().copied().collect(), words: own }
         };
         let examples: Vec<_> = self.rows.iter().map(example).collect();
         let refuse = |kind, cause: String| Err(Error::new(kind, cause).in_file(self.source.path()));
@@ -136,7 +132,7 @@ impl<'a> Corpus<'a> {
         }
         let (biases, weights) = (vec![0.0; labels.len()], vec![0.0; words.len() * labels.len()]);
         let mut topics =
-            Topics { method, is_multilabel, labels, words, frequencies, biases, weights };
+            Topics { method, is_multilabel, labels, rules, words, frequencies, biases, weights };
         match method {
             Method::Logistic => logistic::fit(&mut topics, &examples, on_step),
             _ => naive_bayes::fit(&mut topics, &examples),
@@ -144,30 +140,29 @@ impl<'a> Corpus<'a> {
         Ok(topics)
     }
 
-    /// A label that the model lacks counts as a miss, with a warning through the source.
+    /// A label that the model lacks counts as a miss.
     pub fn evaluate<T: Real>(&self, topics: &Topics, parts: &Parts) -> Result<Evaluation> {
         if !topics.is_multilabel {
             self.require_one_label("the model was trained on one label to a text")?;
         }
-        let unknown = self.rows.iter().find_map(|row| {
-            Some((row.offset, row.labels.iter().find(|name| topics.labels.get(name).is_none())?))
-        });
-        if let Some((offset, Err(error))) =
-            unknown.map(|(offset, name)| (offset, topics.labels.find("label", name)))
-        {
-            self.source.warn(format!(
-                "line {}: {error}; such labels count as missed",
-                self.source.line_at(offset)
-            ));
-        }
+        let is_exact = self.source.options().spelling == Some(Spelling::Exact);
+        let find = if is_exact { NameList::get } else { NameList::place_of };
+        let places: Vec<_> = self.labels.iter().map(|name| find(&topics.labels, name)).collect();
+        let unknown_labels: Vec<_> = self
+            .labels
+            .iter()
+            .zip(&places)
+            .filter(|l| l.1.is_none())
+            .map(|l| l.0.clone())
+            .collect();
         let (mut result, mut hits, mut claimed_or_true) = (Evaluation::default(), 0, 0);
         for (row, logs) in self
             .rows
             .iter()
             .zip(parts.log_probabilities::<T>(self.rows.iter().map(|row| &*row.text))?)
         {
-            let (predicted, is_true) =
-                (topics.decide(&logs), |label: usize| row.labels.contains(&topics.labels[label]));
+            let predicted = topics.decide(&logs);
+            let is_true = |label: usize| row.labels.iter().any(|&own| places[own] == Some(label));
             let own_hits = predicted.iter().filter(|&&label| is_true(label)).count();
             (hits, claimed_or_true) =
                 (hits + own_hits, claimed_or_true + predicted.len() + row.labels.len());
@@ -182,7 +177,11 @@ impl<'a> Corpus<'a> {
                 logs.iter().enumerate().map(loss).sum::<f64>() / self.rows.len() as f64;
             result.predictions.push(predicted);
         }
-        Ok(Evaluation { micro_f1: 2.0 * hits as f64 / claimed_or_true as f64, ..result })
+        if !unknown_labels.is_empty() {
+            result.log_loss = f64::INFINITY;
+        }
+        let micro_f1 = 2.0 * hits as f64 / claimed_or_true as f64;
+        Ok(Evaluation { micro_f1, unknown_labels, ..result })
     }
 }
 

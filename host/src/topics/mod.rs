@@ -4,12 +4,17 @@ mod compile;
 mod corpus;
 mod logistic;
 mod naive_bayes;
+mod words;
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
+use surmise::classify::internal::Rules;
+use unicode_normalization::UnicodeNormalization;
 
 pub use compile::Parts;
 pub use corpus::{Corpus, Evaluation};
 
+use self::words::{Word, words_of};
 use crate::input::{NameList, Source};
 use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
@@ -36,6 +41,7 @@ pub struct Topics {
     /// Whether each label is a yes or no of its own.
     pub is_multilabel: bool,
     pub labels: NameList,
+    pub rules: Rules,
     pub words: NameList,
     /// For each word, the training texts that had it, which guide pruning.
     pub frequencies: Vec<f64>,
@@ -62,10 +68,20 @@ pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
     if labels.is_empty() {
         return Err(document.refuse("labels", "is empty"));
     }
-    if let Some(word) = words.iter().find(|&word| corpus::words_of(word) != [word.as_str()]) {
-        return Err(
-            document.refuse("words", format!("has {word:?}, which is not one word in lower case"))
-        );
+    let rules = match document.get("word_rules").map_or(Some(1), Value::as_u64) {
+        Some(1) => Rules::Runs,
+        Some(2) => Rules::Scripts,
+        _ => return Err(document.refuse("word_rules", "must be 1 or 2")),
+    };
+    let mut keys = FxHashSet::default();
+    for written in words.iter() {
+        let is_whole = |word: &Word| word.spelling(rules).nfd().eq(written.nfd());
+        let fault = match words_of(written, rules).pop().filter(is_whole) {
+            None => "is not one word in lower case",
+            Some(word) if !keys.insert(word.key()) => "is another form of an earlier word",
+            Some(_) => continue,
+        };
+        return Err(document.refuse("words", format!("has {written:?}, which {fault}")));
     }
     Ok(Some(Model::new(Topics {
         method: method.ok_or_else(|| {
@@ -79,6 +95,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
         biases: document.numbers("biases", &[labels.len()])?,
         weights: document.numbers("weights", &[words.len(), labels.len()])?,
         labels,
+        rules,
         words,
     })))
 }
@@ -95,6 +112,7 @@ impl ModelKind for Topics {
             "multilabel": self.is_multilabel,
             "labels": self.labels.len(),
             "words": self.words.len(),
+            "word_rules": self.rules as u8,
         })
     }
 
@@ -115,6 +133,7 @@ impl ModelKind for Topics {
             "multilabel": self.is_multilabel,
             "labels": self.labels[..],
             "biases": self.biases,
+            "word_rules": self.rules as u8,
             "words": self.words[..],
             "frequencies": self.frequencies,
             "weights": self.weights.chunks(self.labels.len()).collect::<Vec<_>>(),

@@ -124,6 +124,9 @@ impl Classify {
             facts["accuracy"] = (result.correct as f64 / result.predictions.len() as f64).into();
             (facts["correct"], facts["micro_f1"], facts["log_loss"]) =
                 (result.correct.into(), result.micro_f1.into(), result.log_loss.into());
+            if !result.unknown_labels.is_empty() {
+                facts["unknown_labels"] = result.unknown_labels.into();
+            }
             predictions =
                 Some(result.predictions.iter().map(|labels| joined(labels)).collect::<Value>());
         }
