@@ -112,6 +112,8 @@ impl<'a> Corpus<'a> {
         let refuse = |kind, cause: String| Err(Error::new(kind, cause).in_file(self.source.path()));
         if labels.is_empty() {
             return refuse("model", "no text has a label".into());
+        } else if words.is_empty() {
+            return refuse("model", "no text has a word".into());
         } else if !is_multilabel && labels.len() > 50 && labels.len() * 10 > self.rows.len() * 9 {
             let cause = format!(
                 "{} rows have {} different labels, so that column looks like an identifier",
