@@ -3,6 +3,7 @@
 mod reference;
 mod refusals;
 mod round_trips;
+mod writers;
 
 use surmise_host::bayes::Network;
 use surmise_host::{Model, ReadOptions, Result};

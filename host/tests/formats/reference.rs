@@ -135,11 +135,3 @@ fn evidence_files_hold_the_reference_cases() {
         assert_eq!(BTreeMap::from_iter(read), evidence(&network, case.unwrap()));
     }
 }
-
-#[test]
-fn a_transposed_uai_file_gets_a_warning_that_names_the_cause() {
-    let model = Model::load(data!("bn/formats/nonconforming/pgmpy-survey.uai")).unwrap();
-    assert!(model.warnings()[0].contains("pgmpy does"), "{:?}", model.warnings());
-    let commented = Model::load(data!("bn/formats/nonconforming/agrum-dog-comments.uai")).unwrap();
-    assert!(commented.warnings().is_empty());
-}

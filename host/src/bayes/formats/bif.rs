@@ -1,6 +1,7 @@
 //! The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it.
 
 use super::draft::{Block, Draft, Entry, Scope};
+use super::listed::Listed;
 use super::properties::{Properties, identifier, is_plain_text, spell};
 use super::tokens::{Dialect, Tokens};
 use super::{joined, numbers};
@@ -36,12 +37,13 @@ fn property<'a>(tokens: &mut Tokens<'a>, expected: &str) -> Result<&'a str> {
     if tokens.keyword("property") { tokens.through(';') } else { Err(tokens.expected(expected)) }
 }
 
-fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Vec<String>> {
-    tokens.list(end, |tokens| tokens.name(what).map(str::to_owned))
+fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Listed> {
+    let listed = tokens.listed(&[end], what)?;
+    tokens.expect(end).map(|()| listed)
 }
 
 fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = tokens.name("a variable's name")?;
+    let name = &tokens.declared_name("a variable's name")?;
     let (mut states, mut properties) = (Vec::new(), Properties::default());
     tokens.expect('{')?;
     while !tokens.accept('}') {
@@ -57,11 +59,11 @@ fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()>
         let count = tokens.count("the number of states")?;
         tokens.expect(']')?;
         tokens.expect('{')?;
-        states = names(tokens, '}', "a state or \"}\"")?;
+        states = names(tokens, '}', "a state or \"}\"")?.names(count);
         if states.len() != count {
             let listed = states.len();
             return Err(tokens.error(format!(
-                "{name} declares {count} states, and lists {listed}; quote a name that has spaces"
+                "{name} declares {count} states, and lists {listed}; put commas between them"
             )));
         }
         tokens.accept(';');
@@ -71,9 +73,9 @@ fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()>
 
 fn block(tokens: &mut Tokens, offset: usize) -> Result<Block> {
     tokens.expect('(')?;
-    let child = tokens.name("a variable's name")?.to_owned();
-    let _ = tokens.accept('|') || tokens.accept(',');
-    let parents = names(tokens, ')', "a parent or \")\"")?;
+    let mut parents = tokens.listed(&['|', ')'], "a variable's name")?.phrases();
+    let child = if parents.len() == 1 && tokens.accept('|') { parents.pop() } else { None };
+    parents.extend(names(tokens, ')', "a parent or \")\"")?.phrases());
     tokens.expect('{')?;
     let mut entries = Vec::new();
     while !tokens.accept('}') {

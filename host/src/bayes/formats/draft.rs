@@ -1,8 +1,11 @@
 //! What every reader with names collects, and how that becomes a checked network.
 
+use super::listed::{Listed, cut_into_variables};
+use super::order::parents_matter;
 use super::properties::Properties;
+use super::written::{Written, fill_row};
 use crate::bayes::{Gate, Network, Variable};
-use crate::input::{MAX_ENTRIES, NameList, Source, normalize_row, unknown_name};
+use crate::input::{MAX_ENTRIES, NameList, Source, normalize_row};
 use crate::{Error, Result};
 
 /// How many unsupported nodes an error lists.
@@ -21,23 +24,25 @@ pub enum Scope {
     /// Like `Default`, with all states equally likely; there are no numbers.
     Uniform,
     /// The row for these states of the parents.
-    Row(Vec<String>),
+    Row(Listed),
     /// Every row, as the child's one possible state; there are no numbers.
     Certain(Vec<String>),
-    /// GeNIe's noisy-MAX, with each parent's states in the order of their rows.
+    /// GeNIe's noisy-MAX, with the row of each state of each parent.
     NoisyMax { strengths: Vec<usize> },
 }
 
 pub struct Entry {
     pub offset: usize,
     pub scope: Scope,
-    pub numbers: Vec<f64>,
+    pub numbers: Vec<Written>,
 }
 
 /// A variable's parents and table, as the file names them.
 pub struct Block {
     pub offset: usize,
-    pub child: String,
+    /// If there is none, the first of `parents` is the child.
+    pub child: Option<String>,
+    /// Each is a name, or several with spaces between them.
     pub parents: Vec<String>,
     pub entries: Vec<Entry>,
 }
@@ -49,6 +54,12 @@ pub struct Draft<'a> {
     pub blocks: Vec<Block>,
     /// Whether rows are rescaled however far from 1 they sum.
     pub rows_are_weights: bool,
+    /// Whether the format has nothing else to part a list of parents with.
+    pub spaces_part_names: bool,
+    /// Whether a table's first parent changes fastest, and not its last; or why that is in doubt.
+    pub are_parents_reversed: Result<bool>,
+    /// Whether `strengths` give the state of each row, and not the row of each state.
+    pub are_strengths_inverted: bool,
     names: NameList,
     states: Vec<NameList>,
     declarations: Vec<(usize, Properties)>,
@@ -66,6 +77,9 @@ impl<'a> Draft<'a> {
             name: String::new(),
             blocks: Vec::new(),
             rows_are_weights: source.options().normalize,
+            spaces_part_names: false,
+            are_parents_reversed: Ok(false),
+            are_strengths_inverted: false,
             names: NameList::default(),
             states: Vec::new(),
             declarations: Vec::new(),
@@ -162,23 +176,49 @@ impl<'a> Draft<'a> {
         Ok(Network::located(&self.name, variables, locate)?.with_tick(tick.transpose()?))
     }
 
+    /// The variables that a block's `parents` name.
+    fn find_all(&self, phrases: &[String]) -> Result<Vec<usize>> {
+        let mut found = Vec::new();
+        for phrase in phrases {
+            match self.names.get(phrase).filter(|_| !self.spaces_part_names) {
+                Some(variable) => found.push(variable),
+                None => found.extend(cut_into_variables(phrase, &self.names)?),
+            }
+        }
+        Ok(found)
+    }
+
     fn place(
         &self,
         block: &Block,
         variables: &mut [Variable],
         unwritten_left: &mut usize,
     ) -> Result<()> {
-        let child = self.names.find("variable", &block.child)?;
-        let variable = &mut variables[child];
+        let mut members = Vec::from_iter(
+            block.child.as_ref().map(|name| self.names.find("variable", name)).transpose()?,
+        );
+        members.extend(self.find_all(&block.parents)?);
+        let Some((&mut child, parents)) = members.split_first_mut() else {
+            return Err(fault("this table names no variable".into()));
+        };
+        let (variable, name) = (&mut variables[child], &self.names[child]);
         if !variable.numbers.is_empty() {
-            return Err(fault(format!("{} has a second table", block.child)));
+            return Err(fault(format!("{name} has a second table")));
         }
-        let parents = block.parents.iter().map(|name| self.names.find("variable", name));
-        variable.parents = parents.collect::<Result<_>>()?;
+        let is_gate = matches!(block.entries[..], [Entry { scope: Scope::NoisyMax { .. }, .. }]);
+        if !is_gate
+            && parents_matter(parents.iter().map(|&parent| self.states[parent].len()))
+            && self.are_parents_reversed.clone()?
+        {
+            parents.reverse();
+        }
+        variable.parents = parents.to_vec();
         let family = Family {
             draft: self,
-            block,
-            parents: variable.parents.iter().map(|&parent| &self.states[parent]).collect(),
+            entries: &block.entries,
+            child: name,
+            parent_names: parents.iter().map(|&parent| self.names[parent].as_str()).collect(),
+            parents: parents.iter().map(|&parent| &self.states[parent]).collect(),
             states: &self.states[child],
         };
         if let [Entry { scope: Scope::NoisyMax { strengths }, numbers, .. }] = &block.entries[..] {
@@ -191,8 +231,7 @@ impl<'a> Draft<'a> {
         let unwritten = family.rows().saturating_mul(family.states.len()).saturating_sub(written);
         *unwritten_left = unwritten_left.checked_sub(unwritten).ok_or_else(|| {
             let cause = format!(
-                "the table of {} is too large: at most {MOST_UNWRITTEN} entries may be left unwritten",
-                block.child
+                "the table of {name} is too large: at most {MOST_UNWRITTEN} entries may be left unwritten"
             );
             Error::new("limit", cause)
         })?;
@@ -204,7 +243,9 @@ impl<'a> Draft<'a> {
 /// A block whose names have been found.
 struct Family<'a> {
     draft: &'a Draft<'a>,
-    block: &'a Block,
+    entries: &'a [Entry],
+    child: &'a str,
+    parent_names: Vec<&'a str>,
     parents: Vec<&'a NameList>,
     states: &'a NameList,
 }
@@ -221,9 +262,9 @@ impl Family<'_> {
             (*state, row) = (&parent[row % parent.len()], row / parent.len());
         }
         if states.is_empty() {
-            return self.block.child.clone();
+            return self.child.to_owned();
         }
-        format!("{} given ({})", self.block.child, states.join(", "))
+        format!("{} given ({})", self.child, states.join(", "))
     }
 
     fn require_count(&self, what: &str, found: usize, needed: usize) -> Result<()> {
@@ -235,32 +276,29 @@ impl Family<'_> {
         } else {
             ""
         };
-        Err(fault(format!(
-            "{} needs {needed} {what} here, and has {found}{hint}",
-            self.block.child
-        )))
+        Err(fault(format!("{} needs {needed} {what} here, and has {found}{hint}", self.child)))
     }
 
-    fn row_index(&self, labels: &[String]) -> Result<usize> {
+    fn row_index(&self, labels: &Listed) -> Result<usize> {
+        let labels = labels.names(self.parents.len());
         self.require_count("states of parents", labels.len(), self.parents.len())?;
-        let mut parents = labels.iter().zip(&self.parents).zip(&self.block.parents);
+        let mut parents = labels.iter().zip(&self.parents).zip(&self.parent_names);
         parents.try_fold(0, |row, ((label, states), name)| {
             Ok(row * states.len() + find_state(name, states, label)?)
         })
     }
 
     fn table(&self) -> Result<Vec<f64>> {
-        let (rows, width, child) = (self.rows(), self.states.len(), &self.block.child);
+        let (rows, width, child) = (self.rows(), self.states.len(), self.child);
         let (mut table, mut given, mut default) =
             (vec![0.0; rows * width], vec![false; rows], None);
         let force = self.draft.rows_are_weights;
-        let mut put = |row: usize, cell: &dyn Fn(usize) -> f64| {
+        let mut put = |row: usize, cell: &dyn Fn(usize) -> Written| {
             if std::mem::replace(&mut given[row], true) {
                 return Err(fault(format!("the row for {} is given twice", self.describe(row))));
             }
             let cells = &mut table[row * width..][..width];
-            cells.iter_mut().enumerate().for_each(|(state, p)| *p = cell(state));
-            normalize_row(cells, force, || self.describe(row))
+            fill_row(cells, (0..width).map(cell), force, || self.describe(row))
         };
         let mut read = |Entry { scope, numbers, .. }: &Entry| {
             let needs = |count| self.require_count("probabilities", numbers.len(), count);
@@ -281,23 +319,30 @@ impl Family<'_> {
                     self.require_count("resulting states", names.len(), rows)?;
                     names.iter().enumerate().try_for_each(|(row, name)| {
                         let certain = find_state(child, self.states, name)?;
-                        put(row, &|state| f64::from(state == certain))
+                        put(row, &|state| Written::exactly(f64::from(state == certain)))
                     })
                 }
                 _ if default.is_some() => Err(fault(format!("{child} has a second default"))),
                 Scope::Default => {
                     needs(width)?;
-                    normalize_row(default.insert(numbers.clone()), force, || {
-                        format!("the default of {child}")
-                    })
+                    fill_row(
+                        default.insert(vec![0.0; width]),
+                        numbers.iter().copied(),
+                        force,
+                        || format!("the default of {child}"),
+                    )
                 }
+                Scope::Uniform if !self.draft.source.options().normalize => Err(fault(format!(
+                    "the potential of {child} has no data; write it, or give --normalize to make \
+                     its states equally likely"
+                ))),
                 Scope::Uniform => {
                     normalize_row(default.insert(vec![1.0; width]), true, String::new)
                 }
                 Scope::NoisyMax { .. } => Err(fault(format!("{child} has a second table"))),
             }
         };
-        for entry in &self.block.entries {
+        for entry in self.entries {
             read(entry).map_err(|error| self.draft.source.locate(entry.offset, error))?;
         }
         for row in (0..rows).filter(|&row| !given[row]) {
@@ -307,34 +352,37 @@ impl Family<'_> {
         Ok(table)
     }
 
-    /// The rows of a noisy gate, moved from the order of `strengths` to that of the states.
-    fn noisy_rows(&self, strengths: &[usize], numbers: &[f64]) -> Result<Vec<f64>> {
-        let (width, child) = (self.states.len(), &self.block.child);
+    /// The rows of a noisy gate, in the order of the parents' states.
+    fn noisy_rows(&self, strengths: &[usize], numbers: &[Written]) -> Result<Vec<f64>> {
+        let (width, child) = (self.states.len(), self.child);
         let causes: usize = self.parents.iter().map(|parent| parent.len()).sum();
         self.require_count("strengths", strengths.len(), causes)?;
         self.require_count("probabilities", numbers.len(), (causes + 1) * width)?;
-        let (mut rows, mut first, force) = (numbers.to_vec(), 0, self.draft.rows_are_weights);
-        for (states, name) in self.parents.iter().zip(&self.block.parents) {
+        let (mut rows, mut first) = (vec![0.0; numbers.len()], 0);
+        let mut fill = |row: usize, from: usize, name: &dyn Fn() -> String| {
+            let written = numbers[from * width..].iter().copied();
+            fill_row(&mut rows[row * width..][..width], written, self.draft.rows_are_weights, name)
+        };
+        for (states, name) in self.parents.iter().zip(&self.parent_names) {
             let mut seen = vec![false; states.len()];
-            for (row, &state) in strengths.iter().enumerate().skip(first).take(states.len()) {
-                if seen.get_mut(state).is_none_or(|seen| std::mem::replace(seen, true)) {
+            for (state, &row) in strengths[first..][..states.len()].iter().enumerate() {
+                if seen.get_mut(row).is_none_or(|seen| std::mem::replace(seen, true)) {
                     return Err(fault(format!(
                         "the strengths of {child} must number each state of {name} once"
                     )));
                 }
-                let cells = &mut rows[(first + state) * width..][..width];
-                cells.copy_from_slice(&numbers[row * width..][..width]);
-                normalize_row(cells, force, || {
-                    format!("{child} caused by {name} = {}", states[state])
-                })?;
+                let (state, row) =
+                    if self.draft.are_strengths_inverted { (row, state) } else { (state, row) };
+                let describe = || format!("{child} caused by {name} = {}", states[state]);
+                fill(first + state, first + row, &describe)?;
             }
             first += states.len();
         }
-        normalize_row(&mut rows[first * width..], force, || format!("the leak of {child}"))?;
+        fill(first, first, &|| format!("the leak of {child}"))?;
         Ok(rows)
     }
 }
 
 fn find_state(variable: &str, states: &NameList, label: &str) -> Result<usize> {
-    states.get(label).ok_or_else(|| unknown_name(&format!("state of {variable}:"), label, states))
+    states.get(label).map_or_else(|| states.find(&format!("state of {variable}:"), label), Ok)
 }

@@ -3,6 +3,7 @@
 use super::draft::{Block, Draft, Entry, Scope};
 use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell};
 use super::tokens::{Dialect, Tokens};
+use super::written::Written;
 use super::{joined, numbers};
 use crate::Result;
 use crate::bayes::Network;
@@ -25,7 +26,7 @@ const KEYWORDS: [&str; 12] = [
 
 pub fn read(source: &Source) -> Result<Network> {
     let (mut tokens, mut draft) = (Tokens::new(source, Dialect::Hugin), Draft::new(source));
-    draft.rows_are_weights = true;
+    (draft.rows_are_weights, draft.spaces_part_names) = (true, true);
     let mut in_class = false;
     while in_class || !tokens.at_end() {
         let offset = tokens.start();
@@ -49,7 +50,7 @@ pub fn read(source: &Source) -> Result<Network> {
                 tokens.expect('{')?;
                 in_class = true;
             }
-            "potential" => potential(source, &mut tokens, offset, &mut draft)?,
+            "potential" => potential(&mut tokens, offset, &mut draft)?,
             "discrete" => {}
             "node" => node(&mut tokens, offset, &mut draft)?,
             kind @ ("continuous" | "decision" | "utility" | "function" | "instance"
@@ -92,7 +93,7 @@ fn skip_value(tokens: &mut Tokens) -> Result<()> {
 }
 
 /// Numbers through the semicolon. Parentheses only group them for the eye.
-fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<f64>> {
+fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<Written>> {
     let (mut numbers, mut depth) = (Vec::new(), 0usize);
     while depth > 0 || !tokens.accept(';') {
         if tokens.accept('(') {
@@ -110,16 +111,18 @@ fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<f64>> {
 }
 
 fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = tokens.name("a node's name")?;
-    let (mut states, mut values, mut properties) = (Vec::new(), Vec::new(), Properties::default());
+    let name = &tokens.declared_name("a node's name")?;
+    let (mut states, mut values, mut properties) =
+        (Vec::new(), Vec::<f64>::new(), Properties::default());
     attributes(tokens, |tokens, key| {
         if key == "state_values" {
-            values = nested_numbers(tokens)?;
+            values = nested_numbers(tokens)?.iter().map(|number| number.value).collect();
             return Ok(());
         }
         if key == "states" {
             tokens.expect('(')?;
-            states = tokens.list(')', |tokens| tokens.escaped_name("a state or \")\""))?;
+            states = tokens.listed(&[')'], "a state or \")\"")?.words();
+            tokens.expect(')')?;
             return tokens.expect(';');
         }
         if tokens.sees('"') {
@@ -147,13 +150,12 @@ fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
     draft.declare(offset, name, &states, properties)
 }
 
-fn potential(source: &Source, tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
+fn potential(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
     tokens.expect('(')?;
-    let child = tokens.name("a node's name")?.to_owned();
-    if !tokens.accept('|') && !tokens.sees(')') {
-        return Err(tokens.expected("\"|\" or \")\", since a potential is for one node"));
-    }
-    let parents = tokens.list(')', |tokens| tokens.name("a parent or \")\"").map(str::to_owned))?;
+    let child = tokens.listed(&['|', ')'], "a node's name")?.words().join(" ");
+    tokens.accept('|');
+    let parents = tokens.listed(&[')'], "a parent or \")\"")?.phrases();
+    tokens.expect(')')?;
     let (mut entries, mut has_expressions) = (Vec::new(), false);
     attributes(tokens, |tokens, key| {
         has_expressions |= key == "model_data";
@@ -172,12 +174,9 @@ fn potential(source: &Source, tokens: &mut Tokens, offset: usize, draft: &mut Dr
         if has_expressions {
             draft.unsupported(offset, &child, "expressions with no generated table");
         }
-        source.warn(format!(
-            "the potential of {child} has no data, so its states are equally likely"
-        ));
         entries.push(Entry { offset, scope: Scope::Uniform, numbers: Vec::new() });
     }
-    draft.blocks.push(Block { offset, child, parents, entries });
+    draft.blocks.push(Block { offset, child: Some(child), parents, entries });
     Ok(())
 }
 

@@ -3,9 +3,12 @@
 mod bif;
 mod draft;
 mod hugin;
+mod listed;
+mod order;
 mod properties;
 mod tokens;
 mod uai;
+mod written;
 mod xdsl;
 mod xml;
 mod xmlbif;
@@ -26,11 +29,14 @@ pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
         "uai" => uai::read(source)?,
         "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" => xml::with_root(source, |root| {
             if root.is("BIF") {
+                xmlbif::read(source, root.only("NETWORK")?)
+            } else if root.is("NETWORK") {
                 xmlbif::read(source, root)
             } else if root.is("smile") {
                 xdsl::read(source, root)
             } else {
-                Err(root.error(format!("expected <BIF> or <smile>, found <{}>", root.tag())))
+                Err(root
+                    .error(format!("expected <BIF>, <NETWORK> or <smile>, found <{}>", root.tag())))
             }
         })?,
         _ => return Ok(None),

@@ -1,5 +1,7 @@
 //! Words, quoted strings and punctuation, with comments between them.
 
+use super::listed::Listed;
+use super::written::Written;
 use crate::input::Source;
 use crate::{Error, Result};
 
@@ -32,14 +34,14 @@ impl Dialect {
         }
     }
 
-    fn ends_word(self, rest: &[u8]) -> bool {
-        match rest[0] {
-            b'{' | b'}' | b'(' | b')' | b'[' | b']' | b'|' | b',' | b';' | b'"' => true,
-            b'/' => self == Self::Bif && matches!(rest.get(1), Some(b'/' | b'*')),
-            b'%' | b'=' => self == Self::Hugin,
-            b'#' => self == Self::Uai,
-            byte => byte.is_ascii_whitespace(),
-        }
+    fn ends_word(self, rest: &str) -> bool {
+        rest.starts_with(|first: char| match first {
+            '{' | '}' | '(' | ')' | '[' | ']' | '|' | ',' | ';' | '"' => true,
+            '/' => self == Self::Bif && rest[1..].starts_with(['/', '*']),
+            '%' | '=' => self == Self::Hugin,
+            '#' => self == Self::Uai,
+            _ => first.is_whitespace(),
+        })
     }
 }
 
@@ -90,9 +92,9 @@ impl<'a> Tokens<'a> {
 
     fn word(&mut self) -> &'a str {
         self.start();
-        let rest = self.rest().as_bytes();
-        let end = (0..rest.len()).find(|&i| self.dialect.ends_word(&rest[i..]));
-        &self.rest()[..end.unwrap_or(rest.len())]
+        let rest = self.rest();
+        let end = rest.char_indices().map(|at| at.0).find(|&i| self.dialect.ends_word(&rest[i..]));
+        &rest[..end.unwrap_or(rest.len())]
     }
 
     /// Takes this word, in any letter case, if it is next.
@@ -138,6 +140,67 @@ impl<'a> Tokens<'a> {
         Err(self.error("this quotation mark is not closed"))
     }
 
+    /// A word that may hold brackets, as `(0.5, 1.5]`, `[0;2[` and `Oil(bar)` do.
+    fn bracketed_word(&mut self) -> &'a str {
+        const BRACKETS: [char; 4] = ['(', ')', '[', ']'];
+        self.start();
+        let (rest, mut end) = (self.rest(), 0);
+        while let Some(next) = rest[end..].chars().next() {
+            if matches!(next, '(' | '[' | ']') {
+                let inside = &rest[end + 1..];
+                let stop = inside.find(|c| BRACKETS.contains(&c) || "{}\"\n".contains(c));
+                let Some(stop) = stop.filter(|&i| inside[i..].starts_with(BRACKETS)) else { break };
+                end += stop + 2;
+            } else if next == '=' || !self.dialect.ends_word(&rest[end..]) {
+                end += next.len_utf8();
+            } else {
+                break;
+            }
+        }
+        &rest[..end]
+    }
+
+    /// Names up to any of the marks in `ends`, which is left.
+    pub fn listed(&mut self, ends: &[char], what: &str) -> Result<Listed> {
+        let (mut listed, mut word_end) = (Listed::default(), None);
+        while !ends.iter().any(|&end| self.sees(end)) {
+            let word = self.bracketed_word();
+            if word.is_empty() {
+                let is_hugin = self.dialect == Dialect::Hugin;
+                let name =
+                    if is_hugin { self.escaped_name(what)? } else { self.name(what)?.into() };
+                listed.0.push((name.trim().to_owned(), false));
+            } else {
+                let gap = word_end.map(|end| &self.text[end..self.offset]);
+                let goes_on =
+                    gap.is_some_and(|gap| gap.chars().all(|c| c != '\n' && c.is_whitespace()));
+                listed.0.push((word.to_owned(), goes_on));
+                self.offset += word.len();
+            }
+            word_end = (!word.is_empty()).then_some(self.offset);
+            self.accept(',');
+        }
+        Ok(listed)
+    }
+
+    /// One name, which may have spaces, and the `{` after it is left.
+    pub fn declared_name(&mut self, what: &str) -> Result<String> {
+        let start = self.start();
+        let phrases = self.listed(&['{'], "\"{\"")?.phrases();
+        <[_; 1]>::try_from(phrases).map(|[name]| name).map_err(|_| {
+            self.source
+                .locate(start, Error::new("syntax", format!("expected {what}, and then \"{{\"")))
+        })
+    }
+
+    /// The spaces that come next on this line, and any `#` comment after them.
+    pub fn trailer(&self) -> &'a str {
+        let rest = self.rest();
+        let next = rest.trim_start_matches([' ', '\t']);
+        let comment = if next.starts_with('#') { next.find('\n').unwrap_or(next.len()) } else { 0 };
+        &rest[..rest.len() - next.len() + comment]
+    }
+
     /// Items up to `end`, with or without commas between them.
     pub fn list<T>(&mut self, end: char, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
@@ -164,9 +227,9 @@ impl<'a> Tokens<'a> {
         Ok(count)
     }
 
-    pub fn number(&mut self) -> Result<f64> {
+    pub fn number(&mut self) -> Result<Written> {
         let word = self.word();
-        let number = word.parse().map_err(|_| self.expected("a number"))?;
+        let number = Written::read(word).ok_or_else(|| self.expected("a number"))?;
         self.offset += word.len();
         Ok(number)
     }

@@ -3,11 +3,13 @@
 
 use surmise::bayes::internal::MAX_STATES;
 
+use super::order::{self, Signs, transposed};
 use super::tokens::{Dialect, Tokens};
+use super::written::{Written, fill_row};
 use super::{joined, numbers};
 use crate::bayes::{Network, Variable};
-use crate::input::{Source, normalize_row};
-use crate::{Error, Result};
+use crate::input::Source;
+use crate::{Error, Result, TableOrder};
 
 fn index_below(tokens: &mut Tokens, what: &str, count: usize) -> Result<usize> {
     let index = tokens.count(&format!("a {what}'s number"))?;
@@ -34,6 +36,7 @@ pub fn read(source: &Source) -> Result<Network> {
     }
     let count = tokens.count("the number of variables")?;
     let sizes: Vec<_> = (0..count).map(|_| state_count(tokens)).collect::<Result<_>>()?;
+    let (after_sizes, mut after_scopes) = (tokens.trailer(), Vec::new());
     let functions = tokens.count("the number of tables")?;
     if functions != count {
         return Err(tokens.error(format!("{count} variables need {count} tables, not {functions}")));
@@ -51,10 +54,12 @@ pub fn read(source: &Source) -> Result<Network> {
             )));
         }
         children.push(child);
+        after_scopes.push(tokens.trailer());
     }
     let parents: Vec<Vec<usize>> = parents.into_iter().flatten().collect();
 
-    let (mut tables, mut offsets) = (vec![Vec::new(); count], vec![0; count]);
+    let text = &source.text()[tokens.start()..];
+    let (mut tables, mut offsets) = (vec![Vec::<Written>::new(); count], vec![0; count]);
     for child in children {
         offsets[child] = tokens.start();
         let needed =
@@ -69,28 +74,96 @@ pub fn read(source: &Source) -> Result<Network> {
     }
     expect_end(tokens)?;
 
-    let variable = |(index, (parents, table)): (usize, _)| {
+    let variable = |(index, (parents, table)): (usize, (_, &Vec<Written>))| {
         let states = (0..sizes[index]).map(|state| state.to_string()).collect();
-        Variable::new(index.to_string(), states, parents, table)
+        Variable::new(index.to_string(), states, parents, values(table))
     };
-    let mut variables: Vec<_> = parents.into_iter().zip(tables).enumerate().map(variable).collect();
-    let locate = |index: usize, error| source.locate(offsets[index], error);
-    match far_row(&variables).filter(|_| !source.options().normalize) {
-        Some((index, sum)) => source.warn(format!(
-            "line {}: a row of variable {index} sums to {}, not 1, so the tables are used as written; {}",
-            source.line_at(offsets[index]),
-            sum as f32,
-            likely_cause(&variables)
-        )),
-        None => {
-            for (index, variable) in variables.iter_mut().enumerate() {
-                for row in variable.numbers.chunks_mut(sizes[index]) {
-                    normalize_row(row, true, || format!("a row of variable {index}")).map_err(|e| locate(index, e))?;
-                }
-            }
+    let mut variables: Vec<_> =
+        parents.into_iter().zip(&tables).enumerate().map(variable).collect();
+    let order = source.options().table_order.map_or_else(
+        || {
+            let sums_to_one = [false, true].map(|is_transposed| {
+                tables.iter().zip(&sizes).all(|(table, &states)| match is_transposed {
+                    false => rescaled(table, states, false, 0).is_ok(),
+                    true => rescaled(&transposed(table, states), states, false, 0).is_ok(),
+                })
+            });
+            let will_rescale = source.options().normalize;
+            let signs =
+                Signs { after_sizes, after_scopes, tables: text, sums_to_one, will_rescale };
+            order::of_uai(&signs, &variables)
+        },
+        Ok,
+    )?;
+    for (variable, table) in variables.iter_mut().zip(&mut tables) {
+        if order == TableOrder::Pgmpy {
+            *table = transposed(table, variable.states.len());
+            variable.numbers = values(table);
+        }
+        if order != TableOrder::Standard {
+            variable.parents.reverse();
         }
     }
+    let locate = |index: usize, error| source.locate(offsets[index], error);
+    rescale_unless_folded(source, &mut variables, &tables)
+        .map_err(|(index, e)| locate(index, e))?;
     Network::located("", variables, locate)
+}
+
+fn values(table: &[Written]) -> Vec<f64> {
+    table.iter().map(|number| number.value).collect()
+}
+
+/// A variable's table as distributions.
+fn rescaled(table: &[Written], states: usize, force: bool, variable: usize) -> Result<Vec<f64>> {
+    let mut numbers = vec![0.0; table.len()];
+    for (row, written) in numbers.chunks_mut(states).zip(table.chunks(states)) {
+        fill_row(row, written.iter().copied(), force, || format!("a row of variable {variable}"))?;
+    }
+    Ok(numbers)
+}
+
+/// Whether the tables look like distributions from which evidence has struck out states: no row
+/// exceeds 1, and somewhere a row, or a state of a row that falls short, has nothing left.
+fn has_folded_evidence(variables: &[Variable]) -> bool {
+    const SLACK: f64 = 1e-3;
+    let sums = |v: &'_ Variable| -> Vec<f64> {
+        v.numbers.chunks(v.states.len()).map(|row| row.iter().sum()).collect()
+    };
+    let shows_it = |v: &Variable| {
+        let states = v.states.len();
+        let is_struck = |state: usize| v.numbers[state..].iter().step_by(states).all(|&p| p == 0.0);
+        let has_lost_a_state = states == 1 || (0..states).any(is_struck);
+        sums(v).iter().any(|&sum| sum == 0.0 || (sum < 1.0 - SLACK && has_lost_a_state))
+    };
+    variables.iter().flat_map(sums).all(|sum| sum <= 1.0 + SLACK) && variables.iter().any(shows_it)
+}
+
+/// Makes every row a distribution, unless the tables are meant as they are written. A fault comes
+/// with its variable.
+fn rescale_unless_folded(
+    source: &Source,
+    variables: &mut [Variable],
+    tables: &[Vec<Written>],
+) -> std::result::Result<(), (usize, Error)> {
+    let options = source.options();
+    let rescale = |(index, (variable, table)): (usize, (&Variable, &Vec<Written>))| {
+        rescaled(table, variable.states.len(), options.normalize, index).map_err(|e| (index, e))
+    };
+    match variables.iter().zip(tables).enumerate().map(rescale).collect::<std::result::Result<Vec<_>, _>>() {
+        Ok(all) => variables.iter_mut().zip(all).for_each(|(variable, table)| variable.numbers = table),
+        Err(fault) if options.normalize => return Err(fault),
+        Err(_) if options.table_order == Some(TableOrder::Standard) => {}
+        Err(_) if has_folded_evidence(variables) => source.warn(
+            "evidence is folded into the tables: the answers are given it, and the log evidence includes it",
+        ),
+        Err((index, error)) => {
+            let hint = ", and --table-order standard multiplies the tables as they are written";
+            let hinted = |cause: &str| format!("{cause}{}", if cause.contains("--") { hint } else { "" });
+            return Err((index, error.reworded(hinted)));
+        }
+    }
+    Ok(())
 }
 
 fn state_count(tokens: &mut Tokens) -> Result<usize> {
@@ -101,31 +174,6 @@ fn state_count(tokens: &mut Tokens) -> Result<usize> {
         );
     }
     Ok(states)
-}
-
-fn is_near_one(sum: f64) -> bool {
-    normalize_row(&mut [sum], false, String::new).is_ok()
-}
-
-/// The first variable with a row that is no distribution, and that row's sum.
-fn far_row(variables: &[Variable]) -> Option<(usize, f64)> {
-    variables.iter().enumerate().find_map(|(index, variable)| {
-        let mut sums = variable.numbers.chunks(variable.states.len()).map(|row| row.iter().sum());
-        sums.find(|&sum| !is_near_one(sum)).map(|sum| (index, sum))
-    })
-}
-
-fn likely_cause(variables: &[Variable]) -> &'static str {
-    let columns_sum_to_one = |variable: &Variable| {
-        let rows = variable.numbers.len() / variable.states.len();
-        (0..rows).all(|row| is_near_one(variable.numbers[row..].iter().step_by(rows).sum()))
-    };
-    if variables.iter().all(columns_sum_to_one) {
-        "the columns do sum to 1, so the child was probably written slowest, as pgmpy does, and \
-         the answers will be wrong: export it as BIF instead"
-    } else {
-        "evidence has probably been folded into them, and it counts towards the log evidence"
-    }
 }
 
 pub fn write(network: &Network) -> Result<String> {

@@ -5,16 +5,23 @@ use std::collections::BTreeMap;
 use super::draft::{Block, Draft, Entry, Scope};
 use super::properties::{Properties, identifier, is_identifier, spell};
 use super::xml::Element;
-use super::{joined, numbers};
-use crate::Result;
+use super::{joined, numbers, order};
 use crate::bayes::dynamic::SUFFIXES;
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::Source;
 use crate::output::xml_text;
+use crate::{Result, TableOrder};
+
+/// What release 0.1 called itself. It wrote the inverse of each parent's `strengths`.
+const FIRST_WRITER: &str = "Surmise";
+const WRITER: &str = "Surmise (XDSL writer 2)";
 
 pub fn read(source: &Source, root: Element) -> Result<Network> {
     let mut draft = Draft::new(source);
     draft.name = root.attribute("id").unwrap_or_default().to_owned();
+    draft.spaces_part_names = true;
+    draft.are_parents_reversed = order::of_xdsl(source, root).map(|o| o == TableOrder::PyAgrum);
+    draft.are_strengths_inverted = order::application(root) == Some(FIRST_WRITER);
     let nodes = root.only("nodes")?;
     let is_temporal = nodes.children().any(|node| node.attribute("dynamic").is_some());
     let start = if is_temporal { SUFFIXES[0][0] } else { "" };
@@ -71,7 +78,7 @@ fn entry(draft: &mut Draft, node: Element) -> Result<Option<Entry>> {
         "cpt" => (Scope::ChildFastest, node.only("probabilities")?.numbers()?),
         "deterministic" => (Scope::Certain(node.only("resultingstates")?.words()), Vec::new()),
         "noisymax" => {
-            let strengths = node.optional("strengths")?.map_or(Ok(Vec::new()), Element::numbers)?;
+            let strengths = node.optional("strengths")?.map_or(Ok(Vec::new()), Element::indices)?;
             (Scope::NoisyMax { strengths }, node.only("parameters")?.numbers()?)
         }
         kind => {
@@ -84,6 +91,10 @@ fn entry(draft: &mut Draft, node: Element) -> Result<Option<Entry>> {
 
 fn parents(node: Element, suffix: &str) -> Result<Vec<String>> {
     let names = node.optional("parents")?.map(Element::words).unwrap_or_default();
+    // pgmpy lets a name have spaces, though never in a temporal network.
+    if suffix.is_empty() {
+        return Ok(vec![names.join(" ")]);
+    }
     Ok(names.into_iter().map(|name| name + suffix).collect())
 }
 
@@ -101,7 +112,12 @@ fn declare(
     let (child, states) =
         (id(node)? + suffix, node.all("state").map(id).collect::<Result<Vec<_>>>()?);
     draft.declare(node.offset(), &child, &states, properties)?;
-    draft.blocks.push(Block { offset: entry.offset, child, parents, entries: vec![entry] });
+    draft.blocks.push(Block {
+        offset: entry.offset,
+        child: Some(child),
+        parents,
+        entries: vec![entry],
+    });
     Ok(())
 }
 
@@ -122,7 +138,8 @@ fn noisy_max(network: &Network, variable: &Variable) -> Option<(Vec<usize>, Vec<
         let mut own: Vec<_> = rows.by_ref().take(network.states(parent)).enumerate().collect();
         let inactive =
             own.iter().rposition(|(_, row)| row.iter().rev().skip(1).all(|&p| p == 0.0))?;
-        own[inactive..].rotate_left(1);
+        // A swap is its own inverse, so readers that take `strengths` either way round agree.
+        own.swap(inactive, network.states(parent) - 1);
         strengths.extend(own.iter().map(|row| row.0));
         parameters.extend(own.iter().flat_map(|row| row.1));
     }
@@ -173,7 +190,7 @@ pub fn write(network: &Network) -> Result<String> {
 fn appearance(network: &Network, names: &[&str]) -> String {
     let title = identifier(super::title(network));
     let mut text =
-        format!("  <extensions>\n    <genie version=\"1.0\" app=\"Surmise\" name=\"{title}\">\n");
+        format!("  <extensions>\n    <genie version=\"1.0\" app=\"{WRITER}\" name=\"{title}\">\n");
     let (mut rows, mut row_lengths) = (vec![0; names.len()], vec![0; names.len()]);
     for &index in network.order() {
         let parents = &network.variables()[index].parents;

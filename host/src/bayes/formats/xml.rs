@@ -2,6 +2,7 @@
 
 use roxmltree::{Document, Node, ParsingOptions};
 
+use super::written::Written;
 use crate::input::Source;
 use crate::{Error, Result};
 
@@ -129,9 +130,17 @@ impl<'a> Element<'a> {
         self.text().split_whitespace().map(str::to_owned).collect()
     }
 
-    pub fn numbers<N: std::str::FromStr>(self) -> Result<Vec<N>> {
+    pub fn numbers(self) -> Result<Vec<Written>> {
+        self.parsed(Written::read)
+    }
+
+    pub fn indices(self) -> Result<Vec<usize>> {
+        self.parsed(|word| word.parse().ok())
+    }
+
+    fn parsed<N>(self, read: fn(&str) -> Option<N>) -> Result<Vec<N>> {
         let parse = |word: &str| {
-            word.trim_end_matches(',').parse().map_err(|_| {
+            read(word.trim_end_matches(',')).ok_or_else(|| {
                 let hint = if word.contains(',') {
                     "; decimals take a point, and spaces separate numbers"
                 } else {
@@ -141,6 +150,9 @@ impl<'a> Element<'a> {
                 self.error(format!("expected a number in <{}>, found {word:?}{hint}", self.tag()))
             })
         };
-        self.text().split_whitespace().map(parse).collect()
+        // Beside decimal points, a comma can only part two numbers.
+        let text = self.text();
+        let text = if text.contains('.') { text.replace(',', " ") } else { text };
+        text.split_whitespace().map(parse).collect()
     }
 }

@@ -2,6 +2,7 @@
 //! (`PROBABILITY`) slowest.
 
 use super::draft::{Block, Draft, Entry, Scope};
+use super::listed::Listed;
 use super::numbers;
 use super::properties::{Properties, is_plain_text, spell};
 use super::xml::Element;
@@ -10,9 +11,9 @@ use crate::bayes::Network;
 use crate::input::Source;
 use crate::output::xml_text;
 
-pub fn read(source: &Source, root: Element) -> Result<Network> {
+pub fn read(source: &Source, network: Element) -> Result<Network> {
     let mut draft = Draft::new(source);
-    for element in root.only("NETWORK")?.children() {
+    for element in network.children() {
         match element.tag().to_ascii_uppercase().as_str() {
             "NAME" => draft.name = element.text(),
             "PROPERTY" => {}
@@ -57,9 +58,10 @@ fn block(element: Element, whole: fn() -> Scope) -> Result<Block> {
             "FOR" | "GIVEN" | "PROPERTY" => continue,
             "TABLE" => (whole(), child),
             "DEFAULT" => (Scope::Default, child.only("TABLE")?),
-            "ENTRY" => {
-                (Scope::Row(child.all("VALUE").map(Element::text).collect()), child.only("TABLE")?)
-            }
+            "ENTRY" => (
+                Scope::Row(Listed::apart(child.all("VALUE").map(Element::text))),
+                child.only("TABLE")?,
+            ),
             _ => {
                 return Err(child.error(format!(
                     "<{}> does not belong in <{}>",
@@ -72,7 +74,7 @@ fn block(element: Element, whole: fn() -> Scope) -> Result<Block> {
     }
     Ok(Block {
         offset: element.offset(),
-        child: element.only("FOR")?.text(),
+        child: Some(element.only("FOR")?.text()),
         parents: element.all("GIVEN").map(Element::text).collect(),
         entries,
     })

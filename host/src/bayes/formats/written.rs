@@ -1,0 +1,36 @@
+//! Numbers in a table, with what their digits say of their precision.
+
+use crate::input::{normalize_row, read_number, rounding_explains};
+use crate::{DecimalMark, Result};
+
+#[derive(Clone, Copy)]
+pub struct Written {
+    pub value: f64,
+    rounding: f64,
+}
+
+impl Written {
+    pub fn exactly(value: f64) -> Self {
+        Self { value, rounding: 0.0 }
+    }
+
+    /// A number such as `0.25`, `1/4` or `25%`. A comma is never part of one, as it may part two.
+    pub fn read(word: &str) -> Option<Self> {
+        let number = read_number(word, || Some(DecimalMark::Point)).ok()?;
+        (!word.contains(',')).then(|| Self { value: number.value, rounding: number.rounding() })
+    }
+}
+
+/// Fills `row` with written numbers, rescaled by the rule for rows. `name` is as there.
+pub fn fill_row(
+    row: &mut [f64],
+    written: impl Iterator<Item = Written>,
+    force: bool,
+    name: impl Fn() -> String,
+) -> Result<()> {
+    let mut rounding = 0.0;
+    for (cell, number) in row.iter_mut().zip(written) {
+        (*cell, rounding) = (number.value, rounding + number.rounding);
+    }
+    normalize_row(row, force || rounding_explains(row, rounding), name)
+}
