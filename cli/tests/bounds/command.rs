@@ -119,7 +119,6 @@ fn gibbs_sampling_runs_on_dense_networks() {
             Model::parse("model.csv", layers.csv().as_bytes(), &ReadOptions::default()).unwrap();
         let sampled = sample::<f32>(&model.network().unwrap(), &evidence, None, 1).unwrap();
         let bounded = run("infer", &layers.csv(), &given(&evidence)).unwrap();
-        assert_eq!(sampled.warning, None);
         for cause in 0..layers.causes {
             let truth = bounded["marginals"][format!("V{cause}")]["yes"].as_f64().unwrap();
             assert_near(

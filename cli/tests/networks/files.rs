@@ -4,6 +4,7 @@ use surmise_cli::run;
 use surmise_host::bayes::draw::{self, Arrow, Graph, Node};
 use surmise_host::bayes::{Network, Variable};
 use surmise_testing::data;
+use surmise_testing::layered::Layers;
 
 use crate::load;
 
@@ -48,7 +49,7 @@ fn a_picture_has_the_posteriors_and_marks_the_evidence() {
 fn names_stay_text_and_long_lists_are_summed() {
     let states = (0..20).map(|state| format!("<b>{state}&")).collect();
     let network = Network::new("", vec![Variable::new("</svg>", states, vec![], vec![0.05; 20])]);
-    let words = texts(&draw::svg(&network.unwrap(), &[], &[vec![0.05; 20]]).unwrap());
+    let words = texts(&draw::svg(&network.unwrap(), &[], &[vec![0.05; 20]], None).unwrap());
     assert_eq!(words[..2], ["</svg>", "<b>0&"]);
     assert_eq!(words[words.len() - 2..], ["9 others", "45.0%"]);
 }
@@ -66,4 +67,15 @@ fn a_graph_may_have_cycles_loops_and_labels() {
     words.sort();
     assert_eq!(words, ["<back>", "a", "b", "go", "stay"]);
     assert_eq!(Graph { nodes: vec![node("a"); 1001], ..graph }.svg().unwrap_err().kind(), "limit");
+}
+
+#[test]
+fn a_picture_says_that_its_bars_are_sampled() {
+    let layers = Layers::weak_sigmoid(&mut surmise::Random::new(1), 30, &[2]);
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    fs::write(path("dense.csv"), layers.csv()).unwrap();
+    run(["draw", &path("dense.csv"), "-o", &path("dense.svg")]).unwrap();
+    let words = texts(&fs::read_to_string(path("dense.svg")).unwrap());
+    assert!(words.iter().any(|text| text.starts_with("sampled; standard error ≤ 0.")), "{words:?}");
 }

@@ -1,6 +1,7 @@
 use surmise::bayes::NetworkView;
 use surmise::bayes::gibbs::Gibbs;
 use surmise::{Error, Progress, Random, UNLIMITED};
+use surmise_host::Result;
 use surmise_host::bayes::sampling::{Sampled, sample};
 use surmise_host::bayes::{Network, Variable};
 use surmise_testing::{NETWORKS, Value, data, read_json};
@@ -18,12 +19,16 @@ struct Coverage {
 }
 
 impl Coverage {
-    fn add(&mut self, sampled: &Sampled, truths: impl IntoIterator<Item = (usize, usize, f64)>) {
+    fn add(
+        &mut self,
+        sampled: Result<Sampled>,
+        truths: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) {
         self.runs += 1;
-        if sampled.warning.is_some() {
+        let Ok(sampled) = sampled.inspect_err(|error| assert_eq!(error.kind(), "no_answer")) else {
             self.flagged += 1;
             return;
-        }
+        };
         for (variable, state, truth) in truths {
             let miss = (sampled.marginals[variable][state] - truth).abs();
             self.estimates += 1;
@@ -59,8 +64,10 @@ fn reference_coverage(network: &Network, expected: &Value, seeds: u64, work: u64
         }
         for seed in 0..seeds {
             match sample::<f32>(network, &evidence, Some(work), seed) {
-                Ok(sampled) => coverage.add(&sampled, truths.iter().copied()),
-                Err(error) => assert!(case["error"].is_string(), "{}: {error}", case["name"]),
+                Err(error) if error.kind() != "no_answer" => {
+                    assert!(case["error"].is_string(), "{}: {error}", case["name"]);
+                }
+                sampled => coverage.add(sampled, truths.iter().copied()),
             }
         }
     }
@@ -112,7 +119,7 @@ fn random_networks_with_gates_and_zeros_match_enumeration() {
         let states = (0..7).flat_map(|v| (0..network.states(v)).map(move |state| (v, state)));
         let truths = states
             .map(|(v, state)| (v, state, mass(&|states| states[v] == state) / mass(&|_| true)));
-        coverage.add(&sample::<f64>(&network, &evidence, Some(2_000_000), seed).unwrap(), truths);
+        coverage.add(sample::<f64>(&network, &evidence, Some(2_000_000), seed), truths);
     }
     coverage.check("random");
     assert!(coverage.flagged < 10, "{coverage:?}");
@@ -123,15 +130,19 @@ fn binary(name: &str, parents: Vec<usize>, table: &[f64]) -> Variable {
 }
 
 #[test]
-fn a_rare_fault_behind_a_copy_is_found_and_flagged() {
+fn a_rare_fault_behind_a_copy_is_found_or_refused() {
     let variables = vec![
         binary("Fault", vec![], &[1.0 - 1e-6, 1e-6]),
         binary("Copy", vec![0], &[1.0, 0.0, 0.0, 1.0]),
         binary("Alarm", vec![1], &[1.0 - 1e-9, 1e-9, 0.0, 1.0]),
     ];
-    let sampled = sample::<f32>(&Network::new("", variables).unwrap(), &[(2, 1)], None, 1).unwrap();
-    assert!((sampled.marginals[0][1] - 0.999).abs() < 0.001, "{sampled:?}");
-    assert!(sampled.warning.is_none_or(|warning| warning.contains("zeros")));
+    let network = Network::new("", variables).unwrap();
+    match sample::<f32>(&network, &[(2, 1)], None, 1) {
+        Ok(sampled) => assert!((sampled.marginals[0][1] - 0.999).abs() < 0.001, "{sampled:?}"),
+        Err(error) => assert!(error.cause().contains("zeros"), "{error}"),
+    }
+    let error = sample::<f32>(&network, &[(2, 1)], Some(10_000), 1).unwrap_err();
+    assert!(error.kind() == "no_answer" && error.cause().contains("--budget"), "{error}");
 }
 
 #[test]
@@ -155,8 +166,9 @@ fn slices_keep_the_bits_and_late_readings_wait() {
     let view = NetworkView::from_parts(&structure, &numbers).unwrap();
     let mut memory = vec![0; Gibbs::memory_words_for(&view)];
     let mut gibbs = Gibbs::new(view, 1000, 5, &mut memory).unwrap();
-    let answers =
-        |gibbs: &Gibbs| (0..9).map(|v| gibbs.probability(v, 1)).collect::<Result<Vec<_>, _>>();
+    let answers = |gibbs: &Gibbs| {
+        (0..9).map(|v| gibbs.probability(v, 1)).collect::<surmise::Result<Vec<_>>>()
+    };
     gibbs.observe(8, 1).unwrap();
     assert_eq!(gibbs.run(UNLIMITED), Ok(Progress::Done));
     let whole = answers(&gibbs).unwrap();

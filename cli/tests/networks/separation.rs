@@ -109,3 +109,16 @@ fn the_command_shows_the_path() {
     );
     assert_eq!(ask(&["smok"]).unwrap_err().kind(), "unknown_name");
 }
+
+#[test]
+fn evidence_that_is_folded_into_a_table_links_its_parents() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("collider.uai");
+    for (table, separated) in [(".9 .1 .5 .5 .5 .5 .2 .8", true), (".9 0 .5 0 .5 0 .2 0", false)] {
+        let text = format!("BAYES 3 2 2 2 3 1 0 1 1 3 0 1 2 2 .3 .7 2 .4 .6 8 {table}");
+        std::fs::write(&path, text).unwrap();
+        let answer = surmise_cli::run(["independent", path.to_str().unwrap(), "0", "1"]).unwrap();
+        assert_eq!(answer["separated"], separated);
+        assert!(separated || answer["path"] == surmise_testing::json!(["0", "2", "1"]));
+    }
+}

@@ -91,7 +91,7 @@ fn sample<T: Real>(network: &Network, case: &Case, flags: &Infer) -> Result<Outc
         },
         method: "gibbs",
         standard_errors: Some(asked(&sampled.standard_errors)),
-        warnings: sampled.warning.into_iter().collect(),
+        warnings: Vec::new(),
         seconds: 0.0,
     })
 }

@@ -41,7 +41,7 @@ impl Draw {
         }
         let model = context.load(&self.model)?;
         let svg = match model.network() {
-            Ok(network) => self.network(&network, context),
+            Ok(network) => self.network(&network),
             Err(error) if !self.given.is_empty() || self.no_bars => Err(error),
             Err(_) => model.kind().draw(),
         };
@@ -50,22 +50,23 @@ impl Draw {
         Ok(Report::facts(json!({"written": self.output.to_string_lossy()})))
     }
 
-    fn network(&self, network: &Network, context: &Context) -> Result<String> {
+    fn network(&self, network: &Network) -> Result<String> {
         let variables = network.variables();
         Graph::check_size(variables.len(), variables.iter().map(|v| v.parents.len()).sum())?;
         let evidence = super::readings(network, &self.given)?;
         if self.no_bars {
-            return draw::svg(network, &evidence, &[]);
+            return draw::svg(network, &evidence, &[], None);
         }
-        let marginals = match answer::<f64>(network, &evidence) {
+        match answer::<f64>(network, &evidence) {
             Err(error) if error.kind() == "limit" => {
-                context.warn("the network is too dense to answer exactly, so the bars are sampled");
-                let sampled = sampling::sample::<f64>(network, &evidence, None, 1)?;
-                sampled.warning.iter().for_each(|warning| context.warn(warning));
-                sampled.marginals
+                let sampled = sampling::sample::<f64>(network, &evidence, None, 1);
+                let hinted = |cause: &str| format!("{cause}; --no-bars draws only the graph");
+                let sampled = sampled.map_err(|error| error.reworded(hinted))?;
+                let worst = sampled.standard_errors.concat().into_iter().fold(0.0, f64::max);
+                let note = format!("sampled; standard error ≤ {:.1}%", (1e3 * worst).ceil() / 10.0);
+                draw::svg(network, &evidence, &sampled.marginals, Some(&note))
             }
-            exact => exact?.marginals,
-        };
-        draw::svg(network, &evidence, &marginals)
+            exact => draw::svg(network, &evidence, &exact?.marginals, None),
+        }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use surmise::bayes::NetworkView;
 use surmise::bayes::separation::Separation;
 use surmise_host::Result;
-use surmise_host::bayes::{Network, Variable};
+use surmise_host::bayes::{Gate, Network, Variable};
 
 use crate::context::Context;
 use crate::report::{Report, aligned};
@@ -26,25 +26,42 @@ pub struct Independent {
     given: Vec<String>,
 }
 
-/// The same graph with one state to a variable, since the tables play no part.
+/// Whether a table's rows have unequal sums, which tell of the parents as a reading below would.
+fn holds_evidence(variable: &Variable) -> bool {
+    let mut sums =
+        variable.numbers.chunks(variable.states.len()).map(|row| row.iter().sum::<f64>());
+    let first = sums.next().unwrap_or_default();
+    variable.gate == Gate::Table && sums.any(|sum| (sum - first).abs() > 1e-9 * first)
+}
+
+/// The same graph with one state to a variable, and last, a child for each table that holds evidence.
 fn skeleton(network: &Network) -> Result<Network> {
     let bare =
         |v: &Variable| Variable::new(&v.name, vec![String::new()], v.parents.clone(), vec![1.0]);
-    Network::new("", network.variables().iter().map(bare).collect())
+    let (mut variables, mut names) =
+        (Vec::from_iter(network.variables().iter().map(bare)), network.names().clone());
+    for (index, variable) in network.variables().iter().enumerate().filter(|v| holds_evidence(v.1))
+    {
+        let name = names.insert_new(&variable.name);
+        variables.push(Variable {
+            name: names[name].clone(),
+            parents: vec![index],
+            ..bare(variable)
+        });
+    }
+    Network::new("", variables)
 }
 
 impl Independent {
     pub fn run(self, context: &Context) -> Result<Report> {
         let model = context.load(&self.model)?;
         let network = &*model.network()?;
-        if !network.is_normalized() {
-            context.warn("rows that do not sum to 1 can link variables that the graph separates");
-        }
         let find = |name: &String| network.find(name).map(|variable| variable as u32);
-        let given: Vec<_> = self.given.iter().map(find).collect::<Result<_>>()?;
+        let mut given: Vec<_> = self.given.iter().map(find).collect::<Result<_>>()?;
 
         let (structure, numbers) = skeleton(network)?.parts::<f32>()?;
         let view = NetworkView::from_parts(&structure, &numbers)?;
+        given.extend(network.variables().len() as u32..view.variables());
         let mut memory =
             vec![
                 0;
@@ -55,7 +72,7 @@ impl Independent {
         let path: Vec<_> = separation.open_path().map(|variable| variable as usize).collect();
 
         let name = |variable: usize| network.names()[variable].as_str();
-        let condition = if given.is_empty() {
+        let condition = if self.given.is_empty() {
             String::new()
         } else {
             format!(" given {}", self.given.join(", "))

@@ -12,11 +12,13 @@ use crate::Result;
 const MOST_ROWS: usize = 12;
 
 /// Each variable with a bar for each state, and the observed ones marked. `evidence` has
-/// (variable, state) pairs; a variable that `marginals` has nothing for gets no bars.
+/// (variable, state) pairs; a variable that `marginals` has nothing for gets no bars. A `note` gets a
+/// box of its own.
 pub fn svg(
     network: &Network,
     evidence: &[(usize, usize)],
     marginals: &[Vec<f64>],
+    note: Option<&str>,
 ) -> Result<String> {
     let mut graph = Graph::default();
     for (index, variable) in network.variables().iter().enumerate() {
@@ -32,6 +34,7 @@ pub fn svg(
         let arrow = |&parent: &usize| Arrow { from: parent, to: index, label: String::new() };
         graph.arrows.extend(variable.parents.iter().map(arrow));
     }
+    graph.nodes.extend(note.map(|note| Node { title: note.to_owned(), ..Node::default() }));
     graph.svg()
 }
 

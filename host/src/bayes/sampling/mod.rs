@@ -11,6 +11,8 @@ use crate::{CompileOptions, Compiled, Error, Result};
 const DEFAULT_WORK: u64 = 500_000_000;
 /// Enough for standard errors near 0.001; a small network stops here.
 const MOST_DEFAULT_SWEEPS: u64 = 50_000;
+/// With no budget given, a run that has not converged is followed by one this many times as long.
+const SECOND_TRY: u64 = 8;
 
 /// Estimates for every state of every variable.
 #[derive(Clone, Debug)]
@@ -19,8 +21,6 @@ pub struct Sampled {
     pub standard_errors: Vec<Vec<f64>>,
     /// The largest split R̂ of any state.
     pub r_hat: f64,
-    /// Why the estimates are not to be trusted, if they are not.
-    pub warning: Option<String>,
 }
 
 impl Network {
@@ -37,7 +37,8 @@ impl Network {
     }
 }
 
-/// Samples for about `work` units, given (variable, state) pairs.
+/// Samples for about `work` units, given (variable, state) pairs. Estimates whose standard errors
+/// cannot be trusted are refused.
 pub fn sample<T: Real>(
     network: &Network,
     evidence: &[(usize, usize)],
@@ -50,19 +51,33 @@ pub fn sample<T: Real>(
     let per_sweep = sweep_work(&view, |variable| ancestors[variable as usize])?;
     let sweeps =
         work.map_or((DEFAULT_WORK / per_sweep).min(MOST_DEFAULT_SWEEPS), |work| work / per_sweep);
+    match run(view, evidence, sweeps, per_sweep, seed) {
+        Err(error) if error.kind() == "no_answer" && work.is_none() => {
+            run(view, evidence, SECOND_TRY * sweeps, per_sweep, seed)
+        }
+        outcome => outcome,
+    }
+}
+
+fn run<T: Real>(
+    view: NetworkView<T>,
+    evidence: &[(usize, usize)],
+    sweeps: u64,
+    per_sweep: u64,
+    seed: u64,
+) -> Result<Sampled> {
     let mut memory = vec![0; Gibbs::memory_words_for(&view)];
     let mut gibbs = Gibbs::new(view, sweeps.try_into().unwrap_or(u32::MAX), seed, &mut memory)?;
     for &(variable, state) in evidence {
         gibbs.observe(variable as u32, state as u32)?;
     }
-    let warning = match gibbs.run(UNLIMITED) {
-        Ok(_) => None,
-        Err(surmise::Error::NotConverged) => Some(warning(&gibbs)?),
+    match gibbs.run(UNLIMITED) {
+        Err(surmise::Error::NotConverged) => return Err(unconverged(&gibbs, sweeps * per_sweep)?),
         Err(surmise::Error::NotFound) => {
             let cause = "sampling found no state that agrees with the evidence, which is probably impossible";
             return Err(Error::new("impossible_evidence", cause));
         }
-        Err(error) => return Err(error.into()),
+        outcome => outcome?,
     };
     let gather = |get: &dyn Fn(u32, u32) -> surmise::Result<T>| {
         let row = |variable| {
@@ -74,20 +89,20 @@ pub fn sample<T: Real>(
         marginals: gather(&|variable, state| gibbs.probability(variable, state))?,
         standard_errors: gather(&|variable, state| gibbs.standard_error(variable, state))?,
         r_hat: gibbs.r_hat()?.to_f64(),
-        warning,
     })
 }
 
-fn warning<T: Real>(gibbs: &Gibbs<T>) -> Result<String> {
+fn unconverged<T: Real>(gibbs: &Gibbs<T>, work: u64) -> Result<Error> {
     let cause = if gibbs.may_be_trapped()? {
         "zeros in the tables may have trapped the chains".to_owned()
     } else {
         format!("the chains disagree (R-hat is {:.3}, above 1.01)", gibbs.r_hat()?.to_f64())
     };
-    Ok(format!(
-        "sampling has not converged: {cause}, so the estimates may be off by more than their \
-         standard errors; raise --budget, or use an exact method"
-    ))
+    let cause = format!(
+        "sampling has not converged in {work} units of work: {cause}; give `infer` a larger \
+         --budget, or an exact method with enough --max-ram and only the --query that you need"
+    );
+    Ok(Error::new("no_answer", cause))
 }
 
 /// The image for `surmise_gibbs` and `surmise_separation`. Its work is that of one sweep.
