@@ -2806,7 +2806,8 @@ surmise_status surmise_mdp_init(const void *image,
 
 /**
  * Like surmise_mdp_init, for the undiscounted total until a terminal state, or one that can earn
- * 0 for ever. The run gives SURMISE_UNBOUNDED if there is no finite total.
+ * 0 for ever. A trap, from which no policy is sure to reach one, is worth minus infinity. The run
+ * gives SURMISE_UNBOUNDED if a cycle pays, or if every state that can be left is a trap.
  */
 surmise_status surmise_mdp_init_total(const void *image,
                                       size_t image_bytes,
@@ -2839,7 +2840,8 @@ surmise_status surmise_mdp_init_horizon(const void *image,
 
 /**
  * Sweeps until the tolerance is met or the budget is spent. SURMISE_NOT_CONVERGED means that
- * rounding keeps the bound above the tolerance; the values and their bound still hold.
+ * the bound stays above the tolerance, or a total's above a thousandth of the largest value; the
+ * values and their bound still hold.
  */
 surmise_status surmise_mdp_run(struct surmise_mdp *mdp, uint32_t budget);
 
@@ -2870,17 +2872,24 @@ surmise_status surmise_mdp_action_value(const struct surmise_mdp *mdp,
                                         float *out);
 
 /**
- * The average reward a step, after surmise_mdp_init_average.
+ * The average reward a step, after surmise_mdp_init_average or `compile --average --policy-only`.
  */
 surmise_status surmise_mdp_gain(const struct surmise_mdp *mdp, float *out);
 
 /**
- * The best action when so many steps are left, after surmise_mdp_keep_schedule.
+ * The best action when so many steps are left, after surmise_mdp_keep_schedule or
+ * `compile --horizon H --policy-only`.
  */
 surmise_status surmise_mdp_action_at(const struct surmise_mdp *mdp,
                                      uint32_t steps_left,
                                      uint32_t state,
                                      uint32_t *out);
+
+/**
+ * After SURMISE_UNBOUNDED, a state on a cycle that pays, or one that never reaches an end. After
+ * SURMISE_MULTICHAIN, one whose average is higher than another's. Otherwise SURMISE_NOT_FOUND.
+ */
+surmise_status surmise_mdp_state_at_fault(const struct surmise_mdp *mdp, uint32_t *out);
 
 /**
  * Opens a POMDP image, with the model's start belief. Takes NAME_MEMORY_WORDS or

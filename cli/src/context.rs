@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::ops::Deref;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use surmise_host::input::{Input, Source};
@@ -13,7 +13,7 @@ use surmise_host::{Model, Result};
 use crate::output::Output;
 use crate::reading::Reading;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Context {
     /// Print one JSON document
@@ -23,12 +23,12 @@ pub struct Context {
     #[arg(long, global = true)]
     pub device: bool,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
     /// Of all the tables that were read, if any was.
     #[arg(skip)]
-    unused_columns: Mutex<Option<Vec<String>>>,
+    unused_columns: Arc<Mutex<Option<Vec<String>>>>,
     #[arg(skip)]
-    output: Mutex<Output>,
+    output: Arc<Mutex<Output>>,
 }
 
 /// Writes a line to standard error, which may have been closed.

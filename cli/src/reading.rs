@@ -25,7 +25,7 @@ enum Tables {
     Pgmpy,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options for reading any file")]
 pub struct Reading {
     /// Rescale rows of probabilities that do not sum to 1

@@ -2,7 +2,7 @@
 #ifndef ROBOT_H
 #define ROBOT_H
 
-#include "corridor.h" /* from: surmise compile examples/models/corridor.pomdp -o corridor */
+#include "corridor.h" /* from: surmise compile examples/models/corridor.pomdp -o corridor --time-limit 1 */
 #include "surmise.h"
 
 surmise_status robot_start(void);

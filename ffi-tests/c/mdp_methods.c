@@ -89,11 +89,12 @@ static void other_criteria(void)
 {
     surmise_mdp_options options = SURMISE_MDP_OPTIONS_INIT;
     float gain;
-    uint32_t action;
+    uint32_t action, state;
     CHECK_OK(surmise_mdp_init_average(image, image_bytes, NULL, memory, sizeof memory, &mdp));
     run(SURMISE_OK);
     CHECK_OK(surmise_mdp_gain(mdp, &gain));
     CHECK_NEAR(gain, 1.0f, 1e-5f);
+    CHECK_STATUS(surmise_mdp_state_at_fault(mdp, &state), SURMISE_NOT_FOUND);
 
     options.discount = 1.0f;
     CHECK_OK(surmise_mdp_init_horizon(image, image_bytes, 3, &options, memory, sizeof memory, &mdp));
@@ -105,6 +106,8 @@ static void other_criteria(void)
 
     CHECK_OK(surmise_mdp_init_total(image, image_bytes, NULL, memory, sizeof memory, &mdp));
     run(SURMISE_UNBOUNDED);
+    CHECK_OK(surmise_mdp_state_at_fault(mdp, &state));
+    CHECK(state == 1); /* Once broken, it can work for ever. */
 }
 
 static void change(uint32_t action, float reward, uint32_t next)
@@ -134,6 +137,17 @@ static void replanning(void)
     CHECK_OK(surmise_mdp_image_replace((void *)image, image_bytes, 0, WORK, 2.0f, &sound, &certain, 1));
     change(REPAIR, -5.0f, 1);
     run(SURMISE_MULTICHAIN);
+    uint32_t state;
+    CHECK_OK(surmise_mdp_state_at_fault(mdp, &state));
+    CHECK(state == sound);
+
+    /* A huge penalty on an action that is never taken changes nothing. */
+    float gain;
+    CHECK_OK(surmise_mdp_image_replace((void *)image, image_bytes, 1, WORK, -1e12f, &both[1], &certain, 1));
+    change(REPAIR, -5.0f, 0);
+    run(SURMISE_OK);
+    CHECK_OK(surmise_mdp_gain(mdp, &gain));
+    CHECK_NEAR(gain, 2.0f, 1e-5f);
 }
 
 void test_main(void)

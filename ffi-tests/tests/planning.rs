@@ -58,6 +58,25 @@ fn every_criterion_and_method_runs_on_the_device() {
 }
 
 #[test]
+fn policies_of_every_criterion_are_looked_up_on_the_device() {
+    const HEADER: &str = "state,action,next_state,probability,reward\n";
+    let saver = "poor,save,rich,1,0\npoor,spend,poor,1,1\nrich,spend,poor,1,5\n";
+    let cliff =
+        "edge,walk,goal,1,-5\nedge,jump,goal,0.9,-1\nedge,jump,pit,0.1,-1\npit,walk,pit,1,-1\n";
+    let program = Program::new("mdp-policies")
+        .header("saver.csv", &format!("{HEADER}{saver}"))
+        .header("cliff.csv", &format!("{HEADER}{cliff}"));
+    let [saver, cliff] = ["saver.csv", "cliff.csv"].map(|name| program.folder().join(name));
+    program
+        .source("ffi-tests/c/mdp_policies.c")
+        .model("plan", &saver, &["--horizon=3", "--policy-only"])
+        .model("steady", &saver, &["--average", "--policy-only"])
+        .model("solved", &cliff, &["--discount=1", "--policy-only"])
+        .model("cliff", &cliff, &["--discount=1"])
+        .run_everywhere();
+}
+
+#[test]
 fn a_sweep_takes_nine_instructions_a_transition() {
     let mut random = surmise::Random::new(1);
     let mut table = String::from("state,action,next_state,probability,reward\n");
@@ -144,8 +163,8 @@ fn the_robot_finds_its_charger() {
     let model = model.get::<Pomdp>().unwrap();
     let solved = pomdp::point_based(model, 0.0, 0, &mut Limit::work(100_000_000)).unwrap();
     let controller =
-        pomdp::search_controller(model, &solved, 12, 0, &mut Limit::work(200_000_000)).unwrap();
-    let vectors = pomdp::keep_best(model, &solved.vectors, 24).unwrap();
+        pomdp::search_controller(model, &solved, 12, 0, &mut Limit::work(200_000_000)).unwrap().0;
+    let vectors = pomdp::keep_best(model, &solved.vectors, 24, &Limit::until(None)).unwrap();
     let options = surmise_host::CompileOptions::default();
     let linked = |name: &str, compiled: surmise_host::Compiled| {
         let program = Program::new(name);

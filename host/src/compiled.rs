@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use surmise::internal::image::{CRC, Header, ImageWriter, Kind, image_words, tag};
 
 use crate::output::{self, c_source};
-use crate::{Error, Result};
+use crate::{Error, ReadOptions, Result};
 
 /// The flags of `surmise compile`. One that does not apply to the model is an error.
 #[derive(Clone, Debug, Default)]
@@ -30,12 +30,24 @@ pub struct CompileOptions {
     pub mpe: bool,
     /// The discount of a decision problem.
     pub discount: Option<f64>,
+    /// Count only so many rewards.
+    pub horizon: Option<u32>,
+    /// Maximise an MDP's average reward a step.
+    pub average: bool,
+    /// How close to the optimum a solved policy must be.
+    pub tolerance: Option<f64>,
     /// Store the solved policy in place of the model.
     pub policy_only: bool,
-    /// Seconds to spend on solving a POMDP.
+    /// A file with the policy to store, in place of solving.
+    pub policy: Option<PathBuf>,
+    /// How that file is read.
+    pub read_options: ReadOptions,
+    /// Seconds to spend on solving a decision problem.
     pub time_limit: Option<f64>,
     /// The size of a POMDP's finite-state controller.
     pub nodes: Option<usize>,
+    /// Number an MDP's states and actions from 0, even if their names are other whole numbers.
+    pub renumber: bool,
     /// Leave the names out of the image.
     pub strip_names: bool,
 }
@@ -54,9 +66,14 @@ impl CompileOptions {
             ("incremental", self.incremental),
             ("mpe", self.mpe),
             ("discount", self.discount.is_some()),
+            ("horizon", self.horizon.is_some()),
+            ("average", self.average),
+            ("tolerance", self.tolerance.is_some()),
             ("policy-only", self.policy_only),
+            ("policy", self.policy.is_some()),
             ("time-limit", self.time_limit.is_some()),
             ("nodes", self.nodes.is_some()),
+            ("renumber", self.renumber),
         ];
         // `Compiled::new` holds every image to these two.
         let allows = |flag| allowed.contains(&flag) || flag == "max-ram" || flag == "max-flash";
@@ -84,7 +101,7 @@ impl Constant {
         Self { name: name.to_owned(), value: Some(value as u64), members: None }
     }
 
-    /// Names numbered from 0, and their count.
+    /// Names numbered from 0, and their count. An empty name stands for an unused number.
     pub fn list(name: &str, members: &[String]) -> Self {
         Self { name: name.to_owned(), value: None, members: Some(members.to_vec()) }
     }
@@ -120,7 +137,8 @@ pub struct Compiled {
     work: u64,
     pub(crate) constants: Vec<Constant>,
     facts: Map<String, Value>,
-    source: PathBuf,
+    /// The files that it was made from.
+    sources: Vec<PathBuf>,
 }
 
 impl Compiled {
@@ -152,8 +170,8 @@ impl Compiled {
         writer.finish(header)?;
 
         let (work, constants) = (contents.work, contents.constants);
-        let compiled =
-            Self { image, header, work, constants, facts: Map::new(), source: PathBuf::new() };
+        let sources = options.policy.iter().cloned().collect();
+        let compiled = Self { image, header, work, constants, facts: Map::new(), sources };
         within("max-ram", options.max_ram, compiled.memory_bytes())?;
         within("max-flash", options.max_flash, compiled.image_bytes())?;
         Ok(compiled)
@@ -178,8 +196,9 @@ impl Compiled {
         facts
     }
 
-    pub(crate) fn made_from(self, source: &Path) -> Self {
-        Self { source: source.to_owned(), ..self }
+    pub(crate) fn made_from(mut self, source: &Path) -> Self {
+        self.sources.push(source.to_owned());
+        self
     }
 
     /// The image.
@@ -216,7 +235,7 @@ impl Compiled {
             (&source, &c_source::source(name, self).into_bytes()),
             (&header, &c_source::header(name, self).into_bytes()),
         ];
-        output::write_files(&files, &[&self.source])
+        output::write_files(&files, &self.sources.iter().map(PathBuf::as_path).collect::<Vec<_>>())
     }
 }
 

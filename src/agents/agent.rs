@@ -173,7 +173,7 @@ pub(super) fn solved_model<'a, T: Real>(
 ) -> Result<MdpView<'a, T>> {
     let model = solved.model();
     require((model.states(), model.actions()) == (states, actions), Error::WrongModel)?;
-    solved.error_bound().map(|_| model)
+    solved.error_bound().and(require(!solved.has_traps(), Error::NotFinite)).map(|()| model)
 }
 
 /// Checks the sizes and the discount.

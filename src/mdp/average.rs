@@ -6,6 +6,7 @@
 //! greedy policy never leaves.
 
 use super::bellman::Bellman;
+use super::fault::{Fault, walk_to_cause};
 use super::solver::{Criterion, Next, Recipe, Step};
 use super::{MdpView, Solver};
 use crate::budget::Budget;
@@ -31,14 +32,14 @@ impl<'a, T: Real> Solver<'a, T> {
 }
 
 fn certify<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
-    let noise = solver.noise();
+    let noise = solver.noise(solver.sweep.residuals.magnitude());
     let residuals = solver.adopt();
     solver.gain = residuals.centre();
     solver.bound = T::HALF * residuals.span() + T::TWO * noise;
     solver.ready = solver.bound.is_finite();
     require(solver.ready, Error::NotFinite)?;
 
-    let goal = solver.goal(solver.model.largest_reward);
+    let goal = solver.goal(solver.gain.abs());
     if solver.bound <= goal {
         return Ok(Next::Done);
     }
@@ -62,7 +63,8 @@ fn mark_residuals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> S
         } else {
             bellman.best(solver.values, state)
         };
-        let (choice, noise) = (choice.ok_or(Error::DamagedImage)?, solver.noise());
+        let choice = choice.ok_or(Error::DamagedImage)?;
+        let noise = solver.noise(choice.gain.abs());
         let mark = match choice.gain - solver.gain {
             excess if excess < -noise => LOW,
             excess if excess > noise => HIGH,
@@ -72,6 +74,7 @@ fn mark_residuals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> S
         *solver.next_values.at_mut(state)? = T::from_payload(mark);
         Ok(false)
     })?;
+    solver.fault = Fault::default();
     Ok(Next::Go(close_sets))
 }
 
@@ -98,9 +101,13 @@ fn close_sets<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<
 
 fn look_for_both<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     solver.pass(budget, |solver, state| {
-        solver.sweep.inner |= solver.next_values.at(state)?.payload();
+        match solver.next_values.at(state)?.payload() {
+            LOW => solver.fault.loser = Some(state as u32),
+            HIGH => solver.fault.winner = Some(state as u32),
+            _ => {}
+        }
         Ok(false)
     })?;
-    require(core::mem::take(&mut solver.sweep.inner) != LOW | HIGH, Error::Multichain)?;
-    Ok(Next::Go(solver.recipe.resume))
+    let has_both = solver.fault.loser.is_some() && solver.fault.winner.is_some();
+    Ok(Next::Go(if has_both { walk_to_cause } else { solver.recipe.resume }))
 }

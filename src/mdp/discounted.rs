@@ -14,6 +14,8 @@ use crate::{Error, Real, Result, Word};
 const LONGEST_PATIENCE: f32 = 1e5;
 /// A span that stalls at more than this many times the noise has not converged.
 const LONGEST_ECHO: f32 = 1e3;
+/// Values count as no more than this many times the smallest, in choosing where to stop.
+const WIDEST_RANGE: f32 = 1e3;
 
 impl<'a, T: Real> Solver<'a, T> {
     /// Maximises the discounted reward. The model's discount must be below 1.
@@ -24,7 +26,7 @@ impl<'a, T: Real> Solver<'a, T> {
 }
 
 fn certify<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
-    let (shift, noise) = (solver.shift(), solver.noise());
+    let (shift, noise) = (solver.shift(), solver.noise(solver.sweep.residuals.magnitude()));
     let residuals = solver.adopt();
     let horizon = T::ONE / solver.model.stopping;
     let future = solver.model.discount() * horizon;
@@ -39,7 +41,11 @@ fn certify<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
     solver.ready = solver.bound.is_finite();
     require(solver.ready, Error::NotFinite)?;
 
-    let goal = solver.goal(size);
+    // One state with a huge penalty must not end the run before the smallest values are known.
+    let values = solver.sweep.source;
+    let smallest = (values.low + solver.offset).larger(-values.high - solver.offset);
+    let smallest = smallest.larger(solver.model.reward_unit);
+    let goal = solver.goal(size.smaller(T::from_f32(WIDEST_RANGE) * smallest));
     if solver.bound <= goal {
         return Ok(Next::Done);
     }

@@ -26,7 +26,7 @@ impl<'a, T: Real> Solver<'a, T> {
         for (slot, pair) in self.policy.iter_mut().zip(pairs) {
             *slot = pair?;
         }
-        self.evaluate_with(back_up_given, &[]);
+        self.evaluate_with(back_up_given, &[], T::ZERO);
         Ok(())
     }
 
@@ -37,19 +37,23 @@ impl<'a, T: Real> Solver<'a, T> {
         let actions = self.model.actions as usize;
         let entries = actions.checked_mul(self.policy.len());
         require(entries == Some(probabilities.len()), Error::BadArgument)?;
+        let mut mixed_reward = T::ZERO;
         for state in (0..self.policy.len()).filter(|&state| !self.model.is_terminal(state)) {
             let row = probabilities.at(state * actions..(state + 1) * actions)?;
             kernels::distribution_sum(row)?;
-            for (action, _) in row.iter().enumerate().filter(|(_, p)| **p > T::ZERO) {
-                self.model.find_pair(state as u32, action as u32)?;
+            let mut size = T::ZERO;
+            for (action, &weight) in row.iter().enumerate().filter(|(_, p)| **p > T::ZERO) {
+                let pair = self.model.find_pair(state as u32, action as u32)?;
+                size += weight * self.model.rewards.at(pair)?.abs();
             }
+            mixed_reward = mixed_reward.larger(size);
         }
-        self.evaluate_with(back_up_randomised, probabilities);
+        self.evaluate_with(back_up_randomised, probabilities, mixed_reward);
         Ok(())
     }
 
-    fn evaluate_with(&mut self, backup: Stage<T>, weights: &'a [T]) {
-        self.weights = weights;
+    fn evaluate_with(&mut self, backup: Stage<T>, weights: &'a [T], mixed_reward: T) {
+        (self.weights, self.mixed_reward) = (weights, mixed_reward);
         self.recipe =
             Recipe { first: backup, backup, resume: backup, evaluating: true, ..self.recipe };
         self.restart();
@@ -82,6 +86,9 @@ pub(super) fn followed<T: Real>(
     let (mut gain, mut total, mut largest, mut likeliest) = (T::ZERO, T::ZERO, T::ZERO, NO_PAIR);
     for pair in model.pairs_of(state)? {
         let weight = *row.get(model.pairs.get(pair)?.action as usize)?;
+        if weight == T::ZERO {
+            continue;
+        }
         gain += weight * bellman.given(values, state, pair as u32)?.gain;
         total += weight;
         if weight > largest {

@@ -49,7 +49,8 @@ impl<'a, T: Real> Solver<'a, T> {
 
 fn end_step<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
     let earlier = if solver.sweep.rounds == 0 { T::ZERO } else { solver.bound };
-    solver.bound = (solver.model.discount() * earlier + solver.noise()).next_up();
+    let noise = solver.noise(solver.sweep.residuals.magnitude());
+    solver.bound = (solver.model.discount() * earlier + noise).next_up();
     solver.adopt();
     require((solver.bound + solver.sweep.source.magnitude()).is_finite(), Error::NotFinite)?;
     Ok(Next::Go(keep_actions))

@@ -12,7 +12,7 @@ use super::sweep::Range;
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::Arena;
-use crate::{Error, Progress, Real, Result, Word};
+use crate::{Error, Real, Result, Word};
 
 /// In-place sweeps before the first certificate. Later rounds double the run's length.
 const FIRST_ROUND: u32 = 32;
@@ -31,11 +31,10 @@ impl<'a, T: Real> Solver<'a, T> {
         Ok(())
     }
 
-    /// Runs as far as the first in-place sweep, and gives the order of its states.
+    /// The order of the states, while in-place sweeps are under way.
     #[doc(hidden)]
-    pub fn sweep_order(&mut self) -> Result<&[u32]> {
-        while !self.sweep.guessing && self.run(self.model.states())? == Progress::Pending {}
-        Ok(self.list)
+    pub fn sweep_order(&self) -> Option<&[u32]> {
+        self.sweep.guessing.then_some(self.list)
     }
 }
 
@@ -150,7 +149,8 @@ fn sweep_in_place<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> S
     solver.end_pass()?;
 
     let sweep = &solver.sweep;
-    let settled = residuals.magnitude() <= sweep.wanted_span.larger(T::HALF * solver.noise());
+    let settled =
+        residuals.magnitude() <= sweep.wanted_span.larger(T::HALF * solver.noise(T::ZERO));
     let due = sweep.inner >= FIRST_ROUND.max(sweep.passes / 2);
     if settled {
         // What is left is rounding, and relative values have less of it.

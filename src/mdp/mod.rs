@@ -4,7 +4,9 @@ mod average;
 mod bellman;
 mod builder;
 mod discounted;
+mod ends;
 mod evaluation;
+mod fault;
 mod horizon;
 mod in_place;
 mod model;
@@ -22,6 +24,8 @@ pub use solver::Solver;
 #[doc(hidden)]
 pub mod internal {
     pub use super::builder::{MdpColumns, replace_row};
+    pub use super::fault::Fault;
     pub use super::model::{HANDLE_WORDS, Pair, Row, VERSION};
     pub use super::policy::{NO_ACTION, POLICY_VERSION};
+    pub use super::total::TRIAL_BONUS;
 }

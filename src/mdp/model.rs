@@ -62,7 +62,9 @@ pub struct MdpView<'a, T = f32> {
     /// 1 − discount, which keeps its precision when the discount is near 1.
     pub(super) stopping: T,
     pub(super) actions: u32,
-    pub(super) largest_reward: T,
+    /// The size of the smallest reward but 0, and at most 1. Limits on rounding are set by this
+    /// and by the values, never by the largest reward, which may be a penalty that nobody pays.
+    pub(super) reward_unit: T,
     pub(super) most_successors: u32,
     pub(super) has_terminals: bool,
 }
@@ -111,12 +113,14 @@ impl<'a, T: Real> MdpView<'a, T> {
         }
         require(start == pairs.len(), Error::OutOfRange)?;
 
-        let (mut largest_reward, mut most_successors, mut start) = (T::ZERO, 0, 0);
+        let (mut reward_unit, mut most_successors, mut start) = (T::ONE, 0, 0);
         for (pair, &reward) in pairs.iter().zip(rewards) {
             require(pair.action < actions, Error::OutOfRange)?;
             require(reward.is_finite(), Error::NotFinite)?;
             kernels::distribution_sum(probabilities.at(start as usize..pair.end as usize)?)?;
-            largest_reward = largest_reward.larger(reward.abs());
+            if reward != T::ZERO {
+                reward_unit = reward_unit.smaller(reward.abs());
+            }
             most_successors = most_successors.max(pair.end - start);
             start = pair.end;
         }
@@ -128,7 +132,7 @@ impl<'a, T: Real> MdpView<'a, T> {
             probabilities,
             stopping,
             actions,
-            largest_reward,
+            reward_unit,
             most_successors,
             has_terminals,
         })
@@ -172,7 +176,8 @@ impl<'a, T: Real> MdpView<'a, T> {
         (0..self.pair_ends.len()).any(|state| self.is_goal(state))
     }
 
-    pub(super) fn is_goal(&self, state: usize) -> bool {
+    #[doc(hidden)]
+    pub fn is_goal(&self, state: usize) -> bool {
         self.successors_of(state).is_ok_and(|all| all.iter().all(|&next| next as usize == state))
     }
 

@@ -1,50 +1,77 @@
 //! A policy that was solved on the host, for look-up only.
 //!
-//! Structure: the numbers of states and actions, then each state's action.
-//! Numbers: the error bound, then each state's value.
+//! Structure: the numbers of states and actions, then each state's action. For a horizon, a row of
+//! actions follows for 1 step left, for 2, and so on. Numbers: the error bound, then each state's
+//! value, which is −∞ in a trap. For the average reward, the gain follows.
+//!
+//! Version 1 has no rows for a horizon, no traps and no gain.
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::{Error, Image, Result};
 
 /// The version of the layout.
-pub const POLICY_VERSION: u16 = 1;
+pub const POLICY_VERSION: u16 = 2;
 /// Stands for the action of a terminal state.
 pub const NO_ACTION: u32 = u32::MAX;
 
 /// The actions and values in an image from `surmise compile --policy-only`.
 #[derive(Clone, Copy, Debug)]
 pub struct Policy<'a> {
+    /// The first step's row, then any others.
     actions: &'a [u32],
     values: &'a [f32],
     error_bound: f32,
+    gain: Option<&'a f32>,
 }
 
 impl<'a> Policy<'a> {
     /// Checks a policy image, in linear time.
     pub fn from_image(image: Image<'a>) -> Result<Self> {
-        let (structure, numbers) = image.contents(Kind::Policy, POLICY_VERSION)?;
-        require(numbers.iter().all(|number| number.is_finite()), Error::DamagedImage)?;
+        let contents = |version| image.contents(Kind::Policy, version);
+        let (structure, numbers) = contents(POLICY_VERSION).or_else(|_| contents(1))?;
+        require(numbers.iter().all(|&number| number < f32::INFINITY), Error::DamagedImage)?;
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
         let [states, action_count] = structure.array()?;
-        let actions = structure.take(states as usize)?;
+        let actions = structure.rest();
+        require(actions.len() >= states as usize, Error::DamagedImage)?;
         require(actions.iter().all(|&a| a < action_count || a == NO_ACTION), Error::DamagedImage)?;
         let [error_bound] = numbers.array()?;
-        Ok(Self { actions, values: numbers.take(states as usize)?, error_bound })
+        let values = numbers.take(states as usize)?;
+        Ok(Self { actions, values, error_bound, gain: numbers.rest().first() })
     }
 
-    /// The best action, or [`Error::NoAction`] in a terminal state.
+    /// The best action, or [`Error::NoAction`] in a terminal state. For a horizon, the first step's.
     pub fn action(&self, state: u32) -> Result<u32> {
-        let action = *self.actions.at(state as usize)?;
+        self.action_in_row(0, state)
+    }
+
+    /// The best action when so many steps are left, from 1 to the horizon. Gives
+    /// [`Error::OutsidePlan`] if the policy has no horizon.
+    pub fn action_at(&self, steps_left: u32, state: u32) -> Result<u32> {
+        require(self.actions.len() > self.values.len(), Error::OutsidePlan)?;
+        require(steps_left > 0, Error::OutOfRange)?;
+        self.action_in_row(steps_left as usize, state)
+    }
+
+    fn action_in_row(&self, row: usize, state: u32) -> Result<u32> {
+        self.value(state)?;
+        let place = row.saturating_mul(self.values.len()).saturating_add(state as usize);
+        let action = *self.actions.at(place)?;
         require(action != NO_ACTION, Error::NoAction).map(|()| action)
     }
 
-    /// The optimal value, to within [`error_bound`](Self::error_bound).
+    /// What the policy earns, to within [`error_bound`](Self::error_bound).
     pub fn value(&self, state: u32) -> Result<f32> {
         self.values.at(state as usize).copied()
     }
 
-    /// No value is further than this from the optimum.
+    /// The average reward a step, or [`Error::Unsupported`] for another criterion.
+    pub fn gain(&self) -> Result<f32> {
+        self.gain.copied().ok_or(Error::Unsupported)
+    }
+
+    /// No value is further than this from the truth. For the average reward, it bounds the gain.
     pub fn error_bound(&self) -> f32 {
         self.error_bound
     }

@@ -5,7 +5,9 @@
 //! constructors can reach.
 
 use super::MdpView;
-use super::bellman::{Bellman, NO_PAIR};
+use super::bellman::NO_PAIR;
+use super::ends::Traps;
+use super::fault::Fault;
 use super::sweep::{Range, Sweep};
 use crate::budget::Budget;
 use crate::error::{At, require};
@@ -80,7 +82,11 @@ pub struct Solver<'a, T = f32> {
     pub(super) list: &'a mut [u32],
     /// A randomised policy.
     pub(super) weights: &'a [T],
+    /// The largest mean size of the rewards that it mixes in one state. They may cancel.
+    pub(super) mixed_reward: T,
     pub(super) sweep: Sweep<T>,
+    pub(super) traps: Traps,
+    pub(super) fault: Fault,
     pub(super) offset: T,
     pub(super) bound: T,
     pub(super) gain: T,
@@ -88,7 +94,7 @@ pub struct Solver<'a, T = f32> {
     pub(super) ready: bool,
     pub(super) warm: bool,
     stage: Stage<T>,
-    outcome: Result<Progress>,
+    pub(super) outcome: Result<Progress>,
 }
 
 impl<'a, T: Real> Solver<'a, T> {
@@ -118,7 +124,10 @@ impl<'a, T: Real> Solver<'a, T> {
             policy: arena.take(states)?,
             list: &mut [],
             weights: &[],
+            mixed_reward: T::ZERO,
             sweep: Sweep::START,
+            traps: Traps::None,
+            fault: Fault::default(),
             offset: T::ZERO,
             bound: T::INFINITY,
             gain: T::ZERO,
@@ -141,6 +150,7 @@ impl<'a, T: Real> Solver<'a, T> {
             self.sweep.source.include(*value);
         }
         (self.offset, self.bound, self.ready) = (T::ZERO, T::INFINITY, false);
+        (self.traps, self.fault) = (Traps::None, Fault::default());
         (self.stage, self.outcome) = (self.recipe.first, Ok(Progress::Pending));
     }
 
@@ -181,8 +191,10 @@ impl<'a, T: Real> Solver<'a, T> {
     /// # Errors
     ///
     /// [`Error::NotConverged`] if rounding, or a limit of some 10¹⁰ units, keeps the bound above
-    /// the tolerance; the values and their bound still hold. [`Error::NotFinite`] if they
-    /// overflow. [`Error::Unbounded`] and [`Error::Multichain`] as the constructors describe.
+    /// the tolerance, or a total's above a thousandth of the largest value; the values and their
+    /// bound still hold. [`Error::NotFinite`] if they overflow. [`Error::Unbounded`] and
+    /// [`Error::Multichain`] as the constructors describe; see
+    /// [`state_at_fault`](Self::state_at_fault).
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         let mut budget = Budget::new(budget);
         while self.outcome == Ok(Progress::Pending) {
@@ -216,7 +228,8 @@ impl<'a, T: Real> Solver<'a, T> {
     }
 
     /// The value of a state. Discounted values are ready after the first sweep, and improve.
-    /// For the average reward, only differences between values mean anything.
+    /// For the average reward, only differences between values mean anything. For the total, a
+    /// trap is worth −∞.
     pub fn value(&self, state: u32) -> Result<T> {
         let value = *self.values.at(state as usize)?;
         self.require_answer()?;
@@ -241,15 +254,27 @@ impl<'a, T: Real> Solver<'a, T> {
             Criterion::Horizon => &*self.next_values,
             _ => &*self.values,
         };
-        let choice = Bellman::new(self.model).given(values, state as usize, pair as u32);
-        let own = *values.at(state as usize)? + self.offset;
-        Ok(choice.ok_or(Error::DamagedImage)?.gain + self.model.discount() * own - self.gain)
+        let (row, own) = (self.model.row(pair)?, *values.at(state as usize)?);
+        if own == T::NEG_INFINITY {
+            return Ok(own);
+        }
+        let mut change = T::ZERO;
+        for (next, probability) in row.outcomes() {
+            change += probability * (*values.at(next)? - own);
+        }
+        let discount = self.model.discount();
+        Ok(row.reward + discount * change + discount * (own + self.offset) - self.gain)
     }
 
     /// The average reward a step, or [`Error::Unsupported`] for another criterion.
     pub fn gain(&self) -> Result<T> {
         require(self.recipe.criterion == Criterion::Average, Error::Unsupported)?;
         self.require_answer().map(|()| self.gain)
+    }
+
+    /// Whether some state is worth −∞.
+    pub(crate) fn has_traps(&self) -> bool {
+        self.traps != Traps::None
     }
 
     pub(crate) fn model(&self) -> MdpView<'a, T> {

@@ -135,11 +135,13 @@ impl<T: Real> Solver<'_, T> {
         if pinned { T::ZERO } else { self.sweep.source.centre() }
     }
 
-    /// A bound on the rounding error in each residual of this sweep.
-    pub(super) fn noise(&self) -> T {
+    /// A bound on the rounding error in each residual of a sweep, whose largest is `residual`.
+    /// The best action's reward is within two values of its residual, and no other's matters.
+    pub(super) fn noise(&self, residual: T) -> T {
         let mixed = if self.weights.is_empty() { 0 } else { self.model.actions };
         let operations = self.model.most_successors.saturating_add(mixed).saturating_add(8);
-        let size = self.model.largest_reward + T::TWO * self.sweep.source.magnitude();
+        let reward = self.model.reward_unit + self.mixed_reward + residual;
+        let size = reward + T::TWO * self.sweep.source.magnitude();
         T::from_u32(operations) * T::ROUNDOFF * size
     }
 

@@ -1,32 +1,38 @@
 //! The total reward, with no discount.
 //!
-//! A state can *rest* if it is terminal or can collect zero rewards for ever. The optimum is over
-//! the policies that come to rest. With cycles of zero reward, Bellman's equation has many
-//! solutions and a greedy policy may circle for ever, so the answer is built from two proofs:
+//! The optimum is over the policies that come to [rest](super::ends). With cycles of zero reward,
+//! Bellman's equation has many solutions and a greedy policy may circle for ever, so the answer is
+//! built from two proofs:
 //!
 //! - Values L with L ≤ T_π·L, for a policy π that comes to rest. Then π earns at least L. As π
 //!   changes only for a strict gain, it can stop coming to rest only through a cycle that pays.
 //! - Values U with TU ≤ U, and U ≥ 0 where rest is possible. Then no policy earns more than U.
 //!
 //! Both are checked with rounding against them. `values` holds L, and `next_values` first marks
-//! and then U.
+//! and then U. The answer is their middle.
 
 use super::bellman::NO_PAIR;
+use super::ends::{Traps, assume_rest, mark_rest, swap_traps};
 use super::model::Row;
 use super::solver::{Criterion, Next, Recipe, Step};
+use super::sweep::Range;
 use super::{MdpView, Solver};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::{Error, Real, Result, Word};
 
-const ADRIFT: u32 = 0;
-const REACHES_REST: u32 = 1;
-const RESTS: u32 = 2;
+/// With no tolerance given, a wider bound than this, beside the largest value, is no answer.
+const WIDEST_BOUND: f32 = 1e-3;
+
+/// While traps are on trial, each reward rises by this share of its size, so that a cycle whose
+/// rewards cancel does not pass for one that loses.
+pub const TRIAL_BONUS: f32 = 1e-3;
 
 impl<'a, T: Real> Solver<'a, T> {
-    /// Maximises the total reward until a terminal state, or one that can earn 0 for ever,
-    /// ignoring the model's discount. `run` ends with [`Error::Unbounded`] if some state cannot
-    /// reach such a state, or if a cycle pays.
+    /// Maximises the total reward until an end, ignoring the model's discount. An end is a
+    /// terminal state, or one that can earn 0 for ever. A trap, from which no policy is sure to
+    /// reach an end, is worth −∞. `run` ends with [`Error::Unbounded`] if a cycle pays, if one
+    /// among the traps does not lose, or if every state that can be left is a trap.
     pub fn total(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let recipe = Recipe {
             criterion: Criterion::Total,
@@ -40,57 +46,85 @@ impl<'a, T: Real> Solver<'a, T> {
         };
         Self::with_recipe(model.with_discount(T::ONE)?, recipe, memory)
     }
-}
 
-impl<T: Real> Solver<'_, T> {
-    fn mark(&self, state: usize) -> Result<u32> {
-        Ok(self.next_values.at(state)?.payload())
-    }
-
-    fn set_mark(&mut self, state: usize, mark: u32) -> Result<bool> {
-        Ok(core::mem::replace(self.next_values.at_mut(state)?, T::from_payload(mark)).payload()
-            != mark)
-    }
-
-    fn has_mark(&self, state: u32, wanted: impl Fn(u32) -> bool) -> bool {
-        self.mark(state as usize).is_ok_and(wanted)
-    }
-
-    /// The pair that surely gains most over the lower values, and that gain.
-    fn surest(&self, state: usize) -> Result<(u32, T)> {
+    /// The pair that surely gives a state the most over the lower values, and that value. Pairs
+    /// that may gain no more than `least_gain` are passed over.
+    fn surest(&mut self, state: usize, least_gain: T) -> Result<(u32, T)> {
         let mut best = (NO_PAIR, T::NEG_INFINITY);
         for pair in self.model.pairs_of(state).ok_or(Error::OutOfRange)? {
-            let outlook = Outlook::new(&self.model.row(pair)?, self.values, state)?;
-            if outlook.gain - outlook.error > best.1 {
-                best = (pair as u32, outlook.gain - outlook.error);
+            let mut row = self.model.row(pair)?;
+            if self.traps == Traps::OnTrial {
+                row.reward += T::from_f32(TRIAL_BONUS) * row.reward.abs();
+            }
+            let Some(outlook) = Outlook::new(&row, self.values, state)? else { continue };
+            if outlook.leaving == T::ZERO && row.reward > T::ZERO {
+                self.fault.winner = Some(state as u32);
+                return Err(Error::Unbounded);
+            }
+            if outlook.gain - outlook.error > least_gain {
+                let least = outlook.least();
+                best = if least > best.1 { (pair as u32, least) } else { best };
             }
         }
-        Ok(best)
+        require(best.1 < T::INFINITY, Error::NotFinite).map(|()| best)
     }
 }
 
-/// What one action does to a state's value.
+/// Guesses and margins stay within this, which leaves room to add them up.
+pub(super) fn deepest<T: Real>() -> T {
+    T::power_of_two(T::MAX_EXPONENT / 2)
+}
+
+/// What an action is worth when it is repeated until it leaves the state. Dividing by the chance
+/// of leaving takes that in one step, however rare the exit.
 struct Outlook<T> {
+    own: T,
+    reward: T,
     gain: T,
     /// A bound on the gain's rounding, which is 0 within a cycle of zero rewards and equal values.
     error: T,
-    best_successor: T,
+    leaving: T,
+    successors: Range<T>,
 }
 
 impl<T: Real> Outlook<T> {
-    fn new(row: &Row<'_, T>, values: &[T], state: usize) -> Result<Self> {
-        let own = *values.at(state)?;
-        let (mut gain, mut size, mut best_successor) =
-            (row.reward, row.reward.abs(), T::NEG_INFINITY);
+    /// Gives `None` for an action that can lead to a state that is left out.
+    fn new(row: &Row<'_, T>, values: &[T], state: usize) -> Result<Option<Self>> {
+        let (own, reward) = (*values.at(state)?, row.reward);
+        let (mut gain, mut size, mut leaving) = (reward, reward.abs(), T::ZERO);
+        let mut successors = Range::EMPTY;
         for (next, probability) in row.outcomes() {
             let value = *values.at(next)?;
             gain += probability * (value - own);
             size += probability * (value - own).abs();
-            best_successor = best_successor.larger(value);
+            leaving += if next == state { T::ZERO } else { probability };
+            successors.include(value);
+        }
+        if successors.low == T::NEG_INFINITY {
+            return Ok(None);
         }
         require(size.is_finite(), Error::NotFinite)?;
-        let error = T::from_u32(2 * row.work() + 6) * T::ROUNDOFF * size;
-        Ok(Self { gain, error, best_successor })
+        let error = T::from_u32(3 * row.work() + 6) * T::ROUNDOFF * size;
+        Ok(Some(Self { own, reward, gain, error, leaving, successors }))
+    }
+
+    /// The state's value is at least this. The second bound is exact on a certain path.
+    fn least(&self) -> T {
+        if self.leaving == T::ZERO {
+            return T::NEG_INFINITY;
+        }
+        let repeated = -sum_up(-self.own, (self.error - self.gain) / self.leaving);
+        repeated.larger(-sum_up(-self.reward, -self.successors.low))
+    }
+
+    /// A value, with `spare` room, from which the action cannot gain. It need not pass the reward
+    /// plus the best successor's value, which stops rounding from ratcheting round a free cycle.
+    fn most(&self, spare: T) -> T {
+        if self.gain + self.error <= T::ZERO {
+            return self.own;
+        }
+        let repeated = sum_up(self.own, (self.gain + self.error) / self.leaving + spare);
+        repeated.smaller(sum_up(self.reward, self.successors.high))
     }
 }
 
@@ -101,95 +135,48 @@ fn sum_up<T: Real>(a: T, b: T) -> T {
     if (a - (sum - from_b)) + (b - from_b) > T::ZERO { sum.next_up() } else { sum }
 }
 
-fn assume_rest<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| solver.set_mark(state, RESTS))?;
-    Ok(Next::Go(find_rest))
-}
-
-/// Keeps the states with a free action that leads only to states that are kept.
-fn find_rest<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
+/// Lowers the guesses until each state that cannot rest has an action that strictly gains. They
+/// fall with room to spare: the largest reward on the paths behind the guesses.
+pub(super) fn lower<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     let changed = solver.pass(budget, |solver, state| {
-        let stays = |row: Row<'_, T>| {
-            let rests = |(next, _)| solver.has_mark(next as u32, |mark| mark == RESTS);
-            row.reward == T::ZERO && row.outcomes().all(rests)
-        };
-        let mut pairs = solver.model.pairs_of(state).ok_or(Error::OutOfRange)?;
-        let free = pairs.find(|&pair| solver.model.row(pair).is_ok_and(stays));
-        *solver.policy.at_mut(state)? = free.map_or(NO_PAIR, |pair| pair as u32);
-        let rests = free.is_some() || solver.model.is_terminal(state);
-        solver.set_mark(state, if rests { RESTS } else { ADRIFT })
-    })?;
-    Ok(Next::Go(if changed { find_rest } else { find_paths }))
-}
-
-/// Marks the states with a path to rest: by any action, or once there is a policy, by its own.
-fn find_paths<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
-        if solver.mark(state)? != ADRIFT {
+        if solver.rests(state) || solver.is_left_out(state) {
             return Ok(false);
         }
-        for pair in solver.model.pairs_of(state).ok_or(Error::OutOfRange)? {
-            let allowed = !solver.ready || *solver.policy.at(state)? as usize == pair;
-            let leads_on = |(next, _)| solver.has_mark(next as u32, |mark| mark != ADRIFT);
-            if allowed && solver.model.row(pair)?.outcomes().any(leads_on) {
-                return solver.set_mark(state, REACHES_REST);
-            }
-        }
-        Ok(false)
-    })?;
-    Ok(Next::Go(if changed { find_paths } else { require_paths }))
-}
-
-fn require_paths<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let adrift = solver.pass(budget, |solver, state| Ok(solver.mark(state)? == ADRIFT))?;
-    require(!adrift, Error::Unbounded)?;
-    Ok(Next::Go(if solver.ready { solver.recipe.resume } else { lower }))
-}
-
-/// Lowers values, with room to spare, until each state that cannot rest has an action that
-/// strictly gains.
-fn lower<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
-        if solver.mark(state)? == RESTS {
-            return Ok(false);
-        }
-        let (pair, gain) = solver.surest(state)?;
+        let own = *solver.values.at(state)?;
+        let (pair, least) = solver.surest(state, T::NEG_INFINITY)?;
         *solver.policy.at_mut(state)? = pair;
-        if gain <= T::ZERO {
-            *solver.values.at_mut(state)? += gain - solver.model.largest_reward;
+        if least <= own {
+            let spare = solver.sweep.target.magnitude().smaller(deepest());
+            let lowered = (least - spare).next_down();
+            require(lowered.is_finite(), Error::NotFinite)?;
+            *solver.values.at_mut(state)? = lowered;
         }
-        Ok(gain <= T::ZERO)
+        Ok(least <= own)
     })?;
     solver.ready = !changed;
     Ok(Next::Go(if changed { lower } else { improve }))
 }
 
-fn improve<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
+pub(super) fn improve<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     let changed = solver.pass(budget, |solver, state| {
-        let ((pair, gain), own) = (solver.surest(state)?, *solver.values.at(state)?);
-        let raised = -sum_up(-own, -gain.larger(T::ZERO));
-        let gains = raised - own > T::ROUNDOFF * solver.model.largest_reward;
+        if solver.is_left_out(state) {
+            return Ok(false);
+        }
+        let ((pair, least), own) = (solver.surest(state, T::ZERO)?, *solver.values.at(state)?);
+        let gains = least - own > T::ROUNDOFF * solver.model.reward_unit;
         if gains {
-            (*solver.values.at_mut(state)?, *solver.policy.at_mut(state)?) = (raised, pair);
+            (*solver.values.at_mut(state)?, *solver.policy.at_mut(state)?) = (least, pair);
         }
         Ok(gains)
     })?;
     solver.sweep.rounds += 1;
-    solver.recipe.resume = if changed { improve } else { copy_values };
-    Ok(Next::Go(if changed && !solver.sweep.rounds.is_power_of_two() {
-        improve
-    } else {
-        mark_rest
-    }))
-}
-
-/// Starts a search for states from which the policy never rests. In a cycle that pays, values
-/// grow until none is 0.
-fn mark_rest<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
-        solver.set_mark(state, if *solver.values.at(state)? == T::ZERO { RESTS } else { ADRIFT })
-    })?;
-    Ok(Next::Go(find_paths))
+    solver.recipe.resume = match solver.traps {
+        _ if changed => improve,
+        Traps::OnTrial => swap_traps,
+        _ => copy_values,
+    };
+    let is_due = !changed || solver.sweep.rounds.is_power_of_two();
+    Ok(Next::Go(if is_due { mark_rest } else { improve }))
 }
 
 fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
@@ -200,20 +187,18 @@ fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step
     Ok(Next::Go(raise))
 }
 
-/// Raises the upper values until no action can gain. None need pass its reward plus its best
-/// successor's value, which stops rounding from ratcheting round a cycle of zero rewards.
+/// Raises the upper values until no action can gain.
 fn raise<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     let changed = solver.pass(budget, |solver, state| {
-        let (own, spare) =
-            (*solver.next_values.at(state)?, T::ROUNDOFF * solver.model.largest_reward);
+        if solver.is_left_out(state) {
+            return Ok(false);
+        }
+        let own = *solver.next_values.at(state)?;
         let mut upper = own;
         for pair in solver.model.pairs_of(state).ok_or(Error::OutOfRange)? {
             let row = solver.model.row(pair)?;
-            let outlook = Outlook::new(&row, solver.next_values, state)?;
-            if outlook.gain + outlook.error > T::ZERO {
-                let ceiling = sum_up(row.reward, outlook.best_successor);
-                upper = upper
-                    .larger(sum_up(own, outlook.gain + outlook.error + spare).smaller(ceiling));
+            if let Some(outlook) = Outlook::new(&row, solver.next_values, state)? {
+                upper = upper.larger(outlook.most(T::ROUNDOFF * solver.model.reward_unit));
             }
         }
         *solver.next_values.at_mut(state)? = upper;
@@ -224,10 +209,18 @@ fn raise<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
 
 fn measure_gap<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     solver.pass(budget, |solver, state| {
-        let gap = sum_up(*solver.next_values.at(state)?, -*solver.values.at(state)?);
-        solver.sweep.residuals.include(gap);
+        if !solver.is_left_out(state) {
+            let (least, most) = (*solver.values.at(state)?, *solver.next_values.at(state)?);
+            let middle = Range { low: least, high: most }.centre();
+            *solver.values.at_mut(state)? = middle;
+            solver.sweep.source.include(middle);
+            solver.sweep.residuals.include(sum_up(most, -middle).larger(sum_up(middle, -least)));
+        }
         Ok(false)
     })?;
     solver.bound = solver.sweep.residuals.high;
+    let size = solver.sweep.source.magnitude() + solver.model.reward_unit;
+    let widest = solver.tolerance.larger(T::from_f32(WIDEST_BOUND) * size);
+    require(solver.bound <= widest, Error::NotConverged)?;
     solver.finish()
 }

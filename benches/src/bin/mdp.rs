@@ -8,12 +8,13 @@ use surmise_host::mdp::{Criterion, Mdp, Method, Request, solve_view};
 
 fn main() -> surmise_host::Result<()> {
     let model = Model::load(std::env::args().nth(1).expect("give an MDP file"))?;
-    let (structure, numbers) = model.require::<Mdp>("an MDP")?.parts::<f64>(0.99)?;
+    let mdp = model.require::<Mdp>("an MDP")?;
+    let (structure, numbers) = mdp.parts::<f64>(0.99)?;
     let view = MdpView::from_parts(&structure, &numbers)?;
     let request =
-        |method| Request { criterion: Criterion::Discounted(0.99), method, tolerance: 1e-3 };
-    let seconds = |method| fastest(1.0, || solve_view(view, &request(method)));
-    let solution = solve_view(view, &request(Method::Auto))?;
+        |method| Request { method, tolerance: 1e-3, ..Request::new(Criterion::Discounted(0.99)) };
+    let seconds = |method| fastest(1.0, || solve_view(view, &mdp.states, &request(method)));
+    let solution = solve_view(view, &mdp.states, &request(Method::Auto))?;
     assert!(solution.converged);
     let figures = json!({
         "method": solution.method.name(),

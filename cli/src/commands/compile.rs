@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use surmise_host::{CompileOptions, Result};
 
+use super::planning::TimeLimit;
 use crate::context::Context;
 use crate::report::Report;
 
 const EXAMPLES: &str = "Examples:
   surmise compile pump.bif -o out/pump
   surmise compile pump.bif -o out/pump --observed Noise,Flow --query Wear
-  surmise compile battery.csv -o out/battery --discount 0.95 --policy-only";
+  surmise compile battery.csv -o out/battery --discount 0.95 --policy-only
+  surmise compile corridor.pomdp -o out/corridor --policy vectors.json";
 
 /// Turn a model into an image, with C source and a header
 #[derive(clap::Args)]
@@ -48,15 +50,30 @@ pub struct Compile {
     /// What a reward one step later is worth
     #[arg(long, value_name = "G")]
     discount: Option<f64>,
+    /// Count only the next H rewards, undiscounted unless a discount is given
+    #[arg(long, value_name = "H", value_parser = clap::value_parser!(u32).range(1..))]
+    horizon: Option<u32>,
+    /// Maximise an MDP's average reward a step
+    #[arg(long, conflicts_with_all = ["discount", "horizon"])]
+    average: bool,
+    /// How close to the optimum the policy must be [default: as rounding allows; for a POMDP, 0.001]
+    #[arg(long, value_name = "E")]
+    tolerance: Option<f64>,
+    /// Store this policy, as from `solve -o`, in place of solving
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// Solve an MDP now, and store only its policy and values
     #[arg(long)]
     policy_only: bool,
-    /// Seconds to spend on solving a POMDP
+    /// Seconds to spend on an MDP or a POMDP, reading included; a POMDP ships its best policy by then
     #[arg(long, value_name = "S")]
     time_limit: Option<f64>,
     /// The size of a POMDP's finite-state controller
     #[arg(long, value_name = "N")]
     nodes: Option<usize>,
+    /// Number an MDP's states and actions from 0, even if their names are other whole numbers
+    #[arg(long)]
+    renumber: bool,
     /// Leave the names out of the image
     #[arg(long)]
     strip_names: bool,
@@ -64,6 +81,8 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self, context: &Context) -> Result<Report> {
+        let time = TimeLimit::start(self.time_limit)?;
+        let model = time.read(context, &self.model, Context::load)?;
         let trimmed =
             |names: Vec<String>| names.iter().map(|name| name.trim().to_owned()).collect();
         let mut options = CompileOptions::default();
@@ -77,10 +96,16 @@ impl Compile {
         options.mpe = self.mpe;
         options.discount = self.discount;
         options.policy_only = self.policy_only;
-        options.time_limit = self.time_limit;
+        options.horizon = self.horizon;
+        options.average = self.average;
+        options.tolerance = self.tolerance;
+        options.policy = self.policy;
+        options.read_options = context.reading.options();
+        options.time_limit = self.time_limit.map(|seconds| time.left_of(seconds));
         options.nodes = self.nodes;
+        options.renumber = self.renumber;
         options.strip_names = self.strip_names;
-        let compiled = context.load(&self.model)?.compile(&options)?;
+        let compiled = model.compile(&options)?;
         compiled.save(&self.output)?;
         Ok(Report::facts(compiled.facts()))
     }

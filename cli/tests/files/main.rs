@@ -2,8 +2,10 @@
 
 mod logs;
 mod names;
+mod numbering;
 mod processes;
 mod sequences;
+mod solvers;
 mod tables;
 
 use surmise_host::Result;
@@ -24,6 +26,11 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn image(&self, name: &str) -> Vec<u32> {
+        let bytes = std::fs::read(self.0.path().join(name)).unwrap();
+        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
     }
 
     /// The answer, without the time that it took.

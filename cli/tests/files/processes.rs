@@ -108,7 +108,15 @@ fn a_row_is_rescaled_only_if_its_digits_explain_its_sum() {
             format!("{HEADER}\n{}", each(&|next, p| format!("0,go,{next},{p},1\n"))),
         );
         folder.with("m.pcfg", each(&|word, p| format!("S -> 'w{word}' [{p}]\n")));
-        for name in ["m.csv", "m.pcfg"] {
+        let count = row.split(' ').count();
+        folder.with("m.mdp", format!("states: {count} actions: go T: go : * {row}"));
+        folder.with(
+            "m.pomdp",
+            format!(
+                "states: {count} actions: 1 observations: 1 start: {row} T: * identity O: * uniform"
+            ),
+        );
+        for name in ["m.csv", "m.pcfg", "m.mdp", "m.pomdp"] {
             assert_eq!(
                 folder.try_run(&format!("info @{name}")).is_ok(),
                 is_explained,
@@ -116,4 +124,38 @@ fn a_row_is_rescaled_only_if_its_digits_explain_its_sum() {
             );
         }
     }
+}
+
+#[test]
+fn a_policy_is_read_like_any_table() {
+    let folder = Folder::new();
+    folder.with("m.csv", format!("{HEADER}\n1,low,1,1,3\n1,mid,1,1,6\n1,high,1,1,12\n"));
+    folder.with("p.csv", "S;Decision;Prob;Note\n1.0;LOW;0,333;a\n01;Mid;33%;b\n1;high;0,333;c\n");
+    let evaluated = folder.run("evaluate @m.csv --policy @p.csv --horizon 1");
+    let mean = (0.333 * 3.0 + 0.33 * 6.0 + 0.333 * 12.0) / 0.996;
+    assert_near(number(&evaluated["values"]["1"]), mean, 1e-12, "the mean reward");
+    assert_eq!(evaluated["unused_columns"], json!(["Note"]));
+}
+
+#[test]
+fn a_cassandra_file_has_the_same_numbers_and_names() {
+    let folder = Folder::new();
+    let text = "states: 1 2 actions: Go T: go : * 1/4 75% R: GO : * : 02 −4";
+    let solved = folder.with("m.mdp", text).run("solve @m.mdp --horizon 1");
+    assert_eq!(solved["values"], json!({"1": -3.0, "2": -3.0}));
+    // With places for names, its `1` would be the second state.
+    folder.with("m.mdp", text.replace("02", "0")).refuses("info @m.mdp", &["unknown state \"0\""]);
+}
+
+#[test]
+fn spacing_parts_two_names_only_where_each_is_complete() {
+    let folder = Folder::new();
+    let idle = format!("{HEADER}\nidle,go,a b,1,0\nidle,stop,a_b,1,0\na b,go,idle,1,1\n");
+    folder.with("m.csv", format!("{idle}a_b,stop,idle,1,2\n"));
+    folder.refuses("info @m.csv", &["\"a b\"", "\"a_b\"", "--merge-names"]);
+    folder.with("m.csv", format!("{idle}a b,stop,idle,1,0\na_b,go,IDLE,1,0\na_b,stop,idle,1,2\n"));
+    let values = &folder.run("solve @m.csv --horizon 1")["values"];
+    assert_eq!(values, &json!({"idle": 0.0, "a b": 1.0, "a_b": 2.0}));
+    folder.with("m.csv", format!("{HEADER}\nu,go on,u,1,1\nu,go-on,u,1,2\n"));
+    assert_eq!(folder.run("solve @m.csv --horizon 1")["policy"]["u"], "go-on");
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use surmise::Random;
 
 use crate::Result;
-use crate::input::{Source, Table, unknown_name};
+use crate::input::{Source, Table, find_name};
 use crate::output::csv_text;
 
 /// The columns of the state: six bits, and one that sets the first turn apart.
@@ -28,7 +28,7 @@ pub type Policy = FxHashMap<String, usize>;
 pub fn read_policy(source: &Source) -> Result<Policy> {
     let table = Table::requiring(source, &["state", "action"])?;
     let (state, action, mut policy) =
-        (table.column("state")?, table.column("action")?, Policy::default());
+        (table.holds_names(table.column("state")?), table.column("action")?, Policy::default());
     table.for_each_row(|row| {
         let (key, name) = (row.name(state)?.replace(' ', ""), row.name(action)?);
         if key.split(',').count() != STATE.len()
@@ -40,8 +40,7 @@ pub fn read_policy(source: &Source) -> Result<Policy> {
         if name == "as_logged" {
             return Ok(());
         }
-        let action = ACTIONS.iter().position(|known| known.eq_ignore_ascii_case(name));
-        match policy.insert(key, action.ok_or_else(|| unknown_name("action", name, &ACTIONS))?) {
+        match policy.insert(key, find_name("action", name, &ACTIONS)?) {
             Some(_) => Err(crate::Error::new("model", "this state already has an action")),
             None => Ok(()),
         }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use super::names::{fold, identity, plain_letters};
 use super::{Input, NameList, Spelling};
@@ -22,6 +23,8 @@ pub struct Spellings {
     spellings: NameList,
     /// For each, where it first appears, and how often.
     uses: Vec<(usize, usize)>,
+    /// Whether the file has shown that it means two things by `a b` and `a_b`.
+    pub spacing_matters: bool,
 }
 
 /// The names that some spellings stand for.
@@ -57,13 +60,21 @@ fn is_one_word(words: [&str; 2], is_numbered: bool) -> bool {
         }
 }
 
+fn is_gap(character: char) -> bool {
+    !character.is_alphabetic()
+}
+
+/// What stands between a spelling's words.
+fn spacing(spelling: &str) -> String {
+    plain_letters(spelling).matches(is_gap).collect()
+}
+
 /// Whether two spellings that fold alike are surely one name.
 fn leaves_no_doubt(spellings: [&str; 2]) -> bool {
     let [first, second] = spellings.map(plain_letters);
-    let is_gap = |character: char| !character.is_alphabetic();
     // Each piece is a word, which may be empty, and the character after it.
     let pieces = first.split_inclusive(is_gap).zip(second.split_inclusive(is_gap));
-    first.matches(is_gap).eq(second.matches(is_gap))
+    spacing(&first) == spacing(&second)
         && pieces.into_iter().all(|(one, other)| {
             let words = [one, other].map(|piece| piece.trim_end_matches(is_gap));
             is_one_word(words, one.ends_with(char::is_numeric))
@@ -103,13 +114,28 @@ impl Spellings {
         self.uses[spelling].0
     }
 
+    /// Whether two of these spellings differ in their spacing, and otherwise at most in case.
+    pub fn differ_in_spacing(&self, spellings: impl IntoIterator<Item = u32>) -> bool {
+        let mut spacings = FxHashMap::default();
+        spellings.into_iter().map(|spelling| &self[spelling as usize]).any(|spelling| {
+            *spacings.entry(fold(spelling)).or_insert_with(|| spacing(spelling))
+                != spacing(spelling)
+        })
+    }
+
     /// For each spelling, the number of its name, by first appearance. Refuses two spellings that
     /// may or may not be one name. `what` is in the plural, such as `the states`.
     pub fn numbers(&self, what: &str, input: &Input) -> Result<Vec<u32>> {
         let rule = input.options().spelling;
         let (mut by_key, mut numbers) = (FxHashMap::<Cow<str>, u32>::default(), Vec::new());
         for spelling in self.iter() {
-            let key = if rule == Some(Spelling::Exact) { spelling.into() } else { fold(spelling) };
+            let key = match rule {
+                Some(Spelling::Exact) => spelling.into(),
+                None if self.spacing_matters => {
+                    format!("{} {}", fold(spelling), spacing(spelling)).into()
+                }
+                _ => fold(spelling),
+            };
             let next = by_key.len() as u32;
             numbers.push(*by_key.entry(key).or_insert(next));
         }
@@ -135,6 +161,8 @@ impl Spellings {
         let merit = |spelling: usize| {
             (self.uses[spelling].1, identity(&self[spelling]) == self[spelling], &self[spelling])
         };
+        let is_exact = input.options().spelling == Some(Spelling::Exact);
+        let composed = |name: &str| if is_exact { name.to_owned() } else { name.nfc().collect() };
         let (mut best, mut offsets) = (Vec::new(), Vec::new());
         for (spelling, &name) in numbers.iter().enumerate() {
             match best.get_mut(name as usize) {
@@ -146,7 +174,7 @@ impl Spellings {
                 }
             }
         }
-        let names = best.into_iter().map(|spelling| &self[spelling]).collect();
+        let names = best.into_iter().map(|spelling| composed(&self[spelling])).collect();
         Ok(Settled { names, numbers, offsets })
     }
 

@@ -1,36 +1,80 @@
-//! An MDP's image, or its solved policy's.
+//! An MDP's image, or its policy's.
+
+use std::path::Path;
 
 use surmise::internal::image::Kind;
 use surmise::mdp::internal::{HANDLE_WORDS, NO_ACTION, POLICY_VERSION, VERSION};
 use surmise::mdp::{MdpView, Solver};
 
-use super::{Mdp, solve};
+use super::numbering::ImageNumbers;
+use super::{Criterion, Limit, Mdp, Policy, Request, Solution};
+use crate::input::Source;
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 
+const FLAGS: [&str; 8] = [
+    "discount",
+    "horizon",
+    "average",
+    "policy-only",
+    "policy",
+    "tolerance",
+    "time-limit",
+    "renumber",
+];
+
 pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
-    options.allow_only("an MDP", &["discount", "policy-only"])?;
+    options.allow_only("an MDP", &FLAGS)?;
+    if options.average && (options.discount.is_some() || options.horizon.is_some()) {
+        return Err(Error::new("usage", "--average takes no --discount or --horizon"));
+    }
     let discount = options.discount.or(mdp.discount);
-    let discount = discount.ok_or_else(|| Error::new("usage", "an MDP needs --discount"))?;
+    let criterion = Criterion::choose(discount, options.horizon, options.average)?;
+    let request = Request {
+        tolerance: options.tolerance.unwrap_or(0.0),
+        deadline: options.time_limit.map(Limit::seconds).transpose()?.and_then(|l| l.deadline()),
+        needs_schedule: true,
+        ..Request::new(criterion)
+    };
+    request.check()?;
+    let numbering = ImageNumbers::new(mdp, options.renumber)?;
+    let (states, actions) = (&numbering.states.names, &numbering.actions.names);
+    let mut constants = vec![Constant::list("state", states), Constant::list("action", actions)];
+    constants.extend(options.horizon.map(|steps| Constant::number("horizon", steps as usize)));
     let policy = Contents {
         kind: Kind::Policy,
         version: POLICY_VERSION,
         structure: &[],
         numbers: &[],
         extras: Vec::new(),
-        names: vec![&mdp.states, &mdp.actions],
-        constants: vec![
-            Constant::list("state", &mdp.states),
-            Constant::list("action", &mdp.actions),
-        ],
+        names: vec![states, actions],
+        constants,
         memory_words: HANDLE_WORDS,
         work: 0,
     };
-    if options.policy_only {
-        let (structure, numbers) = &policy_parts(mdp, discount)?;
-        return Compiled::new(Contents { structure, numbers, ..policy }, options);
+    if options.policy_only || options.policy.is_some() {
+        let solution = match &options.policy {
+            Some(path) => evaluate_saved(mdp, path, options, &request)?,
+            None => mdp.solve::<f64>(&request)?,
+        };
+        let solution = numbering.solution(solution);
+        let (structure, numbers) = &policy_parts(&solution, actions.len())?;
+        // Firmware that links an older library can still open what the first layout holds.
+        let is_plain =
+            matches!(criterion, Criterion::Discounted(_)) && numbers.iter().all(|n| n.is_finite());
+        let version = if is_plain { 1 } else { POLICY_VERSION };
+        let compiled = Compiled::new(Contents { structure, numbers, version, ..policy }, options)?;
+        return Ok(match solution.gain {
+            Some(gain) => compiled.with_fact("gain", mdp.as_written(gain)),
+            None => compiled,
+        });
     }
-    let (structure, numbers) = &mdp.parts::<f32>(discount)?;
-    let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(mdp.states.len());
+    if options.tolerance.is_some() {
+        let cause = "--tolerance needs --policy-only; firmware that solves sets its own";
+        return Err(Error::new("usage", cause));
+    }
+    let (structure, numbers) =
+        &numbering.model(mdp, options.average).parts::<f32>(criterion.discount())?;
+    let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(states.len());
     let work = MdpView::from_parts(structure, numbers)?.sweep_work();
     let model = Contents {
         kind: Kind::Mdp,
@@ -44,21 +88,53 @@ pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
     Compiled::new(model, options)
 }
 
-fn policy_parts(mdp: &Mdp, discount: f64) -> Result<(Vec<u32>, Vec<f32>)> {
-    let solution = solve::<f64>(mdp, discount, 0.0)?;
+/// A saved policy's actions, with what they earn.
+fn evaluate_saved(
+    mdp: &Mdp,
+    path: &Path,
+    options: &CompileOptions,
+    request: &Request,
+) -> Result<Solution> {
+    let policy = Policy::read(&Source::load(path, &options.read_options)?, mdp)?;
+    let Policy::Stationary(weights) = &policy else { return policy.evaluate::<f64>(mdp, request) };
+    let action = |(state, row): (usize, &[f64])| match row.iter().position(|&weight| weight == 1.0)
+    {
+        _ if mdp.is_terminal(state) => Ok(None),
+        Some(action) => Ok(Some(action as u32)),
+        None => {
+            let cause = format!(
+                "an image holds one action a state, but state {:?} has several",
+                mdp.states[state]
+            );
+            Err(Error::new("unsupported", cause).in_file(path))
+        }
+    };
+    let actions =
+        weights.chunks(mdp.actions.len()).enumerate().map(action).collect::<Result<_>>()?;
+    Ok(Solution { policy: actions, ..policy.evaluate::<f64>(mdp, request)? })
+}
+
+/// The parts that [`surmise::mdp::Policy`] reads.
+fn policy_parts(solution: &Solution, action_count: usize) -> Result<(Vec<u32>, Vec<f32>)> {
     if !solution.converged {
-        return Err(Error::new("no_answer", "the values have not converged"));
+        let bound = solution.error_bound();
+        let cause = format!(
+            "the values have not converged: rounding keeps their bound at {bound:.1e}, above --tolerance"
+        );
+        return Err(Error::new("no_answer", cause));
     }
-    let rounding =
-        solution.values.iter().map(|&v| (f64::from(v as f32) - v).abs()).fold(0.0, f64::max);
-    let bound = ((solution.error_bound + rounding) as f32).next_up();
-    if !bound.is_finite() {
+    let rounding = |numbers: &[f64]| {
+        let finite = numbers.iter().filter(|number| number.is_finite());
+        finite.map(|&number| (f64::from(number as f32) - number).abs()).fold(0.0, f64::max)
+    };
+    let bounded = if solution.gain.is_some() { solution.gain.as_slice() } else { &solution.values };
+    let bound = ((solution.error_bound() + rounding(bounded)) as f32).next_up();
+    if !(bound.is_finite() && rounding(&solution.values).is_finite()) {
         return Err(Error::new("limit", "the values are too large for 32 bits"));
     }
-    let actions = solution.policy.iter().map(|action| action.unwrap_or(NO_ACTION));
-    let structure = [mdp.states.len() as u32, mdp.actions.len() as u32].into_iter().chain(actions);
-    Ok((
-        structure.collect(),
-        [bound].into_iter().chain(solution.values.iter().map(|&v| v as f32)).collect(),
-    ))
+    let rows = [&solution.policy].into_iter().chain(solution.schedule.iter().rev());
+    let actions = rows.flatten().map(|action| action.unwrap_or(NO_ACTION));
+    let structure = [solution.values.len() as u32, action_count as u32].into_iter().chain(actions);
+    let numbers = solution.values.iter().chain(&solution.gain).map(|&number| number as f32);
+    Ok((structure.collect(), [bound].into_iter().chain(numbers).collect()))
 }

@@ -2,20 +2,29 @@
 
 mod compile;
 mod draw;
+mod evaluate;
+mod exact;
 mod large;
+mod limit;
 mod linear;
 mod model;
 pub(crate) mod numbering;
 mod policy;
+mod refusal;
 mod renumber;
+mod request;
 mod slips;
 mod solve;
+mod sweeps;
 pub(crate) mod table;
 
 pub use large::LargeMdp;
+pub use limit::Limit;
 pub use model::{Mdp, Transition};
 pub use policy::Policy;
-pub use solve::{Criterion, Method, Request, Solution, check_discount, solve, solve_view};
+pub use request::{Criterion, Method, Request, Solution, check_discount, check_tolerance};
+pub use solve::{solve, solve_view};
+pub use sweeps::LARGEST_SCHEDULE;
 
 use crate::input::Source;
 use crate::{Model, Result};

@@ -1,8 +1,12 @@
 //! States and actions that are named by whole numbers keep those numbers, since that is how
 //! firmware looks them up.
 
+use super::{Mdp, Solution, Transition};
 use crate::input::{NameList, Settled, could_be_number, whole_number};
-use crate::{ReadOptions, Spelling};
+use crate::{Error, ReadOptions, Result, Spelling};
+
+/// An image has room for each number up to the highest, at some 13 bytes each, used or not.
+const MOST_UNUSED: u64 = 1 << 20;
 
 /// For each name, the number that it asks for, if it is one. Where `1` and `1.0` stand among
 /// fractions, or `1,0` among coordinates, they are not counts, and no name asks.
@@ -38,5 +42,105 @@ pub(crate) fn in_order(settled: Settled, options: &ReadOptions) -> Settled {
         names,
         numbers: settled.numbers.iter().map(|&old| places[old as usize]).collect(),
         offsets: order.iter().map(|&old| settled.offsets[old]).collect(),
+    }
+}
+
+/// The numbers that an image gives to a list of names.
+pub(super) struct Numbering {
+    /// By number. An unused number's name is empty.
+    pub names: Vec<String>,
+    /// For each name, in the model's order.
+    numbers: Vec<u32>,
+}
+
+impl Numbering {
+    /// Other names come after the highest number. With `renumber`, all count from 0.
+    fn new(what: &str, names: &[String], renumber: bool) -> Result<Self> {
+        let own = if renumber { vec![None; names.len()] } else { own_numbers(names) };
+        let highest = own.iter().flatten().max();
+        let mut end = highest.map_or(0, |highest| highest.saturating_add(1));
+        let unused = end - own.iter().flatten().count() as u64;
+        if let Some(highest) = highest.filter(|_| unused > MOST_UNUSED) {
+            let cause = format!(
+                "{what} {highest} keeps its number in an image, which would leave more than \
+                 {MOST_UNUSED} numbers unused; --renumber counts from 0, with a macro for each name"
+            );
+            return Err(Error::new("limit", cause));
+        }
+        let mut next = || {
+            end += 1;
+            end - 1
+        };
+        let numbers = own.iter().map(|own| own.unwrap_or_else(&mut next) as u32).collect();
+        let unnamed = Self { names: vec![String::new(); end as usize], numbers };
+        Ok(Self { names: unnamed.spread(names, String::new()), ..unnamed })
+    }
+
+    /// Moves each name's item to its number.
+    fn spread<T: Clone>(&self, items: &[T], unused: T) -> Vec<T> {
+        let mut spread = vec![unused; self.names.len()];
+        for (item, &number) in items.iter().zip(&self.numbers) {
+            spread[number as usize] = item.clone();
+        }
+        spread
+    }
+
+    fn unused(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.names).filter(|(_, name)| name.is_empty()).map(|(number, _)| number)
+    }
+
+    /// With its number for the name of each that is unused, since these must be distinct.
+    fn name_list(&self) -> NameList {
+        let named = (0u32..).zip(&self.names);
+        named.map(|(n, name)| if name.is_empty() { n.to_string() } else { name.clone() }).collect()
+    }
+}
+
+/// A model's states and actions, as firmware numbers them.
+pub(super) struct ImageNumbers {
+    pub states: Numbering,
+    pub actions: Numbering,
+}
+
+impl ImageNumbers {
+    pub fn new(mdp: &Mdp, renumber: bool) -> Result<Self> {
+        Ok(Self {
+            states: Numbering::new("state", &mdp.states, renumber)?,
+            actions: Numbering::new("action", &mdp.actions, renumber)?,
+        })
+    }
+
+    /// An unused state is terminal. That would give it an average of its own, so `for_average` it
+    /// leads into the model instead.
+    pub fn model(&self, mdp: &Mdp, for_average: bool) -> Mdp {
+        let (states, actions) = (&self.states.numbers, &self.actions.numbers);
+        let renumber = |t: &Transition| Transition {
+            state: states[t.state as usize],
+            action: actions[t.action as usize],
+            next: states[t.next as usize],
+            ..*t
+        };
+        let mut transitions: Vec<_> = mdp.transitions.iter().map(renumber).collect();
+        if let Some(&first) = transitions.first().filter(|_| for_average) {
+            let lead_in = |state| Transition { state, probability: 1.0, ..first };
+            transitions.extend(self.states.unused().map(lead_in));
+        }
+        transitions.sort_by_key(|t| (t.state, t.action, t.next));
+        let (states, actions) = (self.states.name_list(), self.actions.name_list());
+        Mdp { states, actions, transitions, ..*mdp }
+    }
+
+    /// An unused state has no action, and is worth 0.
+    pub fn solution(&self, solution: Solution) -> Solution {
+        let policy = |policy: &Vec<Option<u32>>| {
+            let number = |action: &Option<u32>| Some(self.actions.numbers[(*action)? as usize]);
+            self.states.spread(&policy.iter().map(number).collect::<Vec<_>>(), None)
+        };
+        Solution {
+            values: self.states.spread(&solution.values, 0.0),
+            policy: policy(&solution.policy),
+            schedule: solution.schedule.iter().map(policy).collect(),
+            ..solution
+        }
     }
 }

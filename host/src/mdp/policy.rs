@@ -1,126 +1,170 @@
-//! Given policies: the CSV `state,action[,probability]`, and their values.
+//! Given policies: the CSV `state,action[,probability | steps_left]`, or the JSON from `solve`.
 
 use serde_json::Value;
-use surmise::Real;
-use surmise::mdp::{MdpView, Solver};
 
-use super::solve::{finish, start};
-use super::{Mdp, Request, Solution, Transition};
-use crate::input::{MAX_ENTRIES, Source, Table, normalize_row};
+use super::Mdp;
+use super::table::{ACTION, PROBABILITY, STATE};
+use crate::input::{MAX_ENTRIES, Source, Table, normalize_row, rounding_explains};
 use crate::{Error, Result};
 
-/// The probability of each action in each state, a row for each state.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Policy {
-    pub probabilities: Vec<f64>,
+pub enum Policy {
+    /// The probability of each action in each state, a row for each state.
+    Stationary(Vec<f64>),
+    /// The action in each state at each step to a horizon, first to last.
+    Schedule(Vec<Vec<Option<u32>>>),
+}
+
+/// One row of a file, with its names looked up.
+struct Entry {
+    state: usize,
+    action: usize,
+    probability: f64,
+    /// How much its written digits may have changed the probability.
+    rounding: f64,
+    steps_left: Option<usize>,
+    offset: usize,
+}
+
+fn model_error(cause: String) -> Error {
+    Error::new("model", cause)
+}
+
+/// Gives `None` for a terminal state with no action.
+fn entry(mdp: &Mdp, state: &str, action: &str, probability: f64) -> Result<Option<Entry>> {
+    let state = mdp.states.find("state", state)?;
+    if action.is_empty() && mdp.is_terminal(state) {
+        return Ok(None);
+    }
+    let action = mdp.actions.find("action", action)?;
+    let pair = format_args!("{:?} in state {:?}", mdp.actions[action], mdp.states[state]);
+    if probability < 0.0 {
+        return Err(model_error(format!("the probability of {pair} is negative")));
+    }
+    if probability > 0.0 && mdp.outcomes(state, action).is_empty() {
+        return Err(model_error(format!("the action {pair} is not available")));
+    }
+    Ok(Some(Entry { state, action, probability, rounding: 0.0, steps_left: None, offset: 0 }))
+}
+
+fn json_entries(source: &Source, mdp: &Mdp) -> Result<Vec<Entry>> {
+    let json: Value = serde_json::from_str(source.text())
+        .map_err(|error| Error::new("syntax", error.to_string()).at_line(error.line()))?;
+    let policies: Vec<_> = match json["policies"].as_array() {
+        Some(policies) => policies.iter().rev().zip((1..).map(Some)).collect(),
+        None => vec![(&json["policy"], None)],
+    };
+    let mut entries = Vec::new();
+    for (policy, steps_left) in policies {
+        let missing = || Error::new("syntax", "there is no \"policy\" object");
+        for (state, action) in policy.as_object().ok_or_else(missing)? {
+            let entry = entry(mdp, state, action.as_str().unwrap_or(""), 1.0)?;
+            entries.extend(entry.map(|entry| Entry { steps_left, ..entry }));
+        }
+    }
+    Ok(entries)
+}
+
+fn table_entries(source: &Source, mdp: &Mdp) -> Result<Vec<Entry>> {
+    let table = Table::requiring_any(source, &[STATE, ACTION])?;
+    let state = table.holds_names(table.required_among(STATE)?);
+    let action = table.holds_names(table.required_among(ACTION)?);
+    let (weight, steps) = (table.column_among(PROBABILITY)?, table.column_among(&["steps_left"])?);
+    let mut entries = Vec::new();
+    table.for_each_row(|row| {
+        let weight = weight.filter(|&column| !row.text(column).is_empty());
+        let weight = weight.map(|column| row.finite_number(column)).transpose()?;
+        let (probability, rounding) = weight.map_or((1.0, 0.0), |p| (p.value, p.rounding()));
+        let steps = steps.map(|column| row.number(column)).transpose()?;
+        if steps.is_some_and(|steps| steps < 1.0 || steps.fract() != 0.0 || probability != 1.0) {
+            let cause = "steps_left must be a whole number from 1, and its action must be certain";
+            return Err(model_error(cause.into()));
+        }
+        let (steps_left, offset) = (steps.map(|steps| steps as usize), row.offset());
+        let entry = entry(mdp, row.name(state)?, row.text(action), probability)?;
+        entries.extend(entry.map(|entry| Entry { rounding, steps_left, offset, ..entry }));
+        Ok(())
+    })?;
+    Ok(entries)
 }
 
 impl Policy {
-    /// Reads CSV, or the JSON that `solve` writes. Every state that is not terminal needs an
-    /// available action.
+    /// Whether this is the JSON that `solve` saves.
+    pub(crate) fn is_saved_in(source: &Source) -> bool {
+        let has_policy = |json: Value| json["policy"].is_object();
+        source.text().contains("\"policy\"")
+            && serde_json::from_str(source.text()).is_ok_and(has_policy)
+    }
+
+    /// Every state that is not terminal needs an available action.
     pub fn read(source: &Source, mdp: &Mdp) -> Result<Self> {
+        let read = if source.extension() == "json" { json_entries } else { table_entries };
+        let policy = read(source, mdp).and_then(|entries| {
+            let horizon = entries.iter().filter_map(|entry| entry.steps_left).max();
+            if mdp.states.len().saturating_mul(horizon.unwrap_or(mdp.actions.len())) > MAX_ENTRIES {
+                return Err(Error::new("limit", "the policy has too many entries"));
+            }
+            match horizon {
+                Some(horizon) => Self::schedule(source, mdp, &entries, horizon),
+                None => Self::stationary(source, mdp, &entries),
+            }
+        });
+        policy.map_err(|error| error.in_file(source.path()))
+    }
+
+    fn stationary(source: &Source, mdp: &Mdp, entries: &[Entry]) -> Result<Self> {
         let (states, actions) = (mdp.states.len(), mdp.actions.len());
-        if states * actions > MAX_ENTRIES {
-            return Err(Error::new("limit", "the model has too many states and actions"));
-        }
-        let mut probabilities = vec![0.0; states * actions];
-        let mut offsets = vec![None; states];
-        let mut add = |state: &str, action: &str, probability: f64, offset: usize| {
-            let state = mdp.states.find("state", state)?;
-            if action.is_empty() && mdp.is_terminal(state) {
-                return Ok(());
-            }
-            let action = mdp.actions.find("action", action)?;
-            let pair = format_args!("{:?} in state {:?}", mdp.actions[action], mdp.states[state]);
-            if probability < 0.0 {
-                return Err(Error::new("model", format!("the probability of {pair} is negative")));
-            }
-            if probability > 0.0 && mdp.outcomes(state, action).is_empty() {
-                return Err(Error::new("model", format!("the action {pair} is not available")));
-            }
-            probabilities[state * actions + action] += probability;
-            offsets[state].get_or_insert(offset);
-            Ok(())
-        };
-        if source.extension() == "json" {
-            let in_file = |error: Error| error.in_file(source.path());
-            let json: Value = serde_json::from_str(source.text())
-                .map_err(|error| in_file(Error::new("syntax", error.to_string())))?;
-            let policy = json["policy"].as_object();
-            let missing = || in_file(Error::new("syntax", "there is no \"policy\" object"));
-            for (state, action) in policy.ok_or_else(missing)? {
-                add(state, action.as_str().unwrap_or(""), 1.0, 0).map_err(in_file)?;
-            }
-        } else {
-            let table = Table::requiring(source, &["state", "action"])?;
-            let (state, action) = (table.column("state")?, table.column("action")?);
-            let weight = table.find_column("probability");
-            table.for_each_row(|row| {
-                let weight = weight.filter(|&column| !row.text(column).is_empty());
-                let probability = weight.map_or(Ok(1.0), |column| row.number(column))?;
-                add(row.name(state)?, row.text(action), probability, row.offset())
-            })?;
+        let (mut probabilities, mut offsets) = (vec![0.0; states * actions], vec![None; states]);
+        let mut roundings = vec![0.0; states];
+        for entry in entries {
+            roundings[entry.state] += entry.rounding;
+            probabilities[entry.state * actions + entry.action] += entry.probability;
+            offsets[entry.state].get_or_insert(entry.offset);
         }
         for (state, row) in probabilities.chunks_mut(actions).enumerate() {
             let name = || format!("the actions in state {:?}", mdp.states[state]);
+            let force = source.options().normalize || rounding_explains(row, roundings[state]);
             match offsets[state] {
                 _ if mdp.is_terminal(state) => {}
-                Some(offset) => normalize_row(row, source.options().normalize, name)
-                    .map_err(|error| source.locate(offset, error))?,
+                Some(offset) => {
+                    normalize_row(row, force, name).map_err(|error| source.locate(offset, error))?
+                }
                 None => {
-                    let cause = format!("state {:?} has no action", mdp.states[state]);
-                    return Err(Error::new("model", cause).in_file(source.path()));
+                    return Err(model_error(format!(
+                        "state {:?} has no action",
+                        mdp.states[state]
+                    )));
                 }
             }
         }
-        Ok(Self { probabilities })
+        Ok(Self::Stationary(probabilities))
+    }
+
+    fn schedule(source: &Source, mdp: &Mdp, entries: &[Entry], horizon: usize) -> Result<Self> {
+        let fault = |state: usize, what: &str, step: usize| {
+            let (state, left) = (&mdp.states[state], horizon - step);
+            model_error(format!("state {state:?} has {what} with {left} steps left"))
+        };
+        let mut schedule = vec![vec![None; mdp.states.len()]; horizon];
+        for &Entry { state, action, steps_left, offset, .. } in entries {
+            let (step, action) = (horizon - steps_left.unwrap_or(horizon), action as u32);
+            if schedule[step][state].replace(action).is_some_and(|other| other != action) {
+                return Err(source.locate(offset, fault(state, "two actions", step)));
+            }
+        }
+        for (step, actions) in schedule.iter().enumerate() {
+            if let Some(state) =
+                (0..actions.len()).find(|&s| actions[s].is_none() && !mdp.is_terminal(s))
+            {
+                return Err(fault(state, "no action", step));
+            }
+        }
+        Ok(Self::Schedule(schedule))
     }
 
     /// The policy that always takes these actions.
     pub fn deterministic(mdp: &Mdp, actions: &[Option<u32>]) -> Self {
         let row = |&taken| (0..mdp.actions.len() as u32).map(move |a| f64::from(Some(a) == taken));
-        Self { probabilities: actions.iter().flat_map(row).collect() }
-    }
-
-    /// The policy's values, and the Q-value of each pair.
-    pub fn evaluate<T: Real>(&self, mdp: &Mdp, request: &Request) -> Result<Solution> {
-        if request.criterion.is_total() {
-            let solution = self.chain(mdp).solve::<T>(request)?;
-            let outcome =
-                |t: &Transition| t.probability * (t.reward + solution.values[t.next as usize]);
-            let action_values = mdp.pairs().map(|pair| pair.iter().map(outcome).sum()).collect();
-            return Ok(Solution { action_values, ..solution });
-        }
-        let (structure, numbers) = mdp.parts::<T>(request.criterion.discount())?;
-        let model = MdpView::from_parts(&structure, &numbers)?;
-        let weights: Vec<_> = self.probabilities.iter().map(|&p| T::from_f64(p)).collect();
-        let mut memory = vec![0; Solver::<T>::memory_words(mdp.states.len())];
-        let mut solver = start(model, request, &mut memory)?;
-        solver.follow_randomised(&weights)?;
-        let mut solution = finish(&mut solver, model, request)?;
-        let origin = solver.value(0)?.to_f64() - solution.values[0];
-        for pair in mdp.pairs() {
-            let value = solver.action_value(pair[0].state, pair[0].action)?;
-            solution.action_values.push(value.to_f64() - origin);
-        }
-        Ok(solution)
-    }
-
-    /// The Markov chain that the policy makes of the model, as an MDP with one action.
-    fn chain(&self, mdp: &Mdp) -> Mdp {
-        let weighted = |t: &Transition| {
-            let weight =
-                self.probabilities[t.state as usize * mdp.actions.len() + t.action as usize];
-            Transition { action: 0, probability: weight * t.probability, ..*t }
-        };
-        let mut transitions: Vec<_> =
-            mdp.transitions.iter().map(weighted).filter(|t| t.probability > 0.0).collect();
-        transitions.sort_by_key(|t| (t.state, t.next));
-        Mdp {
-            states: mdp.states.clone(),
-            actions: mdp.actions.clone(),
-            transitions,
-            ..Mdp::default()
-        }
+        Self::Stationary(actions.iter().flat_map(row).collect())
     }
 }

@@ -4,52 +4,55 @@
 use std::ops::Range;
 
 use surmise::Real;
-use surmise::mdp::{MdpView, Solver};
+use surmise::mdp::MdpView;
 
-use super::solve::{Request, Solution, solve_by, start};
-use crate::Result;
+use super::refusal::Refusal;
+use super::solve::solve_by;
+use super::sweeps::{Sweeps, Workspace};
+use super::{Request, Solution};
+
+type Result<T> = std::result::Result<T, Refusal>;
 
 /// The work of a sweep, for the models that are copied. Smaller ones fit in the cache, and a copy
 /// of a larger one would add over 250 MB.
 pub const SIZES: Range<u64> = 1 << 17..1 << 24;
 
 pub fn solve_in_sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Result<Solution> {
-    let order = sweep_order(model, request)?;
+    let order = Sweeps::new(model, request, &mut Workspace::default())?.order()?;
     let mut places = vec![0; order.len()];
     (0..).zip(&order).for_each(|(place, &state)| places[state as usize] = place);
 
-    let (structure, numbers) = renumbered(model, &order, &places)?;
+    let (structure, numbers) = renumbered::<T, T>(model, &order, &places)?;
     let copy = MdpView::from_parts(&structure, &numbers)?;
-    let solution = solve_by(copy, request)?;
+    let solution = solve_by(copy, request).map_err(|refusal| refusal.renumbered(&order))?;
     Ok(Solution {
         values: places.iter().map(|&place| solution.values[place as usize]).collect(),
         policy: places.iter().map(|&place| solution.policy[place as usize]).collect(),
+        errors: places.iter().map(|&place| solution.errors[place as usize]).collect(),
         ..solution
     })
 }
 
-fn sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Result<Vec<u32>> {
-    let states = model.states() as usize;
-    let mut memory = vec![0; Solver::<T>::memory_words(states)];
-    let mut extra = vec![0; Solver::<T>::extra_words(states)];
-    let mut solver = start(model, request, &mut memory)?;
-    solver.use_in_place_sweeps(&mut extra)?;
-    Ok(solver.sweep_order()?.to_vec())
+/// The parts of a copy in 64 bits, with the states as they are.
+pub fn widened<T: Real>(model: MdpView<T>) -> Result<(Vec<u32>, Vec<f64>)> {
+    let order: Vec<_> = (0..model.states()).collect();
+    renumbered(model, &order, &order)
 }
 
 /// The parts of the copy, laid out as [`MdpView`] describes.
-fn renumbered<T: Real>(
+fn renumbered<T: Real, U: Real>(
     model: MdpView<T>,
     order: &[u32],
     places: &[u32],
-) -> Result<(Vec<u32>, Vec<T>)> {
+) -> Result<(Vec<u32>, Vec<U>)> {
+    let convert = |number: T| U::from_f64(number.to_f64());
     let [states, actions, pairs, transitions] = model.sizes();
     let mut structure = vec![0; 4 + states + 2 * pairs + transitions];
-    let mut numbers = vec![T::ZERO; 1 + pairs + transitions];
+    let mut numbers = vec![U::ZERO; 1 + pairs + transitions];
     structure[..4].copy_from_slice(&[states, actions, pairs, transitions].map(|size| size as u32));
     let (pair_ends, rest) = structure[4..].split_at_mut(states);
     let (records, successors) = rest.split_at_mut(2 * pairs);
-    numbers[0] = model.stopping();
+    numbers[0] = convert(model.stopping());
     let (rewards, probabilities) = numbers[1..].split_at_mut(pairs);
 
     let (mut pair, mut transition) = (0, 0);
@@ -58,11 +61,11 @@ fn renumbered<T: Real>(
             let row = model.row(original)?;
             for (&next, &probability) in row.successors.iter().zip(row.probabilities) {
                 (successors[transition], probabilities[transition]) =
-                    (places[next as usize], probability);
+                    (places[next as usize], convert(probability));
                 transition += 1;
             }
             records[2 * pair..][..2].copy_from_slice(&[row.action, transition as u32]);
-            rewards[pair] = row.reward;
+            rewards[pair] = convert(row.reward);
             pair += 1;
         }
         *end = pair as u32;

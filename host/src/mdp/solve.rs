@@ -1,129 +1,34 @@
-//! Running the core's solver on the host.
+//! Choosing a method, and making sure that its answer is right.
+//!
+//! The core's sweeps go first. If they are slow, they take turns with the exact method, each turn
+//! twice as long as the last, since nothing short of trying tells which will finish first.
 
-use surmise::mdp::{MdpView, Solver};
-use surmise::{Real, UNLIMITED};
+use surmise::Real;
+use surmise::mdp::MdpView;
 
-use super::{Mdp, linear, renumber};
-use crate::{Error, Result};
+use super::exact::{Exact, Graph, Halt};
+use super::refusal::Refusal;
+use super::sweeps::{Sweeps, Workspace};
+use super::{Criterion, Limit, Mdp, Method, Request, Solution, linear, renumber};
+use crate::Result;
 
-/// Evaluation sweeps in a round of modified policy iteration, at most.
-const PARTIAL_SWEEPS: u32 = 50;
 /// Past this much work a sweep, a model comes from main memory. With few actions, evaluating a
 /// policy then fetches nearly as much as a full sweep does.
 const LARGEST_CACHED: u64 = 1 << 20;
 const FEW_ACTIONS: u32 = 4;
-/// The most actions kept for the steps to a horizon.
-const LARGEST_SCHEDULE: usize = 1_000_000;
-/// `auto` tries the linear program on a model up to this size that sweeps could not finish.
-const LARGEST_RESCUE: u64 = 20_000;
+/// The first turn is this many work units and this many sweeps, at least.
+const FIRST_TURN: u64 = 1 << 23;
+const FIRST_SWEEPS: u64 = 50;
+/// Up to this discount, sweeps are never slow enough to need turns.
+const QUICK_DISCOUNT: f64 = 0.999;
+/// The exact method's longest turn, and the work of a sweep in the largest model that it copies.
+const LONGEST_TURN: u64 = 1 << 33;
+const LARGEST_EXACT: u64 = 1 << 24;
+/// With no tolerance given, the largest error that is right, beside a value: in 64 bits and in 32.
+const ACCURACY: f64 = 1e-5;
+const DEVICE_ACCURACY: f64 = 1e-3;
 
-/// What is maximised.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Criterion {
-    /// At discount 1, the total reward.
-    Discounted(f64),
-    Horizon {
-        steps: u32,
-        discount: f64,
-    },
-    Average,
-}
-
-impl Criterion {
-    pub fn discount(self) -> f64 {
-        match self {
-            Self::Discounted(discount) | Self::Horizon { discount, .. } => discount,
-            Self::Average => 1.0,
-        }
-    }
-
-    pub(super) fn is_total(self) -> bool {
-        self == Self::Discounted(1.0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
-    Auto,
-    Value,
-    InPlace,
-    Policy,
-    Modified,
-    Linear,
-}
-
-impl Method {
-    pub const ALL: [Self; 6] =
-        [Self::Auto, Self::Value, Self::InPlace, Self::Policy, Self::Modified, Self::Linear];
-
-    pub fn name(self) -> &'static str {
-        ["auto", "value", "in-place", "policy", "modified", "lp"][self as usize]
-    }
-
-    pub fn applies_to(self, criterion: Criterion) -> bool {
-        match criterion {
-            Criterion::Discounted(_) => true,
-            Criterion::Horizon { .. } => matches!(self, Self::Auto | Self::Value),
-            Criterion::Average => self != Self::InPlace,
-        }
-    }
-}
-
-/// A question about an MDP. A `tolerance` of 0 means as closely as rounding allows.
-#[derive(Clone, Copy, Debug)]
-pub struct Request {
-    pub criterion: Criterion,
-    pub method: Method,
-    pub tolerance: f64,
-}
-
-impl Request {
-    pub fn new(criterion: Criterion) -> Self {
-        Self { criterion, method: Method::Auto, tolerance: 0.0 }
-    }
-
-    fn check(&self) -> Result<()> {
-        let usage = |cause: String| Err(Error::new("usage", cause));
-        if !self.method.applies_to(self.criterion) {
-            return usage(format!(
-                "--method {} does not apply to this criterion",
-                self.method.name()
-            ));
-        }
-        if !(0.0..f64::INFINITY).contains(&self.tolerance) {
-            return usage(format!("the tolerance must be at least 0, not {}", self.tolerance));
-        }
-        if matches!(self.criterion, Criterion::Horizon { steps: 0, .. }) {
-            return usage("the horizon must be at least 1".into());
-        }
-        Ok(())
-    }
-}
-
-/// Values and a policy, by state.
-#[derive(Clone, Debug)]
-pub struct Solution {
-    pub method: Method,
-    /// For the average reward, relative to the first state's, or to a terminal state's.
-    pub values: Vec<f64>,
-    /// `None` in a terminal state. For a horizon, the first step's.
-    pub policy: Vec<Option<u32>>,
-    /// For a horizon, each step's policy, first to last, unless that would be very large.
-    pub schedule: Vec<Vec<Option<u32>>>,
-    /// When a policy is evaluated, the Q-value of each pair, in order.
-    pub action_values: Vec<f64>,
-    pub gain: Option<f64>,
-    pub error_bound: f64,
-    pub converged: bool,
-    pub sweeps: u32,
-}
-
-pub fn check_discount(discount: f64) -> Result<f64> {
-    if (0.0..=1.0).contains(&discount) {
-        return Ok(discount);
-    }
-    Err(Error::new("usage", format!("the discount must be from 0 to 1, not {discount}")))
-}
+type Outcome = std::result::Result<Solution, Refusal>;
 
 /// Solves a discounted MDP by the fastest method.
 pub fn solve<T: Real>(mdp: &Mdp, discount: f64, tolerance: f64) -> Result<Solution> {
@@ -133,141 +38,252 @@ pub fn solve<T: Real>(mdp: &Mdp, discount: f64, tolerance: f64) -> Result<Soluti
 impl Mdp {
     pub fn solve<T: Real>(&self, request: &Request) -> Result<Solution> {
         let (structure, numbers) = self.parts::<T>(request.criterion.discount())?;
-        solve_view(MdpView::from_parts(&structure, &numbers)?, request)
+        solve_view(MdpView::from_parts(&structure, &numbers)?, &self.states, request)
     }
 }
 
-/// Solves a model that already has the request's discount.
-pub fn solve_view<T: Real>(model: MdpView<T>, request: &Request) -> Result<Solution> {
-    request.check()?;
-    if request.method != Method::Auto {
-        return solve_by(model, request);
-    }
+/// Solves a model that already has the request's discount, or refuses. `states` are their names.
+pub fn solve_view<T: Real>(
+    model: MdpView<T>,
+    states: &[String],
+    request: &Request,
+) -> Result<Solution> {
+    let outcome =
+        if is_wide::<T>() { solve_wide(model, request) } else { solve_narrow(model, request) };
+    outcome.map_err(|refusal| refusal.explain(states))
+}
+
+pub(super) fn is_wide<T>() -> bool {
+    size_of::<T>() > size_of::<f32>()
+}
+
+fn choose_method<T: Real>(model: MdpView<T>, request: &Request) -> Request {
     let method = match request.criterion {
+        _ if request.method != Method::Auto => request.method,
+        criterion if criterion.is_total() => Method::InPlace,
         Criterion::Discounted(_) if model.has_goals() => Method::InPlace,
         Criterion::Discounted(_) if model.actions() > FEW_ACTIONS => Method::Modified,
         Criterion::Discounted(_) if model.sweep_work() <= LARGEST_CACHED => Method::Modified,
         _ => Method::Value,
     };
-    // Another order rounds differently, and `f32` must give the device's bits.
-    let is_wide = size_of::<T>() > size_of::<f32>();
-    if method == Method::InPlace && is_wide && renumber::SIZES.contains(&model.sweep_work()) {
-        return renumber::solve_in_sweep_order(model, &Request { method, ..*request });
-    }
-    let solution = solve_by(model, &Request { method, ..*request })?;
-    let can_rescue = Method::Linear.applies_to(request.criterion) && !request.criterion.is_total();
-    if !solution.converged && can_rescue && model.sweep_work() <= LARGEST_RESCUE {
-        let rescued = solve_by(model, &Request { method: Method::Linear, ..*request });
-        return Ok(rescued
-            .ok()
-            .filter(|r| r.error_bound < solution.error_bound)
-            .unwrap_or(solution));
-    }
-    Ok(solution)
+    Request { method, ..*request }
 }
 
-pub(super) fn solve_by<T: Real>(model: MdpView<T>, request: &Request) -> Result<Solution> {
-    let states = model.states() as usize;
-    let steps = match request.criterion {
-        Criterion::Horizon { steps, .. } if steps as usize * states <= LARGEST_SCHEDULE => steps,
-        _ => 0,
-    };
-    let extra_words = Solver::<T>::extra_words(states);
-    let mut extra = vec![0; extra_words.max(Solver::<T>::schedule_words(states, steps as usize))];
-    let mut memory = vec![0; Solver::<T>::memory_words(states)];
-    let mut solver = start(model, request, &mut memory)?;
+fn solve_wide<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+    let chosen = choose_method(model, request);
+    let is_ordered = chosen.method == Method::InPlace && !request.criterion.is_total();
+    if request.method == Method::Auto && is_ordered && renumber::SIZES.contains(&model.sweep_work())
+    {
+        return renumber::solve_in_sweep_order(model, &chosen);
+    }
+    if request.method == Method::Linear && request.criterion.is_total() {
+        // The total is built up from nothing, so the program's answer is checked against it.
+        let checked = solve_wide(model, &Request { method: Method::Auto, ..*request })?;
+        let values = linear::values(model, request)?;
+        let gaps = values.iter().zip(&checked.values).map(|(&a, &b)| distance(a, b));
+        let errors = gaps.zip(&checked.errors).map(|(gap, error)| gap + error).collect();
+        let solution = Solution { method: Method::Linear, values, errors, ..checked.clone() };
+        return Ok(judge(solution, model, request).filter(|s| s.converged).unwrap_or(checked));
+    }
+    solve_by(model, &chosen)
+}
+
+/// The work after which sweeps count as slow, if they can be.
+fn first_turn<T: Real>(model: MdpView<T>, criterion: Criterion) -> Option<u64> {
+    let can_be_slow = criterion.discount() > QUICK_DISCOUNT && Method::Exact.applies_to(criterion);
+    can_be_slow.then(|| FIRST_TURN.max(FIRST_SWEEPS * model.sweep_work()))
+}
+
+/// Solves in 64 bits by the request's method, with help from the exact one if need be.
+pub(super) fn solve_by<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+    let mut workspace = Workspace::default();
+    let mut sweeps = Sweeps::new(model, request, &mut workspace)?;
+    let mut rescue = Rescue::new(model, request.criterion);
     match request.method {
-        // The total reward has one method, which is both in place and a policy iteration.
-        _ if request.criterion.is_total() => {}
-        _ if steps > 0 => solver.keep_schedule(&mut extra)?,
-        Method::InPlace => solver.use_in_place_sweeps(&mut extra)?,
-        Method::Policy => solver.use_policy_iteration(0, &mut extra)?,
-        Method::Modified => solver.use_policy_iteration(PARTIAL_SWEEPS, &mut extra)?,
         // The sweep that follows checks the program's answer, and gives the bound.
-        Method::Linear => {
-            let values = linear::values(model, request.criterion)?;
-            solver.warm_start(&values.into_iter().map(T::from_f64).collect::<Vec<_>>())?;
+        Method::Linear => sweeps.warm_start(&linear::values(model, request)?)?,
+        Method::Exact => match rescue.take_turn(&sweeps, LONGEST_TURN)? {
+            Some(solution) => return Ok(solution),
+            None => return solve_wide(model, &Request { method: Method::Auto, ..*request }),
+        },
+        _ => {}
+    }
+    let mut turn = first_turn(model, request.criterion);
+    loop {
+        sweeps.run(turn)?;
+        let Some(work) = turn.filter(|_| !sweeps.has_ended()) else { break };
+        if let Some(solution) = rescue.take_turn(&sweeps, work)? {
+            return Ok(solution);
         }
-        Method::Auto | Method::Value => {}
+        turn = Some(2 * work);
     }
-    let mut solution = finish(&mut solver, model, request)?;
-    let actions_at = |left| (0..states as u32).map(|s| solver.action_at(left, s).ok()).collect();
-    solution.schedule = (1..=steps).rev().map(actions_at).collect();
-    if request.criterion.is_total() && request.method == Method::Linear {
-        let values = linear::values(model, request.criterion)?;
-        let gaps = values.iter().zip(&solution.values).map(|(a, b)| (a - b).abs());
-        solution.error_bound += gaps.fold(0.0, f64::max);
-        solution.converged &= request.tolerance == 0.0 || solution.error_bound <= request.tolerance;
-        solution.values = values;
+    match sweeps.solution().and_then(|solution| judge(solution, model, request)) {
+        Some(solution) if solution.converged => Ok(solution),
+        Some(solution) => Ok(rescue.take_turn(&sweeps, FIRST_TURN)?.unwrap_or(solution)),
+        None => rescue.take_turn(&sweeps, LONGEST_TURN)?.ok_or_else(|| sweeps.failure()),
     }
-    Ok(solution)
 }
 
-pub(super) fn start<'a, T: Real>(
-    model: MdpView<'a, T>,
-    request: &Request,
-    memory: &'a mut [u64],
-) -> Result<Solver<'a, T>> {
-    request.check()?;
-    let mut solver = match request.criterion {
-        criterion if criterion.is_total() => Solver::total(model, memory)?,
-        Criterion::Discounted(_) => Solver::new(model, memory)?,
-        Criterion::Average => Solver::average(model, memory)?,
-        Criterion::Horizon { steps, .. } => {
-            Solver::horizon(model, steps, memory).map_err(|_| {
-                Error::new(
-                    "limit",
-                    format!("a horizon of {steps} is too long for a model of this size"),
-                )
-            })?
+/// The exact method, started when it is first needed and dropped once it cannot help.
+struct Rescue {
+    exact: Option<Exact>,
+    can_help: bool,
+}
+
+impl Rescue {
+    fn new<T: Real>(model: MdpView<T>, criterion: Criterion) -> Self {
+        let can_help = Method::Exact.applies_to(criterion) && model.sweep_work() <= LARGEST_EXACT;
+        Self { exact: None, can_help }
+    }
+
+    fn take_turn<T: Real>(
+        &mut self,
+        sweeps: &Sweeps<T>,
+        work: u64,
+    ) -> std::result::Result<Option<Solution>, Refusal> {
+        if !self.can_help {
+            return Ok(None);
         }
+        let clock = Limit::until(sweeps.request.deadline);
+        match self.run(sweeps, &mut clock.at_most(work.min(LONGEST_TURN))) {
+            Err(Halt::Refused(refusal)) => Err(refusal),
+            Err(Halt::Paused) if clock.is_reached() => Err(Refusal::OutOfTime),
+            Err(Halt::Paused) if work < LONGEST_TURN => Ok(None),
+            outcome => {
+                *self = Self { exact: None, can_help: false };
+                Ok(outcome.ok().and_then(|solution| judge(solution, sweeps.model, &sweeps.request)))
+            }
+        }
+    }
+
+    fn run<T: Real>(
+        &mut self,
+        Sweeps { solver, model, request, .. }: &Sweeps<T>,
+        limit: &mut Limit,
+    ) -> std::result::Result<Solution, Halt> {
+        let hint = |state| solver.action(state).ok();
+        let exact = match self.exact.take() {
+            Some(exact) => exact,
+            None => Exact::new(Graph::new(*model), request.criterion, hint, limit)?,
+        };
+        self.exact.insert(exact).run(limit)
+    }
+}
+
+/// Solves in 32 bits, as firmware would. Bounds are loose there, so a doubtful answer is compared
+/// with the one in 64 bits.
+fn solve_narrow<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+    let mut known = None;
+    let mut truth = || -> Outcome {
+        if let Some(truth) = &known {
+            return Ok(Solution::clone(truth));
+        }
+        let (structure, numbers) = renumber::widened(model)?;
+        let plain = Request { deadline: request.deadline, ..Request::new(request.criterion) };
+        Ok(known.insert(solve_wide(MdpView::from_parts(&structure, &numbers)?, &plain)?).clone())
     };
-    solver.set_tolerance(T::from_f64(request.tolerance))?;
-    Ok(solver)
+    let (mut chosen, mut workspace) = (choose_method(model, request), Workspace::default());
+    let can_start_warm = !request.criterion.is_total();
+    if !can_start_warm && matches!(request.method, Method::Linear | Method::Exact) {
+        chosen.method = Method::InPlace;
+    }
+    let mut sweeps = Sweeps::new(model, &chosen, &mut workspace)?;
+    match chosen.method {
+        Method::Linear => sweeps.warm_start(&linear::values(model, request)?)?,
+        Method::Exact => sweeps.warm_start(&truth()?.values)?,
+        _ => {}
+    }
+    sweeps.run(first_turn(model, request.criterion))?;
+    if !sweeps.has_ended() && can_start_warm && request.method == Method::Auto {
+        let truth = truth()?;
+        if truth.method == Method::Exact {
+            sweeps.warm_start(&truth.values)?;
+            sweeps.request.method = Method::Exact;
+        }
+    }
+    sweeps.run(None)?;
+    check_narrow(&sweeps, truth)
 }
 
-/// Runs a solver to its end, and reads its answers.
-pub(super) fn finish<T: Real>(
-    solver: &mut Solver<T>,
+/// The answer of a run in 32 bits that has ended, if it is right.
+pub(super) fn check_narrow<T: Real>(
+    sweeps: &Sweeps<T>,
+    truth: impl FnOnce() -> Outcome,
+) -> Outcome {
+    let Sweeps { model, request, .. } = sweeps;
+    let found = sweeps.solution().filter(|found| found.error_bound().is_finite());
+    let Some(found) = found else { return truth().and(Err(Refusal::Narrow(None))) };
+    let converged = sweeps.outcome.is_ok();
+    let is_sure =
+        first_error(&found, *model, DEVICE_ACCURACY, |state| found.errors[state]).is_none();
+    if converged && (is_sure || request.tolerance > 0.0) {
+        return Ok(found);
+    }
+    let truth = truth()?;
+    let answer =
+        |solution: &Solution, state: usize| solution.gain.unwrap_or(solution.values[state]);
+    let error = |state| distance(answer(&found, state), answer(&truth, state));
+    match first_error(&truth, *model, DEVICE_ACCURACY, error) {
+        Some(state) => {
+            let (found, truth) = (answer(&found, state), answer(&truth, state));
+            Err(Refusal::Narrow(Some((state as u32, found, truth))))
+        }
+        None if converged || request.tolerance > 0.0 => Ok(Solution { converged, ..found }),
+        None => Err(Refusal::Narrow(None)),
+    }
+}
+
+/// The solution, if it meets the tolerance, or failing that is right by the default standard.
+fn judge<T: Real>(
+    mut solution: Solution,
     model: MdpView<T>,
     request: &Request,
-) -> Result<Solution> {
-    let no_answer = |cause| Err(Error::new("no_answer", cause));
-    let converged = match solver.run(UNLIMITED) {
-        Err(surmise::Error::NotConverged) => false,
-        Err(surmise::Error::Unbounded) => {
-            return no_answer(
-                "the total reward is unbounded: a cycle pays for ever, or some state never reaches \
-                 an end; use a discount below 1, --horizon or --average",
-            );
+) -> Option<Solution> {
+    for state in 0..solution.values.len() {
+        if is_idle(&solution, model, state) {
+            solution.values[state] = 0.0;
         }
-        Err(surmise::Error::Multichain) => {
-            return no_answer(
-                "the model is multichain: the average reward differs between states; use \
-                 --discount or --horizon",
-            );
-        }
-        Err(surmise::Error::NotFinite) => return no_answer("the values overflow"),
-        outcome => outcome.map(|_| true)?,
-    };
-    let states = 0..model.states();
-    let policy: Vec<_> = states.clone().map(|state| solver.action(state).ok()).collect();
-    let gain = solver.gain().ok().map(T::to_f64);
-    let is_relative = gain.is_some() && !policy.contains(&None);
-    let origin = if is_relative { solver.value(0)?.to_f64() } else { 0.0 };
-    let mut values = Vec::with_capacity(policy.len());
-    for state in states {
-        values.push(solver.value(state)?.to_f64() - origin);
     }
-    Ok(Solution {
-        method: request.method,
-        values,
-        policy,
-        schedule: Vec::new(),
-        action_values: Vec::new(),
-        gain,
-        error_bound: solver.error_bound()?.to_f64(),
-        converged,
-        sweeps: solver.sweeps(),
+    let meets_tolerance = solution.error_bound() <= request.tolerance;
+    // Backward induction rounds each value only beside those that it comes from.
+    let is_right = meets_tolerance
+        || matches!(request.criterion, Criterion::Horizon { .. })
+        || first_error(&solution, model, ACCURACY, |state| solution.errors[state]).is_none();
+    is_right
+        .then_some(Solution { converged: meets_tolerance || request.tolerance == 0.0, ..solution })
+}
+
+/// A state whose error is too large beside its own value or gain, whatever the other states' are.
+/// A value near 0 is measured against its action's reward, and against 1 if any reward is as large.
+fn first_error<T: Real>(
+    solution: &Solution,
+    model: MdpView<T>,
+    accuracy: f64,
+    error: impl Fn(usize) -> f64,
+) -> Option<usize> {
+    let reward = |pair| model.row(pair).map_or(0.0, |row| row.reward.to_f64().abs());
+    let [states, _, pairs, _] = model.sizes();
+    let unit = std::cell::LazyCell::new(|| (0..pairs).map(reward).fold(0.0, f64::max).min(1.0));
+    (0..states).find(|&state| {
+        let Some(action) = solution.policy[state] else { return false };
+        let size = solution.gain.unwrap_or(solution.values[state]).abs();
+        let own_reward = || model.find_pair(state as u32, action).map_or(0.0, reward);
+        let is_within = |size: f64| error(state) <= accuracy * size;
+        !(is_within(size)
+            || is_within(*unit)
+            || is_within(own_reward())
+            || is_idle(solution, model, state))
     })
+}
+
+/// Whether a state is never left and earns nothing, so that its value is 0 whatever the bound.
+fn is_idle<T: Real>(solution: &Solution, model: MdpView<T>, state: usize) -> bool {
+    let row = |action| model.row(model.find_pair(state as u32, action)?);
+    let is_free = |action| row(action).is_ok_and(|row| row.reward == T::ZERO);
+    solution.gain.is_none() && model.is_goal(state) && solution.policy[state].is_some_and(is_free)
+}
+
+/// Two traps are no distance apart.
+fn distance(a: f64, b: f64) -> f64 {
+    if a == b { 0.0 } else { (a - b).abs() }
 }

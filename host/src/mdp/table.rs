@@ -1,5 +1,7 @@
 //! The CSV `state,action,next_state,probability,reward`.
 
+use std::collections::BTreeMap;
+
 use super::{Mdp, Transition, numbering, slips};
 use crate::input::{
     Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, normalize_row,
@@ -60,6 +62,9 @@ const DONE: &[&str] = &["done", "terminated", "terminal", "is_done", "is_termina
 /// In place of a next state, for a transition that ends the episode. It is added to the state's
 /// number until that state is known to be an end itself.
 const ENDS: u32 = 1 << 31;
+
+/// Probabilities that sum to more than this are a pair's whole row, however they were rounded.
+const WHOLE_ROW: f64 = 0.95;
 
 struct Columns {
     state: usize,
@@ -155,9 +160,14 @@ impl Rows {
         }
         rows.outline.costs = columns.is_cost;
 
-        let [mut states, actions, targets] = spellings;
+        let [mut states, mut actions, targets] = spellings;
         let targets = states.append(targets);
-        let offsets = rows.name(&states, &actions, &targets, input)?;
+        let mut offsets = rows.name(&states, &actions, &targets, input);
+        if offsets.is_err() && rows.shows_that_spacing_matters(&states, &actions) {
+            (states.spacing_matters, actions.spacing_matters) = (true, true);
+            offsets = rows.name(&states, &actions, &targets, input);
+        }
+        let offsets = offsets?;
         let has_rows = rows.states_with_runs();
         rows.drop_unavailable(input)?;
         rows.normalize([&states, &actions], input)?;
@@ -249,6 +259,23 @@ impl Rows {
         self.runs.sort_unstable_by_key(|run| (run.state, run.action, run.offset));
         (self.outline.states, self.outline.actions) = (states.names, actions.names);
         Ok(states.offsets)
+    }
+
+    /// Whether two names such as `a b` and `a_b` are each complete without the other: two states
+    /// with as many actions as any has, or two actions of one state.
+    fn shows_that_spacing_matters(&self, states: &Spellings, actions: &Spellings) -> bool {
+        let mut sums = BTreeMap::<[u32; 2], f64>::new();
+        for run in &self.runs {
+            let probabilities = &self.probabilities[run.start as usize..run.end as usize];
+            *sums.entry(run.spellings).or_default() += probabilities.iter().sum::<f64>();
+        }
+        let whole: Vec<_> =
+            sums.into_iter().filter(|pair| pair.1 > WHOLE_ROW).map(|p| p.0).collect();
+        let by_state = || whole.chunk_by(|a, b| a[0] == b[0]);
+        let most = by_state().map(<[_]>::len).max();
+        let fullest = by_state().filter(|pairs| Some(pairs.len()) == most);
+        states.differ_in_spacing(fullest.map(|pairs| pairs[0][0]))
+            || by_state().any(|pairs| actions.differ_in_spacing(pairs.iter().map(|pair| pair[1])))
     }
 
     fn states_with_runs(&self) -> Vec<bool> {

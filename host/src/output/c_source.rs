@@ -68,7 +68,7 @@ pub fn header(name: &str, compiled: &Compiled) -> String {
         }
         if let Some(members) = &constant.members {
             writeln!(text, "#define {} {}", macros.claim(&own, "count"), members.len()).unwrap();
-            for (index, member) in members.iter().enumerate() {
+            for (index, member) in members.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
                 writeln!(text, "#define {} {index}", macros.claim(&own, member)).unwrap();
             }
         }

@@ -7,29 +7,61 @@ use surmise::pomdp::internal::{CONTROLLER_VERSION, CONTROLLER_WORDS, HANDLE_WORD
 use super::model::halves;
 use super::search::{MOST_NODES, check_nodes};
 use super::simulate::episode_steps;
-use super::{
-    Controller, DEFAULT_NODES, DEFAULT_SECONDS, DEFAULT_TOLERANCE, Limit, Node, Pomdp, Vector,
-};
-use super::{keep_best, point_based, search_controller, simulate};
+use super::{Controller, DEFAULT_NODES, DEFAULT_SECONDS, Limit, NamedPolicy, Node, Pomdp, Vector};
+use super::{keep_best, plan, point_based, search_controller, simulate};
 use crate::input::unknown_name;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, Model, Result};
 
+const FLAGS: [&str; 7] =
+    ["method", "discount", "horizon", "tolerance", "policy", "time-limit", "nodes"];
 const METHODS: [&str; 5] = ["auto", "point", "qmdp", "controller", "belief"];
 /// A policy's value is simulated for about this many work units, within a range of episodes.
 const SIMULATED_WORK: usize = 1_000_000_000;
+/// The share of the time limit for solving vectors. The rest is for choosing and simulating them.
+const SOLVING_SHARE: f64 = 0.8;
 
 pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
-    options.allow_only("a POMDP", &["method", "discount", "time-limit", "nodes"])?;
-    let discount = crate::mdp::check_discount(options.discount.unwrap_or(model.discount))?;
-    let model = &Pomdp { discount, ..model.clone() };
-    let mut limit = Limit::seconds(options.time_limit.unwrap_or(DEFAULT_SECONDS))?;
-    match (options.method.as_deref().unwrap_or("auto"), options.nodes) {
-        ("controller", _) | ("auto", Some(_)) => with_controller(model, options, &mut limit),
+    options.allow_only("a POMDP", &FLAGS)?;
+    let limit = &mut Limit::seconds(options.time_limit.unwrap_or(DEFAULT_SECONDS))?;
+    let model = &model.with_discount(options.discount, options.horizon)?;
+    let method = options.method.as_deref().unwrap_or("auto");
+    let is_settled = options.policy.is_some() || options.horizon.is_some();
+    if is_settled && (method != "auto" || options.nodes.is_some()) {
+        return Err(Error::new("usage", "--policy and --horizon take no --method or --nodes"));
+    }
+    if let Some(path) = &options.policy {
+        let file = Model::load_with(path, &options.read_options)?;
+        let policy =
+            file.require::<NamedPolicy>("a POMDP's policy")?.for_model(model, options.horizon);
+        let policy = policy.map_err(|error| error.in_file(path))?;
+        let Some(controller) = policy.controller() else {
+            return with_vectors(model, policy.vectors().unwrap_or_default(), options, limit);
+        };
+        let value = match options.horizon {
+            Some(steps) => controller.value_over(model, steps, &mut limit.with_grace()),
+            None => controller.value(model, &mut limit.with_grace())?,
+        };
+        return with_controller(model, (controller, value), options);
+    }
+    if let Some(steps) = options.horizon {
+        let (solved, controller) = plan(model, steps, limit)?;
+        let compiled = with_controller(model, (&controller, Some(solved.lower)), options)?;
+        return with_bounds(compiled, model, (solved.lower, solved.upper), options);
+    }
+    match (method, options.nodes) {
+        ("controller", _) | ("auto", Some(_)) => solve_controller(model, options, limit),
         ("point" | "qmdp" | "belief", Some(_)) => {
             Err(Error::new("usage", "--nodes applies only to --method controller"))
         }
-        ("auto" | "point", None) => with_vectors(model, options, &mut limit),
-        ("qmdp", None) => simulated(model, &model.qmdp()?, options),
+        ("auto" | "point", None) => {
+            // A limit that not even one vector fits is refused before any solving.
+            room_for_vectors(model, options)?;
+            let tolerance = model.tolerance(options.tolerance)?;
+            let solved = point_based(model, tolerance, 0, &mut limit.part(SOLVING_SHARE))?;
+            let compiled = with_vectors(model, &solved.vectors, options, limit)?;
+            with_bounds(compiled, model, (solved.lower, solved.upper), options)
+        }
+        ("qmdp", None) => simulated(model, &model.qmdp(&limit.with_grace())?, options, limit),
         ("belief", None) => belief_image(model, &[], options),
         (other, _) => {
             let cause = unknown_name("method", other, &METHODS).cause().to_owned();
@@ -38,8 +70,36 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
     }
 }
 
-fn with_vectors(model: &Pomdp, options: &CompileOptions, limit: &mut Limit) -> Result<Compiled> {
-    // A limit that not even one vector fits is refused before any solving.
+/// Reports the bounds on the optimum. If they are far apart, a flag must have asked for the best
+/// policy within a limit.
+fn with_bounds(
+    compiled: Compiled,
+    model: &Pomdp,
+    bounds: (f64, f64),
+    options: &CompileOptions,
+) -> Result<Compiled> {
+    let (near, far) = (model.as_written(bounds.0), model.as_written(bounds.1));
+    let (lower, upper) = (near.min(far), near.max(far));
+    let converged = model.is_converged(bounds, options.tolerance);
+    let is_limited = options.time_limit.is_some()
+        || options.max_flash.is_some()
+        || options.nodes.is_some()
+        || options.method.as_deref() == Some("controller");
+    if !converged && !is_limited {
+        let cause = format!(
+            "the policy has not converged: the optimum lies between {lower:.5e} and {upper:.5e}; take \
+             the best that a --time-limit finds, or accept the gap with a larger --tolerance"
+        );
+        return Err(Error::new("no_answer", cause));
+    }
+    Ok(compiled
+        .with_fact("lower", lower)
+        .with_fact("upper", upper)
+        .with_fact("converged", converged))
+}
+
+/// The number of vectors that fit.
+fn room_for_vectors(model: &Pomdp, options: &CompileOptions) -> Result<usize> {
     let blank = [Vector { action: 0, values: vec![0.0; model.states.len()] }];
     let least = belief_image(model, &blank, options).map_err(|error| {
         let hint =
@@ -47,31 +107,44 @@ fn with_vectors(model: &Pomdp, options: &CompileOptions, limit: &mut Limit) -> R
         Error::new("limit", format!("{}{hint}", error.cause()))
     })?;
     let bytes_each = size_of::<f32>() * (1 + model.states.len());
-    let room =
-        options.max_flash.map_or(usize::MAX, |most| 1 + (most - least.image_bytes()) / bytes_each);
-    let solved = point_based(model, DEFAULT_TOLERANCE, 0, limit)?;
-    let (lower, upper) = (model.as_written(solved.lower), model.as_written(solved.upper));
-    let compiled = if solved.vectors.len() <= room {
-        simulated(model, &solved.vectors, options)?
-    } else {
-        let whole = simulate(model, &solved.vectors, episodes(model, &solved.vectors), 0)?;
-        simulated(model, &keep_best(model, &solved.vectors, room)?, options)?
-            .with_fact("full_vectors", solved.vectors.len())
-            .with_fact("full_value", model.as_written(whole.mean))
-    };
-    Ok(compiled.with_fact("lower", lower.min(upper)).with_fact("upper", lower.max(upper)))
+    Ok(options.max_flash.map_or(usize::MAX, |most| 1 + (most - least.image_bytes()) / bytes_each))
 }
 
-fn episodes(model: &Pomdp, vectors: &[Vector]) -> usize {
+fn with_vectors(
+    model: &Pomdp,
+    vectors: &[Vector],
+    options: &CompileOptions,
+    limit: &Limit,
+) -> Result<Compiled> {
+    let room = options.max_flash.map_or(Ok(usize::MAX), |_| room_for_vectors(model, options))?;
+    if vectors.len() <= room {
+        return simulated(model, vectors, options, limit);
+    }
+    let limit = limit.with_grace();
+    let kept = keep_best(model, vectors, room, &limit)?;
+    let whole = simulate(model, vectors, trial(model, vectors, options), &limit.part(0.5))?;
+    Ok(simulated(model, &kept, options, &limit)?
+        .with_fact("full_vectors", vectors.len())
+        .with_fact("full_value", whole.map(|whole| model.as_written(whole.mean))))
+}
+
+/// The episodes, horizon and seed with which vectors are simulated.
+fn trial(model: &Pomdp, vectors: &[Vector], options: &CompileOptions) -> (usize, Option<u32>, u64) {
     let step = model.action_work() + model.states.len() * (8 + vectors.len() / 8) + 200;
-    (SIMULATED_WORK / (step * episode_steps(model.discount, 1e-4))).clamp(200, 4_000)
+    let episodes = SIMULATED_WORK / (step * episode_steps(model.discount, 1e-4));
+    (episodes.clamp(200, 4_000), options.horizon, 0)
 }
 
-fn simulated(model: &Pomdp, vectors: &[Vector], options: &CompileOptions) -> Result<Compiled> {
+fn simulated(
+    model: &Pomdp,
+    vectors: &[Vector],
+    options: &CompileOptions,
+    limit: &Limit,
+) -> Result<Compiled> {
     let compiled = belief_image(model, vectors, options)?.with_fact("vectors", vectors.len());
-    let value = simulate(model, vectors, episodes(model, vectors), 0)?;
-    let compiled = compiled.with_fact("value", model.as_written(value.mean));
-    Ok(compiled.with_fact("standard_error", value.standard_error))
+    let value = simulate(model, vectors, trial(model, vectors, options), &limit.with_grace())?;
+    let compiled = compiled.with_fact("value", value.map(|value| model.as_written(value.mean)));
+    Ok(compiled.with_fact("standard_error", value.map(|value| value.standard_error)))
 }
 
 /// The model, with vectors that are already chosen.
@@ -101,7 +174,11 @@ pub fn belief_image(
     Compiled::new(contents, options)
 }
 
-fn with_controller(model: &Pomdp, options: &CompileOptions, limit: &mut Limit) -> Result<Compiled> {
+fn solve_controller(
+    model: &Pomdp,
+    options: &CompileOptions,
+    limit: &mut Limit,
+) -> Result<Compiled> {
     let names = (&model.actions[..], &model.observations[..]);
     let blank =
         Controller { start: 0, nodes: vec![Node { action: 0, next: vec![0; names.1.len()] }] };
@@ -112,13 +189,22 @@ fn with_controller(model: &Pomdp, options: &CompileOptions, limit: &mut Limit) -
         options.max_flash.map(|most| (1 + (most - least) / 4 * 4 / bytes_each).min(MOST_NODES));
     let nodes = options.nodes.or(room).unwrap_or(DEFAULT_NODES).min(room.unwrap_or(usize::MAX));
     check_nodes(nodes)?;
-    let solved = point_based(model, DEFAULT_TOLERANCE, 0, &mut limit.part(0.5))?;
-    let controller = search_controller(model, &solved, nodes, 0, limit)?;
-    let (lower, upper) = (model.as_written(solved.lower), model.as_written(solved.upper));
-    Ok(controller_image(&controller, names, options)?
-        .with_fact("value", model.as_written(controller.value(model)?))
-        .with_fact("lower", lower.min(upper))
-        .with_fact("upper", lower.max(upper)))
+    let solved = point_based(model, model.tolerance(options.tolerance)?, 0, &mut limit.part(0.5))?;
+    let (controller, value) = search_controller(model, &solved, nodes, 0, limit)?;
+    let compiled = with_controller(model, (&controller, value), options)?;
+    let is_optimal =
+        value.is_some_and(|value| model.is_converged((value, solved.upper), options.tolerance));
+    Ok(with_bounds(compiled, model, (solved.lower, solved.upper), options)?
+        .with_fact("converged", is_optimal))
+}
+
+fn with_controller(
+    model: &Pomdp,
+    (controller, value): (&Controller, Option<f64>),
+    options: &CompileOptions,
+) -> Result<Compiled> {
+    let compiled = controller_image(controller, (&model.actions, &model.observations), options)?;
+    Ok(compiled.with_fact("value", value.map(|value| model.as_written(value))))
 }
 
 pub(super) fn controller_image(
@@ -142,10 +228,10 @@ pub(super) fn controller_image(
         numbers: &[],
         extras: Vec::new(),
         names: vec![&[], actions, observations],
-        constants: vec![
-            Constant::list("action", actions),
-            Constant::list("observation", observations),
-        ],
+        constants: [Constant::list("action", actions), Constant::list("observation", observations)]
+            .into_iter()
+            .chain(options.horizon.map(|steps| Constant::number("horizon", steps as usize)))
+            .collect(),
         memory_words: CONTROLLER_WORDS,
         work: 1,
     };

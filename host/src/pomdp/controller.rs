@@ -1,5 +1,7 @@
 //! Finite-state controllers, and their exact values.
 
+use std::collections::BTreeMap;
+
 use super::model::{dot, sparse};
 use super::{Limit, Pomdp};
 use crate::Result;
@@ -19,64 +21,108 @@ pub struct Controller {
 
 /// A value for each node and state.
 pub(super) type Table = Vec<Vec<f64>>;
+/// A mass for each state, in the nodes that have any.
+type Masses = BTreeMap<usize, Vec<f64>>;
+
+/// Values are final at this precision, beside the rewards.
+pub(super) const FULL_PRECISION: f64 = 1e-11;
 
 impl Controller {
-    /// The value of the start belief, to about ten digits.
-    pub fn value(&self, model: &Pomdp) -> Result<f64> {
+    /// The value of the start belief, to about ten digits, unless the limit comes first.
+    pub fn value(&self, model: &Pomdp, limit: &mut Limit) -> Result<Option<f64>> {
         model.effective_horizon()?;
         let mut values = vec![vec![0.0; model.states.len()]; self.nodes.len()];
-        self.evaluate(model, &mut values, 1e-11, &mut Limit::work(u64::MAX));
-        Ok(dot(&sparse(&model.start), &values[self.start]))
+        let is_settled = self.evaluate(model, &mut values, FULL_PRECISION, limit);
+        Ok(is_settled.then(|| dot(&sparse(&model.start), &values[self.start])))
     }
 
-    /// Iterates `values` in place until their error is below `precision`, beside the rewards.
+    /// What the first so many steps earn from the start belief, unless the limit comes first.
+    pub fn value_over(&self, model: &Pomdp, steps: u32, limit: &mut Limit) -> Option<f64> {
+        let (mut masses, mut total) = (Masses::from([(self.start, model.start.clone())]), 0.0);
+        for _ in 0..steps {
+            for (&node, masses) in &masses {
+                total += dot(&sparse(masses), model.rows(&model.rewards, self.nodes[node].action));
+            }
+            let mut next = Masses::new();
+            for (&node, masses) in &masses {
+                self.pass_on(model, node, masses, |node, state, mass| {
+                    next.entry(node).or_insert_with(|| vec![0.0; masses.len()])[state] += mass;
+                });
+                (!limit.is_reached()).then_some(())?;
+            }
+            masses = next;
+        }
+        Some(total)
+    }
+
+    /// Takes a node's action in states with these masses, and shows `receive` each discounted mass
+    /// that arrives, with its node and state.
+    fn pass_on(
+        &self,
+        model: &Pomdp,
+        node: usize,
+        masses: &[f64],
+        mut receive: impl FnMut(usize, usize, f64),
+    ) {
+        let (node, mut arrivals) = (&self.nodes[node], vec![0.0; masses.len()]);
+        for (row, mass) in model.rows(&model.transitions, node.action).iter().zip(masses) {
+            row.iter().for_each(|&(next, p)| arrivals[next as usize] += model.discount * mass * p);
+        }
+        for (state, row) in model.rows(&model.emissions, node.action).iter().enumerate() {
+            for &(seen, p) in row.iter().filter(|_| arrivals[state] > 0.0) {
+                receive(node.next[seen as usize], state, arrivals[state] * p);
+            }
+        }
+    }
+
+    /// Iterates `values` in place until each error is below `precision`, beside the rewards and
+    /// its own value. Gives false if the limit comes first.
     pub(super) fn evaluate(
         &self,
         model: &Pomdp,
         values: &mut Table,
         precision: f64,
         limit: &mut Limit,
-    ) {
-        let (low, high) = model.reward_range();
+    ) -> bool {
         let horizon = 1.0 / (1.0 - model.discount);
-        let enough = low.abs().max(high.abs()) * (precision / horizon).max(1e-14 * horizon);
-        let (mut change, work) = (f64::INFINITY, model.action_work());
-        while change > enough {
-            change = 0.0;
+        let share = (precision / horizon).max(1e-14 * horizon);
+        let differ =
+            |(a, b): (&f64, &f64)| (a - b).abs() > share * (model.scale.unit + a.abs() / horizon);
+        let (mut is_moving, work) = (true, model.action_work());
+        while std::mem::take(&mut is_moving) {
             for (index, node) in self.nodes.iter().enumerate() {
+                if limit.is_reached() {
+                    return false;
+                }
                 let later: Vec<_> = node.next.iter().map(|&next| &values[next][..]).collect();
                 let new = model.back_up(node.action, |seen, state| later[seen][state]);
-                change =
-                    new.iter().zip(&values[index]).fold(change, |c, (a, b)| c.max((a - b).abs()));
+                is_moving = is_moving || new.iter().zip(&values[index]).any(differ);
                 values[index] = new;
+                limit.spend(2 * work + 100);
             }
-            limit.spend(self.nodes.len() * (2 * work + 100));
         }
+        true
     }
 
     /// The discounted number of visits to each node and state, roughly.
     pub(super) fn occupancy(&self, model: &Pomdp, limit: &mut Limit) -> Table {
-        let empty = vec![vec![0.0; model.states.len()]; self.nodes.len()];
-        let (mut total, mut waiting) = (empty.clone(), empty);
+        let none = vec![0.0; model.states.len()];
+        let mut total = vec![none.clone(); self.nodes.len()];
+        let mut waiting = total.clone();
         waiting[self.start].clone_from(&model.start);
         let work = model.action_work();
         while waiting.iter().flatten().sum::<f64>() > 1e-3 {
-            for (index, node) in self.nodes.iter().enumerate() {
-                let mut arrivals = vec![0.0; model.states.len()];
-                for (state, row) in model.rows(&model.transitions, node.action).iter().enumerate() {
-                    let mass = std::mem::take(&mut waiting[index][state]);
-                    total[index][state] += mass;
-                    row.iter().for_each(|&(next, p)| {
-                        arrivals[next as usize] += model.discount * mass * p
-                    });
-                }
-                for (state, row) in model.rows(&model.emissions, node.action).iter().enumerate() {
-                    for &(seen, p) in row {
-                        waiting[node.next[seen as usize]][state] += arrivals[state] * p;
-                    }
+            for node in 0..self.nodes.len() {
+                let masses = std::mem::replace(&mut waiting[node], none.clone());
+                total[node].iter_mut().zip(&masses).for_each(|(total, mass)| *total += mass);
+                self.pass_on(model, node, &masses, |node, state, mass| {
+                    waiting[node][state] += mass
+                });
+                limit.spend(2 * work + 100);
+                if limit.is_reached() {
+                    return total;
                 }
             }
-            limit.spend(self.nodes.len() * (2 * work + 100));
         }
         total
     }

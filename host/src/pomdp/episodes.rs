@@ -58,10 +58,11 @@ pub fn learn_controller(
             (0..4 * nodes * observations).for_each(|_| learner.mutate(&mut first));
         }
         let rival = learner.climb(first);
-        let seeds = learner.seeds(TEST_EPISODES);
+        let (seeds, end) = (learner.seeds(TEST_EPISODES), learner.limit.with_grace());
+        let seeds = seeds.iter().take_while(|_| !end.is_reached());
         let mut lead = |&seed: &u64| learner.play(&rival, seed) - learner.play(&champion, seed);
         failures += 1;
-        if rival.trimmed() != champion.trimmed() && seeds.iter().map(&mut lead).sum::<f64>() > 0.0 {
+        if rival.trimmed() != champion.trimmed() && seeds.map(&mut lead).sum::<f64>() > 0.0 {
             (champion, failures) = (rival, 0);
         }
     }
@@ -105,7 +106,8 @@ impl<E: Episodes> Learner<'_, E> {
 
     fn climb(&mut self, mut parent: Controller) -> Controller {
         let seeds = self.seeds(TRAINING_EPISODES);
-        let mut returns: Vec<_> = seeds.iter().map(|&seed| self.play(&parent, seed)).collect();
+        let play = |&seed: &u64| (!self.limit.is_reached()).then(|| self.play(&parent, seed));
+        let mut returns: Vec<_> = seeds.iter().map_while(play).collect();
         let (mut shape, mut stalled) = (parent.trimmed(), 0);
         let patience = PATIENCE * parent.nodes.len() * (1 + parent.nodes[0].next.len());
         while stalled < patience && !self.limit.is_reached() {
@@ -114,21 +116,28 @@ impl<E: Episodes> Learner<'_, E> {
             (0..=self.random.below(4)).for_each(|_| self.mutate(&mut mutant));
             if mutant.trimmed() == shape {
                 parent = mutant;
-            } else if let Some(leads) = self.race(&mutant, &seeds, &returns) {
-                stalled = if leads.iter().sum::<f64>() > 0.0 { 0 } else { stalled };
-                returns.iter_mut().zip(leads).for_each(|(own, lead)| *own += lead);
+            } else if let Some((lead, own)) = self.race(&mutant, &seeds, &returns) {
+                stalled = if lead > 0.0 { 0 } else { stalled };
+                returns[..own.len()].copy_from_slice(&own);
                 (shape, parent) = (mutant.trimmed(), mutant);
             }
         }
         parent
     }
 
-    /// The mutant's lead in each episode, unless it does worse. One that starts out just like its
-    /// parent is taken to be the same.
-    fn race(&mut self, mutant: &Controller, seeds: &[u64], returns: &[f64]) -> Option<Vec<f64>> {
-        let mut leads = Vec::new();
+    /// The mutant's total lead and its returns, unless it does worse. One that starts out just like
+    /// its parent is taken to be the same.
+    fn race(
+        &mut self,
+        mutant: &Controller,
+        seeds: &[u64],
+        returns: &[f64],
+    ) -> Option<(f64, Vec<f64>)> {
+        let (mut leads, mut own) = (Vec::new(), Vec::new());
         for (&seed, parent) in seeds.iter().zip(returns) {
-            let lead = self.play(mutant, seed) - parent;
+            let earned = (!self.limit.is_reached()).then(|| self.play(mutant, seed))?;
+            let lead = earned - parent;
+            own.push(earned);
             leads.push(if lead.abs() <= 1e-12 * parent.abs() { 0.0 } else { lead });
             if leads.len() >= FIRST_LOOK && leads.len().is_power_of_two() {
                 let lead = Estimate::of(&leads);
@@ -136,10 +145,11 @@ impl<E: Episodes> Learner<'_, E> {
                     return None;
                 }
                 if leads.len() == 4 * FIRST_LOOK && leads.iter().all(|&lead| lead == 0.0) {
-                    return Some(leads);
+                    return Some((0.0, own));
                 }
             }
         }
-        (leads.iter().sum::<f64>() >= 0.0).then_some(leads)
+        let lead = leads.iter().sum::<f64>();
+        (lead >= 0.0).then_some((lead, own))
     }
 }

@@ -20,6 +20,8 @@ pub struct Vector {
 #[derive(Clone, Default)]
 pub(super) struct VectorSet {
     vectors: Vec<Vector>,
+    /// The copy holds differences from these values, which rank alike and round less.
+    origin: Vec<f64>,
     /// For each block of vectors, a row for each state.
     blocks: Vec<Vec<[f32; BLOCK]>>,
 }
@@ -46,12 +48,19 @@ impl VectorSet {
         if lane == 0 {
             self.blocks.push(vec![[f32::MIN / 2.0; BLOCK]; vector.values.len()]);
         }
-        let origin = self.vectors.first().unwrap_or(&vector);
-        // Differences from the first vector rank alike, and round less.
-        for (state, row) in self.blocks[block].iter_mut().enumerate() {
-            row[lane] = (vector.values[state] - origin.values[state]) as f32;
-        }
+        self.origin.resize(vector.values.len(), f64::NEG_INFINITY);
         self.vectors.push(vector);
+        let place = block * BLOCK + lane;
+        for (state, origin) in self.origin.iter_mut().enumerate() {
+            // An origin that includes a penalty would leave no digits for the better values.
+            let value = self.vectors[place].values[state];
+            let is_sunk = value - *origin > 2.0 * value.abs();
+            *origin = if is_sunk { value } else { *origin };
+            for place in if is_sunk { 0 } else { place }..=place {
+                let difference = (self.vectors[place].values[state] - *origin) as f32;
+                self.blocks[place / BLOCK][state][place % BLOCK] = difference.max(f32::MIN / 4.0);
+            }
+        }
     }
 
     /// The place of the best vector at `belief`, and its value.
@@ -105,7 +114,9 @@ impl LowerBound {
             let worst =
                 model.rows(&model.rewards, action).iter().copied().fold(f64::INFINITY, f64::min);
             let mut values = vec![worst * horizon; model.states.len()];
-            for _ in 0..(15.0 * horizon) as usize {
+            // Each horizon's worth of steps takes a factor of e from the pessimistic start.
+            let factors = 15.0 + (worst.abs() / model.scale.unit).max(1.0).ln();
+            for _ in 0..(factors * horizon) as usize {
                 values = model.back_up(action, |_, state| values[state]);
                 limit.spend(work);
                 if limit.is_reached() {
@@ -186,6 +197,10 @@ impl LowerBound {
         let mut kept = std::mem::take(&mut self.used);
         for witness in self.witnesses.iter().chain([start]) {
             limit.spend(self.vectors.work(witness));
+            if limit.is_reached() {
+                self.used = kept;
+                return;
+            }
             kept[self.vectors.best(witness).0] = true;
         }
         let all = std::mem::take(&mut self.vectors).vectors.into_iter();

@@ -5,11 +5,12 @@ mod compile;
 mod controller;
 mod episodes;
 mod exact;
-mod limit;
 mod lower;
 mod model;
 mod point_based;
 mod policy;
+mod pruning;
+mod scale;
 mod search;
 mod simulate;
 mod upper;
@@ -17,8 +18,7 @@ mod upper;
 pub use compile::belief_image;
 pub use controller::{Controller, Node};
 pub use episodes::{Episodes, learn_controller};
-pub use exact::{expand, value_iteration};
-pub use limit::Limit;
+pub use exact::{expand, plan, value_iteration};
 pub use lower::Vector;
 pub use model::{Pomdp, Sparse};
 pub use point_based::{Bounds, point_based};
@@ -27,10 +27,9 @@ pub use search::search_controller;
 pub use simulate::{Estimate, World, keep_best, simulate};
 
 use crate::input::Source;
-use crate::{Model, Result};
+pub use crate::mdp::Limit;
+use crate::{Error, Model, Result};
 
-/// The width of the interval at which solving stops, unless another is asked for.
-pub const DEFAULT_TOLERANCE: f64 = 1e-3;
 /// The seconds that solving may take, unless others are given.
 pub const DEFAULT_SECONDS: f64 = 10.0;
 /// The size of a controller, unless another is asked for.
@@ -40,6 +39,10 @@ pub const DEFAULT_NODES: usize = 10;
 pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
     match source.extension().as_str() {
         "pomdp" | "mdp" => cassandra::read(source).map(Some),
+        "json" if crate::mdp::Policy::is_saved_in(source) => Err(Error::new(
+            "unsupported",
+            "an MDP's policy needs its model: give that first, and this file as --policy",
+        )),
         "json" => Ok(NamedPolicy::read(source)?.map(Model::new)),
         _ => Ok(None),
     }

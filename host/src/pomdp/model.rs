@@ -4,15 +4,21 @@ use serde_json::{Value, json};
 use surmise::Real;
 
 use super::Vector;
+use super::scale::Scale;
 use crate::input::{NameList, narrow_probability};
-use crate::mdp::{self, Mdp, Transition};
+use crate::mdp::{Criterion, Limit, Mdp, Request, Transition, check_discount, check_tolerance};
 use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 
 /// Positive probabilities, in order of their indices.
 pub type Sparse = Vec<(u32, f64)>;
 
-/// Belief entries below this are dropped while solving, which moves no bound visibly.
+/// A belief entry is dropped while solving if it is worth less than this, beside the rewards.
 const NEGLIGIBLE: f64 = 1e-14;
+/// The width of the interval at which solving stops, unless another is asked for. It is at most
+/// a share of the rewards, and a smaller share of the value is always enough.
+const DEFAULT_TOLERANCE: f64 = 1e-3;
+const SHARE_OF_REWARDS: f64 = 1e-2;
+const SHARE_OF_VALUE: f64 = 1e-6;
 
 /// Σ probability·value.
 pub(super) fn dot(sparse: &[(u32, f64)], values: &[f64]) -> f64 {
@@ -29,7 +35,9 @@ pub struct Pomdp {
     pub states: NameList,
     pub actions: NameList,
     pub observations: NameList,
+    /// 1 if none was given.
     pub discount: f64,
+    pub has_discount: bool,
     /// Whether the file gave costs, which are stored as negative rewards.
     pub costs: bool,
     pub start: Vec<f64>,
@@ -38,6 +46,7 @@ pub struct Pomdp {
     pub emissions: Vec<Sparse>,
     /// Means over what follows.
     pub rewards: Vec<f64>,
+    pub(super) scale: Scale,
 }
 
 /// An observation that can follow an action, and the belief after it.
@@ -62,6 +71,30 @@ impl Pomdp {
         if self.costs { 0.0 - reward } else { reward }
     }
 
+    /// The model with the discount of a flag, or else its own. Only a horizon can do without.
+    pub fn with_discount(&self, discount: Option<f64>, horizon: Option<u32>) -> Result<Self> {
+        if !self.has_discount && discount.is_none() && horizon.is_none() {
+            return Err(Error::new(
+                "model",
+                "there is no `discount:` line; add one, or give --discount",
+            ));
+        }
+        let discount = check_discount(discount.unwrap_or(self.discount))?;
+        Ok(Self { discount, has_discount: true, ..self.clone() })
+    }
+
+    /// The tolerance that was asked for, or the default.
+    pub fn tolerance(&self, asked: Option<f64>) -> Result<f64> {
+        let default = DEFAULT_TOLERANCE.min(SHARE_OF_REWARDS * self.scale.ordinary);
+        check_tolerance(asked.unwrap_or(default))
+    }
+
+    /// Whether an interval is as narrow as was asked for, or by default should be.
+    pub fn is_converged(&self, (lower, upper): (f64, f64), asked: Option<f64>) -> bool {
+        let relative = if asked.is_none() { SHARE_OF_VALUE * upper.abs() } else { 0.0 };
+        self.tolerance(asked).is_ok_and(|tolerance| upper - lower <= tolerance.max(relative))
+    }
+
     /// One action's rows of a table.
     pub(super) fn rows<'a, R>(&self, table: &'a [R], action: usize) -> &'a [R] {
         &table[action * self.states.len()..][..self.states.len()]
@@ -73,16 +106,12 @@ impl Pomdp {
         entries / self.actions.len()
     }
 
-    /// The lowest and highest reward.
-    pub(super) fn reward_range(&self) -> (f64, f64) {
-        let widen = |(low, high): (f64, f64), &reward: &f64| (low.min(reward), high.max(reward));
-        self.rewards.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
-    }
-
     /// An allowance for rounding, and for negligible belief entries, in a value over so many steps.
-    pub(super) fn slack(&self, steps: f64) -> f64 {
-        let (low, high) = self.reward_range();
-        NEGLIGIBLE * (self.states.len() + 16) as f64 * low.abs().max(high.abs()) * steps * steps
+    pub(super) fn slack(&self, steps: f64, value: f64) -> f64 {
+        NEGLIGIBLE
+            * (self.states.len() + 16) as f64
+            * steps
+            * (self.scale.unit * steps + value.abs())
     }
 
     /// 1/(1 − discount), for solvers that look infinitely far.
@@ -120,12 +149,13 @@ impl Pomdp {
                 belief.push((state, mass * likelihood));
             }
         }
+        let negligible = NEGLIGIBLE * self.scale.unit / self.scale.largest;
         let branch = |(observation, mut belief): (usize, Sparse)| {
             let probability: f64 = belief.iter().map(|entry| entry.1).sum();
             let scale = 1.0 / probability;
             belief.retain_mut(|entry| {
                 entry.1 *= scale;
-                entry.1 > NEGLIGIBLE
+                entry.1 > negligible
             });
             (probability > f64::MIN_POSITIVE).then_some(Branch { observation, probability, belief })
         };
@@ -157,15 +187,23 @@ impl Pomdp {
             }
         }
         let (states, actions) = (self.states.clone(), self.actions.clone());
-        Mdp { states, actions, transitions, discount: Some(self.discount), costs: self.costs }
+        Mdp {
+            states,
+            actions,
+            transitions,
+            discount: self.has_discount.then_some(self.discount),
+            costs: self.costs,
+        }
     }
 
     /// A vector for each action, as if the state became visible after it (Littman, Cassandra and
     /// Kaelbling 1995). They bound the optimum from above.
-    pub fn qmdp(&self) -> Result<Vec<Vector>> {
+    pub fn qmdp(&self, limit: &Limit) -> Result<Vec<Vector>> {
         self.effective_horizon()?;
-        let solution = mdp::solve::<f64>(&self.visible(), self.discount, 0.0)?;
-        let later = |_, state: usize| solution.values[state] + solution.error_bound;
+        let request = Request::new(Criterion::Discounted(self.discount));
+        let solution =
+            self.visible().solve::<f64>(&Request { deadline: limit.deadline(), ..request })?;
+        let later = |_, state: usize| solution.values[state] + solution.errors[state];
         let vector = |action| Vector { action, values: self.back_up(action, later) };
         Ok((0..self.actions.len()).map(vector).collect())
     }
@@ -212,7 +250,9 @@ impl Pomdp {
         for entry in transitions.iter().chain(&emissions) {
             numbers.push(narrow(&entry.1)?);
         }
-        numbers.extend(vectors.iter().flat_map(|vector| &vector.values).map(|&v| T::from_f64(v)));
+        // A penalty that fits can add up to one that does not, and is no less forbidding when cut.
+        let values = vectors.iter().flat_map(|vector| &vector.values);
+        numbers.extend(values.map(|&value| T::from_f64(value.max(f64::from(f32::MIN / 2.0)))));
         if numbers.iter().any(|number| !number.is_finite()) {
             return Err(Error::new("limit", "the rewards are too large for 32 bits"));
         }
@@ -238,7 +278,7 @@ impl ModelKind for Pomdp {
             "actions": self.actions.len(),
             "observations": self.observations.len(),
             "transitions": self.transitions.iter().map(Vec::len).sum::<usize>(),
-            "discount": self.discount,
+            "discount": self.has_discount.then_some(self.discount),
             "values": if self.costs { "cost" } else { "reward" },
         })
     }

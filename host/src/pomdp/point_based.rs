@@ -11,7 +11,7 @@ use super::model::sparse;
 use super::simulate::draw;
 use super::upper::UpperBound;
 use super::{Limit, Pomdp, Sparse, Vector};
-use crate::Result;
+use crate::{Error, Result};
 
 /// A search trial tries to narrow the gap at the start to this share.
 const TRIAL_TARGET: f64 = 0.9;
@@ -43,19 +43,24 @@ struct Search<'a> {
 /// Solves until the interval is within `tolerance`, or the limit is reached.
 pub fn point_based(model: &Pomdp, tolerance: f64, seed: u64, limit: &mut Limit) -> Result<Bounds> {
     let horizon = model.effective_horizon()?;
-    let (start, slack) = (sparse(&model.start), model.slack(horizon));
+    if !(model.scale.largest * horizon).is_finite() {
+        return Err(Error::new("no_answer", "the values overflow"));
+    }
+    let start = sparse(&model.start);
     let lower = LowerBound::blind(model, &start, &mut limit.part(0.1));
-    let upper = UpperBound::informed(model, &mut limit.part(0.2))?;
+    let upper = UpperBound::informed(model, horizon, &mut limit.part(0.2));
     let mut search =
         Search { model, start, lower, upper, limit, random: Random::new(seed), margin: 0.0 };
     let mut searched = 0;
     loop {
         let (start, limit) = (&search.start, &mut *search.limit);
         let (lower, upper) = (search.lower.value(start, limit), search.upper.value(start, limit));
-        let gap = upper - lower;
-        if gap + 2.0 * slack <= tolerance || gap <= 1e3 * slack || limit.is_reached() {
-            let vectors = search.lower.vectors.to_vec();
-            return Ok(Bounds { lower: lower - slack, upper: upper + slack, vectors });
+        let (gap, slack) = (upper - lower, model.slack(horizon, upper));
+        let enough = if tolerance > 4.0 * slack { tolerance - 3.0 * slack } else { 1e3 * slack };
+        if gap <= enough || limit.is_reached() {
+            let (lower, vectors) =
+                (lower - model.slack(horizon, lower), search.lower.vectors.to_vec());
+            return Ok(Bounds { lower, upper: upper + slack, vectors });
         }
         search.margin = 0.01 * gap / horizon;
         let before = limit.spent();

@@ -3,6 +3,7 @@
 //! `{"kind": "alpha_vectors", "states": […], "actions": […], "observations": […], "vectors":
 //! [{"action": name, "values": […]}]}`, or with `"kind": "controller"`, `"start"` and `"nodes":
 //! [{"action": name, "next": {observation: node}}]`. Values are rewards, even if the model has costs.
+//! A plan for a horizon has the first step's vectors, and `"horizon"`, `"start"` and `"nodes"`.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,28 @@ use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 pub enum Policy {
     Vectors(Vec<Vector>),
     Controller(Controller),
+    /// For a horizon: the first step's vectors, and a controller that plays every step.
+    Plan {
+        steps: u32,
+        vectors: Vec<Vector>,
+        controller: Controller,
+    },
+}
+
+impl Policy {
+    pub fn vectors(&self) -> Option<&[Vector]> {
+        match self {
+            Self::Vectors(vectors) | Self::Plan { vectors, .. } => Some(vectors),
+            Self::Controller(_) => None,
+        }
+    }
+
+    pub fn controller(&self) -> Option<&Controller> {
+        match self {
+            Self::Controller(controller) | Self::Plan { controller, .. } => Some(controller),
+            Self::Vectors(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,9 +70,16 @@ impl NamedPolicy {
         }
     }
 
-    /// The policy, if it names what `model` does, in the same order.
-    pub fn for_model(&self, model: &Pomdp) -> Result<&Policy> {
-        let needs_states = matches!(self.policy, Policy::Vectors(_));
+    /// The policy, if it names what `model` does, in the same order, and suits the horizon.
+    pub fn for_model(&self, model: &Pomdp, horizon: Option<u32>) -> Result<&Policy> {
+        if let Policy::Plan { steps, .. } = self.policy
+            && horizon != Some(steps)
+        {
+            let cause =
+                format!("the policy is a plan for {steps} steps, so it needs --horizon {steps}");
+            return Err(Error::new("model", cause));
+        }
+        let needs_states = self.policy.vectors().is_some();
         let fits = self.actions == model.actions
             && self.observations == model.observations
             && (!needs_states || self.states == model.states);
@@ -84,7 +114,7 @@ impl NamedPolicy {
                 item["action"].as_str().ok_or_else(|| fault("an \"action\" in each entry"))?,
             )
         };
-        let policy = if kind == "controller" {
+        let controller = || -> Result<_> {
             let items = list(&json, "nodes")?;
             let node_number =
                 |json: &Value| json.as_u64().map(|n| n as usize).filter(|&n| n < items.len());
@@ -96,11 +126,12 @@ impl NamedPolicy {
                 Ok(Node { action: action(item)?, next: next.collect::<Result<_>>()? })
             };
             let start = node_number(&json["start"]).ok_or_else(|| fault("a \"start\" node"))?;
-            Policy::Controller(Controller {
+            Ok(Controller {
                 start,
                 nodes: items.iter().enumerate().map(node).collect::<Result<_>>()?,
             })
-        } else {
+        };
+        let vectors = || -> Result<Vec<_>> {
             let vector = |item: &Value| {
                 let values: Option<Vec<_>> =
                     list(item, "values")?.iter().map(Value::as_f64).collect();
@@ -110,49 +141,47 @@ impl NamedPolicy {
                     values: values.ok_or_else(|| fault("a value for each state in each vector"))?,
                 })
             };
-            Policy::Vectors(list(&json, "vectors")?.iter().map(vector).collect::<Result<_>>()?)
+            list(&json, "vectors")?.iter().map(vector).collect()
+        };
+        let policy = match json.get("horizon") {
+            _ if kind == "controller" => Policy::Controller(controller()?),
+            None => Policy::Vectors(vectors()?),
+            Some(steps) => {
+                let steps = steps.as_u64().and_then(|steps| u32::try_from(steps).ok());
+                let steps = steps.ok_or_else(|| fault("a whole number as its \"horizon\""))?;
+                Policy::Plan { steps, vectors: vectors()?, controller: controller()? }
+            }
         };
         Ok(Some(Self { states, actions, observations, policy }))
     }
 
     pub fn json(&self) -> Value {
         let (actions, observations) = (&self.actions[..], &self.observations[..]);
-        match &self.policy {
-            Policy::Vectors(vectors) => {
-                let vector = |v: &Vector| json!({"action": actions[v.action], "values": v.values});
-                json!({
-                    "kind": "alpha_vectors",
-                    "states": &self.states[..],
-                    "actions": actions,
-                    "observations": observations,
-                    "vectors": vectors.iter().map(vector).collect::<Value>(),
-                })
-            }
-            Policy::Controller(controller) => {
-                let node = |node: &Node| {
-                    let next =
-                        observations.iter().cloned().zip(node.next.iter().map(|&next| next.into()));
-                    json!({"action": actions[node.action], "next": next.collect::<Map<_, _>>()})
-                };
-                json!({
-                    "kind": "controller",
-                    "actions": actions,
-                    "observations": observations,
-                    "start": controller.start,
-                    "nodes": controller.nodes.iter().map(node).collect::<Value>(),
-                })
-            }
+        let mut json =
+            json!({"kind": "controller", "actions": actions, "observations": observations});
+        if let Some(vectors) = self.policy.vectors() {
+            let vector = |v: &Vector| json!({"action": actions[v.action], "values": v.values});
+            (json["kind"], json["states"]) = ("alpha_vectors".into(), self.states[..].into());
+            json["vectors"] = vectors.iter().map(vector).collect();
         }
+        if let Policy::Plan { steps, .. } = self.policy {
+            json["horizon"] = steps.into();
+        }
+        if let Some(controller) = self.policy.controller() {
+            let node = |node: &Node| {
+                let next =
+                    observations.iter().cloned().zip(node.next.iter().map(|&next| next.into()));
+                json!({"action": actions[node.action], "next": next.collect::<Map<_, _>>()})
+            };
+            json["start"] = controller.start.into();
+            json["nodes"] = controller.nodes.iter().map(node).collect();
+        }
+        json
     }
 
     fn controller(&self) -> Result<&Controller> {
-        match &self.policy {
-            Policy::Controller(controller) => Ok(controller),
-            Policy::Vectors(_) => Err(Error::new(
-                "unsupported",
-                "alpha vectors need their model; use the POMDP's own file",
-            )),
-        }
+        let cause = "alpha vectors need their model: give that first, and this file as --policy";
+        self.policy.controller().ok_or_else(|| Error::new("unsupported", cause))
     }
 }
 
@@ -163,7 +192,9 @@ impl ModelKind for NamedPolicy {
 
     fn facts(&self) -> Value {
         let (kind, key, size) = match &self.policy {
-            Policy::Vectors(vectors) => ("alpha_vectors", "vectors", vectors.len()),
+            Policy::Vectors(vectors) | Policy::Plan { vectors, .. } => {
+                ("alpha_vectors", "vectors", vectors.len())
+            }
             Policy::Controller(controller) => ("controller", "nodes", controller.nodes.len()),
         };
         json!({"kind": kind, key: size, "actions": self.actions.len(), "observations": self.observations.len()})

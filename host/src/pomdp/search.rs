@@ -6,7 +6,7 @@
 
 use surmise::Random;
 
-use super::controller::Table;
+use super::controller::{FULL_PRECISION, Table};
 use super::lower::VectorSet;
 use super::model::{dot, sparse};
 use super::simulate::{choose, visited};
@@ -43,21 +43,20 @@ struct Search<'a> {
     limit: &'a mut Limit,
 }
 
-/// A controller with at most so many nodes. `solved` gives the policy to imitate, and a value
-/// that is good enough.
+/// A controller with at most so many nodes, and its value if there was time to find it. `solved`
+/// gives the policy to imitate, and a value that is good enough.
 pub fn search_controller(
     model: &Pomdp,
     solved: &Bounds,
     nodes: usize,
     seed: u64,
     limit: &mut Limit,
-) -> Result<Controller> {
+) -> Result<(Controller, Option<f64>)> {
     check_nodes(nodes)?;
-    let (low, high) = model.reward_range();
-    let margin = 4.0 * PRECISION * low.abs().max(high.abs());
+    let margin = 4.0 * PRECISION * (model.scale.unit + (1.0 - model.discount) * solved.upper.abs());
+    let (controller, values) = imitate(model, &solved.vectors, nodes, limit)?;
     let mut search =
         Search { model, start: sparse(&model.start), margin, random: Random::new(seed), limit };
-    let (controller, values) = imitate(model, &solved.vectors, nodes)?;
     let first = search.evaluate(controller, values);
     let mut best = search.climb(first);
     let mut failures = 0;
@@ -69,7 +68,12 @@ pub fn search_controller(
             best = other;
         }
     }
-    Ok(best.controller.trimmed())
+    let Candidate { controller, mut values, value } = best;
+    let is_settled =
+        controller.evaluate(model, &mut values, FULL_PRECISION, &mut search.limit.with_grace());
+    let value =
+        (is_settled || value.is_finite()).then(|| dot(&search.start, &values[controller.start]));
+    Ok((controller.trimmed(), value))
 }
 
 /// The best node at `belief` when the later nodes are worth `values`, with its value there.
@@ -90,8 +94,13 @@ fn normalised(masses: &[f64]) -> Sparse {
     sparse(masses).into_iter().map(|(state, mass)| (state, mass / total)).collect()
 }
 
-fn imitate(model: &Pomdp, vectors: &[Vector], nodes: usize) -> Result<(Controller, Table)> {
-    let beliefs = visited(model, vectors)?;
+fn imitate(
+    model: &Pomdp,
+    vectors: &[Vector],
+    nodes: usize,
+    limit: &Limit,
+) -> Result<(Controller, Table)> {
+    let beliefs = visited(model, vectors, limit)?;
     let chosen: VectorSet = choose(vectors, &beliefs, nodes).into_iter().collect();
     let mut centres = vec![vec![0.0; model.states.len()]; chosen.len()];
     for (weight, belief) in &beliefs {
@@ -106,13 +115,14 @@ fn imitate(model: &Pomdp, vectors: &[Vector], nodes: usize) -> Result<(Controlle
 }
 
 impl Search<'_> {
-    /// Evaluates from a guess at the values, and starts in the best node.
+    /// Evaluates from a guess at the values, and starts in the best node. If the limit comes
+    /// first, the value is −∞.
     fn evaluate(&mut self, mut controller: Controller, mut values: Table) -> Candidate {
-        controller.evaluate(self.model, &mut values, PRECISION, self.limit);
+        let is_settled = controller.evaluate(self.model, &mut values, PRECISION, self.limit);
         let starts = values.iter().map(|values| dot(&self.start, values)).enumerate();
         let (start, value) = starts.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
         controller.start = start;
-        Candidate { controller, values, value }
+        Candidate { controller, values, value: if is_settled { value } else { f64::NEG_INFINITY } }
     }
 
     /// The best replacement for a node at `belief`, and its value there.
@@ -130,6 +140,9 @@ impl Search<'_> {
             let values = as_vectors(&current);
             let mut changes = Vec::new();
             for (index, masses) in occupancy.iter().enumerate() {
+                if self.limit.is_reached() {
+                    return current;
+                }
                 let (visits, belief) = (masses.iter().sum::<f64>(), normalised(masses));
                 if let Some((value, node)) = self.replacement(&values, &belief) {
                     let gain = visits * (value - dot(&belief, &current.values[index]));

@@ -5,7 +5,7 @@ use surmise::pomdp::{Belief, PomdpView};
 
 use super::lower::VectorSet;
 use super::model::{dot, sparse};
-use super::{Episodes, Pomdp, Sparse, Vector};
+use super::{Episodes, Limit, Pomdp, Sparse, Vector};
 use crate::Result;
 
 /// An episode ends when the discount has fallen to this.
@@ -73,13 +73,14 @@ pub(super) fn episode_steps(discount: f64, last_weight: f64) -> usize {
 }
 
 /// Plays episodes with the core's belief update, and shows `visit` each step's episode, weight,
-/// belief and action.
+/// belief and action. Gives the number that ended within the limit.
 fn play(
     model: &Pomdp,
     vectors: &[Vector],
     (episodes, steps, seed): (usize, usize, u64),
+    limit: &Limit,
     mut visit: impl FnMut(usize, f64, &Sparse, usize),
-) -> Result<()> {
+) -> Result<usize> {
     let (structure, numbers) = model.parts::<f64>(&[])?;
     let mut memory = vec![0; Belief::<f64>::memory_words(model.states.len())];
     let mut belief = Belief::new(PomdpView::from_parts(&structure, &numbers)?, &mut memory)?;
@@ -93,30 +94,54 @@ fn play(
             let masses = sparse(belief.probabilities());
             let action = vectors[vectors.best(&masses).0].action;
             visit(episode, weight, &masses, action);
+            if limit.is_reached() {
+                return Ok(episode);
+            }
             belief.update(action as u32, world.step(action, &mut random).0 as u32)?;
             weight *= model.discount;
         }
     }
-    Ok(())
+    Ok(episodes)
 }
 
-/// The discounted return of acting on `vectors`. Each step counts its belief's mean reward, which
-/// has the same expectation as the state's and less variance.
-pub fn simulate(model: &Pomdp, vectors: &[Vector], episodes: usize, seed: u64) -> Result<Estimate> {
-    model.effective_horizon()?;
-    let (mut returns, steps) = (vec![0.0; episodes], episode_steps(model.discount, LAST_WEIGHT));
-    play(model, vectors, (episodes, steps, seed), |episode, weight, belief, action| {
-        returns[episode] += weight * dot(belief, model.rows(&model.rewards, action));
-    })?;
-    Ok(Estimate::of(&returns))
+/// The discounted return of acting on `vectors`, up to a horizon if there is one, unless the limit
+/// comes before two episodes. Each step counts its belief's mean reward, which has the same
+/// expectation as the state's and less variance.
+pub fn simulate(
+    model: &Pomdp,
+    vectors: &[Vector],
+    (episodes, horizon, seed): (usize, Option<u32>, u64),
+    limit: &Limit,
+) -> Result<Option<Estimate>> {
+    let steps = match horizon {
+        Some(steps) => steps as usize,
+        None => model.effective_horizon().map(|_| episode_steps(model.discount, LAST_WEIGHT))?,
+    };
+    let mut returns = vec![0.0; episodes];
+    let ended =
+        play(model, vectors, (episodes, steps, seed), limit, |episode, weight, belief, action| {
+            returns[episode] += weight * dot(belief, model.rows(&model.rewards, action));
+        })?;
+    // What the episodes' end cuts off is an error too, even if they are all alike.
+    let cut = if horizon.is_some() { 0.0 } else { LAST_WEIGHT };
+    let widen = |Estimate { mean, standard_error }| Estimate {
+        mean,
+        standard_error: standard_error.hypot(cut * mean),
+    };
+    Ok((ended >= 2).then(|| widen(Estimate::of(&returns[..ended]))))
 }
 
 /// Beliefs that the policy meets, each with its discount.
-pub(super) fn visited(model: &Pomdp, vectors: &[Vector]) -> Result<Vec<(f64, Sparse)>> {
+pub(super) fn visited(
+    model: &Pomdp,
+    vectors: &[Vector],
+    limit: &Limit,
+) -> Result<Vec<(f64, Sparse)>> {
     let count = SAMPLED_BELIEFS.min(MOST_SCORES / vectors.len());
     let steps = episode_steps(model.discount, 0.1).min(count);
-    let mut beliefs = Vec::new();
-    play(model, vectors, (count / steps, steps, 1), |_, weight, belief, _| {
+    // Ranking vectors on the beliefs takes a few times as long as meeting them.
+    let (mut beliefs, limit) = (Vec::new(), limit.with_grace().part(0.25));
+    play(model, vectors, (count / steps, steps, 1), &limit, |_, weight, belief, _| {
         beliefs.push((weight, belief.clone()));
     })?;
     Ok(beliefs)
@@ -124,8 +149,13 @@ pub(super) fn visited(model: &Pomdp, vectors: &[Vector]) -> Result<Vec<(f64, Spa
 
 /// At most `count` of the vectors, the most useful first. Each in turn adds the most value over
 /// the beliefs that the whole policy meets.
-pub fn keep_best(model: &Pomdp, vectors: &[Vector], count: usize) -> Result<Vec<Vector>> {
-    Ok(choose(vectors, &visited(model, vectors)?, count))
+pub fn keep_best(
+    model: &Pomdp,
+    vectors: &[Vector],
+    count: usize,
+    limit: &Limit,
+) -> Result<Vec<Vector>> {
+    Ok(choose(vectors, &visited(model, vectors, limit)?, count))
 }
 
 pub(super) fn choose(vectors: &[Vector], beliefs: &[(f64, Sparse)], count: usize) -> Vec<Vector> {
@@ -142,11 +172,12 @@ pub(super) fn choose(vectors: &[Vector], beliefs: &[(f64, Sparse)], count: usize
         beliefs.iter().zip(&tops).map(loss).collect()
     };
     let losses: Vec<_> = candidates.iter().map(losses).collect();
-    let worst = losses.iter().flatten().copied().fold(0.0, f32::max);
-    let mut lost = vec![worst + 1.0; beliefs.len()];
+    let total = |index: usize| losses[index].iter().map(|&loss| f64::from(loss)).sum::<f64>();
+    let first = (0..losses.len()).min_by(|&a, &b| total(a).total_cmp(&total(b))).unwrap_or(0);
+    let (mut chosen, mut lost) = (vec![vectors[candidates[first]].clone()], losses[first].clone());
     // A gain only falls as others are chosen, so a stale one that is no longer the top can wait.
-    let mut gains = vec![f64::INFINITY; candidates.len()];
-    let (mut chosen, mut last) = (Vec::new(), usize::MAX);
+    let (mut gains, mut last) = (vec![f64::INFINITY; candidates.len()], usize::MAX);
+    gains[first] = f64::NEG_INFINITY;
     while chosen.len() < count.min(candidates.len()) {
         let top = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
         let pairs = lost.iter_mut().zip(&losses[top]);

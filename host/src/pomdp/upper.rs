@@ -3,7 +3,6 @@
 
 use super::model::{Prospect, dot};
 use super::{Limit, Pomdp, Sparse};
-use crate::Result;
 
 /// A belief whose value is below the plane through the corners.
 struct Point {
@@ -32,28 +31,31 @@ pub(super) struct UpperBound {
 
 impl UpperBound {
     /// Iterates down from QMDP, so every round gives a bound.
-    pub fn informed(model: &Pomdp, limit: &mut Limit) -> Result<Self> {
-        let mut informed: Vec<_> = model.qmdp()?.into_iter().map(|vector| vector.values).collect();
+    pub fn informed(model: &Pomdp, horizon: f64, limit: &mut Limit) -> Self {
         let (states, actions) = (model.states.len(), model.actions.len());
-        let (low, high) = model.reward_range();
-        let mut change = f64::INFINITY;
-        while change > 1e-7 * (high - low) + model.slack(1.0) && !limit.is_reached() {
-            change = 0.0;
+        let mut informed: Vec<_> = match model.qmdp(limit) {
+            Ok(vectors) => vectors.into_iter().map(|vector| vector.values).collect(),
+            // With no time for that, no step earns more than the highest reward.
+            Err(_) => vec![vec![model.scale.highest * horizon; states]; actions],
+        };
+        let mut is_falling = true;
+        while std::mem::take(&mut is_falling) {
             for (action, state) in (0..actions).flat_map(|a| (0..states).map(move |s| (a, s))) {
+                if limit.is_reached() {
+                    break;
+                }
                 let prospect = model.prospect(&[(state as u32, 1.0)], action);
                 limit.spend(
                     states + 8 * actions * prospect.predicted.len() * prospect.branches.len(),
                 );
                 let value = later(model, &prospect, |belief| best_of(&informed, belief));
-                change = f64::max(change, informed[action][state] - value);
+                let least_fall = 1e-7 * model.scale.ordinary + model.slack(1.0, value);
+                is_falling |= informed[action][state] - value > least_fall;
                 informed[action][state] = informed[action][state].min(value);
-                if state % 256 == 255 && limit.is_reached() {
-                    break;
-                }
             }
         }
         let corners = (0..states as u32).map(|state| best_of(&informed, &[(state, 1.0)])).collect();
-        Ok(Self { informed, corners, points: Vec::new(), pruned_size: 0 })
+        Self { informed, corners, points: Vec::new(), pruned_size: 0 }
     }
 
     /// A cheap bound on each action's value.
@@ -107,7 +109,7 @@ impl UpperBound {
             }
         }
         let before = self.value(belief, limit);
-        if best.0 < before - model.slack(1.0) {
+        if best.0 < before - model.slack(1.0, before) {
             self.insert(belief, best.0, limit);
         }
         (best.0.min(before), best.1)

@@ -39,6 +39,15 @@ fn later_lines_replace_earlier_ones() {
 }
 
 #[test]
+fn lines_that_name_an_observation_or_a_state_leave_the_others_alike() {
+    let model = pomdp(
+        "states: a b c actions: go observations: x y z T: go uniform O: go : * 0.5 0.3 0.2
+         R: * : * : * : * 1 R: * : * : c : y 31 R: go : b : * : x 7",
+    );
+    assert!(crate::distance(&model.rewards, &[4.0, 7.0, 4.0]) < 1e-12, "{:?}", model.rewards);
+}
+
+#[test]
 fn a_file_without_observations_is_an_mdp() {
     let model = parse(
         "m.mdp",

@@ -3,10 +3,12 @@
 mod cassandra;
 mod mdp_corridor;
 mod mdp_files;
+mod mdp_hard;
 mod mdp_random;
 mod mdp_reference;
 mod oracle;
 mod pomdp;
+mod pomdp_random;
 
 use surmise_host::{Model, ReadOptions};
 use surmise_testing::Value;
@@ -21,5 +23,10 @@ fn numbers(json: &Value) -> Vec<f64> {
 
 fn distance(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
-    a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap()
+    // Two traps are no distance apart.
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| if a == b { 0.0 } else { (a - b).abs() })
+        .max_by(f64::total_cmp)
+        .unwrap()
 }

@@ -19,13 +19,14 @@ fn check(length: usize, method: Method) {
         writeln!(text, "{here},0,{away},1,-1\n{here},1,{},1,-1", cells[steps - 1]).unwrap();
     }
     let model = crate::parse("corridor.csv", &text).unwrap();
-    let request = Request { criterion: Criterion::Discounted(DISCOUNT), method, tolerance: 1e-3 };
+    let request =
+        Request { method, tolerance: 1e-3, ..Request::new(Criterion::Discounted(DISCOUNT)) };
     let solution = model.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
 
-    assert!(solution.converged && solution.error_bound <= 1e-3, "{method:?}");
+    assert!(solution.converged && solution.error_bound() <= 1e-3, "{method:?}");
     for (steps, &cell) in (0..).zip(&cells) {
         let truth = (DISCOUNT.powi(steps) - 1.0) / (1.0 - DISCOUNT);
-        assert!((solution.values[cell] - truth).abs() <= solution.error_bound + 1e-9);
+        assert!((solution.values[cell] - truth).abs() <= solution.error_bound() + 1e-9);
         // Further out, the two actions differ by less than the tolerance.
         assert!(!(1..500).contains(&steps) || solution.policy[cell] == Some(1), "{method:?}");
     }

@@ -51,7 +51,10 @@ fn policies_are_read_and_checked() {
     .unwrap();
     let read = |text: &str| {
         let source = Source::decode("p.csv".as_ref(), text.as_bytes(), &ReadOptions::default())?;
-        Policy::read(&source, model.get().unwrap()).map(|policy| policy.probabilities)
+        Policy::read(&source, model.get().unwrap()).map(|policy| match policy {
+            Policy::Stationary(probabilities) => probabilities,
+            Policy::Schedule(_) => panic!("there is no horizon"),
+        })
     };
     assert_eq!(read("State;Action\nb;go\na;wait\nend;\n").unwrap(), [0.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
     assert_eq!(
@@ -94,7 +97,8 @@ fn a_table_read_from_disk_into_arrays_is_the_same() {
         let view = surmise::mdp::MdpView::from_parts(&structure, &numbers).unwrap();
         assert_eq!(outline.states[..], ["b", "a", "x\ny"]);
         assert!(
-            crate::distance(&solve_view(view, &request).unwrap().values, &expected.values) < 1e-9
+            crate::distance(&solve_view(view, &[], &request).unwrap().values, &expected.values)
+                < 1e-9
         );
         for fault in ["c;go;a;1;z", "c;go;a;0,5;0"] {
             assert_eq!(read(fault).unwrap_err().line(), Some(10));

@@ -2,10 +2,10 @@
 
 use surmise::mdp::{MdpView, Solver};
 use surmise::{Progress, UNLIMITED};
-use surmise_host::mdp::{Criterion, Mdp, Method, Policy, Request, Solution};
+use surmise_host::mdp::{Criterion, Mdp, Method, Policy, Request, Solution, Transition};
 
 use crate::distance;
-use crate::oracle::{Chain, best, random_mdp};
+use crate::oracle::{Chain, all_policies, best, random_mdp};
 
 const REWARDS: [f64; 6] = [0.0, 0.0, -1.0, -2.5, 1.0, 0.3];
 /// The oracle's own rounding.
@@ -18,9 +18,90 @@ fn answers(
     tolerance: f64,
 ) -> Vec<(surmise_host::Result<Solution>, f64)> {
     let methods = Method::ALL.into_iter().filter(|method| method.applies_to(criterion));
-    let requests = methods.map(|method| Request { criterion, method, tolerance });
+    let requests = methods.map(|method| Request { method, tolerance, ..Request::new(criterion) });
     let both = |request| [(mdp.solve::<f64>(&request), 1e-6), (mdp.solve::<f32>(&request), 0.2)];
     requests.flat_map(both).map(|(answer, allowed)| (answer, tolerance.max(allowed))).collect()
+}
+
+/// The states that a refusal names.
+fn named(error: &surmise_host::Error) -> Vec<usize> {
+    error.cause().split('"').skip(1).step_by(2).map(|name| name.parse().unwrap()).collect()
+}
+
+/// The same model with one more action, the first, that leads anywhere for a penalty.
+fn with_forbidden_action(mdp: &Mdp, penalty: f64, seed: u64) -> Mdp {
+    let mut random = surmise::Random::new(seed);
+    let mut transitions: Vec<_> =
+        mdp.transitions.iter().map(|t| Transition { action: t.action + 1, ..*t }).collect();
+    for own in mdp.transitions.chunk_by(|a, b| a.state == b.state) {
+        let next = random.below(mdp.states.len() as u32);
+        transitions.push(Transition {
+            action: 0,
+            next,
+            probability: 1.0,
+            reward: penalty,
+            ..own[0]
+        });
+    }
+    transitions.sort_by_key(|t| (t.state, t.action, t.next));
+    let actions = (0..=mdp.actions.len()).map(|name| name.to_string()).collect();
+    Mdp { actions, transitions, ..mdp.clone() }
+}
+
+#[test]
+fn a_huge_penalty_on_a_forbidden_action_changes_nothing() {
+    let criteria = [
+        Criterion::Discounted(0.95),
+        Criterion::Discounted(1.0),
+        Criterion::Average,
+        Criterion::Horizon { steps: 9, discount: 1.0 },
+    ];
+    let mut compared = [0; 4];
+    for seed in 0..600 {
+        let (plain, kind) = (random_mdp(seed, &REWARDS), seed as usize % 4);
+        let Ok(truth) = plain.solve::<f64>(&Request::new(criteria[kind])) else { continue };
+        // Even a forbidden action is better than a trap.
+        if truth.values.contains(&f64::NEG_INFINITY) {
+            continue;
+        }
+        compared[kind] += 1;
+        let mdp = with_forbidden_action(&plain, [-1e6, -1e12, -3.4e38][seed as usize % 3], seed);
+        for (solution, allowed) in answers(&mdp, criteria[kind], 0.0) {
+            let solution = solution.unwrap_or_else(|error| panic!("{seed}: {error}"));
+            let answer = |s: &Solution| s.gain.map_or(s.values.clone(), |gain| vec![gain]);
+            let error = distance(&answer(&solution), &answer(&truth));
+            assert!(error <= 1e-3 * allowed + 1e-8, "{seed}: {error:e} in {solution:?}");
+            assert!(solution.error_bound() <= 0.1 * allowed, "{seed}: {solution:?}");
+            assert!(!solution.policy.contains(&Some(0)), "{seed}: {solution:?}");
+            let policy = Policy::deterministic(&mdp, &solution.policy);
+            if kind < 3 {
+                let earned = policy.evaluate::<f32>(&mdp, &Request::new(criteria[kind])).unwrap();
+                assert!(distance(&answer(&earned), &answer(&truth)) < 1e-3, "{seed}: {earned:?}");
+            }
+        }
+    }
+    assert!(compared.iter().all(|&count| count > 30), "{compared:?}");
+}
+
+#[test]
+fn a_state_with_a_huge_penalty_leaves_the_others_their_digits() {
+    for seed in 0..300 {
+        let mdp = random_mdp(seed, &[1.0, 0.3, -2.5, [-1e9, -1e15, -1e30][seed as usize % 3]]);
+        let optimum = best(&mdp, |chain| chain.values(0.9));
+        for (index, (solution, _)) in
+            answers(&mdp, Criterion::Discounted(0.9), 0.0).iter().enumerate()
+        {
+            let (solution, accuracy) = match solution {
+                Ok(solution) => (solution, [1e-5, 1e-3][index % 2]),
+                Err(error) if index % 2 == 1 && error.cause().contains("32 bits") => continue,
+                Err(error) => panic!("{seed}: {error}"),
+            };
+            for (value, truth) in solution.values.iter().zip(&optimum) {
+                let error = (value - truth).abs();
+                assert!(error <= accuracy * truth.abs().max(2.5), "{seed}: {truth} {solution:?}");
+            }
+        }
+    }
 }
 
 #[test]
@@ -33,10 +114,13 @@ fn discounted_values_and_policies_are_within_their_bounds() {
             answers(&mdp, Criterion::Discounted(discount), [0.0, 0.5, 0.0][seed as usize % 3])
         {
             let solution = solution.unwrap();
-            assert!(solution.converged && solution.error_bound <= allowed, "{seed}: {solution:?}");
+            assert!(
+                solution.converged && solution.error_bound() <= allowed,
+                "{seed}: {solution:?}"
+            );
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).values(discount)] {
                 assert!(
-                    distance(&solution.values, truth) <= solution.error_bound + ORACLE,
+                    distance(&solution.values, truth) <= solution.error_bound() + ORACLE,
                     "{seed}: {solution:?}"
                 );
             }
@@ -46,31 +130,44 @@ fn discounted_values_and_policies_are_within_their_bounds() {
 
 #[test]
 fn totals_are_earned_or_named_as_unbounded() {
-    let mut counts = [0, 0];
-    for seed in 0..600 {
+    let (mut counts, mut with_traps) = ([0, 0], 0);
+    for seed in 0..2_000 {
         let mdp = random_mdp(seed, &[0.0, 0.0, 0.0, -1.0, -2.7, 0.37]);
         let optimum = best(&mdp, Chain::totals);
-        let is_unbounded = optimum.contains(&f64::NEG_INFINITY)
-            || best(&mdp, Chain::gains).iter().any(|&g| g > ORACLE);
+        let gains = best(&mdp, Chain::gains);
+        let is_trap = |state: u32| optimum[state as usize] == f64::NEG_INFINITY;
+        let has_traps = optimum.contains(&f64::NEG_INFINITY);
+        let only_traps = mdp.transitions.iter().all(|t| is_trap(t.state) || t.next == t.state);
+        let pays = all_policies(&mdp)
+            .iter()
+            .any(|p| Chain::new(&mdp, p).gains().iter().any(|&g| g > ORACLE));
+        let is_unbounded = pays || (has_traps && only_traps);
+        with_traps += usize::from(has_traps && !is_unbounded);
         counts[usize::from(is_unbounded)] += 1;
         for (solution, allowed) in answers(&mdp, Criterion::Discounted(1.0), 0.0) {
             if is_unbounded {
-                assert!(solution.unwrap_err().cause().contains("unbounded"), "{seed}");
+                let error = solution.unwrap_err();
+                assert!(error.cause().contains("unbounded"), "{seed}");
+                let state = named(&error)[0];
+                assert!(is_trap(state as u32) || gains[state] > ORACLE, "{seed}: {error}");
                 continue;
             }
             let solution = solution.unwrap();
-            assert!(solution.converged && solution.error_bound <= allowed, "{seed}: {solution:?}");
+            assert!(
+                solution.converged && solution.error_bound() <= allowed,
+                "{seed}: {solution:?}"
+            );
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).totals()] {
                 // The stored rewards' rounding is not in the bound.
                 let error = distance(&solution.values, truth);
                 assert!(
-                    error <= solution.error_bound + 1e-5 * allowed + ORACLE,
+                    error <= solution.error_bound() + 1e-5 * allowed + ORACLE,
                     "{seed}: {solution:?}"
                 );
             }
         }
     }
-    assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
+    assert!(counts.iter().all(|&count| count > 100) && with_traps > 10, "{counts:?} {with_traps}");
 }
 
 #[test]
@@ -83,14 +180,20 @@ fn gains_are_earned_or_named_as_multichain() {
         counts[usize::from(is_multichain)] += 1;
         for (solution, allowed) in answers(&mdp, Criterion::Average, 0.0) {
             if is_multichain {
-                assert!(solution.unwrap_err().cause().contains("multichain"), "{seed}");
+                let error = solution.unwrap_err();
+                assert!(error.cause().contains("multichain"), "{seed}");
+                let [high, low] = named(&error)[..] else { panic!("{error}") };
+                assert!(optimum[high] > optimum[low] + ORACLE, "{seed}: {error}");
                 continue;
             }
             let solution = solution.unwrap();
-            assert!(solution.converged && solution.error_bound <= allowed, "{seed}: {solution:?}");
+            assert!(
+                solution.converged && solution.error_bound() <= allowed,
+                "{seed}: {solution:?}"
+            );
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).gains()] {
                 let error = distance(&vec![solution.gain.unwrap(); truth.len()], truth);
-                assert!(error <= solution.error_bound + ORACLE, "{seed}: {solution:?}");
+                assert!(error <= solution.error_bound() + ORACLE, "{seed}: {solution:?}");
             }
         }
     }
@@ -110,10 +213,14 @@ fn a_schedule_earns_the_best_finite_sum() {
             let play =
                 |later: Vec<f64>, policy: &Vec<_>| Chain::new(&mdp, policy).step(discount, &later);
             let earned = solution.schedule.iter().rev().fold(zero.clone(), play);
-            assert!(solution.error_bound < 1e-3 && solution.schedule[0] == solution.policy);
+            let request = Request::new(Criterion::Horizon { steps, discount });
+            let played =
+                Policy::Schedule(solution.schedule.clone()).evaluate::<f64>(&mdp, &request);
+            assert!(distance(&played.unwrap().values, &earned) < ORACLE);
+            assert!(solution.error_bound() < 1e-3 && solution.schedule[0] == solution.policy);
             assert!(
                 distance(&solution.values, &optimum).max(distance(&solution.values, &earned))
-                    <= solution.error_bound + ORACLE
+                    <= solution.error_bound() + ORACLE
             );
         }
     }
@@ -135,14 +242,14 @@ fn randomised_policies_have_their_values() {
         }
         let chain =
             Chain::mixed(&mdp, |state, action| probabilities[state * actions + action as usize]);
-        let policy = Policy { probabilities };
+        let policy = Policy::Stationary(probabilities.clone());
         let evaluate = |criterion| policy.evaluate::<f64>(&mdp, &Request::new(criterion));
 
         let (solution, values) = (evaluate(Criterion::Discounted(0.9)).unwrap(), chain.values(0.9));
-        let backup = |pair: &[surmise_host::mdp::Transition]| {
+        let backup = |pair: &[Transition]| {
             pair.iter().map(|t| t.probability * (t.reward + 0.9 * values[t.next as usize])).sum()
         };
-        assert!(distance(&solution.values, &values) <= solution.error_bound + ORACLE);
+        assert!(distance(&solution.values, &values) <= solution.error_bound() + ORACLE);
         assert!(
             distance(&solution.action_values, &mdp.pairs().map(backup).collect::<Vec<_>>()) < 1e-7
         );
@@ -188,6 +295,35 @@ fn slicing_never_changes_the_bits() {
             (solver.run(budget), solver.sweeps(), solver.error_bound(), answers)
         };
         assert!([0, 7, 30].into_iter().all(|budget| solve(budget) == solve(UNLIMITED)), "{seed}");
+    }
+}
+
+#[test]
+fn shaping_the_rewards_only_shifts_the_totals() {
+    // Free cycles then have rewards that cancel, but for rounding.
+    const POTENTIALS: [f64; 5] = [0.1, 0.7, 2.3, 0.0, -1.9];
+    for seed in 0..300 {
+        let mut mdp = random_mdp(seed, &[0.0, 0.0, -1.0]);
+        let (end, stop) = (mdp.states.len() as u32, mdp.actions.len() as u32);
+        let ends = (0..end).map(|state| Transition {
+            state,
+            action: stop,
+            next: end,
+            probability: 1.0,
+            reward: 3.0 + f64::from(state),
+        });
+        mdp.transitions.extend(ends);
+        mdp.transitions.sort_by_key(|t| (t.state, t.action, t.next));
+        let names = |count: u32| (0..=count).map(|name| name.to_string()).collect();
+        (mdp.states, mdp.actions) = (names(end), names(stop));
+        let potential = |state: u32| if state == end { 0.0 } else { POTENTIALS[state as usize] };
+        let plain = (0..).zip(best(&mdp, Chain::totals));
+        let truth: Vec<_> = plain.map(|(state, total)| total - potential(state)).collect();
+        mdp.transitions.iter_mut().for_each(|t| t.reward += potential(t.next) - potential(t.state));
+        let method = if seed % 10 == 0 { Method::Auto } else { Method::Exact };
+        let solution =
+            mdp.solve::<f64>(&Request { method, ..Request::new(Criterion::Discounted(1.0)) });
+        assert!(distance(&solution.unwrap().values, &truth) < ORACLE, "{seed}");
     }
 }
 

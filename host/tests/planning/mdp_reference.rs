@@ -21,7 +21,9 @@ fn check(mdp: &Mdp, criterion: Criterion, answer: &Value, name: &str) {
             (mdp.solve::<f32>(&request), 1e-5),
             (mdp.solve::<f64>(&rough), 0.01),
         ] {
-            let Solution { values: found, policy, error_bound, converged, .. } = solution.unwrap();
+            let solution = solution.unwrap();
+            let error_bound = solution.error_bound();
+            let Solution { values: found, policy, converged, .. } = solution;
             let error = distance(&found, &values);
             assert!(converged && error <= tolerance * scale, "{name}, {request:?}: {error:e}");
             // The reference has ten digits.
@@ -65,9 +67,9 @@ fn undiscounted_policies_earn_their_values() {
         let earned =
             Policy::deterministic(mdp, &solution.policy).evaluate::<f64>(mdp, &long).unwrap();
         assert!(
-            solution.converged && solution.error_bound < 1e-9,
+            solution.converged && solution.error_bound() < 1e-9,
             "{file}: {}",
-            solution.error_bound
+            solution.error_bound()
         );
         assert!(distance(&solution.values, &earned.values) < 1e-7, "{file}");
         assert!(

@@ -19,6 +19,10 @@ fn work(millions: u64) -> Limit {
     Limit::work(millions * 1_000_000)
 }
 
+fn simulate(model: &Pomdp, vectors: &[pomdp::Vector], episodes: usize) -> pomdp::Estimate {
+    pomdp::simulate(model, vectors, (episodes, None, 0), &work(1)).unwrap().unwrap()
+}
+
 pub fn check_trace(model: &Pomdp, answers: &Value) {
     let (structure, parameters) = model.parts::<f64>(&[]).unwrap();
     let mut memory = vec![0; Belief::<f64>::memory_words(model.states.len())];
@@ -67,13 +71,16 @@ fn every_file_matches_its_reference() {
             file,
         );
         if model.states.len() <= 16 {
-            let exact = pomdp::value_iteration(model, Some(steps), 0.0, &mut work(10_000)).unwrap();
+            let exact = pomdp::plan(model, steps, &mut work(10_000)).unwrap();
+            let (exact, earned) =
+                (exact.0, exact.1.value_over(model, steps, &mut work(1)).unwrap());
+            assert_near(model.as_written(earned), value, 1e-9, file);
             assert_near(model.as_written(exact.lower), value, 1e-9, file);
         }
 
         let Some(qmdp) = answers["qmdp_start_value"].as_f64() else { continue };
         let values =
-            model.qmdp().unwrap().into_iter().map(|vector| at_start(model, &vector.values));
+            model.qmdp(&work(1)).unwrap().into_iter().map(|vector| at_start(model, &vector.values));
         assert_near(model.as_written(values.fold(f64::MIN, f64::max)), qmdp, 1e-7, file);
         let bounds = pomdp::point_based(model, 1e-4, 0, &mut work(100)).unwrap();
         let reference: Vec<_> = numbers(&answers["optimal_start_value"])
@@ -88,7 +95,7 @@ fn every_file_matches_its_reference() {
         if ["tiger", "cheese", "4x3", "4x4", "paint", "shuttle"]
             .contains(&file.trim_end_matches(".pomdp"))
         {
-            let earned = pomdp::simulate(model, &bounds.vectors, 1_000, 0).unwrap();
+            let earned = simulate(model, &bounds.vectors, 1_000);
             assert!(bounds.upper - bounds.lower < 0.01, "{file}");
             assert!(
                 (earned.mean - bounds.lower).abs() < 4.0 * earned.standard_error + 0.01,
@@ -101,7 +108,7 @@ fn every_file_matches_its_reference() {
 #[test]
 fn exact_iteration_and_controllers_reach_the_tigers_optimum() {
     let (model, optimum) = (&load(data!("pomdp/tiger.pomdp")), 19.371_368_4);
-    let exact = pomdp::value_iteration(model, None, 1e-3, &mut work(10_000)).unwrap();
+    let exact = pomdp::value_iteration(model, 1e-3, &mut work(10_000)).unwrap();
     assert!(
         exact.lower <= optimum + 1e-7
             && optimum <= exact.upper
@@ -109,13 +116,19 @@ fn exact_iteration_and_controllers_reach_the_tigers_optimum() {
     );
 
     let solved = pomdp::point_based(model, 1e-3, 0, &mut work(100)).unwrap();
-    let searched = pomdp::search_controller(model, &solved, 5, 0, &mut work(500)).unwrap();
+    let (searched, value) = pomdp::search_controller(model, &solved, 5, 0, &mut work(500)).unwrap();
+    assert_near(value.unwrap(), optimum, 1e-6, "the value that the search reports");
     let learned =
         pomdp::learn_controller(&mut World::new(model), (3, 2, 0.95), 5, 0, &mut work(3_000))
             .unwrap();
     for controller in [searched, learned] {
         assert!(controller.nodes.len() <= 5);
-        assert_near(controller.value(model).unwrap(), optimum, 1e-3, "a controller's value");
+        assert_near(
+            controller.value(model, &mut work(100)).unwrap().unwrap(),
+            optimum,
+            1e-3,
+            "a controller's value",
+        );
     }
 }
 
@@ -126,9 +139,8 @@ fn hallway_keeps_its_value_in_32_kb() {
     let (structure, parameters) = model.parts::<f32>(&[]).unwrap();
     let names_and_envelope = 1_024;
     let room = (32_768 - names_and_envelope - 4 * (structure.len() + parameters.len())) / (4 * 61);
-    let kept = pomdp::keep_best(model, &solved.vectors, room).unwrap();
-    let [whole, part] =
-        [&solved.vectors, &kept].map(|v| pomdp::simulate(model, v, 2_000, 0).unwrap());
+    let kept = pomdp::keep_best(model, &solved.vectors, room, &work(1)).unwrap();
+    let [whole, part] = [&solved.vectors, &kept].map(|v| simulate(model, v, 2_000));
     assert!(
         solved.lower >= 0.98 && whole.mean + 3.0 * whole.standard_error >= solved.lower,
         "{whole:?}"
@@ -140,12 +152,14 @@ fn hallway_keeps_its_value_in_32_kb() {
 fn policies_come_back_from_json() {
     let model = &load(surmise_testing::repository("examples/models/corridor.pomdp"));
     let solved = pomdp::point_based(model, 0.0, 0, &mut work(10)).unwrap();
-    let controller = pomdp::search_controller(model, &solved, 4, 0, &mut work(10)).unwrap();
-    for policy in [Policy::Vectors(solved.vectors), Policy::Controller(controller)] {
+    let controller = pomdp::search_controller(model, &solved, 4, 0, &mut work(10)).unwrap().0;
+    let (first, played) = pomdp::plan(model, 3, &mut work(1_000)).unwrap();
+    let plan = Policy::Plan { steps: 3, vectors: first.vectors, controller: played };
+    for policy in [Policy::Vectors(solved.vectors), Policy::Controller(controller), plan] {
         let read =
             crate::parse("p.json", &NamedPolicy::new(model, policy.clone()).json().to_string())
                 .unwrap();
-        assert_eq!(read.get::<NamedPolicy>().unwrap().for_model(model).unwrap(), &policy);
+        assert_eq!(read.get::<NamedPolicy>().unwrap().for_model(model, Some(3)).unwrap(), &policy);
     }
 }
 

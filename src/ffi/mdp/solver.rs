@@ -87,7 +87,8 @@ pub unsafe extern "C" fn surmise_mdp_init(
 }
 
 /// Like surmise_mdp_init, for the undiscounted total until a terminal state, or one that can earn
-/// 0 for ever. The run gives SURMISE_UNBOUNDED if there is no finite total.
+/// 0 for ever. A trap, from which no policy is sure to reach one, is worth minus infinity. The run
+/// gives SURMISE_UNBOUNDED if a cycle pays, or if every state that can be left is a trap.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_init_total(
     image: *const c_void,
@@ -132,7 +133,8 @@ pub unsafe extern "C" fn surmise_mdp_init_horizon(
 }
 
 /// Sweeps until the tolerance is met or the budget is spent. SURMISE_NOT_CONVERGED means that
-/// rounding keeps the bound above the tolerance; the values and their bound still hold.
+/// the bound stays above the tolerance, or a total's above a thousandth of the largest value; the
+/// values and their bound still hold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_run(mdp: *mut surmise_mdp, budget: u32) -> surmise_status {
     progress(|| match unsafe { exclusive(mdp) }? {
@@ -209,16 +211,22 @@ pub unsafe extern "C" fn surmise_mdp_action_value(
     unsafe { answer(mdp, out, |mdp| mdp.solver()?.action_value(state, action)) }
 }
 
-/// The average reward a step, after surmise_mdp_init_average.
+/// The average reward a step, after surmise_mdp_init_average or `compile --average --policy-only`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_gain(
     mdp: *const surmise_mdp,
     out: *mut f32,
 ) -> surmise_status {
-    unsafe { answer(mdp, out, |mdp| mdp.solver()?.gain()) }
+    unsafe {
+        answer(mdp, out, |mdp| match mdp {
+            surmise_mdp::Solving(solver) => solver.gain(),
+            surmise_mdp::Solved(policy) => policy.gain(),
+        })
+    }
 }
 
-/// The best action when so many steps are left, after surmise_mdp_keep_schedule.
+/// The best action when so many steps are left, after surmise_mdp_keep_schedule or
+/// `compile --horizon H --policy-only`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_action_at(
     mdp: *const surmise_mdp,
@@ -226,5 +234,20 @@ pub unsafe extern "C" fn surmise_mdp_action_at(
     state: u32,
     out: *mut u32,
 ) -> surmise_status {
-    unsafe { answer(mdp, out, |mdp| mdp.solver()?.action_at(steps_left, state)) }
+    unsafe {
+        answer(mdp, out, |mdp| match mdp {
+            surmise_mdp::Solving(solver) => solver.action_at(steps_left, state),
+            surmise_mdp::Solved(policy) => policy.action_at(steps_left, state),
+        })
+    }
+}
+
+/// After SURMISE_UNBOUNDED, a state on a cycle that pays, or one that never reaches an end. After
+/// SURMISE_MULTICHAIN, one whose average is higher than another's. Otherwise SURMISE_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_mdp_state_at_fault(
+    mdp: *const surmise_mdp,
+    out: *mut u32,
+) -> surmise_status {
+    unsafe { answer(mdp, out, |mdp| mdp.solver()?.state_at_fault()) }
 }

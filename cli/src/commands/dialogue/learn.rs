@@ -55,6 +55,9 @@ pub struct Dialogue {
     /// Write the policy's image, as NAME.smi, NAME.c and NAME.h in DIR
     #[arg(short, long, value_name = "DIR/NAME")]
     output: Option<PathBuf>,
+    /// Number the image's states and actions from 0, even if their names are other whole numbers
+    #[arg(long, requires = "output")]
+    renumber: bool,
     /// The column that tells dialogues apart
     #[arg(long, value_name = "NAME", default_value = "dialogue")]
     dialogue_column: String,
@@ -162,6 +165,7 @@ impl Dialogue {
         }
         let mut options = CompileOptions::default();
         (options.discount, options.policy_only) = (Some(self.discount), true);
+        options.renumber = self.renumber;
         let compile = |_| study.empirical.following(&study.fit.policy).compile(&options);
         let image = self.output.as_ref().map(compile).transpose()?;
         let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_bytes())).collect();

@@ -1,11 +1,10 @@
 //! The flags that say what is maximised, and the parts of a report that follow from them.
 
 use serde_json::{Map, Value, json};
-use surmise_host::mdp::{Criterion, Mdp, Request, Solution, check_discount};
+use surmise_host::mdp::{Criterion, Mdp, Request, Solution};
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Error, Result};
 
-use crate::context::Context;
 use crate::report::number;
 
 #[derive(clap::Args)]
@@ -26,16 +25,8 @@ pub struct Goal {
 
 impl Goal {
     pub fn request(&self, mdp: &Mdp) -> Result<Request> {
-        let criterion = match (self.discount.or(mdp.discount), self.horizon) {
-            _ if self.average => Criterion::Average,
-            (discount, Some(steps)) => {
-                Criterion::Horizon { steps, discount: discount.unwrap_or(1.0) }
-            }
-            (Some(discount), None) => Criterion::Discounted(discount),
-            (None, None) => {
-                return Err(Error::new("usage", "give --discount, --horizon or --average"));
-            }
-        };
+        let criterion =
+            Criterion::choose(self.discount.or(mdp.discount), self.horizon, self.average)?;
         Ok(Request { tolerance: self.tolerance.unwrap_or(0.0), ..Request::new(criterion) })
     }
 
@@ -44,24 +35,18 @@ impl Goal {
         if self.average {
             return Err(Error::new("usage", "--average does not apply to a POMDP"));
         }
-        Ok(Pomdp {
-            discount: check_discount(self.discount.unwrap_or(model.discount))?,
-            ..model.clone()
-        })
+        model.with_discount(self.discount, self.horizon)
     }
 }
 
 /// The keys that `solve` and `evaluate` share, and the closing lines for people.
-pub fn summary(context: &Context, mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) {
-    if !solution.converged {
-        context.warn("not converged: the error bound stays above the tolerance");
-    }
+pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) {
     let values =
         mdp.states.iter().cloned().zip(solution.values.iter().map(|&v| mdp.as_written(v).into()));
     let (gain, bound) =
-        (solution.gain.map(|gain| mdp.as_written(gain)), number(solution.error_bound));
+        (solution.gain.map(|gain| mdp.as_written(gain)), number(solution.error_bound()));
     let what = if mdp.costs { "cost" } else { "reward" };
-    let text = match gain {
+    let mut text = match gain {
         Some(gain) => format!(
             "\nthe average {what} is {}, to within {bound}; values are relative\n",
             number(gain)
@@ -69,9 +54,15 @@ pub fn summary(context: &Context, mdp: &Mdp, solution: &Solution, seconds: f64) 
         None if mdp.costs => format!("\nevery value is a cost, right to within {bound}\n"),
         None => format!("\nevery value is right to within {bound}\n"),
     };
+    if solution.values.contains(&f64::NEG_INFINITY) {
+        text += "an infinite value marks a trap, which may never reach an end\n";
+    }
+    if !solution.converged {
+        text += "rounding keeps that bound above --tolerance\n";
+    }
     let mut json = json!({
         "gain": gain,
-        "error_bound": solution.error_bound,
+        "error_bound": solution.error_bound(),
         "converged": solution.converged,
         "sweeps": solution.sweeps,
         "seconds": seconds,

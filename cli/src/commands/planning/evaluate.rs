@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use surmise_host::mdp::{self, Mdp};
-use surmise_host::pomdp::{self, Estimate, NamedPolicy, Policy, Pomdp};
+use surmise_host::pomdp::{self, Estimate, Limit, NamedPolicy, Pomdp};
 use surmise_host::{Error, Result};
 
 use super::criterion::{Goal, summary};
@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Evaluate {
     /// An MDP or a POMDP
     model: PathBuf,
-    /// CSV with state, action and perhaps probability, or JSON from `solve -o`
+    /// A file from `solve -o`, or CSV with state, action and perhaps probability
     #[arg(long, value_name = "FILE")]
     policy: PathBuf,
     #[command(flatten)]
@@ -54,7 +54,7 @@ impl Evaluate {
             mdp::Policy::evaluate::<f64>
         };
         let solution = evaluate(&policy, mdp, &request)?;
-        let (mut json, closing) = summary(context, mdp, &solution, start.elapsed().as_secs_f64());
+        let (mut json, closing) = summary(mdp, &solution, start.elapsed().as_secs_f64());
 
         let mut rows = vec![["state", "value", "value of each action"].map(String::from)];
         for (state, &value) in mdp.states.iter().zip(&solution.values) {
@@ -70,21 +70,25 @@ impl Evaluate {
     }
 
     fn evaluate_pomdp(&self, model: &Pomdp, context: &Context) -> Result<Report> {
-        if self.goal.horizon.is_some() {
-            return Err(Error::new("usage", "a POMDP's policy is evaluated with no --horizon"));
-        }
         let file = context.load(&self.policy)?;
         let named = file.require::<NamedPolicy>("a POMDP's policy")?;
         let start = Instant::now();
-        let (quality, value) = match named.for_model(model).map_err(|e| e.in_file(&self.policy))? {
-            Policy::Controller(controller) => {
-                ("exact", Estimate { mean: controller.value(model)?, standard_error: 0.0 })
+        let (horizon, unlimited) = (self.goal.horizon, &mut Limit::until(None));
+        let policy = named.for_model(model, horizon).map_err(|e| e.in_file(&self.policy))?;
+        let exact = |mean| Estimate { mean, standard_error: 0.0 };
+        let (quality, value) = match (policy.controller(), horizon) {
+            (Some(controller), Some(steps)) => {
+                ("exact", controller.value_over(model, steps, unlimited).map(exact))
             }
-            Policy::Vectors(vectors) => (
-                "sampled",
-                pomdp::simulate(model, vectors, self.episodes as usize, self.seed.into())?,
-            ),
+            (Some(controller), None) => ("exact", controller.value(model, unlimited)?.map(exact)),
+            (None, _) => {
+                let trial = (self.episodes as usize, horizon, self.seed.into());
+                let vectors = policy.vectors().unwrap_or_default();
+                ("sampled", pomdp::simulate(model, vectors, trial, unlimited)?)
+            }
         };
+        let value = value.filter(|value| value.mean.is_finite());
+        let value = value.ok_or_else(|| Error::new("no_answer", "the values overflow"))?;
         Ok(Report::facts(json!({
             "quality": quality,
             "value": model.as_written(value.mean),

@@ -4,10 +4,12 @@ mod criterion;
 mod evaluate;
 mod solve;
 mod solve_pomdp;
+mod time_limit;
 mod track;
 
 use surmise_host::Result;
 
+pub use self::time_limit::TimeLimit;
 use crate::context::Context;
 use crate::report::Report;
 

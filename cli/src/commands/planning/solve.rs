@@ -1,17 +1,18 @@
 //! `surmise solve`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde_json::{Value, json};
 use surmise::Real;
 use surmise::mdp::MdpView;
 use surmise_host::input::extension;
-use surmise_host::mdp::{LargeMdp, Mdp, Method, Request, Solution, solve_view};
+use surmise_host::mdp::{LARGEST_SCHEDULE, LargeMdp, Mdp, Method, Request, Solution, solve_view};
 use surmise_host::output::{csv_text, write_files};
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Error, Result};
 
+use super::TimeLimit;
 use super::criterion::{Goal, summary};
 use crate::context::Context;
 use crate::report::{Report, aligned, number};
@@ -33,11 +34,11 @@ pub struct Solve {
     pub model: PathBuf,
     #[command(flatten)]
     pub goal: Goal,
-    /// For an MDP: value, in-place, policy, modified or lp. For a POMDP: point, exact, qmdp,
-    /// controller, or episodes, which learns a controller from simulation alone
+    /// For an MDP: value, in-place, policy, modified, lp or exact. For a POMDP: point, exact,
+    /// qmdp, controller, or episodes, which learns a controller from simulation alone
     #[arg(long, default_value = "auto")]
     pub method: String,
-    /// Seconds to spend on a POMDP [default: 10]
+    /// Seconds to spend, reading included [default: no limit; for a POMDP, 10]
     #[arg(long, value_name = "S")]
     pub time_limit: Option<f64>,
     /// Find a finite-state controller with at most this many nodes
@@ -61,22 +62,26 @@ impl Solve {
     }
 
     fn solve<T: Real>(&self, context: &Context) -> Result<Report> {
+        let time = &TimeLimit::start(self.time_limit)?;
         let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
         if is_large && extension(&self.model) == "csv" {
-            let request = self.request(&Mdp::default())?;
-            let model = LargeMdp::read(&*context.input(&self.model)?)?;
+            let request = self.request(&Mdp::default(), time)?;
+            let read = |context: &Context, path: &Path| LargeMdp::read(&*context.input(path)?);
+            let model = time.read(context, &self.model, read)?;
             let (outline, structure, numbers) =
                 model.into_parts::<T>(request.criterion.discount())?;
-            return self.report(&outline, timed((structure, numbers), &request)?, context);
+            let solved = timed(&outline, (structure, numbers), &request)?;
+            return self.report(&outline, solved, context);
         }
-        let model = context.load(&self.model)?;
+        let model = time.read(context, &self.model, Context::load)?;
         if let Some(pomdp) = model.get::<Pomdp>() {
             self.check_output(&["json"])?;
-            return super::solve_pomdp::run(self, pomdp, context);
+            return super::solve_pomdp::run(self, pomdp, time, context);
         }
         let mdp = model.require::<Mdp>("an MDP or a POMDP")?;
-        let request = self.request(mdp)?;
-        self.report(mdp, timed(mdp.parts::<T>(request.criterion.discount())?, &request)?, context)
+        let request = self.request(mdp, time)?;
+        let solved = timed(mdp, mdp.parts::<T>(request.criterion.discount())?, &request)?;
+        self.report(mdp, solved, context)
     }
 
     fn check_output(&self, formats: &[&str]) -> Result<()> {
@@ -101,15 +106,16 @@ impl Solve {
         write_files(&[(path, text(&extension(path)).as_bytes())], &[&self.model])
     }
 
-    fn request(&self, mdp: &Mdp) -> Result<Request> {
+    fn request(&self, mdp: &Mdp, time: &TimeLimit) -> Result<Request> {
         self.check_output(&["csv", "json"])?;
-        if self.nodes.is_some() || self.time_limit.is_some() {
-            return Err(Error::new("usage", "--nodes and --time-limit apply only to a POMDP"));
+        if self.nodes.is_some() {
+            return Err(Error::new("usage", "--nodes applies only to a POMDP"));
         }
         let method = Method::ALL.into_iter().find(|method| method.name() == self.method);
         let method =
             method.ok_or_else(|| self.unknown_method("an MDP", &Method::ALL.map(Method::name)))?;
-        Ok(Request { method, ..self.goal.request(mdp)? })
+        let (deadline, needs_schedule) = (time.deadline(), self.output.is_some());
+        Ok(Request { method, deadline, needs_schedule, ..self.goal.request(mdp)? })
     }
 
     fn report(
@@ -127,19 +133,24 @@ impl Solve {
                 .map(|(state, action)| (state.clone(), name(action)))
                 .collect()
         };
-        let (mut json, closing) = summary(context, mdp, &solution, seconds);
+        let (mut json, closing) = summary(mdp, &solution, seconds);
         json["method"] = solution.method.name().into();
         json["policy"] = named(&solution.policy);
-        if !solution.schedule.is_empty() {
-            json["policies"] = solution.schedule.iter().map(named).collect();
+        let policies = || solution.schedule.iter().map(named).collect::<Value>();
+        if (1..=LARGEST_SCHEDULE).contains(&(solution.schedule.len() * mdp.states.len())) {
+            json["policies"] = policies();
         }
         let actions = || mdp.states.iter().zip(solution.policy.iter().map(name));
         self.save(|format| match format {
-            "json" => format!("{:#}\n", json!({"policy": json["policy"], "policies": json["policies"], "values": json["values"]})),
-            _ => {
-                let rows = actions().filter_map(|(state, action)| Some([state.as_str(), action?]));
-                csv_text([["state", "action"]].into_iter().chain(rows))
+            "json" => {
+                let mut saved =
+                    json!({"policy": json["policy"], "policies": null, "values": json["values"]});
+                if !solution.schedule.is_empty() {
+                    saved["policies"] = policies();
+                }
+                format!("{saved:#}\n")
             }
+            _ => policy_table(mdp, &solution),
         })?;
         let rows = actions().zip(&solution.values).filter(|_| !context.json).map(
             |((state, action), &value)| {
@@ -155,12 +166,31 @@ impl Solve {
     }
 }
 
+/// A policy as CSV. For a horizon, the first step's rows come last.
+fn policy_table(mdp: &Mdp, solution: &Solution) -> String {
+    let rows = |policy: &[Option<u32>]| -> Vec<[&str; 2]> {
+        let pairs = mdp.states.iter().zip(policy);
+        pairs
+            .filter_map(|(state, &action)| Some([state.as_str(), &mdp.actions[action? as usize]]))
+            .collect()
+    };
+    if solution.schedule.is_empty() {
+        return csv_text([["state", "action"]].into_iter().chain(rows(&solution.policy)));
+    }
+    let counts: Vec<_> = (1..=solution.schedule.len()).map(|left| left.to_string()).collect();
+    let steps = solution.schedule.iter().rev().zip(&counts).flat_map(|(policy, left)| {
+        rows(policy).into_iter().map(move |[state, action]| [state, action, left])
+    });
+    csv_text([["state", "action", "steps_left"]].into_iter().chain(steps))
+}
+
 /// Laying the model out and checking it are the last steps of reading, and are not timed.
 fn timed<T: Real>(
+    mdp: &Mdp,
     (structure, numbers): (Vec<u32>, Vec<T>),
     request: &Request,
 ) -> Result<(Solution, f64)> {
     let model = MdpView::from_parts(&structure, &numbers)?;
     let start = Instant::now();
-    Ok((solve_view(model, request)?, start.elapsed().as_secs_f64()))
+    Ok((solve_view(model, &mdp.states, request)?, start.elapsed().as_secs_f64()))
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use surmise_host::pomdp::{self, Bounds, Limit, NamedPolicy, Policy, Pomdp, Vector, World};
 use surmise_host::{Error, Result};
 
+use super::TimeLimit;
 use super::solve::Solve;
 use crate::context::Context;
 use crate::report::Report;
@@ -32,15 +33,9 @@ impl Answer {
     }
 }
 
-pub fn run(command: &Solve, model: &Pomdp, context: &Context) -> Result<Report> {
+pub fn run(command: &Solve, model: &Pomdp, time: &TimeLimit, context: &Context) -> Result<Report> {
     let model = &command.goal.apply(model)?;
-    let tolerance = command.goal.tolerance.unwrap_or(pomdp::DEFAULT_TOLERANCE);
-    if !(0.0..f64::INFINITY).contains(&tolerance) {
-        return Err(Error::new(
-            "usage",
-            format!("the tolerance must be at least 0, not {tolerance}"),
-        ));
-    }
+    let tolerance = model.tolerance(command.goal.tolerance)?;
     let method = match (command.method.as_str(), command.goal.horizon, command.nodes) {
         ("auto" | "exact", Some(_), None) => "exact",
         (_, Some(_), _) => {
@@ -60,7 +55,7 @@ pub fn run(command: &Solve, model: &Pomdp, context: &Context) -> Result<Report> 
         (method, ..) => method,
     };
     let seconds = command.time_limit.unwrap_or(pomdp::DEFAULT_SECONDS);
-    let (start, limit) = (Instant::now(), &mut Limit::seconds(seconds)?);
+    let (start, limit) = (Instant::now(), &mut Limit::seconds(time.left_of(seconds))?);
     let spinner = context.spinner("solving").with_message(format!("of up to {seconds} s"));
     let answer = solve(command, model, (method, tolerance), limit);
     spinner.finish_and_clear();
@@ -71,11 +66,13 @@ pub fn run(command: &Solve, model: &Pomdp, context: &Context) -> Result<Report> 
         "method": method,
         "lower": near.min(far),
         "upper": near.max(far),
-        "converged": upper - lower <= tolerance,
+        "converged": model.is_converged((lower, upper), command.goal.tolerance),
         "action": model.actions[action],
     });
     match &policy {
-        Some(Policy::Vectors(vectors)) => json["vectors"] = vectors.len().into(),
+        Some(Policy::Vectors(vectors) | Policy::Plan { vectors, .. }) => {
+            json["vectors"] = vectors.len().into()
+        }
         Some(Policy::Controller(controller)) => {
             (json["nodes"], json["value"]) = (controller.nodes.len().into(), near.into());
         }
@@ -95,30 +92,31 @@ fn solve(
     limit: &mut Limit,
 ) -> Result<Answer> {
     let (nodes, seed) = (command.nodes.unwrap_or(pomdp::DEFAULT_NODES), command.seed);
-    let qmdp_bound = || model.qmdp().map(|vectors| (best_at_start(model, &vectors).0, vectors));
-    let (controller, upper) = match method {
+    let qmdp_bound = |limit: &Limit| {
+        model.qmdp(&limit.with_grace()).map(|vectors| (best_at_start(model, &vectors).0, vectors))
+    };
+    let ((controller, value), upper) = match method {
         "point" => {
             return Ok(Answer::of(model, pomdp::point_based(model, tolerance, seed, limit)?));
         }
         "qmdp" => {
-            let (upper, vectors) = qmdp_bound()?;
+            let (upper, vectors) = qmdp_bound(limit)?;
             return Ok(Answer::of(model, Bounds { lower: f64::NEG_INFINITY, upper, vectors }));
         }
         "exact" => {
-            // The tree gives no vectors to save, but is far quicker over a short horizon.
-            let steps = command.goal.horizon.filter(|_| command.output.is_none());
-            return Ok(
-                match steps.and_then(|steps| pomdp::expand(model, steps, &mut limit.part(0.3)).ok())
-                {
-                    Some((action, bounds)) => {
-                        Answer { bounds: (bounds.lower, bounds.upper), action, policy: None }
-                    }
-                    None => Answer::of(
-                        model,
-                        pomdp::value_iteration(model, command.goal.horizon, tolerance, limit)?,
-                    ),
-                },
-            );
+            let Some(steps) = command.goal.horizon else {
+                return Ok(Answer::of(model, pomdp::value_iteration(model, tolerance, limit)?));
+            };
+            // The tree gives no policy to save, but is far quicker over a short horizon.
+            if command.output.is_none()
+                && let Ok((action, bounds)) = pomdp::expand(model, steps, &mut limit.part(0.3))
+            {
+                return Ok(Answer { bounds: (bounds.lower, bounds.upper), action, policy: None });
+            }
+            let (Bounds { lower, upper, vectors }, controller) = pomdp::plan(model, steps, limit)?;
+            let action = controller.nodes[controller.start].action;
+            let policy = Some(Policy::Plan { steps, vectors, controller });
+            return Ok(Answer { bounds: (lower, upper), action, policy });
         }
         "controller" => {
             let solved = pomdp::point_based(model, tolerance, seed, &mut limit.part(0.5))?;
@@ -126,12 +124,16 @@ fn solve(
         }
         "episodes" => {
             let sizes = (model.actions.len(), model.observations.len(), model.discount);
-            let upper = qmdp_bound()?.0;
-            (pomdp::learn_controller(&mut World::new(model), sizes, nodes, seed, limit)?, upper)
+            let (upper, world) = (qmdp_bound(limit)?.0, &mut World::new(model));
+            let controller =
+                pomdp::learn_controller(world, sizes, nodes, seed, &mut limit.part(0.9))?;
+            let value = controller.value(model, &mut limit.with_grace())?;
+            ((controller, value), upper)
         }
         _ => return Err(command.unknown_method("a POMDP", &METHODS)),
     };
-    let (value, action) = (controller.value(model)?, controller.nodes[controller.start].action);
+    let (value, action) =
+        (value.unwrap_or(f64::NEG_INFINITY), controller.nodes[controller.start].action);
     Ok(Answer {
         bounds: (value.min(upper), upper),
         action,

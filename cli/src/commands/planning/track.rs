@@ -31,14 +31,10 @@ impl Track {
     pub fn run(self, context: &Context) -> Result<Report> {
         let model = context.load(&self.model)?;
         let model = model.require::<Pomdp>("a POMDP")?;
-        if context.device {
-            self.track::<f32>(model, context)
-        } else {
-            self.track::<f64>(model, context)
-        }
+        if context.device { self.track::<f32>(model) } else { self.track::<f64>(model) }
     }
 
-    fn track<T: Real>(&self, model: &Pomdp, context: &Context) -> Result<Report> {
+    fn track<T: Real>(&self, model: &Pomdp) -> Result<Report> {
         let (structure, numbers) = model.parts::<T>(&[])?;
         let mut memory = vec![0; Belief::<T>::memory_words(model.states.len())];
         let mut belief = Belief::new(PomdpView::from_parts(&structure, &numbers)?, &mut memory)?;
@@ -56,21 +52,14 @@ impl Track {
                 Some(observation) => belief.update(action, observation),
                 None => belief.predict(action).map(|()| T::ONE),
             };
-            let probability = if outcome == Err(surmise::Error::ImpossibleEvidence) {
-                context.warn(format!(
-                    "step {} ({step}) is impossible, so the belief stays as it was",
-                    index + 1
-                ));
+            let (probability, verdict) = if outcome == Err(surmise::Error::ImpossibleEvidence) {
                 impossible.push(index);
-                0.0
+                (0.0, "impossible, and left out of this belief and all later ones".to_owned())
             } else {
-                outcome?.to_f64()
+                let probability = outcome?.to_f64();
+                (probability, format!("with probability {}", number(probability)))
             };
-            let title = aligned([[format!(
-                "step {}: {step}, with probability {}",
-                index + 1,
-                number(probability)
-            )]]);
+            let title = aligned([[format!("step {}: {step}, {verdict}", index + 1)]]);
             text += &format!("\n{title}{}", shown(model, &masses(&belief)));
             beliefs.push(masses(&belief));
             probabilities.push(probability);

@@ -5,6 +5,7 @@ mod tables;
 
 use self::parser::File;
 use super::Pomdp;
+use super::scale::Scale;
 use crate::input::Source;
 use crate::mdp::{Mdp, Transition};
 use crate::{Model, Result};
@@ -32,28 +33,19 @@ pub fn read(source: &Source) -> Result<Model> {
     }
 
     let emissions = sensor.finish(source, |row| format!("O: {} : {}", name(row).0, name(row).1))?;
-    let mut means = Vec::with_capacity(transitions.len());
-    for (row, outcomes) in transitions.iter().enumerate() {
-        let [action, state] = key(row);
-        let on_arrival = |next: u32| -> f64 {
-            if !rewards.depend_on_observations() {
-                return rewards.get([action, state, next, 0]);
-            }
-            let seen = emissions[action as usize * states.len() + next as usize].iter();
-            seen.map(|&(seen, p)| p * rewards.get([action, state, next, seen])).sum()
-        };
-        means
-            .push(sign * outcomes.iter().map(|&(next, p)| p * on_arrival(next)).sum::<f64>() + 0.0);
-    }
+    let mut means = rewards.means(&transitions, &emissions, states.len());
+    means.iter_mut().for_each(|mean| *mean = sign * *mean + 0.0);
     Ok(Model::new(Pomdp {
         states,
         actions,
         observations,
         discount: discount.unwrap_or(1.0),
+        has_discount: discount.is_some(),
         costs,
         start,
         transitions,
         emissions,
+        scale: Scale::of(&means),
         rewards: means,
     }))
 }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::tables::{ANY, Probabilities, Rewards};
-use crate::input::{NameList, Source, normalize_row};
-use crate::pomdp::Sparse;
+use super::tables::{ANY, Entries, Probabilities, Rewards};
+use crate::input::{
+    DecimalMark, NameList, Number, Source, normalize_row, read_number, rounding_explains,
+    whole_number,
+};
 use crate::pomdp::model::sparse;
 use crate::{Error, Result};
 
@@ -95,7 +97,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The next `count` numbers, and no more.
-    fn numbers(&mut self, count: usize) -> Result<Vec<f64>> {
+    fn numbers(&mut self, count: usize) -> Result<Vec<Number<'a>>> {
         let mut numbers = Vec::new();
         while !self.at_statement() && numbers.len() < count {
             numbers.push(number(self.next().unwrap_or_default())?);
@@ -104,6 +106,11 @@ impl<'a> Tokens<'a> {
             return Err(syntax(format!("{count} numbers are needed here, not {}", numbers.len())));
         }
         Ok(numbers)
+    }
+
+    /// The next `width` probabilities.
+    fn row(&mut self, width: usize) -> Result<Entries> {
+        Ok(Entries::written(&self.numbers(width)?))
     }
 
     /// A name, an index or `*`.
@@ -121,20 +128,22 @@ impl<'a> Tokens<'a> {
     }
 }
 
-fn number(token: &str) -> Result<f64> {
-    token.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
-        let hint = if token.contains(',') {
-            "; this format has decimal points, and no commas"
-        } else {
-            ""
-        };
-        syntax(format!("{token:?} is not a finite number{hint}"))
-    })
+fn number(token: &str) -> Result<Number<'_>> {
+    if token.contains(',') {
+        return Err(syntax(format!(
+            "{token:?} is not a finite number; this format has decimal points, and no commas"
+        )));
+    }
+    read_number(token, || Some(DecimalMark::Point))?.finite(token)
 }
 
+/// A number is a place in the list, unless that place's name is another number: a file that lists
+/// `1 2 3` and then says `0` may mean either by its `1`.
 fn index(what: &str, names: &NameList, token: &str) -> Result<usize> {
-    let by_number = || token.parse().ok().filter(|&index: &usize| index < names.len());
-    names.get(token).or_else(by_number).map_or_else(|| names.find(what, token), Ok)
+    let is_place =
+        |&index: &usize| names[..].get(index).is_some_and(|name| whole_number(name).is_none());
+    let by_place = || token.parse().ok().filter(is_place);
+    names.get(token).or_else(by_place).map_or_else(|| names.find(what, token), Ok)
 }
 
 fn matching(field: u32, count: usize) -> Range<usize> {
@@ -205,7 +214,7 @@ impl Parser<'_> {
             let (tokens, file) = (&mut self.tokens, &mut self.file);
             match keyword.as_str() {
                 "discount" => {
-                    let discount = crate::mdp::check_discount(tokens.numbers(1)?[0]);
+                    let discount = crate::mdp::check_discount(tokens.numbers(1)?[0].value);
                     file.discount = Some(discount.map_err(|e| Error::new("model", e.cause()))?);
                 }
                 "values" if tokens.accept("reward") || tokens.accept("rewards") => {}
@@ -228,8 +237,7 @@ impl Parser<'_> {
         }
         let file = &mut self.file;
         let (states, is_hidden) = (file.states.len(), !file.observations.is_empty());
-        for needed in ["states", "actions", "discount"].into_iter().take(2 + usize::from(is_hidden))
-        {
+        for needed in ["states", "actions"] {
             if !self.declared.iter().any(|keyword| keyword == needed) {
                 return Err(syntax(format!("`{needed}:` must come before T, O and R")));
             }
@@ -264,8 +272,11 @@ impl Parser<'_> {
             && !is_one_state
             && words[0].starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
         let mut start = vec![f64::from(listed == Some("exclude")); states.len()];
+        let mut rounding = 0.0;
         if is_row {
-            start = words.iter().map(|word| number(word)).collect::<Result<_>>()?;
+            let row: Vec<_> = words.iter().map(|word| number(word)).collect::<Result<_>>()?;
+            start = row.iter().map(|number| number.value).collect();
+            rounding = row.iter().map(Number::rounding).sum();
             if start.len() != states.len() {
                 let (needed, given) = (states.len(), start.len());
                 return Err(syntax(format!("the start needs {needed} probabilities, not {given}")));
@@ -275,9 +286,9 @@ impl Parser<'_> {
                 start[index("state", states, word)?] = f64::from(listed != Some("exclude"));
             }
         }
-        normalize_row(&mut start, !is_row || self.source.options().normalize, || {
-            "the start".into()
-        })?;
+        let force =
+            !is_row || self.source.options().normalize || rounding_explains(&start, rounding);
+        normalize_row(&mut start, force, || "the start".into())?;
         self.file.start = start;
         Ok(())
     }
@@ -297,7 +308,7 @@ impl Parser<'_> {
         let action = tokens.field("action", actions)?;
         let state = tokens.optional_field("state", states)?;
         let column = tokens.optional_field(what, columns)?;
-        let mut write = |state: u32, whole: bool, entries: &[(u32, f64)], offset: usize| {
+        let mut write = |state: u32, whole: bool, entries: &Entries, offset: usize| {
             for action in matching(action, actions.len()) {
                 for state in matching(state, states.len()) {
                     table.write(action * states.len() + state, whole, entries, offset)?;
@@ -305,29 +316,32 @@ impl Parser<'_> {
             }
             Ok(())
         };
-        let nonzero = |row: Vec<f64>| -> Sparse { (0..).zip(row).filter(|e| e.1 != 0.0).collect() };
         let (width, rows) = (columns.len(), state.unwrap_or(ANY));
+        let exact = |entries| Entries { entries, rounding: 0.0 };
         match column {
             Some(ANY) => {
-                let probability = tokens.numbers(1)?[0];
-                let row = if probability == 0.0 { Vec::new() } else { vec![probability; width] };
-                write(rows, true, &nonzero(row), tokens.start)
+                let each = tokens.numbers(1)?.remove(0);
+                let count = if each.value == 0.0 { 0 } else { width };
+                write(rows, true, &Entries::written(&vec![each; count]), tokens.start)
             }
-            Some(column) => write(rows, false, &[(column, tokens.numbers(1)?[0])], tokens.start),
+            Some(column) => {
+                let number = tokens.numbers(1)?.remove(0);
+                let (entries, rounding) = (vec![(column, number.value)], number.rounding());
+                write(rows, false, &Entries { entries, rounding }, tokens.start)
+            }
             None if tokens.accept("uniform") => {
-                write(rows, true, &nonzero(vec![1.0 / width as f64; width]), tokens.start)
+                write(rows, true, &exact(sparse(&vec![1.0 / width as f64; width])), tokens.start)
             }
             None if !is_sensor && tokens.accept("reset") => {
-                write(rows, true, &sparse(start), tokens.start)
+                write(rows, true, &exact(sparse(start)), tokens.start)
             }
             None if width == states.len() && tokens.accept("identity") => matching(rows, width)
-                .try_for_each(|s| write(s as u32, true, &[(s as u32, 1.0)], tokens.start)),
-            None if state.is_some() => {
-                write(rows, true, &nonzero(tokens.numbers(width)?), tokens.start)
-            }
-            None => (0..states.len() as u32).try_for_each(|state| {
-                write(state, true, &nonzero(tokens.numbers(width)?), tokens.start)
-            }),
+                .try_for_each(|s| {
+                    write(s as u32, true, &exact(vec![(s as u32, 1.0)]), tokens.start)
+                }),
+            None if state.is_some() => write(rows, true, &tokens.row(width)?, tokens.start),
+            None => (0..states.len() as u32)
+                .try_for_each(|state| write(state, true, &tokens.row(width)?, tokens.start)),
         }
     }
 
@@ -348,7 +362,7 @@ impl Parser<'_> {
             let numbers = tokens.numbers(nexts.len() * sights.len())?;
             for (place, reward) in numbers.into_iter().enumerate() {
                 let (next, seen) = (nexts[place / sights.len()], sights[place % sights.len()]);
-                rewards.set([action, state, next, seen], reward);
+                rewards.set([action, state, next, seen], reward.value);
             }
         }
         Ok(())

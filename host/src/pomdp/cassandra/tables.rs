@@ -1,8 +1,8 @@
 //! Tables in which later lines replace earlier ones.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::input::{Source, normalize_row};
+use crate::input::{Number, Source, normalize_row, rounding_explains};
 use crate::pomdp::Sparse;
 use crate::{Error, Result};
 
@@ -11,10 +11,28 @@ pub const ANY: u32 = u32::MAX;
 /// The most entries that a file may write to one table, once wildcards are expanded.
 const MOST_WRITES: usize = 50_000_000;
 
+/// Some of a row's probabilities, and how much their written digits may have changed their sum.
+#[derive(Clone, Default)]
+pub struct Entries {
+    pub entries: Sparse,
+    pub rounding: f64,
+}
+
+impl Entries {
+    /// A whole row, without its zeros.
+    pub fn written(row: &[Number]) -> Self {
+        let nonzero = || (0..).zip(row).filter(|(_, number)| number.value != 0.0);
+        Self {
+            entries: nonzero().map(|(column, number)| (column, number.value)).collect(),
+            rounding: nonzero().map(|(_, number)| number.rounding()).sum(),
+        }
+    }
+}
+
 /// Rows of probabilities, each a log of what was written to it.
 #[derive(Default)]
 pub struct Probabilities {
-    rows: Vec<Sparse>,
+    rows: Vec<Entries>,
     /// Where each row was last written, or else where the rows were declared.
     offsets: Vec<usize>,
     writes: usize,
@@ -22,7 +40,7 @@ pub struct Probabilities {
 
 impl Probabilities {
     pub fn new(rows: usize, offset: usize) -> Self {
-        Self { rows: vec![Sparse::new(); rows], offsets: vec![offset; rows], writes: 0 }
+        Self { rows: vec![Entries::default(); rows], offsets: vec![offset; rows], writes: 0 }
     }
 
     /// Writes `entries` over a row, or with `whole`, in its place.
@@ -30,7 +48,7 @@ impl Probabilities {
         &mut self,
         row: usize,
         whole: bool,
-        entries: &[(u32, f64)],
+        Entries { entries, rounding }: &Entries,
         offset: usize,
     ) -> Result<()> {
         self.writes += 1 + entries.len();
@@ -39,9 +57,10 @@ impl Probabilities {
             return Err(Error::new("limit", cause));
         }
         if whole {
-            self.rows[row].clear();
+            self.rows[row] = Entries::default();
         }
-        self.rows[row].extend(entries);
+        self.rows[row].entries.extend(entries);
+        self.rows[row].rounding += rounding;
         self.offsets[row] = offset;
         Ok(())
     }
@@ -52,17 +71,18 @@ impl Probabilities {
         source: &Source,
         name: impl Fn(usize) -> String,
     ) -> Result<Vec<Sparse>> {
-        for (index, row) in self.rows.iter_mut().enumerate() {
+        for (index, Entries { entries: row, rounding }) in self.rows.iter_mut().enumerate() {
             row.reverse();
             row.sort_by_key(|entry| entry.0);
             row.dedup_by_key(|entry| entry.0);
             row.retain(|entry| entry.1 != 0.0);
             let mut probabilities: Vec<_> = row.iter().map(|entry| entry.1).collect();
-            normalize_row(&mut probabilities, source.options().normalize, || name(index))
+            let force = source.options().normalize || rounding_explains(&probabilities, *rounding);
+            normalize_row(&mut probabilities, force, || name(index))
                 .map_err(|error| source.locate(self.offsets[index], error))?;
             row.iter_mut().zip(probabilities).for_each(|(entry, p)| entry.1 = p);
         }
-        Ok(self.rows)
+        Ok(self.rows.into_iter().map(|row| row.entries).collect())
     }
 }
 
@@ -86,8 +106,40 @@ impl Rewards {
         self.patterns.insert(pattern, (self.count, reward));
     }
 
-    pub fn depend_on_observations(&self) -> bool {
-        self.shapes.iter().any(|shape| !shape[3])
+    /// The mean reward of each action and state, over next states and observations.
+    ///
+    /// Observations that no line names share their rewards, and so do such states. Taking them
+    /// one by one would cost a dense model cubic time.
+    pub fn means(&self, transitions: &[Sparse], emissions: &[Sparse], states: usize) -> Vec<f64> {
+        let named = |field: usize| -> FxHashSet<u32> {
+            self.patterns.keys().map(|key| key[field]).filter(|&name| name != ANY).collect()
+        };
+        let (named_states, named_sights) = (named(1), named(3));
+        let lump = |row: &Sparse| {
+            let (mut own, rest): (Sparse, Sparse) =
+                row.iter().partition(|e| named_sights.contains(&e.0));
+            let mass = if own.is_empty() { 1.0 } else { rest.iter().map(|entry| entry.1).sum() };
+            own.push((ANY, mass));
+            own
+        };
+        let sights: Vec<_> = emissions.iter().map(lump).collect();
+        let mut shared = vec![None; emissions.len()];
+        let mean = |(row, outcomes): (usize, &Sparse)| {
+            let (action, state) = (row / states, (row % states) as u32);
+            let mut on_arrival = |next: u32| -> f64 {
+                let arrival = action * states + next as usize;
+                let reward =
+                    |&(seen, p): &(u32, f64)| p * self.get([action as u32, state, next, seen]);
+                let own = || sights[arrival].iter().map(reward).sum();
+                if named_states.contains(&state) {
+                    own()
+                } else {
+                    *shared[arrival].get_or_insert_with(own)
+                }
+            };
+            outcomes.iter().map(|&(next, probability)| probability * on_arrival(next)).sum()
+        };
+        transitions.iter().enumerate().map(mean).collect()
     }
 
     /// The reward of the last pattern that matches, or 0.

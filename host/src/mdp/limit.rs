@@ -4,6 +4,9 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
+/// A step that no answer can do without gets this long, however late it starts.
+const GRACE: Duration = Duration::from_millis(500);
+
 /// A limit on time, or on work, which gives the same answer on any machine.
 #[derive(Clone, Debug)]
 pub struct Limit {
@@ -20,7 +23,25 @@ impl Limit {
                 format!("the time limit must be a number of seconds, not {seconds}"),
             )
         })?;
-        Ok(Self { deadline: Instant::now().checked_add(span), ..Self::work(u64::MAX) })
+        Ok(Self::until(Instant::now().checked_add(span)))
+    }
+
+    pub fn until(deadline: Option<Instant>) -> Self {
+        Self { deadline, ..Self::work(u64::MAX) }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    /// The same deadline, for a step that must be done if there is to be any answer.
+    pub fn with_grace(&self) -> Self {
+        Self::until(self.deadline.map(|end| end.max(Instant::now() + GRACE)))
+    }
+
+    /// The same deadline, with a limit of its own on work.
+    pub fn at_most(&self, units: u64) -> Self {
+        Self { deadline: self.deadline, ..Self::work(units) }
     }
 
     /// A unit is about one multiply-add.
@@ -36,15 +57,15 @@ impl Limit {
         Self { deadline: self.deadline.map(shorten), most_work, work: 0 }
     }
 
-    pub(super) fn spend(&mut self, units: usize) {
+    pub(crate) fn spend(&mut self, units: usize) {
         self.work += units as u64;
     }
 
-    pub(super) fn spent(&self) -> u64 {
+    pub(crate) fn spent(&self) -> u64 {
         self.work
     }
 
-    pub(super) fn is_reached(&self) -> bool {
+    pub(crate) fn is_reached(&self) -> bool {
         self.work >= self.most_work || self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 }

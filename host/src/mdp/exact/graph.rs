@@ -1,0 +1,65 @@
+//! A model as a graph that can be searched backwards.
+
+use std::ops::Range;
+
+use surmise::Real;
+use surmise::mdp::MdpView;
+
+/// An action in a state.
+pub struct Pair {
+    pub state: usize,
+    pub action: u32,
+    pub reward: f64,
+    moves: Range<usize>,
+}
+
+pub struct Graph {
+    pub pairs: Vec<Pair>,
+    /// Each state's pairs.
+    pub choices: Vec<Range<usize>>,
+    /// The pairs of other states that can lead to each state.
+    pub callers: Vec<Vec<u32>>,
+    moves: Vec<(u32, f64)>,
+}
+
+impl Graph {
+    pub fn new<T: Real>(model: MdpView<T>) -> Self {
+        let states = 0..model.states() as usize;
+        let choices: Vec<_> = states.map(|s| model.pairs_of(s).unwrap_or_default()).collect();
+        let (mut pairs, mut moves) = (Vec::new(), Vec::new());
+        let mut callers = vec![Vec::new(); choices.len()];
+        for (state, own) in choices.iter().enumerate() {
+            for row in own.clone().filter_map(|pair| model.row(pair).ok()) {
+                let start = moves.len();
+                for (next, probability) in row.outcomes().filter(|outcome| outcome.0 != state) {
+                    moves.push((next as u32, probability.to_f64()));
+                    callers[next].push(pairs.len() as u32);
+                }
+                let (action, reward) = (row.action, row.reward.to_f64());
+                pairs.push(Pair { state, action, reward, moves: start..moves.len() });
+            }
+        }
+        Self { pairs, choices, callers, moves }
+    }
+
+    pub fn states(&self) -> usize {
+        self.choices.len()
+    }
+
+    /// The other states that a pair leads to. As in the core, staying put takes up the rest.
+    pub fn moves(&self, pair: usize) -> &[(u32, f64)] {
+        &self.moves[self.pairs[pair].moves.clone()]
+    }
+
+    /// The work units in a visit to every state.
+    pub fn work(&self) -> usize {
+        self.states() + self.pairs.len() + self.moves.len()
+    }
+
+    /// The pair with the highest reward now, unless the state is terminal.
+    pub fn greedy(&self, state: usize) -> Option<usize> {
+        let by_reward =
+            |&a: &usize, &b: &usize| self.pairs[a].reward.total_cmp(&self.pairs[b].reward);
+        self.choices[state].clone().rev().max_by(by_reward)
+    }
+}
