@@ -1,5 +1,6 @@
 //! Files as people really save them give the clean file's answer, or a message that says why not.
 
+mod cases;
 mod logs;
 mod names;
 mod numbering;
