@@ -1,6 +1,7 @@
-"""Discounted MDPs at 0.99, to 1e-3, beside mdpsolver and plain C; and POMDP bounds."""
+"""Discounted MDPs beside mdpsolver and plain C; undiscounted ones; and POMDP bounds."""
 
 import csv
+import functools
 import itertools
 import math
 import resource
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from common import DATA, ROOT, SCRATCH, duration, ours, print_table, ratio
+from common import DATA, ROOT, SCRATCH, duration, fastest, ours, print_table, ratio
 
 # isort: split
 import mdpsolver
@@ -41,6 +42,21 @@ def grid_rows(side: int, goal: tuple[int, int]) -> Iterator[Row]:
             down, right = moves[(action + turn) % 4]
             to = min(max(y + down, 0), side - 1) * side + min(max(x + right, 0), side - 1)
             yield y * side + x, action, to, weight, -1.0
+
+
+def corridor_rows(length: int, ahead: float, step: float, prize: float) -> Iterator[Row]:
+    """Back is certain, and onwards may slip back. The prize is for leaving the far end."""
+    for state in range(length):
+        yield state, 0, max(state - 1, 0), 1.0, step
+        yield state, 1, state + 1, ahead, step + prize * (state == length - 1)
+        yield state, 1, max(state - 1, 0), 1 - ahead, step
+
+
+def cycle_rows(length: int) -> Iterator[Row]:
+    """Go round for a reward that varies, or wait for none."""
+    for state in range(length):
+        yield state, 0, (state + 1) % length, 1.0, state % 7
+        yield state, 1, state, 1.0, 0.0
 
 
 def saved(name: str, rows: Iterable[Row]) -> Path:
@@ -140,6 +156,18 @@ def million() -> Iterator[list[object]]:
     yield [duration(answer["seconds"]), duration(whole), f"{peak * 1024 / 1e9:.2f} GB"]
 
 
+def undiscounted() -> Iterator[list[object]]:
+    """The whole command, reading included."""
+    for name, rows, flag in (
+        ("corridor_certain", corridor_rows(30_000, 1.0, -1.0, 0.0), "--discount=1"),
+        ("corridor_slippery", corridor_rows(30_000, 0.75, -1.0, 0.0), "--discount=1"),
+        ("corridor_prize", corridor_rows(30_000, 0.75, 0.0, 1.0), "--discount=1"),
+        ("cycle_720", cycle_rows(720), "--average"),
+    ):
+        solve = functools.partial(ours, "surmise", "solve", saved(name, rows), flag, "--json")
+        yield [name, flag, solve()["method"], duration(fastest(solve))]
+
+
 def pomdps() -> Iterator[list[object]]:
     for name in ("hallway", "hallway2", "tag_avoid"):
         model, policy = DATA / "pomdp" / f"{name}.pomdp", SCRATCH / "policy.json"
@@ -154,6 +182,7 @@ def main() -> None:
     print_table("A million states", ["solving", "with reading", "peak memory"], million())
     headings = ["model", "auto picks", "auto", "value", "plain C", "mdpsolver", "setting", "ratio"]
     print_table("MDPs at discount 0.99, to 1e-3", headings, comparison())
+    print_table("With no discount", ["model", "flag", "method", "time"], undiscounted())
     print_table("POMDPs after 10 s", ["model", "lower", "upper", "simulated"], pomdps())
 
 

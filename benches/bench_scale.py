@@ -1,4 +1,4 @@
-"""Very large networks, the share of the machine's peak, and threads."""
+"""Very large networks, long logs, the share of the machine's peak, and threads."""
 
 import json
 import os
@@ -50,6 +50,20 @@ def large_networks() -> Iterator[Sequence[object]]:
         ]
 
 
+def long_logs() -> Iterator[Sequence[object]]:
+    models, log = ROOT / "examples/models", SCRATCH / "long.csv"
+    for model, heading, cell in (("two-faults.xdsl", "Alarm", "?"), ("pump.bif", "Noise", "loud")):
+        with log.open("w") as file:
+            file.write(f"tick,{heading}\n")
+            file.writelines(f"{tick},{cell}\n" for tick in range(2_000_000))
+        yield [f"{model}, 2 million rows", *time_and_memory("infer", models / model, "--cases", log)]
+    symbols = SCRATCH / "long.txt"
+    with symbols.open("w") as file:
+        file.writelines("hum squeal " for _ in range(10_000_000))
+    decoding = time_and_memory("hmm", "decode", models / "drill.json", symbols)
+    yield ["drill.json, 20 million symbols", *decoding]
+
+
 def build(name: str, *flags: str) -> Path:
     source = ROOT / "benches/c" / f"{name}.c"
     subprocess.run(
@@ -94,6 +108,7 @@ def main() -> None:
         ("variables", "table entries", "time", "memory"),
         large_networks(),
     )
+    print_table("Long logs", ("input", "time", "memory"), long_logs())
     peaks = json.loads(
         subprocess.check_output([build("peaks", "-O3", "-mavx2", "-ffp-contract=off")])
     )

@@ -238,3 +238,20 @@ fn years_of_silence_follow_the_closed_form() {
     check::<f64>(1e-7);
     check::<f32>(1e-4);
 }
+
+#[test]
+fn a_row_of_no_known_run_is_refused() {
+    let folder = Folder::new();
+    folder.with("log.csv", "run,Alarm\n1,ringing\n#N/A,ringing\n");
+    folder.refuses("infer two-faults.xdsl --cases @log.csv", &["line 3", "#N/A", "--exact-names"]);
+    folder.with("log.csv", "dialogue,turn,mode,action,reward\nNaN,1,a,ask,0\n");
+    folder.refuses("dialogue @log.csv --state mode --discount 0.5", &["line 2", "NaN"]);
+}
+
+#[test]
+fn remarks_are_neither_readings_nor_variables() {
+    let folder = Folder::new();
+    folder.with("log.csv", "note,Remarks\nC,checked\nD,\n");
+    assert_eq!(folder.run("learn @log.csv")["unused_columns"], surmise_testing::json!(["Remarks"]));
+    folder.refuses("infer pump.bif --cases @log.csv", &["line 1", "no column"]);
+}

@@ -19,6 +19,8 @@ fn a_mistyped_next_state_is_refused_until_it_is_declared_terminal() {
         ("Pump3", "pumpp3"),
         ("s_1", "s1"),
         ("worn", "*"),
+        ("worn", "**worn**"),
+        ("worn", "'worn'"),
         ("worn", "#N/A"),
     ] {
         folder

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::input::{Absent, NameList, Source, Spellings, Table, whole_number};
+use crate::input::{Absent, NameList, Source, Spellings, Table, place_of, whole_number};
 use crate::mdp::numbering;
 use crate::{Error, Result};
 
@@ -97,13 +97,12 @@ impl Log {
                 }
             };
             let logged = Turn {
-                action: actions.add(row.name(action)?, row.offset()),
+                action: actions.add(row.key(action)?, row.offset()),
                 reward: row.number(reward)?,
                 features: values.iter_mut().zip(&mut absent).zip(&places).map(number).collect(),
             };
-            is_simulated &=
-                origin.is_some_and(|origin| row.text(origin).eq_ignore_ascii_case("simulated"));
-            let call = calls.add(row.name(dialogue)?, row.offset()) as usize;
+            is_simulated &= origin.and_then(|at| place_of(row.text(at), &["simulated"])).is_some();
+            let call = calls.add(row.key(dialogue)?, row.offset()) as usize;
             rows.push((call, row.number(turn)? + 0.0, row.offset(), logged));
             Ok(())
         })?;

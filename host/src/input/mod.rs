@@ -18,7 +18,7 @@ pub use options::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
 pub use probabilities::{narrow_probability, normalize_row, rounding, rounding_explains};
 pub use source::{Input, Source, extension};
 pub use spellings::{Settled, Spellings};
-pub use table::{Row, Table, is_headed};
+pub use table::{Row, Table, heads_remarks, is_headed};
 pub use tick::{Tick, TimeUnit};
 pub use timeline::{Keys, Place, TIME_HEADINGS, TickRule, Timeline};
 

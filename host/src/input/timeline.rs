@@ -137,7 +137,7 @@ impl<'a> Timeline<'a> {
     fn find_runs(&mut self, column: usize) -> Result<()> {
         let (spellings, mut last_rows) = (&mut self.run_spellings, Vec::new());
         self.table.for_each_row(|row| {
-            let spelling = spellings.add(row.name(column)?, row.offset()) as usize;
+            let spelling = spellings.add(row.key(column)?, row.offset()) as usize;
             last_rows.resize(spellings.len(), 0);
             last_rows[spelling] = row.offset();
             Ok(())

@@ -6,7 +6,8 @@ use super::{Column, Data, MISSING};
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
 use crate::input::{
-    Absent, Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, place_of,
+    Absent, Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, heads_remarks,
+    place_of,
 };
 use crate::{Error, Result};
 
@@ -63,10 +64,9 @@ fn columns<'a>(
     let mut columns = Vec::<Cells>::new();
     for (column, name) in table.headings().iter().enumerate() {
         let is_variable = given.is_some_and(|network| network.names().place_of(name).is_some());
-        if timeline.uses(column)
-            || ignored.contains(&column)
-            || (table.is_index(column) && !is_variable)
-        {
+        let is_target = layout.targets.iter().any(|target| place_of(target, &[name]).is_some());
+        let is_aside = table.is_index(column) || (heads_remarks(name) && !is_target);
+        if timeline.uses(column) || ignored.contains(&column) || (is_aside && !is_variable) {
             continue;
         }
         if name.is_empty() {

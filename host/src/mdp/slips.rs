@@ -25,6 +25,13 @@ fn is_slip(one: &str, other: &str) -> bool {
         && place_of(one, &[other]).is_none()
 }
 
+/// The state whose name this one has inside quotes or emphasis, as in `'worn'` or `**worn**`.
+fn unadorned(mdp: &Mdp, state: usize) -> Option<usize> {
+    let (name, marks) = (&mdp.states[state], ['\'', '"', '`', '*', '_', '‘', '’', '“', '”']);
+    let inside = name.strip_prefix(marks)?.strip_suffix(marks)?;
+    mdp.states.place_of(inside.trim_matches(marks))
+}
+
 /// Hashes of a name, whole and without each character. Names one slip apart share one of these.
 fn neighbourhood(name: &str) -> impl Iterator<Item = u64> {
     let without =
@@ -78,6 +85,10 @@ pub fn check(
             return refuse_terminal(state, "does not stand for every state".into());
         } else if Absent(None).includes(&mdp.states[state]) {
             return refuse_terminal(state, "looks like a missing value".into());
+        } else if let Some(other) =
+            unadorned(mdp, state).filter(|&other| has_rows.get(other) == Some(&true))
+        {
+            return refuse_terminal(state, format!("looks like {:?}", mdp.states[other]));
         }
         neighbourhood(&lower(state)).for_each(|hash| near.entry(hash).or_default().push(state));
         has_words |= !is_number(state);

@@ -19,6 +19,8 @@ const FEW_ACTIONS: u32 = 4;
 /// The first turn is this many work units and this many sweeps, at least.
 const FIRST_TURN: u64 = 1 << 23;
 const FIRST_SWEEPS: u64 = 50;
+/// Where its equations are cheap, the exact method nearly always wins, and has this many turns.
+const CHEAP_TURNS: u64 = 16;
 /// Up to this discount, sweeps are never slow enough to need turns.
 const QUICK_DISCOUNT: f64 = 0.999;
 /// The exact method's longest turn, and the work of a sweep in the largest model that it copies.
@@ -145,7 +147,13 @@ impl Rescue {
             return Ok(None);
         }
         let clock = Limit::until(sweeps.request.deadline);
-        match self.run(sweeps, &mut clock.at_most(work.min(LONGEST_TURN))) {
+        let turn = |work: u64| clock.at_most(work.min(LONGEST_TURN));
+        let mut outcome = self.run(sweeps, &mut turn(work));
+        let is_cheap = self.exact.as_ref().is_some_and(|exact| exact.is_cheap);
+        if is_cheap && matches!(outcome, Err(Halt::Paused)) {
+            outcome = self.run(sweeps, &mut turn(CHEAP_TURNS * work));
+        }
+        match outcome {
             Err(Halt::Refused(refusal)) => Err(refusal),
             Err(Halt::Paused) if clock.is_reached() => Err(Refusal::OutOfTime),
             Err(Halt::Paused) if work < LONGEST_TURN => Ok(None),

@@ -95,6 +95,39 @@ fn outputs_are_whole_and_never_replace_an_input() {
 }
 
 #[test]
+fn ctrl_c_leaves_no_temporary_file() {
+    let desk = Desk::new();
+    desk.write("wide.csv", "state,action,next_state,probability,reward\n0,go,1000000,1,1\n");
+    // The signal is sent once a temporary file is seen. A run may end before it arrives.
+    let script = r#"for try in {1..30}; do
+        "$0" compile wide.csv --discount 0.5 -o wide >/dev/null &
+        until compgen -G '.tmp*' >/dev/null || ! kill -0 $!; do :; done
+        kill -INT $! || true
+        wait $! || { echo "status $?"; break; }
+    done; ls -A | grep -e '^wide' -e tmp"#;
+    let listing = run(&mut desk.shell(script));
+    assert_eq!(listing, "status 130\nwide.c\nwide.csv\nwide.h\nwide.smi\n");
+}
+
+#[test]
+fn long_logs_are_answered_in_little_memory() {
+    let desk = Desk::new();
+    let ticks: String = (0..150_000).map(|tick| format!("{tick},ringing\n")).collect();
+    desk.write("ticks.csv", "tick,Alarm\n".to_owned() + &ticks)
+        .write("cases.csv", "Noise\n".to_owned() + &"loud\n".repeat(150_000))
+        .write("long.txt", "hum squeal ".repeat(1_500_000));
+    for (arguments, word, count) in [
+        ("infer two-faults.xdsl --cases ticks.csv", "marginals", "150000"),
+        ("infer pump.bif --cases cases.csv --query Wear", "marginals", "150000"),
+        ("hmm decode drill.json long.txt", "viterbi_log_probability", "1"),
+    ] {
+        let limited = format!("ulimit -d 100000; RAYON_NUM_THREADS=2 surmise {arguments} --json");
+        let found = run(&mut desk.shell(&format!("({limited}) | grep -c {word}")));
+        assert_eq!(found.trim(), count, "{arguments}");
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_not_a_crash() {
     let desk = Desk::new();
     desk.write("many.csv", "Noise\n".to_owned() + &"loud\n".repeat(500));

@@ -1,15 +1,14 @@
 //! The file of `--cases`: which column is what, and each row as a case.
 
 use surmise_host::bayes::{Case, Network};
-use surmise_host::input::{Absent, Row, TIME_HEADINGS, Table, is_headed};
+use surmise_host::input::{Absent, Row, TIME_HEADINGS, Table, heads_remarks, is_headed};
 use surmise_host::{Error, Result};
 
 use super::Infer;
 use super::cases::settle;
 
-/// Columns that hold no readings and need no `--ignore`, unless a variable has their name.
-const NOTES: [&str; 6] = ["note", "notes", "comment", "comments", "remark", "remarks"];
-/// Nor do these where rows are separate cases. In a series they might mark the runs.
+/// Where rows are separate cases, these columns need no `--ignore`, unless a variable has their
+/// name. In a series they might mark the runs.
 const LABELS: [&str; 7] = ["id", "case", "case_id", "row", "run", "sample", "#"];
 
 pub struct CaseReader<'a> {
@@ -44,7 +43,8 @@ impl<'a> CaseReader<'a> {
             }
             let labels = LABELS.iter().filter(|_| places_rows.is_none());
             let is_aside = table.is_index(column)
-                || NOTES
+                || heads_remarks(heading)
+                || ["note"]
                     .iter()
                     .chain(&TIME_HEADINGS)
                     .chain(labels)
@@ -82,6 +82,10 @@ impl<'a> CaseReader<'a> {
             let column =
                 if has_cuts { table.use_column(column) } else { table.holds_names(column) };
             columns.push((column, variable));
+        }
+        if columns.is_empty() && ignored.is_empty() && places_rows.is_none() {
+            let cause = "no column is named after a variable, so no case has a reading";
+            return Err(table.at_header(Error::new("syntax", cause)));
         }
         let marks =
             flags.missing.as_ref().map(|marks| marks.iter().map(|m| m.trim().into()).collect());

@@ -12,7 +12,7 @@ use self::head::Head;
 use self::marks::Marks;
 use self::records::{Record, Records};
 use super::names::{fold, place_of};
-use super::{Input, Number, read_number, unknown_name};
+use super::{Absent, Input, Number, read_number, unknown_name};
 use crate::{Error, Result};
 
 /// A heading whatever its letter case and spacing: `nextstate` for `Next State` and `next_state`.
@@ -25,6 +25,13 @@ pub fn is_headed(heading: &str, name: &str) -> bool {
     let (heading, name) = (heading_key(heading), heading_key(name));
     let with_unit = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
     heading == name || with_unit.is_some_and(|(bare, _)| !bare.is_empty() && bare == name)
+}
+
+/// Whether a heading is of remarks for people. A `note` may as well be music.
+pub fn heads_remarks(heading: &str) -> bool {
+    ["notes", "comment", "comments", "remark", "remarks"]
+        .iter()
+        .any(|name| is_headed(heading, name))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -268,6 +275,17 @@ impl Row<'_> {
         let empty =
             || Error::new("syntax", format!("the {} is empty", self.table.headings()[column]));
         Some(self.text(column)).filter(|text| !text.is_empty()).ok_or_else(empty)
+    }
+
+    /// A cell that says which run or action the row is of, and so may not be a mark for no value.
+    pub fn key(&self, column: usize) -> Result<&str> {
+        let name = self.name(column)?;
+        if Absent(None).includes(name) && self.table.input.options().spelling.is_none() {
+            let cause =
+                format!("{name:?} looks like a missing value; if it is a name, give --exact-names");
+            return Err(self.about(column, Error::new("ambiguous", cause)));
+        }
+        Ok(name)
     }
 
     /// A cell that must be a number, which need not be finite.

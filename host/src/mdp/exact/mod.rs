@@ -86,6 +86,8 @@ pub struct Exact {
     may_sweep: bool,
     /// Whether rounding has once passed for a gain.
     is_wary: bool,
+    /// Whether the last policy's equations cost only a few sweeps, as a corridor's do.
+    pub is_cheap: bool,
     rounds: u32,
 }
 
@@ -122,6 +124,7 @@ impl Exact {
             previous: Vec::new(),
             may_sweep: !is_average,
             is_wary: false,
+            is_cheap: false,
             rounds: 0,
             graph,
             is_average,
@@ -170,6 +173,7 @@ impl Exact {
                 let mut trial = limit.at_most((CHEAP_ELIMINATION * chain.work()) as u64);
                 let elimination = Elimination::new(chain.clone(), &mut trial).ok();
                 limit.spend(trial.spent() as usize);
+                self.is_cheap = elimination.is_some();
                 elimination
             } else {
                 Some(Elimination::new(chain.clone(), limit)?)
