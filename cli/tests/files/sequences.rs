@@ -97,3 +97,17 @@ fn a_sentence_s_words_are_found_however_they_are_spelled() {
     );
     assert_eq!(folder.run("grammar train @g.pcfg @s.txt")["unparsed"], 1);
 }
+
+#[test]
+fn a_line_of_megabytes_is_one_sequence() {
+    let folder = Folder::new();
+    let symbols: Vec<_> = (0..500_000).map(|n| ["hum", "squeal", "hum"][n % 3]).collect();
+    let score = |separator: &str| {
+        folder.with("s.txt", symbols.join(separator)).run("hmm score drill.json @s.txt")
+    };
+    let expected = score("\n");
+    assert_eq!(expected["log_likelihoods"].as_array().unwrap().len(), 1);
+    for separator in [" ", "  ", ",", " , ", "\t"] {
+        assert_eq!(score(separator), expected, "{separator:?}");
+    }
+}

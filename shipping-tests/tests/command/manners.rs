@@ -115,7 +115,7 @@ fn long_logs_are_answered_in_little_memory() {
     let ticks: String = (0..150_000).map(|tick| format!("{tick},ringing\n")).collect();
     desk.write("ticks.csv", "tick,Alarm\n".to_owned() + &ticks)
         .write("cases.csv", "Noise\n".to_owned() + &"loud\n".repeat(150_000))
-        .write("long.txt", "hum squeal ".repeat(1_500_000));
+        .write("long.txt", "hum squeal ".repeat(2_500_000));
     for (arguments, word, count) in [
         ("infer two-faults.xdsl --cases ticks.csv", "marginals", "150000"),
         ("infer pump.bif --cases cases.csv --query Wear", "marginals", "150000"),

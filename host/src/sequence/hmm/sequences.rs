@@ -16,8 +16,8 @@ const USUAL_BYTES: usize = 32 << 20;
 const MOST_ITERATIONS: usize = 1000;
 const SMALLEST_GAIN: f64 = 1e-9;
 
-/// A sequence's actions and symbols.
-type Steps = [[u32; 2]];
+/// A sequence, in four bytes a step: its action times the number of symbols, plus its symbol.
+type Steps = [u32];
 
 /// A checked file of symbols, or of `action/symbol` pairs. It is read again for each question, so
 /// only one sequence is in memory at a time.
@@ -40,15 +40,26 @@ fn split(word: &str, has_actions: bool) -> Result<(Option<&str>, &str)> {
     }
 }
 
-fn step(model: &Hmm, word: &str) -> Result<[u32; 2]> {
+fn step(model: &Hmm, word: &str) -> Result<u32> {
     let (action, symbol) = split(word, !model.actions.is_empty())?;
     let action = action.map_or(Ok(0), |action| model.actions.find("action", action))?;
-    Ok([action as u32, model.symbols.find("symbol", symbol)? as u32])
+    let step = action * model.symbols.len() + model.symbols.find("symbol", symbol)?;
+    let too_many = |_| Error::new("limit", "a model may have 2³² actions times symbols");
+    step.try_into().map_err(too_many)
 }
 
-fn fill<T: Real>(trellis: &mut Trellis<T>, steps: &Steps) -> surmise::Result<()> {
+/// Gives `take` each step's action and symbol.
+fn feed(
+    steps: &Steps,
+    symbols: u32,
+    mut take: impl FnMut(u32, u32) -> surmise::Result<()>,
+) -> surmise::Result<()> {
+    steps.iter().try_for_each(|step| take(step / symbols, step % symbols))
+}
+
+fn fill<T: Real>(trellis: &mut Trellis<T>, view: HmmView<T>, steps: &Steps) -> surmise::Result<()> {
     trellis.clear();
-    steps.iter().try_for_each(|&[action, symbol]| trellis.push(action, symbol))
+    feed(steps, view.symbols(), |action, symbol| trellis.push(action, symbol))
 }
 
 impl<'a> Sequences<'a> {
@@ -105,14 +116,14 @@ impl<'a> Sequences<'a> {
     }
 
     /// Visits each sequence, with the offset of its start.
-    fn for_each(&self, mut visit: impl FnMut(&Steps, usize) -> Result<()>) -> Result<()> {
+    fn for_each(&self, mut visit: impl FnMut(&mut Steps, usize) -> Result<()>) -> Result<()> {
         let (mut steps, mut start) = (Vec::new(), None);
         self.words.for_each(|piece| match piece {
             Piece::Word(word, offset) => {
                 start.get_or_insert(offset);
                 step(self.model, word).map(|step| steps.push(step))
             }
-            Piece::End => visit(&steps, start.take().unwrap_or(0)).map(|()| steps.clear()),
+            Piece::End => visit(&mut steps, start.take().unwrap_or(0)).map(|()| steps.clear()),
         })
     }
 
@@ -167,12 +178,12 @@ impl<'a> Sequences<'a> {
         self.with_trellis::<T>(model, capacity, |view, trellis| {
             let mut score = |steps: &Steps| {
                 if steps.len() <= capacity {
-                    fill(trellis, steps)?;
+                    fill(trellis, view, steps)?;
                     return trellis.score(UNLIMITED).and_then(|_| trellis.log_probability());
                 }
                 let mut memory = vec![0; Filter::<T>::memory_words(model.states.len())];
                 let mut filter = Filter::new(view, &mut memory)?;
-                steps.iter().try_for_each(|&[action, symbol]| filter.update(action, symbol))?;
+                feed(steps, view.symbols(), |action, symbol| filter.update(action, symbol))?;
                 Ok(filter.log_likelihood())
             };
             self.for_each(|steps, offset| {
@@ -195,18 +206,21 @@ impl<'a> Sequences<'a> {
     pub fn decode<T: Real>(&self, mut tell: impl FnMut(&[u32], f64) -> Result<()>) -> Result<()> {
         let capacity = self.usual_capacity::<T>();
         self.with_trellis::<T>(self.model, capacity, |view, trellis| {
-            let mut decode = |steps: &Steps| {
+            // The path takes the place of the steps.
+            let mut decode = |steps: &mut Steps| {
                 if steps.len() > capacity {
                     return stretches::best_path(view, steps, capacity);
                 }
-                fill(trellis, steps)?;
+                fill(trellis, view, steps)?;
                 trellis.decode(UNLIMITED)?;
-                let path = (0..steps.len()).map(|position| trellis.state(position));
-                Ok((path.collect::<surmise::Result<_>>()?, trellis.log_probability()?.to_f64()))
+                for (position, place) in steps.iter_mut().enumerate() {
+                    *place = trellis.state(position)?;
+                }
+                Ok(trellis.log_probability()?.to_f64())
             };
             self.for_each(|steps, offset| {
-                let (path, log_probability) = decode(steps).map_err(|e| self.locate(offset, e))?;
-                tell(&path, log_probability)
+                let log_probability = decode(steps).map_err(|e| self.locate(offset, e))?;
+                tell(steps, log_probability)
             })
         })
     }
@@ -223,7 +237,7 @@ impl<'a> Sequences<'a> {
     ) -> Result<()> {
         self.with_trellis::<T>(self.model, self.longest, |view, trellis| {
             self.for_each(|steps, offset| {
-                let smoothed = fill(trellis, steps).and_then(|()| trellis.smooth(UNLIMITED));
+                let smoothed = fill(trellis, view, steps).and_then(|()| trellis.smooth(UNLIMITED));
                 smoothed.map_err(|error| self.locate(offset, error))?;
                 (0..steps.len()).try_for_each(|position| {
                     let row = (0..view.states())
@@ -259,7 +273,7 @@ impl<'a> Sequences<'a> {
         let has_settled = |trace: &[f64]| matches!(*trace, [.., a, b, c] if c - b <= (b - a).min(SMALLEST_GAIN * c.abs()));
         while trace.len() < most && (iterations.is_some() || !has_settled(&trace)) {
             for (offset, steps) in &held {
-                steps.iter().try_for_each(|&[action, symbol]| trainer.push(action, symbol))?;
+                feed(steps, symbols as u32, |action, symbol| trainer.push(action, symbol))?;
                 trainer.run(UNLIMITED).map_err(|error| self.locate(*offset, error))?;
             }
             trace.push(trainer.update()?.to_f64());

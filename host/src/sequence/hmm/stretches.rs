@@ -5,20 +5,20 @@
 use surmise::Real;
 use surmise::sequence::hmm::{Filter, HmmView};
 
-/// The path, and the log probability of it and the symbols together.
+/// Replaces the steps with the path, and gives the log probability of the two together.
 pub fn best_path<T: Real>(
     view: HmmView<T>,
-    steps: &[[u32; 2]],
+    steps: &mut [u32],
     stretch: usize,
-) -> surmise::Result<(Vec<u32>, f64)> {
+) -> surmise::Result<f64> {
     let states = view.states() as usize;
     let (mut memory, mut pointers) =
         (vec![0; Filter::<T>::memory_words(states)], vec![0; stretch * states]);
     let mut filter = Filter::new(view, &mut memory)?;
-    let run = |filter: &mut Filter<T>, steps: &[[u32; 2]], pointers: &mut [u32]| {
+    let run = |filter: &mut Filter<T>, steps: &[u32], pointers: &mut [u32]| {
         let mut rows = steps.iter().zip(pointers.chunks_mut(states));
-        rows.try_for_each(|(&[action, symbol], earlier)| {
-            filter.update_best(action, symbol, earlier)
+        rows.try_for_each(|(step, earlier)| {
+            filter.update_best(step / view.symbols(), step % view.symbols(), earlier)
         })
     };
     let mut starts = Vec::new();
@@ -31,15 +31,12 @@ pub fn best_path<T: Real>(
     let (mut state, weight) = best.ok_or(surmise::Error::NotReady)?;
     let log_probability = filter.log_likelihood().to_f64() + weight.ln().to_f64();
 
-    let mut path = vec![0; steps.len()];
-    for ((steps, path), start) in
-        steps.chunks(stretch).zip(path.chunks_mut(stretch)).zip(starts).rev()
-    {
+    for (steps, start) in steps.chunks_mut(stretch).zip(starts).rev() {
         filter.resume(start.as_deref());
         run(&mut filter, steps, &mut pointers)?;
-        for (place, earlier) in path.iter_mut().zip(pointers.chunks(states)).rev() {
+        for (place, earlier) in steps.iter_mut().zip(pointers.chunks(states)).rev() {
             (*place, state) = (state, earlier[state as usize]);
         }
     }
-    Ok((path, log_probability))
+    Ok(log_probability)
 }

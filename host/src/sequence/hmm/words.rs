@@ -1,6 +1,6 @@
 //! A file of sequences as words: what separates them, and where each sequence ends.
 
-use std::io::BufRead;
+use std::io::{self, BufRead, Read};
 
 use crate::input::{Input, could_be_number};
 use crate::{Error, Result};
@@ -8,6 +8,8 @@ use crate::{Error, Result};
 /// So many lines show what separates the symbols.
 const SAMPLE_LINES: usize = 1_000;
 const SAMPLE_BYTES: usize = 1 << 20;
+/// A longer line is read in parts.
+const PART_BYTES: u64 = 1 << 20;
 const PUNCTUATION: [char; 3] = [',', ';', '\t'];
 /// What a lone column of symbols may be headed.
 const HEADINGS: [&str; 8] =
@@ -51,16 +53,41 @@ pub struct Words<'a> {
     has_paragraphs: bool,
 }
 
-fn for_each_line(input: &Input, mut visit: impl FnMut(&str, usize) -> Result<bool>) -> Result<()> {
-    let (mut reader, mut line, mut offset) = (input.reader(), String::new(), 0);
-    while reader.read_line(&mut line).map_err(|error| input.fault(error))? > 0 {
-        if !visit(line.trim(), offset).map_err(|error| input.locate(offset, error))? {
-            break;
+/// Where a long line can be cut: at the last separator that follows a word.
+fn cut(line: &[u8], separator: Option<Separator>) -> Option<usize> {
+    let marks: &[u8] = match separator {
+        Some(Separator::Space) => b" \t",
+        Some(Separator::Comma) => b",;\t",
+        Some(Separator::Line) => b"",
+        None => b" ,;\t",
+    };
+    line.array_windows()
+        .rposition(|[a, b]| marks.contains(b) && !marks.contains(a))
+        .map(|at| at + 2)
+}
+
+/// Visits each line, or each part of a long one, with its offset and whether it ends the line.
+fn for_each_line(
+    input: &Input,
+    separator: Option<Separator>,
+    mut visit: impl FnMut(&str, usize, bool) -> Result<bool>,
+) -> Result<()> {
+    let (mut reader, mut line, mut offset) = (input.reader(), Vec::new(), 0);
+    loop {
+        let read = reader.by_ref().take(PART_BYTES).read_until(b'\n', &mut line);
+        let is_end =
+            (read.map_err(|e| input.fault(e))? as u64) < PART_BYTES || line.ends_with(b"\n");
+        let length = if is_end { Some(line.len()) } else { cut(&line, separator) };
+        let Some(length) = length else { continue };
+        let text = str::from_utf8(&line[..length]).map_err(|e| input.fault(io::Error::other(e)))?;
+        if text.is_empty()
+            || !visit(text.trim(), offset, is_end).map_err(|e| input.locate(offset, e))?
+        {
+            return Ok(());
         }
-        offset += line.len();
-        line.clear();
+        offset += length;
+        line.drain(..length);
     }
-    Ok(())
 }
 
 fn unquoted(cell: &str) -> &str {
@@ -140,18 +167,15 @@ impl<'a> Words<'a> {
         let knows = |word: &str| is_known.is_some_and(|is_known| is_known(word));
         let mut sample = Vec::<(String, usize)>::new();
         let (mut has_paragraphs, mut follows_word) = (false, false);
-        for_each_line(input, |line, offset| {
+        for_each_line(input, given, |line, offset, is_end| {
             let is_comment = sample.is_empty() && line.starts_with("# ") && !knows("#");
             let has_word = cells(line).next().is_some() || knows(line);
             if has_word && !is_comment {
                 has_paragraphs |= follows_word;
-                let start = &line[..line.floor_char_boundary(SAMPLE_BYTES)];
-                let whole_words =
-                    start.rsplit_once([' ', ',', ';', '\t']).filter(|_| start.len() < line.len());
-                sample.push((whole_words.map_or(start, |parts| parts.0).to_owned(), offset));
+                sample.push((line.to_owned(), offset));
             }
             follows_word = has_word && !is_comment;
-            Ok(sample.len() < SAMPLE_LINES && offset < SAMPLE_BYTES)
+            Ok(is_end && sample.len() < SAMPLE_LINES && offset < SAMPLE_BYTES)
         })?;
         let is_heading = |line: &str| {
             HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(unquoted(line)))
@@ -182,7 +206,7 @@ impl<'a> Words<'a> {
                     .map_or_else(checked, Ok)
                     .map_err(|e| input.locate(start, e))?;
                 let mut is_one_to_a_line = true;
-                for_each_line(input, |line, offset| {
+                for_each_line(input, Some(separator), |line, offset, _| {
                     is_one_to_a_line = offset < start || words(line, separator).nth(1).is_none();
                     Ok(is_one_to_a_line)
                 })?;
@@ -195,7 +219,7 @@ impl<'a> Words<'a> {
     /// An error from `visit` is placed on the line that has been reached.
     pub fn for_each(&self, mut visit: impl FnMut(Piece) -> Result<()>) -> Result<()> {
         let mut is_open = false;
-        for_each_line(self.input, |line, offset| {
+        for_each_line(self.input, Some(self.separator), |line, offset, is_end| {
             let mut is_empty = true;
             for word in words(line, self.separator).filter(|_| offset >= self.start) {
                 if word.is_empty() {
@@ -205,7 +229,7 @@ impl<'a> Words<'a> {
                 (is_open, is_empty) = (true, false);
             }
             let ends = self.separator != Separator::Line || (is_empty && self.has_paragraphs);
-            if ends && std::mem::take(&mut is_open) {
+            if ends && is_end && std::mem::take(&mut is_open) {
                 visit(Piece::End)?;
             }
             Ok(true)
