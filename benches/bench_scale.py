@@ -56,7 +56,10 @@ def long_logs() -> Iterator[Sequence[object]]:
         with log.open("w") as file:
             file.write(f"tick,{heading}\n")
             file.writelines(f"{tick},{cell}\n" for tick in range(2_000_000))
-        yield [f"{model}, 2 million rows", *time_and_memory("infer", models / model, "--cases", log)]
+        yield [
+            f"{model}, 2 million rows",
+            *time_and_memory("infer", models / model, "--cases", log),
+        ]
     symbols = SCRATCH / "long.txt"
     with symbols.open("w") as file:
         file.writelines("hum squeal " for _ in range(10_000_000))

@@ -56,7 +56,7 @@ fn a_schedule_with_a_gap_or_a_clash_is_refused() {
         ("poor,save,0", "line 2: steps_left must be a whole number"),
         ("poor,save,1e18", "too many entries"),
     ] {
-        folder.with("plan.csv", &format!("state,action,steps_left\n{rows}\n"));
+        folder.with("plan.csv", format!("state,action,steps_left\n{rows}\n"));
         folder.refuses("evaluate @saver.csv --policy @plan.csv --horizon 1", &[words]);
     }
 }
@@ -148,7 +148,7 @@ fn a_pomdp_with_a_forbidden_action_ships_the_best_policy() {
     let folder = with_models();
     let text =
         VALVE.replace("actions:", "actions: ban") + "T: ban identity R: ban : * : * : * -1e38";
-    folder.with("ban.pomdp", &format!("discount: 0.9 {text}"));
+    folder.with("ban.pomdp", format!("discount: 0.9 {text}"));
     folder.run("solve @ban.pomdp -o @vectors.json");
     for flags in ["", " --policy @vectors.json", " --policy @vectors.json --max-flash 600"] {
         let shipped = folder.run(&format!("compile @ban.pomdp -o @ban{flags}"));
@@ -174,7 +174,7 @@ fn with_no_time_an_mdp_is_refused_and_a_pomdp_has_bounds() {
     let folder = with_models();
     let rows: String =
         (1..3_000).map(|s| format!("{s},go,{},0.5,-1\n{s},go,{},0.5,-1\n", s - 1, s + 1)).collect();
-    folder.with("walk.csv", &format!("state,action,next_state,probability,reward\n{rows}"));
+    folder.with("walk.csv", format!("state,action,next_state,probability,reward\n{rows}"));
     for flags in [
         "--discount 1",
         "--discount 0.999",
