@@ -161,3 +161,11 @@ fn spacing_parts_two_names_only_where_each_is_complete() {
     folder.with("m.csv", format!("{HEADER}\nu,go on,u,1,1\nu,go-on,u,1,2\n"));
     assert_eq!(folder.run("solve @m.csv --horizon 1")["policy"]["u"], "go-on");
 }
+
+#[test]
+fn a_header_is_told_of_its_own_missing_column() {
+    let folder = Folder::new();
+    folder.with("m.csv", "cause,probability\nwear,0.1\n").refuses("info @m.csv", &["\"effect\""]);
+    folder.with("m.csv", format!("{HEADER},effect\nu,go,u,1,1,none\n"));
+    assert_eq!(folder.run("info @m.csv")["unused_columns"], json!(["effect"]));
+}

@@ -12,6 +12,7 @@ pub use answer::{Answer, Limits, Range, Solver};
 
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
+use crate::mdp::table::ACTION;
 use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
 
 /// A sigmoid network with no more causes than this is answered exactly.
@@ -22,8 +23,12 @@ const FEW_PARENTS: usize = 23;
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
     let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
-    let table = is_table.then(|| Table::having(source, &["cause", "effect"])).flatten();
-    table.map(|table| table::read(source, &table).map(Model::new)).transpose()
+    let has = |columns: &[&str]| Table::having(source, columns).is_some();
+    // A header with only one of the two is told of the other, unless it is an MDP's.
+    let has_one = || (has(&["cause"]) || has(&["effect"])) && !ACTION.iter().any(|&a| has(&[a]));
+    let read = || table::read(source, &Table::requiring(source, &["cause", "effect"])?);
+    let is_layered = is_table && (has(&["cause", "effect"]) || has_one());
+    is_layered.then(|| read().map(Model::new)).transpose()
 }
 
 /// Causes with priors, and effects that are all noisy-OR or all sigmoid. The states are `no`
