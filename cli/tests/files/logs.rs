@@ -255,3 +255,17 @@ fn remarks_are_neither_readings_nor_variables() {
     assert_eq!(folder.run("learn @log.csv")["unused_columns"], surmise_testing::json!(["Remarks"]));
     folder.refuses("infer pump.bif --cases @log.csv", &["line 1", "no column"]);
 }
+
+#[test]
+fn the_order_of_the_columns_does_not_change_what_is_learned() {
+    let log = surmise_testing::repository("examples/monitor/simulated_log.csv");
+    let (folder, log) = (Folder::new(), std::fs::read_to_string(log).unwrap());
+    let rows: Vec<_> = log.lines().take(150).collect();
+    let reversed = rows.iter().map(|row| row.rsplit(',').collect::<Vec<_>>().join(","));
+    folder.with("a.csv", rows.join("\n")).with("b.csv", reversed.collect::<Vec<_>>().join("\n"));
+    for flags in ["--run run --time tick", "--ignore run,tick --require flow,current"] {
+        let [a, b] =
+            ["a", "b"].map(|name| folder.run(&format!("learn @{name}.csv --bins 3 {flags}")));
+        surmise_testing::assert_near(number(&a["bic"]), number(&b["bic"]), 1e-9, flags);
+    }
+}

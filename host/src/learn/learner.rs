@@ -2,6 +2,7 @@
 
 use surmise::Random;
 
+use super::by_name::ByName;
 use super::data::family;
 use super::score::Scorer;
 use super::search::{Rules, Search};
@@ -280,7 +281,14 @@ impl Learner {
     ) -> Result<Vec<Vec<usize>>> {
         let rules = self.rules(data, first_child)?;
         match &self.shape {
-            Shape::Search(score) => self.search(data, &rules, *score, counted, progress),
+            Shape::Search(score) => {
+                let by_name = ByName::new(data, first_child);
+                let counted = |filled: &Data, parents: &[Vec<usize>]| {
+                    counted(&by_name.unsorted(filled), &by_name.parents(parents))
+                };
+                let (data, rules) = (by_name.sorted(data), by_name.rules(rules));
+                Ok(by_name.parents(&self.search(&data, &rules, *score, &counted, progress)?))
+            }
             _ if !rules.required.is_empty() => usage("--require applies only to --method search"),
             Shape::Tree if first_child > 0 => {
                 usage("--method tree does not apply to a time series")

@@ -2,6 +2,7 @@
 
 pub(crate) mod adaptive;
 mod bins;
+mod by_name;
 mod data;
 mod fit;
 mod impute;
