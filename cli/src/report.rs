@@ -15,6 +15,18 @@ impl Report {
         Self { json, text: format!("error: {error}\n") }
     }
 
+    /// An answer in just the form that will be printed, since there may be millions.
+    pub fn in_one_form(
+        is_json: bool,
+        json: impl FnOnce() -> Value,
+        text: impl FnOnce() -> String,
+    ) -> Self {
+        match is_json {
+            true => Self { json: json(), text: String::new() },
+            false => Self { json: json!({}), text: text() },
+        }
+    }
+
     /// A JSON object, shown to people as a key and a value on each line.
     pub fn facts(json: Value) -> Self {
         let show = |value: &Value| match value {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use surmise_host::{CompileOptions, Result};
 
-use super::planning::TimeLimit;
+use super::planning::{Goal, TimeLimit};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -47,18 +47,8 @@ pub struct Compile {
     /// Keep what the most probable explanation needs, in a plan for chosen variables
     #[arg(long)]
     mpe: bool,
-    /// What a reward one step later is worth
-    #[arg(long, value_name = "G")]
-    discount: Option<f64>,
-    /// Count only the next H rewards, undiscounted unless a discount is given
-    #[arg(long, value_name = "H", value_parser = clap::value_parser!(u32).range(1..))]
-    horizon: Option<u32>,
-    /// Maximise an MDP's average reward a step
-    #[arg(long, conflicts_with_all = ["discount", "horizon"])]
-    average: bool,
-    /// How close to the optimum the policy must be [default: as rounding allows; for a POMDP, 0.001]
-    #[arg(long, value_name = "E")]
-    tolerance: Option<f64>,
+    #[command(flatten)]
+    goal: Goal,
     /// Store this policy, as from `solve -o`, in place of solving
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -94,11 +84,11 @@ impl Compile {
         options.max_flash = self.max_flash;
         options.incremental = self.incremental;
         options.mpe = self.mpe;
-        options.discount = self.discount;
+        options.discount = self.goal.discount;
         options.policy_only = self.policy_only;
-        options.horizon = self.horizon;
-        options.average = self.average;
-        options.tolerance = self.tolerance;
+        options.horizon = self.goal.horizon;
+        options.average = self.goal.average;
+        options.tolerance = self.goal.tolerance;
         options.policy = self.policy;
         options.read_options = context.reading.options();
         options.time_limit = self.time_limit.map(|seconds| time.left_of(seconds));

@@ -45,7 +45,9 @@ impl Network {
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
     let names = [&options.observed[..], &options.optional, &options.query].concat();
-    if let Some(dynamic) = Dynamic::meant_by(network, &names).filter(|_| method == "auto") {
+    if method == "auto"
+        && let Some(dynamic) = Dynamic::meant_by(network, &names)
+    {
         return dynamic.compile(options);
     }
     match method {

@@ -15,7 +15,7 @@ mod times;
 pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
 pub use options::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
-pub use probabilities::{narrow_probability, normalize_row, rounding, rounding_explains};
+pub use probabilities::{narrow_probability, normalize_row, normalize_written, rounding};
 pub use source::{Input, Source, extension};
 pub use spellings::{Settled, Spellings};
 pub use table::{Row, Table, heads_remarks, is_headed};

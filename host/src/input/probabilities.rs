@@ -21,15 +21,25 @@ pub fn rounding(literal: &str) -> f64 {
 }
 
 /// Whether a row could have summed to 1 before its entries were written with few digits, as
-/// `0.333 0.333 0.333` could. `rounding` is the sum of the entries' [`rounding`].
-pub fn rounding_explains(row: &[f64], rounding: f64) -> bool {
+/// `0.333 0.333 0.333` could.
+fn rounding_explains(row: &[f64], rounding: f64) -> bool {
     // Halves round up, so the full amount can be gained, and never lost.
     let (gained, most) = (row.iter().sum::<f64>() - 1.0, rounding.min(MOST_ROUNDING));
     -most + 1e-12 < gained && gained < most + 1e-12
 }
 
-/// Rescales a row to sum to 1. One that is far off is refused unless `force`: with `--normalize`,
-/// or where [`rounding_explains`] it.
+/// Like [`normalize_row`], for a row from a file, which may also be off by what its digits explain.
+/// `rounding` is the sum of its entries' [`rounding`].
+pub fn normalize_written(
+    row: &mut [f64],
+    rounding: f64,
+    force: bool,
+    name: impl Fn() -> String,
+) -> Result<()> {
+    normalize_row(row, force || rounding_explains(row, rounding), name)
+}
+
+/// Rescales a row to sum to 1. One that is far off is refused unless `force`.
 /// `name` completes "the probabilities of …".
 pub fn normalize_row(row: &mut [f64], force: bool, name: impl Fn() -> String) -> Result<()> {
     let refuse = |fault: String| {

@@ -15,6 +15,7 @@ use crate::input::{Source, Table, narrow_probability};
 use crate::mdp::table::ACTION;
 use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
 
+const COLUMNS: [&str; 2] = ["cause", "effect"];
 /// A sigmoid network with no more causes than this is answered exactly.
 const FEW_CAUSES: usize = 18;
 /// So is a polytree of sigmoids with no more parents than this, whose full tables can be written.
@@ -22,13 +23,18 @@ const FEW_PARENTS: usize = 23;
 
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
-    let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
-    let has = |columns: &[&str]| Table::having(source, columns).is_some();
+    if !matches!(source.extension().as_str(), "csv" | "tsv") {
+        return Ok(None);
+    }
+    let has = |column: &str| Table::having(source, &[column]).is_some();
     // A header with only one of the two is told of the other, unless it is an MDP's.
-    let has_one = || (has(&["cause"]) || has(&["effect"])) && !ACTION.iter().any(|&a| has(&[a]));
-    let read = || table::read(source, &Table::requiring(source, &["cause", "effect"])?);
-    let is_layered = is_table && (has(&["cause", "effect"]) || has_one());
-    is_layered.then(|| read().map(Model::new)).transpose()
+    let has_one = || COLUMNS.into_iter().any(has) && !ACTION.iter().copied().any(has);
+    let table = match Table::having(source, &COLUMNS) {
+        Some(table) => table,
+        None if has_one() => Table::requiring(source, &COLUMNS)?,
+        None => return Ok(None),
+    };
+    Ok(Some(Model::new(table::read(source, &table)?)))
 }
 
 /// Causes with priors, and effects that are all noisy-OR or all sigmoid. The states are `no`

@@ -15,6 +15,11 @@ pub struct Column {
 }
 
 impl Column {
+    /// Whether the variable is never observed.
+    pub fn is_hidden(&self) -> bool {
+        self.cells.iter().all(|&cell| cell == MISSING)
+    }
+
     /// The column as a variable with these parents and this table.
     pub(super) fn variable(&self, parents: Vec<usize>, table: Vec<f64>) -> Variable {
         Variable {

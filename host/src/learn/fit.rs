@@ -113,8 +113,7 @@ pub fn fit(
             counts.iter().zip(&tables).map(|(counts, table)| log_likelihood(counts, table)).sum();
         return Ok(Fitted { network: em.network(tables)?, trace: vec![total] });
     }
-    let has_hidden =
-        data.columns.iter().any(|column| column.cells.iter().all(|&cell| cell == MISSING));
+    let has_hidden = data.columns.iter().any(|column| column.is_hidden());
     if start.is_some() || !has_hidden {
         return em.climb(start.unwrap_or_else(|| em.maximise(em.zeros())), progress);
     }

@@ -6,7 +6,7 @@ use super::by_name::ByName;
 use super::data::family;
 use super::score::Scorer;
 use super::search::{Rules, Search};
-use super::{Data, Fit, MISSING, Prior, Score, fit, impute, noisy_or, tree};
+use super::{Data, Fit, Prior, Score, fit, impute, noisy_or, tree};
 use crate::bayes::dynamic::Dynamic;
 use crate::bayes::{Network, Variable};
 use crate::input::find_name;
@@ -187,9 +187,7 @@ impl Learner {
     }
 
     fn learn_series(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
-        if let Some(hidden) =
-            data.columns.iter().find(|column| column.cells.iter().all(|&cell| cell == MISSING))
-        {
+        if let Some(hidden) = data.columns.iter().find(|column| column.is_hidden()) {
             let cause = format!(
                 "a two-slice network is learned from labelled logs, and {} is never observed; `surmise hmm train` learns a hidden state",
                 hidden.name

@@ -1,6 +1,8 @@
 //! States and actions that are named by whole numbers keep those numbers, since that is how
 //! firmware looks them up.
 
+use std::borrow::Cow;
+
 use super::{Mdp, Solution, Transition};
 use crate::input::{NameList, Settled, could_be_number, whole_number};
 use crate::{Error, ReadOptions, Result, Spelling};
@@ -112,8 +114,11 @@ impl ImageNumbers {
 
     /// An unused state is terminal. That would give it an average of its own, so `for_average` it
     /// leads into the model instead.
-    pub fn model(&self, mdp: &Mdp, for_average: bool) -> Mdp {
+    pub fn model<'a>(&self, mdp: &'a Mdp, for_average: bool) -> Cow<'a, Mdp> {
         let (states, actions) = (&self.states.numbers, &self.actions.numbers);
+        if [states, actions].iter().all(|own| own.iter().copied().eq(0..own.len() as u32)) {
+            return Cow::Borrowed(mdp);
+        }
         let renumber = |t: &Transition| Transition {
             state: states[t.state as usize],
             action: actions[t.action as usize],
@@ -127,7 +132,7 @@ impl ImageNumbers {
         }
         transitions.sort_by_key(|t| (t.state, t.action, t.next));
         let (states, actions) = (self.states.name_list(), self.actions.name_list());
-        Mdp { states, actions, transitions, ..*mdp }
+        Cow::Owned(Mdp { states, actions, transitions, ..*mdp })
     }
 
     /// An unused state has no action, and is worth 0.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Mdp;
 use super::table::{ACTION, PROBABILITY, STATE};
-use crate::input::{MAX_ENTRIES, Source, Table, normalize_row, rounding_explains};
+use crate::input::{MAX_ENTRIES, Source, Table, normalize_written};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -123,11 +123,11 @@ impl Policy {
         }
         for (state, row) in probabilities.chunks_mut(actions).enumerate() {
             let name = || format!("the actions in state {:?}", mdp.states[state]);
-            let force = source.options().normalize || rounding_explains(row, roundings[state]);
             match offsets[state] {
                 _ if mdp.is_terminal(state) => {}
                 Some(offset) => {
-                    normalize_row(row, force, name).map_err(|error| source.locate(offset, error))?
+                    normalize_written(row, roundings[state], source.options().normalize, name)
+                        .map_err(|error| source.locate(offset, error))?
                 }
                 None => {
                     return Err(model_error(format!(

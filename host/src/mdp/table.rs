@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Mdp, Transition, numbering, slips};
 use crate::input::{
-    Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, normalize_row,
-    rounding_explains,
+    Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, normalize_written,
 };
 use crate::output::csv_text;
 use crate::{Error, Result};
@@ -322,8 +321,7 @@ impl Rows {
                 ));
             }
             let rounding = pair.iter().map(|run| run.rounding).sum();
-            let force = options.normalize || rounding_explains(&row, rounding);
-            normalize_row(&mut row, force, || {
+            normalize_written(&mut row, rounding, options.normalize, || {
                 self.outline.describe_pair(first.state, first.action)
             })
             .map_err(|error| input.locate(first.offset, error))?;

@@ -37,10 +37,7 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
         let Some(controller) = policy.controller() else {
             return with_vectors(model, policy.vectors().unwrap_or_default(), options, limit);
         };
-        let value = match options.horizon {
-            Some(steps) => controller.value_over(model, steps, &mut limit.with_grace()),
-            None => controller.value(model, &mut limit.with_grace())?,
-        };
+        let value = controller.value_within(model, options.horizon, &mut limit.with_grace())?;
         return with_controller(model, (controller, value), options);
     }
     if let Some(steps) = options.horizon {
@@ -78,8 +75,7 @@ fn with_bounds(
     bounds: (f64, f64),
     options: &CompileOptions,
 ) -> Result<Compiled> {
-    let (near, far) = (model.as_written(bounds.0), model.as_written(bounds.1));
-    let (lower, upper) = (near.min(far), near.max(far));
+    let (lower, upper) = model.interval_as_written(bounds);
     let converged = model.is_converged(bounds, options.tolerance);
     let is_limited = options.time_limit.is_some()
         || options.max_flash.is_some()

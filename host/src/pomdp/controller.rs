@@ -36,6 +36,19 @@ impl Controller {
         Ok(is_settled.then(|| dot(&sparse(&model.start), &values[self.start])))
     }
 
+    /// The value up to a horizon if there is one, and otherwise for ever.
+    pub fn value_within(
+        &self,
+        model: &Pomdp,
+        horizon: Option<u32>,
+        limit: &mut Limit,
+    ) -> Result<Option<f64>> {
+        match horizon {
+            Some(steps) => Ok(self.value_over(model, steps, limit)),
+            None => self.value(model, limit),
+        }
+    }
+
     /// What the first so many steps earn from the start belief, unless the limit comes first.
     pub fn value_over(&self, model: &Pomdp, steps: u32, limit: &mut Limit) -> Option<f64> {
         let (mut masses, mut total) = (Masses::from([(self.start, model.start.clone())]), 0.0);

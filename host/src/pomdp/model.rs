@@ -71,6 +71,12 @@ impl Pomdp {
         if self.costs { 0.0 - reward } else { reward }
     }
 
+    /// An interval of rewards in the file's own terms, the lower end first.
+    pub fn interval_as_written(&self, (lower, upper): (f64, f64)) -> (f64, f64) {
+        let (near, far) = (self.as_written(lower), self.as_written(upper));
+        (near.min(far), near.max(far))
+    }
+
     /// The model with the discount of a flag, or else its own. Only a horizon can do without.
     pub fn with_discount(&self, discount: Option<f64>, horizon: Option<u32>) -> Result<Self> {
         if !self.has_discount && discount.is_none() && horizon.is_none() {

@@ -59,10 +59,11 @@ fn bound<T: Real>(
     flags.answer_each((model.network(), table), context, start, |case, start| {
         let answer = solver.answer(&case.evidence, &case.query)?;
         let outcome = Outcome { model, case, seconds: start.elapsed().as_secs_f64(), answer };
-        Ok(match context.json {
-            true => Report { json: outcome.json(), text: String::new() },
-            false => Report { json: json!({}), text: outcome.text(!flags.query.is_empty()) },
-        })
+        Ok(Report::in_one_form(
+            context.json,
+            || outcome.json(),
+            || outcome.text(!flags.query.is_empty()),
+        ))
     })
 }
 

@@ -9,6 +9,7 @@ use surmise_host::bayes::{Answer, Case, Network};
 use surmise_host::input::{Keys, TIME_HEADINGS, Table, TickRule, Timeline, could_be_number};
 use surmise_host::{Error, Result};
 
+use super::cases::settle;
 use super::each::Listing;
 use super::log::CaseReader;
 use super::solve::Outcome;
@@ -80,7 +81,8 @@ struct Filtering<'a> {
     network: &'a Network,
     flags: &'a Infer,
     context: &'a Context,
-    /// What a forecast is about.
+    /// What the flags say, and what a forecast is about.
+    common: Case,
     ahead: Case,
 }
 
@@ -129,7 +131,9 @@ impl Filtering<'_> {
     }
 
     fn once<T: Real>(&self, ticks: &mut Ticks<T>) -> Result<Report> {
-        let tick = self.advance(ticks, self.flags.only_case(self.network, self.context)?)?;
+        let mut case = self.common.clone();
+        settle(self.network, &mut case)?;
+        let tick = self.advance(ticks, case)?;
         let report = self.report(&tick)?;
         Ok(Report { text: report.text + &self.closing(tick.forecast.as_ref()), ..report })
     }
@@ -139,7 +143,7 @@ impl Filtering<'_> {
         let Self { network, flags, context, .. } = *self;
         let rule = flags.tick.map_or(TickRule::OfModel(network.tick()), TickRule::Given);
         let timeline = Timeline::new(table, flags.keys(network, table)?, rule)?;
-        let common = flags.common_case(network, context)?;
+        let common = self.common.clone();
         let reader = CaseReader::new(table, network, (flags, common), Some(&|c| timeline.uses(c)))?;
         let (mut rows, mut gaps) = (0, 0u64);
         timeline.for_each_row(|row, place| {
@@ -187,9 +191,10 @@ pub fn filter<T: Real>(
         ));
     }
     let network = &model.first;
-    let asked = Some(flags.common_case(network, context)?.query).filter(|query| !query.is_empty());
+    let common = flags.common_case(network, context)?;
+    let asked = Some(common.query.clone()).filter(|query| !query.is_empty());
     let ahead = Case { query: asked.unwrap_or((0..model.count()).collect()), ..Case::default() };
-    let filtering = Filtering { network, flags, context, ahead };
+    let filtering = Filtering { network, flags, context, common, ahead };
     let run = |ticks: &mut Ticks<T>| {
         Ok(match table {
             Some(table) => filtering.replay(ticks, table),

@@ -58,7 +58,7 @@ fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
     json["marginals"] = by_state(network, &case.query, &answer.marginals);
     if let Some(errors) = &outcome.standard_errors {
         json["standard_errors"] = by_state(network, &case.query, errors);
-        json["warnings"] = json!(outcome.warnings);
+        json["warnings"] = json!(outcome.warning.as_slice());
     }
     if let Some((states, log_probability)) = &answer.mpe {
         json["mpe"] = object(explained(network, case, states)).into();
@@ -141,10 +141,10 @@ fn cut_short(lines: usize) -> String {
     }
 }
 
-/// The answer in one form alone, since there may be millions.
 pub fn report(network: &Network, case: &Case, outcome: &Outcome, is_json: bool) -> Report {
-    match is_json {
-        true => Report { json: to_json(network, case, outcome), text: String::new() },
-        false => Report { json: json!({}), text: to_text(network, case, outcome) },
-    }
+    Report::in_one_form(
+        is_json,
+        || to_json(network, case, outcome),
+        || to_text(network, case, outcome),
+    )
 }

@@ -19,7 +19,8 @@ pub struct Outcome {
     pub method: &'static str,
     /// For a sampled answer, in the order of the query.
     pub standard_errors: Option<Vec<Vec<f64>>>,
-    pub warnings: Vec<String>,
+    /// Why it is sampled, unless that was asked for.
+    pub warning: Option<String>,
     pub seconds: f64,
 }
 
@@ -52,19 +53,14 @@ pub fn solve<T: Real>(
             Some(Err(error))
                 if flags.method == Method::Auto && error.kind() == "limit" && can_sample(case) =>
             {
-                let mut outcome = sample::<T>(network, case, flags)?;
-                outcome.warnings.insert(
-                    0,
-                    format!("this answer is sampled, not exact, because {}", error.cause()),
-                );
-                outcome
+                let outcome = sample::<T>(network, case, flags)?;
+                let warning =
+                    format!("this answer is sampled, not exact, because {}", error.cause());
+                first_warning.call_once(|| context.warn(&warning));
+                Outcome { warning: Some(warning), ..outcome }
             }
             Some(answer) => Outcome { answer: answer?, method, ..Outcome::default() },
         };
-        if !outcome.warnings.is_empty() {
-            first_warning
-                .call_once(|| outcome.warnings.iter().for_each(|warning| context.warn(warning)));
-        }
         let outcome = Outcome { seconds: start.elapsed().as_secs_f64(), ..outcome };
         Ok(show::report(network, case, &outcome, context.json))
     })
@@ -91,7 +87,7 @@ fn sample<T: Real>(network: &Network, case: &Case, flags: &Infer) -> Result<Outc
         },
         method: "gibbs",
         standard_errors: Some(asked(&sampled.standard_errors)),
-        warnings: Vec::new(),
+        warning: None,
         seconds: 0.0,
     })
 }

@@ -1,7 +1,7 @@
 //! What `learn` reports.
 
 use serde_json::{Value, json};
-use surmise_host::learn::{Column, Data, Learned, MISSING, Validation};
+use surmise_host::learn::{Data, Learned, Validation};
 
 use crate::report::{Report, aligned, number};
 
@@ -54,8 +54,12 @@ pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64
         "log_likelihood": learned.log_likelihood,
         "bic": learned.bic,
     });
-    let is_hidden = |column: &&Column| column.cells.iter().all(|&cell| cell == MISSING);
-    let hidden: Vec<_> = data.columns.iter().filter(is_hidden).map(|column| &column.name).collect();
+    let hidden: Vec<_> = data
+        .columns
+        .iter()
+        .filter(|column| column.is_hidden())
+        .map(|column| &column.name)
+        .collect();
     if !hidden.is_empty() {
         facts["hidden"] = json!(hidden);
     }

@@ -76,12 +76,11 @@ impl Evaluate {
         let (horizon, unlimited) = (self.goal.horizon, &mut Limit::until(None));
         let policy = named.for_model(model, horizon).map_err(|e| e.in_file(&self.policy))?;
         let exact = |mean| Estimate { mean, standard_error: 0.0 };
-        let (quality, value) = match (policy.controller(), horizon) {
-            (Some(controller), Some(steps)) => {
-                ("exact", controller.value_over(model, steps, unlimited).map(exact))
+        let (quality, value) = match policy.controller() {
+            Some(controller) => {
+                ("exact", controller.value_within(model, horizon, unlimited)?.map(exact))
             }
-            (Some(controller), None) => ("exact", controller.value(model, unlimited)?.map(exact)),
-            (None, _) => {
+            None => {
                 let trial = (self.episodes as usize, horizon, self.seed.into());
                 let vectors = policy.vectors().unwrap_or_default();
                 ("sampled", pomdp::simulate(model, vectors, trial, unlimited)?)

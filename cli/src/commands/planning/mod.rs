@@ -9,6 +9,7 @@ mod track;
 
 use surmise_host::Result;
 
+pub use self::criterion::Goal;
 pub use self::time_limit::TimeLimit;
 use crate::context::Context;
 use crate::report::Report;

@@ -61,11 +61,11 @@ pub fn run(command: &Solve, model: &Pomdp, time: &TimeLimit, context: &Context) 
     spinner.finish_and_clear();
     let Answer { bounds: (lower, upper), action, policy } = answer?;
 
-    let (near, far) = (model.as_written(lower), model.as_written(upper));
+    let written = model.interval_as_written((lower, upper));
     let mut json = json!({
         "method": method,
-        "lower": near.min(far),
-        "upper": near.max(far),
+        "lower": written.0,
+        "upper": written.1,
         "converged": model.is_converged((lower, upper), command.goal.tolerance),
         "action": model.actions[action],
     });
@@ -74,7 +74,8 @@ pub fn run(command: &Solve, model: &Pomdp, time: &TimeLimit, context: &Context) 
             json["vectors"] = vectors.len().into()
         }
         Some(Policy::Controller(controller)) => {
-            (json["nodes"], json["value"]) = (controller.nodes.len().into(), near.into());
+            (json["nodes"], json["value"]) =
+                (controller.nodes.len().into(), model.as_written(lower).into());
         }
         None => {}
     }

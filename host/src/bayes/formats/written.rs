@@ -1,6 +1,6 @@
 //! Numbers in a table, with what their digits say of their precision.
 
-use crate::input::{normalize_row, read_number, rounding_explains};
+use crate::input::{normalize_written, read_number};
 use crate::{DecimalMark, Result};
 
 #[derive(Clone, Copy)]
@@ -32,5 +32,5 @@ pub fn fill_row(
     for (cell, number) in row.iter_mut().zip(written) {
         (*cell, rounding) = (number.value, rounding + number.rounding);
     }
-    normalize_row(row, force || rounding_explains(row, rounding), name)
+    normalize_written(row, rounding, force, name)
 }

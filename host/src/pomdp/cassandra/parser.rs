@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::tables::{ANY, Entries, Probabilities, Rewards};
 use crate::input::{
-    DecimalMark, NameList, Number, Source, normalize_row, read_number, rounding_explains,
-    whole_number,
+    DecimalMark, NameList, Number, Source, normalize_written, read_number, whole_number,
 };
 use crate::pomdp::model::sparse;
 use crate::{Error, Result};
@@ -286,9 +285,8 @@ impl Parser<'_> {
                 start[index("state", states, word)?] = f64::from(listed != Some("exclude"));
             }
         }
-        let force =
-            !is_row || self.source.options().normalize || rounding_explains(&start, rounding);
-        normalize_row(&mut start, force, || "the start".into())?;
+        let force = !is_row || self.source.options().normalize;
+        normalize_written(&mut start, rounding, force, || "the start".into())?;
         self.file.start = start;
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::input::{Number, Source, normalize_row, rounding_explains};
+use crate::input::{Number, Source, normalize_written};
 use crate::pomdp::Sparse;
 use crate::{Error, Result};
 
@@ -77,9 +77,10 @@ impl Probabilities {
             row.dedup_by_key(|entry| entry.0);
             row.retain(|entry| entry.1 != 0.0);
             let mut probabilities: Vec<_> = row.iter().map(|entry| entry.1).collect();
-            let force = source.options().normalize || rounding_explains(&probabilities, *rounding);
-            normalize_row(&mut probabilities, force, || name(index))
-                .map_err(|error| source.locate(self.offsets[index], error))?;
+            normalize_written(&mut probabilities, *rounding, source.options().normalize, || {
+                name(index)
+            })
+            .map_err(|error| source.locate(self.offsets[index], error))?;
             row.iter_mut().zip(probabilities).for_each(|(entry, p)| entry.1 = p);
         }
         Ok(self.rows.into_iter().map(|row| row.entries).collect())

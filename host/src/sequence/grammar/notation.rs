@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Grammar, Production, Symbol};
-use crate::input::{Source, identity, normalize_row, read_number, rounding_explains};
+use crate::input::{Source, identity, normalize_written, read_number};
 use crate::{DecimalMark, Error, Result, sequence};
 
 fn syntax(cause: impl Into<String>) -> Error {
@@ -164,8 +164,7 @@ pub fn read(source: &Source) -> Result<Grammar> {
         let mut row: Vec<_> =
             indices.iter().map(|&index| grammar.rules[index].probability).collect();
         let rounding = indices.iter().map(|&index| roundings[index]).sum();
-        let force = source.options().normalize || rounding_explains(&row, rounding);
-        normalize_row(&mut row, force, || name.clone())
+        normalize_written(&mut row, rounding, source.options().normalize, || name.clone())
             .map_err(|error| source.locate(offsets[first], error))?;
         indices
             .into_iter()

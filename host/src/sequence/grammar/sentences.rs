@@ -62,8 +62,11 @@ impl<'a> Sentences<'a> {
                     Error::new("limit", format!("a sentence may have at most {MOST_WORDS} words")),
                 ));
             }
-            let missing =
-                text.split_whitespace().find(|word| grammar.words.place_of(word).is_none());
+            let number =
+                |word| grammar.words.place_of(word).map(|number| number as u32).ok_or(word);
+            let words: std::result::Result<Vec<_>, _> =
+                text.split_whitespace().map(number).collect();
+            let missing = words.as_ref().err();
             unknown += usize::from(missing.is_some());
             if let Some(Err(error)) = missing
                 .filter(|_| unknown <= MOST_WARNINGS)
@@ -74,11 +77,7 @@ impl<'a> Sentences<'a> {
                     source.line_at(offset)
                 ));
             }
-            let words = text
-                .split_whitespace()
-                .map(|word| grammar.words.place_of(word).map(|word| word as u32))
-                .collect();
-            sentences.push(Sentence { offset, text, words });
+            sentences.push(Sentence { offset, text, words: words.ok() });
         }
         if unknown > MOST_WARNINGS {
             source.warn(format!("{unknown} sentences in all have unknown words"));

@@ -16,7 +16,7 @@ pub use words::Separator;
 
 use super::json::{self, Document};
 use crate::input::{
-    MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, rounding, rounding_explains,
+    MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, normalize_written, rounding,
 };
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};
 
@@ -67,8 +67,8 @@ pub(super) fn read(source: &Source) -> Result<Hmm> {
             };
             // JSON's parser keeps no digits, so these are the fewest that give each number.
             let rounding = || row.iter().map(|p| rounding(&p.to_string())).sum();
-            let force = source.options().normalize || rounding_explains(row, rounding());
-            normalize_row(row, force, name).map_err(|error| document.at(key, error))?;
+            normalize_written(row, rounding(), source.options().normalize, name)
+                .map_err(|error| document.at(key, error))?;
         }
         Ok::<_, Error>(numbers)
     };
