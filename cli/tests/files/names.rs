@@ -140,3 +140,22 @@ fn numbered_parts_are_ticks_only_for_a_user_who_asks() {
         assert_eq!(folder.run(&format!("compile @m.bif -o @m {flags}"))["method"], "dynamic");
     }
 }
+
+#[test]
+fn a_cause_may_be_named_like_a_missing_value() {
+    let folder = Folder::new();
+    folder.with("m.csv", "cause,effect,probability\n,NA,0.25\nNA,Pulse,0.8\n");
+    let pulse = folder.run("infer @m.csv --query Pulse")["marginals"]["Pulse"]["yes"].take();
+    surmise_testing::assert_near(crate::number(&pulse), 0.2, 1e-9, "0.25 × 0.8");
+}
+
+#[test]
+fn exact_names_keep_a_dialogues_marks_apart() {
+    let folder = Folder::new();
+    folder.with("log.csv", "dialogue,turn,area,action,reward\n1,1,NA,ask,0\n1,2,?,ask,1\n");
+    let states = |flag: &str| {
+        let answer = folder.run(&format!("dialogue @log.csv --state area --discount 0.5 {flag}"));
+        answer["policy"].as_object().unwrap().len()
+    };
+    assert_eq!([states(""), states("--exact-names")], [1, 2]);
+}

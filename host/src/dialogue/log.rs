@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::input::{Absent, NameList, Source, Spellings, Table, place_of, whole_number};
 use crate::mdp::numbering;
-use crate::{Error, Result};
+use crate::{Error, Result, Spelling};
 
 /// The headings of the columns that every log has.
 #[derive(Clone, Debug)]
@@ -86,11 +86,12 @@ impl Log {
         let mut values = vec![Spellings::default(); places.len()];
         // All the marks for no value are one value, spelled as the first of them is.
         let mut absent = vec![None; places.len()];
+        let is_exact = source.options().spelling == Some(Spelling::Exact);
         let (mut rows, mut is_simulated) = (Vec::new(), true);
         table.for_each_row(|row| {
             let number = |((values, absent), &place): ((&mut Spellings, &mut Option<u32>), _)| {
                 let mut add = || values.add(row.text(place), row.offset());
-                if Absent(None).includes(row.text(place)) {
+                if !is_exact && Absent(None).includes(row.text(place)) {
                     *absent.get_or_insert_with(add)
                 } else {
                     add()

@@ -5,7 +5,7 @@ use surmise::bounds::Link;
 
 use super::{Layered, variable};
 use crate::bayes::Network;
-use crate::input::{Absent, Settled, Source, Spellings, Table, is_dash};
+use crate::input::{Absent, NameList, Settled, Source, Spellings, Table, is_dash};
 use crate::mdp::table::PROBABILITY;
 use crate::{Error, Result};
 
@@ -28,8 +28,16 @@ pub fn read(source: &Source, table: &Table) -> Result<Layered> {
     let (cause, effect) =
         (table.holds_names(table.column("cause")?), table.holds_names(table.column("effect")?));
 
-    // R fills an empty cell with NA, and people with a dash.
-    let is_nothing = |cause: &str| Absent(None).includes(cause) || is_dash(cause);
+    // R fills an empty cell with NA, and people with a dash. But a cause that is really named so
+    // has a prior, which puts its name among the effects.
+    let is_mark = |name: &str| Absent(None).includes(name) || is_dash(name);
+    let mut named = NameList::default();
+    table.for_each_row(|row| {
+        let name = row.name(effect)?;
+        is_mark(name).then(|| named.insert(name));
+        Ok(())
+    })?;
+    let is_nothing = |cause: &str| is_mark(cause) && named.place_of(cause).is_none();
     let (mut spellings, mut rows) = (Spellings::default(), Vec::new());
     table.for_each_row(|row| {
         let from = Some(row.text(cause)).filter(|from| !is_nothing(from));
