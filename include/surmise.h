@@ -89,6 +89,8 @@
 #define SURMISE_UNSUPPORTED (-30)
 /** Error: entries or calls are out of order. */
 #define SURMISE_OUT_OF_ORDER (-31)
+/** Error: a refused init has overwritten this handle's memory. */
+#define SURMISE_DEAD_HANDLE (-32)
 
 /** The defaults for surmise_counts_options. */
 #define SURMISE_COUNTS_OPTIONS_INIT { sizeof(surmise_counts_options), 0u, 10.0f, 1.0f }
@@ -2068,6 +2070,7 @@ surmise_status surmise_bn_state_count(const struct surmise_bn *net,
 /**
  * Opens a network from `compile --method polytree` or surmise_network_builder_finish, or gives
  * SURMISE_NOT_POLYTREE. Takes NAME_MEMORY_WORDS or SURMISE_POLYTREE_MEMORY_WORDS of memory.
+ * After that refusal, a handle that lived in the memory may give SURMISE_DEAD_HANDLE.
  */
 surmise_status surmise_polytree_init(const void *image,
                                      size_t image_bytes,

@@ -32,4 +32,5 @@ errors! {
     TooLarge = -29, SURMISE_TOO_LARGE, "the model or input is past a stated limit";
     Unsupported = -30, SURMISE_UNSUPPORTED, "the method does not apply to this model";
     OutOfOrder = -31, SURMISE_OUT_OF_ORDER, "entries or calls are out of order";
+    DeadHandle = -32, SURMISE_DEAD_HANDLE, "a refused init has overwritten this handle's memory";
 }

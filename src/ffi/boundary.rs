@@ -12,16 +12,49 @@ fn check<T>(pointer: *const T) -> Result<()> {
     require(pointer.is_aligned(), Error::Misaligned)
 }
 
-/// A handle or a struct, to read.
+/// A struct, to read.
 #[inline(always)]
 pub unsafe fn shared<'a, T>(pointer: *const T) -> Result<&'a T> {
     unsafe { pointer.as_ref() }.ok_or(Error::NullPointer)
 }
 
-/// A handle to change, or an output to write.
+/// An output to write.
 #[inline(always)]
 pub unsafe fn exclusive<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
     unsafe { pointer.as_mut() }.ok_or(Error::NullPointer)
+}
+
+/// What a handle points to, at the start of the caller's memory.
+#[repr(C)]
+struct Sealed<T> {
+    /// [`SEAL`], or 0 once the rest of the memory has been overwritten.
+    seal: u32,
+    object: T,
+}
+
+/// Bits that other contents of the memory are unlikely to have.
+const SEAL: u32 = 0x5ea1_ed17;
+
+/// The object behind a handle, to read.
+#[inline(always)]
+pub unsafe fn live<'a, T>(handle: *const T) -> Result<&'a T> {
+    let sealed = unsafe { shared(handle.cast::<Sealed<T>>()) }?;
+    require(sealed.seal != 0, Error::DeadHandle).map(|()| &sealed.object)
+}
+
+/// The object behind a handle, to change.
+#[inline(always)]
+pub unsafe fn live_mut<'a, T>(handle: *mut T) -> Result<&'a mut T> {
+    let sealed = unsafe { exclusive(handle.cast::<Sealed<T>>()) }?;
+    require(sealed.seal != 0, Error::DeadHandle).map(|()| &mut sealed.object)
+}
+
+/// Makes every call on a handle in this memory fail, if it holds one. It is for an `init` that
+/// cannot find its refusal without writing to the memory.
+pub unsafe fn break_seal(memory: *mut Word) {
+    if let Ok(seal @ &mut SEAL) = unsafe { exclusive(memory.cast::<u32>()) } {
+        *seal = 0;
+    }
 }
 
 /// An input array, which may be null if it is empty.
@@ -108,6 +141,8 @@ impl<T: Copy> Record<T> {
 
 /// Makes an object whose handle takes the first `RESERVED` words of the caller's memory, and
 /// lends it the rest. The reserve is the same on every target, with room to grow.
+///
+/// The memory may hold a live object, so `make` refuses before it writes, or see [`break_seal`].
 #[inline(always)]
 pub unsafe fn place<const RESERVED: usize, T>(
     memory: *mut Word,
@@ -115,7 +150,7 @@ pub unsafe fn place<const RESERVED: usize, T>(
     out: *mut *mut T,
     make: impl FnOnce(&'static mut [Word]) -> Result<T>,
 ) -> Result<()> {
-    const { assert!(size_of::<T>() <= RESERVED * size_of::<Word>()) };
+    const { assert!(size_of::<Sealed<T>>() <= RESERVED * size_of::<Word>()) };
     const { assert!(align_of::<T>() <= size_of::<Word>()) };
     let out = unsafe { exclusive(out) }?;
     let (handle, rest) =
@@ -123,9 +158,9 @@ pub unsafe fn place<const RESERVED: usize, T>(
     // The wrong image is reported first, since it explains why the memory does not fit.
     let object = make(rest)?;
     require(!handle.is_empty(), Error::TooLittleMemory)?;
-    let handle = handle.as_mut_ptr().cast::<T>();
-    unsafe { handle.write(object) };
-    *out = handle;
+    let handle = handle.as_mut_ptr().cast::<Sealed<T>>();
+    unsafe { handle.write(Sealed { seal: SEAL, object }) };
+    *out = handle.cast();
     Ok(())
 }
 
@@ -138,7 +173,7 @@ pub unsafe fn answer<H, T>(
 ) -> super::status::surmise_status {
     super::status::status(|| {
         let out = unsafe { exclusive(out) }?;
-        *out = get(unsafe { shared(handle) }?)?;
+        *out = get(unsafe { live(handle) }?)?;
         Ok(())
     })
 }

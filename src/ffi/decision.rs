@@ -2,8 +2,9 @@
 
 #![allow(dead_code, reason = "the constants are for the header")]
 
-use super::boundary::{exclusive, place, shared};
+use super::boundary::{exclusive, shared, words};
 use super::status::{status, surmise_status, surmise_word};
+use crate::memory::words_for;
 use crate::{Decision, Error, Random, Result};
 
 /// Why an action was chosen: one of the SURMISE_REASON_ constants. Later releases may add more.
@@ -75,7 +76,13 @@ pub unsafe extern "C" fn surmise_random_init(
     random: *mut *mut surmise_random,
 ) -> surmise_status {
     status(|| unsafe {
-        place::<2, _>(memory, memory_bytes, random, |_| Ok(surmise_random(Random::new(seed))))
+        // No seal: callbacks are lent bare generators, and a refused `init` never writes this early.
+        const WORDS: usize = words_for::<surmise_random>(1);
+        let out = exclusive(random)?;
+        let room = words(memory, memory_bytes)?.get_mut(..WORDS).ok_or(Error::TooLittleMemory)?;
+        *out = room.as_mut_ptr().cast();
+        out.write(surmise_random(Random::new(seed)));
+        Ok(())
     })
 }
 

@@ -14,10 +14,10 @@ impl<'a, T: Real> Solver<'a, T> {
     /// some 10¹⁰ units is [`Error::TooLarge`].
     pub fn horizon(model: MdpView<'a, T>, steps: u32, memory: &'a mut [Word]) -> Result<Self> {
         require(steps > 0, Error::BadArgument)?;
-        let recipe = Recipe::value_iteration(Criterion::Horizon, end_step);
-        let solver = Self::with_recipe(model, Recipe { steps, absolute: true, ..recipe }, memory)?;
         // Keeping a step's actions is a second pass.
-        require(steps <= solver.pass_limit() / 2, Error::TooLarge).map(|()| solver)
+        require(steps <= Self::pass_limit(&model) / 2, Error::TooLarge)?;
+        let recipe = Recipe::value_iteration(Criterion::Horizon, end_step);
+        Self::with_recipe(model, Recipe { steps, absolute: true, ..recipe }, memory)
     }
 
     /// The extra memory that [`keep_schedule`](Self::keep_schedule) needs.

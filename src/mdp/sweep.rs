@@ -1,5 +1,6 @@
 //! Passes over the states, which pause when the budget ends.
 
+use super::MdpView;
 use super::Solver;
 use super::bellman::{Bellman, Choice};
 use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
@@ -162,8 +163,8 @@ impl<T: Real> Solver<'_, T> {
     }
 
     /// The most passes that a run may make.
-    pub(super) fn pass_limit(&self) -> u32 {
-        let work = u32::try_from(self.model.sweep_work()).unwrap_or(u32::MAX);
+    pub(super) fn pass_limit(model: &MdpView<T>) -> u32 {
+        let work = u32::try_from(model.sweep_work()).unwrap_or(u32::MAX);
         (u32::MAX / work.max(1)).saturating_mul(2).clamp(FEWEST_PASSES, MOST_PASSES)
     }
 
@@ -171,7 +172,10 @@ impl<T: Real> Solver<'_, T> {
         self.sweep.cursor = 0;
         self.sweep.passes += 1;
         let passes = self.sweep.passes;
-        require(passes <= FEWEST_PASSES || passes <= self.pass_limit(), Error::NotConverged)
+        require(
+            passes <= FEWEST_PASSES || passes <= Self::pass_limit(&self.model),
+            Error::NotConverged,
+        )
     }
 
     /// Writes each state's backup to `next_values`. `work` and `choose` are also given the

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, exclusive, items, items_mut, place, shared};
+use super::boundary::{self, items, items_mut, live, live_mut, place};
 use super::snapshot::{self, surmise_store};
 use super::status::{status, surmise_status, surmise_word};
 use crate::Image;
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn surmise_counts_learn(
     states: *const u32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(counts)?.0.learn(items(states, count)?) })
+    status(|| unsafe { live_mut(counts)?.0.learn(items(states, count)?) })
 }
 
 /// Stops learning if `frozen` is not 0, and otherwise resumes it.
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn surmise_counts_freeze(
     counts: *mut surmise_counts,
     frozen: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(counts) }.map(|counts| counts.0.freeze(frozen != 0)))
+    status(|| unsafe { live_mut(counts) }.map(|counts| counts.0.freeze(frozen != 0)))
 }
 
 /// A variable's learned table: a distribution for each combination of its parents' states, the last
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn surmise_counts_table(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { shared(counts)?.0.table(variable, items_mut(out, count)?) })
+    status(|| unsafe { live(counts)?.0.table(variable, items_mut(out, count)?) })
 }
 
 /// Writes a copy of the counts' image with the learned tables, in linear time, to open like the
@@ -95,7 +95,7 @@ pub unsafe extern "C" fn surmise_counts_write_image(
     buffer_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        shared(counts)?
+        live(counts)?
             .0
             .write_image(items_mut(buffer.cast(), buffer_bytes / size_of::<u32>())?)
             .map(drop)

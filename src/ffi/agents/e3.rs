@@ -2,7 +2,7 @@
 
 use super::{read_fallback, surmise_fallback};
 use crate::agents::{Agent, E3, E3Settings, ModelSettings};
-use crate::ffi::boundary::{self, answer, exclusive, place};
+use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::mdp::solver::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn surmise_e3_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || exclusive(agent)?.0.act(state, allowed)) }
+    unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
 /// Like surmise_e3_act, but keeps to the existing controller's action until another has enough
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn surmise_e3_act_or_defer(
 ) -> surmise_status {
     unsafe {
         decide(decision, || {
-            exclusive(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
+            live_mut(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
         })
     }
 }
@@ -135,7 +135,7 @@ pub unsafe extern "C" fn surmise_e3_observe(
     next_allowed: u32,
 ) -> surmise_status {
     status(|| {
-        unsafe { exclusive(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
+        unsafe { live_mut(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
     })
 }
 
@@ -170,16 +170,14 @@ pub unsafe extern "C" fn surmise_e3_warm_start(
     solved: *const surmise_mdp,
     visits: u32,
 ) -> surmise_status {
-    status(|| unsafe {
-        exclusive(agent)?.0.warm_start(boundary::shared(solved)?.solver()?, visits)
-    })
+    status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
 /// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
 /// then does not change, so a save can span many ticks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_freeze(agent: *mut surmise_e3, frozen: u32) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
+    status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.
@@ -203,7 +201,7 @@ pub unsafe extern "C" fn surmise_e3_load(
 /// Plans beyond what each tick does, until the values settle or the budget is spent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_run(agent: *mut surmise_e3, budget: u32) -> surmise_status {
-    progress(|| unsafe { exclusive(agent) }?.0.run(budget))
+    progress(|| unsafe { live_mut(agent) }?.0.run(budget))
 }
 
 /// The samples whose next state found no slot. If they are many, allow more successors.

@@ -3,7 +3,7 @@
 use super::{read_fallback, surmise_fallback};
 use crate::agents::{Axis, Features, Linear, LinearSettings, Target, tile_code};
 use crate::error::require;
-use crate::ffi::boundary::{self, answer, exclusive, items, items_mut, place};
+use crate::ffi::boundary::{self, answer, items, items_mut, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{status, surmise_status, surmise_word};
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn surmise_linear_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || exclusive(agent)?.0.act(&features(state)?, allowed)) }
+    unsafe { decide(decision, || live_mut(agent)?.0.act(&features(state)?, allowed)) }
 }
 
 /// Like surmise_linear_act, but keeps to the existing controller's action until another has enough
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn surmise_linear_act_or_defer(
 ) -> surmise_status {
     unsafe {
         decide(decision, || {
-            exclusive(agent)?.0.act_or_defer(&features(state)?, allowed, &read_fallback(fallback)?)
+            live_mut(agent)?.0.act_or_defer(&features(state)?, allowed, &read_fallback(fallback)?)
         })
     }
 }
@@ -168,7 +168,7 @@ pub unsafe extern "C" fn surmise_linear_observe(
 ) -> surmise_status {
     status(|| unsafe {
         let (state, next_state) = (features(state)?, features(next_state)?);
-        exclusive(agent)?.0.observe(&state, action, reward, &next_state, next_allowed, next_action)
+        live_mut(agent)?.0.observe(&state, action, reward, &next_state, next_allowed, next_action)
     })
 }
 
@@ -180,13 +180,13 @@ pub unsafe extern "C" fn surmise_linear_observe_end(
     action: u32,
     reward: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent)?.0.observe_end(&features(state)?, action, reward) })
+    status(|| unsafe { live_mut(agent)?.0.observe_end(&features(state)?, action, reward) })
 }
 
 /// Ends an episode that only ran out of time, after its last step was observed as usual.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_linear_time_out(agent: *mut surmise_linear) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }.map(|agent| agent.0.time_out()))
+    status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.time_out()))
 }
 
 /// The estimated return after an action.
@@ -209,7 +209,7 @@ pub unsafe extern "C" fn surmise_linear_warm_start(
     action: u32,
     value: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent)?.0.warm_start(&features(state)?, action, value) })
+    status(|| unsafe { live_mut(agent)?.0.warm_start(&features(state)?, action, value) })
 }
 
 /// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
@@ -219,7 +219,7 @@ pub unsafe extern "C" fn surmise_linear_freeze(
     agent: *mut surmise_linear,
     frozen: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
+    status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.

@@ -2,7 +2,7 @@
 
 use super::{read_fallback, surmise_fallback};
 use crate::agents::{Agent, ModelBased, ModelSettings, Outlook};
-use crate::ffi::boundary::{self, answer, exclusive, items, place};
+use crate::ffi::boundary::{self, answer, items, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::mdp::solver::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
@@ -86,14 +86,14 @@ pub unsafe extern "C" fn surmise_model_use_optimism(
     known: u32,
     bonus: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }?.0.set_outlook(Outlook::Optimistic { known, bonus }))
+    status(|| unsafe { live_mut(agent) }?.0.set_outlook(Outlook::Optimistic { known, bonus }))
 }
 
 /// Assumes that an untried pair earns the least, as suits logged data. Planning starts again, from
 /// the same counts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_use_caution(agent: *mut surmise_model) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }?.0.set_outlook(Outlook::Cautious))
+    status(|| unsafe { live_mut(agent) }?.0.set_outlook(Outlook::Cautious))
 }
 
 /// Starts planning again for another reward function: a reward for each pair, state by state, which
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn surmise_model_set_rewards(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(agent)?.0.set_rewards((count > 0).then_some(items(rewards, count)?))
+        live_mut(agent)?.0.set_rewards((count > 0).then_some(items(rewards, count)?))
     })
 }
 
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn surmise_model_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || exclusive(agent)?.0.act(state, allowed)) }
+    unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
 /// Like surmise_model_act, but keeps to the existing controller's action until another has enough
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn surmise_model_act_or_defer(
 ) -> surmise_status {
     unsafe {
         decide(decision, || {
-            exclusive(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
+            live_mut(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
         })
     }
 }
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn surmise_model_observe(
     next_allowed: u32,
 ) -> surmise_status {
     status(|| {
-        unsafe { exclusive(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
+        unsafe { live_mut(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
     })
 }
 
@@ -185,9 +185,7 @@ pub unsafe extern "C" fn surmise_model_warm_start(
     solved: *const surmise_mdp,
     visits: u32,
 ) -> surmise_status {
-    status(|| unsafe {
-        exclusive(agent)?.0.warm_start(boundary::shared(solved)?.solver()?, visits)
-    })
+    status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
 /// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
@@ -197,7 +195,7 @@ pub unsafe extern "C" fn surmise_model_freeze(
     agent: *mut surmise_model,
     frozen: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
+    status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.
@@ -224,7 +222,7 @@ pub unsafe extern "C" fn surmise_model_run(
     agent: *mut surmise_model,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(agent) }?.0.run(budget))
+    progress(|| unsafe { live_mut(agent) }?.0.run(budget))
 }
 
 /// The samples whose next state found no slot. If they are many, allow more successors.

@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::agents::{PhasedQ, PhasedSettings};
 use crate::error::require;
-use crate::ffi::boundary::{self, answer, exclusive, items, place, shared};
+use crate::ffi::boundary::{self, answer, items, live, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::lookahead::simulator::surmise_simulator;
 use crate::ffi::snapshot::{self, surmise_store};
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn surmise_phased_run(
     budget: u32,
 ) -> surmise_status {
     progress(|| {
-        let surmise_phased { learner, simulator } = unsafe { exclusive(agent) }?;
+        let surmise_phased { learner, simulator } = unsafe { live_mut(agent) }?;
         learner.run(simulator, budget)
     })
 }
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn surmise_phased_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || shared(agent)?.learner.act(state, allowed)) }
+    unsafe { decide(decision, || live(agent)?.learner.act(state, allowed)) }
 }
 
 /// The estimated return after an action.
@@ -110,7 +110,7 @@ pub unsafe extern "C" fn surmise_phased_warm_start(
     state: u32,
     value: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }?.learner.warm_start(state, value))
+    status(|| unsafe { live_mut(agent) }?.learner.warm_start(state, value))
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.

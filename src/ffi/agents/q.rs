@@ -3,7 +3,7 @@
 use super::{read_fallback, surmise_fallback};
 use crate::Error;
 use crate::agents::{Agent, QLearning, QSettings, Rate};
-use crate::ffi::boundary::{self, answer, exclusive, place};
+use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::mdp::solver::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn surmise_q_set_rate(
     parameter: f32,
 ) -> surmise_status {
     status(|| {
-        unsafe { exclusive(agent) }?.0.set_rate(match kind {
+        unsafe { live_mut(agent) }?.0.set_rate(match kind {
             SURMISE_RATE_RESCALED_LINEAR => Rate::RescaledLinear,
             SURMISE_RATE_POLYNOMIAL => Rate::Polynomial(parameter),
             SURMISE_RATE_CONSTANT => Rate::Constant(parameter),
@@ -96,7 +96,7 @@ pub unsafe extern "C" fn surmise_q_set_softmax(
     agent: *mut surmise_q,
     temperature: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }?.0.set_softmax(temperature))
+    status(|| unsafe { live_mut(agent) }?.0.set_softmax(temperature))
 }
 
 /// Sets one value, as if it came from so many visits. More visits make it slower to change.
@@ -108,7 +108,7 @@ pub unsafe extern "C" fn surmise_q_set_value(
     value: f32,
     visits: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }?.0.set_value(state, action, value, visits))
+    status(|| unsafe { live_mut(agent) }?.0.set_value(state, action, value, visits))
 }
 
 /// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn surmise_q_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || exclusive(agent)?.0.act(state, allowed)) }
+    unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
 /// Like surmise_q_act, but keeps to the existing controller's action until another has enough
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn surmise_q_act_or_defer(
 ) -> surmise_status {
     unsafe {
         decide(decision, || {
-            exclusive(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
+            live_mut(agent)?.0.act_or_defer(state, allowed, &read_fallback(fallback)?)
         })
     }
 }
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn surmise_q_observe(
     next_allowed: u32,
 ) -> surmise_status {
     status(|| {
-        unsafe { exclusive(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
+        unsafe { live_mut(agent) }?.0.observe(state, action, reward, next_state, next_allowed)
     })
 }
 
@@ -185,16 +185,14 @@ pub unsafe extern "C" fn surmise_q_warm_start(
     solved: *const surmise_mdp,
     visits: u32,
 ) -> surmise_status {
-    status(|| unsafe {
-        exclusive(agent)?.0.warm_start(boundary::shared(solved)?.solver()?, visits)
-    })
+    status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
 /// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
 /// then does not change, so a save can span many ticks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_q_freeze(agent: *mut surmise_q, frozen: u32) -> surmise_status {
-    status(|| unsafe { exclusive(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
+    status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.

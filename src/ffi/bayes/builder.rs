@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use crate::bayes::Polytree;
 use crate::bayes::internal::{Gate, NETWORK_VERSION, NetworkColumns, Node, POLYTREE_HANDLE_WORDS};
 use crate::column::SliceColumn;
-use crate::ffi::boundary::{exclusive, items, place};
+use crate::ffi::boundary::{items, live_mut, place};
 use crate::ffi::draft::{Draft, hand_over};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::image::{HEADER_WORDS, Header, Kind, tag};
@@ -53,7 +53,7 @@ unsafe fn add(
     add: impl FnOnce(&mut Columns) -> Result<u32>,
 ) -> surmise_status {
     status(|| unsafe {
-        let index = add(exclusive(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
+        let index = add(live_mut(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
         if let Some(variable) = variable.as_mut() {
             *variable = index;
         }
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn surmise_network_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    status(|| unsafe { hand_over(image, image_bytes, || finish(exclusive(builder)?)) })
+    status(|| unsafe { hand_over(image, image_bytes, || finish(live_mut(builder)?)) })
 }
 
 fn finish(builder: &mut surmise_network_builder) -> Result<&'static [u32]> {

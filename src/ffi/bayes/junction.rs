@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use crate::bayes::internal::plan::PLAN_HANDLE_WORDS;
 use crate::bayes::readings::Cuts;
 use crate::bayes::{JunctionTree, PlanView};
-use crate::ffi::boundary::{self, answer, exclusive, items, items_mut, place, shared, words};
+use crate::ffi::boundary::{self, answer, items, items_mut, live, live_mut, place, words};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 
 /// Exact inference on a compiled Bayesian network.
@@ -58,19 +58,19 @@ pub unsafe extern "C" fn surmise_bn_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(net) }?.tree.observe(variable, state))
+    status(|| unsafe { live_mut(net) }?.tree.observe(variable, state))
 }
 
 /// Removes a reading, if there is one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_forget(net: *mut surmise_bn, variable: u32) -> surmise_status {
-    status(|| unsafe { exclusive(net) }?.tree.forget(variable))
+    status(|| unsafe { live_mut(net) }?.tree.forget(variable))
 }
 
 /// Removes every reading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_forget_all(net: *mut surmise_bn) -> surmise_status {
-    status(|| unsafe { exclusive(net) }?.tree.forget_all())
+    status(|| unsafe { live_mut(net) }?.tree.forget_all())
 }
 
 /// Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS of further memory. Abandons any run.
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn surmise_bn_enable_likelihoods(
     memory: *mut surmise_word,
     memory_bytes: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(net)?.tree.enable_likelihoods(words(memory, memory_bytes)?) })
+    status(|| unsafe { live_mut(net)?.tree.enable_likelihoods(words(memory, memory_bytes)?) })
 }
 
 /// Sets a soft reading: for each of the variable's `count` states, how likely what was seen is
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn surmise_bn_observe_likelihood(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(net)?.tree.observe_likelihood(variable, items(likelihood, count)?)
+        live_mut(net)?.tree.observe_likelihood(variable, items(likelihood, count)?)
     })
 }
 
@@ -106,20 +106,20 @@ pub unsafe extern "C" fn surmise_bn_focus(
     variables: *const u32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(net)?.tree.focus(items(variables, count)?) })
+    status(|| unsafe { live_mut(net)?.tree.focus(items(variables, count)?) })
 }
 
 /// Works on the readings that the run began with, until it ends or the budget is spent. After
 /// SURMISE_IMPOSSIBLE_EVIDENCE or SURMISE_MISSING_READING, change a reading and run again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_run(net: *mut surmise_bn, budget: u32) -> surmise_status {
-    progress(|| unsafe { exclusive(net) }?.tree.run(budget))
+    progress(|| unsafe { live_mut(net) }?.tree.run(budget))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_abandon(net: *mut surmise_bn) -> surmise_status {
-    status(|| unsafe { exclusive(net) }.map(|net| net.tree.abandon()))
+    status(|| unsafe { live_mut(net) }.map(|net| net.tree.abandon()))
 }
 
 /// Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
@@ -130,7 +130,7 @@ pub unsafe extern "C" fn surmise_bn_marginal(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { shared(net)?.tree.marginal(variable, items_mut(out, count)?) })
+    status(|| unsafe { live(net)?.tree.marginal(variable, items_mut(out, count)?) })
 }
 
 /// The natural logarithm of P(evidence).

@@ -3,9 +3,10 @@
 use core::ffi::c_void;
 
 use super::junction::surmise_bn_options;
+use crate::Error;
 use crate::bayes::internal::POLYTREE_HANDLE_WORDS;
 use crate::bayes::{NetworkView, Polytree};
-use crate::ffi::boundary::{self, answer, exclusive, items_mut, place, shared};
+use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 
 /// Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does.
@@ -15,6 +16,7 @@ pub struct surmise_polytree {
 
 /// Opens a network from `compile --method polytree` or surmise_network_builder_finish, or gives
 /// SURMISE_NOT_POLYTREE. Takes NAME_MEMORY_WORDS or SURMISE_POLYTREE_MEMORY_WORDS of memory.
+/// After that refusal, a handle that lived in the memory may give SURMISE_DEAD_HANDLE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_init(
     image: *const c_void,
@@ -27,9 +29,15 @@ pub unsafe extern "C" fn surmise_polytree_init(
     status(|| unsafe {
         let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
         let network = NetworkView::from_image(image)?;
-        place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
+        Polytree::memory_words(&network)?;
+        let placed = place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
             Ok(surmise_polytree { beliefs: Polytree::new(network, memory)? })
-        })
+        });
+        // With fewer arcs than variables, only a search through the memory finds a loop.
+        if placed == Err(Error::NotPolytree) {
+            boundary::break_seal(memory);
+        }
+        placed
     })
 }
 
@@ -40,7 +48,7 @@ pub unsafe extern "C" fn surmise_polytree_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(net) }?.beliefs.observe(variable, state))
+    status(|| unsafe { live_mut(net) }?.beliefs.observe(variable, state))
 }
 
 /// Removes a reading, if there is one.
@@ -49,7 +57,7 @@ pub unsafe extern "C" fn surmise_polytree_forget(
     net: *mut surmise_polytree,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(net) }?.beliefs.forget(variable))
+    status(|| unsafe { live_mut(net) }?.beliefs.forget(variable))
 }
 
 /// Works on the readings that the run began with, until it ends or the budget is spent.
@@ -58,13 +66,13 @@ pub unsafe extern "C" fn surmise_polytree_run(
     net: *mut surmise_polytree,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(net) }?.beliefs.run(budget))
+    progress(|| unsafe { live_mut(net) }?.beliefs.run(budget))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_abandon(net: *mut surmise_polytree) -> surmise_status {
-    status(|| unsafe { exclusive(net) }.map(|net| net.beliefs.abandon()))
+    status(|| unsafe { live_mut(net) }.map(|net| net.beliefs.abandon()))
 }
 
 /// Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
@@ -75,7 +83,7 @@ pub unsafe extern "C" fn surmise_polytree_marginal(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { shared(net)?.beliefs.marginal(variable, items_mut(out, count)?) })
+    status(|| unsafe { live(net)?.beliefs.marginal(variable, items_mut(out, count)?) })
 }
 
 /// The natural logarithm of P(evidence).

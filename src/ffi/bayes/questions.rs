@@ -3,7 +3,7 @@
 use super::junction::surmise_bn;
 use crate::bayes::internal::plan::QUESTION_HANDLE_WORDS;
 use crate::bayes::{Explanation, Joint, SensorValues};
-use crate::ffi::boundary::{answer, exclusive, items, items_mut, place, shared};
+use crate::ffi::boundary::{answer, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::{Error, kernels};
 
@@ -23,7 +23,7 @@ pub unsafe extern "C" fn surmise_mpe_init(
     mpe: *mut *mut surmise_mpe,
 ) -> surmise_status {
     status(|| unsafe {
-        let tree = &shared(net)?.tree;
+        let tree = &live(net)?.tree;
         place::<QUESTION_HANDLE_WORDS, _>(memory, memory_bytes, mpe, |memory| {
             Ok(surmise_mpe { explanation: Explanation::new(tree, memory)? })
         })
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn surmise_mpe_init(
 /// Works until the explanation is ready or the budget is spent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mpe_run(mpe: *mut surmise_mpe, budget: u32) -> surmise_status {
-    progress(|| unsafe { exclusive(mpe) }?.explanation.run(budget))
+    progress(|| unsafe { live_mut(mpe) }?.explanation.run(budget))
 }
 
 /// A variable's state in the explanation.
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn surmise_joint_init(
     joint: *mut *mut surmise_joint,
 ) -> surmise_status {
     status(|| unsafe {
-        let (tree, variables) = (&shared(net)?.tree, items(variables, count)?);
+        let (tree, variables) = (&live(net)?.tree, items(variables, count)?);
         place::<QUESTION_HANDLE_WORDS, _>(memory, memory_bytes, joint, |memory| {
             Ok(surmise_joint { joint: Joint::new(tree, variables, memory)? })
         })
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn surmise_joint_run(
     joint: *mut surmise_joint,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(joint) }?.joint.run(budget))
+    progress(|| unsafe { live_mut(joint) }?.joint.run(budget))
 }
 
 /// Writes the posterior of each combination of states, the last variable changing fastest.
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn surmise_joint_table(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let table = shared(joint)?.joint.table()?;
+        let table = live(joint)?.joint.table()?;
         kernels::copy(
             items_mut(out, count)?.get_mut(..table.len()).ok_or(Error::TooLittleMemory)?,
             table,
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn surmise_sensors_init(
     sensors: *mut *mut surmise_sensors,
 ) -> surmise_status {
     status(|| unsafe {
-        let tree = &shared(net)?.tree;
+        let tree = &live(net)?.tree;
         place::<QUESTION_HANDLE_WORDS, _>(memory, memory_bytes, sensors, |memory| {
             Ok(surmise_sensors { values: SensorValues::new(tree, target, memory)? })
         })
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn surmise_sensors_run(
     sensors: *mut surmise_sensors,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(sensors) }?.values.run(budget))
+    progress(|| unsafe { live_mut(sensors) }?.values.run(budget))
 }
 
 /// A sensor's mutual information with the target, in nats; SURMISE_NOT_FOUND for any other variable.

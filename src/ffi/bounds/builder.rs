@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use crate::bounds::internal::{HANDLE_WORDS, LayeredColumns, VERSION};
 use crate::bounds::{LargeDeviation, Link, NoisyOr, Sigmoid};
 use crate::column::SliceColumn;
-use crate::ffi::boundary::{exclusive, items, place};
+use crate::ffi::boundary::{exclusive, items, live_mut, place};
 use crate::ffi::draft::{Draft, hand_over};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::image::{HEADER_WORDS, Header, Kind, tag};
@@ -56,7 +56,7 @@ unsafe fn add(
 ) -> surmise_status {
     status(|| unsafe {
         let variable = exclusive(variable)?;
-        *variable = add(exclusive(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
+        *variable = add(live_mut(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
         Ok(())
     })
 }
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn surmise_layered_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    status(|| unsafe { hand_over(image, image_bytes, || finish(exclusive(builder)?)) })
+    status(|| unsafe { hand_over(image, image_bytes, || finish(live_mut(builder)?)) })
 }
 
 fn finish(builder: &mut surmise_layered_builder) -> Result<&'static [u32]> {

@@ -6,7 +6,7 @@ use super::{surmise_bounded, write};
 use crate::bounds::internal::{HANDLE_WORDS, Transfer};
 use crate::bounds::{LargeDeviation, LayeredView};
 use crate::error::require;
-use crate::ffi::boundary::{self, exclusive, place, shared};
+use crate::ffi::boundary::{self, live, live_mut, place};
 use crate::ffi::status::SURMISE_OK;
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::{Error, Result};
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn surmise_deviation_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.observe(variable, state))
+    status(|| unsafe { live_mut(handle) }?.bounds.observe(variable, state))
 }
 
 /// Withdraws a reading.
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn surmise_deviation_forget(
     handle: *mut surmise_deviation,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.forget(variable))
+    status(|| unsafe { live_mut(handle) }?.bounds.forget(variable))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
@@ -110,7 +110,7 @@ pub unsafe extern "C" fn surmise_deviation_forget(
 pub unsafe extern "C" fn surmise_deviation_abandon(
     handle: *mut surmise_deviation,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }.map(|handle| handle.bounds.abandon()))
+    status(|| unsafe { live_mut(handle) }.map(|handle| handle.bounds.abandon()))
 }
 
 /// Tightens the bounds until they stop improving or the budget is spent. Once there are first
@@ -120,7 +120,7 @@ pub unsafe extern "C" fn surmise_deviation_run(
     handle: *mut surmise_deviation,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(handle) }?.bounds.run(budget))
+    progress(|| unsafe { live_mut(handle) }?.bounds.run(budget))
 }
 
 /// Bounds on ln P(evidence).
@@ -129,5 +129,5 @@ pub unsafe extern "C" fn surmise_deviation_log_evidence(
     handle: *const surmise_deviation,
     out: *mut surmise_bounded,
 ) -> surmise_status {
-    status(|| unsafe { write(&shared(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
+    status(|| unsafe { write(&live(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
 }

@@ -6,7 +6,7 @@ use super::{surmise_bounded, write};
 use crate::bounds::internal::{DEFAULT_WORK_LIMIT, HANDLE_WORDS};
 use crate::bounds::{LayeredView, NoisyOr};
 use crate::error::require;
-use crate::ffi::boundary::{self, answer, exclusive, items_mut, place, shared};
+use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::{Error, UNLIMITED};
 
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn surmise_noisy_or_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.observe(variable, state))
+    status(|| unsafe { live_mut(handle) }?.bounds.observe(variable, state))
 }
 
 /// Withdraws a reading.
@@ -86,13 +86,13 @@ pub unsafe extern "C" fn surmise_noisy_or_forget(
     handle: *mut surmise_noisy_or,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.forget(variable))
+    status(|| unsafe { live_mut(handle) }?.bounds.forget(variable))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_noisy_or_abandon(handle: *mut surmise_noisy_or) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }.map(|handle| handle.bounds.abandon()))
+    status(|| unsafe { live_mut(handle) }.map(|handle| handle.bounds.abandon()))
 }
 
 /// Tightens the bounds until they are exact, the tolerance is met, the work limit is reached or
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn surmise_noisy_or_run(
     handle: *mut surmise_noisy_or,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(handle) }?.bounds.run(budget))
+    progress(|| unsafe { live_mut(handle) }?.bounds.run(budget))
 }
 
 /// Bounds on ln P(evidence).
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn surmise_noisy_or_log_evidence(
     handle: *const surmise_noisy_or,
     out: *mut surmise_bounded,
 ) -> surmise_status {
-    status(|| unsafe { write(&shared(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
+    status(|| unsafe { write(&live(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
 }
 
 /// Bounds on the probability that a cause is on. For an effect, see surmise_bounded_posterior.
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn surmise_noisy_or_posterior(
     cause: u32,
     out: *mut surmise_bounded,
 ) -> surmise_status {
-    status(|| unsafe { write(&shared(handle)?.bounds, out, |bounds| bounds.posterior(cause)) })
+    status(|| unsafe { write(&live(handle)?.bounds, out, |bounds| bounds.posterior(cause)) })
 }
 
 /// Writes the `room` likeliest causes in falling order, or all if there are fewer, and their number.

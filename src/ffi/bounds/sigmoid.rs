@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use super::{surmise_bounded, write};
 use crate::bounds::internal::HANDLE_WORDS;
 use crate::bounds::{LayeredView, Sigmoid};
-use crate::ffi::boundary::{self, answer, exclusive, items_mut, place, shared};
+use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 
 /// A two-layer sigmoid network, with its readings and its variational bounds.
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn surmise_sigmoid_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.observe(variable, state))
+    status(|| unsafe { live_mut(handle) }?.bounds.observe(variable, state))
 }
 
 /// Withdraws a reading.
@@ -62,13 +62,13 @@ pub unsafe extern "C" fn surmise_sigmoid_forget(
     handle: *mut surmise_sigmoid,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }?.bounds.forget(variable))
+    status(|| unsafe { live_mut(handle) }?.bounds.forget(variable))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_sigmoid_abandon(handle: *mut surmise_sigmoid) -> surmise_status {
-    status(|| unsafe { exclusive(handle) }.map(|handle| handle.bounds.abandon()))
+    status(|| unsafe { live_mut(handle) }.map(|handle| handle.bounds.abandon()))
 }
 
 /// Tightens the bounds until they stop improving or the budget is spent. Once there are first
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn surmise_sigmoid_run(
     handle: *mut surmise_sigmoid,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(handle) }?.bounds.run(budget))
+    progress(|| unsafe { live_mut(handle) }?.bounds.run(budget))
 }
 
 /// Bounds on ln P(evidence).
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn surmise_sigmoid_log_evidence(
     handle: *const surmise_sigmoid,
     out: *mut surmise_bounded,
 ) -> surmise_status {
-    status(|| unsafe { write(&shared(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
+    status(|| unsafe { write(&live(handle)?.bounds, out, |bounds| bounds.log_evidence()) })
 }
 
 /// Bounds on the probability that a cause is on. For an effect, see surmise_bounded_posterior.
@@ -97,7 +97,7 @@ pub unsafe extern "C" fn surmise_sigmoid_posterior(
     cause: u32,
     out: *mut surmise_bounded,
 ) -> surmise_status {
-    status(|| unsafe { write(&shared(handle)?.bounds, out, |bounds| bounds.posterior(cause)) })
+    status(|| unsafe { write(&live(handle)?.bounds, out, |bounds| bounds.posterior(cause)) })
 }
 
 /// Writes the `room` likeliest causes in falling order, or all if there are fewer, and their number.

@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use super::boundary::{self, answer, exclusive, items, items_mut, place, shared};
+use super::boundary::{self, answer, exclusive, items, items_mut, live, live_mut, place};
 use super::snapshot::{self, surmise_store};
 use super::status::{status, surmise_status, surmise_word};
 use crate::classify::internal::HANDLE_WORDS;
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn surmise_classifier_classify(
 ) -> surmise_status {
     status(|| unsafe {
         let label = exclusive(label)?;
-        *label = exclusive(classifier)?.classifier.classify(items(text.cast::<u8>(), bytes)?)?;
+        *label = live_mut(classifier)?.classifier.classify(items(text.cast::<u8>(), bytes)?)?;
         Ok(())
     })
 }
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn surmise_classifier_probabilities(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let classifier = &shared(classifier)?.classifier;
+        let classifier = &live(classifier)?.classifier;
         write_probabilities(classifier.labels(), (out, count), |label| {
             classifier.log_probability(label)
         })
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn surmise_naive_bayes_learn(
     bytes: usize,
     label: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(learner)?.learner.learn(items(text.cast::<u8>(), bytes)?, label) })
+    status(|| unsafe { live_mut(learner)?.learner.learn(items(text.cast::<u8>(), bytes)?, label) })
 }
 
 /// Gives the likeliest label of a text, or SURMISE_NOT_READY before anything is learned.
@@ -134,7 +134,7 @@ pub unsafe extern "C" fn surmise_naive_bayes_classify(
 ) -> surmise_status {
     status(|| unsafe {
         let label = exclusive(label)?;
-        *label = exclusive(learner)?.learner.classify(items(text.cast::<u8>(), bytes)?)?;
+        *label = live_mut(learner)?.learner.classify(items(text.cast::<u8>(), bytes)?)?;
         Ok(())
     })
 }
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn surmise_naive_bayes_probabilities(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let learner = &shared(learner)?.learner;
+        let learner = &live(learner)?.learner;
         write_probabilities(learner.labels(), (out, count), |label| learner.log_probability(label))
     })
 }

@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use super::bayes::junction::surmise_bn_options;
-use super::boundary::{self, answer, exclusive, items_mut, place, shared};
+use super::boundary::{self, answer, items_mut, live, live_mut, place};
 use super::snapshot::{self, surmise_store};
 use super::status::{progress, status, surmise_status, surmise_word};
 use crate::bayes::dynamic::internal::HANDLE_WORDS;
@@ -42,7 +42,7 @@ pub unsafe extern "C" fn surmise_filter_init(
 /// Goes back to before the first tick, with no readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_filter_reset(filter: *mut surmise_filter) -> surmise_status {
-    status(|| unsafe { exclusive(filter) }.map(|filter| filter.0.reset()))
+    status(|| unsafe { live_mut(filter) }.map(|filter| filter.0.reset()))
 }
 
 /// Sets a reading for the next tick that starts. A reading holds for that tick alone.
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn surmise_filter_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(filter) }?.0.observe(variable, state))
+    status(|| unsafe { live_mut(filter) }?.0.observe(variable, state))
 }
 
 /// Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn surmise_filter_observe_value(
     variable: u32,
     value: f32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(filter) }?.0.observe_value(variable, value))
+    status(|| unsafe { live_mut(filter) }?.0.observe_value(variable, value))
 }
 
 /// Takes back a reading for the next tick.
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn surmise_filter_forget(
     filter: *mut surmise_filter,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(filter) }?.0.forget(variable))
+    status(|| unsafe { live_mut(filter) }?.0.forget(variable))
 }
 
 /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn surmise_filter_advance(
     filter: *mut surmise_filter,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(filter) }?.0.advance(budget))
+    progress(|| unsafe { live_mut(filter) }?.0.advance(budget))
 }
 
 /// The probability of each of a variable's states at the last tick.
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn surmise_filter_marginal(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { copy_out(shared(filter)?.0.marginal(variable)?, out, count) })
+    status(|| unsafe { copy_out(live(filter)?.0.marginal(variable)?, out, count) })
 }
 
 /// The joint belief over the persistent variables, the last changing fastest. It has
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn surmise_filter_joint(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { shared(filter)?.0.joint(items_mut(out, count)?) })
+    status(|| unsafe { live(filter)?.0.joint(items_mut(out, count)?) })
 }
 
 /// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn surmise_filter_predict(
     ticks: u32,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(filter) }?.0.predict(ticks, budget))
+    progress(|| unsafe { live_mut(filter) }?.0.predict(ticks, budget))
 }
 
 /// The probability of each of a variable's states at the tick that was predicted.
@@ -135,7 +135,7 @@ pub unsafe extern "C" fn surmise_filter_forecast(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { copy_out(shared(filter)?.0.forecast(variable)?, out, count) })
+    status(|| unsafe { copy_out(live(filter)?.0.forecast(variable)?, out, count) })
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.

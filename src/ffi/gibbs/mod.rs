@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, Record, exclusive, items_mut, place, shared};
+use super::boundary::{self, Record, items_mut, live, live_mut, place};
 use super::status::{progress, status, surmise_status, surmise_word};
 use crate::bayes::NetworkView;
 use crate::bayes::gibbs::{Gibbs, HANDLE_WORDS};
@@ -74,7 +74,7 @@ pub unsafe extern "C" fn surmise_gibbs_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(gibbs) }?.sampler.observe(variable, state))
+    status(|| unsafe { live_mut(gibbs) }?.sampler.observe(variable, state))
 }
 
 /// Withdraws a reading.
@@ -83,13 +83,13 @@ pub unsafe extern "C" fn surmise_gibbs_forget(
     gibbs: *mut surmise_gibbs,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(gibbs) }?.sampler.forget(variable))
+    status(|| unsafe { live_mut(gibbs) }?.sampler.forget(variable))
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_gibbs_abandon(gibbs: *mut surmise_gibbs) -> surmise_status {
-    status(|| unsafe { exclusive(gibbs) }.map(|gibbs| gibbs.sampler.abandon()))
+    status(|| unsafe { live_mut(gibbs) }.map(|gibbs| gibbs.sampler.abandon()))
 }
 
 /// Samples until the chains end or the budget is spent. After SURMISE_NOT_CONVERGED the
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn surmise_gibbs_run(
     gibbs: *mut surmise_gibbs,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(gibbs) }?.sampler.run(budget))
+    progress(|| unsafe { live_mut(gibbs) }?.sampler.run(budget))
 }
 
 unsafe fn for_each_state(
@@ -110,7 +110,7 @@ unsafe fn for_each_state(
     get: fn(&Gibbs<'static>, u32, u32) -> Result<f32>,
 ) -> surmise_status {
     status(|| unsafe {
-        let sampler = &shared(gibbs)?.sampler;
+        let sampler = &live(gibbs)?.sampler;
         let out = items_mut(out, count)?.get_mut(..sampler.states(variable)? as usize);
         for (state, out) in (0..).zip(out.ok_or(Error::TooLittleMemory)?) {
             *out = get(sampler, variable, state)?;
@@ -148,7 +148,7 @@ pub unsafe extern "C" fn surmise_gibbs_check(
     out: *mut surmise_gibbs_convergence,
 ) -> surmise_status {
     status(|| unsafe {
-        let sampler = &shared(gibbs)?.sampler;
+        let sampler = &live(gibbs)?.sampler;
         let (r_hat, may_be_trapped) = (sampler.r_hat()?, sampler.may_be_trapped()?.into());
         Record::new(out)?.write(surmise_gibbs_convergence { size: 0, r_hat, may_be_trapped });
         Ok(())

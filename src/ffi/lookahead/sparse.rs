@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use super::simulator::surmise_simulator;
-use crate::ffi::boundary::{self, answer, exclusive, place, shared};
+use crate::ffi::boundary::{self, answer, live, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::lookahead::{SparseSampling, SparseSettings};
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn surmise_lookahead_set_width(
     level: u32,
     width: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(planner) }?.planner.set_width(level, width))
+    status(|| unsafe { live_mut(planner) }?.planner.set_width(level, width))
 }
 
 /// Begins a decision in a copy of `state`, among the `allowed` actions. `fallback` is the existing
@@ -108,7 +108,7 @@ pub unsafe extern "C" fn surmise_lookahead_start(
     fallback: u32,
 ) -> surmise_status {
     status(|| unsafe {
-        let surmise_lookahead { planner, simulator } = exclusive(planner)?;
+        let surmise_lookahead { planner, simulator } = live_mut(planner)?;
         planner.start(
             simulator.state(state)?,
             allowed,
@@ -125,7 +125,7 @@ pub unsafe extern "C" fn surmise_lookahead_run(
     budget: u32,
 ) -> surmise_status {
     progress(|| {
-        let surmise_lookahead { planner, simulator } = unsafe { exclusive(planner) }?;
+        let surmise_lookahead { planner, simulator } = unsafe { live_mut(planner) }?;
         planner.run(simulator, budget)
     })
 }
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn surmise_lookahead_decision(
     planner: *const surmise_lookahead,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || shared(planner)?.planner.decision()) }
+    unsafe { decide(decision, || live(planner)?.planner.decision()) }
 }
 
 /// An allowed action's value in the deepest finished tree.

@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use super::simulator::surmise_simulator;
-use crate::ffi::boundary::{self, answer, exclusive, place, shared};
+use crate::ffi::boundary::{self, answer, live, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::lookahead::{Uct, UctSettings};
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn surmise_uct_start(
     allowed: u32,
 ) -> surmise_status {
     status(|| unsafe {
-        let surmise_uct { planner, simulator } = exclusive(planner)?;
+        let surmise_uct { planner, simulator } = live_mut(planner)?;
         planner.start(simulator.state(state)?, allowed)
     })
 }
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn surmise_uct_start(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_uct_run(planner: *mut surmise_uct, budget: u32) -> surmise_status {
     progress(|| {
-        let surmise_uct { planner, simulator } = unsafe { exclusive(planner) }?;
+        let surmise_uct { planner, simulator } = unsafe { live_mut(planner) }?;
         planner.run(simulator, budget)
     })
 }
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn surmise_uct_decision(
     planner: *const surmise_uct,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || shared(planner)?.planner.decision()) }
+    unsafe { decide(decision, || live(planner)?.planner.decision()) }
 }
 
 /// The mean return after an action that has been tried.

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use crate::column::{Column, SliceColumn};
 use crate::error::{At, require};
-use crate::ffi::boundary::{self, exclusive, items, items_mut, place};
+use crate::ffi::boundary::{self, exclusive, items, items_mut, live_mut, place};
 use crate::ffi::draft::{Draft, hand_over};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::image::{HEADER_WORDS, Header, Kind, checksum, tag};
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn surmise_mdp_builder_add(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let columns = exclusive(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?;
+        let columns = live_mut(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?;
         columns.add(state, action, reward, items(next_states, count)?, items(probabilities, count)?)
     })
 }
@@ -88,7 +88,7 @@ pub unsafe extern "C" fn surmise_mdp_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    status(|| unsafe { hand_over(image, image_bytes, || finish(exclusive(builder)?)) })
+    status(|| unsafe { hand_over(image, image_bytes, || finish(live_mut(builder)?)) })
 }
 
 fn finish(builder: &mut surmise_mdp_builder) -> Result<&'static [u32]> {

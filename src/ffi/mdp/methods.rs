@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use super::solver::surmise_mdp;
-use crate::ffi::boundary::{self, exclusive, items, words};
+use crate::ffi::boundary::{self, items, live_mut, words};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::mdp::MdpView;
 
@@ -18,7 +18,7 @@ pub unsafe extern "C" fn surmise_mdp_use_policy_iteration(
     extra_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(mdp)?
+        live_mut(mdp)?
             .solver_mut()?
             .use_policy_iteration(evaluation_sweeps, words(extra, extra_bytes)?)
     })
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn surmise_mdp_use_in_place_sweeps(
     extra_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(mdp)?.solver_mut()?.use_in_place_sweeps(words(extra, extra_bytes)?)
+        live_mut(mdp)?.solver_mut()?.use_in_place_sweeps(words(extra, extra_bytes)?)
     })
 }
 
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn surmise_mdp_keep_schedule(
     extra: *mut surmise_word,
     extra_bytes: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(mdp)?.solver_mut()?.keep_schedule(words(extra, extra_bytes)?) })
+    status(|| unsafe { live_mut(mdp)?.solver_mut()?.keep_schedule(words(extra, extra_bytes)?) })
 }
 
 /// Starts again, to evaluate the policy that takes `actions[state]`, which is copied. A terminal
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn surmise_mdp_follow(
     actions: *const u32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(mdp)?.solver_mut()?.follow(items(actions, count)?) })
+    status(|| unsafe { live_mut(mdp)?.solver_mut()?.follow(items(actions, count)?) })
 }
 
 /// Like surmise_mdp_follow, for `probabilities[state * actions + action]`. The handle goes on
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn surmise_mdp_follow_randomised(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(mdp)?.solver_mut()?.follow_randomised(items(probabilities, count)?)
+        live_mut(mdp)?.solver_mut()?.follow_randomised(items(probabilities, count)?)
     })
 }
 
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn surmise_mdp_warm_start(
     values: *const f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(mdp)?.solver_mut()?.warm_start(items(values, count)?) })
+    status(|| unsafe { live_mut(mdp)?.solver_mut()?.warm_start(items(values, count)?) })
 }
 
 /// Starts again on a changed image with the same states, from the values so far and with the same
@@ -91,7 +91,7 @@ pub unsafe extern "C" fn surmise_mdp_replan(
     image_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        exclusive(mdp)?.solver_mut()?.replan(MdpView::from_image(boundary::image(
+        live_mut(mdp)?.solver_mut()?.replan(MdpView::from_image(boundary::image(
             image,
             image_bytes,
             0,

@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use crate::error::require;
-use crate::ffi::boundary::{self, answer, exclusive, place};
+use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::image::Kind;
 use crate::mdp::internal::HANDLE_WORDS;
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn surmise_mdp_init_horizon(
 /// values and their bound still hold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_run(mdp: *mut surmise_mdp, budget: u32) -> surmise_status {
-    progress(|| match unsafe { exclusive(mdp) }? {
+    progress(|| match unsafe { live_mut(mdp) }? {
         surmise_mdp::Solving(solver) => solver.run(budget),
         surmise_mdp::Solved(_) => Ok(Progress::Done),
     })

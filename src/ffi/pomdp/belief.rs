@@ -3,7 +3,9 @@
 use core::ffi::c_void;
 
 use crate::error::{At, require};
-use crate::ffi::boundary::{self, Record, answer, exclusive, items, items_mut, place, shared};
+use crate::ffi::boundary::{
+    self, Record, answer, exclusive, items, items_mut, live, live_mut, place,
+};
 use crate::ffi::decision::{decide, surmise_decision, surmise_random};
 use crate::ffi::lookahead::simulator::{surmise_outcome, surmise_simulator};
 use crate::ffi::status::{status, surmise_status, surmise_word};
@@ -54,7 +56,7 @@ pub unsafe extern "C" fn surmise_belief_init(
 /// Goes back to the start belief.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_belief_reset(belief: *mut surmise_belief) -> surmise_status {
-    status(|| unsafe { exclusive(belief) }.map(|belief| belief.0.reset()))
+    status(|| unsafe { live_mut(belief) }.map(|belief| belief.0.reset()))
 }
 
 /// Replaces the belief, with a probability for each state.
@@ -64,7 +66,7 @@ pub unsafe extern "C" fn surmise_belief_set(
     probabilities: *const f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(belief)?.0.set(items(probabilities, count)?) })
+    status(|| unsafe { live_mut(belief)?.0.set(items(probabilities, count)?) })
 }
 
 /// Takes in an action and what was observed after it, in time linear in that action's transitions.
@@ -78,7 +80,7 @@ pub unsafe extern "C" fn surmise_belief_update(
     probability: *mut f32,
 ) -> surmise_status {
     status(|| unsafe {
-        let evidence = exclusive(belief)?.0.update(action, observation)?;
+        let evidence = live_mut(belief)?.0.update(action, observation)?;
         if let Some(probability) = probability.as_mut() {
             *probability = evidence;
         }
@@ -92,7 +94,7 @@ pub unsafe extern "C" fn surmise_belief_predict(
     belief: *mut surmise_belief,
     action: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(belief) }?.0.predict(action))
+    status(|| unsafe { live_mut(belief) }?.0.predict(action))
 }
 
 /// Copies out the probability of each state.
@@ -103,7 +105,7 @@ pub unsafe extern "C" fn surmise_belief_probabilities(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let probabilities = shared(belief)?.0.probabilities();
+        let probabilities = live(belief)?.0.probabilities();
         require(count >= probabilities.len(), Error::TooLittleMemory)?;
         kernels::copy(items_mut(out, count)?, probabilities);
         Ok(())
@@ -138,7 +140,7 @@ pub unsafe extern "C" fn surmise_belief_act(
     allowed: u32,
     decision: *mut surmise_decision,
 ) -> surmise_status {
-    unsafe { decide(decision, || shared(belief)?.0.decide(allowed)) }
+    unsafe { decide(decision, || live(belief)?.0.decide(allowed)) }
 }
 
 /// Fills in a simulator for surmise_lookahead_init or surmise_uct_init. Its states are arrays from
@@ -150,7 +152,7 @@ pub unsafe extern "C" fn surmise_belief_simulator(
     simulator: *mut surmise_simulator,
 ) -> surmise_status {
     status(|| unsafe {
-        let model = shared(belief)?.0.model();
+        let model = live(belief)?.0.model();
         Record::new(simulator)?.write(surmise_simulator {
             state_bytes: model.states() * size_of::<f32>() as u32,
             actions: model.actions(),
@@ -172,7 +174,7 @@ unsafe extern "C" fn step(
     outcome: *mut surmise_outcome,
 ) -> surmise_status {
     status(|| unsafe {
-        let belief = &mut exclusive(user.cast::<surmise_belief>())?.0;
+        let belief = &mut live_mut(user.cast::<surmise_belief>())?.0;
         let state = items_mut(state.cast(), size_of_val(belief.probabilities()))?;
         exclusive(outcome)?.reward = belief.step(state, action, &mut exclusive(random)?.0)?.reward;
         Ok(())
@@ -186,7 +188,7 @@ unsafe extern "C" fn leaf_value(
     value: *mut f32,
 ) -> surmise_status {
     status(|| unsafe {
-        let belief = &mut exclusive(user.cast::<surmise_belief>())?.0;
+        let belief = &mut live_mut(user.cast::<surmise_belief>())?.0;
         let state = items(state.cast(), size_of_val(belief.probabilities()))?;
         *exclusive(value)? = belief.leaf_value(state, &mut exclusive(random)?.0)?;
         Ok(())

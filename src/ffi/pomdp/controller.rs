@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 
 use super::belief::surmise_pomdp_options;
-use crate::ffi::boundary::{self, answer, exclusive, place};
+use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::pomdp::Controller;
 use crate::pomdp::internal::CONTROLLER_WORDS;
@@ -45,7 +45,7 @@ pub unsafe extern "C" fn surmise_controller_observe(
     controller: *mut surmise_controller,
     observation: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(controller) }?.0.observe(observation))
+    status(|| unsafe { live_mut(controller) }?.0.observe(observation))
 }
 
 /// Goes back to the start node.
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn surmise_controller_observe(
 pub unsafe extern "C" fn surmise_controller_reset(
     controller: *mut surmise_controller,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(controller) }?.0.reset())
+    status(|| unsafe { live_mut(controller) }?.0.reset())
 }
 
 /// The current node, which is all that the controller remembers.
@@ -71,5 +71,5 @@ pub unsafe extern "C" fn surmise_controller_set_node(
     controller: *mut surmise_controller,
     node: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(controller) }?.0.set_node(node))
+    status(|| unsafe { live_mut(controller) }?.0.set_node(node))
 }

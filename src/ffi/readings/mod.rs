@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use super::bayes::junction::surmise_bn;
-use super::boundary::{self, answer, exclusive, items, place};
+use super::boundary::{self, answer, exclusive, items, live_mut, place};
 use super::status::{status, surmise_status, surmise_word};
 use crate::bayes::readings::{Cuts, Grid};
 use crate::{Error, Image, Result};
@@ -26,7 +26,7 @@ pub unsafe extern "C" fn surmise_bn_observe_value(
     value: f32,
 ) -> surmise_status {
     status(|| {
-        let surmise_bn { tree, cuts } = unsafe { exclusive(net) }?;
+        let surmise_bn { tree, cuts } = unsafe { live_mut(net) }?;
         match cuts.state(variable, value)? {
             Some(state) => tree.observe(variable, state),
             None => tree.forget(variable),

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, exclusive, items, items_mut, place, shared};
+use super::boundary::{self, exclusive, items, items_mut, live, live_mut, place};
 use super::status::{status, surmise_status, surmise_word};
 use crate::Error;
 use crate::bayes::NetworkView;
@@ -57,7 +57,7 @@ pub unsafe extern "C" fn surmise_separation_test(
 ) -> surmise_status {
     status(|| unsafe {
         let separated = exclusive(separated)?;
-        *separated = exclusive(separation)?.graph.separated(x, y, items(given, count)?)?.into();
+        *separated = live_mut(separation)?.graph.separated(x, y, items(given, count)?)?.into();
         Ok(())
     })
 }
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn surmise_separation_path(
 ) -> surmise_status {
     status(|| unsafe {
         let (graph, path, length) =
-            (&shared(separation)?.graph, items_mut(path, room)?, exclusive(length)?);
+            (&live(separation)?.graph, items_mut(path, room)?, exclusive(length)?);
         let count = graph.open_path().count();
         require(count <= room, Error::TooLittleMemory)?;
         path.iter_mut().zip(graph.open_path()).for_each(|(slot, variable)| *slot = variable);

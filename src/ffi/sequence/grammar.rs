@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use crate::ffi::boundary::{self, answer, exclusive, items, items_mut, place};
+use crate::ffi::boundary::{self, answer, exclusive, items, items_mut, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::sequence::grammar::internal::HANDLE_WORDS;
 use crate::sequence::grammar::{GrammarView, Parser};
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn surmise_grammar_set_sentence(
     words: *const u32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(grammar)?.parser.set_sentence(items(words, count)?) })
+    status(|| unsafe { live_mut(grammar)?.parser.set_sentence(items(words, count)?) })
 }
 
 /// Sums over all parses of the sentence.
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn surmise_grammar_inside(
     grammar: *mut surmise_grammar,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(grammar) }?.parser.inside(budget))
+    progress(|| unsafe { live_mut(grammar) }?.parser.inside(budget))
 }
 
 /// Finds the likeliest parse of the sentence.
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn surmise_grammar_best(
     grammar: *mut surmise_grammar,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(grammar) }?.parser.best(budget))
+    progress(|| unsafe { live_mut(grammar) }?.parser.best(budget))
 }
 
 /// The log probability from the last of those two; minus infinity if there is no parse.
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn surmise_grammar_derivation(
 ) -> surmise_status {
     status(|| unsafe {
         let count = exclusive(count)?;
-        *count = exclusive(grammar)?.parser.derivation(items_mut(rules, room)?)?;
+        *count = live_mut(grammar)?.parser.derivation(items_mut(rules, room)?)?;
         Ok(())
     })
 }

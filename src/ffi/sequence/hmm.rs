@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use crate::ffi::boundary::{self, answer, exclusive, items_mut, place, shared};
+use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS};
 use crate::sequence::hmm::{Filter, HmmView, Trellis};
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn surmise_hmm_init(
 /// Starts a new sequence.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_hmm_reset(hmm: *mut surmise_hmm) -> surmise_status {
-    status(|| unsafe { exclusive(hmm) }.map(|hmm| hmm.filter.reset()))
+    status(|| unsafe { live_mut(hmm) }.map(|hmm| hmm.filter.reset()))
 }
 
 /// Takes in an action (0 in a model without actions) and the symbol seen after it. A symbol
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn surmise_hmm_update(
     action: u32,
     symbol: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(hmm) }?.filter.update(action, symbol))
+    status(|| unsafe { live_mut(hmm) }?.filter.update(action, symbol))
 }
 
 /// The probability of being in each state now; `count` is the room in `out`.
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn surmise_hmm_belief(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let filter = &shared(hmm)?.filter;
+        let filter = &live(hmm)?.filter;
         for_each_state(filter.states(), (out, count), |state| filter.probability(state))
     })
 }
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn surmise_hmm_trellis_init(
 pub unsafe extern "C" fn surmise_hmm_trellis_clear(
     trellis: *mut surmise_hmm_trellis,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(trellis) }.map(|handle| handle.trellis.clear()))
+    status(|| unsafe { live_mut(trellis) }.map(|handle| handle.trellis.clear()))
 }
 
 /// Adds a step to the sequence, and drops any answers.
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn surmise_hmm_trellis_push(
     action: u32,
     symbol: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(trellis) }?.trellis.push(action, symbol))
+    status(|| unsafe { live_mut(trellis) }?.trellis.push(action, symbol))
 }
 
 /// Runs forward-backward, for surmise_hmm_trellis_posterior.
@@ -150,7 +150,7 @@ pub unsafe extern "C" fn surmise_hmm_trellis_smooth(
     trellis: *mut surmise_hmm_trellis,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(trellis) }?.trellis.smooth(budget))
+    progress(|| unsafe { live_mut(trellis) }?.trellis.smooth(budget))
 }
 
 /// Runs Viterbi's algorithm, for surmise_hmm_trellis_state.
@@ -159,7 +159,7 @@ pub unsafe extern "C" fn surmise_hmm_trellis_decode(
     trellis: *mut surmise_hmm_trellis,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(trellis) }?.trellis.decode(budget))
+    progress(|| unsafe { live_mut(trellis) }?.trellis.decode(budget))
 }
 
 /// After smoothing, the log probability of the symbols; after decoding, that with the best path.
@@ -180,7 +180,7 @@ pub unsafe extern "C" fn surmise_hmm_trellis_posterior(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let trellis = &shared(trellis)?.trellis;
+        let trellis = &live(trellis)?.trellis;
         for_each_state(trellis.states(), (out, count), |state| {
             trellis.posterior(position as usize, state)
         })

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use super::hmm::{open, surmise_hmm_options};
 use crate::error::{At, require};
-use crate::ffi::boundary::{exclusive, items, items_mut, place, shared};
+use crate::ffi::boundary::{exclusive, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::image::{Header, ImageWriter, Kind, image_words, tag};
 use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS, VERSION};
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn surmise_hmm_trainer_push(
     action: u32,
     symbol: u32,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(trainer) }?.trainer.push(action, symbol))
+    status(|| unsafe { live_mut(trainer) }?.trainer.push(action, symbol))
 }
 
 /// Adds the sequence's expected counts, and then empties it. A sequence that the model rules
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn surmise_hmm_trainer_run(
     trainer: *mut surmise_hmm_trainer,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(trainer) }?.trainer.run(budget))
+    progress(|| unsafe { live_mut(trainer) }?.trainer.run(budget))
 }
 
 /// Re-estimates the model from the counts, and clears them. Gives the log likelihood of the
@@ -138,7 +138,7 @@ pub unsafe extern "C" fn surmise_hmm_trainer_update(
 ) -> surmise_status {
     status(|| unsafe {
         let log_likelihood = exclusive(log_likelihood)?;
-        *log_likelihood = exclusive(trainer)?.trainer.update()?;
+        *log_likelihood = live_mut(trainer)?.trainer.update()?;
         Ok(())
     })
 }
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn surmise_hmm_trainer_image(
     image_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let handle = shared(trainer)?;
+        let handle = live(trainer)?;
         let (model, words) =
             (handle.trainer.model()?, items_mut(image, image_bytes / size_of::<u32>())?);
         write_image(

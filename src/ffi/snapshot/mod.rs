@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, exclusive, place, shared};
+use super::boundary::{self, live, live_mut, place};
 use super::status::{SURMISE_OK, progress, status, surmise_status, surmise_word};
 use crate::error::require;
 use crate::memory::{Arena, words_for};
@@ -113,7 +113,7 @@ pub(super) unsafe fn save<H, S: Snapshot>(
     store: *mut surmise_store,
     object: impl FnOnce(&H) -> &S,
 ) -> surmise_status {
-    progress(|| unsafe { exclusive(store)?.0.save(object(shared(handle)?)) })
+    progress(|| unsafe { live_mut(store)?.0.save(object(live(handle)?)) })
 }
 
 /// The body of a handle's `load`.
@@ -122,5 +122,5 @@ pub(super) unsafe fn load<H, S: Snapshot>(
     store: *mut surmise_store,
     object: impl FnOnce(&mut H) -> &mut S,
 ) -> surmise_status {
-    status(|| unsafe { exclusive(store)?.0.load(object(exclusive(handle)?)) })
+    status(|| unsafe { live_mut(store)?.0.load(object(live_mut(handle)?)) })
 }
