@@ -37,6 +37,7 @@ mod budget;
 mod column;
 mod decision;
 mod error;
+mod fine;
 mod image;
 mod kernels;
 mod memory;
@@ -74,6 +75,7 @@ pub use real::Real;
 pub mod internal {
     pub use crate::budget::Budget;
     pub use crate::column::{Column, SliceColumn};
+    pub use crate::fine::{Fine, Packed, RowSum};
     pub use crate::memory::{Arena, words_for};
     pub use crate::real::sealed::Arithmetic;
     pub use crate::wide::Wide;

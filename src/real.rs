@@ -42,6 +42,8 @@ pub(crate) mod sealed {
         const ROUNDOFF: Self;
         /// The exponent of the largest power of two; the smallest normal one has `1 -` this.
         const MAX_EXPONENT: i32;
+        /// The stored bits of a mantissa, after its leading 1.
+        const FRACTION_BITS: u32;
 
         fn from_f32(value: f32) -> Self;
         /// For hosts: on a device this would link double-precision helpers.
@@ -56,6 +58,9 @@ pub(crate) mod sealed {
         /// Keeps an integer in a number's bits, for arrays that mix the two.
         fn from_payload(payload: u32) -> Self;
         fn payload(self) -> u32;
+        /// The IEEE encoding, in the low bits.
+        fn encoding(self) -> u64;
+        fn from_encoding(encoding: u64) -> Self;
 
         fn is_finite(self) -> bool;
         fn abs(self) -> Self;
@@ -114,6 +119,7 @@ pub(crate) mod sealed {
                 const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
                 const ROUNDOFF: Self = $float::EPSILON / 2.0;
                 const MAX_EXPONENT: i32 = $float::MAX_EXP - 1;
+                const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;
 
                 forward! {
                     from_f32(value: f32) -> Self = value as Self;
@@ -125,6 +131,8 @@ pub(crate) mod sealed {
                     to_i32(self: Self) -> i32 = self as i32;
                     from_payload(payload: u32) -> Self = Self::from_bits(payload as $bits);
                     payload(self: Self) -> u32 = self.to_bits() as u32;
+                    encoding(self: Self) -> u64 = self.to_bits() as u64;
+                    from_encoding(encoding: u64) -> Self = Self::from_bits(encoding as $bits);
                     is_finite(self: Self) -> bool = $float::is_finite(self);
                     abs(self: Self) -> Self = $float::abs(self);
                     floor(self: Self) -> Self = libm::Libm::<Self>::floor(self);

@@ -18,7 +18,7 @@ pub struct Wide<T> {
 }
 
 /// Exponents stop here, so that the sum of two cannot wrap.
-const EXPONENT_LIMIT: i32 = 1 << 29;
+pub const EXPONENT_LIMIT: i32 = 1 << 29;
 /// Lifts any subnormal number into the normal range.
 const SUBNORMAL_SHIFT: i32 = 64;
 
