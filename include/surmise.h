@@ -362,8 +362,9 @@
 
 /** The memory for surmise_hmm_trainer_init, likewise. */
 #define SURMISE_HMM_TRAINER_WORDS(states, symbols, actions, steps)                     \
-    (66u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 10u) + \
-     SURMISE_HMM_NUMBERS(states, symbols, actions))
+    (64u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 10u) + \
+     SURMISE_WORDS_FOR_4(states) +                                                     \
+     3u * SURMISE_WORDS_FOR_4(SURMISE_HMM_NUMBERS(states, symbols, actions)))
 
 /** The defaults for surmise_medium. Set slot_bytes, read and write. */
 #define SURMISE_MEDIUM_INIT { sizeof(surmise_medium), 0u, 0u, 64u, NULL, NULL, NULL }
@@ -3153,6 +3154,16 @@ surmise_status surmise_hmm_reset(struct surmise_hmm *hmm);
  * that the model rules out is SURMISE_IMPOSSIBLE_EVIDENCE, and changes nothing.
  */
 surmise_status surmise_hmm_update(struct surmise_hmm *hmm, uint32_t action, uint32_t symbol);
+
+/**
+ * Like surmise_hmm_update, a budget at a time: call it with the same action and symbol while it
+ * is SURMISE_PENDING. Until then the answers are the last step's. Another action or symbol
+ * abandons a pending step.
+ */
+surmise_status surmise_hmm_advance(struct surmise_hmm *hmm,
+                                   uint32_t action,
+                                   uint32_t symbol,
+                                   uint32_t budget);
 
 /**
  * The probability of being in each state now; `count` is the room in `out`.

@@ -248,6 +248,8 @@ impl Packed<f32> {
 pub struct RowSum(u64);
 
 impl RowSum {
+    /// The sum of nothing.
+    pub const ZERO: Self = Self(0);
     /// The sum of a row that needs no correction.
     pub const ONE: Self = Self(1 << 62);
     /// An [`excess`](Self::excess) drops so many bits.
@@ -265,6 +267,15 @@ impl RowSum {
     #[cfg_attr(not(target_os = "none"), inline)]
     pub fn extend<T: Real>(&mut self, probabilities: &[T]) {
         probabilities.iter().for_each(|&probability| self.add(probability));
+    }
+
+    /// Adds the probabilities from column `first` on, and at a row's start begins afresh.
+    #[inline(always)]
+    pub fn resume<T: Real>(&mut self, first: usize, probabilities: &[T]) {
+        if first == 0 {
+            *self = Self::ZERO;
+        }
+        self.extend(probabilities);
     }
 
     /// The sum less 1, or 0 if that is too large to come from rounding.

@@ -41,6 +41,7 @@ mod fine;
 mod image;
 mod kernels;
 mod memory;
+mod pace;
 mod random;
 mod real;
 mod soft_float;

@@ -2,11 +2,12 @@
 
 use super::DynamicView;
 use super::frontier::{Frontier, Tick, UNOBSERVED};
-use crate::budget::Budget;
 use crate::error::{At, require};
+use crate::fine::Packed;
 use crate::memory::Arena;
+use crate::pace::{Mark, Pace};
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
-use crate::wide::Wide;
+use crate::steps::Flow;
 use crate::{Error, Progress, Real, Result, Word, kernels};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,17 +26,18 @@ pub struct Filter<'a, T = f32> {
     model: DynamicView<'a, T>,
     frontier: Frontier<'a, T>,
     /// The belief and marginals of the last tick, which change only as a tick ends.
-    belief: &'a mut [Wide<T>],
+    belief: &'a mut [Packed<T>],
     marginals: &'a mut [T],
     /// Those of a tick in progress, or of a forecast.
-    next_belief: &'a mut [Wide<T>],
+    next_belief: &'a mut [Packed<T>],
     next_marginals: &'a mut [T],
-    /// The readings for the next tick, and for the one in progress.
+    /// The readings for the next tick, and for the one in progress, which takes them back.
     latest: &'a mut [u16],
     in_use: &'a mut [u16],
     /// `None` before the first tick.
-    evidence: Option<Wide<T>>,
+    evidence: Option<Packed<T>>,
     job: Job,
+    mark: Mark,
     revision: u32,
 }
 
@@ -54,6 +56,7 @@ impl<'a, T: Real> Filter<'a, T> {
             in_use: arena.take(variables)?,
             evidence: None,
             job: Job::Idle,
+            mark: Mark::default(),
             revision: 0,
             model,
         };
@@ -64,6 +67,7 @@ impl<'a, T: Real> Filter<'a, T> {
     /// Goes back to before the first tick, with no readings.
     pub fn reset(&mut self) {
         self.latest.fill(UNOBSERVED);
+        self.in_use.fill(UNOBSERVED);
         (self.evidence, self.job, self.revision) = (None, Job::Idle, self.revision.wrapping_add(1));
     }
 
@@ -95,46 +99,52 @@ impl<'a, T: Real> Filter<'a, T> {
     /// was. To let the time pass all the same, advance again.
     pub fn advance(&mut self, budget: u32) -> Result<Progress> {
         if self.job != Job::Advancing {
-            kernels::copy(self.in_use, self.latest);
-            self.latest.fill(UNOBSERVED);
-            self.frontier.restart();
+            core::mem::swap(&mut self.latest, &mut self.in_use);
+            self.start(Job::Advancing);
         }
         let tick = Tick {
             before: self.evidence.map(|_| &*self.belief),
             readings: self.in_use,
             marginals: Some(self.next_marginals),
         };
-        let budget = &mut Budget::new(budget);
-        self.job = Job::Idle;
-        if self.frontier.run(&self.model, tick, budget)? == Progress::Pending
-            || self.frontier.commit(self.next_belief, budget)? == Progress::Pending
-        {
-            self.job = Job::Advancing;
-            return Ok(Progress::Pending);
+        let mut pace = Pace::new(self.mark, budget);
+        let flow = (self.frontier.run(&self.model, tick, &mut pace))
+            .and_then(|()| self.frontier.commit(self.next_belief, self.in_use, &mut pace));
+        let outcome = pace.finish(flow, &mut self.mark);
+        if outcome != Ok(Progress::Pending) {
+            self.job = Job::Idle;
         }
-        core::mem::swap(&mut self.belief, &mut self.next_belief);
-        core::mem::swap(&mut self.marginals, &mut self.next_marginals);
-        (self.evidence, self.revision) =
-            (Some(self.frontier.evidence), self.revision.wrapping_add(1));
-        Ok(Progress::Done)
+        if outcome == Ok(Progress::Done) {
+            core::mem::swap(&mut self.belief, &mut self.next_belief);
+            core::mem::swap(&mut self.marginals, &mut self.next_marginals);
+            self.evidence = Some(Packed::new(self.frontier.evidence));
+            self.revision = self.revision.wrapping_add(1);
+        }
+        outcome
+    }
+
+    fn start(&mut self, job: Job) {
+        self.frontier.restart();
+        (self.job, self.mark) = (job, Mark::default());
     }
 
     /// Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. While
     /// a tick is pending, this is [`Error::OutOfOrder`].
     pub fn predict(&mut self, ticks: u32, budget: u32) -> Result<Progress> {
         require(ticks > 0, Error::BadArgument)?;
-        let mut done = match self.job {
+        match self.job {
             Job::Advancing => return Err(Error::OutOfOrder),
-            Job::Predicted(wanted) if wanted == ticks => return Ok(Progress::Done),
-            Job::Predicting(done, wanted) if wanted == ticks => done,
-            _ => {
-                self.frontier.restart();
-                0
-            }
-        };
-        let budget = &mut Budget::new(budget);
-        while done < ticks {
-            self.job = Job::Predicting(done, ticks);
+            Job::Predicted(wanted) | Job::Predicting(_, wanted) if wanted == ticks => {}
+            _ => self.start(Job::Predicting(0, ticks)),
+        }
+        let mut pace = Pace::new(self.mark, budget);
+        let flow = self.look_ahead(&mut pace);
+        pace.finish(flow, &mut self.mark)
+    }
+
+    fn look_ahead(&mut self, pace: &mut Pace) -> Flow {
+        while let Job::Predicting(done, ticks) = self.job {
+            let is_last = done + 1 == ticks;
             let tick = Tick {
                 before: if done == 0 {
                     self.evidence.map(|_| &*self.belief)
@@ -142,18 +152,17 @@ impl<'a, T: Real> Filter<'a, T> {
                     Some(&*self.next_belief)
                 },
                 readings: &[],
-                marginals: (done + 1 == ticks).then_some(&mut *self.next_marginals),
+                marginals: is_last.then_some(&mut *self.next_marginals),
             };
-            if self.frontier.run(&self.model, tick, budget)? == Progress::Pending
-                || self.frontier.commit(self.next_belief, budget)? == Progress::Pending
-            {
-                return Ok(Progress::Pending);
-            }
-            self.frontier.restart();
-            done += 1;
+            self.frontier.run(&self.model, tick, pace)?;
+            self.frontier.commit(self.next_belief, &mut [], pace)?;
+            self.start(if is_last {
+                Job::Predicted(ticks)
+            } else {
+                Job::Predicting(done + 1, ticks)
+            });
         }
-        self.job = Job::Predicted(ticks);
-        Ok(Progress::Done)
+        Ok(())
     }
 
     /// The probability of each of a variable's states at the last tick.
@@ -170,21 +179,21 @@ impl<'a, T: Real> Filter<'a, T> {
 
     /// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
     pub fn log_evidence(&self) -> Result<T> {
-        self.evidence.map(Wide::ln).ok_or(Error::NotReady)
+        self.evidence.map(|evidence| evidence.get().ln()).ok_or(Error::NotReady)
     }
 
     /// The joint belief, for the host to set aside or to move across a gap in a log.
     #[doc(hidden)]
-    pub fn belief(&self) -> Option<&[Wide<T>]> {
+    pub fn belief(&self) -> Option<&[Packed<T>]> {
         self.evidence.map(|_| &*self.belief)
     }
 
     /// Makes a [`belief`](Self::belief) the one that the next tick starts from.
     #[doc(hidden)]
-    pub fn resume(&mut self, belief: &[Wide<T>]) {
+    pub fn resume(&mut self, belief: &[Packed<T>]) {
         self.reset();
         kernels::copy(self.belief, belief);
-        self.evidence = Some(Wide::ONE);
+        self.evidence = Some(Packed::ONE);
     }
 
     /// Writes the joint belief over the persistent variables, the last changing fastest.
@@ -193,16 +202,9 @@ impl<'a, T: Real> Filter<'a, T> {
         require(self.evidence.is_some(), Error::NotReady)?;
         out.iter_mut()
             .zip(&*self.belief)
-            .for_each(|(probability, mass)| *probability = mass.narrow());
+            .for_each(|(probability, mass)| *probability = mass.get().narrow());
         Ok(())
     }
-}
-
-/// Whether these are the two words of a wide probability, with room for rounding.
-fn is_mass(mantissa: u32, exponent: u32) -> bool {
-    let in_range = (1.0..2.0).contains(&f32::from_bits(mantissa))
-        && (-(1 << 29)..=0).contains(&(exponent as i32));
-    in_range || (mantissa, exponent) == (0, 0)
 }
 
 impl Snapshot for Filter<'_> {}
@@ -248,21 +250,23 @@ impl Contents for Filter<'_> {
         }
     }
 
-    fn accepts_scalars(&self, &[mantissa, exponent, ..]: &Scalars) -> bool {
-        is_mass(mantissa, exponent)
+    fn accepts_scalars(&self, &[high, low, ..]: &Scalars) -> bool {
+        Packed::probability(high, low).is_some()
     }
 
     fn accepts(&self, array: usize, position: usize, word: u32, carry: &mut u32) -> bool {
         match array {
-            0 => position.is_multiple_of(2) | is_mass(core::mem::replace(carry, word), word),
+            0 => {
+                let high = core::mem::replace(carry, word);
+                position.is_multiple_of(2) || Packed::probability(high, word).is_some()
+            }
             _ => (0.0..=1.0).contains(&f32::from_bits(word)),
         }
     }
 
-    fn restore(&mut self, &[mantissa, exponent, ..]: &Scalars) {
+    fn restore(&mut self, &[high, low, ..]: &Scalars) {
         self.reset();
-        self.evidence =
-            (mantissa != 0).then(|| Wide::scaled(f32::from_bits(mantissa), exponent as i32));
+        self.evidence = Packed::probability(high, low).filter(|_| high != 0);
     }
 
     fn forget(&mut self) {

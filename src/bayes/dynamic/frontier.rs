@@ -1,18 +1,28 @@
 //! One tick of the frontier algorithm: forward for the next belief, and back for the marginals.
 //!
-//! Every entry is a wide float, so nothing underflows however long a state stays unlikely. Work
-//! can pause after any entry of a frontier.
+//! Every entry is a [`Fine`] number, so nothing underflows however long a state stays unlikely, and
+//! no hazard rounds away. Work can pause after any product.
+
+use core::iter::zip;
+use core::ops::Range;
 
 use super::model::{Axis, DynamicView, MAX_AXES, Step};
 use crate::bayes::internal::WIDE_COST;
-use crate::budget::Budget;
 use crate::error::{At, require};
+use crate::fine::{Fine, Packed, RowSum};
 use crate::memory::Arena;
-use crate::wide::Wide;
-use crate::{Error, Progress, Real, Result};
+use crate::pace::{Pace, Pacing};
+use crate::steps::Flow;
+use crate::{Error, Real, Result};
 
 /// A variable has no reading.
 pub(super) const UNOBSERVED: u16 = u16::MAX;
+
+// The work that an image states allows, for each state, one `WIDE_COST` in the forward pass, and
+// two for its marginal and for taking back a reading.
+const ROW_SUM_COST: u32 = 2;
+const FORWARD_COST: u32 = WIDE_COST - ROW_SUM_COST;
+const MARGINAL_COST: u32 = WIDE_COST - 1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Phase {
@@ -53,7 +63,7 @@ impl Odometer {
 /// What one tick reads and writes.
 pub(super) struct Tick<'b, T> {
     /// `None` in the first tick.
-    pub before: Option<&'b [Wide<T>]>,
+    pub before: Option<&'b [Packed<T>]>,
     /// Empty if there are none.
     pub readings: &'b [u16],
     /// `None` if they are not wanted.
@@ -63,28 +73,51 @@ pub(super) struct Tick<'b, T> {
 #[derive(Debug)]
 pub(super) struct Frontier<'a, T> {
     /// Each step's new frontier, one after another.
-    cells: &'a mut [Wide<T>],
+    cells: &'a mut [Packed<T>],
     /// The probability of the later steps' readings, for each entry of the new frontier; then room
     /// for the same about the old one.
-    later: &'a mut [Wide<T>],
-    earlier: &'a mut [Wide<T>],
-    sums: &'a mut [Wide<T>],
+    later: &'a mut [Packed<T>],
+    earlier: &'a mut [Packed<T>],
+    sums: &'a mut [Packed<T>],
     phase: Phase,
     step: u32,
-    /// Where the step's new frontier starts.
+    /// Where the step's new frontier starts, and where the last step's does.
     start: u32,
+    last_start: u32,
     odometer: Odometer,
+    /// The sums in progress: of a row of the table, and of an entry's or a marginal's terms.
+    row_sum: RowSum,
+    total: Fine,
     /// P(readings | the past).
-    pub evidence: Wide<T>,
+    pub evidence: Fine,
 }
 
-/// mass × probability, with one rescaling.
-#[inline(always)]
-fn times<T: Real>(mass: Wide<T>, probability: T) -> Wide<T> {
-    if probability < T::MIN_POSITIVE {
-        return mass * Wide::new(probability);
+/// One step's old frontier and its variable's table.
+struct Product<'b, T> {
+    step: &'b Step,
+    axes: &'b [Axis],
+    table: &'b [T],
+    old: &'b [Packed<T>],
+    states: usize,
+    /// The states that the variable's reading allows.
+    allowed: Range<usize>,
+}
+
+impl<T: Real> Product<'_, T> {
+    #[inline(always)]
+    fn row(&self, at: &Odometer) -> Result<&[T]> {
+        self.table.at(at.number as usize..)?.at(..self.states)
     }
-    Wide::scaled(mass.mantissa() * probability, mass.exponent())
+
+    #[inline(always)]
+    fn cell(&self, at: &Odometer, state: usize) -> usize {
+        at.cell as usize + state * self.step.stride as usize
+    }
+
+    #[inline(always)]
+    fn has_reading(&self) -> bool {
+        self.allowed.len() == 1
+    }
 }
 
 impl<'a, T: Real> Frontier<'a, T> {
@@ -97,172 +130,180 @@ impl<'a, T: Real> Frontier<'a, T> {
             phase: Phase::Clear,
             step: 0,
             start: 0,
+            last_start: 0,
             odometer: Odometer::default(),
-            evidence: Wide::ZERO,
+            row_sum: RowSum::default(),
+            total: Fine::ZERO,
+            evidence: Fine::ZERO,
         })
     }
 
     pub fn restart(&mut self) {
-        (self.step, self.start, self.evidence) = (0, 0, Wide::ZERO);
+        (self.step, self.start, self.evidence) = (0, 0, Fine::ZERO);
         self.enter(Phase::Clear);
     }
 
     fn enter(&mut self, phase: Phase) {
         (self.phase, self.odometer) = (phase, Odometer::default());
+        (self.row_sum, self.total) = (RowSum::default(), Fine::ZERO);
     }
 
     /// Works until only [`commit`](Self::commit) is left.
-    pub fn run(
+    pub fn run(&mut self, model: &DynamicView<'_, T>, tick: Tick<'_, T>, pace: &mut Pace) -> Flow {
+        let cells = core::mem::take(&mut self.cells);
+        let flow = self.run_phases(model, tick, cells, pace);
+        self.cells = cells;
+        flow
+    }
+
+    fn run_phases(
         &mut self,
         model: &DynamicView<'_, T>,
         mut tick: Tick<'_, T>,
-        budget: &mut Budget,
-    ) -> Result<Progress> {
+        cells: &mut [Packed<T>],
+        pace: &mut Pace,
+    ) -> Flow {
         let first = if tick.before.is_some() { model.variables() } else { 0 };
-        let nothing = [Wide::ONE];
+        let nothing = [Packed::ONE];
         while self.phase != Phase::Commit {
             let (step, axes) = model.step((first + self.step) as usize)?;
-            let (is_last, place) =
-                (self.step + 1 == model.variables(), model.place(step.variable)?);
-            let (done, cells) =
-                self.cells.split_at_mut_checked(self.start as usize).ok_or(Error::OutOfRange)?;
+            let place = model.place(step.variable)?;
+            let (done, rest) =
+                cells.split_at_mut_checked(self.start as usize).ok_or(Error::OutOfRange)?;
             let old_size = axes.iter().map(|axis| axis.size).product::<u32>();
             let old = match self.step {
                 0 => tick.before.unwrap_or(&nothing),
                 _ => done.at((self.start - old_size) as usize..)?,
             };
-            let new = cells.at_mut(..step.size as usize)?;
-            let states = match tick.readings.get(step.variable as usize) {
+            let new = rest.at_mut(..step.size as usize)?;
+            let allowed = match tick.readings.get(step.variable as usize) {
                 None | Some(&UNOBSERVED) => 0..place.len(),
                 Some(&state) => usize::from(state)..usize::from(state) + 1,
             };
             let table = model.numbers.at(step.first_number as usize..)?;
-            let product = Product { step, table, old, states };
+            let product = Product { step, axes, table, old, states: place.len(), allowed };
 
-            let (entries, cost) = match self.phase {
-                Phase::Forward => (old_size, product.states.len()),
-                Phase::Backward => (old_size, 2 * product.states.len()),
-                Phase::Marginal => (1, 2 * place.len()),
-                _ => (step.size, 1),
-            };
-            while self.odometer.entry < entries {
-                if !budget.spend(cost as u32 * WIDE_COST) {
-                    return Ok(Progress::Pending);
-                }
-                let entry = self.odometer.entry as usize;
-                match self.phase {
-                    Phase::Clear => *new.at_mut(entry)? = Wide::ZERO,
-                    Phase::Forward => product.forward(&self.odometer, new)?,
-                    Phase::Total => {
-                        self.evidence += *new.at(entry)?;
-                        *self.later.at_mut(entry)? = Wide::ONE;
-                    }
-                    Phase::Backward => {
-                        *self.earlier.at_mut(entry)? =
-                            product.backward(&self.odometer, self.later, self.sums)?;
-                    }
-                    _ => {
-                        let marginals = tick.marginals.as_deref_mut().ok_or(Error::OutOfRange)?;
-                        product.marginal(self.sums, marginals.at_mut(place.clone())?);
-                    }
-                }
-                let is_product = matches!(self.phase, Phase::Forward | Phase::Backward);
-                self.odometer.turn(if is_product { axes } else { &[] });
+            if self.phase == Phase::Clear {
+                new.at_mut(pace.take(new.len(), WIDE_COST))?.fill(Packed::ZERO);
+                pace.end_step()?;
+                self.phase = Phase::Forward;
             }
-
-            let next = match self.phase {
-                Phase::Clear => Phase::Forward,
-                Phase::Forward if is_last => Phase::Total,
-                Phase::Forward => {
+            if self.phase == Phase::Forward {
+                self.forward(&product, new, pace)?;
+                if self.step + 1 < model.variables() {
                     (self.step, self.start) = (self.step + 1, self.start + step.size);
-                    Phase::Clear
+                    self.enter(Phase::Clear);
+                    continue;
                 }
-                Phase::Total => {
-                    require(!self.evidence.is_zero(), Error::ImpossibleEvidence)?;
-                    if tick.marginals.is_some() { Phase::Backward } else { Phase::Commit }
+                self.enter(Phase::Total);
+            }
+            if self.phase == Phase::Total {
+                for entry in pace.take(new.len(), WIDE_COST) {
+                    self.evidence = self.evidence + new.at(entry)?.get();
+                    *self.later.at_mut(entry)? = Packed::ONE;
                 }
-                Phase::Backward => Phase::Marginal,
-                _ if self.step == 0 => {
-                    // Back to the last frontier.
-                    for index in first..first + model.variables() - 1 {
-                        self.start += model.step(index as usize)?.0.size;
-                    }
-                    Phase::Commit
-                }
-                _ => {
-                    core::mem::swap(&mut self.later, &mut self.earlier);
-                    (self.step, self.start) = (self.step - 1, self.start - old_size);
-                    Phase::Backward
-                }
+                pace.end_step()?;
+                (self.phase, self.last_start) = (Phase::Backward, self.start);
+            }
+            let Some(marginals) = tick.marginals.as_mut().filter(|_| !self.evidence.is_zero())
+            else {
+                break;
             };
-            if next == Phase::Backward {
-                self.sums.fill(Wide::ZERO);
+            if self.phase == Phase::Backward {
+                self.backward(&product, pace)?;
+                self.phase = Phase::Marginal;
             }
-            self.enter(next);
-        }
-        Ok(Progress::Done)
-    }
-
-    /// Writes the next belief, normalised.
-    pub fn commit(&mut self, belief: &mut [Wide<T>], budget: &mut Budget) -> Result<Progress> {
-        let entries = belief.iter_mut().zip(self.cells.at(self.start as usize..)?);
-        for (mass, &cell) in entries.skip(self.odometer.entry as usize) {
-            if !budget.spend(WIDE_COST) {
-                return Ok(Progress::Pending);
+            self.marginal(&product, marginals.at_mut(place)?, pace)?;
+            if self.step == 0 {
+                break;
             }
-            *mass = cell / self.evidence;
-            self.odometer.entry += 1;
+            core::mem::swap(&mut self.later, &mut self.earlier);
+            (self.step, self.start) = (self.step - 1, self.start - old_size);
+            self.enter(Phase::Backward);
         }
-        Ok(Progress::Done)
-    }
-}
-
-/// One step's old frontier, times its variable's table, over the states that its reading allows.
-struct Product<'b, T> {
-    step: &'b Step,
-    table: &'b [T],
-    old: &'b [Wide<T>],
-    states: core::ops::Range<usize>,
-}
-
-impl<T: Real> Product<'_, T> {
-    /// Each allowed state, with its cell in the new frontier and its probability.
-    #[inline(always)]
-    fn terms(&self, at: &Odometer) -> Result<impl Iterator<Item = (usize, usize, T)>> {
-        let row = self.table.at(at.number as usize..)?.at(self.states.clone())?;
-        let (cell, stride) = (at.cell as usize, self.step.stride as usize);
-        Ok(self.states.clone().zip(row).map(move |(state, &p)| (state, cell + state * stride, p)))
+        self.phase = Phase::Commit;
+        Ok(())
     }
 
-    fn forward(&self, at: &Odometer, new: &mut [Wide<T>]) -> Result<()> {
-        let mass = *self.old.at(at.entry as usize)?;
-        for (_, cell, probability) in self.terms(at)? {
-            *new.at_mut(cell)? += times(mass, probability);
+    /// Adds each old entry, times its row of the table, to the new frontier.
+    fn forward(&mut self, product: &Product<T>, new: &mut [Packed<T>], pace: &mut Pace) -> Flow {
+        let certain = [T::ONE];
+        let is_summed_out = product.step.stride == 0 && !product.has_reading();
+        while let Some(mass) = product.old.get(self.odometer.entry as usize) {
+            let row = product.row(&self.odometer)?;
+            let terms = if is_summed_out { &certain } else { row.at(product.allowed.clone())? };
+            let is_divided = match *terms {
+                [only] => !is_summed_out && RowSum::corrects_reading(only, row.len()),
+                _ => true,
+            };
+            if is_divided {
+                self.row_sum.extend(row.at(pace.take(row.len(), ROW_SUM_COST))?);
+            }
+            let mass = self.row_sum.divide(mass.get());
+            for term in pace.take(terms.len(), FORWARD_COST) {
+                let cell = product.cell(&self.odometer, product.allowed.start + term);
+                new.at_mut(cell)?.add_product(&mass, &Fine::new(*terms.at(term)?));
+            }
+            pace.end_step()?;
+            self.row_sum = RowSum::default();
+            self.odometer.turn(product.axes);
         }
         Ok(())
     }
 
-    /// The probability of this step's reading and the later ones. Adds to the marginal's `sums`.
-    fn backward(&self, at: &Odometer, later: &[Wide<T>], sums: &mut [Wide<T>]) -> Result<Wide<T>> {
-        let (mass, mut total) = (*self.old.at(at.entry as usize)?, Wide::ZERO);
-        for (state, cell, probability) in self.terms(at)? {
-            let term = times(*later.at(cell)?, probability);
-            total += term;
-            if self.states.len() > 1 {
-                *sums.at_mut(state)? += mass * term;
+    /// Finds the probability of this step's reading and the later ones, for each old entry, and
+    /// the `sums` for the marginal. No later tick depends on these, so rows are taken as stored.
+    fn backward(&mut self, product: &Product<T>, pace: &mut Pace) -> Flow {
+        while let Some(mass) = product.old.get(self.odometer.entry as usize) {
+            let (row, mass) = (product.row(&self.odometer)?, mass.get());
+            for term in pace.take(product.allowed.len(), 2 * WIDE_COST) {
+                let state = product.allowed.start + term;
+                let later = self.later.at(product.cell(&self.odometer, state))?;
+                let likelihood = later.get() * Fine::new(*row.at(state)?);
+                self.total = if term == 0 { likelihood } else { self.total + likelihood };
+                if !product.has_reading() {
+                    let sum = self.sums.at_mut(state)?;
+                    if self.odometer.entry == 0 {
+                        *sum = Packed::ZERO;
+                    }
+                    sum.add_product(&mass, &likelihood);
+                }
             }
+            pace.end_step()?;
+            *self.earlier.at_mut(self.odometer.entry as usize)? = Packed::new(self.total);
+            self.odometer.turn(product.axes);
         }
-        Ok(total)
+        self.total = Fine::ZERO;
+        Ok(())
     }
 
-    fn marginal(&self, sums: &[Wide<T>], out: &mut [T]) {
-        let total = sums.iter().take(out.len()).fold(Wide::ZERO, |total, &sum| total + sum);
-        for (state, (probability, &sum)) in out.iter_mut().zip(sums).enumerate() {
-            *probability = match self.states.len() {
-                1 if state == self.states.start => T::ONE,
-                1 => T::ZERO,
-                _ => (sum / total).narrow(),
-            };
+    fn marginal(&mut self, product: &Product<T>, out: &mut [T], pace: &mut Pace) -> Flow {
+        if product.has_reading() {
+            for state in pace.take(out.len(), MARGINAL_COST) {
+                *out.at_mut(state)? = if state == product.allowed.start { T::ONE } else { T::ZERO };
+            }
+            return pace.end_step();
         }
+        for sum in self.sums.at(pace.take(out.len(), MARGINAL_COST))? {
+            self.total = self.total + sum.get();
+        }
+        let scale = self.total.inverse::<T>();
+        for state in pace.take(out.len(), MARGINAL_COST) {
+            *out.at_mut(state)? = (self.sums.at(state)?.get() * scale).narrow();
+        }
+        pace.end_step()
+    }
+
+    /// Takes back the tick's readings, and unless they were impossible, writes the next belief.
+    pub fn commit(&self, belief: &mut [Packed<T>], readings: &mut [u16], pace: &mut Pace) -> Flow {
+        readings.at_mut(pace.take(readings.len(), 1))?.fill(UNOBSERVED);
+        pace.check()?;
+        require(!self.evidence.is_zero(), Error::ImpossibleEvidence)?;
+        let (part, scale) = (pace.take(belief.len(), WIDE_COST), self.evidence.inverse::<T>());
+        let cells = self.cells.at(self.last_start as usize + part.start..)?;
+        for (mass, cell) in zip(belief.at_mut(part)?, cells) {
+            *mass = Packed::new(cell.get() * scale);
+        }
+        pace.end_step()
     }
 }

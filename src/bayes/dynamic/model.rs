@@ -13,9 +13,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::bayes::network::MAX_STATES;
 use crate::bayes::readings::Cuts;
 use crate::error::{At, require};
+use crate::fine::Packed;
 use crate::image::{Kind, Reader};
 use crate::memory::words_for;
-use crate::wide::Wide;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.
@@ -159,8 +159,8 @@ impl<'a, T: Real> DynamicView<'a, T> {
 
     /// The memory for a [`Filter`](super::Filter).
     pub fn memory_words(&self) -> usize {
-        let wide = 2 * self.belief_size + self.cells + 2 * self.largest + self.most_states;
-        words_for::<Wide<T>>(wide as usize)
+        let masses = 2 * self.belief_size + self.cells + 2 * self.largest + self.most_states;
+        words_for::<Packed<T>>(masses as usize)
             + 2 * words_for::<T>(self.total_states())
             + 2 * words_for::<u16>(self.state_ends.len())
     }

@@ -84,6 +84,19 @@ pub unsafe extern "C" fn surmise_hmm_update(
     status(|| unsafe { live_mut(hmm) }?.filter.update(action, symbol))
 }
 
+/// Like surmise_hmm_update, a budget at a time: call it with the same action and symbol while it
+/// is SURMISE_PENDING. Until then the answers are the last step's. Another action or symbol
+/// abandons a pending step.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_hmm_advance(
+    hmm: *mut surmise_hmm,
+    action: u32,
+    symbol: u32,
+    budget: u32,
+) -> surmise_status {
+    progress(|| unsafe { live_mut(hmm) }?.filter.advance(action, symbol, budget))
+}
+
 /// The probability of being in each state now; `count` is the room in `out`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_hmm_belief(

@@ -3,12 +3,12 @@
 use core::iter::zip;
 
 use super::HmmView;
-use super::forward_backward::{Counts, Passes};
+use super::counts::{Counts, Tables};
 use super::matrix::rows_of_mut;
-use super::weight::Total;
+use super::passes::Passes;
 use crate::error::require;
 use crate::memory::{Arena, words_for};
-use crate::steps::Steps;
+use crate::pace::{Mark, Pace};
 use crate::{Error, Progress, Real, Result, Word};
 
 /// Improves its own copy of a model. For each sequence, [`push`](Self::push) its steps and
@@ -21,7 +21,7 @@ pub struct BaumWelch<'a, T = f32> {
     passes: Passes<'a, T>,
     log_likelihood: Total<T>,
     /// `Some` while a sequence is being counted.
-    steps: Option<Steps>,
+    mark: Option<Mark>,
 }
 
 impl<'a, T: Real> BaumWelch<'a, T> {
@@ -32,12 +32,9 @@ impl<'a, T: Real> BaumWelch<'a, T> {
         actions: usize,
         capacity: usize,
     ) -> usize {
-        let (transitions, emissions) =
-            (states * states * if actions == 0 { 1 } else { actions }, states * symbols);
-        words_for::<T>(states + transitions + emissions)
-            + words_for::<T>(states)
-            + words_for::<T>(transitions)
-            + words_for::<T>(emissions)
+        let numbers = states * (1 + symbols + states * if actions == 0 { 1 } else { actions });
+        words_for::<T>(numbers)
+            + Counts::<T>::memory_words(numbers)
             + Passes::<T>::memory_words(states, capacity)
     }
 
@@ -50,13 +47,9 @@ impl<'a, T: Real> BaumWelch<'a, T> {
         let numbers =
             arena.take(model.start.len() + model.transitions.len() + model.emissions.len())?;
         zip(&mut *numbers, model.numbers()).for_each(|(own, number)| *own = number);
-        let counts = Counts {
-            start: arena.take(model.start.len())?,
-            transitions: arena.take(model.transitions.len())?,
-            emissions: arena.take(model.emissions.len())?,
-        };
+        let counts = Counts::new(numbers.len(), &mut arena)?;
         let passes = Passes::new(&model, capacity, &mut arena)?;
-        Ok(Self { sizes, numbers, counts, passes, log_likelihood: Total::default(), steps: None })
+        Ok(Self { sizes, numbers, counts, passes, log_likelihood: Total::default(), mark: None })
     }
 
     /// The model as it is now.
@@ -68,7 +61,7 @@ impl<'a, T: Real> BaumWelch<'a, T> {
     /// Adds a step to the next sequence. Not while a run is pending.
     #[inline]
     pub fn push(&mut self, action: u32, symbol: u32) -> Result<()> {
-        require(self.steps.is_none(), Error::OutOfOrder)?;
+        require(self.mark.is_none(), Error::OutOfOrder)?;
         self.passes.push(action, symbol)
     }
 
@@ -76,15 +69,19 @@ impl<'a, T: Real> BaumWelch<'a, T> {
     /// sequence that the model rules out is [`Error::ImpossibleEvidence`], and counts for nothing.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         let model = HmmView::unchecked(self.sizes, self.numbers)?;
-        let outcome = self.steps.get_or_insert(Steps::NEW).run(budget, |steps| {
-            self.passes.forward(steps, &model)?;
-            self.passes.backward(steps, &model, Some(&mut self.counts))
-        });
+        if self.mark.is_none() {
+            self.passes.restart();
+        }
+        let mark = self.mark.get_or_insert_default();
+        let mut pace = Pace::new(*mark, budget);
+        let flow = (self.passes.forward(&model, &mut pace))
+            .and_then(|()| self.passes.backward(&model, Some(&mut self.counts), &mut pace));
+        let outcome = pace.finish(flow, mark);
         if outcome == Ok(Progress::Done) {
             self.log_likelihood.add(self.passes.log_likelihood());
         }
         if outcome != Ok(Progress::Pending) {
-            self.steps = None;
+            self.mark = None;
             self.passes.clear();
         }
         outcome
@@ -93,25 +90,24 @@ impl<'a, T: Real> BaumWelch<'a, T> {
     /// Re-estimates the model from the counts, and clears them. A distribution with no counts
     /// is kept. Returns the log likelihood of the counted sequences before this update.
     pub fn update(&mut self) -> Result<T> {
-        require(self.steps.is_none(), Error::OutOfOrder)?;
-        let Counts { start, transitions, emissions } = &mut self.counts;
-        let states = start.len().max(1);
-        let (own_start, rest) =
-            self.numbers.split_at_mut_checked(states).ok_or(Error::OutOfRange)?;
-        let (own_transitions, own_emissions) =
-            rest.split_at_mut_checked(transitions.len()).ok_or(Error::OutOfRange)?;
+        require(self.mark.is_none(), Error::OutOfOrder)?;
+        let model = self.model()?;
+        let (states, size) = (model.start.len().max(1), model.transitions.len());
+        let Tables { start, transitions, emissions } =
+            Tables::new(self.counts.gather(), states, size)?;
+        let own = Tables::new(self.numbers, states, size)?;
         let largest = T::power_of_two(T::MAX_EXPONENT);
-        zip(&mut **transitions, &*own_transitions)
+        zip(&mut *transitions, &*own.transitions)
             .for_each(|(count, &p)| *count = count.smaller(largest) * p);
 
-        reestimate(own_start, start, (0, 1));
+        reestimate(own.start, start, (0, 1));
         for (row, counts) in
-            zip(rows_of_mut(own_transitions, states), rows_of_mut(transitions, states))
+            zip(rows_of_mut(own.transitions, states), rows_of_mut(transitions, states))
         {
             reestimate(row, counts, (0, 1));
         }
-        (0..states).for_each(|state| reestimate(own_emissions, emissions, (state, states)));
-        self.passes.inspect(&HmmView::unchecked(self.sizes, self.numbers)?);
+        (0..states).for_each(|state| reestimate(own.emissions, emissions, (state, states)));
+        self.passes.survey.inspect(&HmmView::unchecked(self.sizes, self.numbers)?);
         Ok(core::mem::take(&mut self.log_likelihood).get())
     }
 }
@@ -131,5 +127,24 @@ fn reestimate<T: Real>(numbers: &mut [T], counts: &mut [T], (first, stride): (us
         {
             *number = core::mem::take(count) / total.get();
         }
+    }
+}
+
+/// A sum that does not drift, by Kahan's method.
+#[derive(Clone, Copy, Debug, Default)]
+struct Total<T> {
+    sum: T,
+    excess: T,
+}
+
+impl<T: Real> Total<T> {
+    fn add(&mut self, term: T) {
+        let term = term - self.excess;
+        let sum = self.sum + term;
+        *self = Self { sum, excess: (sum - self.sum) - term };
+    }
+
+    fn get(self) -> T {
+        self.sum
     }
 }

@@ -1,173 +1,125 @@
 //! One reading at a time, in constant memory.
-//!
-//! The belief is kept in wide floats, so a state that has become very unlikely can still come
-//! back. The matrix product is plain, and only an entry that may have underflowed is redone.
-
-use core::iter::zip;
 
 use super::HmmView;
-use super::matrix::{add_rows, rows_of};
-use super::weight::{Total, safe_size};
-use crate::error::{At, require};
-use crate::memory::{Arena, words_for};
-use crate::wide::Wide;
-use crate::{Error, Real, Result, Word};
-
-/// A weight for each state, and the log of what has been divided out of them.
-#[derive(Debug)]
-pub(super) struct Column<'a, T> {
-    pub weights: &'a mut [Wide<T>],
-    next: &'a mut [Wide<T>],
-    plain: &'a mut [T],
-    pub log: Total<T>,
-}
-
-impl<'a, T: Real> Column<'a, T> {
-    pub const fn memory_words(states: usize) -> usize {
-        2 * words_for::<Wide<T>>(states) + words_for::<T>(states)
-    }
-
-    pub fn new(states: usize, arena: &mut Arena<'a>) -> Result<Self> {
-        Ok(Self {
-            weights: arena.take(states)?,
-            next: arena.take(states)?,
-            plain: arena.take(states)?,
-            log: Total::default(),
-        })
-    }
-
-    pub fn reset(&mut self, model: &HmmView<T>) {
-        zip(&mut *self.weights, model.start).for_each(|(weight, &p)| *weight = Wide::new(p));
-        self.log = Total::default();
-    }
-
-    /// The ways into a state: each earlier state's weight times its transition.
-    fn ways(&self, matrix: &[T], state: usize) -> impl Iterator<Item = (u32, Wide<T>)> {
-        let column = rows_of(matrix, self.weights.len()).filter_map(move |row| row.get(state));
-        zip(0.., zip(&*self.weights, column))
-            .filter(|way| *way.1.1 > T::ZERO)
-            .map(|(from, (&weight, &p))| (from, weight * Wide::new(p)))
-    }
-
-    pub fn stay(&mut self) {
-        crate::kernels::copy(self.next, self.weights);
-    }
-
-    /// Sums over the earlier state.
-    fn move_all(&mut self, matrix: &[T]) -> Result<()> {
-        self.plain.fill(T::ZERO);
-        add_rows(self.plain, self.weights.iter().map(|weight| weight.narrow()), matrix, |p| p);
-        for state in 0..self.plain.len() {
-            *self.next.at_mut(state)? = match *self.plain.at(state)? {
-                sum if sum >= safe_size() => Wide::new(sum),
-                _ => self.ways(matrix, state).fold(Wide::ZERO, |sum, way| sum + way.1),
-            };
-        }
-        Ok(())
-    }
-
-    /// Maximises over the earlier state, and notes which it was. Ties go to the first.
-    pub fn move_best(&mut self, matrix: &[T], earlier: &mut [u32]) -> Result<()> {
-        self.plain.fill(T::ZERO);
-        for (from, (weight, row)) in
-            zip(0.., zip(&*self.weights, rows_of(matrix, self.plain.len())))
-        {
-            let weight = weight.narrow();
-            for ((best, earlier), &p) in zip(zip(&mut *self.plain, &mut *earlier), row) {
-                (*best, *earlier) =
-                    if weight * p > *best { (weight * p, from) } else { (*best, *earlier) };
-            }
-        }
-        for (state, earlier) in earlier.iter_mut().enumerate() {
-            let better = |best: (u32, Wide<T>), way: (u32, Wide<T>)| {
-                if way.1.exceeds(best.1) { way } else { best }
-            };
-            let best = match *self.plain.at(state)? {
-                best if best >= safe_size() => (*earlier, Wide::new(best)),
-                _ => self.ways(matrix, state).fold((0, Wide::ZERO), better),
-            };
-            (*earlier, *self.next.at_mut(state)?) = best;
-        }
-        Ok(())
-    }
-
-    /// Ends a step, unless the symbol is impossible. The weights then sum to 1.
-    pub fn emit(&mut self, emissions: &[T]) -> Result<()> {
-        zip(&mut *self.next, emissions).for_each(|(weight, &p)| *weight *= Wide::new(p));
-        let total = self.next.iter().fold(Wide::ZERO, |sum, &weight| sum + weight);
-        require(!total.is_zero(), Error::ImpossibleEvidence)?;
-        zip(&mut *self.weights, &*self.next).for_each(|(weight, &next)| *weight = next / total);
-        self.log.add(total.ln());
-        Ok(())
-    }
-}
+use super::recursion::{Column, Recursion, Step, load_start};
+use super::survey::Survey;
+use crate::error::At;
+use crate::fine::{Fine, Packed};
+use crate::memory::Arena;
+use crate::pace::{Mark, Pace};
+use crate::{Progress, Real, Result, UNLIMITED, Word};
 
 /// Tracks the hidden state as readings arrive.
 #[derive(Debug)]
 pub struct Filter<'a, T = f32> {
     model: HmmView<'a, T>,
+    survey: Survey<'a>,
     column: Column<'a, T>,
     has_started: bool,
+    /// The action and symbol of the last step begun, and how far it has got if it is pending.
+    input: [u32; 2],
+    mark: Mark,
 }
 
 impl<'a, T: Real> Filter<'a, T> {
     /// The memory needed for so many states.
     pub const fn memory_words(states: usize) -> usize {
-        Column::<T>::memory_words(states)
+        Column::<T>::memory_words(states) + Survey::memory_words(states)
     }
 
     /// Starts from the model's start distribution.
     pub fn new(model: HmmView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let states = model.start.len();
-        let column =
-            Column::new(states, &mut Arena::with_words(memory, Self::memory_words(states))?)?;
-        let mut filter = Self { model, column, has_started: false };
+        let mut arena = Arena::with_words(memory, Self::memory_words(states))?;
+        let mut filter = Self {
+            model,
+            column: Column::new(states, &mut arena)?,
+            survey: Survey::new(&model, &mut arena)?,
+            has_started: false,
+            input: [0; 2],
+            mark: Mark::default(),
+        };
         filter.reset();
         Ok(filter)
     }
 
     /// Starts a new sequence.
     pub fn reset(&mut self) {
-        self.column.reset(&self.model);
-        self.has_started = false;
+        (self.column.recursion, self.has_started) = (Recursion::NEW, false);
+        self.mark = Mark::default();
+        // There is a weight for each state, so this cannot fail.
+        let _ = load_start(self.column.weights, self.model.start, &mut Pace::unlimited());
     }
 
     /// Takes in one step, in time that grows with the square of the states. A symbol that the
-    /// model rules out is [`Error::ImpossibleEvidence`], and changes nothing.
+    /// model rules out is [`Error::ImpossibleEvidence`](crate::Error::ImpossibleEvidence), and
+    /// changes nothing.
     pub fn update(&mut self, action: u32, symbol: u32) -> Result<()> {
-        let (matrix, emissions) = (self.model.transitions(action)?, self.model.emissions(symbol)?);
-        if self.model.moves_at(self.has_started.into()) {
-            self.column.move_all(matrix)?;
-        } else {
-            self.column.stay();
+        self.advance(action, symbol, UNLIMITED).map(drop)
+    }
+
+    /// Like [`update`](Self::update), a budget at a time: call it with the same action and symbol
+    /// until it is done. Until then the answers are the last step's. Another action or symbol
+    /// abandons a pending step.
+    pub fn advance(&mut self, action: u32, symbol: u32, budget: u32) -> Result<Progress> {
+        self.step([action, symbol], None, budget)
+    }
+
+    fn step(
+        &mut self,
+        input: [u32; 2],
+        earlier: Option<&mut [u32]>,
+        budget: u32,
+    ) -> Result<Progress> {
+        self.model.transitions(input[0]).and(self.model.emissions(input[1]))?;
+        if core::mem::replace(&mut self.input, input) != input {
+            self.column.recursion.abandon();
+            self.mark = Mark::default();
         }
-        self.column.emit(emissions).map(|()| self.has_started = true)
+        let step = Step {
+            model: &self.model,
+            survey: &self.survey,
+            input,
+            moves: self.model.moves_at(self.has_started.into()),
+            is_fine: self.survey.needs_fine(usize::MAX),
+            earlier,
+        };
+        let mut pace = Pace::new(self.mark, budget);
+        let flow = self.column.step(step, &mut pace);
+        self.has_started |= flow.is_ok();
+        pace.finish(flow, &mut self.mark)
     }
 
     /// Like [`update`](Self::update), as a step of Viterbi's algorithm: it notes each state's best
-    /// `earlier` one. With the next two, it lets the host decode a long sequence by stretches.
+    /// `earlier` one. With the next three, it lets the host decode a long sequence by stretches.
     #[doc(hidden)]
     pub fn update_best(&mut self, action: u32, symbol: u32, earlier: &mut [u32]) -> Result<()> {
-        if self.model.moves_at(self.has_started.into()) {
-            self.column.move_best(self.model.transitions(action)?, earlier)?;
-        } else {
-            self.column.stay();
-        }
-        self.column.emit(self.model.emissions(symbol)?).map(|()| self.has_started = true)
+        self.step([action, symbol], Some(earlier), UNLIMITED).map(drop)
+    }
+
+    /// The last state of the best path, and the log probability of that path and the symbols.
+    #[doc(hidden)]
+    pub fn best(&self) -> Result<(u32, T)> {
+        let mut best = 0;
+        self.column.find_best(&mut best, &mut Pace::unlimited())?;
+        Ok((best, self.column.log_weight(best)?))
     }
 
     /// `None` before the first step.
     #[doc(hidden)]
-    pub fn weights(&self) -> Option<&[Wide<T>]> {
+    pub fn weights(&self) -> Option<&[Packed<T>]> {
         self.has_started.then_some(&*self.column.weights)
     }
 
     /// Goes back to some [`weights`](Self::weights).
     #[doc(hidden)]
-    pub fn resume(&mut self, weights: Option<&[Wide<T>]>) {
+    pub fn resume(&mut self, weights: Option<&[Packed<T>]>) {
         self.reset();
-        crate::kernels::copy(self.column.weights, weights.unwrap_or_default());
-        self.has_started = weights.is_some();
+        if let Some(weights) = weights {
+            crate::kernels::copy(self.column.weights, weights);
+            let total = weights.iter().fold(Fine::ZERO, |total, weight| total + weight.get());
+            (self.column.recursion.total, self.has_started) = (Packed::new(total), true);
+        }
     }
 
     /// The number of hidden states.
@@ -177,11 +129,13 @@ impl<'a, T: Real> Filter<'a, T> {
 
     /// The probability of being in a state now.
     pub fn probability(&self, state: u32) -> Result<T> {
-        Ok(self.column.weights.at(state as usize)?.narrow())
+        let (weight, total) =
+            (self.column.weights.at(state as usize)?, self.column.recursion.total);
+        Ok((weight.get().wide::<T>() / total.get().wide()).narrow())
     }
 
     /// The log probability of the symbols so far.
     pub fn log_likelihood(&self) -> T {
-        self.column.log.get()
+        self.column.recursion.log_of(self.column.recursion.total)
     }
 }

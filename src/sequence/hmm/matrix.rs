@@ -2,70 +2,104 @@
 //! will not vectorise a short loop over slices that might overlap. The bits are the same.
 
 use core::iter::zip;
-use core::ops::{Add, Mul};
+use core::ops::Range;
 
-use bytemuck::Pod;
+use crate::error::At;
+use crate::pace::pieces;
+use crate::{Real, Result};
 
 pub const IS_DESKTOP: bool = cfg!(not(target_os = "none"));
 
-/// target += Σ factor(k)·row k, summed in order of k. The rows are as long as the target.
-#[inline(always)]
-pub fn add_rows<E: Pod + Add<Output = E> + Mul<Output = E>, R: Copy>(
-    target: &mut [E],
-    factors: impl Iterator<Item = E> + Clone,
-    rows: &[R],
-    convert: impl Fn(R) -> E + Copy,
-) {
-    add_rows_to(target, None, factors, rows, convert);
+/// Works on target = factors·matrix, for a `part` of the square matrix's entries. The parts come
+/// in order, and each sum is in order of the rows.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub fn multiply<T: Real>(
+    target: &mut [T],
+    factors: &[T],
+    matrix: &[T],
+    part: Range<usize>,
+) -> Result<()> {
+    if part.len() == matrix.len() {
+        add_rows_to(target, 0..target.len(), Some(T::ZERO), factors.iter().copied(), matrix);
+        return Ok(());
+    }
+    for (from, columns) in pieces(part, target.len()) {
+        let (factor, row) = (*factors.at(from)?, matrix.at(from * target.len() + columns.start..)?);
+        for (sum, &p) in zip(target.at_mut(columns)?, row) {
+            *sum = if from == 0 { T::ZERO } else { *sum } + factor * p;
+        }
+    }
+    Ok(())
 }
 
-/// Like [`add_rows`], from zero.
+/// Like [`multiply`], with the largest product in place of the sum, and the first row to give it.
+pub fn multiply_best<T: Real>(
+    (target, rows): (&mut [T], &mut [u32]),
+    factors: &[T],
+    matrix: &[T],
+    part: Range<usize>,
+) -> Result<()> {
+    for (from, columns) in pieces(part, target.len()) {
+        let (factor, row) = (*factors.at(from)?, matrix.at(from * target.len() + columns.start..)?);
+        let bests = zip(target.at_mut(columns.clone())?, rows.at_mut(columns)?);
+        for ((best, earlier), &p) in zip(bests, row) {
+            let is_better = (from == 0) | (factor * p > *best);
+            (*best, *earlier) =
+                if is_better { (factor * p, from as u32) } else { (*best, *earlier) };
+        }
+    }
+    Ok(())
+}
+
+/// target += Σ factor(k)·row k, in some `columns`, summed in order of k. The rows are as long as
+/// the target.
 #[inline(always)]
-pub fn sum_rows<E: Pod + Add<Output = E> + Mul<Output = E>, R: Copy>(
-    target: &mut [E],
-    factors: impl Iterator<Item = E> + Clone,
-    rows: &[R],
-    convert: impl Fn(R) -> E + Copy,
+pub fn add_rows<T: Real>(
+    target: &mut [T],
+    columns: Range<usize>,
+    factors: impl Iterator<Item = T> + Clone,
+    rows: &[T],
 ) {
-    add_rows_to(target, Some(E::zeroed()), factors, rows, convert);
+    add_rows_to(target, columns, None, factors, rows);
 }
 
 #[inline(always)]
-fn add_rows_to<E: Pod + Add<Output = E> + Mul<Output = E>, R: Copy>(
-    target: &mut [E],
-    start: Option<E>,
-    factors: impl Iterator<Item = E> + Clone,
-    rows: &[R],
-    convert: impl Fn(R) -> E + Copy,
+fn add_rows_to<T: Real>(
+    target: &mut [T],
+    columns: Range<usize>,
+    start: Option<T>,
+    factors: impl Iterator<Item = T> + Clone,
+    rows: &[T],
 ) {
     let terms = zip(factors, rows_of(rows, target.len().max(1)));
-    let mut done = 0;
+    let (target, mut done) = (target.get_mut(..columns.end).unwrap_or_default(), columns.start);
     if IS_DESKTOP {
-        add_blocks::<32, _, _>(target, &mut done, (start, &terms), convert);
-        add_blocks::<16, _, _>(target, &mut done, (start, &terms), convert);
-        add_blocks::<8, _, _>(target, &mut done, (start, &terms), convert);
+        add_blocks::<32, _>(target, &mut done, start, &terms);
+        add_blocks::<16, _>(target, &mut done, start, &terms);
+        add_blocks::<8, _>(target, &mut done, start, &terms);
     }
-    add_blocks::<4, _, _>(target, &mut done, (start, &terms), convert);
+    add_blocks::<4, _>(target, &mut done, start, &terms);
     if IS_DESKTOP {
-        add_blocks::<2, _, _>(target, &mut done, (start, &terms), convert);
+        add_blocks::<2, _>(target, &mut done, start, &terms);
     }
-    add_blocks::<1, _, _>(target, &mut done, (start, &terms), convert);
+    add_blocks::<1, _>(target, &mut done, start, &terms);
 }
 
 /// Does as many blocks of `N` columns as are left. Each stays in registers while all rows pass by.
 #[inline(always)]
-fn add_blocks<'r, const N: usize, E: Copy + Add<Output = E> + Mul<Output = E>, R: Copy + 'r>(
-    target: &mut [E],
+fn add_blocks<'r, const N: usize, T: Real>(
+    target: &mut [T],
     done: &mut usize,
-    (start, terms): (Option<E>, &(impl Iterator<Item = (E, &'r [R])> + Clone)),
-    convert: impl Fn(R) -> E,
+    start: Option<T>,
+    terms: &(impl Iterator<Item = (T, &'r [T])> + Clone),
 ) {
-    while let Some(block) = target.get_mut(*done..).and_then(<[E]>::first_chunk_mut::<N>) {
+    while let Some(block) = target.get_mut(*done..).and_then(<[T]>::first_chunk_mut::<N>) {
         let mut sums = start.map_or(*block, |start| [start; N]);
         for (factor, row) in terms.clone() {
-            let Some(part) = row.get(*done..).and_then(<[R]>::first_chunk::<N>) else { return };
+            let Some(part) = row.get(*done..).and_then(<[T]>::first_chunk::<N>) else { return };
             for (sum, &entry) in zip(&mut sums, part) {
-                *sum = *sum + factor * convert(entry);
+                *sum += factor * entry;
             }
         }
         *block = sums;
@@ -107,16 +141,11 @@ fn combine_blocks<'s, const N: usize, E: Copy, A: Copy, B: Copy>(
 }
 
 /// Writes each square matrix of `source` to `target`, with its rows as columns.
-pub fn transpose<T: Copy, E>(
-    target: &mut [E],
-    source: &[T],
-    size: usize,
-    convert: impl Fn(T) -> E,
-) {
+pub fn transpose<T: Copy>(target: &mut [T], source: &[T], size: usize) {
     for (target, source) in zip(rows_of_mut(target, size * size), rows_of(source, size * size)) {
         for (column, row) in rows_of_mut(target, size).enumerate() {
             let entries = rows_of(source, size).filter_map(|row| row.get(column));
-            zip(row, entries).for_each(|(cell, &entry)| *cell = convert(entry));
+            zip(row, entries).for_each(|(cell, &entry)| *cell = entry);
         }
     }
 }
@@ -155,8 +184,10 @@ mod tests {
             let mut draw = |count| (0..count).map(|_| random.uniform()).collect::<Vec<f32>>();
             let (matrix, vector, start) = (draw(size * size), draw(size), draw(size));
             let (mut sums, mut turned, mut mixed) = (start.clone(), matrix.clone(), start.clone());
-            add_rows(&mut sums, vector.iter().copied(), &matrix, |p| p);
-            transpose(&mut turned, &matrix, size, |p| p);
+            for columns in [0..size / 3, size / 3..size] {
+                add_rows(&mut sums, columns, vector.iter().copied(), &matrix);
+            }
+            transpose(&mut turned, &matrix, size);
             combine(&mut mixed, (&vector, &sums), |own, a, b| own + a * b);
             for i in 0..size {
                 let terms = (0..size).map(|k| vector[k] * matrix[k * size + i]);

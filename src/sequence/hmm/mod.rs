@@ -18,12 +18,14 @@
 //! ```
 
 mod baum_welch;
+mod counts;
 mod filter;
-mod forward_backward;
 mod matrix;
 mod model;
+mod passes;
+mod recursion;
+mod survey;
 mod trellis;
-mod weight;
 
 pub use baum_welch::BaumWelch;
 pub use filter::Filter;

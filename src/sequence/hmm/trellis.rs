@@ -1,12 +1,16 @@
 //! Questions about a whole sequence.
 
 use super::HmmView;
-use super::filter::Column;
-use super::forward_backward::Passes;
+use super::passes::Passes;
+use super::recursion::{Column, Recursion, Step, load_start};
 use crate::error::{At, require};
 use crate::memory::Arena;
-use crate::steps::{Flow, Steps};
+use crate::pace::{Mark, Pace, Pacing};
+use crate::steps::Flow;
 use crate::{Error, Progress, Real, Result, Word};
+
+/// The work of following one pointer.
+const TRACE_COST: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -22,8 +26,11 @@ pub struct Trellis<'a, T = f32> {
     model: HmmView<'a, T>,
     passes: Passes<'a, T>,
     column: Column<'a, T>,
-    steps: Steps,
+    mark: Mark,
     outcome: Option<(Task, Result<Progress>)>,
+    /// The positions that Viterbi's algorithm has finished, and the best path's last state.
+    decoded: usize,
+    last: u32,
     /// While a path is being traced, the state that it has reached.
     traced: u32,
 }
@@ -40,7 +47,16 @@ impl<'a, T: Real> Trellis<'a, T> {
         let mut arena = Arena::with_words(memory, Self::memory_words(states, capacity))?;
         let (passes, column) =
             (Passes::new(&model, capacity, &mut arena)?, Column::new(states, &mut arena)?);
-        Ok(Self { model, passes, column, steps: Steps::NEW, outcome: None, traced: 0 })
+        Ok(Self {
+            model,
+            passes,
+            column,
+            mark: Mark::default(),
+            outcome: None,
+            decoded: 0,
+            last: 0,
+            traced: 0,
+        })
     }
 
     /// Empties the sequence.
@@ -59,28 +75,36 @@ impl<'a, T: Real> Trellis<'a, T> {
         &mut self,
         task: Task,
         budget: u32,
-        code: impl FnOnce(&mut Self, &mut Steps) -> Flow,
+        code: impl FnOnce(&mut Self, &mut Pace) -> Flow,
     ) -> Result<Progress> {
-        let mut steps = match self.outcome {
-            Some((last, Ok(Progress::Pending))) if last == task => self.steps,
+        match self.outcome {
+            Some((last, Ok(Progress::Pending))) if last == task => {}
             Some((last, outcome)) if last == task => return outcome,
-            _ => Steps::NEW,
-        };
-        let outcome = steps.run(budget, |steps| code(self, steps));
-        (self.steps, self.outcome) = (steps, Some((task, outcome)));
+            _ => self.restart(),
+        }
+        let mut pace = Pace::new(self.mark, budget);
+        let flow = code(self, &mut pace);
+        let outcome = pace.finish(flow, &mut self.mark);
+        self.outcome = Some((task, outcome));
         outcome
+    }
+
+    fn restart(&mut self) {
+        self.passes.restart();
+        (self.column.recursion, self.mark) = (Recursion::NEW, Mark::default());
+        (self.decoded, self.last) = (0, 0);
     }
 
     /// The forward algorithm, for [`log_probability`](Self::log_probability).
     pub fn score(&mut self, budget: u32) -> Result<Progress> {
-        self.run(Task::Score, budget, |this, steps| this.passes.forward(steps, &this.model))
+        self.run(Task::Score, budget, |this, pace| this.passes.forward(&this.model, pace))
     }
 
     /// Forward–backward, for [`posterior`](Self::posterior) as well.
     pub fn smooth(&mut self, budget: u32) -> Result<Progress> {
-        self.run(Task::Smooth, budget, |this, steps| {
-            this.passes.forward(steps, &this.model)?;
-            this.passes.backward(steps, &this.model, None)
+        self.run(Task::Smooth, budget, |this, pace| {
+            this.passes.forward(&this.model, pace)?;
+            this.passes.backward(&this.model, None, pace)
         })
     }
 
@@ -94,38 +118,32 @@ impl<'a, T: Real> Trellis<'a, T> {
         Arena::new(cells).take_as_found((position + 1) * states)?.at_mut(position * states..)
     }
 
-    fn viterbi(&mut self, steps: &mut Steps) -> Flow {
-        let (model, states, length) =
-            (self.model, self.model.start.len(), self.passes.steps().len());
-        if steps.is_live() {
-            self.column.reset(&model);
+    fn viterbi(&mut self, pace: &mut Pace) -> Flow {
+        let (model, length) = (&self.model, self.passes.steps().len());
+        let states = model.start.len();
+        if self.decoded == 0 {
+            load_start(self.column.weights, model.start, pace)?;
         }
-        steps.items(length, (states + 32) * states, |position| {
-            let [action, symbol] = *self.passes.steps().at(position)?;
-            if model.moves_at(position) {
-                self.column.move_best(
-                    model.transitions(action)?,
-                    Self::pointers(self.passes.cells, states, position)?,
-                )?;
-            } else {
-                self.column.stay();
-            }
-            self.column.emit(model.emissions(symbol)?)
-        })?;
-        if steps.is_live() && length > 0 {
-            let weights = (0..).zip(self.column.weights.iter().copied());
-            let (state, weight) = weights
-                .reduce(|a, b| if b.1.exceeds(a.1) { b } else { a })
-                .ok_or(Error::OutOfRange)?;
-            self.column.log.add(weight.ln());
-            self.traced = state;
+        for position in self.decoded..length {
+            let step = Step {
+                model,
+                input: *self.passes.steps().at(position)?,
+                survey: &self.passes.survey,
+                moves: model.moves_at(position),
+                is_fine: self.passes.survey.needs_fine(length),
+                earlier: Some(Self::pointers(self.passes.cells, states, position)?),
+            };
+            self.column.step(step, pace)?;
+            self.decoded += 1;
         }
-        steps.items(length, 4, |done| {
+        self.column.find_best(&mut self.last, pace)?;
+        for done in pace.take(length, TRACE_COST) {
+            let state = if done == 0 { self.last } else { self.traced };
             let pointers = Self::pointers(self.passes.cells, states, length - 1 - done)?;
-            let earlier = *pointers.at(self.traced as usize)?;
-            *pointers.at_mut(0)? = core::mem::replace(&mut self.traced, earlier);
-            Ok(())
-        })
+            self.traced = *pointers.at(state as usize)?;
+            *pointers.at_mut(0)? = state;
+        }
+        pace.end_step()
     }
 
     fn finished(&self) -> Result<Task> {
@@ -140,11 +158,10 @@ impl<'a, T: Real> Trellis<'a, T> {
 
     /// The log probability of the symbols; after decoding, that of the symbols and the best path.
     pub fn log_probability(&self) -> Result<T> {
-        Ok(if self.finished()? == Task::Decode {
-            self.column.log.get()
-        } else {
-            self.passes.log_likelihood()
-        })
+        if self.finished()? == Task::Decode && self.decoded > 0 {
+            return self.column.log_weight(self.last);
+        }
+        Ok(self.passes.log_likelihood())
     }
 
     /// After smoothing, the probability of a state at a position, given the whole sequence.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use surmise::bayes::dynamic::{DynamicView, Filter};
 use surmise::bayes::internal::WIDE_COST;
-use surmise::internal::Wide;
+use surmise::internal::{Fine, Packed};
 use surmise::{Real, UNLIMITED};
 
 use super::Dynamic;
@@ -31,7 +31,7 @@ pub struct Ticks<'a, T> {
 }
 
 /// A run's belief, while the filter follows another run.
-pub struct Belief<T>(Vec<Wide<T>>);
+pub struct Belief<T>(Vec<Packed<T>>);
 
 impl Dynamic {
     /// Lends `work` a filter that is before its first tick.
@@ -49,14 +49,12 @@ impl Dynamic {
     }
 }
 
-fn converted<From: Real, To: Real>(belief: &[Wide<From>]) -> Vec<Wide<To>> {
-    let convert =
-        |mass: &Wide<From>| Wide::scaled(To::from_f64(mass.mantissa().to_f64()), mass.exponent());
-    belief.iter().map(convert).collect()
+fn packed<T: Real>(belief: &[Mass]) -> Vec<Packed<T>> {
+    belief.iter().map(|&mass| Packed::new(Fine::from_wide(mass))).collect()
 }
 
 fn belief_of<T: Real>(filter: &Filter<T>) -> Vec<Mass> {
-    converted(filter.belief().unwrap_or_default())
+    filter.belief().unwrap_or_default().iter().map(|mass| mass.get().wide()).collect()
 }
 
 fn has_settled(before: &[Mass], after: &[Mass]) -> bool {
@@ -105,11 +103,11 @@ impl<T: Real> Ticks<'_, T> {
             {
                 let mut belief = belief_of(&self.filter);
                 powers.leap(&mut belief, left, |from| {
-                    self.filter.resume(&converted(from));
+                    self.filter.resume(&packed(from));
                     self.filter.advance(UNLIMITED)?;
                     Ok(belief_of(&self.filter))
                 })?;
-                self.filter.resume(&converted(&belief));
+                self.filter.resume(&packed(&belief));
                 break;
             }
             let before = (may_leap && left % 16 == 0).then(|| belief_of(&self.filter));

@@ -26,10 +26,7 @@ pub fn best_path<T: Real>(
         starts.push(filter.weights().map(<[_]>::to_vec));
         run(&mut filter, steps, &mut pointers)?;
     }
-    let weights = (0..).zip(filter.weights().unwrap_or_default());
-    let best = weights.reduce(|best, other| if other.1.exceeds(*best.1) { other } else { best });
-    let (mut state, weight) = best.ok_or(surmise::Error::NotReady)?;
-    let log_probability = filter.log_likelihood().to_f64() + weight.ln().to_f64();
+    let (mut state, log_probability) = filter.best()?;
 
     for (steps, start) in steps.chunks_mut(stretch).zip(starts).rev() {
         filter.resume(start.as_deref());
@@ -38,5 +35,5 @@ pub fn best_path<T: Real>(
             (*place, state) = (state, earlier[state as usize]);
         }
     }
-    Ok(log_probability)
+    Ok(log_probability.to_f64())
 }

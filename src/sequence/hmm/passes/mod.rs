@@ -1,0 +1,176 @@
+//! The forward and backward passes over one sequence.
+//!
+//! Row 0 of the table is the start distribution, and row t + 1 is α after step t. Rows are scaled
+//! by powers of two, which is exact. They are plain floats, unless those would drift over so long a
+//! sequence, or some state's predicted weight comes near underflow. Then they are fine numbers.
+
+mod fine;
+mod plain;
+
+use super::HmmView;
+use super::counts::Counts;
+use super::recursion::Recursion;
+use super::survey::Survey;
+use crate::error::{At, require};
+use crate::fine::{Packed, RowSum};
+use crate::memory::{Arena, words_for};
+use crate::pace::Pace;
+use crate::steps::Flow;
+use crate::{Error, Real, Result, Word};
+
+/// The steps whose transitions are counted together.
+const BLOCK: usize = 8;
+
+/// One sequence, and the room to work on it.
+#[derive(Debug)]
+pub struct Passes<'a, T> {
+    /// Each step's action and symbol.
+    steps: &'a mut [[u32; 2]],
+    length: usize,
+    /// The model's, though one with no actions counts as having one.
+    actions: u32,
+    symbols: u32,
+    /// What each step scaled its row by: a factor, or for fine rows its exponent, as a payload.
+    scales: &'a mut [T],
+    /// The table, then β, then a block's worth of β times the emissions and the scale.
+    pub cells: &'a mut [Word],
+    pub survey: Survey<'a>,
+    is_fine: bool,
+    /// The positions that each pass has finished.
+    forward_done: usize,
+    backward_done: usize,
+    /// Those whose transitions the plain backward pass has counted.
+    counted: usize,
+    recursion: Recursion<T>,
+    /// The sums in progress: of a plain row, with whether it is safe, and of a row of the model.
+    plain_sum: (T, bool),
+    row_sum: RowSum,
+}
+
+/// The cells as one kind of number.
+struct Cells<'c, E> {
+    table: &'c mut [E],
+    beta: &'c mut [E],
+    messages: &'c mut [E],
+    /// What is left: for plain floats, at least half.
+    spare: &'c mut [E],
+}
+
+impl<'c, E: bytemuck::Pod> Cells<'c, E> {
+    /// Skips `padding` cells.
+    #[inline(always)]
+    fn new(cells: &'c mut [Word], padding: usize, states: usize, length: usize) -> Result<Self> {
+        let cells: &mut [E] = bytemuck::try_cast_slice_mut(cells).map_err(|_| Error::Misaligned)?;
+        let split =
+            |cells: &'c mut [E], count| cells.split_at_mut_checked(count).ok_or(Error::OutOfRange);
+        let (table, rest) = split(cells.at_mut(padding..)?, states * (length + 1))?;
+        let (beta, rest) = split(rest, states)?;
+        let (messages, spare) = split(rest, states * BLOCK)?;
+        Ok(Self { table, beta, messages, spare })
+    }
+}
+
+/// The rows of the table before and after the step at a position.
+#[inline(always)]
+fn rows_around<E>(table: &mut [E], states: usize, position: usize) -> Result<(&mut [E], &mut [E])> {
+    let rows = table.at_mut(position * states..)?.at_mut(..2 * states)?;
+    rows.split_at_mut_checked(states).ok_or(Error::OutOfRange)
+}
+
+impl<'a, T: Real> Passes<'a, T> {
+    const fn cell_words(states: usize, capacity: usize) -> usize {
+        words_for::<Packed<T>>(states.saturating_mul(capacity.saturating_add(2 + BLOCK)))
+    }
+
+    pub const fn memory_words(states: usize, capacity: usize) -> usize {
+        words_for::<[u32; 2]>(capacity)
+            + words_for::<T>(capacity)
+            + Self::cell_words(states, capacity)
+            + Survey::memory_words(states)
+    }
+
+    pub fn new(model: &HmmView<T>, capacity: usize, arena: &mut Arena<'a>) -> Result<Self> {
+        Ok(Self {
+            steps: arena.take_as_found(capacity)?,
+            length: 0,
+            actions: model.actions.max(1),
+            symbols: model.symbols,
+            scales: arena.take_as_found(capacity)?,
+            cells: arena.take_as_found(Self::cell_words(model.start.len(), capacity))?,
+            survey: Survey::new(model, arena)?,
+            is_fine: false,
+            forward_done: 0,
+            backward_done: 0,
+            counted: 0,
+            recursion: Recursion::NEW,
+            plain_sum: (T::ZERO, true),
+            row_sum: RowSum::ZERO,
+        })
+    }
+
+    pub fn steps(&self) -> &[[u32; 2]] {
+        self.steps.get(..self.length).unwrap_or_default()
+    }
+
+    pub fn clear(&mut self) {
+        self.length = 0;
+    }
+
+    #[inline]
+    pub fn push(&mut self, action: u32, symbol: u32) -> Result<()> {
+        require(action < self.actions && symbol < self.symbols, Error::OutOfRange)?;
+        *self.steps.get_mut(self.length).ok_or(Error::Full)? = [action, symbol];
+        self.length += 1;
+        Ok(())
+    }
+
+    /// After the forward pass.
+    pub fn log_likelihood(&self) -> T {
+        self.recursion.log_of(self.recursion.total)
+    }
+
+    /// Goes back to before both passes.
+    pub fn restart(&mut self) {
+        self.restart_as(self.survey.needs_fine(self.length));
+    }
+
+    fn restart_as(&mut self, is_fine: bool) {
+        (self.is_fine, self.recursion) = (is_fine, Recursion::NEW);
+        (self.forward_done, self.backward_done, self.counted) = (0, 0, 0);
+    }
+
+    /// Goes on with the forward pass, if it is unfinished.
+    pub fn forward(&mut self, model: &HmmView<T>, pace: &mut Pace) -> Flow {
+        if !self.is_fine && self.forward_done < self.length {
+            self.forward_plain(model, pace)?;
+        }
+        if self.is_fine { self.forward_fine(model, pace) } else { Ok(()) }
+    }
+
+    /// After the forward pass: adds to `counts`, or without them turns each α into a posterior.
+    pub fn backward(
+        &mut self,
+        model: &HmmView<T>,
+        counts: Option<&mut Counts<T>>,
+        pace: &mut Pace,
+    ) -> Flow {
+        if self.is_fine {
+            self.backward_fine(model, counts, pace)
+        } else {
+            self.backward_plain(model, counts, pace)
+        }
+    }
+
+    /// After a backward pass without counts.
+    pub fn posterior(&self, states: usize, position: usize, state: usize) -> Result<T> {
+        require(position < self.length && state < states, Error::OutOfRange)?;
+        let index = (position + 1) * states + state;
+        if self.is_fine {
+            let cells: &[Packed<T>] =
+                bytemuck::try_cast_slice(self.cells).map_err(|_| Error::Misaligned)?;
+            return Ok(cells.at(index)?.get().narrow::<T>().smaller(T::ONE));
+        }
+        let cells: &[T] = bytemuck::try_cast_slice(self.cells).map_err(|_| Error::Misaligned)?;
+        Ok(cells.at(plain::padding::<T>(self.cells) + index)?.smaller(T::ONE))
+    }
+}
