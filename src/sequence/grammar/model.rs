@@ -3,6 +3,8 @@
 //! Structure: the numbers of symbols, words and rules; where each [`Group`] of rules ends; the
 //! rules. Numbers: their weights. Symbol 0 is the start.
 
+use core::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::{At, require};
@@ -104,21 +106,24 @@ impl<'a, T: Real> GrammarView<'a, T> {
         &self,
         group: Group,
     ) -> Result<impl ExactSizeIterator<Item = (Rule, T)> + use<'a, T>> {
-        let index = group.index(self.symbols, self.words);
-        let first = self.ends.get(index.wrapping_sub(1)).map_or(0, |&end| end as usize);
-        let range = first..*self.ends.at(index)? as usize;
-        Ok(self
-            .rules
-            .at(range.clone())?
-            .iter()
-            .copied()
-            .zip(self.weights.at(range)?.iter().copied()))
+        self.part(self.place(group)?)
     }
 
-    /// The binary rules in all.
-    pub(super) fn binary_rules(&self) -> usize {
-        let end =
-            |groups: usize| self.ends.get(groups.wrapping_sub(1)).map_or(0, |&end| end as usize);
-        end(Group::Unary.index(self.symbols, self.words)) - end(self.words as usize)
+    /// Where a group's rules are among all of them.
+    #[inline]
+    pub(super) fn place(&self, group: Group) -> Result<Range<usize>> {
+        let index = group.index(self.symbols, self.words);
+        let first = self.ends.get(index.wrapping_sub(1)).map_or(0, |&end| end as usize);
+        Ok(first..*self.ends.at(index)? as usize)
+    }
+
+    /// Some of the rules, with their weights.
+    #[inline]
+    pub(super) fn part(
+        &self,
+        place: Range<usize>,
+    ) -> Result<impl ExactSizeIterator<Item = (Rule, T)> + use<'a, T>> {
+        let (rules, weights) = (self.rules.at(place.clone())?, self.weights.at(place)?);
+        Ok(rules.iter().copied().zip(weights.iter().copied()))
     }
 }

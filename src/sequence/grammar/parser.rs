@@ -8,12 +8,15 @@ use super::model::{Group, HELPER, Rule};
 use crate::column::{Column, SliceColumn};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
+use crate::pace::{Mark, Pace, Pacing};
+use crate::steps::Flow;
 use crate::wide::Wide;
 use crate::{Error, Progress, Real, Result, Word, kernels};
 
 /// The work of one rule in wide floats.
-const RULE_COST: usize = 16;
+const RULE_COST: u32 = 16;
+/// The work of looking at one symbol as a left child.
+const SYMBOL_COST: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Task {
@@ -37,6 +40,40 @@ impl Task {
 /// A symbol over the words from `start` up to `end`.
 type Constituent = [u32; 3];
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    Words,
+    Binary,
+    Unary,
+}
+
+/// How far the chart has been filled. Each span comes after all that it contains.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursor {
+    /// The span's last word, and how many come before that.
+    last: u32,
+    extra: u32,
+    phase: Phase,
+    /// The splits of the span that are finished, and the left children at the next.
+    splits: u32,
+    symbols: u32,
+    /// Whether this round of unary rules has found a better derivation.
+    has_improved: bool,
+}
+
+/// As many of a group's rules as the budget allows, as a stage of a step.
+#[inline(always)]
+fn take_rules<'a, T: Real>(
+    grammar: &GrammarView<'a, T>,
+    group: Group,
+    pace: &mut Pace,
+) -> Result<impl Iterator<Item = (Rule, T)> + use<'a, T>> {
+    let place = grammar.place(group)?;
+    let part = pace.take(place.len(), RULE_COST);
+    grammar.part(place.start + part.start..place.start + part.end)
+}
+
 /// Holds a sentence, and finds its probability or its best parse, a budget at a time. The answers
 /// to one question last until the sentence changes or the other is asked.
 #[derive(Debug)]
@@ -48,8 +85,8 @@ pub struct Parser<'a, T = f32> {
     /// The cell being filled, before any unary rule.
     cell: &'a mut [Wide<T>],
     stack: &'a mut [Constituent],
-    has_improved: bool,
-    steps: Steps,
+    cursor: Cursor,
+    mark: Mark,
     outcome: Option<(Task, Result<Progress>)>,
 }
 
@@ -81,8 +118,8 @@ impl<'a, T: Real> Parser<'a, T> {
             chart: arena.take_as_found(symbols * cells(capacity))?,
             cell: arena.take(symbols)?,
             stack: arena.take(capacity)?,
-            has_improved: false,
-            steps: Steps::NEW,
+            cursor: Cursor::default(),
+            mark: Mark::default(),
             outcome: None,
         })
     }
@@ -106,19 +143,28 @@ impl<'a, T: Real> Parser<'a, T> {
     }
 
     fn run(&mut self, task: Task, budget: u32) -> Result<Progress> {
-        let mut steps = match self.outcome {
-            Some((last, Ok(Progress::Pending))) if last == task => self.steps,
+        match self.outcome {
+            Some((last, Ok(Progress::Pending))) if last == task => {}
             Some((last, outcome)) if last == task => return outcome,
-            _ => Steps::NEW,
-        };
-        let outcome = steps.run(budget, |steps| {
-            // Each span comes after all that it contains.
-            steps.each(self.length, |steps, last| {
-                steps.each(last + 1, |steps, extra| self.fill(steps, task, last - extra, last + 1))
-            })
-        });
-        (self.steps, self.outcome) = (steps, Some((task, outcome)));
+            _ => (self.cursor, self.mark) = Default::default(),
+        }
+        let mut pace = Pace::new(self.mark, budget);
+        let flow = self.fill_chart(task, &mut pace);
+        let outcome = pace.finish(flow, &mut self.mark);
+        self.outcome = Some((task, outcome));
         outcome
+    }
+
+    fn fill_chart(&mut self, task: Task, pace: &mut Pace) -> Flow {
+        while (self.cursor.last as usize) < self.length {
+            let Cursor { last, extra, .. } = self.cursor;
+            let (start, end) = ((last - extra) as usize, last as usize + 1);
+            self.fill_cell(task, start, end, pace)?;
+            self.close_cell(task, start, end, pace)?;
+            let (last, extra) = if extra < last { (last, extra + 1) } else { (last + 1, 0) };
+            self.cursor = Cursor { last, extra, ..Cursor::default() };
+        }
+        Ok(())
     }
 
     /// Where the cell for a span lies in the chart.
@@ -134,58 +180,66 @@ impl<'a, T: Real> Parser<'a, T> {
         self.chart.at(self.place(start, end))
     }
 
-    fn fill(&mut self, steps: &mut Steps, task: Task, start: usize, end: usize) -> Flow {
-        let (grammar, symbols) = (self.grammar, self.cell.len());
-        steps.items(1, symbols, |_| {
-            self.cell.fill(Wide::ZERO);
-            for (rule, weight) in
-                grammar.group(Group::Word(*self.words.at(start)?))?.filter(|_| end == start + 1)
-            {
-                task.combine(self.cell.at_mut(rule.parent as usize)?, Wide::new(weight));
+    /// Applies the rules of a word, or the binary ones.
+    fn fill_cell(&mut self, task: Task, start: usize, end: usize, pace: &mut Pace) -> Flow {
+        if self.cursor.phase == Phase::Words {
+            self.cell.at_mut(pace.take(self.cell.len(), 1))?.fill(Wide::ZERO);
+            if end == start + 1 {
+                let group = Group::Word(*self.words.at(start)?);
+                for (rule, weight) in take_rules(&self.grammar, group, pace)? {
+                    task.combine(self.cell.at_mut(rule.parent as usize)?, Wide::new(weight));
+                }
             }
-            Ok(())
-        })?;
-        let cost = 2 + RULE_COST * grammar.binary_rules().div_ceil(symbols.max(1));
-        steps.each(end - start - 1, |steps, offset| {
-            let (left, right) =
-                (self.place(start, start + 1 + offset), self.place(start + 1 + offset, end));
-            let (left, right) = (self.chart.at(left)?, self.chart.at(right)?);
-            steps.items(symbols, cost, |symbol| {
-                let left = *left.at(symbol)?;
-                for (rule, weight) in
-                    grammar.group(Group::Left(symbol as u32))?.take_while(|_| !left.is_zero())
-                {
-                    let right = *right.at(rule.child as usize)?;
-                    if !right.is_zero() {
-                        task.combine(
-                            self.cell.at_mut(rule.parent as usize)?,
-                            Wide::new(weight) * left * right,
-                        );
+            pace.end_step()?;
+            self.cursor.phase = Phase::Binary;
+        }
+        for middle in start + 1 + self.cursor.splits as usize..end {
+            let (lefts, rights) = (self.place(start, middle), self.place(middle, end));
+            let (lefts, rights) = (self.chart.at(lefts)?, self.chart.at(rights)?);
+            while let Some(&left) = lefts.get(self.cursor.symbols as usize) {
+                pace.take(1, SYMBOL_COST);
+                if !left.is_zero() {
+                    let group = Group::Left(self.cursor.symbols);
+                    for (rule, weight) in take_rules(&self.grammar, group, pace)? {
+                        let right = *rights.at(rule.child as usize)?;
+                        if !right.is_zero() {
+                            let entry = self.cell.at_mut(rule.parent as usize)?;
+                            task.combine(entry, Wide::new(weight) * left * right);
+                        }
                     }
                 }
-                Ok(())
-            })
-        })?;
+                pace.end_step()?;
+                self.cursor.symbols += 1;
+            }
+            (self.cursor.splits, self.cursor.symbols) = (self.cursor.splits + 1, 0);
+        }
+        Ok(())
+    }
 
+    /// Writes the cell to the chart, with the unary rules applied. Sums use the ready-made chains.
+    /// For the best, the rules apply until none helps.
+    fn close_cell(&mut self, task: Task, start: usize, end: usize, pace: &mut Pace) -> Flow {
         let place = self.place(start, end);
         let closed = self.chart.at_mut(place)?;
-        if steps.is_live() {
-            kernels::copy(closed, self.cell);
+        if self.cursor.phase != Phase::Unary {
+            let part = pace.take(closed.len(), 1);
+            kernels::copy(closed.at_mut(part.clone())?, self.cell.at(part)?);
+            pace.end_step()?;
+            self.cursor.phase = Phase::Unary;
         }
-        // Sums use the ready-made chains. For the best, unary rules apply until none helps.
         let group = if task == Task::Inside { Group::Chains } else { Group::Unary };
-        steps.repeat(|steps, _| {
-            steps.chunks(grammar.group(group)?.len(), (32, RULE_COST), |range| {
-                for (rule, weight) in grammar.group(group)?.skip(range.start).take(range.len()) {
-                    let below = *(if task == Task::Inside { &*self.cell } else { &*closed })
-                        .at(rule.child as usize)?;
-                    self.has_improved |= task
-                        .combine(closed.at_mut(rule.parent as usize)?, Wide::new(weight) * below);
-                }
-                Ok(())
-            })?;
-            Ok(core::mem::take(&mut self.has_improved))
-        })
+        loop {
+            for (rule, weight) in take_rules(&self.grammar, group, pace)? {
+                let below = if task == Task::Inside { &*self.cell } else { &*closed };
+                let weight = Wide::new(weight) * *below.at(rule.child as usize)?;
+                self.cursor.has_improved |=
+                    task.combine(closed.at_mut(rule.parent as usize)?, weight);
+            }
+            pace.end_step()?;
+            if !core::mem::take(&mut self.cursor.has_improved) {
+                return Ok(());
+            }
+        }
     }
 
     fn finished(&self) -> Result<(Task, Wide<T>)> {
