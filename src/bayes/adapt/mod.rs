@@ -9,12 +9,18 @@ use super::network::{Family, Gate};
 use crate::error::{At, require};
 use crate::image::{Kind, checksum, tag};
 use crate::memory::{Arena, words_for};
+use crate::real::sealed::Arithmetic;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
 use crate::{Error, Image, Result, Word, kernels};
 
 /// Stands in a case for a variable that has no reading.
 pub const MISSING: u32 = u32::MAX;
 const SMALLEST_FLOAT: f32 = f32::from_bits(1);
+const MOST_PRIOR_CASES: f32 = (1 << 20) as f32;
+/// Far past any real count, yet no row of these can overflow.
+const LARGEST_COUNT: f32 = (1u64 << 60) as f32;
+/// 2³² over the golden ratio. Its multiples spread evenly, whatever the period of the cases.
+const GOLDEN_STEP: u32 = 0x9e37_79b9;
 
 #[doc(hidden)]
 pub mod internal {
@@ -22,8 +28,6 @@ pub mod internal {
     pub const HANDLE_WORDS: usize = 24;
     /// No learned probability but 0 is smaller unless it starts so, which a plan can count on.
     pub const SMALLEST: f32 = 1.0 / (1 << 24) as f32;
-    /// A row is halved when its counts reach this, well before one more case would round away.
-    pub const LARGEST_TOTAL: f32 = (1 << 20) as f32;
 }
 
 /// A count for each entry of a network's tables. Noisy and sigmoid nodes stay as they are.
@@ -40,6 +44,8 @@ pub struct Counts<'a> {
     prior_cases: f32,
     retention: f32,
     is_frozen: bool,
+    /// Moves on with each case, and decides which way its sums round.
+    phase: u32,
     /// Ties a snapshot to the network's structure and names.
     shape: [u32; 4],
     revision: u32,
@@ -60,7 +66,7 @@ impl<'a> Counts<'a> {
         retention: f32,
         memory: &'a mut [Word],
     ) -> Result<Self> {
-        let valid = prior_cases > 0.0 && prior_cases <= internal::LARGEST_TOTAL;
+        let valid = prior_cases > 0.0 && prior_cases <= MOST_PRIOR_CASES;
         require(valid && retention > 0.0 && retention <= 1.0, Error::BadArgument)?;
         let image = Image::new(words)?;
         let section = |tag| image.section(tag).ok_or(Error::WrongKind);
@@ -85,6 +91,7 @@ impl<'a> Counts<'a> {
             prior_cases,
             retention,
             is_frozen: false,
+            phase: 0,
             shape: [image.interface_id(), checksum(structure), entries as u32, 0],
             revision: 0,
         };
@@ -108,13 +115,16 @@ impl<'a> Counts<'a> {
             return Ok(());
         }
         self.revision = self.revision.wrapping_add(1);
+        self.phase = self.phase.wrapping_add(GOLDEN_STEP);
+        let (dither, loss) = (Dither::new(self.phase), 1.0 - self.retention);
         for (variable, &state) in (0..).zip(case).filter(|reading| *reading.1 != MISSING) {
             let family = self.network.family(variable)?;
             if let Some(row) = self.row_of(&family, case)? {
                 let row = self.counts.at_mut(row..row + family.states)?;
-                let is_full = kernels::sum(row) >= internal::LARGEST_TOTAL;
-                kernels::scale(row, if is_full { 0.5 * self.retention } else { self.retention });
-                *row.at_mut(state as usize)? += 1.0;
+                if self.retention < 1.0 {
+                    row.iter_mut().for_each(|count| dither.add(count, -loss * *count));
+                }
+                dither.add(row.at_mut(state as usize)?, 1.0);
             }
         }
         Ok(())
@@ -189,8 +199,28 @@ impl<'a> Counts<'a> {
     }
 }
 
+/// An offset of under half a last place, which makes rounding right on average.
+///
+/// An `f32` count stops at 2²⁴, and a slow loss to forgetting is rounded the same way each time.
+/// An image's memory has no room for remainders. With a dither, a count of any age is within
+/// about 3·10⁻⁴ of itself, and whole numbers below 2²⁴ stay exact.
+#[derive(Clone, Copy)]
+struct Dither(f32);
+
+impl Dither {
+    fn new(phase: u32) -> Self {
+        const UNIT: f32 = f32::EPSILON / (1 << 23) as f32;
+        Self((phase as i32 >> 9 | 1) as f32 * UNIT)
+    }
+
+    fn add(self, count: &mut f32, change: f32) {
+        *count += change + self.0 * f32::power_of_two(count.exponent());
+    }
+}
+
 impl Snapshot for Counts<'_> {}
 
+/// The first scalar is the phase of the dither.
 impl Contents for Counts<'_> {
     fn identity(&self) -> Identity {
         Identity { kind: snapshot::Kind::NetworkCounts, version: 1, shape: self.shape }
@@ -201,7 +231,9 @@ impl Contents for Counts<'_> {
     }
 
     fn scalars(&self) -> Scalars {
-        [0; SCALARS]
+        let mut scalars = [0; SCALARS];
+        scalars[0] = self.phase;
+        scalars
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
@@ -217,11 +249,11 @@ impl Contents for Counts<'_> {
     }
 
     fn accepts(&self, _: usize, _: usize, word: u32, _: &mut u32) -> bool {
-        (0.0..=2.0 * internal::LARGEST_TOTAL).contains(&f32::from_bits(word))
+        (0.0..=LARGEST_COUNT).contains(&f32::from_bits(word))
     }
 
-    fn restore(&mut self, _: &Scalars) {
-        self.revision = self.revision.wrapping_add(1);
+    fn restore(&mut self, scalars: &Scalars) {
+        (self.phase, self.revision) = (scalars[0], self.revision.wrapping_add(1));
     }
 
     fn forget(&mut self) {
@@ -229,6 +261,6 @@ impl Contents for Counts<'_> {
             // A sigmoid's weights are not counts, and are never read from here.
             *count = if (0.0..2.0).contains(&number) { self.prior_cases * number } else { 0.0 };
         }
-        self.revision = self.revision.wrapping_add(1);
+        self.restore(&[0; SCALARS]);
     }
 }
