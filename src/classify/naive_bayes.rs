@@ -93,9 +93,22 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
         Ok(self.events == Events::Multinomial || !self.scores.repeats(slot)?)
     }
 
-    /// Counts a text under its label.
+    /// Makes room to count on. Rounding up keeps every word that was seen.
+    #[cold]
+    fn halve(&mut self) {
+        let halve = |count: &mut u32| *count = count.div_ceil(2);
+        self.texts.iter_mut().for_each(halve);
+        self.counts.iter_mut().for_each(halve);
+        self.totals.iter_mut().for_each(halve);
+    }
+
+    /// Counts a text under its label. When a label's texts or words reach 2³², all counts are
+    /// halved, in time linear in the memory.
     pub fn learn(&mut self, text: impl AsRef<[u8]>, label: u32) -> Result<()> {
         let (label, labels) = (label as usize, self.texts.len());
+        if *self.texts.at(label)? == u32::MAX {
+            self.halve();
+        }
         let increment = |count: &mut u32| *count = count.saturating_add(1);
         increment(self.texts.at_mut(label)?);
         self.revision = self.revision.wrapping_add(1);
@@ -108,6 +121,9 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
             };
             (*self.hashes.at_mut(slot)?, self.words) = (hash, self.words + u32::from(!is_known));
             if self.counts_again(slot)? {
+                if *self.totals.at(label)? == u32::MAX {
+                    self.halve();
+                }
                 increment(self.counts.at_mut(slot * labels + label)?);
                 increment(self.totals.at_mut(label)?);
             }
@@ -131,7 +147,12 @@ impl<'a, T: Real> NaiveBayes<'a, T> {
                 for (score, (&count, &texts)) in
                     zip(&mut *self.scores.labels, zip(counts, &*self.texts))
                 {
-                    *score += (-plus(count.min(texts), 1) / plus(texts, 2)).ln_1p();
+                    // A share near 1 would round to it, after 2²⁴ texts.
+                    let without = texts.saturating_sub(count);
+                    *score += match count < without {
+                        true => (-plus(count, 1) / plus(texts, 2)).ln_1p(),
+                        false => (plus(without, 1) / plus(texts, 2)).ln(),
+                    };
                 }
             }
         }
@@ -209,5 +230,48 @@ impl Contents for NaiveBayes<'_> {
             .into_iter()
             .for_each(|array| array.fill(0));
         self.restore(&[0; SCALARS]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Makes it as if each text so far had been learned so many times.
+    fn repeat(learner: &mut NaiveBayes, times: u32) {
+        for array in [&mut *learner.texts, learner.totals, learner.counts] {
+            array.iter_mut().for_each(|count| *count *= times);
+        }
+    }
+
+    fn chance(learner: &mut NaiveBayes, text: &str) -> f32 {
+        learner.classify(text).and_then(|_| learner.log_probability(0)).unwrap().exp()
+    }
+
+    #[test]
+    fn a_word_in_every_one_of_a_billion_texts_tells_nothing() {
+        let mut memory = [0; NaiveBayes::<f32>::memory_words(2, 4)];
+        let mut learner = NaiveBayes::new(Events::Bernoulli, 2, 4, &mut memory).unwrap();
+        for (text, label) in
+            [("pump on", 0), ("pump", 0), ("pump on", 1), ("pump on", 1), ("pump", 1)]
+        {
+            learner.learn(text, label).unwrap();
+        }
+        repeat(&mut learner, 200_000_000);
+        assert!((chance(&mut learner, "pump on") - 1.0 / 3.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn shares_stay_right_when_counts_pass_32_bits() {
+        let mut memory = [0; NaiveBayes::<f32>::memory_words(2, 4)];
+        let mut learner = NaiveBayes::new(Events::Multinomial, 2, 4, &mut memory).unwrap();
+        learner.learn("on on off", 0).and_then(|()| learner.learn("on off off", 1)).unwrap();
+        repeat(&mut learner, u32::MAX / 3);
+        for _ in 0..1_000_000 {
+            learner.learn("on on off", 0).unwrap();
+        }
+        // A label's words are still in the same shares, and the million texts raise its prior.
+        let odds = 1.0 + 1e6 / f64::from(u32::MAX / 6);
+        assert!((f64::from(chance(&mut learner, "on off")) - odds / (1.0 + odds)).abs() < 1e-5);
     }
 }
