@@ -4,6 +4,7 @@ mod adaptive;
 mod brute_force;
 mod limits;
 mod live;
+mod old_age;
 mod random;
 mod reference;
 
