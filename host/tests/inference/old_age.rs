@@ -92,7 +92,7 @@ const BLANK: [[f64; 3]; 3] = [[0.9, 0.09, 0.01], [0.9, 0.02, 0.08], [0.9, 0.047,
 /// Reading 0 is the absence of very rare alarms.
 const QUIET: [[f64; 3]; 3] =
     [[1.0 - 2e-8, 1e-8, 1e-8], [1.0 - 1e-7, 7e-8, 3e-8], [1.0 - 5e-7, 1e-7, 4e-7]];
-const TICKS: u32 = 2_000_000;
+const TICKS: u32 = 500_000;
 /// Far below what 32 bits drift by over so many ticks, which is 0.001 to 0.1.
 const TOLERANCE: f64 = 1e-6;
 
@@ -127,7 +127,7 @@ fn a_two_slice_filter_follows_rare_hazards() {
 #[test]
 fn an_hmm_is_filtered_and_smoothed_through_rare_hazards() {
     for (hazard, sensor) in [(1e-6, BLANK), (1e-9, BLANK), (1e-7, QUIET)] {
-        let (plant, ticks) = (Plant::new(hazard, sensor), TICKS / 4);
+        let (plant, ticks) = (Plant::new(hazard, sensor), TICKS);
         let (model, truth) = (plant.hmm(), plant.truth(ticks, Some(0)));
         let mut small = [0; hmm::Filter::<f32>::memory_words(6)];
         let mut large = vec![0; Trellis::<f32>::memory_words(6, ticks as usize)];
@@ -166,6 +166,17 @@ fn an_hmm_is_right_after_a_hundred_million_ticks() {
         0.5 * (-alarms).exp() + failures * (sound - 0.5 * (-alarms).exp()) / (alarms - failures);
     assert_near(filter.probability(1).unwrap().into(), failed / (sound + failed), 1e-5, "belief");
     assert_near(filter.log_likelihood().into(), (sound + failed).ln(), 1e-5, "log likelihood");
+}
+
+#[test]
+fn a_long_quiet_sequence_has_its_small_log_probability() {
+    // The states soon forget each other, so only the rarity of the alarms needs care.
+    let model = Hmm::<2, 2>::new([0.5; 2], [[0.9, 0.1], [0.3, 0.7]], [[1.0, 1e-8]; 2]).unwrap();
+    let mut memory = vec![0; Trellis::<f32>::memory_words(2, TICKS as usize)];
+    let mut trellis = Trellis::new(model.view(), TICKS as usize, &mut memory).unwrap();
+    (0..TICKS).for_each(|_| trellis.push(0, 0).unwrap());
+    let log_probability = trellis.score(UNLIMITED).and_then(|_| trellis.log_probability());
+    assert_near(log_probability.unwrap().into(), -1e-8 * f64::from(TICKS), TOLERANCE, "no alarm");
 }
 
 #[test]

@@ -19,6 +19,8 @@ const SMALLEST_FLOAT: f32 = f32::from_bits(1);
 const MOST_PRIOR_CASES: f32 = (1 << 20) as f32;
 /// Far past any real count, yet no row of these can overflow.
 const LARGEST_COUNT: f32 = (1u64 << 60) as f32;
+/// Below this, a row forgets its rounding errors before they pass 10⁻⁴.
+const QUICK_RETENTION: f32 = 0.999;
 /// 2³² over the golden ratio. Its multiples spread evenly, whatever the period of the cases.
 const GOLDEN_STEP: u32 = 0x9e37_79b9;
 
@@ -117,11 +119,14 @@ impl<'a> Counts<'a> {
         self.revision = self.revision.wrapping_add(1);
         self.phase = self.phase.wrapping_add(GOLDEN_STEP);
         let (dither, loss) = (Dither::new(self.phase), 1.0 - self.retention);
+        let (is_quick, is_slow) = (self.retention < QUICK_RETENTION, self.retention < 1.0);
         for (variable, &state) in (0..).zip(case).filter(|reading| *reading.1 != MISSING) {
             let family = self.network.family(variable)?;
             if let Some(row) = self.row_of(&family, case)? {
                 let row = self.counts.at_mut(row..row + family.states)?;
-                if self.retention < 1.0 {
+                if is_quick {
+                    kernels::scale(row, self.retention);
+                } else if is_slow {
                     row.iter_mut().for_each(|count| dither.add(count, -loss * *count));
                 }
                 dither.add(row.at_mut(state as usize)?, 1.0);

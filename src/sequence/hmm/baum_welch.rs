@@ -107,7 +107,7 @@ impl<'a, T: Real> BaumWelch<'a, T> {
             reestimate(row, counts, (0, 1));
         }
         (0..states).for_each(|state| reestimate(own.emissions, emissions, (state, states)));
-        self.passes.survey.inspect(&HmmView::unchecked(self.sizes, self.numbers)?);
+        self.passes.inspect(&HmmView::unchecked(self.sizes, self.numbers)?)?;
         Ok(core::mem::take(&mut self.log_likelihood).get())
     }
 }

@@ -81,7 +81,7 @@ impl<'a, T: Real> Filter<'a, T> {
             survey: &self.survey,
             input,
             moves: self.model.moves_at(self.has_started.into()),
-            is_fine: self.survey.needs_fine(usize::MAX),
+            is_fine: self.survey.drifts,
             earlier,
         };
         let mut pace = Pace::new(self.mark, budget);

@@ -4,12 +4,11 @@ use core::iter::zip;
 
 use super::HmmView;
 use super::matrix::rows_of;
+use crate::error::At;
 use crate::fine::{Fine, RowSum};
 use crate::memory::{Arena, words_for};
-use crate::{Real, Result};
+use crate::{Real, Result, kernels};
 
-/// Over so many steps, `f32` drifts by less than 10⁻³ in any model.
-const SHORT_SEQUENCE: usize = 4096;
 /// A transition below 2 to this power is rare.
 const RARE_EXPONENT: i32 = -12;
 
@@ -25,8 +24,8 @@ pub struct Survey<'a> {
     excesses: &'a mut [i32],
     /// Whether the model has no tiny numbers, so that a weight of a safe size cannot underflow.
     pub zeros_are_true: bool,
-    /// Whether the rounding of plain floats would add up, step after step.
-    drifts: bool,
+    /// Whether the rounding of plain floats might add up, step after step.
+    pub drifts: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -64,11 +63,6 @@ impl<'a> Survey<'a> {
         self.drifts = drifts && size_of::<T>() == size_of::<f32>();
     }
 
-    /// Whether a sequence of so many steps must be followed in fine numbers.
-    pub fn needs_fine(&self, steps: usize) -> bool {
-        self.drifts && steps > SHORT_SEQUENCE
-    }
-
     /// `weight` times the probability `p` of a symbol in a state.
     #[inline]
     pub fn emit<T: Real>(&self, model: &HmmView<T>, state: usize, p: T, weight: Fine) -> Fine {
@@ -80,4 +74,37 @@ impl<'a> Survey<'a> {
             _ => weight,
         }
     }
+}
+
+/// Whether under each action, every state soon leads to one busy state, so that paths merge and
+/// their errors cancel. Rare transitions then do no harm, unless the symbols long rule out the
+/// common ones. `chances` is room for a number for each state. Takes time linear in the model.
+pub fn paths_merge<T: Real>(model: &HmmView<T>, chances: &mut [T]) -> Result<bool> {
+    const SWEEPS: usize = 4;
+    // A path is given up with this chance at each step that it stays where it is.
+    let (impatience, enough) = (T::power_of_two(-6), T::power_of_two(-8));
+    let states = chances.len().max(1);
+    for matrix in rows_of(model.transitions, states * states) {
+        chances.fill(T::ZERO);
+        rows_of(matrix, states).for_each(|row| kernels::add_scaled(chances, T::ONE, row));
+        let inflows = chances.iter().copied().enumerate();
+        let busiest = inflows.reduce(|a, b| if b.1 > a.1 { b } else { a }).map_or(0, |best| best.0);
+        chances.fill(T::ZERO);
+        *chances.at_mut(busiest)? = T::ONE;
+        for sweep in 0..SWEEPS {
+            let order =
+                (0..states).map(|turn| if sweep % 2 == 0 { turn } else { states - 1 - turn });
+            for state in order.filter(|&state| state != busiest) {
+                let row = matrix.at(state * states..)?;
+                *chances.at_mut(state)? = T::ZERO;
+                let onward =
+                    zip(row, &*chances).fold(T::ZERO, |sum, (&p, &chance)| sum + p * chance);
+                *chances.at_mut(state)? = onward / (T::ONE - *row.at(state)? + impatience);
+            }
+        }
+        if chances.iter().any(|&chance| chance < enough) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

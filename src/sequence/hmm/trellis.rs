@@ -130,7 +130,7 @@ impl<'a, T: Real> Trellis<'a, T> {
                 input: *self.passes.steps().at(position)?,
                 survey: &self.passes.survey,
                 moves: model.moves_at(position),
-                is_fine: self.passes.survey.needs_fine(length),
+                is_fine: self.passes.needs_fine(),
                 earlier: Some(Self::pointers(self.passes.cells, states, position)?),
             };
             self.column.step(step, pace)?;

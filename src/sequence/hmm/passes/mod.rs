@@ -10,7 +10,7 @@ mod plain;
 use super::HmmView;
 use super::counts::Counts;
 use super::recursion::Recursion;
-use super::survey::Survey;
+use super::survey::{Survey, paths_merge};
 use crate::error::{At, require};
 use crate::fine::{Packed, RowSum};
 use crate::memory::{Arena, words_for};
@@ -20,6 +20,10 @@ use crate::{Error, Real, Result, Word};
 
 /// The steps whose transitions are counted together.
 const BLOCK: usize = 8;
+/// Over so many steps, `f32` drifts by less than 10⁻³ in any model.
+const SHORT_SEQUENCE: usize = 1 << 12;
+/// So many are left to `f32` in a model whose [`paths_merge`], as most trained ones do.
+const LONG_SEQUENCE: usize = 1 << 20;
 
 /// One sequence, and the room to work on it.
 #[derive(Debug)]
@@ -35,6 +39,8 @@ pub struct Passes<'a, T> {
     /// The table, then β, then a block's worth of β times the emissions and the scale.
     pub cells: &'a mut [Word],
     pub survey: Survey<'a>,
+    /// The most steps that plain floats may follow.
+    most_plain: usize,
     is_fine: bool,
     /// The positions that each pass has finished.
     forward_done: usize,
@@ -90,7 +96,7 @@ impl<'a, T: Real> Passes<'a, T> {
     }
 
     pub fn new(model: &HmmView<T>, capacity: usize, arena: &mut Arena<'a>) -> Result<Self> {
-        Ok(Self {
+        let mut passes = Self {
             steps: arena.take_as_found(capacity)?,
             length: 0,
             actions: model.actions.max(1),
@@ -98,6 +104,7 @@ impl<'a, T: Real> Passes<'a, T> {
             scales: arena.take_as_found(capacity)?,
             cells: arena.take_as_found(Self::cell_words(model.start.len(), capacity))?,
             survey: Survey::new(model, arena)?,
+            most_plain: 0,
             is_fine: false,
             forward_done: 0,
             backward_done: 0,
@@ -105,7 +112,29 @@ impl<'a, T: Real> Passes<'a, T> {
             recursion: Recursion::NEW,
             plain_sum: (T::ZERO, true),
             row_sum: RowSum::ZERO,
-        })
+        };
+        passes.limit_plain(model).map(|()| passes)
+    }
+
+    /// Takes note of a change to the model.
+    pub fn inspect(&mut self, model: &HmmView<T>) -> Result<()> {
+        self.survey.inspect(model);
+        self.limit_plain(model)
+    }
+
+    fn limit_plain(&mut self, model: &HmmView<T>) -> Result<()> {
+        let room = Arena::new(self.cells).take_as_found(model.start.len())?;
+        self.most_plain = match self.survey.drifts && self.steps.len() > SHORT_SEQUENCE {
+            false => usize::MAX,
+            true if paths_merge(model, room)? => LONG_SEQUENCE,
+            true => SHORT_SEQUENCE,
+        };
+        Ok(())
+    }
+
+    /// Whether plain floats might drift over this sequence.
+    pub fn needs_fine(&self) -> bool {
+        self.length > self.most_plain
     }
 
     pub fn steps(&self) -> &[[u32; 2]] {
@@ -131,7 +160,7 @@ impl<'a, T: Real> Passes<'a, T> {
 
     /// Goes back to before both passes.
     pub fn restart(&mut self) {
-        self.restart_as(self.survey.needs_fine(self.length));
+        self.restart_as(self.needs_fine());
     }
 
     fn restart_as(&mut self, is_fine: bool) {
@@ -143,6 +172,11 @@ impl<'a, T: Real> Passes<'a, T> {
     pub fn forward(&mut self, model: &HmmView<T>, pace: &mut Pace) -> Flow {
         if !self.is_fine && self.forward_done < self.length {
             self.forward_plain(model, pace)?;
+            // Where the symbols are no surprise, drift would swamp their log probability.
+            let is_quiet = self.recursion.halvings.unsigned_abs() < self.length as u64 / 256;
+            if is_quiet && self.survey.drifts && self.length > SHORT_SEQUENCE {
+                self.restart_as(true);
+            }
         }
         if self.is_fine { self.forward_fine(model, pace) } else { Ok(()) }
     }

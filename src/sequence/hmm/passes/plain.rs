@@ -281,10 +281,22 @@ fn count_transitions<T: Real>(
     states: usize,
     part: Range<usize>,
 ) -> Result<()> {
+    let factors = |from: usize| {
+        alphas.chunks_exact(states.max(1)).filter_map(move |alpha| alpha.get(from).copied())
+    };
+    if IS_DESKTOP && part.len() == matrix.len() {
+        for (from, row) in matrix.chunks_exact_mut(states.max(1)).enumerate() {
+            add_rows(row, 0..states, factors(from), messages);
+        }
+        return Ok(());
+    }
     for (from, columns) in pieces(part, states) {
-        let factors =
-            alphas.chunks_exact(states.max(1)).filter_map(|alpha| alpha.get(from).copied());
-        add_rows(matrix.at_mut(from * states..)?.at_mut(..states)?, columns, factors, messages);
+        add_rows(
+            matrix.at_mut(from * states..)?.at_mut(..states)?,
+            columns,
+            factors(from),
+            messages,
+        );
     }
     Ok(())
 }
