@@ -33,7 +33,7 @@ test:
 
 lint:
 	cargo fmt --all --check
-	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/header,surmise-fuzz/targets -- -D warnings
+	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/embedded-storage,surmise/header,surmise-fuzz/targets -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc -q --no-deps -p surmise -p surmise-host
 	scripts/header.sh --check
 	scripts/python.sh -m ruff check benches

@@ -73,7 +73,7 @@
 #define SURMISE_CALLBACK_FAILED (-22)
 /** Error: the snapshot is damaged. */
 #define SURMISE_DAMAGED_SNAPSHOT (-23)
-/** Error: the object changed while it was being saved. */
+/** Error: the object was replaced while it was being saved. */
 #define SURMISE_SAVE_INTERRUPTED (-24)
 /** Error: learning has diverged. */
 #define SURMISE_DIVERGED (-25)
@@ -91,6 +91,8 @@
 #define SURMISE_OUT_OF_ORDER (-31)
 /** Error: a refused init has overwritten this handle's memory. */
 #define SURMISE_DEAD_HANDLE (-32)
+/** Error: the snapshot does not read back as it was written. */
+#define SURMISE_WORN_MEDIUM (-33)
 
 /** The defaults for surmise_counts_options. */
 #define SURMISE_COUNTS_OPTIONS_INIT { sizeof(surmise_counts_options), 0u, 10.0f, 1.0f }
@@ -108,7 +110,10 @@
 #define SURMISE_TERMINAL UINT32_MAX
 
 /** The defaults for surmise_fallback. Set its action. */
-#define SURMISE_FALLBACK_INIT { sizeof(surmise_fallback), UINT32_MAX, 0u, 0.0f }
+#define SURMISE_FALLBACK_INIT { sizeof(surmise_fallback), UINT32_MAX, 20u, 0.0f }
+
+/** As a highest reward, or negated as a lowest, it sets no limit. */
+#define SURMISE_ANY_REWARD 3.40282347e+38f
 
 /** The target of an E³ agent that has none. */
 #define SURMISE_NO_TARGET 3.40282347e+38f
@@ -122,22 +127,24 @@
 
 /** The defaults for surmise_model_options. */
 #define SURMISE_MODEL_OPTIONS_INIT \
-    { sizeof(surmise_model_options), 0.95f, 0.0f, 1.0f, 0u, 0.1f, 0u }
+    { sizeof(surmise_model_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 0.1f, 0u }
 
-/** The memory for surmise_model_init. */
-#define SURMISE_MODEL_MEMORY_WORDS(states, actions, successors)                   \
-    (40u + SURMISE_WORDS_FOR_4((size_t)(states) * (actions)) +                    \
-     SURMISE_WORDS_FOR_4((size_t)(states) * (actions) * ((successors) + 1u)) +    \
-     SURMISE_WORDS_FOR_4((states) + 1u) + SURMISE_WORDS_FOR_4((states) + 2u))
+/** The memory for surmise_model_init. The last term is for the masks that each state has had. */
+#define SURMISE_MODEL_MEMORY_WORDS(states, actions, successors)                        \
+    (64u + ((size_t)(states) + 2u) +                                                   \
+     SURMISE_WORDS_FOR_4(((size_t)(states) * (actions) + 1u) * ((successors) + 3u)) +  \
+     SURMISE_WORDS_FOR_4(((size_t)(states) + 1u) *                                     \
+                         (6u + ((actions) > 4) + ((actions) > 8) + ((actions) > 10) + 3u * ((actions) > 16))))
 
 /** The defaults for surmise_e3_options. */
-#define SURMISE_E3_OPTIONS_INIT \
-    { sizeof(surmise_e3_options), 0.95f, 0.0f, 1.0f, 0u, 8u, 0u, 0u, SURMISE_NO_TARGET, 0.01f }
+#define SURMISE_E3_OPTIONS_INIT                                                                 \
+    { sizeof(surmise_e3_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 8u, 0u, 0u, \
+      SURMISE_NO_TARGET, 0.01f }
 
 /** The memory for surmise_e3_init, and what a mixing time adds to it. */
 #define SURMISE_E3_MEMORY_WORDS(states, actions, successors) \
-    (SURMISE_MODEL_MEMORY_WORDS(states, actions, successors) + ((size_t)(states) + 2u) / 2u)
-#define SURMISE_E3_MIXING_WORDS(states) (2u * ((size_t)(states) + 2u))
+    (SURMISE_MODEL_MEMORY_WORDS(states, actions, successors) + SURMISE_WORDS_FOR_4((states) + 2u))
+#define SURMISE_E3_MIXING_WORDS(states) (3u * ((size_t)(states) + 2u))
 
 /** The defaults for surmise_phased_options. */
 #define SURMISE_PHASED_OPTIONS_INIT \
@@ -374,7 +381,7 @@
 
 
 /**
- * 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit. The default.
+ * 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit; a discount of 1 counts as 0.99. The default.
  */
 #define SURMISE_RATE_RESCALED_LINEAR 0
 
@@ -599,7 +606,8 @@ typedef struct surmise_medium {
    */
   uint32_t slot_bytes;
   /**
-   * The bytes in one read or write, except the last: a multiple of 4. Default: 64.
+   * The most bytes in one read or write: a multiple of 4, and of the flash's program unit.
+   * Default: 64.
    */
   uint32_t chunk_bytes;
   /**
@@ -607,11 +615,13 @@ typedef struct surmise_medium {
    */
   void *user;
   /**
-   * Reads part of a slot. What was never written, or cannot be recovered, may read as anything.
+   * Reads part of a slot. What was never written may read as anything. What a power cut tore may
+   * also fail.
    */
   surmise_status (*read)(void *user, uint32_t slot, size_t offset, void *bytes, size_t count);
   /**
-   * Writes part of a slot. A save writes in order from offset 0, which is the moment to erase.
+   * Writes a whole chunk, or what is left of the slot. A save writes each byte once, in order
+   * from offset 0, which is the moment to erase.
    */
   surmise_status (*write)(void *user, uint32_t slot, size_t offset, const void *bytes, size_t count);
 } surmise_medium;
@@ -651,11 +661,11 @@ typedef struct surmise_e3_options {
    */
   float discount;
   /**
-   * A lower reward is refused. Default: 0.
+   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
    */
   float lowest_reward;
   /**
-   * A higher reward is refused. Default: 1.
+   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
    */
   float highest_reward;
   /**
@@ -733,11 +743,12 @@ typedef struct surmise_fallback {
    */
   uint32_t action;
   /**
-   * The agent's choice must have been tried this often. Default: 0.
+   * Another action must have been tried this often. Default: 20.
    */
   uint32_t min_visits;
   /**
-   * If positive, the agent's choice must be worth this much more. Default: 0.
+   * It must be worth more, and by at least this much. With this and `min_visits` both 0, the
+   * agent acts freely. Default: 0.
    */
   float margin;
 } surmise_fallback;
@@ -833,11 +844,11 @@ typedef struct surmise_model_options {
    */
   float discount;
   /**
-   * A lower reward is refused. Default: 0.
+   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
    */
   float lowest_reward;
   /**
-   * A higher reward is refused. Default: 1.
+   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
    */
   float highest_reward;
   /**
@@ -1389,9 +1400,12 @@ surmise_status surmise_names_find(const void *image,
 /**
  * Reads both slots, to find which is newer. Takes SURMISE_STORE_MEMORY_WORDS of memory.
  *
- * An object's `save` then writes one chunk a call over the older slot, and returns
- * SURMISE_PENDING until the last. If the object changes in between, the next call returns
- * SURMISE_SAVE_INTERRUPTED. After any error, the call after it starts that slot again.
+ * An object's `save` then writes one chunk a call over the older slot, reads each back, and
+ * returns SURMISE_PENDING until the last. The object may go on learning in between. A slot that
+ * does not read back is SURMISE_WORN_MEDIUM, and the other is kept. An object that is loaded,
+ * warm-started or given other rewards in between is SURMISE_SAVE_INTERRUPTED. After an error, the
+ * next call starts that slot again; from the third in a row, only after a rest of up to 65,536
+ * calls, which return SURMISE_PENDING.
  *
  * An object's `load` takes the newer of the snapshots that are whole and fit it, or returns
  * SURMISE_NOT_FOUND if nothing was ever saved. It checks every word before it writes any. Only
@@ -1473,7 +1487,20 @@ surmise_status surmise_e3_init(uint32_t states,
                                struct surmise_e3 **agent);
 
 /**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+ * Changes the tries of each allowed action after which a state is known.
+ */
+surmise_status surmise_e3_set_known(struct surmise_e3 *agent, uint32_t known);
+
+/**
+ * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved,
+ * and actions that fall below `known` are tried again. Give many times `known` for each action,
+ * or 0 to remember all that the counts can hold.
+ */
+surmise_status surmise_e3_set_forgetting(struct surmise_e3 *agent, uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+ * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
  */
 surmise_status surmise_e3_act(struct surmise_e3 *agent,
                               uint32_t state,
@@ -1481,8 +1508,7 @@ surmise_status surmise_e3_act(struct surmise_e3 *agent,
                               struct surmise_decision *decision);
 
 /**
- * Like surmise_e3_act, but keeps to the existing controller's action until another has enough
- * evidence.
+ * Keeps to the existing controller's action until another has enough evidence of being better.
  */
 surmise_status surmise_e3_act_or_defer(struct surmise_e3 *agent,
                                        uint32_t state,
@@ -1492,7 +1518,7 @@ surmise_status surmise_e3_act_or_defer(struct surmise_e3 *agent,
 
 /**
  * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
- * ignored if that is SURMISE_TERMINAL. A reward outside the stated range is
+ * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
  * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
  */
 surmise_status surmise_e3_observe(struct surmise_e3 *agent,
@@ -1520,16 +1546,16 @@ surmise_status surmise_e3_visits(const struct surmise_e3 *agent,
 
 /**
  * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
- * learned of it. Each probability is rounded to a count, so give enough `visits` for the rare
- * next states.
+ * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+ * successors, or a chance below 10⁻⁶ decides.
  */
 surmise_status surmise_e3_warm_start(struct surmise_e3 *agent,
                                      const struct surmise_mdp *solved,
                                      uint32_t visits);
 
 /**
- * If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
- * then does not change, so a save can span many ticks.
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
  */
 surmise_status surmise_e3_freeze(struct surmise_e3 *agent, uint32_t frozen);
 
@@ -1566,6 +1592,11 @@ surmise_status surmise_linear_init(uint32_t features,
                                    struct surmise_linear **agent);
 
 /**
+ * Changes the chance of a random action.
+ */
+surmise_status surmise_linear_set_epsilon(struct surmise_linear *agent, float epsilon);
+
+/**
  * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
  */
 surmise_status surmise_linear_act(struct surmise_linear *agent,
@@ -1574,8 +1605,7 @@ surmise_status surmise_linear_act(struct surmise_linear *agent,
                                   struct surmise_decision *decision);
 
 /**
- * Like surmise_linear_act, but keeps to the existing controller's action until another has enough
- * evidence.
+ * Keeps to the existing controller's action until another has enough evidence of being better.
  */
 surmise_status surmise_linear_act_or_defer(struct surmise_linear *agent,
                                            const struct surmise_features *state,
@@ -1626,8 +1656,8 @@ surmise_status surmise_linear_warm_start(struct surmise_linear *agent,
                                          float value);
 
 /**
- * If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
- * then does not change, so a save can span many ticks.
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
  */
 surmise_status surmise_linear_freeze(struct surmise_linear *agent, uint32_t frozen);
 
@@ -1666,28 +1696,40 @@ surmise_status surmise_model_init(uint32_t states,
                                   struct surmise_model **agent);
 
 /**
- * Assumes that a pair earns the most until it has been tried `known` times, and then adds
- * bonus/√visits to its reward, in units of the range of rewards. R-max has no bonus; MBIE-EB has
- * `known` 1. Planning starts again, from the same counts.
+ * Assumes that a pair earns the most until it has been tried `known` times, and then adds a bonus
+ * for retrying it, which follows the rewards and the noise that have been seen. `known` 1 and
+ * `bonus` 0.1 are MBIE-EB, and need no tuning. R-max has no bonus. It may be called at any time.
  */
 surmise_status surmise_model_use_optimism(struct surmise_model *agent, uint32_t known, float bonus);
 
 /**
- * Assumes that an untried pair earns the least, as suits logged data. Planning starts again, from
- * the same counts.
+ * Assumes that an untried pair earns the least, as suits logged data.
  */
 surmise_status surmise_model_use_caution(struct surmise_model *agent);
 
 /**
  * Starts planning again for another reward function: a reward for each pair, state by state, which
  * is read in place and must not change. A `count` of 0 goes back to the observed rewards.
+ * If the agent has learned anything, call surmise_model_run before it acts.
  */
 surmise_status surmise_model_set_rewards(struct surmise_model *agent,
                                          const float *rewards,
                                          size_t count);
 
 /**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+ * Changes the chance of a random action, while the agent is cautious.
+ */
+surmise_status surmise_model_set_epsilon(struct surmise_model *agent, float epsilon);
+
+/**
+ * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved.
+ * Give at least two for each action, or 0 to remember all that the counts can hold.
+ */
+surmise_status surmise_model_set_forgetting(struct surmise_model *agent, uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+ * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
  */
 surmise_status surmise_model_act(struct surmise_model *agent,
                                  uint32_t state,
@@ -1695,8 +1737,7 @@ surmise_status surmise_model_act(struct surmise_model *agent,
                                  struct surmise_decision *decision);
 
 /**
- * Like surmise_model_act, but keeps to the existing controller's action until another has enough
- * evidence.
+ * Keeps to the existing controller's action until another has enough evidence of being better.
  */
 surmise_status surmise_model_act_or_defer(struct surmise_model *agent,
                                           uint32_t state,
@@ -1706,7 +1747,7 @@ surmise_status surmise_model_act_or_defer(struct surmise_model *agent,
 
 /**
  * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
- * ignored if that is SURMISE_TERMINAL. A reward outside the stated range is
+ * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
  * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
  */
 surmise_status surmise_model_observe(struct surmise_model *agent,
@@ -1734,16 +1775,16 @@ surmise_status surmise_model_visits(const struct surmise_model *agent,
 
 /**
  * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
- * learned of it. Each probability is rounded to a count, so give enough `visits` for the rare
- * next states.
+ * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+ * successors, or a chance below 10⁻⁶ decides.
  */
 surmise_status surmise_model_warm_start(struct surmise_model *agent,
                                         const struct surmise_mdp *solved,
                                         uint32_t visits);
 
 /**
- * If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
- * then does not change, so a save can span many ticks.
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
  */
 surmise_status surmise_model_freeze(struct surmise_model *agent, uint32_t frozen);
 
@@ -1834,6 +1875,11 @@ surmise_status surmise_q_init(uint32_t states,
 surmise_status surmise_q_set_rate(struct surmise_q *agent, uint32_t kind, float parameter);
 
 /**
+ * Explores ε-greedily from now on, with this chance of a random action.
+ */
+surmise_status surmise_q_set_epsilon(struct surmise_q *agent, float epsilon);
+
+/**
  * Explores by drawing actions in proportion to exp(value / temperature), in place of ε-greedy.
  */
 surmise_status surmise_q_set_softmax(struct surmise_q *agent, float temperature);
@@ -1856,8 +1902,7 @@ surmise_status surmise_q_act(struct surmise_q *agent,
                              struct surmise_decision *decision);
 
 /**
- * Like surmise_q_act, but keeps to the existing controller's action until another has enough
- * evidence.
+ * Keeps to the existing controller's action until another has enough evidence of being better.
  */
 surmise_status surmise_q_act_or_defer(struct surmise_q *agent,
                                       uint32_t state,
@@ -1901,8 +1946,8 @@ surmise_status surmise_q_warm_start(struct surmise_q *agent,
                                     uint32_t visits);
 
 /**
- * If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
- * then does not change, so a save can span many ticks.
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
  */
 surmise_status surmise_q_freeze(struct surmise_q *agent, uint32_t frozen);
 

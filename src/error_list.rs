@@ -24,7 +24,7 @@ errors! {
     NoAction = -21, SURMISE_NO_ACTION, "no action is available";
     CallbackFailed = -22, SURMISE_CALLBACK_FAILED, "a callback failed";
     DamagedSnapshot = -23, SURMISE_DAMAGED_SNAPSHOT, "the snapshot is damaged";
-    SaveInterrupted = -24, SURMISE_SAVE_INTERRUPTED, "the object changed while it was being saved";
+    SaveInterrupted = -24, SURMISE_SAVE_INTERRUPTED, "the object was replaced while it was being saved";
     Diverged = -25, SURMISE_DIVERGED, "learning has diverged";
     Unbounded = -26, SURMISE_UNBOUNDED, "the optimal value is unbounded";
     Multichain = -27, SURMISE_MULTICHAIN, "the average reward differs between states";
@@ -33,4 +33,5 @@ errors! {
     Unsupported = -30, SURMISE_UNSUPPORTED, "the method does not apply to this model";
     OutOfOrder = -31, SURMISE_OUT_OF_ORDER, "entries or calls are out of order";
     DeadHandle = -32, SURMISE_DEAD_HANDLE, "a refused init has overwritten this handle's memory";
+    WornMedium = -33, SURMISE_WORN_MEDIUM, "the snapshot does not read back as it was written";
 }

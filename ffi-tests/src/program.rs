@@ -18,6 +18,7 @@ pub struct Program {
     folder: PathBuf,
     sources: Vec<PathBuf>,
     flags: Vec<String>,
+    uses_doubles: bool,
 }
 
 impl Program {
@@ -28,7 +29,7 @@ impl Program {
             fs::remove_dir_all(&folder).unwrap();
         }
         fs::create_dir_all(&folder).unwrap();
-        Self { name: name.to_owned(), folder, sources: Vec::new(), flags: Vec::new() }
+        Self { name: name.to_owned(), folder, sources: Vec::new(), flags: Vec::new(), uses_doubles: false }
     }
 
     /// Its own folder, which is on the include path.
@@ -46,6 +47,11 @@ impl Program {
     pub fn flag(mut self, flag: impl Into<String>) -> Self {
         self.flags.push(flag.into());
         self
+    }
+
+    /// Says that the test's own arithmetic is in doubles, so its symbols say nothing of the library.
+    pub fn using_doubles(self) -> Self {
+        Self { uses_doubles: true, ..self }
     }
 
     /// Writes a file that the sources can include.
@@ -109,7 +115,7 @@ impl Program {
         let mut results = Results::new(&self.name);
         for &board in boards.iter().filter(|board| board.is_selected()) {
             let program = self.build(board);
-            if board != Board::Host {
+            if board != Board::Host && !self.uses_doubles {
                 let faults = symbols::faults(board, &program);
                 let culprits = || symbols::culprits(board, board.library());
                 assert!(

@@ -32,21 +32,26 @@
 //! ```
 
 mod agent;
-mod counts;
+mod choice;
+mod counting;
 mod e3;
+mod habits;
 mod linear;
 mod model_based;
+mod optimism;
 mod phased;
 mod q_learning;
 mod q_table;
-mod replanner;
 mod tiles;
 
-pub use agent::{Agent, Fallback, TERMINAL};
+pub use agent::{Agent, TERMINAL};
+#[cfg(feature = "ffi")]
+pub(crate) use choice::DEFAULT_MIN_VISITS;
+pub use choice::Fallback;
+pub use counting::ModelSettings;
 pub use e3::{E3, E3Settings};
 pub use linear::{Features, Linear, LinearSettings, Target};
 pub use model_based::{ModelBased, Outlook};
 pub use phased::{PhasedQ, PhasedSettings};
 pub use q_learning::{QLearning, QSettings, Rate};
-pub use replanner::ModelSettings;
 pub use tiles::{Axis, tile_code};

@@ -1,17 +1,24 @@
 //! Indirect learning (Kearns and Singh 1999): count transitions, and plan on the frequencies.
 //!
 //! The same counts serve a cautious agent, R-max (Brafman and Tennenholtz 2002) and MBIE-EB
-//! (Strehl and Littman 2008), and any reward function.
+//! (Strehl and Littman 2008), and any reward function. A state has two values: the best estimate
+//! of its return, and what the agent's outlook makes of it.
 
-use super::agent::{Agent, Best, sealed::Sealed};
-use super::counts::{Counts, Pair};
-use super::replanner::{ModelSettings, Replanner, Rewards, Valuation};
-use crate::decision::Mask;
+use super::agent::{Agent, sealed::Sealed};
+use super::choice::{Choice, Fallback};
+use super::counting::{
+    ESTIMATE, Fit, ModelSettings, Pair, Replanner, Rewards, Valuation, most_known,
+};
+use super::habits::respread;
+use super::optimism::{Experience, Optimism};
 use crate::error::{At, require};
 use crate::image::checksum;
 use crate::mdp::Solver;
-use crate::snapshot::{Contents, Identity, Kind, Scalars, Snapshot};
+use crate::snapshot::{Contents, Identity, Kind, Scalars, Snapshot, Spread};
 use crate::{Decision, Error, Progress, Real, Reason, Result, Word};
+
+/// The second of a state's values.
+const OUTLOOK: usize = 1;
 
 /// What to assume where the counts are silent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,76 +34,80 @@ pub enum Outlook<T = f32> {
     Optimistic {
         /// The tries after which a pair is known.
         known: u32,
-        /// Adds bonus/√n to a pair's reward, in units of the range of rewards.
+        /// Scales a bonus for retrying, which follows the rewards and the noise that have been seen.
         bonus: T,
     },
 }
 
-/// An outlook, worked out for one range of rewards.
+impl<T: Real> Outlook<T> {
+    /// MBIE-EB with a bonus of 0.1, which needs no tuning.
+    pub fn standard() -> Self {
+        Self::Optimistic { known: 1, bonus: T::from_f32(0.1) }
+    }
+
+    /// A cautious agent has the tries and bonus of one that has no optimism left.
+    fn known_and_bonus(self) -> (u32, T) {
+        match self {
+            Self::Cautious => (1, T::ZERO),
+            Self::Optimistic { known, bonus } => (known, bonus),
+        }
+    }
+}
+
+/// A reward for each pair, in place of the observed means.
 #[derive(Clone, Copy, Debug)]
-struct Rule<'a, T> {
-    outlook: Outlook<T>,
-    /// A reward for each pair, in place of the observed means.
-    rewards: Option<&'a [T]>,
+struct Table<'a, T> {
+    rewards: &'a [T],
     range: Rewards<T>,
+    hash: u32,
+}
+
+/// An outlook, worked out for what has been seen so far.
+struct Rule<'a, T> {
+    rewards: Option<&'a [T]>,
     discount: T,
-    known: u32,
-    bonus: T,
-    unknown: T,
+    worst: T,
+    scale: T,
+    /// With the tries after which a pair is known.
+    optimism: Option<(u32, Optimism<T>)>,
 }
 
-impl<T: Real> Rule<'_, T> {
+impl<T: Real> Valuation<T, 2> for Rule<'_, T> {
+    const UNITS: u32 = 1;
+
+    fn unknown(&self) -> [T; 2] {
+        [self.worst, self.optimism.map_or(self.worst, |(_, optimism)| optimism.untried)]
+    }
+
+    fn solved(&self, value: T) -> [T; 2] {
+        [value; 2]
+    }
+
+    fn floor(&self) -> [T; 2] {
+        [self.worst; 2]
+    }
+
+    fn scale(&self) -> [T; 2] {
+        [self.scale; 2]
+    }
+
+    fn elsewhere(&self) -> [T; 2] {
+        [T::ONE, if self.optimism.is_some() { -T::ONE } else { T::ONE }]
+    }
+
     #[inline(always)]
-    fn value(&self, pair: Pair<T>, values: &[[T; 1]]) -> Result<T> {
-        if pair.visits < self.known {
-            return Ok(self.unknown);
+    fn pair(&self, pair: &Pair<T>, [future, hoped]: [T; 2]) -> Result<[T; 2]> {
+        if pair.visits() == 0 {
+            return Ok(self.unknown());
         }
-        let mut reward =
-            self.rewards.map_or(Ok(&pair.reward), |table| table.at(pair.index)).copied()?;
-        if self.bonus > T::ZERO {
-            reward += self.bonus / T::from_u32(pair.visits).sqrt();
-        }
-        let [future] = pair.expect(values)?;
-        Ok(reward + self.discount * future)
-    }
-
-    fn best(
-        &self,
-        counts: &Counts<T>,
-        values: &[[T; 1]],
-        state: u32,
-        allowed: Mask,
-    ) -> Result<Best<T>> {
-        let mut best = Best::NONE;
-        for action in allowed.iter() {
-            let pair = counts.pair(state, action)?;
-            best.offer(action, self.value(pair, values)?, pair.visits);
-        }
-        require(best.value.is_finite(), Error::NotFinite).map(|()| best)
-    }
-}
-
-impl<T: Real> Valuation<T, 1> for Rule<'_, T> {
-    fn unknown(&self) -> [T; 1] {
-        [self.unknown]
-    }
-
-    fn scale(&self) -> [T; 1] {
-        [self.range.magnitude()]
-    }
-
-    fn is_optimistic(&self) -> bool {
-        self.outlook != Outlook::Cautious
-    }
-
-    fn back_up(
-        &self,
-        counts: &Counts<T>,
-        values: &[[T; 1]],
-        state: u32,
-        allowed: Mask,
-    ) -> Result<[T; 1]> {
-        self.best(counts, values, state, allowed).map(|best| [best.value])
+        let reward = *self.rewards.map_or(Ok(&pair.reward), |table| table.at(pair.index))?;
+        let estimate = reward + self.discount * future;
+        let outlook = match &self.optimism {
+            None => estimate,
+            Some((known, optimism)) if pair.visits() < *known => optimism.untried,
+            Some((_, optimism)) => optimism.raise(reward + self.discount * hoped, pair.visits()),
+        };
+        Ok([estimate, outlook])
     }
 }
 
@@ -104,76 +115,109 @@ impl<T: Real> Valuation<T, 1> for Rule<'_, T> {
 /// 2²⁰, or with more than 4,095 states, below 2³² divided by their number.
 #[derive(Debug)]
 pub struct ModelBased<'a, T = f32> {
-    planner: Replanner<'a, T, 1>,
-    rule: Rule<'a, T>,
+    planner: Replanner<'a, T, 2>,
+    outlook: Outlook<T>,
+    table: Option<Table<'a, T>>,
 }
 
 impl<'a, T: Real> ModelBased<'a, T> {
     /// The memory needed.
     pub const fn memory_words(states: usize, actions: usize, successors: usize) -> usize {
-        Replanner::<T, 1>::memory_words(states, actions, successors)
+        Replanner::<T, 2>::memory_words(states, actions, successors)
     }
 
     /// A cautious agent. A backup of one state costs actions × (successors + 1) work units.
     pub fn new(settings: &ModelSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
-        let (planner, _) = Replanner::new(settings, memory, 0)?;
-        let rule = Rule {
-            outlook: Outlook::Cautious,
-            rewards: None,
-            range: planner.rewards,
-            discount: settings.discount,
-            known: 1,
-            bonus: T::ZERO,
-            unknown: T::ZERO,
-        };
-        let mut agent = Self { planner, rule };
-        agent.set_outlook(Outlook::Cautious).map(|()| agent)
+        let planner = Replanner::new::<Rule<T>>(settings, 0, memory)?;
+        Ok(Self { planner, outlook: Outlook::Cautious, table: None })
     }
 
-    /// Changes the outlook, and starts planning again from the same counts.
+    /// Changes how the agent explores, at any time. Its estimates stay as they are.
     pub fn set_outlook(&mut self, outlook: Outlook<T>) -> Result<()> {
-        let (range, horizon) = (self.rule.range, self.planner.horizon);
-        (self.rule.known, self.rule.bonus, self.rule.unknown) = match outlook {
-            Outlook::Cautious => (1, T::ZERO, range.worst(horizon)),
-            Outlook::Optimistic { known, bonus } => {
-                require(
-                    (1..=self.planner.counts.most_known()).contains(&known),
-                    Error::BadArgument,
-                )?;
-                require(bonus >= T::ZERO && bonus <= T::from_u32(1000), Error::BadArgument)?;
-                (known, bonus * (range.highest - range.lowest), range.best(horizon))
-            }
-        };
-        self.rule.outlook = outlook;
-        self.planner.restart([self.rule.unknown]);
+        let (known, bonus) = outlook.known_and_bonus();
+        require(
+            (1..=most_known(self.planner.counts.states)?).contains(&known),
+            Error::BadArgument,
+        )?;
+        require(bonus >= T::ZERO && bonus <= T::from_u32(1000), Error::BadArgument)?;
+        self.outlook = outlook;
+        self.planner.unsettle();
         Ok(())
     }
 
+    /// Changes the chance of a random action, for a cautious agent.
+    pub fn set_epsilon(&mut self, epsilon: T) -> Result<()> {
+        self.planner.habits.set_epsilon(epsilon)
+    }
+
+    /// Follows a plant that drifts: whenever a state has had so many visits, its counts are halved.
+    /// Give at least two for each action, or 0 to remember all that the counts can hold.
+    pub fn set_forgetting(&mut self, visits: u32) -> Result<()> {
+        self.planner.set_memory(visits)
+    }
+
     /// Starts planning again for another reward function: a reward for each pair, state by state.
-    /// `None` goes back to the observed rewards, which are counted all along.
+    /// `None` goes back to the observed rewards, which are counted all along. If the agent has
+    /// learned anything, `act` gives [`Error::NotReady`] until [`run`](Self::run), or the ticks
+    /// themselves, have made the new plan.
     pub fn set_rewards(&mut self, rewards: Option<&'a [T]>) -> Result<()> {
-        let mut range = self.planner.rewards;
-        if let Some(table) = rewards {
-            let pairs = self.planner.counts.states as usize * self.planner.counts.actions as usize;
-            require(table.len() == pairs, Error::BadArgument)?;
-            require(table.iter().all(|reward| reward.is_finite()), Error::NotFinite)?;
-            range = Rewards::new(
-                table.iter().fold(T::INFINITY, |lowest, &reward| lowest.smaller(reward)),
-                table.iter().fold(T::NEG_INFINITY, |highest, &reward| highest.larger(reward)),
-            )?;
-        }
-        (self.rule.rewards, self.rule.range) = (rewards, range);
-        self.set_outlook(self.rule.outlook)
+        let table = rewards.map(|rewards| {
+            require(rewards.len() == self.planner.counts.pairs(), Error::BadArgument)?;
+            let (any, mut range, mut hash) =
+                (Rewards::stated(T::NEG_INFINITY, T::INFINITY)?, Rewards::EMPTY, 1);
+            for &reward in rewards {
+                any.check(reward)?;
+                (range, hash) =
+                    (range.including(reward), respread(hash ^ reward.to_f32().to_bits()));
+            }
+            Ok(Table { rewards, range, hash })
+        });
+        self.table = table.transpose()?;
+        self.planner.fall_behind();
+        Ok(())
     }
 
     /// Plans beyond what each tick does, until the values settle or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        self.planner.sweep_on(&self.rule, budget, None)
+        self.planner.run(&self.rule(), budget)
     }
 
     /// The samples whose next state found no slot. If they are many, allow more successors.
     pub fn overflowed(&self) -> u32 {
         self.planner.counts.overflowed
+    }
+
+    fn rule(&self) -> Rule<'a, T> {
+        let (planner, (known, bonus)) = (&self.planner, self.outlook.known_and_bonus());
+        let rewards = self.table.map_or(planner.rewards(), |table| table.range);
+        let experience = Experience {
+            rewards,
+            is_highest_known: self.table.is_some() || planner.stated.highest.is_finite(),
+            census: planner.counts.census,
+            steps: planner.steps,
+            horizon: planner.horizon,
+        };
+        Rule {
+            rewards: self.table.map(|table| table.rewards),
+            discount: planner.discount,
+            worst: rewards.worst(planner.horizon),
+            scale: rewards.magnitude(),
+            optimism: (self.outlook != Outlook::Cautious)
+                .then(|| (known, Optimism::new(bonus, &experience))),
+        }
+    }
+
+    /// Which of a state's values the agent acts on.
+    fn column(&self) -> usize {
+        if self.planner.habits.is_frozen() { ESTIMATE } else { OUTLOOK }
+    }
+
+    /// Plans a little if the plan is behind, and says whether it is ready.
+    fn catch_up(&mut self, budget: u32) -> Result<bool> {
+        if self.planner.is_behind() {
+            self.run(budget)?;
+        }
+        Ok(!self.planner.is_behind())
     }
 }
 
@@ -181,16 +225,34 @@ impl<T> Sealed for ModelBased<'_, T> {}
 
 impl<T: Real> Agent<T> for ModelBased<'_, T> {
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
-        let allowed = self.planner.arrive(state, allowed)?;
-        if !self.rule.is_optimistic()
-            && let Some(action) = self.planner.habits.explore(allowed)
-        {
-            let (value, visits) = (self.value(state, action)?, self.visits(state, action)?);
-            return Ok(Best { action, value, visits }.because(Reason::Exploring));
+        let allowed = self.planner.mask(state, allowed)?;
+        require(self.catch_up(self.planner.budget_in_act())?, Error::NotReady)?;
+        let (rule, column) = (self.rule(), self.column());
+        self.planner.arrive(&rule, state, allowed.bits())?;
+        let habits = &mut self.planner.habits;
+        let (drawn, least, known) = match rule.optimism {
+            Some((known, _)) if !habits.is_frozen() => (None, 0, known),
+            _ => (habits.explore(allowed), habits.least_visits(), 1),
+        };
+        let estimate = |action| self.planner.choice(&rule, (state, action), column);
+        let choice = drawn.map_or_else(|| Choice::best(allowed, least, estimate), estimate)?;
+        self.planner.habits.chosen = choice.action;
+        let is_known = drawn.is_none() && choice.visits >= known;
+        Ok(choice.because(if is_known { Reason::Exploiting } else { Reason::Exploring }))
+    }
+
+    fn act_or_defer(
+        &mut self,
+        state: u32,
+        allowed: u32,
+        fallback: &Fallback<T>,
+    ) -> Result<Decision<T>> {
+        let mask = self.planner.mask(state, allowed)?;
+        if !fallback.restrains(mask)? {
+            return self.act(state, allowed);
         }
-        let best = self.rule.best(&self.planner.counts, self.planner.values, state, allowed)?;
-        let is_known = best.visits >= self.rule.known;
-        Ok(best.because(if is_known { Reason::Exploiting } else { Reason::Exploring }))
+        self.catch_up(self.planner.budget_in_act())?;
+        self.planner.settle(&self.rule(), state, mask, fallback)
     }
 
     fn observe(
@@ -201,33 +263,60 @@ impl<T: Real> Agent<T> for ModelBased<'_, T> {
         next_state: u32,
         next_allowed: u32,
     ) -> Result<()> {
-        let counted = self.planner.count((state, action), reward, (next_state, next_allowed))?;
-        counted.map_or(Ok(()), |_| self.planner.tick(&self.rule, state))
+        let next = (next_state, next_allowed);
+        let counted = self.planner.count(&self.rule(), (state, action), reward, next)?;
+        counted.map_or(Ok(()), |_| self.planner.tick(&self.rule(), state))
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {
-        self.rule.value(self.planner.counts.pair(state, action)?, self.planner.values)
+        let value = self.planner.choice(&self.rule(), (state, action), self.column())?.value;
+        require(!self.planner.is_behind(), Error::NotReady).map(|()| value)
     }
 
     fn visits(&self, state: u32, action: u32) -> Result<u32> {
-        Ok(self.planner.counts.pair(state, action)?.visits)
+        Ok(self.planner.counts.pair(state, action)?.visits())
     }
 
     fn warm_start(&mut self, solved: &Solver<T>, visits: u32) -> Result<()> {
-        self.planner.warm_start(solved, visits)
+        self.planner.warm_start(&self.rule(), solved, visits)?;
+        if self.table.is_some() || solved.model().discount() != self.planner.discount {
+            self.planner.fall_behind();
+        }
+        self.catch_up(self.planner.budget_at_once()).map(drop)
     }
 
     fn freeze(&mut self, frozen: bool) {
-        self.planner.habits.frozen = frozen;
+        self.planner.habits.freeze(frozen);
     }
 }
 
+/// The scalar with a hash of the outlook. The estimates hold whatever that was.
+const OUTLOOK_HASH: usize = 12;
+
 impl ModelBased<'_> {
-    /// A stored plan is kept only if it was made under the same rule.
     fn settings_hash(&self) -> u32 {
-        let Rule { discount, known, bonus, unknown, rewards, .. } = self.rule;
-        let [discount, bonus, unknown] = [discount, bonus, unknown].map(f32::to_bits);
-        checksum(&[discount, known, bonus, unknown, rewards.is_some().into()])
+        let Rewards { lowest, highest } = self.planner.stated;
+        let [discount, lowest, highest] =
+            [self.planner.discount, lowest, highest].map(f32::to_bits);
+        checksum(&[discount, lowest, highest, self.table.map_or(0, |table| table.hash)])
+    }
+
+    fn outlook_hash(&self) -> u32 {
+        let (known, bonus) = self.outlook.known_and_bonus();
+        checksum(&[known, bonus.to_bits(), (self.outlook == Outlook::Cautious).into()])
+    }
+
+    /// Version 1 did not say which table its plan was for, so with a table nothing matches.
+    fn hash_in_version_1(&self) -> u32 {
+        let (range, horizon) = (self.planner.range_in_version_1(), self.planner.horizon);
+        let (known, bonus) = self.outlook.known_and_bonus();
+        let unknown = match self.outlook {
+            Outlook::Cautious => range.worst(horizon),
+            _ => range.best(horizon),
+        };
+        let bonus = bonus * (range.highest - range.lowest);
+        let [discount, bonus, unknown] = [self.planner.discount, bonus, unknown].map(f32::to_bits);
+        checksum(&[discount, known, bonus, unknown, self.table.map_or(0, |_| u32::MAX)])
     }
 }
 
@@ -235,15 +324,30 @@ impl Snapshot for ModelBased<'_> {}
 
 impl Contents for ModelBased<'_> {
     fn identity(&self) -> Identity {
-        Identity { kind: Kind::ModelBased, version: 1, shape: self.planner.shape(0) }
+        self.planner.identity(Kind::ModelBased)
     }
 
     fn revision(&self) -> u32 {
-        self.planner.habits.revision()
+        self.planner.habits.changes
+    }
+
+    fn generation(&self) -> u32 {
+        self.planner.habits.generation
+    }
+
+    fn record_words(&self, array: usize) -> Option<usize> {
+        Some(self.planner.record_words(array))
+    }
+
+    fn older_array(&self, _: u16, index: usize) -> Option<Spread> {
+        // It had no array of rounds.
+        self.planner.array_in_version_1(index).filter(|array| array.records > 0)
     }
 
     fn scalars(&self) -> Scalars {
-        self.planner.scalars(0, self.settings_hash())
+        let mut scalars = self.planner.scalars(self.settings_hash());
+        scalars[OUTLOOK_HASH] = self.outlook_hash();
+        scalars
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
@@ -263,17 +367,19 @@ impl Contents for ModelBased<'_> {
     }
 
     fn restore(&mut self, scalars: &Scalars) {
-        let (_, settings) = self.planner.restore(scalars);
-        if settings != self.settings_hash() {
-            self.planner.restart(self.rule.unknown());
-        } else if self.rule.rewards.is_some() {
-            // The table may not be the one that the plan was made for.
-            self.planner.unsettle();
+        self.planner.restore(scalars);
+        match self.planner.fit(scalars, [self.settings_hash(), self.hash_in_version_1()]) {
+            // The counts have been checked, so planning cannot fail.
+            Fit::Behind => _ = self.catch_up(self.planner.budget_at_once()),
+            Fit::LacksEstimates if self.outlook != Outlook::Cautious => {
+                self.planner.make_estimates(&self.rule());
+            }
+            _ if scalars[OUTLOOK_HASH] != self.outlook_hash() => self.planner.unsettle(),
+            _ => {}
         }
     }
 
     fn forget(&mut self) {
-        self.planner.counts.clear();
-        self.planner.restart(self.rule.unknown());
+        self.planner.forget();
     }
 }

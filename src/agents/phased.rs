@@ -4,7 +4,8 @@
 //! the previous phase's V. After L phases the bias is g^L times the first error, so L is about
 //! 5/(1 − g). The m needed grows only as the logarithm of the number of states.
 
-use super::agent::{Best, check_problem};
+use super::agent::check_problem;
+use super::choice::Choice;
 use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
@@ -176,11 +177,8 @@ impl<'a, T: Real> PhasedQ<'a, T> {
         self.place(state, 0)?;
         let own = self.allowed(state).ok_or(Error::NoAction)?;
         let visits = self.samples.saturating_mul(self.cursor.phase);
-        let mut best = Best::NONE;
-        for action in Mask::new(allowed & own.bits(), self.rules.actions)?.iter() {
-            best.offer(action, self.value(state, action)?, visits);
-        }
-        Ok(best.because(Reason::Exploiting))
+        let estimate = |action| Ok(Choice { action, value: self.value(state, action)?, visits });
+        Ok(Choice::best(own.restrict(allowed)?, 0, estimate)?.because(Reason::Exploiting))
     }
 
     /// The estimated return after an action.

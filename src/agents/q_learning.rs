@@ -2,17 +2,24 @@
 //!
 //! The smallest agent: 8 bytes a pair, and time linear in the actions. It converges if every pair
 //! keeps being tried, but needs far more steps than the agents that count transitions.
+//!
+//! An agent that has watched another controller takes the max, and its greedy choice, over the
+//! actions that it has seen.
 
-use super::agent::{Agent, Best, Habits, TERMINAL, check_problem, sealed::Sealed, solved_model};
-use super::q_table::{Entry, Table};
+use super::Fallback;
+use super::agent::{Agent, TERMINAL, check_problem, sealed::Sealed, solved_model};
+use super::habits::{Habits, OLD_AGE, nudged};
+use super::q_table::{Entry, Table, choice};
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::mdp::Solver;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
 use crate::{Decision, Error, Random, Real, Reason, Result, Word};
 
-/// Smaller steps would vanish in the rounding of an `f32` value.
+/// So that an agent still follows a slow drift after years.
 const SMALLEST_RATE: f32 = 1e-5;
+/// Stands for 1 − g where there is no discount, as if episodes lasted 100 steps.
+const UNDISCOUNTED_DECAY: f32 = 0.01;
 
 /// The problem, and how to explore it.
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +52,7 @@ impl<T: Real> QSettings<T> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Rate<T = f32> {
-    /// 1/(1 + (1 − g)(n − 1)) (Wainwright 2019), with 1 − g at least 0.01. The default.
+    /// 1/(1 + (1 − g)(n − 1)) (Wainwright 2019), with 0.01 for 1 − g if g is 1. The default.
     RescaledLinear,
     /// n^−ω, for ω in (0.5, 1] (Even-Dar and Mansour 2003).
     Polynomial(T),
@@ -55,8 +62,8 @@ pub enum Rate<T = f32> {
     Harmonic,
 }
 
-/// Updates an entry towards a target, at a rate that a parameter sets.
-type Schedule<T> = fn(&mut Entry<T>, &mut Habits, T, T) -> Result<()>;
+/// Updates an action's entry towards a target, at a rate that a parameter sets.
+type Schedule<T> = fn(&mut Entry<T>, &mut Habits, u32, T, T) -> Result<()>;
 /// Draws an action from a state's entries and the bits of its mask, at a temperature.
 type Sampler<T> = fn(&[Entry<T>], u32, T, &mut Random) -> u32;
 
@@ -121,6 +128,11 @@ impl<'a, T: Real> QLearning<'a, T> {
         Ok(())
     }
 
+    /// Explores ε-greedily, with this chance of a random action.
+    pub fn set_epsilon(&mut self, epsilon: T) -> Result<()> {
+        self.habits.set_epsilon(epsilon).map(|()| self.softmax = None)
+    }
+
     /// Explores by drawing actions in proportion to exp(Q / temperature), in place of ε-greedy.
     pub fn set_softmax(&mut self, temperature: T) -> Result<()> {
         require(temperature > T::ZERO && temperature.is_finite(), Error::BadArgument)?;
@@ -137,45 +149,48 @@ impl<'a, T: Real> QLearning<'a, T> {
     }
 }
 
-/// The c of a decaying rate, which must not be 0, and the visits at which it reaches the smallest.
+/// The c of a decaying rate, and the visits at which the rate reaches the smallest.
 #[inline(always)]
 fn decaying<T: Real>(decay: T) -> (T, u32) {
-    let decay = decay.larger(T::from_f32(0.01));
+    let decay = if decay > T::ZERO { decay } else { T::from_f32(UNDISCOUNTED_DECAY) };
     (decay, (T::from_f32(1.0 / SMALLEST_RATE) / decay).to_i32() as u32)
 }
 
-/// Moves an entry towards `target`, unless the agent is frozen.
+/// Moves an action's entry by `step`, unless the agent is frozen.
 #[inline(always)]
-fn update<T: Real>(
-    entry: &mut Entry<T>,
-    habits: &mut Habits,
-    target: T,
-    rate: T,
-    visits: u32,
-) -> Result<()> {
-    let value = entry[0] + rate * (target - entry[0]);
+fn update<T: Real>(entry: &mut Entry<T>, habits: &mut Habits, action: u32, step: T) -> Result<()> {
+    let (value, visits) = match entry[1].payload() {
+        visits @ ..OLD_AGE => (entry[0] + step, visits + 1),
+        visits => (nudged(entry[0], step, habits.dither()), visits.saturating_add(1)),
+    };
     // This catches a reward that is not finite, and an overflow.
     require(value.is_finite(), Error::NotFinite)?;
-    if !habits.frozen {
+    if !habits.is_frozen() {
         *entry = [value, T::from_payload(visits)];
-        habits.note_change();
+        habits.note_step(action);
     }
     Ok(())
 }
 
-fn constant<T: Real>(entry: &mut Entry<T>, habits: &mut Habits, target: T, rate: T) -> Result<()> {
-    let visits = entry[1].payload().saturating_add(1);
-    update(entry, habits, target, rate.larger(T::from_f32(SMALLEST_RATE)), visits)
+fn constant<T: Real>(
+    entry: &mut Entry<T>,
+    habits: &mut Habits,
+    action: u32,
+    target: T,
+    rate: T,
+) -> Result<()> {
+    update(entry, habits, action, rate.larger(T::from_f32(SMALLEST_RATE)) * (target - entry[0]))
 }
 
 fn polynomial<T: Real>(
     entry: &mut Entry<T>,
     habits: &mut Habits,
+    action: u32,
     target: T,
     power: T,
 ) -> Result<()> {
     let visits = T::from_u32(entry[1].payload()) + T::ONE;
-    constant(entry, habits, target, (-power * visits.ln()).exp())
+    constant(entry, habits, action, target, (-power * visits.ln()).exp())
 }
 
 fn softmax<T: Real>(row: &[Entry<T>], allowed: u32, temperature: T, random: &mut Random) -> u32 {
@@ -200,7 +215,7 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
         let (row, allowed) = (self.table.row(state)?, self.table.mask(allowed)?);
         let drawn = match self.softmax {
-            Some(draw) if !self.habits.frozen => Some(draw(
+            Some(draw) if !self.habits.is_frozen() => Some(draw(
                 row.entries(allowed),
                 allowed.bits(),
                 self.temperature,
@@ -208,9 +223,27 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
             )),
             _ => self.habits.explore(allowed),
         };
-        let Some(action) = drawn else { return Ok(row.best(allowed).because(Reason::Exploiting)) };
-        let [value, visits] = *row.onwards.at(action as usize)?;
-        Ok(Best { action, value, visits: visits.payload() }.because(Reason::Exploring))
+        let decision = match drawn {
+            Some(action) => {
+                choice(action, *row.onwards.at(action as usize)?).because(Reason::Exploring)
+            }
+            None => row.best(allowed, self.habits.least_visits()).because(Reason::Exploiting),
+        };
+        self.habits.chosen = decision.action;
+        Ok(decision)
+    }
+
+    fn act_or_defer(
+        &mut self,
+        state: u32,
+        allowed: u32,
+        fallback: &Fallback<T>,
+    ) -> Result<Decision<T>> {
+        let mask = self.table.mask(allowed)?;
+        match fallback.restrains(mask)? {
+            true => fallback.settle(mask, |action| self.table.estimate(state, action)),
+            false => self.act(state, allowed),
+        }
     }
 
     #[inline(always)]
@@ -223,28 +256,33 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
         next_allowed: u32,
     ) -> Result<()> {
         let target = match self.table.row(next_state) {
-            Ok(next) => reward + self.discount * next.highest(self.table.mask(next_allowed)?),
+            Ok(next) => {
+                let best = next.highest(self.table.mask(next_allowed)?, self.habits.least_visits());
+                let best = if best > T::NEG_INFINITY { best } else { self.initial_value };
+                reward + self.discount * best
+            }
             Err(_) if next_state == TERMINAL => reward,
             Err(error) => return Err(error),
         };
         let entry = self.table.entry_mut(state, action)?;
-        let earlier = entry[1].payload();
-        let (rate, visits) = if earlier < self.formula_visits {
-            (T::ONE / (T::ONE + self.rate * T::from_u32(earlier)), earlier + 1)
-        } else if let Some(schedule) = self.schedule {
-            return schedule(entry, &mut self.habits, target, self.rate);
-        } else {
-            (T::from_f32(SMALLEST_RATE), earlier.saturating_add(1))
-        };
-        update(entry, &mut self.habits, target, rate, visits)
+        if let Some(schedule) = self.schedule {
+            return schedule(entry, &mut self.habits, action, target, self.rate);
+        }
+        let earlier = T::from_u32(entry[1].payload().min(self.formula_visits));
+        update(
+            entry,
+            &mut self.habits,
+            action,
+            (target - entry[0]) / (T::ONE + self.rate * earlier),
+        )
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {
-        Ok(self.table.entry(state, action)?[0])
+        Ok(self.table.estimate(state, action)?.value)
     }
 
     fn visits(&self, state: u32, action: u32) -> Result<u32> {
-        Ok(self.table.entry(state, action)?[1].payload())
+        Ok(self.table.estimate(state, action)?.visits)
     }
 
     fn warm_start(&mut self, solved: &Solver<T>, visits: u32) -> Result<()> {
@@ -255,17 +293,19 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
                 self.set_value(state, action, solved.action_value(state, action)?, visits)?;
             }
         }
+        self.habits.note_warm_start();
+        self.habits.note_new_generation();
         Ok(())
     }
 
     fn freeze(&mut self, frozen: bool) {
-        self.habits.frozen = frozen;
+        self.habits.freeze(frozen);
     }
 }
 
 impl Snapshot for QLearning<'_> {}
 
-/// Scalars: the generator. One array: each pair's value and visits.
+/// Scalars: the habits. One array: each pair's value and visits.
 impl Contents for QLearning<'_> {
     fn identity(&self) -> Identity {
         let shape = [self.table.states(), self.table.actions(), self.discount.to_bits(), 0];
@@ -273,11 +313,19 @@ impl Contents for QLearning<'_> {
     }
 
     fn revision(&self) -> u32 {
-        self.habits.revision()
+        self.habits.changes
+    }
+
+    fn generation(&self) -> u32 {
+        self.habits.generation
+    }
+
+    fn record_words(&self, _: usize) -> Option<usize> {
+        Some(2)
     }
 
     fn scalars(&self) -> Scalars {
-        snapshot::scalars_with(&self.habits.random, &[])
+        self.habits.scalars(&[])
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
@@ -297,12 +345,11 @@ impl Contents for QLearning<'_> {
     }
 
     fn restore(&mut self, scalars: &Scalars) {
-        self.habits.random = snapshot::random_in(scalars);
-        self.habits.note_change();
+        self.habits.restore(scalars);
     }
 
     fn forget(&mut self) {
         self.table.entries_mut().fill([self.initial_value, 0.0]);
-        self.habits.note_change();
+        self.habits.forget();
     }
 }

@@ -3,7 +3,7 @@
 //! With up to four actions a scan is unrolled, which takes a third off a tick on a Cortex-M4F. It
 //! may then reach past the row, where the mask allows nothing, so the table ends in spare entries.
 
-use super::agent::Best;
+use super::choice::Choice;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
@@ -14,6 +14,11 @@ const SPARE: usize = UNROLLED - 1;
 
 /// A value, and its visits as a payload.
 pub(super) type Entry<T> = [T; 2];
+
+#[inline(always)]
+pub(super) fn choice<T: Real>(action: u32, [value, visits]: Entry<T>) -> Choice<T> {
+    Choice { action, value, visits: visits.payload() }
+}
 
 #[derive(Debug)]
 pub(super) struct Table<'a, T> {
@@ -72,8 +77,8 @@ impl<'a, T: Real> Table<'a, T> {
         Ok(state as usize * self.actions() as usize + action as usize)
     }
 
-    pub fn entry(&self, state: u32, action: u32) -> Result<&Entry<T>> {
-        self.entries.at(self.place(state, action)?)
+    pub fn estimate(&self, state: u32, action: u32) -> Result<Choice<T>> {
+        self.entries.at(self.place(state, action)?).map(|&entry| choice(action, entry))
     }
 
     #[inline(always)]
@@ -97,10 +102,10 @@ impl<T: Real> Row<'_, T> {
 
     /// Shows `visit` each allowed action, in order.
     #[inline(always)]
-    fn scan(&self, allowed: Mask, mut visit: impl FnMut(u32, Entry<T>)) {
+    fn scan(&self, allowed: Mask, mut visit: impl FnMut(Choice<T>)) {
         if allowed.bits() >> UNROLLED != 0 {
             for (action, &entry) in allowed.select(self.entries(allowed).iter().enumerate()) {
-                visit(action as u32, entry);
+                visit(choice(action as u32, entry));
             }
             return;
         }
@@ -108,31 +113,36 @@ impl<T: Real> Row<'_, T> {
         macro_rules! unroll {
             ($($action:literal $entry:ident),*) => {
                 $(if allowed.bits() & 1 << $action != 0 {
-                    visit($action, *$entry);
+                    visit(choice($action, *$entry));
                 })*
             };
         }
         unroll!(0 a, 1 b, 2 c, 3 d);
     }
 
+    /// The highest value of an action with `least` visits, or −∞.
     #[inline(always)]
-    pub fn highest(&self, allowed: Mask) -> T {
+    pub fn highest(&self, allowed: Mask, least: u32) -> T {
         let mut highest = T::NEG_INFINITY;
         self.scan(
             allowed,
             #[inline(always)]
-            |_, [value, _]| highest = value.larger(highest),
+            |Choice { value, visits, .. }| {
+                if visits >= least {
+                    highest = value.larger(highest);
+                }
+            },
         );
         highest
     }
 
     #[inline(always)]
-    pub fn best(&self, allowed: Mask) -> Best<T> {
-        let mut best = Best::NONE;
+    pub fn best(&self, allowed: Mask, least: u32) -> Choice<T> {
+        let mut best = Choice::NONE;
         self.scan(
             allowed,
             #[inline(always)]
-            |action, [value, visits]| best.offer(action, value, visits.payload()),
+            |choice| best.offer(choice, least),
         );
         best
     }
@@ -154,14 +164,13 @@ mod tests {
             let (state, Ok(allowed)) = (random.below(2), table.mask(random.bits())) else {
                 continue;
             };
-            let rank = |&action: &u32| {
-                let [value, visits] = *table.entry(state, action).unwrap();
-                (-value as i32, visits.to_bits())
-            };
-            let (row, plain) =
-                (table.row(state).unwrap(), allowed.iter().min_by_key(rank).unwrap());
-            assert_eq!(row.best(allowed).action, plain);
-            assert_eq!(row.highest(allowed), table.entry(state, plain).unwrap()[0]);
+            let (row, least) = (table.row(state).unwrap(), random.below(2));
+            let choices = allowed.iter().map(|action| table.estimate(state, action).unwrap());
+            let plain = choices.min_by_key(|c| (c.visits < least, -c.value as i32, c.visits));
+            let Choice { action, value, visits } = plain.unwrap();
+            assert_eq!(row.best(allowed, least).action, action);
+            let highest = if visits < least { f32::NEG_INFINITY } else { value };
+            assert_eq!(row.highest(allowed, least), highest);
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Reading a slot: its envelope, then its contents.
 
-use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, Scalars, extend_checksum};
+use super::{
+    Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, Scalars, Spread, extend_checksum, read_words,
+};
 use crate::error::{At, require};
 use crate::image::tag::OPTIONAL;
 use crate::{Error, Result};
@@ -29,10 +31,7 @@ impl<'a> SlotReader<'a> {
         require(self.position < self.end, Error::DamagedSnapshot)?;
         if self.position == self.buffered.end {
             let count = self.buffer.len().min(self.end - self.position);
-            let bytes = bytemuck::try_cast_slice_mut(self.buffer.at_mut(..count)?);
-            let bytes = bytes.map_err(|_| Error::Misaligned)?;
-            (self.medium.read(self.slot, self.position * size_of::<u32>(), bytes))
-                .map_err(|_| Error::CallbackFailed)?;
+            read_words(self.medium, self.slot, self.position, self.buffer.at_mut(..count)?)?;
             self.buffered = self.position..self.position + count;
         }
         let word = *self.buffer.at(self.position - self.buffered.start)?;
@@ -86,25 +85,27 @@ impl<'a> SlotReader<'a> {
     pub fn read(mut self, object: &mut dyn Contents, tag: u32, writing: bool) -> Result<Scalars> {
         let (identity, (kind, _)) = (object.identity(), self.open()?);
         require(kind as u16 == identity.kind as u16, Error::WrongKind)?;
-        require(kind == identity.kind_word(), Error::NewerFormat)?;
+        let is_older = kind != identity.kind_word();
+        let version = (kind >> 16) as u16;
+        require((1..=identity.version).contains(&version), Error::NewerFormat)?;
         self.expect(&[tag], Error::WrongModel)?;
         self.expect(&identity.shape, Error::WrongModel)?;
 
         self.expect(&[0, SCALARS as u32], Error::DamagedSnapshot)?;
         let scalars = self.words()?;
         require(object.accepts_scalars(&scalars), Error::DamagedSnapshot)?;
-        let mut array = 0;
-        while let Some(length) = object.array(array).map(<[u32]>::len) {
-            self.expect(&[1 + array as u32, length as u32], Error::DamagedSnapshot)?;
-            let mut carry = 0;
-            for position in 0..length {
-                let word = self.word()?;
-                require(object.accepts(array, position, word, &mut carry), Error::DamagedSnapshot)?;
-                if writing {
-                    *object.array_mut(array).unwrap_or_default().at_mut(position)? = word;
-                }
-            }
-            array += 1;
+        if writing && is_older {
+            object.forget();
+        }
+        for section in 0.. {
+            let spread = match is_older {
+                true => object.older_array(version, section),
+                false => object.array(section).map(|words| Spread::whole(section, words.len())),
+            };
+            let Some(spread) = spread else { break };
+            let length = spread.records * spread.width;
+            self.expect(&[1 + section as u32, length as u32], Error::DamagedSnapshot)?;
+            self.read_array(object, spread, writing)?;
         }
         while self.left() > 0 {
             let [tag, length] = self.words()?;
@@ -112,5 +113,20 @@ impl<'a> SlotReader<'a> {
             self.skip(length as usize)?;
         }
         self.close().map(|()| scalars)
+    }
+
+    fn read_array(&mut self, object: &mut dyn Contents, to: Spread, writing: bool) -> Result<()> {
+        let mut carry = 0;
+        for start in (0..to.records).map(|record| to.offset + record * to.stride) {
+            for position in start..start + to.width {
+                let word = self.word()?;
+                let is_valid = object.accepts(to.array, position, word, &mut carry);
+                require(is_valid, Error::DamagedSnapshot)?;
+                if writing {
+                    *object.array_mut(to.array).unwrap_or_default().at_mut(position)? = word;
+                }
+            }
+        }
+        Ok(())
     }
 }

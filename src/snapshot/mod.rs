@@ -2,7 +2,7 @@
 //!
 //! A [`Store`] alternates between the two slots of a [`Medium`], so a save that is cut off leaves
 //! the previous one whole. Saving and loading go through one small buffer, with no second copy of
-//! the object.
+//! the object. With the feature `embedded-storage`, `NorSlots` makes a medium of a `NorFlash`.
 //!
 //! Little-endian words: magic; kind, with its version in the high half; length in words; sequence
 //! number; the caller's tag; four words of shape; sections, each a tag, a length and its words;
@@ -11,12 +11,20 @@
 //! CRC never change, so any release can tell which slot is newer.
 
 mod load;
+mod medium;
+#[cfg(feature = "embedded-storage")]
+mod nor_flash;
 mod save;
 mod store;
 
-pub use store::{Medium, Store};
+#[cfg(feature = "embedded-storage")]
+pub use embedded_storage;
+pub use medium::Medium;
+#[cfg(feature = "embedded-storage")]
+pub use nor_flash::NorSlots;
+pub use store::Store;
 
-use crate::Random;
+use crate::{Error, Random, Result};
 
 /// Something that a [`Store`] can save and load.
 pub trait Snapshot: Contents {
@@ -26,7 +34,7 @@ pub trait Snapshot: Contents {
     }
 }
 
-pub(crate) use sealed::{Contents, Identity, Kind, SCALARS, Scalars};
+pub(crate) use sealed::{Contents, Identity, Kind, SCALARS, Scalars, Spread};
 
 mod sealed {
     /// How many scalars a snapshot has room for. Those not in use are 0.
@@ -58,11 +66,43 @@ mod sealed {
         pub shape: [u32; 4],
     }
 
+    /// Where the records of a stored array go in one of the object's. Sizes are in words.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Spread {
+        pub records: usize,
+        /// Of a stored record.
+        pub width: usize,
+        /// The object's array, the place there of the first record, and the step to the next.
+        pub array: usize,
+        pub offset: usize,
+        pub stride: usize,
+    }
+
+    impl Spread {
+        pub fn whole(array: usize, length: usize) -> Self {
+            Self { records: 1, width: length, array, offset: 0, stride: length }
+        }
+    }
+
     /// An object's lasting state, as words.
     pub trait Contents {
         fn identity(&self) -> Identity;
         /// A wrapping count of the changes to the scalars and arrays, loads included.
         fn revision(&self) -> u32;
+        /// A wrapping count of the changes, such as loads, across which records must not be mixed.
+        fn generation(&self) -> u32 {
+            0
+        }
+        /// The words in each record of an array, if the object is sound when its scalars and
+        /// records are of different ticks, each no older than those before it. `None` if all of the
+        /// object must be of one tick.
+        fn record_words(&self, _array: usize) -> Option<usize> {
+            None
+        }
+        /// Where each array of an older layout goes, and then `None`. The rest is as after `forget`.
+        fn older_array(&self, _version: u16, _index: usize) -> Option<Spread> {
+            None
+        }
         fn scalars(&self) -> Scalars;
         /// The arrays, numbered from 0, and then `None`.
         fn array(&self, index: usize) -> Option<&[u32]>;
@@ -73,7 +113,7 @@ mod sealed {
         fn accepts(&self, array: usize, position: usize, word: u32, carry: &mut u32) -> bool;
         /// Ends a load, once the arrays have been written.
         fn restore(&mut self, scalars: &Scalars);
-        /// Returns to the state after `init`, because the medium failed with the arrays half written.
+        /// Returns to the state after `init`, as when the medium fails with the arrays half written.
         fn forget(&mut self);
     }
 }
@@ -95,6 +135,12 @@ fn extend_checksum(earlier: u32, words: &[u32]) -> u32 {
     let mut digest = crate::image::CRC.digest_with_initial((!earlier).reverse_bits());
     digest.update(bytemuck::try_cast_slice(words).unwrap_or_default());
     digest.finalize()
+}
+
+/// Reads from a position, in words.
+fn read_words(medium: &mut dyn Medium, slot: u32, position: usize, to: &mut [u32]) -> Result<()> {
+    let bytes = bytemuck::try_cast_slice_mut(to).map_err(|_| Error::Misaligned)?;
+    medium.read(slot, position * size_of::<u32>(), bytes).map_err(|_| Error::CallbackFailed)
 }
 
 /// Numbers as the words of an array.

@@ -1,40 +1,18 @@
 //! Two slots, written in turn.
 
 use super::load::SlotReader;
-use super::save::Saving;
-use super::{Contents, Snapshot};
-use crate::error::{At, require};
-use crate::{Error, Progress, Result, kernels};
+use super::save::{Saving, Target};
+use super::{Contents, Medium, Snapshot};
+use crate::error::require;
+use crate::{Error, Progress, Result};
 
-/// Two slots of lasting memory, numbered 0 and 1: flash sectors, EEPROM or files.
-/// An error from either method reaches the caller as [`Error::CallbackFailed`].
-pub trait Medium {
-    /// The size of each slot.
-    fn slot_bytes(&self) -> usize;
-    /// Reads part of a slot. What was never written, or cannot be recovered, may read as anything.
-    fn read(&mut self, slot: u32, offset: usize, bytes: &mut [u8]) -> Result<()>;
-    /// Writes part of a slot. A save writes in order from offset 0, which is the moment to erase.
-    fn write(&mut self, slot: u32, offset: usize, bytes: &[u8]) -> Result<()>;
-}
-
-/// Two arrays of bytes, as in battery-backed RAM.
-impl<B: AsRef<[u8]> + AsMut<[u8]>> Medium for [B; 2] {
-    fn slot_bytes(&self) -> usize {
-        self[0].as_ref().len().min(self[1].as_ref().len())
-    }
-
-    fn read(&mut self, slot: u32, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let stored = self.at(slot as usize)?.as_ref().at(offset..)?.at(..bytes.len())?;
-        kernels::copy(bytes, stored);
-        Ok(())
-    }
-
-    fn write(&mut self, slot: u32, offset: usize, bytes: &[u8]) -> Result<()> {
-        let stored = self.at_mut(slot as usize)?.as_mut().at_mut(offset..)?;
-        kernels::copy(stored.at_mut(..bytes.len())?, bytes);
-        Ok(())
-    }
-}
+/// A slot that fails to read so many times is taken to be torn.
+const READ_TRIES: u32 = 4;
+/// After so many failed saves in a row, each further one is followed by a rest.
+const FAILURES_WITHOUT_REST: u8 = 2;
+/// The first rest, in calls, and how often it doubles.
+const SHORTEST_REST: u32 = 64;
+const MOST_DOUBLINGS: u8 = 10;
 
 /// Saves one object to a [`Medium`], and loads it again.
 #[derive(Debug)]
@@ -46,19 +24,39 @@ pub struct Store<'a, M> {
 impl<'a, M: Medium> Store<'a, M> {
     /// Reads both slots to find which is newer. `buffer` sets the size of a chunk. `tag` is the
     /// caller's name for what states and rewards mean: a snapshot with another is not loaded.
-    pub fn new(mut medium: M, tag: u32, buffer: &'a mut [u32]) -> Result<Self> {
-        require(!buffer.is_empty(), Error::TooLittleMemory)?;
-        let mut slots = Slots { buffer, tag, kept: 1, sequence: 0, saving: None };
-        slots.survey(&mut medium).map(|_| Self { medium, slots })
-    }
-
-    /// Writes the next chunk of `object` over the older slot. After an error, the next call
-    /// starts that slot again.
     ///
     /// # Errors
     ///
-    /// [`Error::SaveInterrupted`] if the object has changed since the first chunk;
-    /// [`Error::TooLittleMemory`] if a slot is too small.
+    /// [`Error::Misaligned`] if a chunk is not a whole number of the medium's units;
+    /// [`Error::CallbackFailed`] if neither slot can be read.
+    pub fn new(mut medium: M, tag: u32, buffer: &'a mut [u32]) -> Result<Self> {
+        require(!buffer.is_empty(), Error::TooLittleMemory)?;
+        require(size_of_val(buffer).is_multiple_of(medium.unit_bytes()), Error::Misaligned)?;
+        let mut slots = Slots {
+            buffer,
+            tag,
+            kept: 1,
+            sequence: 0,
+            saving: None,
+            is_learning: false,
+            failures: 0,
+            rest: 0,
+        };
+        slots.survey(&mut medium).map(|_| Self { medium, slots })
+    }
+
+    /// Writes the next chunk of `object` over the older slot, or once all are written, reads the
+    /// next one back. The object may go on learning: the snapshot has all that it knew at the first
+    /// call, and some of what it has learned since.
+    ///
+    /// After an error, the next call starts that slot again. From the third error in a row, calls
+    /// first rest as [`Progress::Pending`], to spare the medium: 64 of them, doubling up to 65,536.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::WornMedium`] if the slot does not read back as written;
+    /// [`Error::SaveInterrupted`] if the object has been loaded, warm-started or given other
+    /// rewards since the first call; [`Error::TooLittleMemory`] if a slot is too small.
     pub fn save(&mut self, object: &impl Snapshot) -> Result<Progress> {
         self.slots.save(&mut self.medium, object)
     }
@@ -92,15 +90,29 @@ struct Slots<'a> {
     /// The latest sequence number in either slot.
     sequence: u32,
     saving: Option<Saving>,
+    /// Whether the object has ever changed between two calls of a save.
+    is_learning: bool,
+    /// The saves that have failed since one succeeded.
+    failures: u8,
+    /// The calls to let pass before the next erase.
+    rest: u32,
 }
 
 impl Slots<'_> {
     /// Finds the newer slot, and returns what is wrong with each, the newer first.
     fn survey(&mut self, medium: &mut dyn Medium) -> Result<[Result<u32>; 2]> {
-        let first = SlotReader::new(medium, 0, self.buffer).sequence();
-        let second = SlotReader::new(medium, 1, self.buffer).sequence();
-        // A slot that cannot be read might be the newer one.
-        require(![first, second].contains(&Err(Error::CallbackFailed)), Error::CallbackFailed)?;
+        const UNREAD: Result<u32> = Err(Error::CallbackFailed);
+        self.saving = None;
+        let mut found = [UNREAD; 2];
+        // One failed read is no proof of damage, and the slot might be the newer.
+        for _ in 0..READ_TRIES {
+            for (slot, found) in (0..).zip(&mut found).filter(|(_, found)| **found == UNREAD) {
+                *found = SlotReader::new(medium, slot, self.buffer).sequence();
+            }
+        }
+        // A power cut tears one slot. If both fail, it is the medium that does not answer.
+        require(found != [UNREAD; 2], Error::CallbackFailed)?;
+        let [first, second] = found;
         let first_is_newer = match (first, second) {
             (Ok(first), Ok(second)) => first.wrapping_sub(second).cast_signed() > 0,
             (first, _) => first.is_ok(),
@@ -108,27 +120,42 @@ impl Slots<'_> {
         let found = if first_is_newer { [first, second] } else { [second, first] };
         self.kept = u32::from(!first_is_newer);
         self.sequence = found[0].unwrap_or(0);
-        self.saving = None;
         Ok(found)
     }
 
     fn save(&mut self, medium: &mut dyn Medium, object: &dyn Contents) -> Result<Progress> {
-        let (slot, sequence) = (self.kept ^ 1, self.sequence.wrapping_add(1));
-        let mut saving = Saving::new(object, sequence, self.tag)?;
-        if let Some(earlier) = self.saving.take() {
-            saving.resume(earlier)?;
-        }
+        let saving = Saving::new(object, self.sequence.wrapping_add(1), self.tag)?;
         require(saving.length() <= medium.slot_bytes() / size_of::<u32>(), Error::TooLittleMemory)?;
-        let offset = saving.position * size_of::<u32>();
-        let chunk = saving.next_chunk(object, self.buffer)?;
-        let bytes = bytemuck::try_cast_slice(chunk).map_err(|_| Error::Misaligned)?;
-        medium.write(slot, offset, bytes).map_err(|_| Error::CallbackFailed)?;
-        if saving.position < saving.length() {
-            self.saving = Some(saving);
+        if self.rest > 0 {
+            self.rest -= 1;
             return Ok(Progress::Pending);
         }
-        (self.kept, self.sequence) = (slot, sequence);
-        Ok(Progress::Done)
+        self.advance(saving, medium, object).inspect_err(|_| {
+            if let Some(doublings) = self.failures.checked_sub(FAILURES_WITHOUT_REST) {
+                self.rest = SHORTEST_REST << doublings.min(MOST_DOUBLINGS);
+            }
+            self.failures = self.failures.saturating_add(1);
+        })
+    }
+
+    fn advance(
+        &mut self,
+        mut saving: Saving,
+        medium: &mut dyn Medium,
+        object: &dyn Contents,
+    ) -> Result<Progress> {
+        if let Some(earlier) = self.saving.take() {
+            self.is_learning |= saving.resume(earlier, object)?;
+        }
+        let slot = self.kept ^ 1;
+        let target = Target { medium, slot, buffer: self.buffer };
+        let progress = saving.advance(object, self.is_learning, target)?;
+        if progress == Progress::Done {
+            (self.kept, self.sequence, self.failures) = (slot, self.sequence.wrapping_add(1), 0);
+        } else {
+            self.saving = Some(saving);
+        }
+        Ok(progress)
     }
 
     fn load(&mut self, medium: &mut dyn Medium, object: &mut dyn Contents) -> Result<()> {

@@ -1,22 +1,28 @@
-//! E³'s snapshot: the replanner's parts, then the round in progress.
+//! E³'s snapshot, which is the replanner's.
 
 use super::E3;
-use crate::agents::replanner::{Replanner, Valuation};
+use super::models::Models;
+use crate::agents::counting::{Fit, Rewards, Valuation};
 use crate::image::checksum;
-use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
-
-const ROUNDS: usize = Replanner::<f32, 2>::ARRAYS;
+use crate::snapshot::{Contents, Identity, Kind, Scalars, Snapshot, Spread};
 
 impl E3<'_> {
     /// A stored plan is kept only if it was made for the same models.
     fn settings_hash(&self) -> u32 {
-        let (models, [worst, _]) = (&self.models, self.models.unknown());
-        checksum(&[self.discount.to_bits(), models.known, models.mixing_time, worst.to_bits()])
+        let (Rewards { lowest, .. }, models) = (self.planner.stated, self.models());
+        checksum(&[
+            self.planner.discount.to_bits(),
+            models.known,
+            models.mixing_time,
+            lowest.to_bits(),
+        ])
     }
 
-    fn restart(&mut self) {
-        self.rounds.values.fill([0.0; 2]);
-        self.planner.restart(self.models.unknown());
+    fn hash_in_version_1(&self) -> u32 {
+        let (Models { known, mixing_time, .. }, discount) = (self.models(), self.planner.discount);
+        let [worst, ..] =
+            Models::new(known, mixing_time, self.planner.range_in_version_1(), discount).unknown();
+        checksum(&[discount.to_bits(), known, mixing_time, worst.to_bits()])
     }
 }
 
@@ -24,30 +30,35 @@ impl Snapshot for E3<'_> {}
 
 impl Contents for E3<'_> {
     fn identity(&self) -> Identity {
-        let shape = self.planner.shape(u32::from(self.first_mixing_time > 0));
-        Identity { kind: Kind::E3, version: 1, shape }
+        self.planner.identity(Kind::E3)
     }
 
     fn revision(&self) -> u32 {
-        self.planner.habits.revision()
+        self.planner.habits.changes
+    }
+
+    fn generation(&self) -> u32 {
+        self.planner.habits.generation
+    }
+
+    fn record_words(&self, array: usize) -> Option<usize> {
+        Some(self.planner.record_words(array))
+    }
+
+    fn older_array(&self, _: u16, index: usize) -> Option<Spread> {
+        self.planner.array_in_version_1(index)
     }
 
     fn scalars(&self) -> Scalars {
-        self.planner.scalars(self.steps, self.settings_hash())
+        self.planner.scalars(self.settings_hash())
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
-        match index {
-            ROUNDS => snapshot::as_words(self.rounds.values),
-            _ => self.planner.array(index),
-        }
+        self.planner.array(index)
     }
 
     fn array_mut(&mut self, index: usize) -> Option<&mut [u32]> {
-        match index {
-            ROUNDS => snapshot::as_words_mut(self.rounds.values),
-            _ => self.planner.array_mut(index),
-        }
+        self.planner.array_mut(index)
     }
 
     fn accepts_scalars(&self, scalars: &Scalars) -> bool {
@@ -59,18 +70,18 @@ impl Contents for E3<'_> {
     }
 
     fn restore(&mut self, scalars: &Scalars) {
-        let settings;
-        (self.steps, settings) = self.planner.restore(scalars);
-        self.set_demands();
-        if settings != self.settings_hash() {
-            self.restart();
+        self.planner.restore(scalars);
+        match self.planner.fit(scalars, [self.settings_hash(), self.hash_in_version_1()]) {
+            // The counts have been checked, so planning cannot fail.
+            Fit::Behind => _ = self.catch_up(self.planner.budget_at_once()),
+            Fit::LacksEstimates if self.mixing_time == 0 => {
+                self.planner.make_estimates(&self.models())
+            }
+            _ => {}
         }
     }
 
     fn forget(&mut self) {
-        self.planner.counts.clear();
-        self.steps = 0;
-        self.set_demands();
-        self.restart();
+        self.planner.forget();
     }
 }

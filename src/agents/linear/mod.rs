@@ -10,7 +10,9 @@ mod traces;
 
 pub use self::features::Features;
 use self::traces::{Trace, Traces};
-use super::agent::{Best, Fallback, Habits, check_problem};
+use super::agent::check_problem;
+use super::choice::{Choice, Fallback};
+use super::habits::{Habits, nudged};
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
@@ -75,7 +77,7 @@ impl<T: Real> LinearSettings<T> {
 /// action's updates, in any state. An error changes nothing.
 #[derive(Debug)]
 pub struct Linear<'a, T = f32> {
-    /// Action by action.
+    /// Action by action. A weight is +0 until a step reaches it, and never again.
     weights: &'a mut [T],
     visits: &'a mut [u32],
     traces: Traces<'a, T>,
@@ -117,22 +119,32 @@ impl<'a, T: Real> Linear<'a, T> {
         Ok(action as usize * self.settings.features as usize)
     }
 
-    /// The value and visits of an action, for features that have been checked.
-    fn estimate(&self, state: &Features<T>, action: u32) -> Result<(T, u32)> {
-        let (weights, mut value) = (self.weights.at(self.offset(action)?..)?, T::ZERO);
+    /// An action's estimate, and the active features that it has never been taken with. The
+    /// features have been checked.
+    fn estimate(&self, state: &Features<T>, action: u32) -> Result<(Choice<T>, u32)> {
+        let (weights, mut value, mut unseen) =
+            (self.weights.at(self.offset(action)?..)?, T::ZERO, 0);
         for (index, feature) in state.iter() {
-            value += *weights.at(index)? * feature;
+            let weight = *weights.at(index)?;
+            value += weight * feature;
+            unseen += u32::from(weight.encoding() == 0 && feature != T::ZERO);
         }
         require(value.is_finite(), Error::NotFinite)?;
-        Ok((value, *self.visits.at(action as usize)?))
+        Ok((Choice { action, value, visits: *self.visits.at(action as usize)? }, unseen))
     }
 
-    fn best(&self, state: &Features<T>, allowed: Mask) -> Result<Best<T>> {
+    /// An agent that is frozen, or has watched, chooses among the actions that it has seen most of.
+    fn best(&self, state: &Features<T>, allowed: Mask) -> Result<Choice<T>> {
         state.check(self.settings.features as usize)?;
-        let mut best = Best::NONE;
+        let (mut best, mut fewest_unseen) = (Choice::NONE, u32::MAX);
         for action in allowed.iter() {
-            let (value, visits) = self.estimate(state, action)?;
-            best.offer(action, value, visits);
+            let (choice, unseen) = self.estimate(state, action)?;
+            let unseen = unseen * self.habits.least_visits();
+            if unseen < fewest_unseen {
+                (best, fewest_unseen) = (choice, unseen);
+            } else if unseen == fewest_unseen {
+                best.offer(choice, 0);
+            }
         }
         Ok(best)
     }
@@ -140,31 +152,43 @@ impl<'a, T: Real> Linear<'a, T> {
     /// The estimated return after an action.
     pub fn value(&self, state: &Features<T>, action: u32) -> Result<T> {
         state.check(self.settings.features as usize)?;
-        Ok(self.estimate(state, action)?.0)
+        Ok(self.estimate(state, action)?.0.value)
+    }
+
+    /// Changes the chance of a random action.
+    pub fn set_epsilon(&mut self, epsilon: T) -> Result<()> {
+        self.habits.set_epsilon(epsilon)
     }
 
     /// Chooses among the `allowed` actions; see [`ALL_ACTIONS`](crate::ALL_ACTIONS).
     pub fn act(&mut self, state: &Features<T>, allowed: u32) -> Result<Decision<T>> {
         let allowed = Mask::new(allowed, self.settings.actions)?;
         let best = self.best(state, allowed)?;
-        let Some(action) = self.habits.explore(allowed) else {
-            return Ok(best.because(Reason::Exploiting));
+        let decision = match self.habits.explore(allowed) {
+            Some(action) => self.estimate(state, action)?.0.because(Reason::Exploring),
+            None => best.because(Reason::Exploiting),
         };
-        let (value, visits) = self.estimate(state, action)?;
-        Ok(Best { action, value, visits }.because(Reason::Exploring))
+        self.habits.chosen = decision.action;
+        Ok(decision)
     }
 
-    /// Like [`act`](Self::act), but keeps to the existing controller's action until another has
-    /// enough evidence.
+    /// Keeps to the existing controller's action until another has enough evidence of being better.
+    /// An action has none until it has been taken with each of this state's features.
     pub fn act_or_defer(
         &mut self,
         state: &Features<T>,
         allowed: u32,
         fallback: &Fallback<T>,
     ) -> Result<Decision<T>> {
+        let mask = Mask::new(allowed, self.settings.actions)?;
+        if !fallback.restrains(mask)? {
+            return self.act(state, allowed);
+        }
         state.check(self.settings.features as usize)?;
-        fallback
-            .settle(allowed, self.estimate(state, fallback.action)?, || self.act(state, allowed))
+        fallback.settle(mask, |action| {
+            let (choice, unseen) = self.estimate(state, action)?;
+            Ok(if unseen == 0 { choice } else { Choice { visits: 0, ..choice } })
+        })
     }
 
     /// Learns from one step, once the action after it has been chosen, by anyone.
@@ -191,12 +215,12 @@ impl<'a, T: Real> Linear<'a, T> {
         };
         let LinearSettings { discount, lambda, .. } = self.settings;
         let decay = if taken == future { discount * lambda } else { T::ZERO };
-        self.learn(state, action, reward + discount * future, decay)
+        self.learn(state, action, reward + discount * future, decay, next_action)
     }
 
     /// Learns from a step that ends an episode.
     pub fn observe_end(&mut self, state: &Features<T>, action: u32, reward: T) -> Result<()> {
-        self.learn(state, action, reward, T::ZERO)
+        self.learn(state, action, reward, T::ZERO, action)
     }
 
     /// Ends an episode that only ran out of time, after its last step was observed as usual.
@@ -211,7 +235,7 @@ impl<'a, T: Real> Linear<'a, T> {
     fn full_step(&self, state: &Features<T>, action: u32, target: T) -> Result<T> {
         let squares = state.check(self.settings.features as usize)?;
         require(target.is_finite(), Error::NotFinite)?;
-        let error = target - self.estimate(state, action)?.0;
+        let error = target - self.estimate(state, action)?.0.value;
         Ok(error / if squares > T::ZERO { squares } else { T::ONE })
     }
 
@@ -223,10 +247,18 @@ impl<'a, T: Real> Linear<'a, T> {
         })
     }
 
-    fn learn(&mut self, state: &Features<T>, action: u32, target: T, decay: T) -> Result<()> {
+    /// `latest` is the last action that anybody has chosen.
+    fn learn(
+        &mut self,
+        state: &Features<T>,
+        action: u32,
+        target: T,
+        decay: T,
+        latest: u32,
+    ) -> Result<()> {
         let step = self.settings.rate * self.full_step(state, action, target)?;
         require(state.len() <= self.traces.slots.len(), Error::Full)?;
-        if self.habits.frozen {
+        if self.habits.is_frozen() {
             return Ok(());
         }
         let offset = self.offset(action)?;
@@ -235,13 +267,14 @@ impl<'a, T: Real> Linear<'a, T> {
         for (index, feature) in active().filter(|&(_, feature)| feature != T::ZERO) {
             self.traces.replace(index, feature)?;
         }
+        let dither = if step == T::ZERO { 0 } else { self.habits.dither() };
         for (index, trace) in self.traces.iter() {
-            *self.weights.at_mut(index)? += step * trace;
+            adjust(self.weights.at_mut(index)?, step * trace, dither);
         }
         self.traces.decay(decay);
         let visits = self.visits.at_mut(action as usize)?;
         *visits = visits.saturating_add(1);
-        self.habits.note_change();
+        self.habits.note_step(latest);
         Ok(())
     }
 
@@ -251,15 +284,22 @@ impl<'a, T: Real> Linear<'a, T> {
         let (step, offset) = (self.full_step(state, action, value)?, self.offset(action)?);
         let active = || state.iter().map(|(index, feature)| (offset + index, feature));
         self.check_step(step, active())?;
-        for (index, feature) in active() {
-            *self.weights.at_mut(index)? += step * feature;
+        for (index, feature) in active().filter(|&(_, feature)| feature != T::ZERO) {
+            adjust(self.weights.at_mut(index)?, step * feature, 0);
         }
-        self.habits.note_change();
+        self.habits.note_warm_start();
         Ok(())
     }
 
-    /// A frozen agent takes its best action, and only checks what it observes.
+    /// A frozen agent takes the best of the actions that it has tried with these features, and only
+    /// checks what it observes.
     pub fn freeze(&mut self, frozen: bool) {
-        self.habits.frozen = frozen;
+        self.habits.freeze(frozen);
     }
+}
+
+#[inline(always)]
+fn adjust<T: Real>(weight: &mut T, step: T, dither: u32) {
+    let sum = nudged(*weight, step, dither);
+    *weight = if sum.encoding() == 0 { -T::ZERO } else { sum };
 }

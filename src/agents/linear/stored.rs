@@ -1,4 +1,4 @@
-//! A linear agent's snapshot. Scalars: the generator, and the traces in use. Arrays: the weights,
+//! A linear agent's snapshot. Scalars: the habits, and the traces in use. Arrays: the weights,
 //! each action's visits, and the traces.
 
 use super::Linear;
@@ -15,11 +15,19 @@ impl Contents for Linear<'_> {
     }
 
     fn revision(&self) -> u32 {
-        self.habits.revision()
+        self.habits.changes
+    }
+
+    fn generation(&self) -> u32 {
+        self.habits.generation
+    }
+
+    fn record_words(&self, array: usize) -> Option<usize> {
+        Some(if array == 2 { 2 } else { 1 })
     }
 
     fn scalars(&self) -> Scalars {
-        snapshot::scalars_with(&self.habits.random, &[self.traces.used as u32])
+        self.habits.scalars(&[self.traces.used as u32])
     }
 
     fn array(&self, index: usize) -> Option<&[u32]> {
@@ -52,9 +60,8 @@ impl Contents for Linear<'_> {
     }
 
     fn restore(&mut self, scalars: &Scalars) {
-        (self.habits.random, self.traces.used) =
-            (snapshot::random_in(scalars), scalars[4] as usize);
-        self.habits.note_change();
+        self.traces.used = scalars[4] as usize;
+        self.habits.restore(scalars);
     }
 
     fn forget(&mut self) {
@@ -62,6 +69,6 @@ impl Contents for Linear<'_> {
         self.visits.fill(0);
         self.traces.slots.fill([0.0; 2]);
         self.traces.used = 0;
-        self.habits.note_change();
+        self.habits.forget();
     }
 }

@@ -1,6 +1,6 @@
 //! E³.
 
-use super::{read_fallback, surmise_fallback};
+use super::{read_fallback, reward_limit, surmise_fallback};
 use crate::agents::{Agent, E3, E3Settings, ModelSettings};
 use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
@@ -8,7 +8,7 @@ use crate::ffi::mdp::solver::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 
-const HANDLE_WORDS: usize = 40;
+const HANDLE_WORDS: usize = 64;
 
 /// E³: an agent that explores on purpose. The reason in its decisions says whether it is
 /// wandering, exploring or exploiting.
@@ -22,9 +22,9 @@ pub struct surmise_e3_options {
     pub size: u32,
     /// In [0, 1). Default: 0.95.
     pub discount: f32,
-    /// A lower reward is refused. Default: 0.
+    /// A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
     pub lowest_reward: f32,
-    /// A higher reward is refused. Default: 1.
+    /// A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
     pub highest_reward: f32,
     /// The work units in `act` and `observe` together: at least 6 × actions × (successors + 1).
     /// Default: 0, which means 4,096, or that least if it is more.
@@ -49,8 +49,8 @@ impl Default for surmise_e3_options {
         Self {
             size: size_of::<Self>() as u32,
             discount: 0.95,
-            lowest_reward: 0.0,
-            highest_reward: 1.0,
+            lowest_reward: -f32::MAX,
+            highest_reward: f32::MAX,
             budget: 0,
             known: 8,
             anytime: 0,
@@ -77,8 +77,8 @@ pub unsafe extern "C" fn surmise_e3_init(
         let options = boundary::options(options)?;
         let settings = E3Settings {
             model: ModelSettings {
-                lowest_reward: options.lowest_reward,
-                highest_reward: options.highest_reward,
+                lowest_reward: reward_limit(options.lowest_reward),
+                highest_reward: reward_limit(options.highest_reward),
                 budget: options.budget,
                 ..ModelSettings::new(states, actions, successors, options.discount)
             },
@@ -94,7 +94,28 @@ pub unsafe extern "C" fn surmise_e3_init(
     })
 }
 
-/// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+/// Changes the tries of each allowed action after which a state is known.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_e3_set_known(
+    agent: *mut surmise_e3,
+    known: u32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_known(known))
+}
+
+/// Follows a plant that drifts: whenever a state has had so many visits, its counts are halved,
+/// and actions that fall below `known` are tried again. Give many times `known` for each action,
+/// or 0 to remember all that the counts can hold.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_e3_set_forgetting(
+    agent: *mut surmise_e3,
+    visits: u32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_forgetting(visits))
+}
+
+/// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+/// it has no plan for new settings or rewards; every tick works on that, and so does `run`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_act(
     agent: *mut surmise_e3,
@@ -105,8 +126,7 @@ pub unsafe extern "C" fn surmise_e3_act(
     unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
-/// Like surmise_e3_act, but keeps to the existing controller's action until another has enough
-/// evidence.
+/// Keeps to the existing controller's action until another has enough evidence of being better.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_act_or_defer(
     agent: *mut surmise_e3,
@@ -123,7 +143,7 @@ pub unsafe extern "C" fn surmise_e3_act_or_defer(
 }
 
 /// Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
-/// ignored if that is SURMISE_TERMINAL. A reward outside the stated range is
+/// ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
 /// SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_observe(
@@ -162,8 +182,8 @@ pub unsafe extern "C" fn surmise_e3_visits(
 }
 
 /// Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
-/// learned of it. Each probability is rounded to a count, so give enough `visits` for the rare
-/// next states.
+/// learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+/// successors, or a chance below 10⁻⁶ decides.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_warm_start(
     agent: *mut surmise_e3,
@@ -173,8 +193,8 @@ pub unsafe extern "C" fn surmise_e3_warm_start(
     status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
-/// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
-/// then does not change, so a save can span many ticks.
+/// If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+/// allowance for exploring, and only checks what it observes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_e3_freeze(agent: *mut surmise_e3, frozen: u32) -> surmise_status {
     status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))

@@ -126,6 +126,15 @@ pub unsafe extern "C" fn surmise_linear_init(
     })
 }
 
+/// Changes the chance of a random action.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_linear_set_epsilon(
+    agent: *mut surmise_linear,
+    epsilon: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_epsilon(epsilon))
+}
+
 /// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_linear_act(
@@ -137,8 +146,7 @@ pub unsafe extern "C" fn surmise_linear_act(
     unsafe { decide(decision, || live_mut(agent)?.0.act(&features(state)?, allowed)) }
 }
 
-/// Like surmise_linear_act, but keeps to the existing controller's action until another has enough
-/// evidence.
+/// Keeps to the existing controller's action until another has enough evidence of being better.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_linear_act_or_defer(
     agent: *mut surmise_linear,
@@ -212,8 +220,8 @@ pub unsafe extern "C" fn surmise_linear_warm_start(
     status(|| unsafe { live_mut(agent)?.0.warm_start(&features(state)?, action, value) })
 }
 
-/// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
-/// then does not change, so a save can span many ticks.
+/// If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+/// allowance for exploring, and only checks what it observes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_linear_freeze(
     agent: *mut surmise_linear,

@@ -8,7 +8,7 @@ mod q;
 
 use super::boundary;
 use crate::Result;
-use crate::agents::Fallback;
+use crate::agents::{DEFAULT_MIN_VISITS, Fallback};
 
 /// The existing controller's action, and what it takes to overrule it. Start from
 /// SURMISE_FALLBACK_INIT.
@@ -19,15 +19,21 @@ pub struct surmise_fallback {
     pub size: u32,
     /// An allowed action. It has no default.
     pub action: u32,
-    /// The agent's choice must have been tried this often. Default: 0.
+    /// Another action must have been tried this often. Default: 20.
     pub min_visits: u32,
-    /// If positive, the agent's choice must be worth this much more. Default: 0.
+    /// It must be worth more, and by at least this much. With this and `min_visits` both 0, the
+    /// agent acts freely. Default: 0.
     pub margin: f32,
 }
 
 impl Default for surmise_fallback {
     fn default() -> Self {
-        Self { size: size_of::<Self>() as u32, action: u32::MAX, min_visits: 0, margin: 0.0 }
+        Self {
+            size: size_of::<Self>() as u32,
+            action: u32::MAX,
+            min_visits: DEFAULT_MIN_VISITS,
+            margin: 0.0,
+        }
     }
 }
 
@@ -36,4 +42,9 @@ unsafe fn read_fallback(pointer: *const surmise_fallback) -> Result<Fallback> {
     let surmise_fallback { action, min_visits, margin, .. } =
         unsafe { boundary::options(pointer) }?;
     Ok(Fallback::new(action, min_visits, margin))
+}
+
+/// An end of the range of rewards, which SURMISE_ANY_REWARD leaves open.
+fn reward_limit(limit: f32) -> f32 {
+    if limit.abs() == f32::MAX { limit * f32::INFINITY } else { limit }
 }

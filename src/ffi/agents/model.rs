@@ -1,6 +1,6 @@
 //! Model-based learning, cautious or optimistic.
 
-use super::{read_fallback, surmise_fallback};
+use super::{read_fallback, reward_limit, surmise_fallback};
 use crate::agents::{Agent, ModelBased, ModelSettings, Outlook};
 use crate::ffi::boundary::{self, answer, items, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
@@ -8,7 +8,7 @@ use crate::ffi::mdp::solver::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 
-const HANDLE_WORDS: usize = 40;
+const HANDLE_WORDS: usize = 64;
 
 /// An agent that counts transitions and plans on their frequencies. It is cautious, R-max or
 /// MBIE-EB.
@@ -22,9 +22,9 @@ pub struct surmise_model_options {
     pub size: u32,
     /// In [0, 1). Default: 0.95.
     pub discount: f32,
-    /// A lower reward is refused. Default: 0.
+    /// A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
     pub lowest_reward: f32,
-    /// A higher reward is refused. Default: 1.
+    /// A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
     pub highest_reward: f32,
     /// The work units in `act` and `observe` together: at least 3 × actions × (successors + 1).
     /// Default: 0, which means 4,096, or that least if it is more.
@@ -40,8 +40,8 @@ impl Default for surmise_model_options {
         Self {
             size: size_of::<Self>() as u32,
             discount: 0.95,
-            lowest_reward: 0.0,
-            highest_reward: 1.0,
+            lowest_reward: -f32::MAX,
+            highest_reward: f32::MAX,
             budget: 0,
             epsilon: 0.1,
             seed: 0,
@@ -64,8 +64,8 @@ pub unsafe extern "C" fn surmise_model_init(
     status(|| unsafe {
         let options = boundary::options(options)?;
         let settings = ModelSettings {
-            lowest_reward: options.lowest_reward,
-            highest_reward: options.highest_reward,
+            lowest_reward: reward_limit(options.lowest_reward),
+            highest_reward: reward_limit(options.highest_reward),
             budget: options.budget,
             epsilon: options.epsilon,
             seed: options.seed.into(),
@@ -77,9 +77,9 @@ pub unsafe extern "C" fn surmise_model_init(
     })
 }
 
-/// Assumes that a pair earns the most until it has been tried `known` times, and then adds
-/// bonus/√visits to its reward, in units of the range of rewards. R-max has no bonus; MBIE-EB has
-/// `known` 1. Planning starts again, from the same counts.
+/// Assumes that a pair earns the most until it has been tried `known` times, and then adds a bonus
+/// for retrying it, which follows the rewards and the noise that have been seen. `known` 1 and
+/// `bonus` 0.1 are MBIE-EB, and need no tuning. R-max has no bonus. It may be called at any time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_use_optimism(
     agent: *mut surmise_model,
@@ -89,8 +89,7 @@ pub unsafe extern "C" fn surmise_model_use_optimism(
     status(|| unsafe { live_mut(agent) }?.0.set_outlook(Outlook::Optimistic { known, bonus }))
 }
 
-/// Assumes that an untried pair earns the least, as suits logged data. Planning starts again, from
-/// the same counts.
+/// Assumes that an untried pair earns the least, as suits logged data.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_use_caution(agent: *mut surmise_model) -> surmise_status {
     status(|| unsafe { live_mut(agent) }?.0.set_outlook(Outlook::Cautious))
@@ -98,6 +97,7 @@ pub unsafe extern "C" fn surmise_model_use_caution(agent: *mut surmise_model) ->
 
 /// Starts planning again for another reward function: a reward for each pair, state by state, which
 /// is read in place and must not change. A `count` of 0 goes back to the observed rewards.
+/// If the agent has learned anything, call surmise_model_run before it acts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_set_rewards(
     agent: *mut surmise_model,
@@ -109,7 +109,27 @@ pub unsafe extern "C" fn surmise_model_set_rewards(
     })
 }
 
-/// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+/// Changes the chance of a random action, while the agent is cautious.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_model_set_epsilon(
+    agent: *mut surmise_model,
+    epsilon: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_epsilon(epsilon))
+}
+
+/// Follows a plant that drifts: whenever a state has had so many visits, its counts are halved.
+/// Give at least two for each action, or 0 to remember all that the counts can hold.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_model_set_forgetting(
+    agent: *mut surmise_model,
+    visits: u32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_forgetting(visits))
+}
+
+/// Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+/// it has no plan for new settings or rewards; every tick works on that, and so does `run`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_act(
     agent: *mut surmise_model,
@@ -120,8 +140,7 @@ pub unsafe extern "C" fn surmise_model_act(
     unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
-/// Like surmise_model_act, but keeps to the existing controller's action until another has enough
-/// evidence.
+/// Keeps to the existing controller's action until another has enough evidence of being better.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_act_or_defer(
     agent: *mut surmise_model,
@@ -138,7 +157,7 @@ pub unsafe extern "C" fn surmise_model_act_or_defer(
 }
 
 /// Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
-/// ignored if that is SURMISE_TERMINAL. A reward outside the stated range is
+/// ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
 /// SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_observe(
@@ -177,8 +196,8 @@ pub unsafe extern "C" fn surmise_model_visits(
 }
 
 /// Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
-/// learned of it. Each probability is rounded to a count, so give enough `visits` for the rare
-/// next states.
+/// learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+/// successors, or a chance below 10⁻⁶ decides.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_warm_start(
     agent: *mut surmise_model,
@@ -188,8 +207,8 @@ pub unsafe extern "C" fn surmise_model_warm_start(
     status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
-/// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
-/// then does not change, so a save can span many ticks.
+/// If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+/// allowance for exploring, and only checks what it observes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_model_freeze(
     agent: *mut surmise_model,

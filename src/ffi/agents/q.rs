@@ -14,7 +14,7 @@ const HANDLE_WORDS: usize = 21;
 /// Q-learning: a table of action values. The smallest agent, and the slowest to learn.
 pub struct surmise_q(QLearning<'static>);
 
-/// 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit. The default.
+/// 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit; a discount of 1 counts as 0.99. The default.
 pub const SURMISE_RATE_RESCALED_LINEAR: u32 = 0;
 /// n to the power of minus the parameter, which is in (0.5, 1].
 pub const SURMISE_RATE_POLYNOMIAL: u32 = 1;
@@ -90,6 +90,15 @@ pub unsafe extern "C" fn surmise_q_set_rate(
     })
 }
 
+/// Explores ε-greedily from now on, with this chance of a random action.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_q_set_epsilon(
+    agent: *mut surmise_q,
+    epsilon: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(agent) }?.0.set_epsilon(epsilon))
+}
+
 /// Explores by drawing actions in proportion to exp(value / temperature), in place of ε-greedy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_q_set_softmax(
@@ -122,8 +131,7 @@ pub unsafe extern "C" fn surmise_q_act(
     unsafe { decide(decision, || live_mut(agent)?.0.act(state, allowed)) }
 }
 
-/// Like surmise_q_act, but keeps to the existing controller's action until another has enough
-/// evidence.
+/// Keeps to the existing controller's action until another has enough evidence of being better.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_q_act_or_defer(
     agent: *mut surmise_q,
@@ -188,8 +196,8 @@ pub unsafe extern "C" fn surmise_q_warm_start(
     status(|| unsafe { live_mut(agent)?.0.warm_start(boundary::live(solved)?.solver()?, visits) })
 }
 
-/// If `frozen` is not 0, the agent takes its best action, and only checks what it observes. It
-/// then does not change, so a save can span many ticks.
+/// If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+/// allowance for exploring, and only checks what it observes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_q_freeze(agent: *mut surmise_q, frozen: u32) -> surmise_status {
     status(|| unsafe { live_mut(agent) }.map(|agent| agent.0.freeze(frozen != 0)))

@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use super::boundary::{self, live, live_mut, place};
 use super::status::{SURMISE_OK, progress, status, surmise_status, surmise_word};
 use crate::error::require;
-use crate::memory::{Arena, words_for};
+use crate::memory::Arena;
 use crate::snapshot::{Medium, Snapshot, Store};
 use crate::{Error, Result};
 
@@ -25,11 +25,13 @@ pub struct surmise_medium {
     pub tag: u32,
     /// The size of each slot. That of the object's memory is always enough.
     pub slot_bytes: u32,
-    /// The bytes in one read or write, except the last: a multiple of 4. Default: 64.
+    /// The most bytes in one read or write: a multiple of 4, and of the flash's program unit.
+    /// Default: 64.
     pub chunk_bytes: u32,
     /// Passed to the callbacks.
     pub user: *mut c_void,
-    /// Reads part of a slot. What was never written, or cannot be recovered, may read as anything.
+    /// Reads part of a slot. What was never written may read as anything. What a power cut tore may
+    /// also fail.
     pub read: Option<
         unsafe extern "C" fn(
             user: *mut c_void,
@@ -39,7 +41,8 @@ pub struct surmise_medium {
             count: usize,
         ) -> surmise_status,
     >,
-    /// Writes part of a slot. A save writes in order from offset 0, which is the moment to erase.
+    /// Writes a whole chunk, or what is left of the slot. A save writes each byte once, in order
+    /// from offset 0, which is the moment to erase.
     pub write: Option<
         unsafe extern "C" fn(
             user: *mut c_void,
@@ -81,9 +84,12 @@ impl Medium for surmise_medium {
 
 /// Reads both slots, to find which is newer. Takes SURMISE_STORE_MEMORY_WORDS of memory.
 ///
-/// An object's `save` then writes one chunk a call over the older slot, and returns
-/// SURMISE_PENDING until the last. If the object changes in between, the next call returns
-/// SURMISE_SAVE_INTERRUPTED. After any error, the call after it starts that slot again.
+/// An object's `save` then writes one chunk a call over the older slot, reads each back, and
+/// returns SURMISE_PENDING until the last. The object may go on learning in between. A slot that
+/// does not read back is SURMISE_WORN_MEDIUM, and the other is kept. An object that is loaded,
+/// warm-started or given other rewards in between is SURMISE_SAVE_INTERRUPTED. After an error, the
+/// next call starts that slot again; from the third in a row, only after a rest of up to 65,536
+/// calls, which return SURMISE_PENDING.
 ///
 /// An object's `load` takes the newer of the snapshots that are whole and fit it, or returns
 /// SURMISE_NOT_FOUND if nothing was ever saved. It checks every word before it writes any. Only
@@ -100,10 +106,15 @@ pub unsafe extern "C" fn surmise_store_init(
         require(medium.read.is_some() && medium.write.is_some(), Error::NullPointer)?;
         let chunk = medium.chunk_bytes as usize;
         require(chunk > 0 && chunk.is_multiple_of(4) && medium.slot_bytes > 0, Error::BadArgument)?;
-        place::<HANDLE_WORDS, _>(memory, memory_bytes, store, |memory| {
-            let buffer = Arena::with_words(memory, words_for::<u8>(chunk))?.take(chunk / 4)?;
+        let placed = place::<HANDLE_WORDS, _>(memory, memory_bytes, store, |memory| {
+            let buffer = Arena::new(memory).take_as_found(chunk / 4)?;
             Store::new(medium, medium.tag, buffer).map(surmise_store)
-        })
+        });
+        // The slots are read through the memory.
+        if placed == Err(Error::CallbackFailed) {
+            boundary::break_seal(memory);
+        }
+        placed
     })
 }
 
