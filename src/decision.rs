@@ -1,5 +1,7 @@
 //! What every agent and planner shares: masks of allowed actions, and the record of a choice.
 
+use core::num::NonZero;
+
 use crate::error::require;
 use crate::{Error, Result};
 
@@ -49,10 +51,15 @@ pub(crate) struct Mask {
 }
 
 impl Mask {
+    #[inline(always)]
+    pub fn all(actions: NonZero<u32>) -> Self {
+        Self { bits: !ALL_ACTIONS.unbounded_shl(actions.get()), actions: actions.get() }
+    }
+
     /// Refuses `bits` that allow none of so many `actions`.
     #[inline(always)]
     pub fn new(bits: u32, actions: u32) -> Result<Self> {
-        Self { bits: !ALL_ACTIONS.unbounded_shl(actions), actions }.restrict(bits)
+        Self::all(NonZero::new(actions).ok_or(Error::NoAction)?).restrict(bits)
     }
 
     /// The actions that `bits` also allows.

@@ -29,7 +29,13 @@ impl Program {
             fs::remove_dir_all(&folder).unwrap();
         }
         fs::create_dir_all(&folder).unwrap();
-        Self { name: name.to_owned(), folder, sources: Vec::new(), flags: Vec::new(), uses_doubles: false }
+        Self {
+            name: name.to_owned(),
+            folder,
+            sources: Vec::new(),
+            flags: Vec::new(),
+            uses_doubles: false,
+        }
     }
 
     /// Its own folder, which is on the include path.

@@ -11,14 +11,29 @@ const GOLDEN: u32 = 0x9e37_79b9;
 /// Below so many visits, too few steps have been rounded to add up to anything.
 pub(super) const OLD_AGE: u32 = 1024;
 
+/// ε, in units of 2⁻²⁴.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Exploration(u32);
+
+impl Exploration {
+    #[inline(always)]
+    pub fn new<T: Real>(epsilon: T) -> Result<Self> {
+        require(epsilon.is_probability(), Error::BadArgument)?;
+        Ok(Self((epsilon * T::power_of_two(24)).to_i32() as u32))
+    }
+}
+
 /// Random exploration, freezing, and whether the agent has learned by watching.
 #[derive(Clone, Debug)]
 pub(super) struct Habits {
     pub random: Random,
-    /// ε, in units of 2⁻²⁴.
-    explore_below: u32,
-    /// [`FROZEN`] and [`WATCHER`].
-    flags: u32,
+    exploration: Exploration,
+    frozen: bool,
+    /// Whether somebody else has chosen most of the steps, at some time. An untried action's starting
+    /// value draws an agent in charge to try it; for a watcher it would stand for ever, as if known.
+    is_watcher: bool,
+    /// 1 if either holds.
+    least_visits: u32,
     /// What `act` last chose.
     pub chosen: u32,
     /// Twice the steps that somebody else chose.
@@ -29,42 +44,39 @@ pub(super) struct Habits {
     pub generation: u32,
 }
 
-const FROZEN: u32 = 2;
-/// Somebody else has chosen most of the steps, at some time. An untried action's starting value
-/// draws an agent in charge to try it; for a watcher it would stand for ever, as if it were known.
-const WATCHER: u32 = 1;
-
 impl Habits {
     #[inline(always)]
-    pub fn new<T: Real>(seed: u64, epsilon: T) -> Result<Self> {
-        Ok(Self {
-            explore_below: threshold(epsilon)?,
+    pub fn new(seed: u64, exploration: Exploration) -> Self {
+        Self {
+            exploration,
             random: Random::new(seed),
-            flags: 0,
+            frozen: false,
+            is_watcher: false,
+            least_visits: 0,
             chosen: u32::MAX,
             unchosen: 0,
             changes: 0,
             generation: 0,
-        })
+        }
     }
 
     pub fn set_epsilon<T: Real>(&mut self, epsilon: T) -> Result<()> {
-        threshold(epsilon).map(|threshold| self.explore_below = threshold)
+        Exploration::new(epsilon).map(|exploration| self.exploration = exploration)
     }
 
     pub fn freeze(&mut self, frozen: bool) {
-        self.flags = self.flags & !FROZEN | if frozen { FROZEN } else { 0 };
+        (self.frozen, self.least_visits) = (frozen, (frozen || self.is_watcher).into());
     }
 
     #[inline(always)]
     pub fn is_frozen(&self) -> bool {
-        self.flags >= FROZEN
+        self.frozen
     }
 
     /// The visits that an action needs before it can be preferred to one that has them: 0 or 1.
     #[inline(always)]
     pub fn least_visits(&self) -> u32 {
-        (self.flags != 0).into()
+        self.least_visits
     }
 
     #[inline(always)]
@@ -72,25 +84,25 @@ impl Habits {
         self.changes = self.changes.wrapping_add(1);
     }
 
-    /// Notes a step that has been learned from, and who chose its action.
-    #[inline(always)]
-    pub fn note_step(&mut self, action: u32) {
-        self.note_change();
-        self.note_chooser(action, self.changes);
-    }
-
     /// Notes who chose the last of so many steps.
     #[inline(always)]
     pub fn note_chooser(&mut self, action: u32, steps: u32) {
-        if self.flags == 0 && action != self.chosen {
+        if action != self.chosen {
             self.unchosen = self.unchosen.wrapping_add(2);
-            self.flags = (self.unchosen > steps).into();
+            if self.unchosen > steps {
+                self.become_watcher();
+            }
         }
+    }
+
+    #[inline(always)]
+    fn become_watcher(&mut self) {
+        (self.is_watcher, self.least_visits) = (true, 1);
     }
 
     /// Notes values that come from a solved model, and not from the agent's own tries.
     pub fn note_warm_start(&mut self) {
-        self.flags |= WATCHER;
+        self.become_watcher();
         self.note_change();
     }
 
@@ -117,21 +129,21 @@ impl Habits {
         }
         let bits = self.random.bits();
         // Small numbers spread out again, so one draw will do.
-        (bits >> 8 < self.explore_below).then(|| allowed.draw(bits.wrapping_mul(GOLDEN)))
+        (bits >> 8 < self.exploration.0).then(|| allowed.draw(bits.wrapping_mul(GOLDEN)))
     }
 
     /// Scalars that start with the generator and `others`, and end with the rest of the habits.
     pub fn scalars(&self, others: &[u32]) -> Scalars {
         let mut scalars = snapshot::scalars_with(&self.random, others);
-        let [.., flags, unchosen, changes] = &mut scalars;
-        (*flags, *unchosen, *changes) = (self.flags & WATCHER, self.unchosen, self.changes);
+        let [.., is_watcher, unchosen, changes] = &mut scalars;
+        (*is_watcher, *unchosen, *changes) = (self.is_watcher.into(), self.unchosen, self.changes);
         scalars
     }
 
     pub fn restore(&mut self, scalars: &Scalars) {
-        let [.., flags, unchosen, changes] = *scalars;
-        (self.unchosen, self.changes) = (unchosen, changes);
-        self.flags = self.flags & FROZEN | flags & WATCHER;
+        let [.., is_watcher, unchosen, changes] = *scalars;
+        (self.is_watcher, self.unchosen, self.changes) = (is_watcher != 0, unchosen, changes);
+        self.freeze(self.frozen);
         self.random = snapshot::random_in(scalars);
         self.note_new_generation();
     }
@@ -144,12 +156,6 @@ impl Habits {
 /// One round of a hash.
 pub(super) fn respread(bits: u32) -> u32 {
     (bits ^ bits >> 15).wrapping_add(1).wrapping_mul(GOLDEN)
-}
-
-#[inline(always)]
-fn threshold<T: Real>(epsilon: T) -> Result<u32> {
-    require(epsilon.is_probability(), Error::BadArgument)?;
-    Ok((epsilon * T::power_of_two(24)).to_i32() as u32)
 }
 
 /// Adds a step that may be below the last place of `value`. Rounding to the nearest would drop the

@@ -8,10 +8,10 @@
 
 use super::Fallback;
 use super::agent::{Agent, TERMINAL, check_problem, sealed::Sealed, solved_model};
-use super::habits::{Habits, OLD_AGE, nudged};
-use super::q_table::{Entry, Table, choice};
+use super::habits::{Exploration, Habits, OLD_AGE, nudged};
+use super::q_table::{Entry, Table};
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::require;
 use crate::mdp::Solver;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
 use crate::{Decision, Error, Random, Real, Reason, Result, Word};
@@ -62,7 +62,7 @@ pub enum Rate<T = f32> {
     Harmonic,
 }
 
-/// Updates an action's entry towards a target, at a rate that a parameter sets.
+/// Removes a share of an action's error, at a rate that a parameter sets.
 type Schedule<T> = fn(&mut Entry<T>, &mut Habits, u32, T, T) -> Result<()>;
 /// Draws an action from a state's entries and the bits of its mask, at a temperature.
 type Sampler<T> = fn(&[Entry<T>], u32, T, &mut Random) -> u32;
@@ -96,18 +96,18 @@ impl<'a, T: Real> QLearning<'a, T> {
         let QSettings { states, actions, discount, initial_value, .. } = *settings;
         check_problem(states, actions, discount)?;
         require(initial_value.is_finite(), Error::NotFinite)?;
-        let habits = Habits::new(settings.seed, settings.epsilon)?;
+        let exploration = Exploration::new(settings.epsilon)?;
         let (rate, formula_visits) = decaying(T::ONE - discount);
         Ok(Self {
             table: Table::new(states, actions, initial_value, memory)?,
             discount,
             initial_value,
-            habits,
+            habits: Habits::new(settings.seed, exploration),
             schedule: None,
             softmax: None,
             rate,
             formula_visits,
-            temperature: T::ONE,
+            temperature: T::ZERO,
         })
     }
 
@@ -158,16 +158,24 @@ fn decaying<T: Real>(decay: T) -> (T, u32) {
 
 /// Moves an action's entry by `step`, unless the agent is frozen.
 #[inline(always)]
-fn update<T: Real>(entry: &mut Entry<T>, habits: &mut Habits, action: u32, step: T) -> Result<()> {
-    let (value, visits) = match entry[1].payload() {
-        visits @ ..OLD_AGE => (entry[0] + step, visits + 1),
-        visits => (nudged(entry[0], step, habits.dither()), visits.saturating_add(1)),
-    };
+fn update<T: Real>(
+    entry: &mut Entry<T>,
+    habits: &mut Habits,
+    action: u32,
+    step: T,
+    visits: u32,
+) -> Result<()> {
+    let is_young = visits < OLD_AGE;
+    let value = if is_young { entry[0] + step } else { nudged(entry[0], step, habits.dither()) };
     // This catches a reward that is not finite, and an overflow.
     require(value.is_finite(), Error::NotFinite)?;
     if !habits.is_frozen() {
         *entry = [value, T::from_payload(visits)];
-        habits.note_step(action);
+        habits.note_change();
+        // By old age it is plain who is in charge.
+        if is_young {
+            habits.note_chooser(action, habits.changes);
+        }
     }
     Ok(())
 }
@@ -176,21 +184,23 @@ fn constant<T: Real>(
     entry: &mut Entry<T>,
     habits: &mut Habits,
     action: u32,
-    target: T,
+    error: T,
     rate: T,
 ) -> Result<()> {
-    update(entry, habits, action, rate.larger(T::from_f32(SMALLEST_RATE)) * (target - entry[0]))
+    let (rate, visits) =
+        (rate.larger(T::from_f32(SMALLEST_RATE)), entry[1].payload().saturating_add(1));
+    update(entry, habits, action, rate * error, visits)
 }
 
 fn polynomial<T: Real>(
     entry: &mut Entry<T>,
     habits: &mut Habits,
     action: u32,
-    target: T,
+    error: T,
     power: T,
 ) -> Result<()> {
     let visits = T::from_u32(entry[1].payload()) + T::ONE;
-    constant(entry, habits, action, target, (-power * visits.ln()).exp())
+    constant(entry, habits, action, error, (-power * visits.ln()).exp())
 }
 
 fn softmax<T: Real>(row: &[Entry<T>], allowed: u32, temperature: T, random: &mut Random) -> u32 {
@@ -213,21 +223,19 @@ impl<T> Sealed for QLearning<'_, T> {}
 impl<T: Real> Agent<T> for QLearning<'_, T> {
     #[inline(always)]
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
-        let (row, allowed) = (self.table.row(state)?, self.table.mask(allowed)?);
+        let row = self.table.row(state, allowed)?;
         let drawn = match self.softmax {
             Some(draw) if !self.habits.is_frozen() => Some(draw(
-                row.entries(allowed),
-                allowed.bits(),
+                row.entries,
+                row.allowed.bits(),
                 self.temperature,
                 &mut self.habits.random,
             )),
-            _ => self.habits.explore(allowed),
+            _ => self.habits.explore(row.allowed),
         };
         let decision = match drawn {
-            Some(action) => {
-                choice(action, *row.onwards.at(action as usize)?).because(Reason::Exploring)
-            }
-            None => row.best(allowed, self.habits.least_visits()).because(Reason::Exploiting),
+            Some(action) => row.choice(action)?.because(Reason::Exploring),
+            None => row.best(self.habits.least_visits()).because(Reason::Exploiting),
         };
         self.habits.chosen = decision.action;
         Ok(decision)
@@ -255,26 +263,25 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
         next_state: u32,
         next_allowed: u32,
     ) -> Result<()> {
-        let target = match self.table.row(next_state) {
+        let target = match self.table.row(next_state, next_allowed) {
             Ok(next) => {
-                let best = next.highest(self.table.mask(next_allowed)?, self.habits.least_visits());
-                let best = if best > T::NEG_INFINITY { best } else { self.initial_value };
+                let best = next.highest(self.habits.least_visits());
+                let best = if best == T::NEG_INFINITY { self.initial_value } else { best };
                 reward + self.discount * best
             }
             Err(_) if next_state == TERMINAL => reward,
             Err(error) => return Err(error),
         };
         let entry = self.table.entry_mut(state, action)?;
-        if let Some(schedule) = self.schedule {
-            return schedule(entry, &mut self.habits, action, target, self.rate);
-        }
-        let earlier = T::from_u32(entry[1].payload().min(self.formula_visits));
-        update(
-            entry,
-            &mut self.habits,
-            action,
-            (target - entry[0]) / (T::ONE + self.rate * earlier),
-        )
+        let (earlier, error) = (entry[1].payload(), target - entry[0]);
+        let (step, visits) = if earlier < self.formula_visits {
+            (error / (T::ONE + self.rate * T::from_u32(earlier)), earlier + 1)
+        } else if let Some(schedule) = self.schedule {
+            return schedule(entry, &mut self.habits, action, error, self.rate);
+        } else {
+            (error * T::from_f32(SMALLEST_RATE), earlier.saturating_add(1))
+        };
+        update(entry, &mut self.habits, action, step, visits)
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {

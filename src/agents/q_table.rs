@@ -2,12 +2,17 @@
 //!
 //! With up to four actions a scan is unrolled, which takes a third off a tick on a Cortex-M4F. It
 //! may then reach past the row, where the mask allows nothing, so the table ends in spare entries.
+//! A tick checks its states and actions, and not their places too, which saves a further 7%.
+
+#![allow(unsafe_code)]
+
+use core::num::NonZero;
 
 use super::choice::Choice;
 use crate::decision::Mask;
 use crate::error::{At, require};
-use crate::memory::{Arena, words_for};
-use crate::{ALL_ACTIONS, Error, Real, Result, Word};
+use crate::memory::words_for;
+use crate::{Error, Real, Result, Word};
 
 const UNROLLED: usize = 4;
 const SPARE: usize = UNROLLED - 1;
@@ -22,17 +27,18 @@ pub(super) fn choice<T: Real>(action: u32, [value, visits]: Entry<T>) -> Choice<
 
 #[derive(Debug)]
 pub(super) struct Table<'a, T> {
+    /// Exactly states × actions + [`SPARE`], with at least one action.
     entries: &'a mut [Entry<T>],
     states: u32,
     every_action: Mask,
 }
 
-/// The entries from the start of one state's.
+/// One state's entries, and which of them are allowed.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a, T> {
     first: &'a [Entry<T>; UNROLLED],
-    /// To the end of the table; cutting it short is left to the paths that need that.
-    pub onwards: &'a [Entry<T>],
+    pub entries: &'a [Entry<T>],
+    pub allowed: Mask,
 }
 
 impl<'a, T: Real> Table<'a, T> {
@@ -42,9 +48,13 @@ impl<'a, T: Real> Table<'a, T> {
 
     #[inline(always)]
     pub fn new(states: u32, actions: u32, value: T, memory: &'a mut [Word]) -> Result<Self> {
-        let every_action = Mask::new(ALL_ACTIONS, actions)?;
-        let count = (states as usize).saturating_mul(actions as usize).saturating_add(SPARE);
-        let entries = Arena::new(memory).take_as_found(count)?;
+        let every_action = Mask::all(NonZero::new(actions).ok_or(Error::BadArgument)?);
+        let words = memory.len() - memory.len() % words_for::<Entry<T>>(1);
+        let all: &mut [Entry<T>] =
+            bytemuck::try_cast_slice_mut(memory.at_mut(..words)?).map_err(|_| Error::Misaligned)?;
+        let count = u64::from(states) * u64::from(actions) + SPARE as u64;
+        let entries = usize::try_from(count).ok().and_then(|count| all.get_mut(..count));
+        let entries = entries.ok_or(Error::TooLittleMemory)?;
         entries.fill([value, T::from_payload(0)]);
         Ok(Self { entries, states, every_action })
     }
@@ -71,6 +81,7 @@ impl<'a, T: Real> Table<'a, T> {
         self.every_action.restrict(allowed)
     }
 
+    /// A place before the spare entries.
     #[inline(always)]
     fn place(&self, state: u32, action: u32) -> Result<usize> {
         require(state < self.states && action < self.actions(), Error::OutOfRange)?;
@@ -83,52 +94,63 @@ impl<'a, T: Real> Table<'a, T> {
 
     #[inline(always)]
     pub fn entry_mut(&mut self, state: u32, action: u32) -> Result<&mut Entry<T>> {
-        self.entries.at_mut(self.place(state, action)?)
+        let place = self.place(state, action)?;
+        // SAFETY: `place` has checked it.
+        Ok(unsafe { self.entries.get_unchecked_mut(place) })
     }
 
     #[inline(always)]
-    pub fn row(&self, state: u32) -> Result<Row<'_, T>> {
+    pub fn row(&self, state: u32, allowed: u32) -> Result<Row<'_, T>> {
         require(state < self.states, Error::OutOfRange)?;
-        let onwards = self.entries.at(state as usize * self.actions() as usize..)?;
-        Ok(Row { first: onwards.first_chunk().ok_or(Error::OutOfRange)?, onwards })
+        let (allowed, actions) = (self.mask(allowed)?, self.actions() as usize);
+        // SAFETY: the row is in the table, and has an entry, after which come the spare ones.
+        let (first, entries) = unsafe {
+            let onwards = self.entries.get_unchecked(state as usize * actions..);
+            (&*onwards.as_ptr().cast(), onwards.get_unchecked(..actions))
+        };
+        Ok(Row { first, entries, allowed })
     }
 }
 
 impl<T: Real> Row<'_, T> {
     #[inline(always)]
-    pub fn entries(&self, allowed: Mask) -> &[Entry<T>] {
-        self.onwards.get(..allowed.actions() as usize).unwrap_or(self.onwards)
+    pub fn choice(&self, action: u32) -> Result<Choice<T>> {
+        self.entries.at(action as usize).map(|&entry| choice(action, entry))
     }
 
-    /// Shows `visit` each allowed action, in order.
+    /// Shows `visit` each allowed action, in order, with whether it is known to be the first.
     #[inline(always)]
-    fn scan(&self, allowed: Mask, mut visit: impl FnMut(Choice<T>)) {
-        if allowed.bits() >> UNROLLED != 0 {
-            for (action, &entry) in allowed.select(self.entries(allowed).iter().enumerate()) {
-                visit(choice(action as u32, entry));
+    fn scan(&self, mut visit: impl FnMut(u32, &Entry<T>, bool)) {
+        // Signed, so that shifting repeats bit 31.
+        let mut bits = self.allowed.bits().cast_signed();
+        if bits >> UNROLLED != 0 {
+            for (action, entry) in (0..).zip(self.entries) {
+                if bits & 1 != 0 {
+                    visit(action, entry, false);
+                }
+                bits >>= 1;
             }
             return;
         }
         let [a, b, c, d] = self.first;
         macro_rules! unroll {
             ($($action:literal $entry:ident),*) => {
-                $(if allowed.bits() & 1 << $action != 0 {
-                    visit(choice($action, *$entry));
+                $(if bits & 1 << $action != 0 {
+                    visit($action, $entry, $action == 0);
                 })*
             };
         }
         unroll!(0 a, 1 b, 2 c, 3 d);
     }
 
-    /// The highest value of an action with `least` visits, or −∞.
+    /// The highest value of an allowed action with `least` visits, or −∞.
     #[inline(always)]
-    pub fn highest(&self, allowed: Mask, least: u32) -> T {
+    pub fn highest(&self, least: u32) -> T {
         let mut highest = T::NEG_INFINITY;
         self.scan(
-            allowed,
             #[inline(always)]
-            |Choice { value, visits, .. }| {
-                if visits >= least {
+            |_, [value, visits], _| {
+                if visits.payload() >= least {
                     highest = value.larger(highest);
                 }
             },
@@ -136,13 +158,16 @@ impl<T: Real> Row<'_, T> {
         highest
     }
 
+    /// The best allowed action, by the rule of [`Choice::offer`].
     #[inline(always)]
-    pub fn best(&self, allowed: Mask, least: u32) -> Choice<T> {
+    pub fn best(&self, least: u32) -> Choice<T> {
         let mut best = Choice::NONE;
         self.scan(
-            allowed,
             #[inline(always)]
-            |choice| best.offer(choice, least),
+            |action, &entry, is_first| match is_first {
+                true => best = choice(action, entry),
+                false => best.offer(choice(action, entry), least),
+            },
         );
         best
     }
@@ -154,23 +179,21 @@ mod tests {
     use crate::Random;
 
     #[test]
-    fn unrolled_scans_equal_plain_ones() {
+    fn unchecked_and_unrolled_scans_equal_plain_ones() {
         let (mut random, mut memory) = (Random::new(1), [0; 20]);
-        for actions in (1..7).cycle().take(2000) {
+        for actions in (1..7).cycle().take(4000) {
             let mut table = Table::new(2, actions, 9.0_f32, &mut memory).unwrap();
-            table
-                .entries_mut()
-                .fill_with(|| [random.below(3) as f32, f32::from_bits(random.below(3))]);
-            let (state, Ok(allowed)) = (random.below(2), table.mask(random.bits())) else {
-                continue;
-            };
-            let (row, least) = (table.row(state).unwrap(), random.below(2));
-            let choices = allowed.iter().map(|action| table.estimate(state, action).unwrap());
+            for place in 0..2 * actions {
+                *table.entry_mut(place / actions, place % actions).unwrap() =
+                    [random.below(3) as f32, f32::from_bits(random.below(3))];
+            }
+            let (state, least) = (random.below(2), random.below(2));
+            let Ok(row) = table.row(state, random.bits()) else { continue };
+            let choices = row.allowed.iter().map(|action| table.estimate(state, action).unwrap());
             let plain = choices.min_by_key(|c| (c.visits < least, -c.value as i32, c.visits));
             let Choice { action, value, visits } = plain.unwrap();
-            assert_eq!(row.best(allowed, least).action, action);
-            let highest = if visits < least { f32::NEG_INFINITY } else { value };
-            assert_eq!(row.highest(allowed, least), highest);
+            assert_eq!(row.best(least).action, action);
+            assert_eq!(row.highest(least), if visits < least { f32::NEG_INFINITY } else { value });
         }
     }
 }

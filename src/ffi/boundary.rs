@@ -39,14 +39,16 @@ const SEAL: u32 = 0x5ea1_ed17;
 #[inline(always)]
 pub unsafe fn live<'a, T>(handle: *const T) -> Result<&'a T> {
     let sealed = unsafe { shared(handle.cast::<Sealed<T>>()) }?;
-    require(sealed.seal != 0, Error::DeadHandle).map(|()| &sealed.object)
+    require(sealed.seal != 0, Error::DeadHandle)?;
+    Ok(&sealed.object)
 }
 
 /// The object behind a handle, to change.
 #[inline(always)]
 pub unsafe fn live_mut<'a, T>(handle: *mut T) -> Result<&'a mut T> {
     let sealed = unsafe { exclusive(handle.cast::<Sealed<T>>()) }?;
-    require(sealed.seal != 0, Error::DeadHandle).map(|()| &mut sealed.object)
+    require(sealed.seal != 0, Error::DeadHandle)?;
+    Ok(&mut sealed.object)
 }
 
 /// Makes every call on a handle in this memory fail, if it holds one. It is for an `init` that

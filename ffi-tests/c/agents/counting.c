@@ -55,6 +55,7 @@ static uint32_t learn(uint32_t budget)
     CHECK_OK(AGENT(_run)(agent, SURMISE_UNLIMITED));
     CHECK_OK(AGENT(_overflowed)(agent, &overflowed));
     CHECK(overflowed == 0);
+    CHECK_OK(AGENT(_freeze)(agent, 1));
     for (state = 0; state < STATES; state++) {
         float value;
         CHECK_OK(AGENT(_value)(agent, state, FORWARD, &value));

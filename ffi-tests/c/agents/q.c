@@ -51,6 +51,22 @@ void test_main(void)
         CHECK_OK(surmise_q_act(agent, 1, SURMISE_ALL_ACTIONS, &decision));
     } while (decision.reason == SURMISE_REASON_EXPLORING);
     CHECK(decision.action == 3 && decision.visits == 13 && decision.value > 10.0f);
+
+    /* An agent in charge, through youth and old age, whose choice is sometimes overruled. */
+    options.epsilon = 0.5f;
+    CHECK_OK(surmise_q_init(1, ACTIONS, &options, memory, sizeof memory, &agent));
+    for (uint32_t step = 0; step < 10000; step++) {
+        surmise_status status;
+        measure_begin();
+        status = surmise_q_act(agent, 0, SURMISE_ALL_ACTIONS, &decision);
+        act = larger(act, measure_end("act"));
+        CHECK_OK(status);
+        uint32_t action = step % 7 == 6 ? decision.action ^ 1 : decision.action;
+        measure_begin();
+        status = surmise_q_observe(agent, 0, action, (float)action, 0, SURMISE_ALL_ACTIONS);
+        observe = larger(observe, measure_end("observe"));
+        CHECK_OK(status);
+    }
     report("act and observe: instructions", act + observe);
     report("plain C, with no masks, checks or record: instructions", plain_act + plain_observe);
     report("RAM bytes", sizeof memory);

@@ -41,6 +41,25 @@ pub(in crate::agents) trait Valuation<T, const N: usize> {
     }
 }
 
+/// Combines two entries, number by number. A chip's compiler would not unroll a loop.
+#[inline(always)]
+pub(super) fn merge<T: Copy, const N: usize>(
+    mut own: [T; N],
+    other: [T; N],
+    combine: impl Fn(T, T) -> T,
+) -> [T; N] {
+    const { assert!(N <= 3) };
+    macro_rules! unroll {
+        ($($index:literal)*) => {
+            $(if let (Some(own), Some(&other)) = (own.get_mut($index), other.get($index)) {
+                *own = combine(*own, other);
+            })*
+        };
+    }
+    unroll!(0 1 2);
+    own
+}
+
 /// The means of the values over a pair's next states.
 pub(super) fn future<T: Real, const N: usize>(
     pair: &Pair<T>,
@@ -104,7 +123,7 @@ impl<T: Real, const N: usize> Backup<T, N> {
             let own = valuation.pair(&pair, pair.mean(sums, elsewhere))?;
             for (&(mask, _), best) in zip(&mixture, &mut self.best) {
                 if mask >> self.action.min(31) & 1 != 0 {
-                    zip(best, own).for_each(|(best, own)| *best = best.larger(own));
+                    *best = merge(*best, own, T::larger);
                 }
             }
             (self.action, self.slot) = (self.action + 1, 0);
@@ -122,9 +141,7 @@ impl<T: Real, const N: usize> Backup<T, N> {
         for (weight, &best) in zip(weights, others) {
             total += weight;
             let share = T::from_u32(weight) / T::from_u32(total);
-            for (mean, value) in zip(&mut mean, valuation.state(best)) {
-                *mean += share * (value - *mean);
-            }
+            mean = merge(mean, valuation.state(best), |mean, value| mean + share * (value - mean));
         }
         mean
     }

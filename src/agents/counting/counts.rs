@@ -5,9 +5,9 @@
 //! "elsewhere". The challenger counts one of those next states, and takes the place of the rarest
 //! slot once it has been counted more often. So no count is ever more than the truth.
 
-use core::iter::zip;
 use core::ops::Range;
 
+use super::backup::merge;
 use super::settings::is_reward;
 use crate::agents::habits::{OLD_AGE, nudged, respread};
 use crate::error::{At, require};
@@ -104,9 +104,7 @@ impl<T: Real, const N: usize> Sums<T, N> {
 
     #[inline(always)]
     fn add(&mut self, count: u32, values: &[T; N]) {
-        for (sum, &value) in zip(&mut self.values, values) {
-            *sum += T::from_u32(count) * value;
-        }
+        self.values = merge(self.values, *values, |sum, value| sum + T::from_u32(count) * value);
         self.count = self.count.wrapping_add(count);
     }
 }
@@ -151,10 +149,7 @@ impl<T: Real> Pair<'_, T> {
         if sums.count != self.header.total {
             sums.add(self.header.total.wrapping_sub(sums.count), elsewhere);
         }
-        for sum in &mut sums.values {
-            *sum /= T::from_u32(self.header.total.max(1));
-        }
-        sums.values
+        merge(sums.values, [T::from_u32(self.header.total.max(1)); N], |sum, total| sum / total)
     }
 }
 

@@ -6,14 +6,14 @@
 
 use core::iter::zip;
 
-use super::backup::{self, Backup, ESTIMATE, EXTRA_VALUES, Valuation};
+use super::backup::{self, Backup, ESTIMATE, EXTRA_VALUES, Valuation, merge};
 use super::counts::{Counts, most_known};
 use super::masks::Masks;
 use super::settings::{ModelSettings, Rewards};
 use crate::agents::TERMINAL;
 use crate::agents::agent::check_problem;
 use crate::agents::choice::{Choice, Fallback};
-use crate::agents::habits::Habits;
+use crate::agents::habits::{Exploration, Habits};
 use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
@@ -62,6 +62,8 @@ impl<T: Real, const N: usize> Sweep<T, N> {
     };
 }
 
+type Forgetting<'a, T, const N: usize> = fn(&mut Replanner<'a, T, N>, u32) -> Result<()>;
+
 #[derive(Debug)]
 pub(in crate::agents) struct Replanner<'a, T, const N: usize> {
     pub counts: Counts<'a, T>,
@@ -81,6 +83,8 @@ pub(in crate::agents) struct Replanner<'a, T, const N: usize> {
     pub steps: u32,
     /// The visits at which a state's counts are halved, or `u32::MAX`.
     memory: u32,
+    /// A pointer, so that firmware links forgetting only if it asks for it.
+    forget_if_due: Option<Forgetting<'a, T, N>>,
     pub discount: T,
     /// 1/(1 − g).
     pub horizon: T,
@@ -119,7 +123,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         require(budget >= least, Error::BadArgument)?;
         let backup_work = least / BACKUPS_IN_A_TICK;
         let stated = Rewards::stated(settings.lowest_reward, settings.highest_reward)?;
-        let habits = Habits::new(settings.seed, settings.epsilon)?;
+        let habits = Habits::new(settings.seed, Exploration::new(settings.epsilon)?);
         let needed = Self::memory_words(states as usize, actions as usize, successors as usize);
         let mut arena =
             Arena::with_words(memory, needed + Self::value_words(states as usize, rounds))?;
@@ -137,6 +141,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
             habits,
             steps: 0,
             memory: u32::MAX,
+            forget_if_due: None,
             discount,
             horizon: T::ONE / (T::ONE - discount),
             backup_work,
@@ -162,6 +167,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
     pub fn set_memory(&mut self, visits: u32) -> Result<()> {
         require(visits == 0 || visits / 2 >= self.counts.actions, Error::BadArgument)?;
         self.memory = if visits == 0 { u32::MAX } else { visits };
+        self.forget_if_due = (visits > 0).then_some(Self::forget_if_due);
         Ok(())
     }
 
@@ -291,7 +297,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
             self.masks.set(state, self.mask(state, ALL_ACTIONS)?.bits(), 0)?;
         }
         self.arrive(valuation, next, next_mask)?;
-        self.forget_if_due(state)?;
+        self.forget_if_due.map_or(Ok(()), |forget| forget(self, state))?;
         self.note_reward(reward);
         self.steps = self.steps.saturating_add(1);
         self.habits.note_chooser(action, self.steps);
@@ -302,9 +308,6 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
 
     /// Time passes for a state as it is visited, so one that is rare loses nothing.
     fn forget_if_due(&mut self, state: u32) -> Result<()> {
-        if self.memory == u32::MAX {
-            return Ok(());
-        }
         let first = self.counts.index(state, 0)?;
         let (pairs, mut visits) = (first..first + self.counts.actions as usize, 0_u32);
         for index in pairs.clone() {
@@ -393,9 +396,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         let (sweep, signs) = (&mut self.sweep, valuation.elsewhere());
         self.habits.note_change();
         if self.masks.is_seen(sweep.cursor) {
-            for (extreme, (sign, value)) in zip(&mut sweep.extremes, zip(signs, new)) {
-                *extreme = extreme.smaller(sign * value);
-            }
+            sweep.extremes = merge(sweep.extremes, merge(signs, new, T::mul), T::smaller);
         }
         sweep.cursor += 1;
         if sweep.cursor < self.counts.states {
@@ -403,19 +404,19 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         }
         sweep.cursor = 0;
         let end = if self.masks.is_seen(self.counts.states) { T::ZERO } else { T::INFINITY };
-        let mut elsewhere = core::mem::replace(&mut sweep.extremes, [T::INFINITY; N]);
-        for (value, sign) in zip(&mut elsewhere, signs) {
-            let extreme = value.smaller(end);
-            *value = if extreme.is_finite() { sign * extreme } else { T::ZERO };
-        }
-        Some(elsewhere)
+        let extremes = core::mem::replace(&mut sweep.extremes, [T::INFINITY; N]);
+        Some(merge(extremes, signs, |extreme, sign| match extreme.smaller(end) {
+            extreme if extreme.is_finite() => sign * extreme,
+            _ => T::ZERO,
+        }))
     }
 
     /// Writes one of the agent's own values.
     fn store(&mut self, valuation: &impl Valuation<T, N>, place: u32, new: [T; N]) -> Result<()> {
         let tolerance = (T::from_u32(8) * T::ROUNDOFF).larger(T::from_f32(1e-12));
         let old = self.values.at_mut(place as usize)?;
-        for (old, (new, scale)) in zip(old, zip(new, valuation.scale())).take(self.columns) {
+        let scales = valuation.scale();
+        for (old, (&new, &scale)) in zip(old, zip(&new, &scales)).take(self.columns) {
             self.sweep.moved |= (new - *old).abs() > tolerance * (new.abs() + scale);
             *old = new;
         }

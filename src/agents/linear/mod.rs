@@ -12,7 +12,7 @@ pub use self::features::Features;
 use self::traces::{Trace, Traces};
 use super::agent::check_problem;
 use super::choice::{Choice, Fallback};
-use super::habits::{Habits, nudged};
+use super::habits::{Exploration, Habits, nudged};
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
@@ -101,7 +101,7 @@ impl<'a, T: Real> Linear<'a, T> {
         require(settings.lambda.is_probability(), Error::BadArgument)?;
         require(weight_limit > T::ZERO && weight_limit.is_finite(), Error::BadArgument)?;
         let weights = features.checked_mul(actions).ok_or(Error::TooLarge)?;
-        let habits = Habits::new(settings.seed, settings.epsilon)?;
+        let habits = Habits::new(settings.seed, Exploration::new(settings.epsilon)?);
         let needed = Self::memory_words(features as usize, actions as usize, traces as usize);
         let mut arena = Arena::with_words(memory, needed)?;
         Ok(Self {
@@ -274,7 +274,8 @@ impl<'a, T: Real> Linear<'a, T> {
         self.traces.decay(decay);
         let visits = self.visits.at_mut(action as usize)?;
         *visits = visits.saturating_add(1);
-        self.habits.note_step(latest);
+        self.habits.note_change();
+        self.habits.note_chooser(latest, self.habits.changes);
         Ok(())
     }
 
