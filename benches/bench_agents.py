@@ -42,6 +42,12 @@ def main() -> None:
         ["Agent", "RiverSwim", "SixArms", "Lock of 20"],
         ([name, *(with_error(*cell) for cell in row)] for name, row in rewards.items()),
     )
+    scores = ours("agents", "untuned")
+    print_table(
+        "MBIE-EB with its standard setting",
+        ["Problem", "Told the range of rewards", "Not told"],
+        ([name, *(with_error(*cell) for cell in row)] for name, row in scores.items()),
+    )
     errors = ours("agents", "samples", ROOT / "docs" / "agents-samples.svg")
     print_table(
         "Largest error in Q",

@@ -1822,7 +1822,7 @@ surmise_status surmise_phased_init(const struct surmise_simulator *simulator,
                                    struct surmise_phased **agent);
 
 /**
- * Goes on learning. The budget counts calls to the simulator's `step`. After a callback fails,
+ * Goes on learning. A call to the simulator's `step` costs 3 units. After a callback fails,
  * calling again retries the same sample.
  */
 surmise_status surmise_phased_run(struct surmise_phased *agent, uint32_t budget);

@@ -338,6 +338,7 @@ private:
     {                                                                                        \
         return this->make(kind##_init, states, actions, successors, options);                \
     }                                                                                        \
+    Status set_forgetting(uint32_t visits) { return kind##_set_forgetting(handle_, visits); } \
     Status run(uint32_t budget = SURMISE_UNLIMITED) { return kind##_run(handle_, budget); }
 
 template <size_t Words = 0> class QLearning : public detail::Object<surmise_q, Words> {
@@ -347,13 +348,15 @@ template <size_t Words = 0> class QLearning : public detail::Object<surmise_q, W
     {
         return this->make(surmise_q_init, states, actions, options);
     }
+    Status set_epsilon(float epsilon) { return surmise_q_set_epsilon(handle_, epsilon); }
 };
 
 template <size_t Words = 0> class ModelBased : public detail::Object<surmise_model, Words> {
     SURMISE_HPP_COUNTING_AGENT(surmise_model)
 
     Status use_caution() { return surmise_model_use_caution(handle_); }
-    Status use_optimism(uint32_t known, float bonus)
+    Status set_epsilon(float epsilon) { return surmise_model_set_epsilon(handle_, epsilon); }
+    Status use_optimism(uint32_t known = 1, float bonus = 0.1f)
     {
         return surmise_model_use_optimism(handle_, known, bonus);
     }
@@ -361,6 +364,8 @@ template <size_t Words = 0> class ModelBased : public detail::Object<surmise_mod
 
 template <size_t Words = 0> class E3 : public detail::Object<surmise_e3, Words> {
     SURMISE_HPP_COUNTING_AGENT(surmise_e3)
+
+    Status set_known(uint32_t known) { return surmise_e3_set_known(handle_, known); }
 };
 
 template <size_t Words = 0> class Linear : public detail::Object<surmise_linear, Words> {
@@ -384,6 +389,7 @@ template <size_t Words = 0> class Linear : public detail::Object<surmise_linear,
     {
         return surmise_linear_observe_end(handle_, &state, action, reward);
     }
+    Status set_epsilon(float epsilon) { return surmise_linear_set_epsilon(handle_, epsilon); }
     Status time_out() { return surmise_linear_time_out(handle_); }
 };
 

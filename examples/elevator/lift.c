@@ -142,8 +142,6 @@ static surmise_status boot(lift_learner learner, uint32_t seed)
     if (learner == Q_LEARNING) {
         surmise_q_options options = SURMISE_Q_OPTIONS_INIT;
         options.seed = seed;
-        /* In the shadow, untried actions would lend their high start to every value. */
-        options.initial_value = -40.0f;
         TRY(surmise_q_init(STATES, ACTIONS, &options, device.memory, sizeof device.memory, &device.q));
         TRY(surmise_q_set_rate(device.q, SURMISE_RATE_POLYNOMIAL, 0.6f));
     } else {
@@ -189,7 +187,6 @@ static surmise_status judge(float *value)
         surmise_decision decision = SURMISE_DECISION_INIT;
         surmise_fallback fallback = SURMISE_FALLBACK_INIT;
         fallback.action = existing_action(state);
-        fallback.min_visits = 20;
         TRY(AGENT(act_or_defer, state, SURMISE_ALL_ACTIONS, &fallback, &decision));
         policy[state] = (uint8_t)decision.action;
     }

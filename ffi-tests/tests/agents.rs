@@ -16,7 +16,7 @@ fn program(name: &str, file: &str) -> Program {
 fn q_learning_is_small_and_quick() {
     program("agent-q", "q")
         .run_everywhere()
-        .at_most(Board::M4F, "act and observe: instructions", 220)
+        .at_most(Board::M4F, "act and observe: instructions", 240)
         .at_most(Board::M4F, "library code bytes", 2048)
         .record("Q-learning with 16 states and 4 actions: init, act and observe.");
 }

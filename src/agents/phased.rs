@@ -14,6 +14,11 @@ use crate::memory::{Arena, words_for};
 use crate::snapshot::{self, Contents, Identity, Kind, SCALARS, Scalars, Snapshot};
 use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Word, kernels};
 
+/// The work units in a call to the simulator's `step`.
+const STEP_WORK: u32 = 3;
+/// The actions that one work unit compares.
+const ACTIONS_IN_A_UNIT: u32 = 8;
+
 /// The problem, and how many samples to spend on it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -62,8 +67,9 @@ pub struct PhasedQ<'a, T = f32> {
     samples: u32,
     phases: u32,
     cursor: Cursor,
-    /// Of the current pair's samples.
+    /// Of the current pair's samples, with what rounding has left out of it (Kahan 1965).
     sum: T,
+    carry: T,
     /// Seeds the next sample.
     key: u64,
     revision: u32,
@@ -101,6 +107,7 @@ impl<'a, T: Real> PhasedQ<'a, T> {
             phases,
             cursor: Cursor::default(),
             sum: T::ZERO,
+            carry: T::ZERO,
             key: seed,
             revision: 0,
         })
@@ -118,16 +125,18 @@ impl<'a, T: Real> PhasedQ<'a, T> {
         Ok(state as usize * self.rules.actions as usize + action as usize)
     }
 
-    /// Makes at most `budget` calls to the simulator's `step`. After an error from the simulator,
-    /// calling again retries the same sample.
+    /// Goes on learning. A call to the simulator's `step` costs 3 units. After an error from the
+    /// simulator, calling again retries the same sample.
     pub fn run(&mut self, simulator: &mut impl Simulator<T>, budget: u32) -> Result<Progress> {
         let mut budget = Budget::new(budget);
         while self.cursor.phase < self.phases {
             let Cursor { state, action, .. } = self.cursor;
             let allowed = self.allowed(state);
-            let action =
-                allowed.and_then(|mask| (action..self.rules.actions).find(|&a| mask.contains(a)));
-            if (action.is_some() || allowed.is_none()) && !budget.spend(1) {
+            // One bit stands for all the actions past 31, so the next is near if there is one.
+            let mut near = (action..self.rules.actions).take(u32::BITS as usize);
+            let action = allowed.and_then(|mask| near.find(|&action| mask.contains(action)));
+            let closing = 1 + self.rules.actions / ACTIONS_IN_A_UNIT;
+            if !budget.spend(if action.is_some() { STEP_WORK } else { closing }) {
                 return Ok(Progress::Pending);
             }
             match action {
@@ -149,20 +158,26 @@ impl<'a, T: Real> PhasedQ<'a, T> {
             let next = u32::from_ne_bytes(*bytes.first_chunk().ok_or(Error::OutOfRange)?);
             sampled += self.rules.discount * *self.values.at(next as usize)?;
         }
-        require((self.sum + sampled).is_finite(), Error::NotFinite)?;
-        (self.key, self.sum) = (key, self.sum + sampled);
+        let due = sampled + self.carry;
+        let sum = self.sum + due;
+        let carry = due - (sum - self.sum);
+        require(carry.is_finite(), Error::NotFinite)?;
+        (self.key, self.sum, self.carry) = (key, sum, carry);
         self.cursor = Cursor { action, sample: self.cursor.sample + 1, ..self.cursor };
         if self.cursor.sample >= self.samples {
             *self.table.at_mut(self.place(state, action)?)? =
                 self.sum / T::from_u32(self.cursor.sample);
-            (self.sum, self.cursor.action, self.cursor.sample) = (T::ZERO, action + 1, 0);
+            (self.sum, self.carry) = (T::ZERO, T::ZERO);
+            (self.cursor.action, self.cursor.sample) = (action + 1, 0);
         }
         Ok(())
     }
 
     fn finish_state(&mut self, state: u32, allowed: Option<Mask>) -> Result<()> {
-        let value =
-            allowed.map_or(Ok(T::ZERO), |mask| self.act(state, mask.bits()).map(|d| d.value))?;
+        let row = self.table.at(self.place(state, 0)?..)?.at(..self.rules.actions as usize)?;
+        let value = allowed.map_or(T::ZERO, |mask| {
+            mask.select(row).fold(T::NEG_INFINITY, |best, &value| best.larger(value))
+        });
         *self.next_values.at_mut(state as usize)? = value;
         self.cursor = Cursor { phase: self.cursor.phase, state: state + 1, action: 0, sample: 0 };
         if self.cursor.state as usize == self.values.len() {
@@ -198,7 +213,7 @@ impl<'a, T: Real> PhasedQ<'a, T> {
 
 impl Snapshot for PhasedQ<'_> {}
 
-/// Scalars: the key, the cursor and the sum. Arrays: the table, and the two phases' values.
+/// Scalars: the key, the cursor, the sum and its carry. Arrays: the table, and the two phases' values.
 impl Contents for PhasedQ<'_> {
     fn identity(&self) -> Identity {
         let shape =
@@ -210,10 +225,16 @@ impl Contents for PhasedQ<'_> {
         self.revision
     }
 
+    /// Values of later phases only bring the cursor's nearer to the end.
+    fn record_words(&self, _: usize) -> Option<usize> {
+        Some(1)
+    }
+
     fn scalars(&self) -> Scalars {
         let (Cursor { phase, state, action, sample }, mut scalars) = (self.cursor, [0; SCALARS]);
         let (low, high) = (self.key as u32, (self.key >> 32) as u32);
-        kernels::copy(&mut scalars, &[low, high, phase, state, action, sample, self.sum.to_bits()]);
+        let [sum, carry] = [self.sum, self.carry].map(f32::to_bits);
+        kernels::copy(&mut scalars, &[low, high, phase, state, action, sample, sum, carry]);
         scalars
     }
 
@@ -226,18 +247,19 @@ impl Contents for PhasedQ<'_> {
         snapshot::as_words_mut(arrays.into_iter().nth(index)?)
     }
 
-    fn accepts_scalars(&self, &[_, _, _, state, action, sample, sum, ..]: &Scalars) -> bool {
+    fn accepts_scalars(&self, &[_, _, _, state, action, sample, sum, carry, ..]: &Scalars) -> bool {
         let in_range = (state as usize) < self.values.len() && action <= self.rules.actions;
-        in_range && sample < u32::MAX && snapshot::is_finite(sum)
+        in_range && sample < u32::MAX && snapshot::is_finite(sum) && snapshot::is_finite(carry)
     }
 
     fn accepts(&self, _: usize, _: usize, word: u32, _: &mut u32) -> bool {
         snapshot::is_finite(word)
     }
 
-    fn restore(&mut self, &[low, high, phase, state, action, sample, sum, ..]: &Scalars) {
+    fn restore(&mut self, &[low, high, phase, state, action, sample, sum, carry, ..]: &Scalars) {
         self.key = u64::from(high) << 32 | u64::from(low);
-        (self.cursor, self.sum) = (Cursor { phase, state, action, sample }, f32::from_bits(sum));
+        self.cursor = Cursor { phase, state, action, sample };
+        [self.sum, self.carry] = [sum, carry].map(f32::from_bits);
         self.revision = self.revision.wrapping_add(1);
     }
 

@@ -1,6 +1,7 @@
 //! What tests and benchmarks share: paths, reference answers and one tolerance rule.
 
 pub mod experiments;
+pub mod exploration;
 pub mod layered;
 pub mod worlds;
 

@@ -67,6 +67,32 @@ impl World {
         })
     }
 
+    /// One state, whose actions pay 1 with these chances, and otherwise 0.
+    pub fn arms(chances: &[f64]) -> Self {
+        Self::new(1, chances.len() as u32, |_, action| {
+            vec![(0, chances[action as usize], 1.0), (0, 1.0 - chances[action as usize], 0.0)]
+        })
+    }
+
+    /// A table with the columns that [`csv`](Self::csv) writes, and every action in every state.
+    pub fn from_csv(text: &str) -> Self {
+        let numbers = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
+        let rows: Vec<Vec<f64>> = text.lines().skip(1).map(numbers).collect();
+        let count = |column: usize| rows.iter().map(|row| row[column] as u32).max().unwrap() + 1;
+        let mut world = Self::new(count(0), count(1), |_, _| Vec::new());
+        for row in &rows {
+            let pair = row[0] as usize * world.actions as usize + row[1] as usize;
+            world.pairs[pair].push((row[2] as u32, row[3], row[4]));
+        }
+        world
+    }
+
+    /// The same world, with each reward changed.
+    pub fn paying(mut self, change: impl Fn(f64) -> f64) -> Self {
+        self.pairs.iter_mut().flatten().for_each(|branch| branch.2 = change(branch.2));
+        self
+    }
+
     /// A stock of up to 20, orders of 0, 3 or 6, and a demand uniform on 0 to 6.
     pub fn inventory() -> Self {
         Self::new(21, 3, |stock, action| {

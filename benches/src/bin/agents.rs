@@ -7,6 +7,7 @@ use surmise::lookahead::{SparseSampling, SparseSettings, Uct, UctSettings};
 use surmise::{ALL_ACTIONS, Random, UNLIMITED};
 use surmise_host::output::{Chart, Series, write_files};
 use surmise_testing::experiments::{self, Learner, Sampling};
+use surmise_testing::exploration::Problem;
 use surmise_testing::worlds::World;
 
 /// The mean of a measure over seeds, and its standard error.
@@ -30,12 +31,7 @@ fn exploration() -> Value {
         ("E³, m = 16 / 6 / 1", [16, 6, 1].map(Learner::e3)),
         ("E³, T = 500, target 0.8 × gain, m = 16 / 8 / 1", [(0, 16), (1, 8), (2, 1)].map(average)),
         ("R-max, m = 16 / 3 / 1", [16, 3, 1].map(|known| Learner::optimist(known, 0.0))),
-        (
-            "MBIE-EB, b = 0.1 / 1 / 0.003",
-            [0.1, 1.0, 0.003].map(|bonus| Learner::optimist(1, bonus)),
-        ),
         ("default `e3`: m = 8", [Learner::e3(8); 3]),
-        ("default `optimistic`: b = 0.1", [Learner::optimist(1, 0.1); 3]),
         ("default `model`: ε = 0.1", [Learner::Model(Outlook::Cautious); 3]),
         ("default `q`: ε = 0.1", [Learner::Q(Rate::RescaledLinear); 3]),
     ];
@@ -50,6 +46,19 @@ fn exploration() -> Value {
         (name.to_owned(), json!(results))
     };
     Value::Object(rows.into_iter().map(row).collect())
+}
+
+/// The standard optimist's scores, told the range of the rewards and not.
+fn untuned() -> Value {
+    let row = |problem: Problem| {
+        let seeds = if problem.goals.is_empty() { 1000 } else { 20 };
+        let scores =
+            [true, false].map(|is_told| over_seeds(seeds, |seed| problem.score(is_told, seed)));
+        (problem.name.to_owned(), json!(scores))
+    };
+    Value::Object(
+        Problem::all(&surmise_testing::find_data("mdp").unwrap()).into_iter().map(row).collect(),
+    )
 }
 
 fn mean_error(method: Sampling, states: u32, samples: u32, seeds: u64) -> f64 {
@@ -147,11 +156,14 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["exploration"] => exploration(),
+        ["untuned"] => untuned(),
         ["samples", chart_path] => samples(chart_path),
         ["scaling"] => scaling(),
         ["regret"] => regret(),
         ["car"] => car(),
-        _ => panic!("usage: agents exploration | samples CHART.svg | scaling | regret | car"),
+        _ => panic!(
+            "usage: agents exploration | untuned | samples CHART.svg | scaling | regret | car"
+        ),
     };
     println!("{result}");
 }

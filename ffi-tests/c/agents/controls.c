@@ -128,7 +128,7 @@ static void phased(void)
     surmise_phased *agent;
     float value;
     CHECK_OK(surmise_phased_init(&simulator, STATES, NULL, NULL, IN_MEMORY));
-    CHECK_STATUS(surmise_phased_run(agent, 2100), SURMISE_PENDING);
+    CHECK_STATUS(surmise_phased_run(agent, 6400), SURMISE_PENDING);
     POWER_CUT(phased, surmise_phased_init(&simulator, STATES, NULL, NULL, IN_MEMORY));
     CHECK_OK(surmise_phased_value(agent, 15, FORWARD, &value));
     CHECK(value == 1.0f);

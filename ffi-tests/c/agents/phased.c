@@ -16,7 +16,7 @@ void test_main(void)
     CHECK_OK(surmise_phased_warm_start(agent, STATES - 1, 10.0f));
     CHECK_STATUS(surmise_phased_run(agent, SURMISE_UNLIMITED), SURMISE_CALLBACK_FAILED);
     do {
-        MEASURE("100 simulator calls", status = surmise_phased_run(agent, 100));
+        MEASURE("run(100)", status = surmise_phased_run(agent, 100));
     } while (status == SURMISE_PENDING);
     CHECK_OK(status);
     CHECK(99 - calls_left == 50 * 8 * STATES * ACTIONS);

@@ -45,7 +45,7 @@ void test_main(void)
     learn(agent, 600, 700);
     CHECK_STATUS(surmise_q_save(agent, store), SURMISE_PENDING);
     learn(agent, 700, 701);
-    CHECK_STATUS(surmise_q_save(agent, store), SURMISE_SAVE_INTERRUPTED);
+    CHECK_STATUS(surmise_q_save(agent, store), SURMISE_PENDING);
     power = 333;
     CHECK_STATUS(save(agent, store), SURMISE_CALLBACK_FAILED);
 

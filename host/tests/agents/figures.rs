@@ -2,7 +2,9 @@
 
 use surmise::agents::Rate;
 use surmise::{ALL_ACTIONS, Random};
+use surmise_testing::data;
 use surmise_testing::experiments::{Learner, Sampling, live, memory_for};
+use surmise_testing::exploration::Problem;
 use surmise_testing::worlds::World;
 
 fn mean(seeds: u64, measure: impl Fn(u64) -> f64) -> f64 {
@@ -19,6 +21,21 @@ fn directed_exploration_crosses_the_river_and_random_actions_do_not() {
     assert!(earned(Learner::optimist(1, 0.1)) >= 3.05e6);
     assert!(earned(Learner::optimist(16, 0.0)) >= 2.9e6);
     assert!(earned(Learner::Q(Rate::RescaledLinear)) < 1e5);
+}
+
+#[test]
+fn one_setting_meets_the_target_of_every_problem() {
+    for problem in Problem::all(&data!("mdp")) {
+        let seeds = if problem.goals.is_empty() { 100 } else { 2 };
+        let [told, untold] =
+            [true, false].map(|is_told| mean(seeds, |seed| problem.score(is_told, seed)));
+        println!("{}: {told}, {untold}", problem.name);
+        assert!(
+            told >= problem.target && untold >= 0.9 * problem.target,
+            "{}: {told}, {untold}",
+            problem.name
+        );
+    }
 }
 
 #[test]

@@ -1,13 +1,23 @@
 //! The core's agents, planners and snapshots, against exact answers for small worlds.
 
 mod figures;
+mod flash;
 mod linear;
 mod lookahead;
+mod migration;
+mod old_age;
+mod plants;
 mod snapshots;
 mod tabular;
+mod taking_over;
 
 use surmise::Progress;
 use surmise::snapshot::{Snapshot, Store};
+
+/// More than a small agent needs.
+fn memory() -> &'static mut [u64] {
+    vec![0; 1200].leak()
+}
 
 /// The snapshot of an object, which is all of its lasting state.
 fn saved(object: &impl Snapshot) -> Vec<u8> {

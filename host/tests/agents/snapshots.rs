@@ -12,7 +12,7 @@ use surmise::{Error, Progress, Random, Result, UNLIMITED};
 use surmise_testing::experiments::{car_settings, live, model_settings, mountain_car};
 use surmise_testing::worlds::World;
 
-use crate::{load, saved};
+use crate::{load, memory, saved};
 
 /// Flash that is erased before a save, and fails once it has moved so many bytes.
 struct Flash {
@@ -67,10 +67,6 @@ impl Medium for &Flash {
             .zip(bytes)
             .try_for_each(|(place, byte)| self.draw(1).map(|()| slot[place] &= byte))
     }
-}
-
-fn memory() -> &'static mut [u64] {
-    vec![0; 1200].leak()
 }
 
 fn q_agent(steps: u32) -> QLearning<'static> {
@@ -150,29 +146,29 @@ fn every_agent_goes_on_with_the_same_bits() {
 fn a_save_cut_off_at_any_byte_leaves_the_previous_one() {
     let agents = [10, 20, 30].map(q_agent);
     let mut loaded = q_agent(0);
-    for power in 0..=agents[2].snapshot_bytes() {
+    // A save writes whole chunks of 20 bytes, and then reads the snapshot back.
+    let length = agents[2].snapshot_bytes();
+    let enough = length.next_multiple_of(20) + length;
+    for power in 0..=enough {
         let flash = Flash::new();
         agents[..2].iter().for_each(|agent| flash.save(agent, usize::MAX).unwrap());
         // Being cut off twice must not cost both slots.
         let finished = flash.save(&agents[2], power).or_else(|_| flash.save(&agents[2], power));
-        assert_eq!(finished.is_ok(), power == agents[2].snapshot_bytes());
+        assert_eq!(finished.is_ok(), power == enough);
         flash.load(&mut loaded).unwrap();
-        assert_eq!(saved(&loaded), saved(&agents[if finished.is_ok() { 2 } else { 1 }]));
+        assert_eq!(saved(&loaded), saved(&agents[if power >= length { 2 } else { 1 }]));
     }
 }
 
 #[test]
-fn a_change_in_mid_save_fails_the_next_chunk() {
+fn a_load_in_mid_save_fails_the_next_chunk() {
     let (mut agent, flash, mut chunk) = (q_agent(50), Flash::new(), [0; 4]);
     let mut store = Store::new(&flash, 9, &mut chunk).unwrap();
     assert_eq!(store.save(&agent), Ok(Progress::Pending));
-    agent.observe(0, 0, 1.0, 0, 3).unwrap();
+    load(&mut agent, &saved(&q_agent(70))).unwrap();
     assert_eq!(store.save(&agent), Err(Error::SaveInterrupted));
     assert_eq!(flash.load(&mut q_agent(0)), Err(Error::DamagedSnapshot));
-    agent.freeze(true);
-    while store.save(&agent).unwrap() == Progress::Pending {
-        live(&mut agent, &World::river_swim(), &mut 0, 3, &mut Random::new(0));
-    }
+    while store.save(&agent).unwrap() == Progress::Pending {}
     flash.load(&mut q_agent(0)).unwrap();
 }
 

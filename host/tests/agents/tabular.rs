@@ -295,7 +295,7 @@ fn e3_says_what_it_is_doing() {
 #[test]
 fn ten_million_steps_overflow_no_counter() {
     let world = World::new(1, 1, |_, _| vec![(0, 1.0, 1.0)]);
-    let mut memory = [0; 32];
+    let mut memory = [0; 64];
     let mut settings = E3Settings::new(ModelSettings::new(2, 1, 2, 0.5));
     (settings.anytime, settings.model.budget) = (true, 18);
     let mut agent = E3::new(&settings, &mut memory).unwrap();

@@ -25,8 +25,10 @@ fn old_programs_open_old_images_and_snapshots() {
     for release in releases() {
         let (desk, library) = (Desk::new(), Board::Host.library());
         let cc = format!("cc -std=c99 -Wall -Wextra -Werror -I{release:?}/include");
+        let grown = repository("compatibility/grown.h");
         let script = format!(
-            "{cc} {release:?}/stored.c {library:?} -o stored; cd {release:?}; $OLDPWD/stored"
+            "{cc} -include {grown:?} {release:?}/stored.c {library:?} -o stored
+            cd {release:?}; $OLDPWD/stored"
         );
         let (answers, expected) = (run(&mut desk.shell(&script)), read(&release, "answers.txt"));
         assert_eq!(answers.lines().count(), expected.lines().count());
@@ -65,7 +67,7 @@ fn declarations(header: &str) -> Vec<String> {
             _ => statements.push(part.to_owned()),
         }
     }
-    // An initialiser grows with its struct, and a size may shrink.
+    // An initialiser grows with its struct, and a size may change.
     let fixed =
         macros.into_iter().map(|line| match line.split_whitespace().nth(1).unwrap_or_default() {
             name if ["_INIT", "_WORDS", "VERSION"].iter().any(|word| name.contains(word)) => {

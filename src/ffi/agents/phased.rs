@@ -67,7 +67,7 @@ pub unsafe extern "C" fn surmise_phased_init(
     })
 }
 
-/// Goes on learning. The budget counts calls to the simulator's `step`. After a callback fails,
+/// Goes on learning. A call to the simulator's `step` costs 3 units. After a callback fails,
 /// calling again retries the same sample.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_phased_run(

@@ -65,7 +65,7 @@ pub struct Train {
     /// Tries that make a pair known [default: 8 for e3, 1 for optimistic]
     #[arg(long, value_name = "M")]
     known: Option<u32>,
-    /// MBIE-EB's bonus, in units of the range of rewards [default: 0.1, or 0 with --known]
+    /// Scales MBIE-EB's bonus, which follows the rewards and noise seen [default: 0.1, or 0 with --known]
     #[arg(long, value_name = "B")]
     bonus: Option<f64>,
     /// Let E³ keep doubling --known and --mixing-time
