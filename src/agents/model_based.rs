@@ -10,7 +10,7 @@ use super::counting::{
     ESTIMATE, Fit, ModelSettings, Pair, Replanner, Rewards, Valuation, most_known,
 };
 use super::habits::respread;
-use super::optimism::{Experience, Optimism};
+use super::optimism::{Experience, Optimism, STANDARD_BONUS};
 use crate::error::{At, require};
 use crate::image::checksum;
 use crate::mdp::Solver;
@@ -35,6 +35,7 @@ pub enum Outlook<T = f32> {
         /// The tries after which a pair is known.
         known: u32,
         /// Scales a bonus for retrying, which follows the rewards and the noise that have been seen.
+        /// The standard is 0.1, and a large one gives nearly twice that.
         bonus: T,
     },
 }
@@ -42,7 +43,7 @@ pub enum Outlook<T = f32> {
 impl<T: Real> Outlook<T> {
     /// MBIE-EB with a bonus of 0.1, which needs no tuning.
     pub fn standard() -> Self {
-        Self::Optimistic { known: 1, bonus: T::from_f32(0.1) }
+        Self::Optimistic { known: 1, bonus: T::from_f32(STANDARD_BONUS) }
     }
 
     /// A cautious agent has the tries and bonus of one that has no optimism left.

@@ -1,8 +1,9 @@
 //! What an optimist adds to a pair's value: MBIE-EB's bonus, sized by what retries have shown.
 //!
 //! A pair with n tries shows something new at its next with a chance of about κ/n (Good 1953), and
-//! something new may gain G. So its value Q becomes Q + b·κ·G/n, where b is the caller's `bonus`.
+//! something new may gain G. So its value Q becomes Q + w·κ·G/n.
 //!
+//! - w = 0.2·b/(b + 0.1) for the caller's `bonus` b. Beyond 0.2, an agent would seldom exploit.
 //! - With R pairs retried, the doubt that is left is f = 16/(16 + R). If N of them were noisy,
 //!   κ = min(1, f·(N + f))·log₂(steps)/12. So retries soon stop in a deterministic world, go on in
 //!   a noisy one, and never quite end.
@@ -15,6 +16,7 @@
 use super::counting::{Census, Rewards};
 use crate::Real;
 
+pub(super) const STANDARD_BONUS: f32 = 0.1;
 const RETRIES_OF_DOUBT: u32 = 16;
 const GAIN_IN_VALUES: f32 = 12.0;
 /// In units of reward on every step: at least, and if every reward is noisy.
@@ -37,7 +39,7 @@ pub(super) struct Optimism<T> {
     /// The return of the reward that is nearest 0, from which Q is measured.
     base: T,
     least_gain: T,
-    /// b·κ.
+    /// w·κ.
     weight: T,
 }
 
@@ -60,6 +62,8 @@ impl<T: Real> Optimism<T> {
         let doubt = count(RETRIES_OF_DOUBT) / (count(RETRIES_OF_DOUBT) + retried);
         let novelty = (doubt * (count(census.noisy) + doubt)).smaller(T::ONE);
         let age = count(u32::BITS - steps.leading_zeros()) / count(12);
+        let standard = number(STANDARD_BONUS);
+        let boldness = T::TWO * standard * bonus / (bonus + standard);
         let noisy_share = count(census.noisy_rewards) / (retried + T::ONE);
         let (top, untried) = if is_highest_known {
             (rewards.highest, rewards.highest)
@@ -75,7 +79,7 @@ impl<T: Real> Optimism<T> {
             least_gain: (number(LEAST_GAIN) + number(GAIN_FROM_NOISE) * noisy_share)
                 * unit
                 * horizon,
-            weight: bonus * novelty * age * (number(SHORTEST_LIFE) / horizon).larger(T::ONE),
+            weight: boldness * novelty * age * (number(SHORTEST_LIFE) / horizon).larger(T::ONE),
         }
     }
 

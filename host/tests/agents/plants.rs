@@ -104,7 +104,7 @@ fn forgetting_follows_a_plant_that_drifts() {
         World::new(1, 2, move |_, action| vec![(0, 1.0, [0.5, second][action as usize])])
     };
     let settings = ModelSettings::new(1, 2, 1, 0.9);
-    for visits in [0, 400] {
+    for visits in [0, 1500] {
         let (mut bold, mut e3) =
             (optimist(&settings), E3::new(&E3Settings::new(settings), memory()).unwrap());
         let mut cautious = ModelBased::new(&settings, memory()).unwrap();
@@ -141,7 +141,7 @@ fn forgetting_keeps_the_mean_of_a_rare_chance() {
 fn exploration_can_be_changed_after_init() {
     let world = World::arms(&[0.0, 1.0]);
     let exploring = |agent: &mut dyn Agent| {
-        show_samples(agent, &world, 10, &mut Random::new(0));
+        show_samples(agent, &world, 50, &mut Random::new(0));
         (0..1000)
             .filter(|_| agent.act(0, ALL_ACTIONS).unwrap().reason != Reason::Exploiting)
             .count()
@@ -151,7 +151,7 @@ fn exploration_can_be_changed_after_init() {
     let mut cautious = ModelBased::new(&settings, memory()).unwrap();
     let mut e3 = E3::new(&E3Settings::new(settings), memory()).unwrap();
     q.set_softmax(1.0).unwrap();
-    for (epsilon, known, expected) in [(0.0, 8, 0), (1.0, 100, 1000)] {
+    for (epsilon, known, expected) in [(0.0, 8, 0), (1.0, 200, 1000)] {
         q.set_epsilon(epsilon).and(cautious.set_epsilon(epsilon)).and(e3.set_known(known)).unwrap();
         assert_eq!(
             [exploring(&mut q), exploring(&mut cautious), exploring(&mut e3)],

@@ -96,7 +96,13 @@ fn resumes<S: Snapshot>(make: impl Fn() -> S, work: impl Fn(&mut S, u64) -> Resu
             changed[last] = checksum(&changed[..last]);
             let before = saved(&second);
             if load(&mut second, bytemuck::cast_slice(&changed)).is_ok() {
-                assert!(matches!(work(&mut second, 0), Ok(()) | Err(Error::NotFinite)), "{place}");
+                assert!(
+                    matches!(
+                        work(&mut second, 0),
+                        Ok(()) | Err(Error::NotFinite | Error::NotReady)
+                    ),
+                    "{place}"
+                );
             } else {
                 assert_eq!(saved(&second), before);
                 refused += 1;

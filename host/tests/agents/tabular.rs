@@ -226,7 +226,7 @@ fn random_actions_come_with_the_stated_chances() {
 #[test]
 fn counts_give_the_exact_answer_for_their_frequencies_and_for_other_rewards() {
     let mut world = World::inventory();
-    let (mut settings, mut memory) = (ModelSettings::new(21, 3, 7, 0.9), [0; 600]);
+    let (mut settings, mut memory) = (ModelSettings::new(21, 3, 7, 0.9), [0; 800]);
     settings.lowest_reward = -1.0;
     let other: Vec<f64> = (0..63).map(|pair| f64::from(pair % 5) - 2.0).collect();
     let mut agent = ModelBased::new(&settings, &mut memory).unwrap();

@@ -22,7 +22,7 @@ const MOST_STATES: u32 = (1 << 20) - 1;
 const OTHER_WORDS: usize = 3;
 /// Another next state unseats a challenger of count n with one chance in so many times n. Then a
 /// stale one soon goes, and a common one seldom does before it has won.
-const CHALLENGER_TENURE: u32 = 4;
+const CHALLENGER_TENURE: u32 = 8;
 
 /// The bits that a slot has for its count.
 fn count_bits(states: u32) -> u32 {
@@ -198,7 +198,7 @@ impl<T: Real> Record<'_, T> {
         if let Some(rarest) = rarest.filter(|r| r.payload() & limit < challenger.payload() & limit)
         {
             lost = lost.min(rarest.payload() & limit);
-            core::mem::swap(rarest, challenger);
+            *rarest = core::mem::replace(challenger, T::from_payload(0));
         }
         Ok(lost.div_ceil(1 << shift))
     }

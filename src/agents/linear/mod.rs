@@ -272,8 +272,7 @@ impl<'a, T: Real> Linear<'a, T> {
             adjust(self.weights.at_mut(index)?, step * trace, dither);
         }
         self.traces.decay(decay);
-        let visits = self.visits.at_mut(action as usize)?;
-        *visits = visits.saturating_add(1);
+        self.count_visit(action)?;
         self.habits.note_change();
         self.habits.note_chooser(latest, self.habits.changes);
         Ok(())
@@ -289,7 +288,11 @@ impl<'a, T: Real> Linear<'a, T> {
             adjust(self.weights.at_mut(index)?, step * feature, 0);
         }
         self.habits.note_warm_start();
-        Ok(())
+        self.count_visit(action)
+    }
+
+    fn count_visit(&mut self, action: u32) -> Result<()> {
+        self.visits.at_mut(action as usize).map(|visits| *visits = visits.saturating_add(1))
     }
 
     /// A frozen agent takes the best of the actions that it has tried with these features, and only
