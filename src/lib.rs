@@ -36,6 +36,7 @@ extern crate std;
 mod budget;
 mod column;
 mod decision;
+mod dither;
 mod error;
 mod fine;
 mod image;

@@ -1,12 +1,10 @@
 //! What every agent that learns from steps keeps beside its values.
 
 use crate::decision::Mask;
+use crate::dither::GOLDEN;
 use crate::error::require;
 use crate::snapshot::{self, Scalars};
 use crate::{Error, Random, Real, Result};
-
-/// 2³² over the golden ratio. Its multiples spread any run of numbers evenly.
-const GOLDEN: u32 = 0x9e37_79b9;
 
 /// Below so many visits, too few steps have been rounded to add up to anything.
 pub(super) const OLD_AGE: u32 = 1024;
@@ -156,14 +154,4 @@ impl Habits {
 /// One round of a hash.
 pub(super) fn respread(bits: u32) -> u32 {
     (bits ^ bits >> 15).wrapping_add(1).wrapping_mul(GOLDEN)
-}
-
-/// Adds a step that may be below the last place of `value`. Rounding to the nearest would drop the
-/// small steps and keep the large, so up to half a place is added first, by evenly spread `dither`.
-/// The sum is then right on average. A `dither` of 0 adds nothing.
-#[inline(always)]
-pub(super) fn nudged<T: Real>(value: T, step: T, dither: u32) -> T {
-    let share = T::from_i32(dither.cast_signed()) * (T::ROUNDOFF * T::power_of_two(-31));
-    let leading_bit = T::from_encoding(value.encoding() & T::INFINITY.encoding());
-    value + (step + leading_bit * share)
 }

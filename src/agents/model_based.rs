@@ -4,6 +4,8 @@
 //! (Strehl and Littman 2008), and any reward function. A state has two values: the best estimate
 //! of its return, and what the agent's outlook makes of it.
 
+use core::ops::Range;
+
 use super::agent::{Agent, sealed::Sealed};
 use super::choice::{Choice, Fallback};
 use super::counting::{
@@ -14,7 +16,7 @@ use super::optimism::{Experience, Optimism, STANDARD_BONUS};
 use crate::error::{At, require};
 use crate::image::checksum;
 use crate::mdp::Solver;
-use crate::snapshot::{Contents, Identity, Kind, Scalars, Snapshot, Spread};
+use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot, Spread};
 use crate::{Decision, Error, Progress, Real, Reason, Result, Word};
 
 /// The second of a state's values.
@@ -336,8 +338,8 @@ impl Contents for ModelBased<'_> {
         self.planner.habits.generation
     }
 
-    fn record_words(&self, array: usize) -> Option<usize> {
-        Some(self.planner.record_words(array))
+    fn record(&self, array: usize, position: usize) -> Option<Range<usize>> {
+        Some(snapshot::even_record(position, self.planner.record_words(array)))
     }
 
     fn older_array(&self, _: u16, index: usize) -> Option<Spread> {

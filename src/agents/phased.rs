@@ -4,6 +4,8 @@
 //! the previous phase's V. After L phases the bias is g^L times the first error, so L is about
 //! 5/(1 − g). The m needed grows only as the logarithm of the number of states.
 
+use core::ops::Range;
+
 use super::agent::check_problem;
 use super::choice::Choice;
 use crate::budget::Budget;
@@ -226,8 +228,8 @@ impl Contents for PhasedQ<'_> {
     }
 
     /// Values of later phases only bring the cursor's nearer to the end.
-    fn record_words(&self, _: usize) -> Option<usize> {
-        Some(1)
+    fn record(&self, _: usize, position: usize) -> Option<Range<usize>> {
+        Some(snapshot::even_record(position, 1))
     }
 
     fn scalars(&self) -> Scalars {

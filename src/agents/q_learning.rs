@@ -6,11 +6,14 @@
 //! An agent that has watched another controller takes the max, and its greedy choice, over the
 //! actions that it has seen.
 
+use core::ops::Range;
+
 use super::Fallback;
 use super::agent::{Agent, TERMINAL, check_problem, sealed::Sealed, solved_model};
-use super::habits::{Exploration, Habits, OLD_AGE, nudged};
+use super::habits::{Exploration, Habits, OLD_AGE};
 use super::q_table::{Entry, Table};
 use crate::decision::Mask;
+use crate::dither::nudged;
 use crate::error::require;
 use crate::mdp::Solver;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
@@ -327,8 +330,8 @@ impl Contents for QLearning<'_> {
         self.habits.generation
     }
 
-    fn record_words(&self, _: usize) -> Option<usize> {
-        Some(2)
+    fn record(&self, _: usize, position: usize) -> Option<Range<usize>> {
+        Some(snapshot::even_record(position, 2))
     }
 
     fn scalars(&self) -> Scalars {

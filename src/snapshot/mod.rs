@@ -37,6 +37,8 @@ pub trait Snapshot: Contents {
 pub(crate) use sealed::{Contents, Identity, Kind, SCALARS, Scalars, Spread};
 
 mod sealed {
+    use core::ops::Range;
+
     /// How many scalars a snapshot has room for. Those not in use are 0.
     pub const SCALARS: usize = 16;
     /// Whatever is not in an array: counters, cursors and the generator's state.
@@ -93,10 +95,10 @@ mod sealed {
         fn generation(&self) -> u32 {
             0
         }
-        /// The words in each record of an array, if the object is sound when its scalars and
+        /// The record that has this position in an array, if the object is sound when its scalars and
         /// records are of different ticks, each no older than those before it. `None` if all of the
         /// object must be of one tick.
-        fn record_words(&self, _array: usize) -> Option<usize> {
+        fn record(&self, _array: usize, _position: usize) -> Option<Range<usize>> {
             None
         }
         /// Where each array of an older layout goes, and then `None`. The rest is as after `forget`.
@@ -141,6 +143,12 @@ fn extend_checksum(earlier: u32, words: &[u32]) -> u32 {
 fn read_words(medium: &mut dyn Medium, slot: u32, position: usize, to: &mut [u32]) -> Result<()> {
     let bytes = bytemuck::try_cast_slice_mut(to).map_err(|_| Error::Misaligned)?;
     medium.read(slot, position * size_of::<u32>(), bytes).map_err(|_| Error::CallbackFailed)
+}
+
+/// The record that has this position, among records of so many words.
+pub(crate) fn even_record(position: usize, words: usize) -> core::ops::Range<usize> {
+    let start = position - position.checked_rem(words).unwrap_or(0);
+    start..start + words
 }
 
 /// Numbers as the words of an array.

@@ -78,21 +78,18 @@ impl Saving {
     /// The record that a stop before this position would cut in two, or an empty range there.
     fn record_cut_at(&self, position: usize, object: &dyn Contents) -> Range<usize> {
         let mut start = HEADER_WORDS + SECTION_WORDS;
-        let (mut end, mut size, mut array) = (start + SCALARS, SCALARS, 0);
-        if object.record_words(0).is_none() {
-            (start, end, size) = (0, self.length(), self.length());
+        let mut record =
+            if object.record(0, 0).is_some() { start..start + SCALARS } else { 0..self.length() };
+        start = record.end;
+        for (array, words) in (0..usize::MAX).map_while(|index| object.array(index)).enumerate() {
+            start += SECTION_WORDS;
+            if (start..start + words.len()).contains(&position) {
+                let own = object.record(array, position - start).unwrap_or_default();
+                record = start + own.start..start + own.end.min(words.len());
+            }
+            start += words.len();
         }
-        while position >= end
-            && let Some(words) = object.array(array)
-        {
-            start = end + SECTION_WORDS;
-            (end, size) = (start + words.len(), object.record_words(array).unwrap_or(1));
-            array += 1;
-        }
-        match position.saturating_sub(start).checked_rem(size) {
-            Some(into @ 1..) if position < end => position - into..position - into + size,
-            _ => position..position,
-        }
+        if record.start < position && position < record.end { record } else { position..position }
     }
 
     /// Writes or reads back one chunk. For an object that `is_learning`, it writes as many as a

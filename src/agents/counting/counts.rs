@@ -9,7 +9,8 @@ use core::ops::Range;
 
 use super::backup::merge;
 use super::settings::is_reward;
-use crate::agents::habits::{OLD_AGE, nudged, respread};
+use crate::agents::habits::{OLD_AGE, respread};
+use crate::dither::nudged;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::{Error, Real, Result};

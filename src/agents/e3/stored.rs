@@ -1,10 +1,12 @@
 //! E³'s snapshot, which is the replanner's.
 
+use core::ops::Range;
+
 use super::E3;
 use super::models::Models;
 use crate::agents::counting::{Fit, Rewards, Valuation};
 use crate::image::checksum;
-use crate::snapshot::{Contents, Identity, Kind, Scalars, Snapshot, Spread};
+use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot, Spread};
 
 impl E3<'_> {
     /// A stored plan is kept only if it was made for the same models.
@@ -41,8 +43,8 @@ impl Contents for E3<'_> {
         self.planner.habits.generation
     }
 
-    fn record_words(&self, array: usize) -> Option<usize> {
-        Some(self.planner.record_words(array))
+    fn record(&self, array: usize, position: usize) -> Option<Range<usize>> {
+        Some(snapshot::even_record(position, self.planner.record_words(array)))
     }
 
     fn older_array(&self, _: u16, index: usize) -> Option<Spread> {

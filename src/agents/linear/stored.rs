@@ -1,6 +1,8 @@
 //! A linear agent's snapshot. Scalars: the habits, and the traces in use. Arrays: the weights,
 //! each action's visits, and the traces.
 
+use core::ops::Range;
+
 use super::Linear;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
 
@@ -22,8 +24,8 @@ impl Contents for Linear<'_> {
         self.habits.generation
     }
 
-    fn record_words(&self, array: usize) -> Option<usize> {
-        Some(if array == 2 { 2 } else { 1 })
+    fn record(&self, array: usize, position: usize) -> Option<Range<usize>> {
+        Some(snapshot::even_record(position, if array == 2 { 2 } else { 1 }))
     }
 
     fn scalars(&self) -> Scalars {

@@ -4,12 +4,14 @@
 //! the network's structure, its parameters, and for each of the plan's numbers, the parameter that
 //! it copies or `u32::MAX`.
 
+use core::ops::Range;
+
 use super::NetworkView;
 use super::network::{Family, Gate};
+use crate::dither::{GOLDEN, nudged};
 use crate::error::{At, require};
 use crate::image::{Kind, checksum, tag};
 use crate::memory::{Arena, words_for};
-use crate::real::sealed::Arithmetic;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
 use crate::{Error, Image, Result, Word, kernels};
 
@@ -21,8 +23,6 @@ const MOST_PRIOR_CASES: f32 = (1 << 20) as f32;
 const LARGEST_COUNT: f32 = (1u64 << 60) as f32;
 /// Below this, a row forgets its rounding errors before they pass 10⁻⁴.
 const QUICK_RETENTION: f32 = 0.999;
-/// 2³² over the golden ratio. Its multiples spread evenly, whatever the period of the cases.
-const GOLDEN_STEP: u32 = 0x9e37_79b9;
 
 #[doc(hidden)]
 pub mod internal {
@@ -117,19 +117,21 @@ impl<'a> Counts<'a> {
             return Ok(());
         }
         self.revision = self.revision.wrapping_add(1);
-        self.phase = self.phase.wrapping_add(GOLDEN_STEP);
-        let (dither, loss) = (Dither::new(self.phase), 1.0 - self.retention);
-        let (is_quick, is_slow) = (self.retention < QUICK_RETENTION, self.retention < 1.0);
+        self.phase = self.phase.wrapping_add(GOLDEN);
+        // An image's memory has no room for remainders. With a dither, a count of any age is within
+        // about 3·10⁻⁴ of itself. An odd one of 23 bits keeps whole numbers below 2²⁴ exact.
+        let (dither, loss) = ((self.phase >> 9 | 1) << 9, 1.0 - self.retention);
+        let add = |count: &mut f32, step: f32| *count = nudged(*count, step, dither);
         for (variable, &state) in (0..).zip(case).filter(|reading| *reading.1 != MISSING) {
             let family = self.network.family(variable)?;
             if let Some(row) = self.row_of(&family, case)? {
                 let row = self.counts.at_mut(row..row + family.states)?;
-                if is_quick {
+                if self.retention < QUICK_RETENTION {
                     kernels::scale(row, self.retention);
-                } else if is_slow {
-                    row.iter_mut().for_each(|count| dither.add(count, -loss * *count));
+                } else if self.retention < 1.0 {
+                    row.iter_mut().for_each(|count| add(count, -loss * *count));
                 }
-                dither.add(row.at_mut(state as usize)?, 1.0);
+                add(row.at_mut(state as usize)?, 1.0);
             }
         }
         Ok(())
@@ -204,25 +206,6 @@ impl<'a> Counts<'a> {
     }
 }
 
-/// An offset of under half a last place, which makes rounding right on average.
-///
-/// An `f32` count stops at 2²⁴, and a slow loss to forgetting is rounded the same way each time.
-/// An image's memory has no room for remainders. With a dither, a count of any age is within
-/// about 3·10⁻⁴ of itself, and whole numbers below 2²⁴ stay exact.
-#[derive(Clone, Copy)]
-struct Dither(f32);
-
-impl Dither {
-    fn new(phase: u32) -> Self {
-        const UNIT: f32 = f32::EPSILON / (1 << 23) as f32;
-        Self((phase as i32 >> 9 | 1) as f32 * UNIT)
-    }
-
-    fn add(self, count: &mut f32, change: f32) {
-        *count += change + self.0 * f32::power_of_two(count.exponent());
-    }
-}
-
 impl Snapshot for Counts<'_> {}
 
 /// The first scalar is the phase of the dither.
@@ -233,6 +216,16 @@ impl Contents for Counts<'_> {
 
     fn revision(&self) -> u32 {
         self.revision
+    }
+
+    /// A row of a table.
+    fn record(&self, _: usize, position: usize) -> Option<Range<usize>> {
+        let variable =
+            self.network.nodes().partition_point(|node| node.numbers_end as usize <= position);
+        let (first, states) =
+            self.network.family(variable as u32).map_or((0, 1), |f| (f.first_number, f.states));
+        let row = snapshot::even_record(position.saturating_sub(first), states);
+        Some(first + row.start..first + row.end)
     }
 
     fn scalars(&self) -> Scalars {
