@@ -10,7 +10,7 @@ void test_main(void)
     for (int step = 0; step < 400; step++) {
         MEASURE("act", CHECK_OK(robot_choose(SURMISE_ALL_ACTIONS, &action)));
         uint32_t seen = world_step(action);
-        MEASURE("update", CHECK_OK(robot_moved(action, seen)));
+        MEASURE(step < 256 ? "update" : "update, after the first 256", CHECK_OK(robot_moved(action, seen)));
     }
     CHECK(docked >= 40 && bumped < docked / 2);
     CHECK_OK(robot_choose(1u << CORRIDOR_ACTION_DOCK, &action));

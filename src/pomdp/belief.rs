@@ -1,110 +1,18 @@
-//! The Bayesian belief update: b′(s′) ∝ P(o | a, s′)·Σ P(s′ | s, a)·b(s).
+//! A belief that is kept for as long as the controller runs.
 //!
-//! An update is linear in one action's transitions. While some entry is so small that a product
-//! could underflow, the belief is carried in wide floats, so an unlikely state is never lost and
-//! only a true zero makes an observation impossible.
-
-use core::ops::{Add, Div, Mul};
+//! It is updated in plain numbers while that is safe, and otherwise in fine ones: while some entry
+//! is so small that a product could underflow, and once it is so old that rounding could build up.
+//! So an unlikely state is never lost, and only a true zero makes an observation impossible.
 
 use super::PomdpView;
+use super::update::{self, Event};
 use crate::error::{At, require};
+use crate::fine::{Fine, Packed};
 use crate::memory::{Arena, words_for};
-use crate::wide::Wide;
 use crate::{Decision, Error, Real, Result, Word, kernels};
 
-/// A plain or a wide probability.
-pub(super) trait Mass<T>:
-    Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self>
-{
-    fn of(probability: T) -> Self;
-    fn is_positive(self) -> bool;
-}
-
-impl<T: Real> Mass<T> for T {
-    #[inline(always)]
-    fn of(probability: T) -> Self {
-        probability
-    }
-
-    #[inline(always)]
-    fn is_positive(self) -> bool {
-        self > T::ZERO
-    }
-}
-
-impl<T: Real> Mass<T> for Wide<T> {
-    fn of(probability: T) -> Self {
-        Self::new(probability)
-    }
-
-    fn is_positive(self) -> bool {
-        !self.is_zero()
-    }
-}
-
-/// Writes where `action` leads from `belief`.
-pub(super) fn predict<T: Real, M: Mass<T>>(
-    model: &PomdpView<'_, T>,
-    action: u32,
-    belief: &[M],
-    predicted: &mut [M],
-) -> Result<()> {
-    require(action < model.actions(), Error::OutOfRange)?;
-    predicted.fill(M::of(T::ZERO));
-    for (state, &mass) in belief.iter().enumerate().filter(|(_, mass)| mass.is_positive()) {
-        for (next, probability) in model.successors(action, state)? {
-            let slot = predicted.at_mut(next)?;
-            *slot = *slot + mass * M::of(probability);
-        }
-    }
-    Ok(())
-}
-
-/// The probability of `observation`.
-pub(super) fn evidence<T: Real, M: Mass<T>>(
-    model: &PomdpView<'_, T>,
-    (action, observation): (u32, u32),
-    predicted: &[M],
-) -> Result<M> {
-    let mut total = M::of(T::ZERO);
-    for (state, likelihood) in model.likelihoods(action, observation)? {
-        total = total + *predicted.at(state)? * M::of(likelihood);
-    }
-    Ok(total)
-}
-
-/// Applies Bayes' rule to a prediction, and gives the observation's probability. Leaves `belief`
-/// alone if that is zero.
-pub(super) fn correct<T: Real, M: Mass<T>>(
-    model: &PomdpView<'_, T>,
-    (action, observation): (u32, u32),
-    predicted: &[M],
-    belief: &mut [M],
-) -> Result<M> {
-    let total = evidence(model, (action, observation), predicted)?;
-    require(total.is_positive(), Error::ImpossibleEvidence)?;
-    belief.fill(M::of(T::ZERO));
-    for (state, likelihood) in model.likelihoods(action, observation)? {
-        *belief.at_mut(state)? = *predicted.at(state)? * M::of(likelihood) / total;
-    }
-    Ok(total)
-}
-
-fn step<T: Real, M: Mass<T>>(
-    model: &PomdpView<'_, T>,
-    (action, observation): (u32, Option<u32>),
-    belief: &mut [M],
-    predicted: &mut [M],
-) -> Result<M> {
-    predict(model, action, belief, predicted)?;
-    if let Some(observation) = observation {
-        return correct(model, (action, observation), predicted, belief);
-    }
-    // Rescaling stops rounding in the rows from building up.
-    let total = predicted.iter().fold(M::of(T::ZERO), |total, &mass| total + mass);
-    belief.iter_mut().zip(predicted).for_each(|(mass, next)| *mass = *next / total);
-    Ok(M::of(T::ONE))
-}
+/// Plain updates end once their roundoff adds up to 2 to this power: after 256, with `f32`.
+const DRIFT_EXPONENT: i32 = -16;
 
 /// A distribution over a POMDP's states, kept up to date with actions and observations.
 ///
@@ -115,26 +23,28 @@ fn step<T: Real, M: Mass<T>>(
 pub struct Belief<'a, T = f32> {
     pub(super) model: PomdpView<'a, T>,
     plain: &'a mut [T],
-    /// The belief itself while `is_wide`; `plain` is then its rounded copy.
-    wide: &'a mut [Wide<T>],
-    /// Room for a wide prediction, or a plain one.
+    /// The belief itself while `is_fine`; `plain` is then its rounded copy.
+    fine: &'a mut [Packed<T>],
+    /// Room for a fine prediction, or a plain one.
     pub(super) scratch: &'a mut [T],
-    is_wide: bool,
+    is_fine: bool,
+    /// The plain updates since the belief was set.
+    age: u32,
 }
 
 impl<'a, T: Real> Belief<'a, T> {
     /// The memory needed for so many states.
     pub const fn memory_words(states: usize) -> usize {
-        words_for::<T>(states) + 2 * words_for::<Wide<T>>(states)
+        words_for::<T>(states) + 2 * words_for::<Packed<T>>(states)
     }
 
     /// The model's start belief.
     pub fn new(model: PomdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let states = model.states() as usize;
         let mut arena = Arena::with_words(memory, Self::memory_words(states))?;
-        let (plain, wide) = (arena.take_as_found(states)?, arena.take_as_found(states)?);
+        let (plain, fine) = (arena.take_as_found(states)?, arena.take_as_found(states)?);
         let scratch = arena.take_as_found(2 * states)?;
-        let mut belief = Self { model, plain, wide, scratch, is_wide: false };
+        let mut belief = Self { model, plain, fine, scratch, is_fine: false, age: 0 };
         belief.reset();
         Ok(belief)
     }
@@ -147,7 +57,7 @@ impl<'a, T: Real> Belief<'a, T> {
     /// Goes back to the start belief.
     pub fn reset(&mut self) {
         kernels::copy(self.plain, self.model.start);
-        self.is_wide = false;
+        (self.is_fine, self.age) = (false, 0);
     }
 
     /// Replaces the belief. The probabilities must sum to within 1e-4 of 1, and are rescaled.
@@ -155,7 +65,7 @@ impl<'a, T: Real> Belief<'a, T> {
         require(probabilities.len() == self.plain.len(), Error::BadArgument)?;
         let total = kernels::distribution_sum(probabilities)?;
         self.plain.iter_mut().zip(probabilities).for_each(|(mass, &p)| *mass = p / total);
-        self.is_wide = false;
+        (self.is_fine, self.age) = (false, 0);
         Ok(())
     }
 
@@ -173,24 +83,29 @@ impl<'a, T: Real> Belief<'a, T> {
         self.advance((action, None)).map(drop)
     }
 
-    fn advance(&mut self, event: (u32, Option<u32>)) -> Result<T> {
+    fn advance(&mut self, event: Event) -> Result<T> {
         let safe_mass = self.model.safe_mass;
-        if !self.is_wide {
-            if self.plain.iter().all(|&mass| mass >= safe_mass || mass == T::ZERO) {
+        let is_old = T::from_u32(self.age) * T::ROUNDOFF >= T::power_of_two(DRIFT_EXPONENT);
+        if !self.is_fine {
+            if !is_old && self.plain.iter().all(|&mass| mass >= safe_mass || mass == T::ZERO) {
                 let predicted = self.scratch.at_mut(..self.plain.len())?;
-                return step::<T, T>(&self.model, event, self.plain, predicted);
+                let probability = update::plainly(&self.model, event, self.plain, predicted)?;
+                self.age = self.age.saturating_add(1);
+                return Ok(probability);
             }
-            self.wide.iter_mut().zip(&*self.plain).for_each(|(wide, &p)| *wide = Wide::new(p));
+            for (fine, &plain) in self.fine.iter_mut().zip(&*self.plain) {
+                *fine = Packed::new(Fine::new(plain));
+            }
         }
         let predicted =
             bytemuck::try_cast_slice_mut(self.scratch).map_err(|_| Error::Misaligned)?;
-        let probability = step::<T, Wide<T>>(&self.model, event, self.wide, predicted)?;
-        self.is_wide = false;
-        for (plain, wide) in self.plain.iter_mut().zip(&*self.wide) {
-            *plain = wide.narrow();
-            self.is_wide |= *plain < safe_mass && !wide.is_zero();
+        let probability = update::finely(&self.model, event, self.fine, predicted)?;
+        self.is_fine = is_old;
+        for (plain, fine) in self.plain.iter_mut().zip(self.fine.iter().map(Packed::get)) {
+            *plain = fine.narrow();
+            self.is_fine |= *plain < safe_mass && !fine.is_zero();
         }
-        Ok(probability.narrow())
+        Ok(probability)
     }
 
     /// The probability of each state.

@@ -20,6 +20,7 @@ mod belief;
 mod controller;
 mod model;
 mod simulator;
+mod update;
 
 pub use belief::Belief;
 pub use controller::Controller;

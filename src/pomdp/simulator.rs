@@ -2,7 +2,7 @@
 //! draws an observation and updates the belief, so no choice sees the hidden state.
 
 use super::Belief;
-use super::belief::{correct, evidence, predict};
+use super::update::{correct, evidence, predict};
 use crate::error::{At, require};
 use crate::lookahead::{Outcome, Simulator};
 use crate::{ALL_ACTIONS, Error, Random, Real, Result};
@@ -15,11 +15,11 @@ impl<T: Real> Simulator<T> for Belief<'_, T> {
         require(belief.len() == model.start.len(), Error::BadArgument)?;
         let reward = model.expected_reward(belief, action)?;
         let predicted = self.scratch.at_mut(..belief.len())?;
-        predict::<T, T>(model, action, belief, predicted)?;
+        predict(model, action, belief, predicted)?;
 
         let (mut left, mut drawn) = (random.uniform::<T>(), 0);
         for observation in 0..model.observations() {
-            let probability = evidence::<T, T>(model, (action, observation), predicted)?;
+            let probability = evidence(model, (action, observation), predicted)?;
             if probability > T::ZERO {
                 (left, drawn) = (left - probability, observation);
             }
@@ -27,7 +27,7 @@ impl<T: Real> Simulator<T> for Belief<'_, T> {
                 break;
             }
         }
-        correct::<T, T>(model, (action, drawn), predicted, belief)?;
+        correct(model, (action, drawn), predicted, belief)?;
         Ok(Outcome::new(reward))
     }
 

@@ -163,14 +163,44 @@ fn policies_come_back_from_json() {
     }
 }
 
+fn belief_in(text: &str) -> Belief<'static> {
+    let (structure, parameters) =
+        crate::parse("m.pomdp", text).unwrap().get::<Pomdp>().unwrap().parts::<f32>(&[]).unwrap();
+    let model = PomdpView::from_parts(structure.leak(), parameters.leak()).unwrap();
+    Belief::new(model, vec![0; Belief::<f32>::memory_words(model.states() as usize)].leak())
+        .unwrap()
+}
+
+#[test]
+fn a_rare_hazard_adds_up_over_a_long_life() {
+    for (hazard, ticks) in [(1e-7, 10_000_000), (1e-8, 100_000_000)] {
+        let mut belief = belief_in(&format!(
+            "discount: 0.9 states: 2 actions: 1 observations: 1 O: 0 uniform T: 0 {} {hazard} 0 1",
+            1.0 - hazard
+        ));
+        (0..ticks).for_each(|_| belief.predict(0).unwrap());
+        let sound = 0.5 * (f64::from(ticks) * f64::ln_1p(-hazard)).exp();
+        assert_near(belief.probabilities()[0].into(), sound, 1e-5, hazard);
+    }
+}
+
+#[test]
+fn rounding_in_the_rows_is_no_evidence() {
+    // Two kinds of machine look alike. As floats, the rows of only one sum to 1.
+    let mut belief = belief_in(
+        "discount: 0.9 states: 4 actions: 1 observations: 2
+        T: 0  0.1 0.9 0 0  0.1 0.9 0 0  0 0 0.5 0.5  0 0 0.5 0.5
+        O: 0  0.3 0.7  0.3 0.7  0.3 0.7  0.3 0.7",
+    );
+    (0..10_000_000).for_each(|tick| assert!(belief.update(0, tick % 2).is_ok()));
+    let found: Vec<f64> = belief.probabilities().iter().map(|&mass| mass.into()).collect();
+    assert!(distance(&found, &[0.05, 0.45, 0.25, 0.25]) < 1e-5, "{found:?}");
+}
+
 #[test]
 fn an_unlikely_state_is_never_lost() {
     let text = "discount: 0.9 states: 2 actions: 1 observations: 3 T: 0 identity O: 0 0.9 0.1 0 0.1 0.8 0.1";
-    let (structure, parameters) =
-        crate::parse("m.pomdp", text).unwrap().get::<Pomdp>().unwrap().parts::<f32>(&[]).unwrap();
-    let mut memory = [0; Belief::<f32>::memory_words(2)];
-    let mut belief =
-        Belief::new(PomdpView::from_parts(&structure, &parameters).unwrap(), &mut memory).unwrap();
+    let mut belief = belief_in(text);
     for observation in [[0; 200], [1; 200]].concat() {
         belief.update(0, observation).unwrap();
     }
