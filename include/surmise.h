@@ -274,7 +274,10 @@
 
 /** The defaults for surmise_simulator. Set state_bytes, actions and step. */
 #define SURMISE_SIMULATOR_INIT \
-    { sizeof(surmise_simulator), 0u, 0u, 0.95f, NULL, NULL, NULL, NULL, NULL }
+    { sizeof(surmise_simulator), 0u, 0u, 0.95f, NULL, NULL, NULL, NULL, NULL, 1u }
+
+/** The observation of a step that reports none. */
+#define SURMISE_NO_OBSERVATION UINT32_MAX
 
 /** Tells surmise_lookahead_start that there is no existing controller. */
 #define SURMISE_NO_FALLBACK UINT32_MAX
@@ -285,15 +288,15 @@
 
 /** The memory for surmise_lookahead_init. */
 #define SURMISE_LOOKAHEAD_MEMORY_WORDS(state_bytes, actions, depth)                       \
-    (48u + 3u * (depth) + SURMISE_WORDS_FOR_4(3u * (depth)) +                             \
-     ((size_t)(state_bytes) + 7u) / 8u * ((depth) + 1u) + SURMISE_WORDS_FOR_4(5u * (actions)))
+    (64u + 12u * (depth) + ((size_t)(state_bytes) + 7u) / 8u * ((depth) + 1u) +           \
+     (actions) + SURMISE_WORDS_FOR_4(9u * (actions)))
 
 /** The defaults for surmise_uct_options. */
-#define SURMISE_UCT_OPTIONS_INIT { sizeof(surmise_uct_options), 0u, 8u, 256u, 1000u, 0u, 1.0f }
+#define SURMISE_UCT_OPTIONS_INIT { sizeof(surmise_uct_options), 0u, 8u, 256u, 1000u, 0u, -1.0f }
 
 /** The memory for surmise_uct_init. */
 #define SURMISE_UCT_MEMORY_WORDS(state_bytes, actions, depth, nodes)                      \
-    (48u + (size_t)(nodes) * (1u + (actions)) + (depth) + SURMISE_WORDS_FOR_4(depth) +    \
+    (56u + ((size_t)(nodes) + 2u) * (1u + (actions)) + (actions) + 4u * (depth) +         \
      ((size_t)(state_bytes) + 7u) / 8u * 2u)
 
 /** The defaults for surmise_mdp_options. */
@@ -886,6 +889,12 @@ typedef struct surmise_outcome {
    * Not 0 if nothing more is earned. Default: 0.
    */
   uint32_t terminal;
+  /**
+   * For hidden state: a code for all that the controller sees of this step. Once a simulator
+   * has reported one, choices below the root depend only on the actions, observations and masks
+   * before them. Default: SURMISE_NO_OBSERVATION, which then shows nothing.
+   */
+  uint32_t observation;
 } surmise_outcome;
 
 /**
@@ -941,9 +950,13 @@ typedef struct surmise_simulator {
                                    uint32_t *action);
   /**
    * Draws the parts of a copy of the root state that the controller cannot see, once for each
-   * sample. Choices below the root do see them. Default: nothing is hidden.
+   * sample. To keep them from later choices too, report observations. Default: nothing is hidden.
    */
   surmise_status (*sample_hidden)(void *user, void *root, struct surmise_random *random);
+  /**
+   * The units of a budget that each step costs, for a simulator that is slow. Default: 1.
+   */
+  uint32_t work;
 } surmise_simulator;
 
 /**
@@ -1214,7 +1227,8 @@ typedef struct surmise_uct_options {
    */
   uint32_t rollout_steps;
   /**
-   * The weight of uncertainty, in units of return: about their spread. Default: 1.
+   * The weight of uncertainty, in units of return. Default: negative, which follows the spread
+   * of the returns met.
    */
   float exploration;
 } surmise_uct_options;
@@ -2687,7 +2701,8 @@ surmise_status surmise_lookahead_start(struct surmise_lookahead *planner,
                                        uint32_t fallback);
 
 /**
- * Goes on with the decision. The budget counts calls to the simulator's `step`. After a callback
+ * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search
+ * round it a unit or a few more. After a callback
  * fails, calling again retries the same sample.
  */
 surmise_status surmise_lookahead_run(struct surmise_lookahead *planner, uint32_t budget);
@@ -2727,19 +2742,20 @@ surmise_status surmise_uct_init(const struct surmise_simulator *simulator,
 surmise_status surmise_uct_start(struct surmise_uct *planner, const void *state, uint32_t allowed);
 
 /**
- * Goes on with the decision. The budget counts calls to the simulator's `step`. After a callback
- * fails, calling again retries the same simulation.
+ * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search round
+ * it a few units more. After a callback fails, calling again retries the same simulation.
  */
-surmise_status surmise_uct_run(struct surmise_uct *planner, uint32_t budget);
+surmise_status surmise_uct_run(struct surmise_uct *planner,
+                               uint32_t budget);
 
 /**
- * The most visited action so far. Ready after the first simulation.
+ * The action with the highest value so far. Ready after the first simulation.
  */
 surmise_status surmise_uct_decision(const struct surmise_uct *planner,
                                     struct surmise_decision *decision);
 
 /**
- * The mean return after an action that has been tried.
+ * The estimated return after an action that has been tried.
  */
 surmise_status surmise_uct_value(const struct surmise_uct *planner, uint32_t action, float *out);
 

@@ -98,7 +98,8 @@ impl Mask {
 
     /// The next allowed action.
     pub fn after(self, action: u32) -> Option<u32> {
-        (action + 1..self.actions).find(|&next| self.contains(next))
+        let later = self.bits >> (action + 1).min(31);
+        Some(action + 1 + later.trailing_zeros()).filter(|&next| later != 0 && next < self.actions)
     }
 
     /// The allowed actions, in order.

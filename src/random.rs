@@ -22,6 +22,7 @@ impl Random {
         bytemuck::cast(self.0.state())
     }
 
+    #[inline(always)]
     pub(crate) fn from_state(state: [u32; 4]) -> Self {
         Self(Xoshiro128PlusPlus::from_seed(bytemuck::cast(state)))
     }

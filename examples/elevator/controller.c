@@ -7,8 +7,8 @@
 /* The futures in one decision, shared among the allowed actions. */
 enum { ROLLOUTS = 36 };
 
-/* The budget, in steps of the model. */
-enum { STEPS_IN_A_TICK = 100, TICKS_IN_A_DECISION = 36 };
+/* The budget, in work units. A step of the model takes two. */
+enum { UNITS_IN_A_TICK = 200, TICKS_IN_A_DECISION = 36 };
 
 /* The seconds over which a boarding fades from the estimate of traffic. */
 #define MEMORY 60.0f
@@ -63,7 +63,7 @@ bool controller_tick(controller *self)
 {
     surmise_decision decision = SURMISE_DECISION_INIT;
     if (self->ticks_left == 0) return true;
-    surmise_status status = surmise_lookahead_run(self->planner, STEPS_IN_A_TICK);
+    surmise_status status = surmise_lookahead_run(self->planner, UNITS_IN_A_TICK);
     /* If time runs out, or anything fails, the rule's action stands. */
     self->ticks_left = status == SURMISE_PENDING ? self->ticks_left - 1 : 0;
     if (status == SURMISE_OK && surmise_lookahead_decision(self->planner, &decision) == SURMISE_OK) {

@@ -194,3 +194,20 @@ fn the_planner_looks_ahead_from_a_belief() {
         .model("corridor", CORRIDOR, &["--method=qmdp"])
         .run_everywhere();
 }
+
+#[test]
+fn both_planners_listen_for_the_tiger() {
+    let path = repository("examples/models/tiger.pomdp");
+    let solved = surmise_cli::run(["solve", path.to_str().unwrap()]).unwrap();
+    let program = |name, decisions: u32| {
+        Program::new(name)
+            .source("ffi-tests/c/pomdp_tiger.c")
+            .model("bare", &path, &["--method=belief"])
+            .model("solved", &path, &[])
+            .flag(format!("-DOPTIMUM={}f", solved["upper"]))
+            .flag(format!("-DDECISIONS={decisions}"))
+    };
+    let results = program("pomdp-tiger", 200).run_on(&[Board::Host]);
+    println!("{}", results.output(Board::Host).unwrap_or_default());
+    program("pomdp-tiger-short", 24).run_on(&[Board::Host, Board::M4F]);
+}

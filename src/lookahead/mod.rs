@@ -1,7 +1,8 @@
 //! Choosing an action with a simulator in place of a model.
 //!
-//! States are opaque bytes, so the cost does not depend on how many there are. A budget here
-//! counts calls to [`Simulator::step`].
+//! States are opaque bytes, so the cost does not depend on how many there are. A call to
+//! [`Simulator::step`] costs a few units of a budget. If part of the state is hidden, see
+//! [`Outcome::observing`].
 //!
 //! ```
 //! use surmise::lookahead::{Outcome, Simulator, SparseSampling, SparseSettings};
@@ -32,9 +33,14 @@
 //! # Ok::<(), surmise::Error>(())
 //! ```
 
+mod choice;
+mod pool;
 mod root;
+mod scenarios;
 mod simulator;
 mod sparse;
+mod stillness;
+mod sum;
 mod uct;
 
 pub use simulator::{Outcome, Simulator};

@@ -1,79 +1,161 @@
-//! The top of a sparse-sampling tree, where actions are compared sample by sample.
+//! The top of a sparse-sampling tree, where each action is compared with the fallback, sample by
+//! sample. Nothing here loops over the actions.
+//!
+//! A few samples often miss a rare disaster, and then seem to agree. So the variance of an action's
+//! gain is taken as at least its mean over earlier decisions. With a loss D at chance p, that makes
+//! the standard error of n samples D·√(p/n), which covers the unseen loss p·D whenever p ≤ 1/n.
 
+use super::sum;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::trace::trace;
 use crate::{Decision, Error, Real, Reason, Result};
 
-/// For one action: its return in the current sample; the sum of its returns; the mean of its gain
-/// over the fallback, and the sum of that gain's squared deviations; and its value in the last
-/// finished tree.
-pub(super) type Score<T> = [T; 5];
+/// The mean variance is over about so many of an action's latest trees.
+const REMEMBERED_TREES: u32 = 1 << 16;
+
+/// For one action, in the tree in progress: the sum of its returns, with its carry; the mean of its
+/// gain over the fallback; and the sum of that gain's squared deviations, with its carry. Since
+/// `init`: the gain's mean variance, and the trees behind that as a payload. Then its values in the
+/// even and the odd trees, so that the last finished tree's stand while the next is searched.
+pub(super) type Score<T> = [T; 9];
+const VALUES: usize = 7;
+
+/// How many returns each action has in a tree.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Size {
+    pub samples: u32,
+    /// The draws at the root that they average, in all.
+    pub draws: u32,
+}
 
 #[derive(Debug)]
 pub(super) struct Root<'a, T> {
-    pub scores: &'a mut [Score<T>],
-    pub fallback: Option<u32>,
+    scores: &'a mut [Score<T>],
     /// The standard errors by which an action must beat the fallback.
-    pub caution: T,
+    caution: T,
+    pub fallback: Option<u32>,
+    /// Whether the simulator has ever drawn a random number.
+    pub is_random: bool,
+    /// The best action so far in the tree in progress.
+    leader: Decision<T>,
+    fallback_value: T,
     /// From the last finished tree.
     pub decision: Option<Decision<T>>,
+    is_odd: bool,
 }
 
-impl<T: Real> Root<'_, T> {
-    /// Prepares for a tree, and keeps the values of the last.
-    pub fn clear(&mut self) {
-        for [_, sum, gain, squares, _] in &mut *self.scores {
-            (*sum, *gain, *squares) = (T::ZERO, T::ZERO, T::ZERO);
+impl<'a, T: Real> Root<'a, T> {
+    pub fn new(scores: &'a mut [Score<T>], caution: T) -> Self {
+        Self {
+            scores,
+            caution,
+            fallback: None,
+            is_random: false,
+            leader: Decision { action: 0, reason: Reason::Exploiting, value: T::ZERO, visits: 0 },
+            fallback_value: T::ZERO,
+            decision: None,
+            is_odd: false,
         }
     }
 
-    pub fn record(&mut self, action: u32, value: T) -> Result<()> {
-        require(value.is_finite(), Error::NotFinite)?;
-        self.scores.at_mut(action as usize)?[0] = value;
-        Ok(())
+    /// The action that the others are compared with, which is sampled before them.
+    pub fn first(&self, allowed: Mask) -> u32 {
+        self.fallback.unwrap_or(allowed.first())
     }
 
-    /// Adds sample number `count`, from 1, once every action has its return (Welford 1962).
-    pub fn close_sample(&mut self, allowed: Mask, count: u32) -> Result<()> {
-        let baseline = self.scores.at(self.fallback.unwrap_or(allowed.first()) as usize)?[0];
-        for [latest, sum, gain, squares, _] in allowed.select(&mut *self.scores) {
-            *sum += *latest;
-            let deviation = (*latest - baseline) - *gain;
+    /// The action that is sampled after this one.
+    #[inline(always)]
+    pub fn after(&self, allowed: Mask, action: u32) -> Option<u32> {
+        let next = match self.fallback == Some(action) {
+            true => Some(allowed.first()),
+            false => allowed.after(action),
+        };
+        if next == self.fallback { allowed.after(next?) } else { next }
+    }
+
+    /// Takes in an action's return in sample number `count`, from 1, and the first action's.
+    pub fn add(
+        &mut self,
+        action: u32,
+        (value, first): (T, T),
+        count: u32,
+        size: Size,
+    ) -> Result<()> {
+        let [total, total_carry, gain, squares, squares_carry, ..] =
+            self.scores.at_mut(action as usize)?;
+        let last_gain = *gain;
+        if count == 1 {
+            [*total, *total_carry, *squares, *squares_carry] = [T::ZERO; 4];
+            *gain = value - first;
+        }
+        sum::add(total, total_carry, value, count);
+        require(total.is_finite(), Error::NotFinite)?;
+        if self.fallback.is_some() {
+            // Welford 1962.
+            let deviation = (value - first) - *gain;
             *gain += deviation / T::from_u32(count);
-            *squares += deviation * ((*latest - baseline) - *gain);
+            sum::add(squares, squares_carry, deviation * ((value - first) - *gain), count);
+        }
+        if count == size.samples { self.judge(action, size, last_gain) } else { Ok(()) }
+    }
+
+    /// Makes an action that has all its samples the leader, if it is the best that may be chosen.
+    fn judge(&mut self, action: u32, size: Size, last_gain: T) -> Result<()> {
+        let score = self.scores.at_mut(action as usize)?;
+        let value = score[0] / T::from_u32(size.samples);
+        *score.at_mut(VALUES + usize::from(!self.is_odd))? = value;
+        let candidate = Decision { action, reason: Reason::Exploiting, value, visits: size.draws };
+        let is_better = self.leader.visits == 0 || value > self.leader.value;
+        let is_clear = match self.fallback {
+            None => true,
+            Some(fallback) if fallback == action => {
+                self.fallback_value = value;
+                true
+            }
+            Some(_) => {
+                let error = standard_error(score, size, self.is_random.then_some(last_gain));
+                value - self.fallback_value > self.caution * error
+            }
+        };
+        if is_better && is_clear {
+            self.leader = candidate;
+        } else if is_better && self.fallback == Some(self.leader.action) {
+            self.leader.reason = Reason::Deferring;
         }
         Ok(())
     }
 
-    /// Ends a tree of so many samples, and decides.
-    pub fn close_tree(&mut self, allowed: Mask, samples: u32) -> Result<()> {
-        let overflowed = allowed.select(&*self.scores).any(|score| !score[1].is_finite());
-        require(!overflowed, Error::NotFinite)?;
-        let count = T::from_u32(samples);
-        let (mut action, mut best) = (allowed.first(), T::NEG_INFINITY);
-        for (candidate, [_, sum, .., value]) in allowed.select(self.scores.iter_mut().enumerate()) {
-            *value = *sum / count;
-            if *value > best {
-                (action, best) = (candidate as u32, *value);
-            }
-        }
-        let mut reason = Reason::Exploiting;
-        if let Some(fallback) = self.fallback.filter(|&fallback| fallback != action) {
-            let [_, _, gain, squares, _] = *self.scores.at(action as usize)?;
-            let standard_error = (squares / (count * (count - T::ONE).larger(T::ONE))).sqrt();
-            let is_clear = gain > self.caution * standard_error;
-            if !is_clear {
-                (action, reason) = (fallback, Reason::Deferring);
-            }
-        }
-        trace!("look-ahead: action {=u32}, {}", action, reason);
-        self.decision =
-            Some(Decision { action, reason, value: self.value(action)?, visits: samples });
-        Ok(())
+    pub fn begin_tree(&mut self) {
+        self.leader.visits = 0;
     }
 
+    /// Decides, once every action has all its samples.
+    pub fn end_tree(&mut self) {
+        trace!("look-ahead: action {=u32}, {}", self.leader.action, self.leader.reason);
+        (self.decision, self.is_odd) = (Some(self.leader), !self.is_odd);
+    }
+
+    /// In the last finished tree.
     pub fn value(&self, action: u32) -> Result<T> {
-        Ok(self.scores.at(action as usize)?[4])
+        self.scores.at(action as usize)?.at(VALUES + usize::from(self.is_odd)).copied()
     }
+}
+
+/// That of an action's mean gain, whose variance in this tree is also remembered. A lone sample is
+/// compared with `last_gain`, the last tree's, unless there is no luck to tell them apart.
+fn standard_error<T: Real>(score: &mut Score<T>, size: Size, last_gain: Option<T>) -> T {
+    let [_, _, gain, squares, _, remembered, trees, ..] = score;
+    let (samples, draws) = (T::from_u32(size.samples), T::from_u32(size.draws));
+    let variance = match last_gain {
+        _ if size.samples > 1 => *squares / (samples - T::ONE) * (draws / samples),
+        Some(last) if trees.payload() > 0 => T::HALF * (*gain - last) * (*gain - last),
+        _ => T::ZERO,
+    };
+    // An overflow must not be remembered as NaN.
+    let variance = T::power_of_two(T::MAX_EXPONENT).smaller(variance);
+    let count = REMEMBERED_TREES.min(trees.payload() + 1);
+    *remembered += (variance - *remembered) / T::from_u32(count);
+    *trees = T::from_payload(count);
+    (variance.larger(*remembered) / draws).sqrt()
 }

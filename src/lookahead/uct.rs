@@ -1,13 +1,25 @@
-//! UCT (Kocsis and Szepesvári 2006) in a fixed pool.
+//! UCT (Kocsis and Szepesvári 2006) in a fixed pool. It beats sparse sampling when states recur, or
+//! the horizon is long.
 //!
-//! Each simulation descends by the largest mean + c·√(ln n / n_a), and adds its return to the means
-//! on its path. Nodes are found by a 64-bit hash of depth and state, so paths that meet share one.
-//! Where the pool has no room, the rollout policy chooses. It beats sparse sampling when states
-//! recur, or the horizon is long.
+//! Simulation number t descends by the largest mean + c·√(ln t / n_a). Nodes are found by a 64-bit
+//! hash of depth and state, so paths that meet share one. Trying a bad action must not count
+//! against the choices that led to it, so a node passes up the value of its best action (Keller and
+//! Helmert 2013).
+//!
+//! Once the simulator has reported an observation, a node is a history of actions and observations
+//! (Silver and Veness 2010). Such nodes have few samples each, and the best of their means is mostly
+//! luck. So a simulation explores only down to a random level, and a node learns only from the
+//! returns of simulations that were greedy below it (after Feldman and Domshlak 2014).
 
 use bytemuck::{Pod, Zeroable};
 
-use super::simulator::{Rollout, Rules, Simulator, next_key, policy_action};
+use super::choice::{Choice, inverse_root};
+use super::pool::{Pool, REWARDS, ROOT};
+use super::simulator::{
+    NO_OBSERVATION, Rollout, Rules, Sample, Simulator, mix, next_key, policy_action, step_work,
+    stream,
+};
+use super::stillness::{self, Effect, fingerprint};
 use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
@@ -15,12 +27,20 @@ use crate::memory::{Arena, words_for};
 use crate::trace::trace;
 use crate::{Decision, Error, Progress, Random, Real, Reason, Result, Word, kernels};
 
-/// The most places that are tried for a node.
-const PROBES: usize = 8;
-/// The key of a place with no node.
-const FREE: u64 = 0;
 /// The node of a step that has none.
 const NO_NODE: u32 = u32::MAX;
+/// By default, c is this share of the spread of the returns met at a level, as in Hoeffding's bound.
+const SPREAD_SHARE: f32 = core::f32::consts::FRAC_1_SQRT_2;
+/// At most one simulation in so many serves only to find what actions pay.
+const REHEARSAL_PARTS: u32 = 8;
+/// An action has so many returns before histories that go on from it get nodes.
+const RETURNS_TO_GROW: u32 = 4;
+
+/// The actions that one block of work chooses among, and that one clears.
+const ACTIONS_CHOSEN_AMONG: u32 = 8;
+const ACTIONS_CLEARED: usize = 16;
+/// The work units in a step up the path.
+const BACK_UP: u32 = 2;
 
 /// The problem, and the size of the search.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +60,8 @@ pub struct UctSettings<T = f32> {
     pub simulations: u32,
     /// Steps of the rollout policy below the last level. Default: 0.
     pub rollout_steps: u32,
-    /// The constant c, in units of return: about their spread. Default: 1.
+    /// The constant c, in units of return. Default: negative, which follows the spread of the
+    /// returns met.
     pub exploration: T,
     /// Default: 0.
     pub seed: u64,
@@ -57,29 +78,36 @@ impl<T: Real> UctSettings<T> {
             nodes: 256,
             simulations: 1000,
             rollout_steps: 0,
-            exploration: T::ONE,
+            exploration: -T::ONE,
             seed: 0,
         }
     }
 }
 
-/// A mean return, and its count as a payload.
-type Edge<T> = [T; 2];
-
 /// One step of the simulation in progress.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 struct Visit {
+    effect: Effect,
     node: u32,
     action: u32,
 }
 
-/// Where the simulation in progress has got to.
+/// For one level: the step's reward, and the best mean among its node's other actions; then the
+/// lowest and the highest return from that level in this decision.
+type Tally<T> = [T; 4];
+
+/// What the simulation in progress does next.
 #[derive(Clone, Copy, Debug)]
 enum Phase<T> {
-    AtRoot,
-    InTree(Mask),
-    AtLeaf(Rollout<T>),
+    Starting,
+    /// Making a new node's actions untried, from this one on.
+    Clearing(usize),
+    Choosing(Choice<T>),
+    Stepping,
+    RollingOut(Rollout<T>),
+    /// Taking a value up the path, and whether the nodes on it should learn from that.
+    BackingUp(T, bool),
 }
 
 /// Plans one decision at a time: [`start`](Self::start), [`run`](Self::run), then
@@ -87,21 +115,34 @@ enum Phase<T> {
 #[derive(Debug)]
 pub struct Uct<'a, T = f32> {
     rules: Rules<T>,
-    /// Node 0 is the root.
-    keys: &'a mut [u64],
-    edges: &'a mut [Edge<T>],
+    pool: Pool<'a, T>,
     path: &'a mut [Visit],
-    rewards: &'a mut [T],
+    tallies: &'a mut [Tally<T>],
+    effects: &'a mut [Effect],
     root: &'a mut [Word],
     state: &'a mut [Word],
-    allowed: Option<Mask>,
+    root_allowed: Option<Mask>,
+    allowed: Mask,
     phase: Phase<T>,
+    random: Random,
     /// The steps in `path`.
     level: usize,
+    /// The deepest level at which this simulation explores.
+    explored: usize,
+    /// That of `state`.
+    fingerprint: u64,
+    /// A hash of its actions and observations.
+    history: u64,
+    /// Whether the simulator has ever reported an observation.
+    is_hidden: bool,
     exploration: T,
+    /// √(ln t).
+    urge: T,
     rollout_steps: u32,
     simulations: u32,
     finished: u32,
+    /// From the first simulation, in case the root has learned nothing yet.
+    first: Option<Decision<T>>,
     /// The key of the latest decision.
     key: u64,
 }
@@ -114,10 +155,10 @@ impl<'a, T: Real> Uct<'a, T> {
         depth: usize,
         nodes: usize,
     ) -> usize {
-        words_for::<u64>(nodes)
-            + words_for::<Edge<T>>(nodes.saturating_mul(actions))
+        Pool::<T>::memory_words(actions, nodes)
             + words_for::<Visit>(depth)
-            + words_for::<T>(depth)
+            + words_for::<Tally<T>>(depth)
+            + words_for::<Effect>(actions)
             + 2 * words_for::<u8>(state_bytes)
     }
 
@@ -127,24 +168,32 @@ impl<'a, T: Real> Uct<'a, T> {
         let rules = Rules::new(state_bytes, actions, settings.discount)?;
         let (depth, nodes) = (settings.depth as usize, settings.nodes as usize);
         require(depth > 0 && nodes > 0 && simulations > 0, Error::BadArgument)?;
-        require(exploration >= T::ZERO && exploration.is_finite(), Error::BadArgument)?;
+        require(exploration.is_finite(), Error::BadArgument)?;
         let needed = Self::memory_words(state_bytes, actions as usize, depth, nodes);
         let mut arena = Arena::with_words(memory, needed)?;
         Ok(Self {
             rules,
-            keys: arena.take(nodes)?,
-            edges: arena.take(nodes * actions as usize)?,
+            pool: Pool::new(&mut arena, actions as usize, nodes, simulations)?,
             path: arena.take(depth)?,
-            rewards: arena.take(depth)?,
+            tallies: arena.take(depth)?,
+            effects: arena.take(actions as usize)?,
             root: arena.take(words_for::<u8>(state_bytes))?,
             state: arena.take(words_for::<u8>(state_bytes))?,
-            allowed: None,
-            phase: Phase::AtRoot,
+            root_allowed: None,
+            allowed: Mask::new(1, actions)?,
+            phase: Phase::Starting,
+            random: stream(0),
             level: 0,
+            explored: 0,
+            fingerprint: 0,
+            history: 0,
+            is_hidden: false,
             exploration,
+            urge: T::ZERO,
             rollout_steps: settings.rollout_steps,
             simulations,
             finished: 0,
+            first: None,
             key: settings.seed,
         })
     }
@@ -152,148 +201,221 @@ impl<'a, T: Real> Uct<'a, T> {
     /// Empties the pool, and begins a decision in a copy of `state`, among the `allowed` actions.
     pub fn start(&mut self, state: &[u8], allowed: u32) -> Result<()> {
         require(state.len() == self.rules.state_bytes, Error::BadArgument)?;
-        self.allowed = Some(Mask::new(allowed, self.rules.actions)?);
+        self.root_allowed = Some(Mask::new(allowed, self.rules.actions)?);
         kernels::copy(self.rules.state(self.root)?, state);
-        self.keys.fill(FREE);
-        (self.phase, self.finished) = (Phase::AtRoot, 0);
+        self.tallies.fill([T::ZERO, T::ZERO, T::INFINITY, T::NEG_INFINITY]);
+        (self.phase, self.finished, self.first) = (Phase::Starting, 0, None);
         self.key = next_key(self.key, u64::MAX - 1);
-        self.claim(0, !FREE)
+        self.pool.empty()
     }
 
-    fn edges_of(&self, node: u32) -> Result<&[Edge<T>]> {
-        let actions = self.rules.actions as usize;
-        self.edges.at(node as usize * actions..)?.at(..actions)
-    }
-
-    fn claim(&mut self, node: usize, key: u64) -> Result<()> {
-        let actions = self.rules.actions as usize;
-        self.edges.at_mut(node * actions..)?.at_mut(..actions)?.fill([T::ZERO; 2]);
-        *self.keys.at_mut(node)? = key;
-        Ok(())
-    }
-
-    /// The node of the current state, which is made if there is room.
-    fn find_node(&mut self) -> Result<u32> {
-        let first = next_key(0, self.level as u64);
-        let key = self.state.iter().fold(first, |key, &word| next_key(key, word)) | 1;
-        let nodes = self.keys.len();
-        let home = (((key >> 32) * nodes as u64) >> 32) as usize;
-        for node in (home..nodes).chain(0..home).take(PROBES) {
-            match *self.keys.at(node)? {
-                FREE => return self.claim(node, key).map(|()| node as u32),
-                found if found == key => return Ok(node as u32),
-                _ => {}
-            }
-        }
-        Ok(NO_NODE)
-    }
-
-    /// The first untried action, or else the one with the highest upper confidence bound.
-    fn select(&self, node: u32, allowed: Mask) -> Result<u32> {
-        let edges = self.edges_of(node)?;
-        let total =
-            edges.iter().fold(0, |total: u32, edge| total.saturating_add(edge[1].payload()));
-        let log_total = T::from_u32(total.max(1)).ln();
-        let (mut chosen, mut highest) = (allowed.first(), T::NEG_INFINITY);
-        for (action, &[mean, count]) in allowed.select(edges.iter().enumerate()) {
-            if count.payload() == 0 {
-                return Ok(action as u32);
-            }
-            let bound = mean + self.exploration * (log_total / T::from_u32(count.payload())).sqrt();
-            if bound > highest {
-                (chosen, highest) = (action as u32, bound);
-            }
-        }
-        Ok(chosen)
-    }
-
-    /// Makes at most `budget` calls to the simulator's `step`, and at least one. After an error
-    /// from the simulator, calling again retries the same simulation.
+    /// Works for at most `budget` units, and at least one small block. A call to the simulator's
+    /// `step` costs its [`work`](Simulator::work), and the search round it a few units more. After
+    /// an error from the simulator, calling again retries the same simulation.
     pub fn run(&mut self, simulator: &mut impl Simulator<T>, budget: u32) -> Result<Progress> {
-        let mut budget = Budget::new(budget);
+        let progress = self.search(simulator, Budget::new(budget));
+        if progress.is_err() {
+            self.phase = Phase::Starting;
+        }
+        progress
+    }
+
+    #[inline(always)]
+    fn search(
+        &mut self,
+        simulator: &mut impl Simulator<T>,
+        mut budget: Budget,
+    ) -> Result<Progress> {
+        let (work, hash_work) = (step_work(simulator), self.rules.hash_work());
+        let start_work = 2 + self.rules.copy_work() + hash_work;
+        let choice_work = 1 + self.rules.actions.min(ACTIONS_CHOSEN_AMONG) / 3;
+        let rollout_work = work + self.rules.rollout_work();
         while self.finished < self.simulations {
-            if !budget.spend(1) {
-                return Ok(Progress::Pending);
+            match &mut self.phase {
+                Phase::Starting if budget.spend(start_work) => self.begin(simulator)?,
+                &mut Phase::Clearing(done) if budget.spend(1) => self.clear(simulator, done)?,
+                Phase::Choosing(choice) if budget.spend(choice_work) => {
+                    let edges = self.pool.edges(choice.node)?;
+                    if choice.look(edges, self.allowed, ACTIONS_CHOSEN_AMONG, &mut self.random) {
+                        let rival =
+                            if choice.node == REWARDS { T::NEG_INFINITY } else { choice.rival };
+                        let action = choice.action;
+                        self.choose(action, rival)?;
+                    }
+                }
+                Phase::Stepping if budget.spend(rollout_work + 1 + hash_work) => {
+                    self.step(simulator)?
+                }
+                Phase::RollingOut(rollout) if budget.spend(rollout_work) => {
+                    rollout.step(&self.rules, simulator, self.rules.state(self.state)?)?;
+                    self.reach_leaf(simulator)?;
+                }
+                &mut Phase::BackingUp(value, is_fair) if budget.spend(BACK_UP) => {
+                    self.back_up(value, is_fair)?
+                }
+                _ => return Ok(Progress::Pending),
             }
-            self.advance(simulator)?;
         }
         Ok(Progress::Done)
     }
 
-    fn advance(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
-        let mut phase = match core::mem::replace(&mut self.phase, Phase::AtRoot) {
-            Phase::AtRoot => {
-                kernels::copy(self.state, self.root);
-                self.level = 0;
-                self.descend(simulator, 0, self.allowed.ok_or(Error::NotReady)?)?
-            }
-            Phase::InTree(allowed) => {
-                let node = self.find_node()?;
-                self.descend(simulator, node, allowed)?
-            }
-            Phase::AtLeaf(mut rollout) => {
-                rollout.step(&self.rules, simulator, self.rules.state(self.state)?)?;
-                Phase::AtLeaf(rollout)
-            }
+    fn begin(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
+        self.allowed = self.root_allowed.ok_or(Error::NotReady)?;
+        kernels::copy(self.state, self.root);
+        self.random = stream(next_key(self.key, self.finished.into()));
+        self.explored =
+            if self.is_hidden { self.random.bits().trailing_zeros() as usize } else { usize::MAX };
+        (self.level, self.history) = (0, self.key);
+        let log =
+            core::f32::consts::LN_2 * (u32::BITS - (self.finished | 1).leading_zeros()) as f32;
+        self.urge = T::from_f32(log) * inverse_root(log);
+        simulator.sample_hidden(self.rules.state(self.state)?, &mut self.random)?;
+        self.fingerprint = fingerprint(self.state);
+        self.arrive(simulator, ROOT)
+    }
+
+    /// Begins the choice at the next level.
+    fn arrive(&mut self, simulator: &mut impl Simulator<T>, node: u32) -> Result<()> {
+        self.path.at_mut(self.level)?.node = node;
+        self.phase = if node == NO_NODE {
+            return self.guess(simulator, !self.is_hidden);
+        } else if !self.pool.is_visited(node) {
+            Phase::Clearing(0)
+        } else if self.level > self.explored {
+            Phase::Choosing(Choice::greedy(node))
+        } else {
+            let [.., lowest, highest] = *self.tallies.at(self.level)?;
+            let weight = match self.exploration < T::ZERO {
+                true => T::from_f32(SPREAD_SHARE) * (highest - lowest),
+                false => self.exploration,
+            };
+            Phase::Choosing(Choice::exploring(node, weight * self.urge))
         };
-        if let Phase::AtLeaf(rollout) = &mut phase
-            && let Some(value) = rollout.value(simulator, self.rules.state(self.state)?)?
-        {
-            return self.back_up(value);
-        }
-        self.phase = phase;
         Ok(())
     }
 
-    fn descend(
-        &mut self,
-        simulator: &mut impl Simulator<T>,
-        node: u32,
-        allowed: Mask,
-    ) -> Result<Phase<T>> {
-        let chosen = (node != NO_NODE).then(|| self.select(node, allowed)).transpose()?;
-        let key = next_key(self.key, u64::from(self.finished) << 32 | self.level as u64);
-        let (state, mut random) = (self.rules.state(self.state)?, Random::new(key));
-        if self.level == 0 {
-            simulator.sample_hidden(state, &mut random)?;
-        }
-        let action = match chosen {
+    fn clear(&mut self, simulator: &mut impl Simulator<T>, done: usize) -> Result<()> {
+        let actions = self.rules.actions as usize;
+        let end = actions.min(done.saturating_add(ACTIONS_CLEARED));
+        self.pool.clear(self.path.at(self.level)?.node, done..end)?;
+        self.phase = Phase::Clearing(end);
+        if end == actions { self.guess(simulator, false) } else { Ok(()) }
+    }
+
+    /// Chooses with no returns to go by: by the rollout policy, or else `at_random`, or else by the
+    /// rewards that each action has had anywhere, which keeps clear of actions that are ruinous.
+    fn guess(&mut self, simulator: &mut impl Simulator<T>, at_random: bool) -> Result<()> {
+        let state = self.rules.state(self.state)?;
+        let action = match policy_action(simulator, state, self.allowed, &mut self.random)? {
             Some(action) => action,
-            None => policy_action(simulator, state, allowed, &mut random)?,
+            None if at_random => self.allowed.draw(self.random.bits()),
+            None => {
+                self.phase = Phase::Choosing(Choice::exploring(REWARDS, T::ZERO));
+                return Ok(());
+            }
         };
-        let (reward, allowed) = self.rules.step(simulator, state, action, &mut random)?;
-        *self.path.at_mut(self.level)? = Visit { node, action };
-        *self.rewards.at_mut(self.level)? = reward;
-        self.level += 1;
-        Ok(match allowed {
-            Some(allowed) if self.level < self.path.len() => Phase::InTree(allowed),
-            _ => Phase::AtLeaf(Rollout::new(key, allowed, self.rollout_steps)),
-        })
+        self.choose(action, T::NEG_INFINITY)
     }
 
-    fn back_up(&mut self, mut value: T) -> Result<()> {
-        for (visit, &reward) in self.path.at(..self.level)?.iter().zip(&*self.rewards).rev() {
-            value = reward + self.rules.discount * value;
-            if visit.node != NO_NODE {
-                let edge =
-                    visit.node as usize * self.rules.actions as usize + visit.action as usize;
-                let [mean, count] = self.edges.at_mut(edge)?;
-                let samples = count.payload().saturating_add(1);
-                let updated = *mean + (value - *mean) / T::from_u32(samples);
-                require(updated.is_finite(), Error::NotFinite)?;
-                (*mean, *count) = (updated, T::from_payload(samples));
-            }
-        }
-        self.finished += 1;
+    #[inline(always)]
+    fn choose(&mut self, action: u32, rival: T) -> Result<()> {
+        self.path.at_mut(self.level)?.action = action;
+        self.tallies.at_mut(self.level)?[1] = rival;
+        self.phase = Phase::Stepping;
         Ok(())
     }
 
-    /// The most visited action so far. Ready after the first simulation.
+    fn step(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
+        let Visit { node, action, effect } = self.path.at_mut(self.level)?;
+        let (node, action, state) = (*node, *action, self.rules.state(self.state)?);
+        let step = self.rules.sample(simulator, state, action, &mut self.random)?;
+        let before = core::mem::replace(&mut self.fingerprint, fingerprint(self.state));
+        *effect = stillness::effect(&step, [before, self.fingerprint]);
+        let Sample { reward, allowed, observation } = step;
+        if observation != NO_OBSERVATION && !self.is_hidden {
+            // What has been learned so far saw the state.
+            (self.is_hidden, self.phase, self.finished) = (true, Phase::Starting, 0);
+            return self.pool.forget_root();
+        }
+        self.tallies.at_mut(self.level)?[0] = reward;
+        self.level += 1;
+        let Some(allowed) = allowed.filter(|_| self.level < self.path.len()) else {
+            let key = self.random.bits().into();
+            self.phase = Phase::RollingOut(Rollout::new(key, allowed, self.rollout_steps));
+            return self.reach_leaf(simulator);
+        };
+        self.allowed = allowed;
+        let (key, may_grow) = if !self.is_hidden {
+            (mix(self.fingerprint, self.level as u64), true)
+        } else if stillness::repeats(self.effects, action, allowed) {
+            self.path.at_mut(self.level)?.node = NO_NODE;
+            return self.choose(action, T::NEG_INFINITY);
+        } else if node != NO_NODE {
+            let seen = u64::from(observation) << 32 | u64::from(allowed.bits());
+            self.history = mix(mix(self.history, action.into()), seen);
+            let [_, returns] = self.pool.edges(node)?.at(action as usize)?;
+            (self.history, returns.payload() >= RETURNS_TO_GROW)
+        } else {
+            return self.arrive(simulator, NO_NODE);
+        };
+        let next = self.pool.find(key, may_grow);
+        self.arrive(simulator, next.unwrap_or(NO_NODE))
+    }
+
+    /// Starts back up the path, if the rollout has ended.
+    fn reach_leaf(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
+        if let Phase::RollingOut(rollout) = &mut self.phase
+            && !rollout.goes_on()
+        {
+            let value = rollout.value(simulator, self.rules.state(self.state)?)?;
+            self.phase = Phase::BackingUp(value, true);
+        }
+        Ok(())
+    }
+
+    /// Takes the value of the state after the path's last step to the state before it.
+    fn back_up(&mut self, after: T, mut is_fair: bool) -> Result<()> {
+        self.level -= 1;
+        let Visit { node, action, effect } = *self.path.at(self.level)?;
+        stillness::note(self.effects, action, effect);
+        let [reward, rival, lowest, highest] = self.tallies.at_mut(self.level)?;
+        let mut value = *reward + self.rules.discount * after;
+        require(value.is_finite(), Error::NotFinite)?;
+        // A guess at an action that is altogether new may be ruinous, and would mark means for long.
+        let is_new = self.pool.add(REWARDS, action, *reward)?.0 == T::NEG_INFINITY;
+        let is_early = self.finished < self.simulations / REHEARSAL_PARTS;
+        is_fair &= !(is_new && is_early && self.level > 0 && *rival == T::NEG_INFINITY);
+        if is_fair && node != NO_NODE {
+            (*lowest, *highest) = (lowest.smaller(value), highest.larger(value));
+            let (before, mean) = self.pool.add(node, action, value)?;
+            if self.is_hidden {
+                is_fair = before >= *rival;
+            } else {
+                value = mean.larger(*rival);
+            }
+        }
+        self.phase = Phase::BackingUp(value, is_fair);
+        if self.level == 0 {
+            self.first.get_or_insert(Decision {
+                action,
+                reason: Reason::Exploring,
+                value,
+                visits: 1,
+            });
+            (self.phase, self.finished) = (Phase::Starting, self.finished + 1);
+        }
+        Ok(())
+    }
+
+    /// The action with the highest value so far. Ready after the first simulation.
     pub fn decision(&self) -> Result<Decision<T>> {
+        if !self.pool.is_visited(ROOT) {
+            return self.first.ok_or(Error::NotReady);
+        }
         let mut best: Option<Decision<T>> = None;
-        for (action, &[value, count]) in self.edges_of(0)?.iter().enumerate() {
+        for (action, &[value, count]) in self.pool.edges(ROOT)?.iter().enumerate() {
             let (action, visits) = (action as u32, count.payload());
-            if visits > 0 && best.is_none_or(|best| (visits, value) > (best.visits, best.value)) {
+            if visits > 0 && best.is_none_or(|best| value > best.value) {
                 best = Some(Decision { action, reason: Reason::Exploiting, value, visits });
             }
         }
@@ -301,9 +423,9 @@ impl<'a, T: Real> Uct<'a, T> {
         best.ok_or(Error::NotReady)
     }
 
-    /// The mean return after an action that has been tried.
+    /// The estimated return after an action that has been tried.
     pub fn value(&self, action: u32) -> Result<T> {
-        let [mean, count] = *self.edges_of(0)?.at(action as usize)?;
-        require(count.payload() > 0, Error::NotReady).map(|()| mean)
+        let [mean, count] = *self.pool.edges(ROOT)?.at(action as usize)?;
+        require(self.pool.is_visited(ROOT) && count.payload() > 0, Error::NotReady).map(|()| mean)
     }
 }

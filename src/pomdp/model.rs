@@ -39,6 +39,12 @@ impl<'a, T: Real> Sparse<'a, T> {
         Ok(states.iter().zip(probabilities).map(|(&state, &p)| (usize::from(state), p)))
     }
 
+    /// The most entries in any of the blocks of so many rows.
+    fn largest_block(&self, rows: usize) -> usize {
+        let ends = self.ends.iter().skip(rows.saturating_sub(1)).step_by(rows.max(1));
+        ends.fold((0, 0), |(most, start), &end| (most.max(end - start), end)).0 as usize
+    }
+
     /// Checks every row, and gives the smallest probability.
     fn check(&self, states: usize) -> Result<T> {
         let mut smallest = T::ONE;
@@ -67,6 +73,8 @@ pub struct PomdpView<'a, T = f32> {
     pub(super) start: &'a [T],
     /// A belief entry this large cannot underflow in one update.
     pub(super) safe_mass: T,
+    /// The work units in a simulated step and the value of its leaf.
+    pub(super) step_work: u32,
     discount: T,
     observations: u32,
 }
@@ -109,7 +117,14 @@ impl<'a, T: Real> PomdpView<'a, T> {
         }
         let safe_mass =
             T::TWO * T::MIN_POSITIVE / transitions.check(states)? / emissions.check(states)?;
+        // These are in reads of an entry, a dozen of which take as long as a planner's unit.
+        let reads = transitions.largest_block(states)
+            + 3 * emissions.largest_block(observations)
+            + 6 * (states + vector_actions.len())
+            + 5 * observations
+            + vectors.len();
         Ok(Self {
+            step_work: 2 + (reads / 12) as u32,
             transitions,
             emissions,
             tables,

@@ -38,4 +38,8 @@ impl<T: Real> Simulator<T> for Belief<'_, T> {
             decision => decision.map(|decision| decision.value),
         }
     }
+
+    fn work(&self) -> u32 {
+        self.model.step_work
+    }
 }

@@ -126,7 +126,7 @@ fn regret() -> Value {
     };
     let uct = regret(&|stock, seed| {
         let (mut settings, mut memory) = (UctSettings::new(4, 3, 0.9_f32), [0; 1100]);
-        (settings.depth, settings.simulations, settings.exploration) = (3, 1205, 0.5);
+        (settings.depth, settings.simulations) = (3, 1205);
         settings.seed = seed;
         let mut planner = Uct::new(&settings, &mut memory).unwrap();
         planner.start(&stock.to_ne_bytes(), ALL_ACTIONS).unwrap();
@@ -138,7 +138,7 @@ fn regret() -> Value {
         "widths 5, 5, 5, independent numbers (3,615 calls)": sparse([5; 3], false),
         "widths 5, 5, 5 (3,615 calls)": sparse([5; 3], true),
         "widths 16, 4, 1 (2,352 calls)": sparse([16, 4, 1], true),
-        "UCT, depth 3, c = 0.5 (3,615 calls)": uct,
+        "UCT, depth 3 (3,615 calls)": uct,
     })
 }
 

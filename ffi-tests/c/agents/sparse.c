@@ -44,7 +44,7 @@ void test_main(void)
     CHECK_OK(surmise_lookahead_start(planner, &state, SURMISE_ALL_ACTIONS, SURMISE_NO_FALLBACK));
     CHECK_STATUS(surmise_lookahead_decision(planner, &decision), SURMISE_NOT_READY);
     do {
-        MEASURE("100 simulator calls", status = surmise_lookahead_run(planner, 100));
+        MEASURE("run, 100 units", status = surmise_lookahead_run(planner, 100));
     } while (status == SURMISE_PENDING);
     CHECK_OK(status);
     CHECK_OK(surmise_lookahead_decision(planner, &decision));

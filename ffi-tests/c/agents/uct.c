@@ -18,7 +18,7 @@ void test_main(void)
     CHECK_STATUS(surmise_uct_run(planner, 1), SURMISE_NOT_READY);
     CHECK_OK(surmise_uct_start(planner, &state, 9));
     do {
-        MEASURE("100 simulator calls", status = surmise_uct_run(planner, 100));
+        MEASURE("run, 100 units", status = surmise_uct_run(planner, 100));
     } while (status == SURMISE_PENDING);
     CHECK_OK(status);
     CHECK_OK(surmise_uct_decision(planner, &decision));

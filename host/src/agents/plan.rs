@@ -18,7 +18,7 @@ const SLICE: u32 = 1 << 20;
 pub enum Search {
     /// A width for each level; the last serves for those below it.
     Sparse { widths: Vec<u32>, common_numbers: bool },
-    /// The exploration constant defaults to a quarter of the spread of returns.
+    /// The exploration constant follows the spread of the returns, unless it is given.
     Uct { simulations: u32, exploration: Option<f64> },
 }
 
@@ -139,12 +139,10 @@ pub fn plan<T: Real>(
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
         }
         Search::Uct { simulations, exploration } => {
-            let steps: f64 = (0..depth).map(|level| options.discount.powi(level as i32)).sum();
             let mut settings = UctSettings::new(state.len(), actions, discount);
             (settings.depth, settings.rollout_steps) = (depth, rollout_steps);
             (settings.simulations, settings.seed) = (*simulations, seed);
-            settings.exploration =
-                T::from_f64(exploration.unwrap_or(environment.reward_span() * steps / 4.0));
+            settings.exploration = exploration.map_or(settings.exploration, T::from_f64);
             let reachable = u64::from(depth) * u64::from(environment.states().min(*simulations));
             let nodes = (2 * reachable).min(MOST_NODES) as usize;
             settings.nodes = nodes as u32;

@@ -129,22 +129,31 @@ fn the_frames_equal_the_recursion_bit_for_bit() {
     assert_eq!(steps.len(), 0);
 }
 
+/// Counts its calls.
+struct Counted<'a>(&'a World, u32);
+
+impl Simulator for Counted<'_> {
+    fn step(&mut self, state: &mut [u8], action: u32, random: &mut Random) -> Result<Outcome> {
+        self.1 += 1;
+        self.0.step(state, action, random)
+    }
+}
+
 #[test]
 fn regret_on_the_inventory_is_small_within_3615_calls() {
     let (world, mut settings) = (World::inventory(), SparseSettings::new(4, 3, 0.9_f32));
     (settings.depth, settings.width) = (3, 5);
     let (exact, mut planner) = (world.optimum(0.9), sparse(&settings));
     let (mut settings, mut memory) = (UctSettings::new(4, 3, 0.9_f32), [0; 1100]);
-    (settings.depth, settings.simulations, settings.exploration) = (3, 1205, 0.5);
+    (settings.depth, settings.simulations) = (3, 1205);
     let mut uct = Uct::new(&settings, &mut memory).unwrap();
     let mut regrets = [0.0; 2];
     for stock in (0..21_u32).cycle().take(1050) {
         planner.start(&stock.to_ne_bytes(), ALL_ACTIONS, None).unwrap();
         uct.start(&stock.to_ne_bytes(), ALL_ACTIONS).unwrap();
-        assert_eq!(
-            [planner.run(&mut &world, 3615), uct.run(&mut &world, 3615)],
-            [Ok(Progress::Done); 2]
-        );
+        let mut counted = [(); 2].map(|()| Counted(&world, 0));
+        planner.run(&mut counted[0], UNLIMITED).and(uct.run(&mut counted[1], UNLIMITED)).unwrap();
+        assert_eq!(counted.map(|counted| counted.1), [3615; 2]);
         for (regret, decision) in regrets.iter_mut().zip([planner.decision(), uct.decision()]) {
             let value = exact[stock as usize][decision.unwrap().action as usize];
             *regret += (world.best(&exact, stock) - value) / 1050.0;
@@ -241,4 +250,201 @@ fn the_fallback_stands_until_a_gain_is_clear() {
     assert_eq!(planner.run(&mut Bet(9.0), UNLIMITED), Err(Error::OutOfRange));
     assert_eq!(planner.start(&[1], 4, None), Err(Error::NoAction));
     assert_eq!(planner.start(&[1], 1, Some(1)), Err(Error::BadArgument));
+}
+
+fn uct(settings: &UctSettings) -> Uct<'static> {
+    let UctSettings { state_bytes, actions, depth, nodes, .. } = *settings;
+    let words =
+        Uct::<f32>::memory_words(state_bytes, actions as usize, depth as usize, nodes as usize);
+    Uct::new(settings, vec![0; words].leak()).unwrap()
+}
+
+/// A simulator whose state is one byte, made of a closure.
+struct Closure<F>(F);
+
+impl<F: FnMut(&mut u8, u32, &mut Random) -> Outcome> Simulator for Closure<F> {
+    fn step(&mut self, state: &mut [u8], action: u32, random: &mut Random) -> Result<Outcome> {
+        Ok(self.0(&mut state[0], action, random))
+    }
+}
+
+#[test]
+fn uct_decides_alike_at_every_scale_and_offset_of_reward() {
+    let world = World::inventory();
+    let exact = world.optimum(0.9);
+    for (scale, offset) in [(1.0, 0.0), (1e-9, 0.0), (1e9, 0.0), (1.0, 1e3), (0.01, -10.0)] {
+        let mut shop = Closure(|stock: &mut u8, action, random: &mut Random| {
+            let (next, reward) = world.draw((*stock).into(), action, random);
+            *stock = next as u8;
+            Outcome::new(scale * reward as f32 + offset)
+        });
+        let (mut planner, mut regret) = (uct(&UctSettings::new(1, 3, 0.9)), 0.0);
+        for stock in (0..21).cycle().take(210) {
+            planner.start(&[stock], ALL_ACTIONS).and(planner.run(&mut shop, UNLIMITED)).unwrap();
+            let value = exact[usize::from(stock)][planner.decision().unwrap().action as usize];
+            regret += (world.best(&exact, stock.into()) - value) / 210.0;
+        }
+        assert!(regret < 0.002, "{regret} at {scale}, {offset}");
+    }
+}
+
+#[test]
+fn uct_is_not_misled_by_a_ruinous_action() {
+    // Action 0 is ruinous, 1 pays a little, and 2 pays well on its third use.
+    let mut ladder = Closure(|rung: &mut u8, action, _: &mut Random| {
+        *rung = if action == 2 { *rung % 3 + 1 } else { 0 };
+        Outcome::new([-1e6, 1.0, if *rung == 3 { 6.0 } else { 0.0 }][action as usize])
+    });
+    let mut settings = UctSettings::new(1, 3, 0.95);
+    settings.depth = 6;
+    let mut planner = uct(&settings);
+    let climbs = (0..50).filter(|_| {
+        planner.start(&[0], ALL_ACTIONS).and(planner.run(&mut ladder, UNLIMITED)).unwrap();
+        planner.decision().unwrap().action == 2
+    });
+    assert_eq!(climbs.count(), 50);
+}
+
+/// How often each action is chosen in 1,000 decisions. The fallback, 1, pays 1; action 0 pays 1.1,
+/// but loses `loss` with chance `risk`; action 2, if it is allowed, pays 1.05.
+fn choices(depth: u32, width: u32, (risk, loss): (f32, f32), allowed: u32) -> [u32; 3] {
+    let mut gamble = Closure(|time: &mut u8, action, random: &mut Random| {
+        let is_disaster = random.uniform::<f32>() < risk;
+        *time += 1;
+        let rewards = [if is_disaster { -loss } else { 1.1 }, 1.0, 1.05];
+        Outcome::allowing(rewards[action as usize], 2)
+    });
+    let mut settings = SparseSettings::new(1, 3, 0.9);
+    (settings.depth, settings.width) = (depth, width);
+    let (mut planner, mut counts) = (sparse(&settings), [0; 3]);
+    for _ in 0..1000 {
+        planner.start(&[0], allowed, Some(1)).and(planner.run(&mut gamble, UNLIMITED)).unwrap();
+        counts[planner.decision().unwrap().action as usize] += 1;
+    }
+    counts
+}
+
+#[test]
+fn caution_holds_against_rare_disasters_of_any_size() {
+    for (depth, width) in [(1, 1), (1, 2), (2, 4), (1, 8), (3, 8), (1, 32)] {
+        assert_eq!(choices(depth, width, (0.0, 0.0), 3), [1000, 0, 0]);
+        for danger @ (risk, _) in [(0.1, 10.0), (0.02, 100.0), (0.01, 1e6)] {
+            // The first disaster takes this long to meet, 199 times in 200.
+            let unwarned = (5.3 / (risk * width as f32)) as u32 + 1;
+            assert!(choices(depth, width, danger, 3)[0] <= unwarned, "{width} {risk}");
+            assert!(choices(depth, width, danger, 7)[2] >= 1000 - unwarned, "{width} {risk}");
+        }
+    }
+    // A risk that is worth taking is still taken.
+    assert!(choices(1, 8, (1e-4, 5.0), 3)[0] > 950);
+}
+
+#[test]
+fn caution_does_not_mistake_changing_states_for_luck() {
+    let mut settings = SparseSettings::new(1, 2, 0.9);
+    (settings.depth, settings.width) = (1, 1);
+    let mut planner = sparse(&settings);
+    let mut certain = Closure(|gain: &mut u8, action, _: &mut Random| {
+        Outcome::terminal(action as f32 * f32::from(*gain))
+    });
+    for gain in [1, 200, 1, 100, 2] {
+        planner.start(&[gain], 3, Some(0)).and(planner.run(&mut certain, UNLIMITED)).unwrap();
+        assert_eq!(planner.decision().unwrap().action, 1);
+    }
+}
+
+#[test]
+fn means_stay_right_in_very_long_searches() {
+    // The rewards rise slowly, so that a mean which has stalled is left behind.
+    const SAMPLES: u32 = 100_000_000;
+    let reward = |count: u32| 1000.0 + count as f32 / SAMPLES as f32;
+    let rising = || {
+        let mut count = 0;
+        Closure(move |_: &mut u8, _, _: &mut Random| {
+            count += 1;
+            Outcome::terminal(reward(count))
+        })
+    };
+    let mut settings = UctSettings::new(1, 1, 1.0);
+    (settings.nodes, settings.simulations) = (1, SAMPLES);
+    let mut planner = uct(&settings);
+    planner.start(&[0], 1).and(planner.run(&mut rising(), UNLIMITED)).unwrap();
+    // The nth return has weight n.
+    assert_near(planner.value(0).unwrap().into(), 1000.0 + 2.0 / 3.0, 2e-7, "UCT");
+    assert_eq!(planner.decision().unwrap().visits, SAMPLES);
+
+    let mut settings = SparseSettings::new(1, 1, 1.0);
+    (settings.depth, settings.width) = (1, SAMPLES);
+    let mut planner = sparse(&settings);
+    planner.start(&[0], 1, None).and(planner.run(&mut rising(), UNLIMITED)).unwrap();
+    assert_near(planner.value(0).unwrap().into(), 1000.5, 2e-7, "sparse sampling");
+}
+
+/// A prize of 1 is in one of four boxes, and the wrong box costs 1. Actions 0 to 3 open one, which
+/// ends the game. Action 4 peeks for 0.1, and 5 shuffles, which shows one of `noise` sights.
+struct Boxes {
+    noise: u32,
+    calls: u64,
+    failing_call: u64,
+}
+
+impl Simulator for Boxes {
+    fn step(&mut self, prize: &mut [u8], action: u32, random: &mut Random) -> Result<Outcome> {
+        self.calls += 1;
+        if self.calls == self.failing_call {
+            return Err(Error::CallbackFailed);
+        }
+        Ok(match action {
+            0..4 => Outcome::terminal(if u32::from(prize[0]) == action { 1.0 } else { -1.0 }),
+            4 => Outcome::new(-0.1).observing(prize[0].into()),
+            _ => {
+                prize[0] = random.below(4) as u8;
+                let outcome = Outcome::new(0.0);
+                if self.noise == 0 { outcome } else { outcome.observing(random.below(self.noise)) }
+            }
+        })
+    }
+
+    fn sample_hidden(&mut self, prize: &mut [u8], random: &mut Random) -> Result<()> {
+        prize[0] = random.below(4) as u8;
+        Ok(())
+    }
+}
+
+/// For sparse sampling and UCT: the choice, and the values of peeking and of shuffling.
+fn open_boxes(noise: u32, budget: u32, failing_call: u64) -> [(u32, f32, f32); 2] {
+    let mut settings = SparseSettings::new(1, 6, 1.0);
+    settings.width = 12;
+    let mut planner = sparse(&settings);
+    let mut settings = UctSettings::new(1, 6, 1.0);
+    (settings.depth, settings.simulations) = (2, 3000);
+    let mut tree = uct(&settings);
+    planner.start(&[0], ALL_ACTIONS, None).and(tree.start(&[0], ALL_ACTIONS)).unwrap();
+    let runs: [&mut dyn FnMut(&mut Boxes) -> _; 2] =
+        [&mut |boxes| planner.run(boxes, budget), &mut |boxes| tree.run(boxes, budget)];
+    for run in runs {
+        let mut boxes = Boxes { noise, calls: 0, failing_call };
+        while run(&mut boxes) != Ok(Progress::Done) {}
+    }
+    [
+        (planner.decision().unwrap().action, planner.value(4).unwrap(), planner.value(5).unwrap()),
+        (tree.decision().unwrap().action, tree.value(4).unwrap(), tree.value(5).unwrap()),
+    ]
+}
+
+#[test]
+fn later_choices_depend_only_on_what_was_observed() {
+    // Seeing the prize after a shuffle would be worth 1. The truth is 0, however many the sights.
+    for noise in [0, 2, 1_000_000] {
+        for (action, peeking, shuffling) in open_boxes(noise, UNLIMITED, 0) {
+            assert_eq!(action, 4);
+            assert!((0.8..0.901).contains(&peeking) && shuffling < 0.1, "{peeking} {shuffling}");
+        }
+    }
+}
+
+#[test]
+fn slicing_and_retrying_change_no_bits_with_hidden_state() {
+    let whole = open_boxes(2, UNLIMITED, 0);
+    (1..40).for_each(|turn| assert_eq!(open_boxes(2, turn, u64::from(turn * turn)), whole));
 }

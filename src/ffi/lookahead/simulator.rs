@@ -10,6 +10,8 @@ use crate::ffi::status::surmise_status;
 use crate::lookahead::{Outcome, Simulator};
 use crate::{ALL_ACTIONS, Error, Random, Result};
 
+const NO_OBSERVATION: u32 = u32::MAX;
+
 /// What one step brought. The library fills in the defaults before each call.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -22,6 +24,10 @@ pub struct surmise_outcome {
     pub allowed: u32,
     /// Not 0 if nothing more is earned. Default: 0.
     pub terminal: u32,
+    /// For hidden state: a code for all that the controller sees of this step. Once a simulator
+    /// has reported one, choices below the root depend only on the actions, observations and masks
+    /// before them. Default: SURMISE_NO_OBSERVATION, which then shows nothing.
+    pub observation: u32,
 }
 
 /// A generative model. Start from SURMISE_SIMULATOR_INIT.
@@ -72,7 +78,7 @@ pub struct surmise_simulator {
         ) -> surmise_status,
     >,
     /// Draws the parts of a copy of the root state that the controller cannot see, once for each
-    /// sample. Choices below the root do see them. Default: nothing is hidden.
+    /// sample. To keep them from later choices too, report observations. Default: nothing is hidden.
     pub sample_hidden: Option<
         unsafe extern "C" fn(
             user: *mut c_void,
@@ -80,6 +86,8 @@ pub struct surmise_simulator {
             random: *mut surmise_random,
         ) -> surmise_status,
     >,
+    /// The units of a budget that each step costs, for a simulator that is slow. Default: 1.
+    pub work: u32,
 }
 
 impl Default for surmise_simulator {
@@ -94,6 +102,7 @@ impl Default for surmise_simulator {
             leaf_value: None,
             rollout_action: None,
             sample_hidden: None,
+            work: 1,
         }
     }
 }
@@ -112,18 +121,26 @@ impl surmise_simulator {
 }
 
 impl Simulator for surmise_simulator {
+    #[inline(always)]
     fn step(&mut self, state: &mut [u8], action: u32, random: &mut Random) -> Result<Outcome> {
         let step = self.step.ok_or(Error::NullPointer)?;
         let size = size_of::<surmise_outcome>() as u32;
-        let mut outcome = surmise_outcome { size, reward: 0.0, allowed: ALL_ACTIONS, terminal: 0 };
+        let mut outcome = surmise_outcome {
+            size,
+            reward: 0.0,
+            allowed: ALL_ACTIONS,
+            terminal: 0,
+            observation: NO_OBSERVATION,
+        };
         let state = state.as_mut_ptr().cast();
         called(unsafe { step(self.user, state, action, lend(random), &raw mut outcome) })?;
         Ok(match outcome.terminal {
-            0 => Outcome::allowing(outcome.reward, outcome.allowed),
+            0 => Outcome::allowing(outcome.reward, outcome.allowed).observing(outcome.observation),
             _ => Outcome::terminal(outcome.reward),
         })
     }
 
+    #[inline(always)]
     fn leaf_value(&mut self, state: &[u8], random: &mut Random) -> Result<f32> {
         let Some(estimate) = self.leaf_value else { return Ok(0.0) };
         let mut value = 0.0;
@@ -148,5 +165,9 @@ impl Simulator for surmise_simulator {
     fn sample_hidden(&mut self, root: &mut [u8], random: &mut Random) -> Result<()> {
         let Some(sample) = self.sample_hidden else { return Ok(()) };
         called(unsafe { sample(self.user, root.as_mut_ptr().cast(), lend(random)) })
+    }
+
+    fn work(&self) -> u32 {
+        self.work
     }
 }

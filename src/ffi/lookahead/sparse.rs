@@ -8,7 +8,7 @@ use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::lookahead::{SparseSampling, SparseSettings};
 
-const HANDLE_WORDS: usize = 48;
+const HANDLE_WORDS: usize = 64;
 const NO_FALLBACK: u32 = u32::MAX;
 
 /// Sparse sampling: chooses an action from a tree of simulated futures, at a cost that does not
@@ -117,7 +117,8 @@ pub unsafe extern "C" fn surmise_lookahead_start(
     })
 }
 
-/// Goes on with the decision. The budget counts calls to the simulator's `step`. After a callback
+/// Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search
+/// round it a unit or a few more. After a callback
 /// fails, calling again retries the same sample.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_lookahead_run(

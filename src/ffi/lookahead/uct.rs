@@ -8,7 +8,7 @@ use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::lookahead::{Uct, UctSettings};
 
-const HANDLE_WORDS: usize = 48;
+const HANDLE_WORDS: usize = 56;
 
 /// UCT: tree search in a fixed pool, for states that recur or a long horizon. Equal states must
 /// have equal bytes, padding included. For each decision: start, run, then decision.
@@ -33,7 +33,8 @@ pub struct surmise_uct_options {
     pub simulations: u32,
     /// Steps of the rollout policy below the last level. Default: 0.
     pub rollout_steps: u32,
-    /// The weight of uncertainty, in units of return: about their spread. Default: 1.
+    /// The weight of uncertainty, in units of return. Default: negative, which follows the spread
+    /// of the returns met.
     pub exploration: f32,
 }
 
@@ -88,8 +89,8 @@ pub unsafe extern "C" fn surmise_uct_start(
     })
 }
 
-/// Goes on with the decision. The budget counts calls to the simulator's `step`. After a callback
-/// fails, calling again retries the same simulation.
+/// Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search round
+/// it a few units more. After a callback fails, calling again retries the same simulation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_uct_run(planner: *mut surmise_uct, budget: u32) -> surmise_status {
     progress(|| {
@@ -98,7 +99,7 @@ pub unsafe extern "C" fn surmise_uct_run(planner: *mut surmise_uct, budget: u32)
     })
 }
 
-/// The most visited action so far. Ready after the first simulation.
+/// The action with the highest value so far. Ready after the first simulation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_uct_decision(
     planner: *const surmise_uct,
@@ -107,7 +108,7 @@ pub unsafe extern "C" fn surmise_uct_decision(
     unsafe { decide(decision, || live(planner)?.planner.decision()) }
 }
 
-/// The mean return after an action that has been tried.
+/// The estimated return after an action that has been tried.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_uct_value(
     planner: *const surmise_uct,

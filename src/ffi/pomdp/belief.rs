@@ -152,7 +152,8 @@ pub unsafe extern "C" fn surmise_belief_simulator(
     simulator: *mut surmise_simulator,
 ) -> surmise_status {
     status(|| unsafe {
-        let model = live(belief)?.0.model();
+        let handle = &live(belief)?.0;
+        let model = handle.model();
         Record::new(simulator)?.write(surmise_simulator {
             state_bytes: model.states() * size_of::<f32>() as u32,
             actions: model.actions(),
@@ -160,6 +161,7 @@ pub unsafe extern "C" fn surmise_belief_simulator(
             user: belief.cast(),
             step: Some(step),
             leaf_value: Some(leaf_value),
+            work: handle.work(),
             ..surmise_simulator::default()
         });
         Ok(())

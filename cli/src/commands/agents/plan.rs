@@ -54,7 +54,7 @@ pub struct Plan {
     /// UCT's simulations [default: 10000]
     #[arg(long, value_name = "N")]
     simulations: Option<u32>,
-    /// UCT's weight on uncertainty [default: a quarter of the spread of returns]
+    /// UCT's weight on uncertainty [default: follows the spread of the returns]
     #[arg(long, value_name = "C")]
     exploration: Option<f64>,
     /// Seeds the simulator

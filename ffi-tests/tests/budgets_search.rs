@@ -1,0 +1,15 @@
+//! A budget bounds a call of each planner, whatever the model.
+
+use surmise_ffi_tests::{Board, Program};
+
+const BOARDS: [Board; 2] = [Board::Host, Board::M4F];
+const MOST_INSTRUCTIONS: u64 = 20_000;
+
+#[test]
+fn a_slice_of_look_ahead_is_short() {
+    Program::new("budgets-lookahead")
+        .source("ffi-tests/c/budgets/lookahead.c")
+        .run_on(&BOARDS)
+        .at_most(Board::M4F, "sparse sampling: instructions", MOST_INSTRUCTIONS)
+        .at_most(Board::M4F, "UCT: instructions", MOST_INSTRUCTIONS);
+}
