@@ -2793,8 +2793,34 @@ surmise_status surmise_mdp_builder_finish(struct surmise_mdp_builder *builder,
                                           size_t *image_bytes);
 
 /**
- * Changes one pair of an MDP image in RAM, such as a builder's, to at most as many successors.
- * Takes linear time. A handle on the image must be given surmise_mdp_replan before it is used again.
+ * Changes one pair's mean reward in the handle's own image, which must be in RAM, and starts the
+ * run again from the values so far. The time does not depend on the model's size. Gives
+ * SURMISE_WRONG_MODEL for any other image. Other handles on the image need surmise_mdp_replan.
+ */
+surmise_status surmise_mdp_set_reward(struct surmise_mdp *mdp,
+                                      void *image,
+                                      size_t image_bytes,
+                                      uint32_t state,
+                                      uint32_t action,
+                                      float reward);
+
+/**
+ * Like surmise_mdp_set_reward, and also gives the pair at most as many successors as it had at
+ * first. The time is linear in those.
+ */
+surmise_status surmise_mdp_replace(struct surmise_mdp *mdp,
+                                   void *image,
+                                   size_t image_bytes,
+                                   uint32_t state,
+                                   uint32_t action,
+                                   float reward,
+                                   const uint32_t *next_states,
+                                   const float *probabilities,
+                                   size_t count);
+
+/**
+ * Like surmise_mdp_replace, with no handle. The rest of the image is not read: if it was damaged,
+ * it stays so. A handle on the image must be given surmise_mdp_replan before it is used again.
  */
 surmise_status surmise_mdp_image_replace(void *image,
                                          size_t image_bytes,
@@ -2852,7 +2878,7 @@ surmise_status surmise_mdp_warm_start(struct surmise_mdp *mdp, const float *valu
 
 /**
  * Starts again on a changed image with the same states, from the values so far and with the same
- * discount. The image may be the old one, after surmise_mdp_image_replace.
+ * discount. It checks the whole image; to change one pair, surmise_mdp_replace is quicker.
  */
 surmise_status surmise_mdp_replan(struct surmise_mdp *mdp, const void *image, size_t image_bytes);
 

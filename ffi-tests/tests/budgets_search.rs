@@ -13,3 +13,11 @@ fn a_slice_of_look_ahead_is_short() {
         .at_most(Board::M4F, "sparse sampling: instructions", MOST_INSTRUCTIONS)
         .at_most(Board::M4F, "UCT: instructions", MOST_INSTRUCTIONS);
 }
+
+#[test]
+fn a_slice_of_an_mdp_is_short_and_so_is_a_change() {
+    let results = Program::new("budgets-mdp").source("ffi-tests/c/budgets/mdp.c").run_on(&BOARDS);
+    for call in ["run", "set_reward", "replace"] {
+        results.at_most(Board::M4F, &format!("{call}: instructions"), MOST_INSTRUCTIONS);
+    }
+}

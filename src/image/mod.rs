@@ -5,11 +5,15 @@
 //! tag, a length and its words; and a CRC-32 of all that. The envelope itself never
 //! changes, so any release can tell a damaged image from a newer one.
 
+#[cfg(feature = "ffi")]
+mod amend;
 mod names;
 mod writer;
 
 use bytemuck::Pod;
 
+#[cfg(feature = "ffi")]
+pub(crate) use amend::amend;
 pub use names::Names;
 pub use writer::{Header, ImageWriter, image_words};
 

@@ -5,7 +5,8 @@
 //! a set with low residuals that no action leaves, and one with high residuals that the
 //! greedy policy never leaves.
 
-use super::bellman::Bellman;
+use super::bellman::{Bellman, only};
+use super::evaluation::mixed;
 use super::fault::{Fault, walk_to_cause};
 use super::solver::{Criterion, Next, Recipe, Step};
 use super::{MdpView, Solver};
@@ -56,14 +57,14 @@ fn certify<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
 
 /// Marks the states whose residuals are clearly below, or above, the middle.
 fn mark_residuals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, budget| {
         let (bellman, pair) = (Bellman::new(solver.model), *solver.policy.at(state)?);
-        let choice = if solver.recipe.evaluating {
-            super::evaluation::followed(&bellman, solver.weights, solver.values, state, pair)
-        } else {
-            bellman.best(solver.values, state)
-        };
-        let choice = choice.ok_or(Error::DamagedImage)?;
+        let (at, scan) = ((&*solver.values, state), &mut solver.scan);
+        let choice = match (solver.recipe.evaluating, solver.weights) {
+            (false, _) => bellman.best_of(at, solver.model.own_pairs(state)?, scan, budget),
+            (true, []) => bellman.best_of(at, only(pair), scan, budget),
+            (true, weights) => mixed(&bellman, weights, at, scan, budget),
+        }?;
         let noise = solver.noise(choice.gain.abs());
         let mark = match choice.gain - solver.gain {
             excess if excess < -noise => LOW,
@@ -80,27 +81,27 @@ fn mark_residuals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> S
 
 /// Drops the states that can leave their set, until both sets are closed.
 fn close_sets<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
+    let changed = solver.pass(budget, |solver, state, budget| {
         let mark = solver.next_values.at(state)?.payload();
         let any_action = mark == LOW && !solver.recipe.evaluating;
-        let mut leaves = false;
-        for pair in solver.model.pairs_of(state).ok_or(Error::OutOfRange)? {
-            if mark != NEITHER && (any_action || solver.takes(state, pair)?) {
-                for (next, _) in solver.model.row(pair)?.outcomes() {
-                    leaves |= solver.next_values.at(next)?.payload() != mark;
-                }
+        let pairs = if mark == NEITHER { 0..0 } else { solver.model.own_pairs(state)? };
+        while let Some(piece) = solver.scan.piece(&solver.model, &pairs, budget)? {
+            let differs =
+                |(next, _)| solver.next_values.get(next).map(|m: &T| m.payload()) != Some(mark);
+            if (any_action || solver.takes(state, piece.pair as usize)?)
+                && piece.row.outcomes().any(differs)
+            {
+                *solver.next_values.at_mut(state)? = T::from_payload(NEITHER);
+                return Ok(true);
             }
         }
-        if leaves {
-            *solver.next_values.at_mut(state)? = T::from_payload(NEITHER);
-        }
-        Ok(leaves)
+        Ok(false)
     })?;
     Ok(Next::Go(if changed { close_sets } else { look_for_both }))
 }
 
 fn look_for_both<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, _| {
         match solver.next_values.at(state)?.payload() {
             LOW => solver.fault.loser = Some(state as u32),
             HIGH => solver.fault.winner = Some(state as u32),

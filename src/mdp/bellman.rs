@@ -6,13 +6,23 @@
 #![allow(unsafe_code)]
 
 use core::hint::select_unpredictable;
+use core::ops::Range;
 
 use super::MdpView;
 use super::model::Pair;
+use super::scan::{Piece, Scan};
+use super::solver::Stop;
 use crate::Real;
+use crate::budget::Budget;
+use crate::error::At;
 
 /// Stands for the pair of a terminal state.
 pub(super) const NO_PAIR: u32 = u32::MAX;
+
+/// The range that holds just `pair`, or nothing for [`NO_PAIR`].
+pub(super) fn only(pair: u32) -> Range<usize> {
+    pair as usize..pair.saturating_add(1) as usize
+}
 
 /// A pair, by its place in the model, and its gain.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,6 +86,45 @@ impl<'a, T: Real> Bellman<'a, T> {
         let change =
             unsafe { self.cursor(start).mean_change(last.end as usize - start, values, own) };
         Some(Choice { pair, gain: *model.rewards.get(pair as usize)? + self.discount * change })
+    }
+
+    /// The first of the best of some of a state's pairs, in pieces. It gives the same bits as
+    /// [`best`](Self::best) and [`given`](Self::given), which are quicker but cannot pause.
+    #[inline(never)]
+    pub fn best_of(
+        &self,
+        (values, state): (&[T], usize),
+        pairs: Range<usize>,
+        scan: &mut Scan<T>,
+        budget: &mut Budget,
+    ) -> Result<Choice<T>, Stop> {
+        while let Some(piece) = scan.piece(&self.model, &pairs, budget)? {
+            if piece.is_first && piece.pair as usize == pairs.start {
+                scan.best.pair = piece.pair;
+            }
+            if let Some(gain) = self.add_piece((values, state), &piece, &mut scan.sums[0])? {
+                scan.offer(piece.pair, gain);
+            }
+        }
+        scan.is_open = false;
+        Ok(if pairs.is_empty() { Choice { pair: NO_PAIR, gain: T::ZERO } } else { scan.best })
+    }
+
+    /// Adds to a pair's Σ P·(h′ − h), and after its last piece gives its gain.
+    #[inline(always)]
+    pub fn add_piece(
+        &self,
+        (values, state): (&[T], usize),
+        piece: &Piece<T>,
+        change: &mut T,
+    ) -> crate::Result<Option<T>> {
+        // Adding to −0 changes no number's bits.
+        let (own, mut sum) = (*values.at(state)?, if piece.is_first { -T::ZERO } else { *change });
+        for (&next, &probability) in piece.row.successors.iter().zip(piece.row.probabilities) {
+            sum += probability * (*values.at(next as usize)? - own);
+        }
+        *change = sum;
+        Ok(piece.is_last.then(|| piece.row.reward + self.discount * sum))
     }
 
     /// A state's value, if there is one for every state.
@@ -239,6 +288,12 @@ mod tests {
             });
             let best = plain.reduce(|best, next| if next.gain > best.gain { next } else { best });
             assert_eq!(Bellman::new(model).best(&values, state), best);
+            let (bellman, mut scan) = (Bellman::new(model), Scan::CLOSED);
+            let in_pieces = core::iter::repeat(()).find_map(|()| {
+                let pairs = model.pairs_of(state).unwrap();
+                bellman.best_of((&values, state), pairs, &mut scan, &mut Budget::new(7)).ok()
+            });
+            assert_eq!(in_pieces, best);
         }
     }
 }

@@ -78,7 +78,7 @@ where
 }
 
 /// Overwrites a pair's reward and transitions, with no more of them than it has room for.
-pub fn replace_row<T: Real>(
+pub(super) fn replace_row<T: Real>(
     states: u32,
     (old_reward, old_next, old_row): (&mut T, &mut [u32], &mut [T]),
     (reward, next, row): (T, &[u32], &[T]),
@@ -158,7 +158,7 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
         next_states: &[u32],
         probabilities: &[T],
     ) -> Result<()> {
-        let (pair, range) = self.view()?.locate(state, action)?;
+        let (pair, range) = self.unchecked()?.locate(state, action)?;
         let columns = &mut self.columns;
         let old = (
             columns.rewards.at_mut(pair)?,
@@ -170,13 +170,17 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
 
     /// The view that solvers read.
     pub fn view(&mut self) -> Result<MdpView<'_, T>> {
+        self.unchecked()?.checked()
+    }
+
+    fn unchecked(&mut self) -> Result<MdpView<'_, T>> {
         self.columns.close()?;
         let columns = &self.columns;
-        MdpView::checked(
+        Ok(MdpView::from_arrays(
             (columns.actions, T::ONE - self.discount),
             &columns.pair_ends,
             (&columns.pairs, &columns.rewards),
             (&columns.successors, &columns.probabilities),
-        )
+        ))
     }
 }

@@ -2,11 +2,12 @@
 //! each criterion's certificate holds as it stands.
 
 use super::Solver;
-use super::bellman::{Bellman, Choice, NO_PAIR};
-use super::solver::{Criterion, Next, Recipe, Stage, Step};
+use super::bellman::{Bellman, Choice, NO_PAIR, only};
+use super::scan::Scan;
+use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
 use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::{Error, Real, Result, kernels};
+use crate::{Error, Real, Result, UNLIMITED, kernels};
 
 impl<'a, T: Real> Solver<'a, T> {
     /// Starts again, to evaluate the policy that takes `actions[state]`. The entry of a terminal
@@ -70,45 +71,41 @@ impl<'a, T: Real> Solver<'a, T> {
     }
 }
 
-/// The mean gain of the policy in one state: by `weights`, or if there are none, of `pair`.
-pub(super) fn followed<T: Real>(
+/// The mean gain of a randomised policy in one state, with its likeliest pair.
+pub(super) fn mixed<T: Real>(
     bellman: &Bellman<'_, T>,
     weights: &[T],
-    values: &[T],
-    state: usize,
-    pair: u32,
-) -> Option<Choice<T>> {
+    (values, state): (&[T], usize),
+    scan: &mut Scan<T>,
+    budget: &mut Budget,
+) -> core::result::Result<Choice<T>, Stop> {
     let model = &bellman.model;
-    if weights.is_empty() {
-        return bellman.given(values, state, pair);
-    }
-    let row = weights.get(state * model.actions as usize..)?;
-    let (mut gain, mut total, mut largest, mut likeliest) = (T::ZERO, T::ZERO, T::ZERO, NO_PAIR);
-    for pair in model.pairs_of(state)? {
-        let weight = *row.get(model.pairs.get(pair)?.action as usize)?;
-        if weight == T::ZERO {
-            continue;
-        }
-        gain += weight * bellman.given(values, state, pair as u32)?.gain;
-        total += weight;
-        if weight > largest {
-            (largest, likeliest) = (weight, pair as u32);
+    let (pairs, weights) = (model.own_pairs(state)?, weights.at(state * model.actions as usize..)?);
+    while let Some(piece) = scan.piece(model, &pairs, budget)? {
+        let (weight, [change, mean, total, ..]) =
+            (*weights.at(piece.row.action as usize)?, &mut scan.sums);
+        if weight > T::ZERO
+            && let Some(gain) = bellman.add_piece((values, state), &piece, change)?
+        {
+            *mean += weight * gain;
+            *total += weight;
+            scan.offer(piece.pair, weight);
         }
     }
-    Some(Choice { pair: likeliest, gain: if total > T::ZERO { gain / total } else { T::ZERO } })
+    scan.is_open = false;
+    let [_, mean, total, ..] = scan.sums;
+    Ok(Choice { pair: scan.best.pair, gain: if total > T::ZERO { mean / total } else { T::ZERO } })
 }
 
 impl<T: Real> Solver<'_, T> {
     /// A synchronous sweep that keeps each state's pair.
-    pub(super) fn back_up_policy(
-        &mut self,
-        budget: &mut Budget,
-    ) -> core::result::Result<(), super::solver::Stop> {
+    pub(super) fn back_up_policy(&mut self, budget: &mut Budget) -> core::result::Result<(), Stop> {
         self.back_up(
             budget,
-            |bellman, _, pair| 2 + bellman.model.row(pair as usize).map_or(0, |row| row.work()),
+            |bellman, _, pair| 2 + bellman.model.row_length(pair),
             #[inline(always)]
             |bellman, values, state, pair| bellman.given(values, state, pair),
+            |bellman, at, pair, scan, budget| bellman.best_of(at, only(pair), scan, budget),
         )
     }
 }
@@ -122,8 +119,12 @@ fn back_up_randomised<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) 
     let weights = solver.weights;
     solver.back_up(
         budget,
-        |bellman, state, _| bellman.model.state_work(state),
-        |bellman, values, state, pair| followed(bellman, weights, values, state, pair),
+        |bellman, state, _| bellman.model.state_work(state).saturating_add(1),
+        |bellman, values, state, _| {
+            let (mut scan, mut paid) = (Scan::CLOSED, Budget::new(UNLIMITED));
+            mixed(bellman, weights, (values, state), &mut scan, &mut paid).ok()
+        },
+        |bellman, at, _, scan, budget| mixed(bellman, weights, at, scan, budget),
     )?;
     Ok(Next::Go(solver.recipe.conclude))
 }

@@ -6,6 +6,9 @@ use crate::budget::Budget;
 use crate::error::At;
 use crate::{Error, Real, Result};
 
+/// The transitions looked at in one step of a walk, to find one that leads on.
+const FOLLOWERS_TRIED: usize = 4;
+
 /// States that show why there is no answer.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Fault {
@@ -35,17 +38,18 @@ impl<T: Real> Solver<'_, T> {
     /// One of the states that the policy leads to from `state`, picked by a hash of `turn`.
     fn follower(&self, state: u32, turn: usize) -> Option<u32> {
         let row = self.model.row(*self.policy.at(state as usize).ok()? as usize).ok()?;
-        let others = || row.outcomes().filter(|outcome| outcome.0 != state as usize);
         let hash = (turn as u32).wrapping_mul(0x9e37_79b9) >> 16;
-        let pick = (hash as usize).checked_rem(others().count())?;
-        others().nth(pick).map(|(next, _)| next as u32)
+        let first = (hash as usize).checked_rem(row.successors.len())?;
+        let places = (first..row.successors.len()).chain(0..first).take(FOLLOWERS_TRIED);
+        let possible = places.filter(|&place| row.probabilities.get(place) > Some(&T::ZERO));
+        possible.filter_map(|place| row.successors.get(place).copied()).find(|&next| next != state)
     }
 }
 
 /// Ends the run, after following the policy from each state at fault for as many steps as there
 /// are states. The first that was found may only lead to the cycle that is the cause.
 pub(super) fn walk_to_cause<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, turn| {
+    solver.pass(budget, |solver, turn, _| {
         let step = |state: Option<u32>| solver.follower(state?, turn).or(state);
         solver.fault = Fault { loser: step(solver.fault.loser), winner: step(solver.fault.winner) };
         Ok(false)

@@ -58,7 +58,7 @@ fn end_step<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
 
 fn keep_actions<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     if !solver.list.is_empty() {
-        solver.pass(budget, |solver, state| {
+        solver.pass(budget, |solver, state, _| {
             let row = (solver.sweep.rounds - 1) as usize * solver.policy.len();
             *solver.list.at_mut(row + state)? = *solver.policy.at(state)?;
             Ok(false)

@@ -8,7 +8,7 @@
 use super::Solver;
 use super::bellman::Bellman;
 use super::solver::{Criterion, Next, Step, Stop};
-use super::sweep::Range;
+use super::sweep::{Range, pause_unless_large, pays_for_whole};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::Arena;
@@ -41,12 +41,10 @@ impl<'a, T: Real> Solver<'a, T> {
 // Until the order is made, `policy` holds distances and `next_values` counts the states at each.
 
 fn find_goals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
-        let model = &solver.model;
-        let rewards = model.rewards.at(model.pairs_of(state).ok_or(Error::OutOfRange)?)?;
-        let best = rewards.iter().copied().reduce(T::larger).unwrap_or(T::ZERO);
-        let is_goal = model.is_goal(state);
-        *solver.policy.at_mut(state)? = if is_goal { 0 } else { model.states() - 1 };
+    solver.pass(budget, |solver, state, budget| {
+        let (best, is_goal) = solver.survey(state, budget)?;
+        let best = if solver.model.is_terminal(state) { T::ZERO } else { best.gain };
+        *solver.policy.at_mut(state)? = if is_goal { 0 } else { solver.model.states() - 1 };
         *solver.next_values.at_mut(state)? = T::from_payload(0);
         *solver.guess.at_mut(state)? = best;
         solver.sweep.residuals.include(best);
@@ -58,14 +56,18 @@ fn find_goals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<
 
 /// Bellman–Ford on the graph, which unlike a search back from the goals needs no predecessors.
 fn measure_distances<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
-        let before = *solver.policy.at(state)?;
-        let mut distance = before;
-        for &next in solver.model.successors_of(state)? {
-            distance = distance.min(*solver.policy.at(next as usize)? + 1);
+    let changed = solver.pass(budget, |solver, state, budget| {
+        let successors = solver.model.successors_of(state)?;
+        while let Some(range) = solver.scan.range(successors.len(), budget)? {
+            let before = *solver.policy.at(state)?;
+            let mut distance = before;
+            for &next in successors.at(range)? {
+                distance = distance.min(*solver.policy.at(next as usize)? + 1);
+            }
+            *solver.policy.at_mut(state)? = distance;
+            solver.scan.flag |= distance < before;
         }
-        *solver.policy.at_mut(state)? = distance;
-        Ok(distance < before)
+        Ok(solver.scan.flag)
     })?;
     Ok(Next::Go(if changed { measure_distances } else { count_distances }))
 }
@@ -77,8 +79,9 @@ fn count<T: Real>(counts: &mut [T], index: usize, more: u32) -> Result<u32> {
 }
 
 fn count_distances<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
-        count(solver.next_values, *solver.policy.at(state)? as usize, 1).map(|_| false)
+    solver.pass(budget, |solver, state, _| {
+        count(solver.next_values, *solver.policy.at(state)? as usize, 1)?;
+        Ok(false)
     })?;
     Ok(Next::Go(accumulate_counts))
 }
@@ -98,7 +101,7 @@ fn accumulate_counts<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -
 }
 
 fn place_states<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, _| {
         let distance = *solver.policy.at(state)?;
         let place = count(solver.next_values, distance as usize, 1)?;
         *solver.list.at_mut(place as usize)? = state as u32;
@@ -117,7 +120,7 @@ fn place_states<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Ste
 }
 
 fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, _| {
         *solver.guess.at_mut(state)? = *solver.values.at(state)?;
         Ok(false)
     })?;
@@ -126,16 +129,19 @@ fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step
 
 fn sweep_in_place<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     let bellman = Bellman::new(solver.model);
-    let Solver { guess, list, sweep, .. } = solver;
+    let Solver { guess, list, sweep, scan, .. } = solver;
     let (mut residuals, mut target): (Range<T>, _) = (sweep.residuals, sweep.target);
     let (mut done, stopping) = (sweep.cursor, bellman.model.stopping);
     for &state in list.at(done as usize..)? {
         let state = state as usize;
-        if !budget.is_unlimited() && !budget.spend(bellman.model.state_work(state)) {
+        let work = || bellman.model.state_work(state);
+        let gain = if !scan.is_open && (budget.is_unlimited() || pays_for_whole(budget, work())) {
+            bellman.best(guess, state).ok_or(Error::DamagedImage)?.gain
+        } else {
             (sweep.cursor, sweep.residuals, sweep.target) = (done, residuals, target);
-            return Err(Stop::Paused);
-        }
-        let gain = bellman.best(guess, state).ok_or(Error::DamagedImage)?.gain;
+            pause_unless_large(work())?;
+            bellman.best_of((guess, state), bellman.model.own_pairs(state)?, scan, budget)?.gain
+        };
         let value = guess.at_mut(state)?;
         let residual = gain - stopping * *value;
         *value += residual;

@@ -3,6 +3,8 @@
 mod average;
 mod bellman;
 mod builder;
+#[cfg(feature = "ffi")]
+pub(crate) mod change;
 mod discounted;
 mod ends;
 mod evaluation;
@@ -12,6 +14,7 @@ mod in_place;
 mod model;
 mod policy;
 mod policy_iteration;
+mod scan;
 mod solver;
 mod sweep;
 mod total;
@@ -23,7 +26,7 @@ pub use solver::Solver;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::builder::{MdpColumns, replace_row};
+    pub use super::builder::MdpColumns;
     pub use super::fault::Fault;
     pub use super::model::{HANDLE_WORDS, Pair, Row, VERSION};
     pub use super::policy::{NO_ACTION, POLICY_VERSION};

@@ -44,11 +44,6 @@ impl<T: Real> Row<'_, T> {
         let all = self.successors.iter().zip(self.probabilities);
         all.map(|(&next, &probability)| (next as usize, probability)).filter(|o| o.1 > T::ZERO)
     }
-
-    /// The work units in reading it.
-    pub fn work(&self) -> u32 {
-        self.successors.len() as u32
-    }
 }
 
 /// An MDP whose every index has been checked.
@@ -80,25 +75,49 @@ impl<'a> MdpView<'a> {
 impl<'a, T: Real> MdpView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+        Self::unchecked(structure, numbers)?.checked().map_err(|_| Error::DamagedImage)
+    }
+
+    /// Finds the arrays, in constant time. No solver may see them before they are checked.
+    #[inline(always)]
+    pub(super) fn unchecked(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
         let [states, actions, pairs, transitions] = structure.array()?;
         let [stopping] = numbers.array()?;
-        Self::checked(
+        Ok(Self::from_arrays(
             (actions, stopping),
             structure.take(states as usize)?,
             (structure.records(pairs as usize)?, numbers.take(pairs as usize)?),
             (structure.take(transitions as usize)?, numbers.take(transitions as usize)?),
-        )
-        .map_err(|_| Error::DamagedImage)
+        ))
     }
 
-    pub(super) fn checked(
+    /// Likewise, from the arrays themselves.
+    #[inline(always)]
+    pub(super) fn from_arrays(
         (actions, stopping): (u32, T),
         pair_ends: &'a [u32],
         (pairs, rewards): (&'a [Pair], &'a [T]),
         (successors, probabilities): (&'a [u32], &'a [T]),
-    ) -> Result<Self> {
-        require(!pair_ends.is_empty() && stopping.is_probability(), Error::BadArgument)?;
+    ) -> Self {
+        Self {
+            pair_ends,
+            pairs,
+            successors,
+            rewards,
+            probabilities,
+            stopping,
+            actions,
+            reward_unit: T::ONE,
+            most_successors: 0,
+            has_terminals: false,
+        }
+    }
+
+    /// Checks every index and number, in linear time.
+    pub(super) fn checked(self) -> Result<Self> {
+        let Self { pair_ends, pairs, successors, rewards, probabilities, actions, .. } = self;
+        require(!pair_ends.is_empty() && self.stopping.is_probability(), Error::BadArgument)?;
         let sizes_agree = pairs.len() == rewards.len() && successors.len() == probabilities.len();
         require(sizes_agree, Error::BadArgument)?;
         let last_successor = successors.iter().fold(0, |last, &next| next.max(last));
@@ -124,18 +143,25 @@ impl<'a, T: Real> MdpView<'a, T> {
             most_successors = most_successors.max(pair.end - start);
             start = pair.end;
         }
-        Ok(Self {
-            pair_ends,
-            pairs,
-            successors,
-            rewards,
-            probabilities,
-            stopping,
-            actions,
-            reward_unit,
-            most_successors,
-            has_terminals,
-        })
+        Ok(Self { reward_unit, most_successors, has_terminals, ..self })
+    }
+
+    /// The same view, borrowed anew from `parts`, in which a pair may now have `reward`. Gives
+    /// [`Error::WrongModel`] unless they are the very arrays that were checked.
+    #[cfg(feature = "ffi")]
+    pub(crate) fn renewed(&self, parts: (&'a [u32], &'a [T]), reward: T) -> Result<Self> {
+        use core::ptr::eq;
+        let Self { pair_ends, pairs, successors, rewards, probabilities, .. } =
+            Self::unchecked(parts.0, parts.1)?;
+        let is_same = eq(pair_ends, self.pair_ends)
+            && eq(pairs, self.pairs)
+            && eq(successors, self.successors)
+            && eq(rewards, self.rewards)
+            && eq(probabilities, self.probabilities);
+        require(is_same, Error::WrongModel)?;
+        let size = if reward == T::ZERO { T::ONE } else { reward.abs() };
+        let reward_unit = self.reward_unit.smaller(size);
+        Ok(Self { pair_ends, pairs, successors, rewards, probabilities, reward_unit, ..*self })
     }
 
     /// The same MDP with another discount, in [0, 1].
@@ -191,6 +217,19 @@ impl<'a, T: Real> MdpView<'a, T> {
     pub fn pairs_of(&self, state: usize) -> Option<Range<usize>> {
         let start = self.pair_ends.get(state.wrapping_sub(1)).map_or(0, |&end| end);
         Some(start as usize..*self.pair_ends.get(state)? as usize)
+    }
+
+    /// The same, for a state that must exist.
+    #[inline(always)]
+    pub(super) fn own_pairs(&self, state: usize) -> Result<Range<usize>> {
+        self.pairs_of(state).ok_or(Error::OutOfRange)
+    }
+
+    /// The number of a pair's transitions, or 0 if there is no such pair.
+    #[inline(always)]
+    pub(super) fn row_length(&self, pair: u32) -> u32 {
+        let end = self.pairs.get(pair as usize).map(|own| own.end);
+        end.map_or(0, |end| end - self.first_transition(pair as usize) as u32)
     }
 
     /// Where the transitions of a pair start.

@@ -1,18 +1,19 @@
 //! What the ways of solving an MDP share: memory, a budgeted run, and the answers.
 //!
 //! A solution is a chain of *stages*, each one pass over the states that can pause after any
-//! state. A stage names its successor by address, so firmware links only the stages that its
+//! state, and within a large one. A stage names its successor by address, so firmware links only the stages that its
 //! constructors can reach.
 
 use super::MdpView;
 use super::bellman::NO_PAIR;
 use super::ends::Traps;
 use super::fault::Fault;
+use super::scan::Scan;
 use super::sweep::{Range, Sweep};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::{Error, Progress, Real, Result, Word};
+use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
 /// Why a stage did not finish.
 pub(super) enum Stop {
@@ -85,6 +86,7 @@ pub struct Solver<'a, T = f32> {
     /// The largest mean size of the rewards that it mixes in one state. They may cancel.
     pub(super) mixed_reward: T,
     pub(super) sweep: Sweep<T>,
+    pub(super) scan: Scan<T>,
     pub(super) traps: Traps,
     pub(super) fault: Fault,
     pub(super) offset: T,
@@ -126,6 +128,7 @@ impl<'a, T: Real> Solver<'a, T> {
             weights: &[],
             mixed_reward: T::ZERO,
             sweep: Sweep::START,
+            scan: Scan::CLOSED,
             traps: Traps::None,
             fault: Fault::default(),
             offset: T::ZERO,
@@ -141,17 +144,20 @@ impl<'a, T: Real> Solver<'a, T> {
 
     /// Goes back to the first stage, keeping the values as a start if the criterion can use them.
     pub(super) fn restart(&mut self) {
+        self.schedule_restart();
+        if let Ok(Next::Go(first)) = take_over_values(self, &mut Budget::new(UNLIMITED)) {
+            self.stage = first;
+        }
+    }
+
+    /// The same in constant time, leaving the pass over the values to `run`.
+    fn schedule_restart(&mut self) {
         let keeps = matches!(self.recipe.criterion, Criterion::Discounted | Criterion::Average);
         self.warm = keeps && (self.warm || self.ready);
-        self.sweep = Sweep { source: Range::EMPTY, ..Sweep::START };
-        for (state, value) in self.values.iter_mut().enumerate() {
-            let kept = self.warm && !self.model.is_terminal(state) && value.is_finite();
-            *value = if kept { *value + self.offset } else { T::ZERO };
-            self.sweep.source.include(*value);
-        }
-        (self.offset, self.bound, self.ready) = (T::ZERO, T::INFINITY, false);
+        (self.sweep, self.scan.is_open) = (Sweep { source: Range::EMPTY, ..Sweep::START }, false);
+        (self.bound, self.ready) = (T::INFINITY, false);
         (self.traps, self.fault) = (Traps::None, Fault::default());
-        (self.stage, self.outcome) = (self.recipe.first, Ok(Progress::Pending));
+        (self.stage, self.outcome) = (take_over_values, Ok(Progress::Pending));
     }
 
     /// Starts again from a value for each state. Total and finite-horizon rewards are built up
@@ -168,11 +174,16 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Starts again on a changed model with the same states, from the values so far, and with
     /// the same discount.
     pub fn replan(&mut self, model: MdpView<'a, T>) -> Result<()> {
-        require(model.states() == self.model.states(), Error::WrongModel)?;
-        require(!self.recipe.evaluating, Error::Unsupported)?;
+        self.accepts(&model)?;
         self.model = MdpView { stopping: self.model.stopping, ..model };
-        self.restart();
+        self.schedule_restart();
         Ok(())
+    }
+
+    /// Refuses a model that [`replan`](Self::replan) would.
+    pub(crate) fn accepts(&self, model: &MdpView<T>) -> Result<()> {
+        require(model.states() == self.model.states(), Error::WrongModel)?;
+        require(!self.recipe.evaluating, Error::Unsupported)
     }
 
     /// Stops once the error bound is at most `tolerance`. The default, 0, goes on for as
@@ -186,7 +197,7 @@ impl<'a, T: Real> Solver<'a, T> {
         Ok(())
     }
 
-    /// Works for about `budget` units, and at least one state's backup.
+    /// Works for about `budget` units, and at least one small block.
     ///
     /// # Errors
     ///
@@ -285,4 +296,22 @@ impl<'a, T: Real> Solver<'a, T> {
     pub fn sweeps(&self) -> u32 {
         self.sweep.passes
     }
+}
+
+/// Folds the offset into the values that a new run starts from. They are written aside, so that it
+/// can itself be started again at any point.
+fn take_over_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
+    for state in solver.sweep.cursor as usize..solver.values.len() {
+        if !budget.spend(1) {
+            solver.sweep.cursor = state as u32;
+            return Err(Stop::Paused);
+        }
+        let (old, new) = (*solver.values.at(state)?, solver.next_values.at_mut(state)?);
+        let kept = solver.warm && !solver.model.is_terminal(state) && old.is_finite();
+        *new = if kept { old + solver.offset } else { T::ZERO };
+        solver.sweep.source.include(*new);
+    }
+    core::mem::swap(&mut solver.values, &mut solver.next_values);
+    (solver.offset, solver.sweep.cursor) = (T::ZERO, 0);
+    Ok(Next::Go(solver.recipe.first))
 }

@@ -3,9 +3,10 @@
 use super::MdpView;
 use super::Solver;
 use super::bellman::{Bellman, Choice};
+use super::scan::Scan;
 use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
 use crate::budget::Budget;
-use crate::error::require;
+use crate::error::{At, require};
 use crate::{Error, Real, Result};
 
 /// With no tolerance given, a bound this small beside the values is enough.
@@ -13,6 +14,22 @@ const RELATIVE_TOLERANCE: f32 = 1e-10;
 /// A run gives up after 2³³ work units, but within this range of passes.
 const FEWEST_PASSES: u32 = 20_000;
 const MOST_PASSES: u32 = 20_000_000;
+/// A backup of more units than this is made in pieces, unless the budget covers it.
+const LARGEST_BLOCK: u32 = 64;
+/// The work units in a visit to a state, besides what it scans.
+const VISIT_WORK: u32 = 2;
+
+/// Pays for a whole backup, if it is small or fits.
+#[inline(always)]
+pub(super) fn pays_for_whole(budget: &mut Budget, work: u32) -> bool {
+    work <= LARGEST_BLOCK.max(budget.left()) && budget.spend(work)
+}
+
+/// Pauses before a backup that was not paid for, unless it is one to make in pieces.
+#[inline(always)]
+pub(super) fn pause_unless_large(work: u32) -> core::result::Result<(), Stop> {
+    if work > LARGEST_BLOCK { Ok(()) } else { Err(Stop::Paused) }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Range<T> {
@@ -124,6 +141,9 @@ pub(super) fn back_up_best<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Bud
         |bellman, state, _| bellman.model.state_work(state),
         #[inline(always)]
         |bellman, values, state, _| bellman.best(values, state),
+        |bellman, at, _, scan, budget| {
+            bellman.best_of(at, bellman.model.own_pairs(at.1)?, scan, budget)
+        },
     )?;
     Ok(Next::Go(solver.recipe.conclude))
 }
@@ -178,14 +198,21 @@ impl<T: Real> Solver<'_, T> {
         )
     }
 
-    /// Writes each state's backup to `next_values`. `work` and `choose` are also given the
-    /// state's pair in the policy so far.
+    /// Writes each state's backup to `next_values`: by `choose` at a cost of `work`, or if that is
+    /// too much, by `choose_in_pieces`. Each is also given the state's pair in the policy so far.
     #[inline(always)]
     pub(super) fn back_up(
         &mut self,
         budget: &mut Budget,
         work: impl Fn(&Bellman<'_, T>, usize, u32) -> u32,
         choose: impl Fn(&Bellman<'_, T>, &[T], usize, u32) -> Option<Choice<T>>,
+        choose_in_pieces: impl Fn(
+            &Bellman<'_, T>,
+            (&[T], usize),
+            u32,
+            &mut Scan<T>,
+            &mut Budget,
+        ) -> core::result::Result<Choice<T>, Stop>,
     ) -> core::result::Result<(), Stop> {
         let (bellman, shift) = (Bellman::new(self.model), self.shift());
         // Half steps make a periodic chain settle (Schweitzer 1971).
@@ -200,48 +227,83 @@ impl<T: Real> Solver<'_, T> {
             return Err(Error::OutOfRange.into());
         };
 
-        let (start, mut end) = (self.sweep.cursor as usize, states);
-        if !budget.is_unlimited() {
-            let mut rest = policy.iter().enumerate().skip(start);
-            let unpaid = rest.find(|&(state, &pair)| !budget.spend(work(&bellman, state, pair)));
-            end = unpaid.map_or(states, |(state, _)| state);
-        }
-        let (mut residuals, mut target) = (self.sweep.residuals, self.sweep.target);
-        for state in start..end.min(states) {
-            let (Some(&own), Some(value), Some(pair)) =
-                (source.get(state), next_values.get_mut(state), policy.get_mut(state))
-            else {
-                break;
-            };
-            let choice = choose(&bellman, source, state, *pair).ok_or(Error::DamagedImage)?;
+        let sweep = &mut self.sweep;
+        let settle = |own: T, choice: Choice<T>, ranges: (&mut Range<T>, &mut Range<T>)| {
             let residual = choice.gain - bellman.model.stopping * own;
-            (*value, *pair) = ((own - shift) + step * residual, choice.pair);
-            residuals.include(residual);
-            target.include(*value);
+            let value = (own - shift) + step * residual;
+            ranges.0.include(residual);
+            ranges.1.include(value);
+            (value, choice.pair)
+        };
+        loop {
+            let (start, mut end) = (sweep.cursor as usize, states);
+            if self.scan.is_open {
+                end = start;
+            } else if !budget.is_unlimited() {
+                let mut rest = policy.iter().enumerate().skip(start);
+                let unpaid = rest
+                    .find(|&(state, &pair)| !pays_for_whole(budget, work(&bellman, state, pair)));
+                end = unpaid.map_or(states, |(state, _)| state);
+            }
+            let (mut residuals, mut target) = (sweep.residuals, sweep.target);
+            for state in start..end.min(states) {
+                let (Some(&own), Some(value), Some(pair)) =
+                    (source.get(state), next_values.get_mut(state), policy.get_mut(state))
+                else {
+                    break;
+                };
+                let choice = choose(&bellman, source, state, *pair).ok_or(Error::DamagedImage)?;
+                (*value, *pair) = settle(own, choice, (&mut residuals, &mut target));
+            }
+            (sweep.residuals, sweep.target, sweep.cursor) = (residuals, target, end as u32);
+
+            let Some(pair) = policy.get_mut(end) else { return Ok(self.end_pass()?) };
+            pause_unless_large(work(&bellman, end, *pair))?;
+            let choice = choose_in_pieces(&bellman, (source, end), *pair, &mut self.scan, budget)?;
+            (*next_values.at_mut(end)?, *pair) =
+                settle(*source.at(end)?, choice, (&mut sweep.residuals, &mut sweep.target));
+            sweep.cursor += 1;
         }
-        (self.sweep.residuals, self.sweep.target) = (residuals, target);
-        self.sweep.cursor = end as u32;
-        if end < states { Err(Stop::Paused) } else { Ok(self.end_pass()?) }
     }
 
     /// Visits every state, and tells whether any visit reported a change. Passes alternate in
-    /// direction, so that a change runs the length of a chain in either.
+    /// direction, so that a change runs the length of a chain in either. A visit pays for what it
+    /// reads of a state's pairs, through the [scan](super::scan).
     #[inline(always)]
     pub(super) fn pass(
         &mut self,
         budget: &mut Budget,
-        visit: impl Fn(&mut Self, usize) -> Result<bool>,
+        visit: impl Fn(&mut Self, usize, &mut Budget) -> core::result::Result<bool, Stop>,
     ) -> core::result::Result<bool, Stop> {
         let (states, backwards) = (self.model.states(), self.sweep.passes % 2 == 1);
         for done in self.sweep.cursor..states {
             let state = if backwards { states - 1 - done } else { done } as usize;
-            if !budget.is_unlimited() && !budget.spend(self.model.state_work(state)) {
-                self.sweep.cursor = done;
+            self.sweep.cursor = done;
+            if !self.scan.is_open && !budget.spend(VISIT_WORK) {
                 return Err(Stop::Paused);
             }
-            self.sweep.changed |= visit(self, state)?;
+            self.sweep.changed |= visit(self, state, budget)?;
+            self.scan.is_open = false;
         }
         self.end_pass()?;
         Ok(core::mem::take(&mut self.sweep.changed))
+    }
+
+    /// A state's pair with the best reward, and whether no action leaves the state.
+    pub(super) fn survey(
+        &mut self,
+        state: usize,
+        budget: &mut Budget,
+    ) -> core::result::Result<(Choice<T>, bool), Stop> {
+        let (pairs, successors) = (self.model.own_pairs(state)?, self.model.successors_of(state)?);
+        // Every pair has a successor, so this covers the pairs too.
+        while let Some(range) = self.scan.range(successors.len(), budget)? {
+            self.scan.flag |=
+                successors.at(range.clone())?.iter().any(|&next| next as usize != state);
+            for pair in pairs.start + range.start..pairs.end.min(pairs.start + range.end) {
+                self.scan.offer(pair as u32, *self.model.rewards.at(pair)?);
+            }
+        }
+        Ok((self.scan.best, !self.scan.flag))
     }
 }

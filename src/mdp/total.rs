@@ -11,10 +11,9 @@
 //! Both are checked with rounding against them. `values` holds L, and `next_values` first marks
 //! and then U. The answer is their middle.
 
-use super::bellman::NO_PAIR;
 use super::ends::{Traps, assume_rest, mark_rest, swap_traps};
-use super::model::Row;
-use super::solver::{Criterion, Next, Recipe, Step};
+use super::scan::Piece;
+use super::solver::{Criterion, Next, Recipe, Step, Stop};
 use super::sweep::Range;
 use super::{MdpView, Solver};
 use crate::budget::Budget;
@@ -49,24 +48,30 @@ impl<'a, T: Real> Solver<'a, T> {
 
     /// The pair that surely gives a state the most over the lower values, and that value. Pairs
     /// that may gain no more than `least_gain` are passed over.
-    fn surest(&mut self, state: usize, least_gain: T) -> Result<(u32, T)> {
-        let mut best = (NO_PAIR, T::NEG_INFINITY);
-        for pair in self.model.pairs_of(state).ok_or(Error::OutOfRange)? {
-            let mut row = self.model.row(pair)?;
+    fn surest(
+        &mut self,
+        state: usize,
+        least_gain: T,
+        budget: &mut Budget,
+    ) -> core::result::Result<(u32, T), Stop> {
+        let pairs = self.model.own_pairs(state)?;
+        while let Some(mut piece) = self.scan.piece(&self.model, &pairs, budget)? {
             if self.traps == Traps::OnTrial {
-                row.reward += T::from_f32(TRIAL_BONUS) * row.reward.abs();
+                piece.row.reward += T::from_f32(TRIAL_BONUS) * piece.row.reward.abs();
             }
-            let Some(outlook) = Outlook::new(&row, self.values, state)? else { continue };
-            if outlook.leaving == T::ZERO && row.reward > T::ZERO {
+            let outlook =
+                Outlook::gather(&self.model, (self.values, state), &piece, &mut self.scan.sums)?;
+            let Some(outlook) = outlook else { continue };
+            if outlook.leaving == T::ZERO && outlook.reward > T::ZERO {
                 self.fault.winner = Some(state as u32);
-                return Err(Error::Unbounded);
+                return Err(Error::Unbounded.into());
             }
             if outlook.gain - outlook.error > least_gain {
-                let least = outlook.least();
-                best = if least > best.1 { (pair as u32, least) } else { best };
+                self.scan.offer(piece.pair, outlook.least());
             }
         }
-        require(best.1 < T::INFINITY, Error::NotFinite).map(|()| best)
+        require(self.scan.best.gain < T::INFINITY, Error::NotFinite)?;
+        Ok((self.scan.best.pair, self.scan.best.gain))
     }
 }
 
@@ -88,11 +93,18 @@ struct Outlook<T> {
 }
 
 impl<T: Real> Outlook<T> {
-    /// Gives `None` for an action that can lead to a state that is left out.
-    fn new(row: &Row<'_, T>, values: &[T], state: usize) -> Result<Option<Self>> {
+    /// Adds a piece of a row to `sums`, and gives the outlook after the last. There is none for an
+    /// action that can lead to a state that is left out.
+    fn gather(
+        model: &MdpView<T>,
+        (values, state): (&[T], usize),
+        Piece { pair, row, is_first, is_last }: &Piece<T>,
+        sums: &mut [T; 5],
+    ) -> Result<Option<Self>> {
         let (own, reward) = (*values.at(state)?, row.reward);
-        let (mut gain, mut size, mut leaving) = (reward, reward.abs(), T::ZERO);
-        let mut successors = Range::EMPTY;
+        let start = [reward, reward.abs(), T::ZERO, T::INFINITY, T::NEG_INFINITY];
+        let [mut gain, mut size, mut leaving, low, high] = if *is_first { start } else { *sums };
+        let mut successors = Range { low, high };
         for (next, probability) in row.outcomes() {
             let value = *values.at(next)?;
             gain += probability * (value - own);
@@ -100,11 +112,12 @@ impl<T: Real> Outlook<T> {
             leaving += if next == state { T::ZERO } else { probability };
             successors.include(value);
         }
-        if successors.low == T::NEG_INFINITY {
+        *sums = [gain, size, leaving, successors.low, successors.high];
+        if !is_last || successors.low == T::NEG_INFINITY {
             return Ok(None);
         }
         require(size.is_finite(), Error::NotFinite)?;
-        let error = T::from_u32(3 * row.work() + 6) * T::ROUNDOFF * size;
+        let error = T::from_u32(3 * model.row_length(*pair) + 6) * T::ROUNDOFF * size;
         Ok(Some(Self { own, reward, gain, error, leaving, successors }))
     }
 
@@ -138,12 +151,12 @@ fn sum_up<T: Real>(a: T, b: T) -> T {
 /// Lowers the guesses until each state that cannot rest has an action that strictly gains. They
 /// fall with room to spare: the largest reward on the paths behind the guesses.
 pub(super) fn lower<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
+    let changed = solver.pass(budget, |solver, state, budget| {
         if solver.rests(state) || solver.is_left_out(state) {
             return Ok(false);
         }
         let own = *solver.values.at(state)?;
-        let (pair, least) = solver.surest(state, T::NEG_INFINITY)?;
+        let (pair, least) = solver.surest(state, T::NEG_INFINITY, budget)?;
         *solver.policy.at_mut(state)? = pair;
         if least <= own {
             let spare = solver.sweep.target.magnitude().smaller(deepest());
@@ -158,11 +171,12 @@ pub(super) fn lower<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) ->
 }
 
 pub(super) fn improve<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
+    let changed = solver.pass(budget, |solver, state, budget| {
         if solver.is_left_out(state) {
             return Ok(false);
         }
-        let ((pair, least), own) = (solver.surest(state, T::ZERO)?, *solver.values.at(state)?);
+        let ((pair, least), own) =
+            (solver.surest(state, T::ZERO, budget)?, *solver.values.at(state)?);
         let gains = least - own > T::ROUNDOFF * solver.model.reward_unit;
         if gains {
             (*solver.values.at_mut(state)?, *solver.policy.at_mut(state)?) = (least, pair);
@@ -180,7 +194,7 @@ pub(super) fn improve<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) 
 }
 
 fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, _| {
         *solver.next_values.at_mut(state)? = *solver.values.at(state)?;
         Ok(false)
     })?;
@@ -189,18 +203,19 @@ fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step
 
 /// Raises the upper values until no action can gain.
 fn raise<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state| {
+    let changed = solver.pass(budget, |solver, state, budget| {
         if solver.is_left_out(state) {
             return Ok(false);
         }
         let own = *solver.next_values.at(state)?;
-        let mut upper = own;
-        for pair in solver.model.pairs_of(state).ok_or(Error::OutOfRange)? {
-            let row = solver.model.row(pair)?;
-            if let Some(outlook) = Outlook::new(&row, solver.next_values, state)? {
-                upper = upper.larger(outlook.most(T::ROUNDOFF * solver.model.reward_unit));
+        let pairs = solver.model.own_pairs(state)?;
+        while let Some(piece) = solver.scan.piece(&solver.model, &pairs, budget)? {
+            let (at, sums) = ((&*solver.next_values, state), &mut solver.scan.sums);
+            if let Some(outlook) = Outlook::gather(&solver.model, at, &piece, sums)? {
+                solver.scan.offer(piece.pair, outlook.most(T::ROUNDOFF * solver.model.reward_unit));
             }
         }
+        let upper = own.larger(solver.scan.best.gain);
         *solver.next_values.at_mut(state)? = upper;
         Ok(upper > own)
     })?;
@@ -208,7 +223,7 @@ fn raise<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
 }
 
 fn measure_gap<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state| {
+    solver.pass(budget, |solver, state, _| {
         if !solver.is_left_out(state) {
             let (least, most) = (*solver.values.at(state)?, *solver.next_values.at(state)?);
             let middle = Range { low: least, high: most }.centre();

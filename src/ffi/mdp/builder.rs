@@ -4,13 +4,13 @@ use core::ffi::c_void;
 use core::marker::PhantomData;
 
 use crate::column::{Column, SliceColumn};
-use crate::error::{At, require};
-use crate::ffi::boundary::{self, exclusive, items, items_mut, live_mut, place};
+use crate::error::require;
+use crate::ffi::boundary::{items, live_mut, place};
 use crate::ffi::draft::{Draft, hand_over};
 use crate::ffi::status::{status, surmise_status, surmise_word};
-use crate::image::{HEADER_WORDS, Header, Kind, checksum, tag};
-use crate::mdp::internal::{HANDLE_WORDS, MdpColumns, Pair, VERSION, replace_row};
-use crate::mdp::{MdpView, Solver};
+use crate::image::{HEADER_WORDS, Header, Kind, tag};
+use crate::mdp::Solver;
+use crate::mdp::internal::{HANDLE_WORDS, MdpColumns, Pair, VERSION};
 use crate::{Error, Result};
 
 type Part<T> = SliceColumn<'static, T>;
@@ -112,46 +112,4 @@ fn finish(builder: &mut surmise_mdp_builder) -> Result<&'static [u32]> {
     numbers.into_iter().try_for_each(|range| writer.move_down(range))?;
     let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(states);
     writer.finish(Header { kind: Kind::Mdp, version: VERSION, memory_words, interface_id: 0 })
-}
-
-/// Changes one pair of an MDP image in RAM, such as a builder's, to at most as many successors.
-/// Takes linear time. A handle on the image must be given surmise_mdp_replan before it is used again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn surmise_mdp_image_replace(
-    image: *mut c_void,
-    image_bytes: usize,
-    state: u32,
-    action: u32,
-    reward: f32,
-    next_states: *const u32,
-    probabilities: *const f32,
-    count: usize,
-) -> surmise_status {
-    status(|| unsafe {
-        let new = (reward, items(next_states, count)?, items(probabilities, count)?);
-        let checked = boundary::image(image, image_bytes, 0)?;
-        let model = MdpView::from_image(checked)?;
-        let (states, (pair, range)) = (model.states(), model.locate(state, action)?);
-        let row = model.row(pair)?;
-        let place = |address: usize| (address - image.addr()) / size_of::<u32>();
-        let (successors, weights) =
-            (place(row.successors.as_ptr().addr()), place(row.probabilities.as_ptr().addr()));
-        // The numbers start with 1 − discount, and go on with the rewards.
-        let rewards = place(checked.contents(Kind::Mdp, VERSION)?.1.as_ptr().addr()) + 1;
-
-        // SAFETY: the three parts are inside the image and apart, and the views are not used again.
-        let words = image.cast::<u32>();
-        let old = (
-            exclusive(words.add(rewards + pair).cast::<f32>())?,
-            items_mut(words.add(successors), range.len())?,
-            items_mut(words.add(weights).cast::<f32>(), range.len())?,
-        );
-        replace_row(states, old, new)?;
-        let words = items_mut(words, image_bytes / size_of::<u32>())?;
-        let length = *words.at(2)? as usize;
-        let (stored, covered) =
-            words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
-        *stored = checksum(covered);
-        Ok(())
-    })
 }

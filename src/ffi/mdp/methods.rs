@@ -83,7 +83,7 @@ pub unsafe extern "C" fn surmise_mdp_warm_start(
 }
 
 /// Starts again on a changed image with the same states, from the values so far and with the same
-/// discount. The image may be the old one, after surmise_mdp_image_replace.
+/// discount. It checks the whole image; to change one pair, surmise_mdp_replace is quicker.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_replan(
     mdp: *mut surmise_mdp,

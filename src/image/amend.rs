@@ -1,0 +1,88 @@
+//! Changing a few words of an image without reading the rest.
+//!
+//! A CRC is linear. So a change to some words changes the image's CRC by the change to theirs,
+//! times x to the power of the bits that follow them, modulo the polynomial.
+
+use core::iter::zip;
+use core::ops::Range;
+
+use super::{Image, checksum};
+use crate::error::At;
+use crate::{Error, Result};
+
+/// CRC-32's. Here the top bit of a word is the coefficient of x⁰.
+const POLYNOMIAL: u32 = 0xedb8_8320;
+
+/// x to the power of the bits in 1, 2, 4 … words.
+static POWERS: [u32; 30] = {
+    let (mut powers, mut index) = ([POLYNOMIAL; 30], 1);
+    while index < powers.len() {
+        powers[index] = product(powers[index - 1], powers[index - 1]);
+        index += 1;
+    }
+    powers
+};
+
+const fn product(mut left: u32, mut right: u32) -> u32 {
+    let mut product = 0;
+    while left != 0 {
+        product ^= right * (left >> 31);
+        (left, right) = (left << 1, (right >> 1) ^ (POLYNOMIAL * (right & 1)));
+    }
+    product
+}
+
+/// Lets `edit` change some spans of an image, which are apart, and mends the CRC. It must change
+/// nothing if it fails. The time is linear in the spans, and logarithmic in the image.
+pub fn amend<const N: usize>(
+    words: &mut [u32],
+    spans: [Range<usize>; N],
+    edit: impl FnOnce([&mut [u32]; N]) -> Result<()>,
+) -> Result<()> {
+    let length = Image::unverified(words)?.header[2] as usize;
+    let (stored, covered) = words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
+    let mut before = [0; N];
+    for (before, span) in zip(&mut before, &spans) {
+        *before = checksum(covered.at(span.clone())?);
+    }
+    edit(covered.get_disjoint_mut(spans.clone()).map_err(|_| Error::DamagedImage)?)?;
+    for (before, span) in zip(before, spans) {
+        let mut later = covered.len() - span.end;
+        let mut change = before ^ checksum(covered.at(span)?);
+        for &power in &POWERS {
+            if later & 1 != 0 {
+                change = product(change, power);
+            }
+            later >>= 1;
+        }
+        *stored ^= change;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::vec::Vec;
+
+    use super::*;
+    use crate::Random;
+    use crate::image::MAGIC;
+
+    #[test]
+    fn the_crc_is_that_of_the_whole_image() {
+        let mut random = Random::new(1);
+        for length in [20, 21, 1000, 70_000] {
+            let mut words: Vec<_> = (0..length).map(|_| random.bits()).collect();
+            (words[0], words[2]) = (MAGIC, length as u32);
+            words[length - 1] = checksum(&words[..length - 1]);
+            let first = 5 + random.below(length as u32 - 15) as usize;
+            let spans = [first..first + 3, first + 4..first + 4, length - 2..length - 1];
+            amend(&mut words, spans, |spans| {
+                spans.into_iter().flatten().for_each(|word| *word = random.bits());
+                Ok(())
+            })
+            .unwrap();
+            assert_eq!(words[length - 1], checksum(&words[..length - 1]));
+        }
+    }
+}
