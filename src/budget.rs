@@ -3,6 +3,9 @@
 /// A budget that never runs out.
 pub const UNLIMITED: u32 = u32::MAX;
 
+/// A loop that can stop anywhere still does this many units at a time, to repay resuming it.
+const SMALLEST_PIECE: u32 = 32;
+
 /// Whether a call to `run` finished its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -39,6 +42,14 @@ impl Budget {
         self.left = self.left.saturating_sub(cost);
         self.started = true;
         true
+    }
+
+    /// How many of `count` items, at `cost` units each, to pay for as the next block: those that
+    /// fit, or else a few. The answer must not depend on where such a loop is cut.
+    #[inline]
+    pub fn piece(&self, count: usize, cost: usize) -> usize {
+        let units = self.left.max(SMALLEST_PIECE) as usize;
+        if count.saturating_mul(cost) <= units { count } else { (units / cost.max(1)).max(1) }
     }
 
     /// Whether counting can be skipped.

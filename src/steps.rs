@@ -31,6 +31,24 @@ impl From<Error> for Stop {
 /// The result of code that can pause.
 pub type Flow<T = ()> = core::result::Result<T, Stop>;
 
+impl Budget {
+    /// Pays for the block that follows, or pauses: for code that keeps its own place.
+    #[inline(always)]
+    pub fn pay(&mut self, cost: u32) -> Flow {
+        if self.spend(cost) { Ok(()) } else { Err(Stop::Paused) }
+    }
+}
+
+/// What `run` returns for code that can pause.
+#[inline(always)]
+pub fn progress(flow: Flow) -> Result<Progress> {
+    match flow {
+        Ok(()) => Ok(Progress::Done),
+        Err(Stop::Paused) => Ok(Progress::Pending),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}
+
 /// A closure behind a pointer. `dyn FnMut` would also link a second copy of it, to be called once.
 pub trait Body<A, R> {
     fn call(&mut self, arguments: A) -> R;
@@ -41,6 +59,38 @@ impl<A, R, F: FnMut(A) -> R> Body<A, R> for F {
     fn call(&mut self, arguments: A) -> R {
         self(arguments)
     }
+}
+
+/// Part of one of [`Steps::passes`].
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub pass: usize,
+    pub start: usize,
+    pub end: usize,
+    pub is_last: bool,
+}
+
+impl Piece {
+    #[inline(always)]
+    pub fn is_first(&self) -> bool {
+        self.start == 0
+    }
+
+    /// A running total: `initial` in the first piece, and then what the last piece `left`.
+    #[inline(always)]
+    pub fn carry<S>(&self, initial: S, left: S) -> S {
+        if self.is_first() { initial } else { left }
+    }
+}
+
+/// The units that [`Steps::passes`] pays.
+#[derive(Clone, Copy, Debug)]
+pub struct Prices {
+    /// For each item in pass 0, and once more for ending that pass.
+    pub item: usize,
+    pub ending: usize,
+    /// For each item in passes 1, 2, …
+    pub later: &'static [u8],
 }
 
 /// Where a run has got to.
@@ -75,11 +125,7 @@ impl Steps {
         (self.budget, self.depth, self.met) = (Budget::new(budget), 0, 0);
         let flow = code(self);
         self.resuming = matches!(flow, Err(Stop::Paused));
-        match flow {
-            Ok(()) => Ok(Progress::Done),
-            Err(Stop::Paused) => Ok(Progress::Pending),
-            Err(Stop::Failed(error)) => Err(error),
-        }
+        progress(flow)
     }
 
     /// False while skipping what was done before the pause.
@@ -103,6 +149,11 @@ impl Steps {
         }
         self.spent += u64::from(cost);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn can_pay(&self, cost: usize) -> bool {
+        cost <= self.budget.left() as usize
     }
 
     /// The index to start a loop at, or `None` if it was finished before the pause.
@@ -167,7 +218,57 @@ impl Steps {
         self.shared_items(count, cost, &mut body)
     }
 
+    /// Goes through `count` items once or more, in pieces that fit the budget. With the last piece
+    /// of a pass, `body` says which pass is next; one with no price is the end.
+    ///
+    /// To be cheap over a few items it keeps no place among loops, so nothing else in the body
+    /// of the loop that calls it may pause.
+    #[inline(always)]
+    pub fn passes(
+        &mut self,
+        count: usize,
+        prices: Prices,
+        mut body: impl FnMut(Piece) -> Result<usize>,
+    ) -> Flow {
+        self.shared_passes(count, &prices, &mut body)
+    }
+
     // A chip keeps one copy of each of these, and a desktop inlines them.
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn shared_passes(
+        &mut self,
+        count: usize,
+        prices: &Prices,
+        body: &mut dyn Body<Piece, Result<usize>>,
+    ) -> Flow {
+        let (depth, mut pass, mut start) = (usize::from(self.depth), 0, 0);
+        if self.resuming {
+            pass = usize::from(*self.paused_loops.at(depth)?);
+            start = *self.paused_indices.at(depth)? as usize;
+        }
+        loop {
+            let (cost, ending) = match prices.later.get(pass.wrapping_sub(1)) {
+                Some(&cost) => (cost.into(), 0),
+                None if pass == 0 => (prices.item, prices.ending),
+                None => return Ok(()),
+            };
+            let mut end = start + self.budget.piece(count - start, cost);
+            if ending > 0 && end == count && !self.can_pay((end - start) * cost + ending) {
+                // Only the last item shares a block with the ending.
+                end -= usize::from(end > start + 1);
+            }
+            let is_last = end == count;
+            if let Err(pause) = self.pay((end - start) * cost + if is_last { ending } else { 0 }) {
+                *self.paused_loops.at_mut(depth)? = pass as u8;
+                *self.paused_indices.at_mut(depth)? = start as u32;
+                return Err(pause);
+            }
+            let next = body.call(Piece { pass, start, end, is_last })?;
+            (pass, start) = if is_last { (next, 0) } else { (pass, end) };
+        }
+    }
 
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
@@ -211,9 +312,10 @@ impl Steps {
         cost: usize,
         body: &mut dyn Body<usize, Result<()>>,
     ) -> Flow {
-        const BLOCK_UNITS: usize = 512;
-        self.chunks(count, (BLOCK_UNITS / cost.max(1), cost), |mut range| {
-            range.try_for_each(|index| body.call(index))
+        self.when(count > 0, |steps| {
+            steps.passes(count, Prices { item: cost, ending: 0, later: &[] }, |piece| {
+                (piece.start..piece.end).try_for_each(|index| body.call(index)).map(|()| 1)
+            })
         })
     }
 }
@@ -249,6 +351,29 @@ mod tests {
         let expected = [10, 11, 12, 0, 10, 11, 12, 1, 20, 2, 20, 21];
         for budget in [0, 150, 450, 900, crate::UNLIMITED] {
             assert_eq!(trace(budget), (expected.into(), 2700));
+        }
+    }
+
+    #[test]
+    fn passes_keep_to_the_budget_and_lose_no_item() {
+        for budget in [70, 100, 333, crate::UNLIMITED] {
+            let (mut steps, mut log, mut progress) = (Steps::NEW, Vec::new(), Progress::Pending);
+            while progress == Progress::Pending {
+                let before = steps.spent();
+                let code = |steps: &mut Steps| {
+                    steps.each(2, |steps, _| {
+                        steps.passes(50, Prices { item: 7, ending: 9, later: &[1, 3] }, |piece| {
+                            log.extend((piece.start..piece.end).map(|item| (piece.pass, item)));
+                            Ok(piece.pass + 2)
+                        })
+                    })
+                };
+                progress = steps.run(budget, code).unwrap();
+                assert!(steps.spent() - before <= budget.into());
+            }
+            let expected = [0, 2, 0, 2].map(|pass| (0..50).map(move |item| (pass, item)));
+            assert!(log.into_iter().eq(expected.into_iter().flatten()));
+            assert_eq!(steps.spent(), 2 * (350 + 9 + 150));
         }
     }
 }

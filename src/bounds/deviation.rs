@@ -18,13 +18,15 @@ use super::network::Effect;
 use super::{Bounds, FUNCTION, LayeredView, Link};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
+use crate::steps::{Flow, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 /// The margins run from 0.3 to 6 in equal ratios.
 const MARGINS: usize = 60;
 const SMALLEST_MARGIN: f32 = 0.3;
 const LOG_RATIO: f32 = 0.050_775;
+/// The work of taking in one margin's products.
+const CLOSING: usize = 24 * FUNCTION;
 
 /// Bounds on P(evidence) in any layered network. They are tight when every unit has many
 /// parents of small weight, and the evidence is not rare.
@@ -66,6 +68,8 @@ pub struct Margins<'a, T, F> {
     given: Interval<T>,
     lower: Side<T>,
     upper: Side<T>,
+    /// The mean, range and variance of the input in hand, over its arcs so far.
+    sums: [Interval<T>; 3],
 }
 
 const CAN_BE_OFF: u8 = 1;
@@ -117,6 +121,7 @@ impl<'a, T: Real, F: Transfer<T>> LargeDeviation<'a, T, F> {
                 given: Interval::ZERO,
                 lower: Side::EMPTY,
                 upper: Side::EMPTY,
+                sums: [Interval::ZERO; 3],
             })
         })
     }
@@ -181,10 +186,12 @@ impl<T: Real, F: Transfer<T>> Method<T> for Margins<'_, T, F> {
                 if self.marks.at(unit)? & MATTERS == 0 {
                     return steps.pay(2);
                 }
-                steps.pay((effect.parents.len() + 4) * 4 * FUNCTION)?;
-                Ok(self.propagate(&case, unit, effect, margin)?)
+                let prices = Prices { item: 4 * FUNCTION, ending: 16 * FUNCTION, later: &[] };
+                steps.passes(effect.parents.len(), prices, |piece| {
+                    self.propagate(&case, unit, (effect.cut(piece)?, piece), margin).map(|()| 1)
+                })
             })?;
-            Ok(self.narrow(margin, answer)?)
+            steps.items(1, CLOSING, |_| self.narrow(margin, answer))
         })
     }
 }
@@ -199,11 +206,14 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
         steps.each(units - causes, |steps, index| {
             let (unit, effect) = (units - 1 - index, case.network.effect(units - 1 - index)?);
             let matters = self.marks.at(unit)? & MATTERS != 0 || case.reading(unit)?.is_some();
-            steps.pay(if matters { 2 + effect.parents.len() } else { 2 })?;
-            for marked in effect.arcs().map(|arc| arc.0).chain([unit]).take_while(|_| matters) {
-                *self.marks.at_mut(marked)? |= MATTERS;
-            }
-            Ok(())
+            let arcs = if matters { effect.parents.len() } else { 0 };
+            steps.passes(arcs, Prices { item: 1, ending: 2, later: &[] }, |piece| {
+                for &parent in effect.cut(piece)?.parents {
+                    *self.marks.at_mut(parent as usize)? |= MATTERS;
+                }
+                *self.marks.at_mut(unit)? |= MATTERS * u8::from(matters);
+                Ok(1)
+            })
         })?;
         steps.items(causes, 6 * FUNCTION, |cause| {
             let (prior, reading) =
@@ -260,7 +270,7 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
         &mut self,
         case: &Case<T>,
         unit: usize,
-        effect: Effect<T>,
+        (effect, piece): (Effect<T>, Piece),
         margin: Interval<T>,
     ) -> Result<()> {
         let link = case.network.link;
@@ -268,7 +278,7 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
             Link::NoisyOr => (-(-Interval::exactly(number)).ln_1p()).clamp(T::ZERO, T::INFINITY),
             Link::Sigmoid => Interval::exactly(number),
         };
-        let (mut mean, mut range, mut variance) = (Interval::ZERO, Interval::ZERO, Interval::ZERO);
+        let [mut mean, mut range, mut variance] = piece.carry([Interval::ZERO; 3], self.sums);
         for (parent, number) in effect.arcs() {
             let (w, mark) = (weight(number), *self.marks.at(parent)?);
             let ends =
@@ -276,6 +286,10 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
             range = range + w * Interval::new(ends[0], ends[1]);
             mean = mean + w * *self.chances.at(parent)?;
             variance = variance + w * w * Interval::exactly(*self.spreads.at(parent)?);
+        }
+        if !piece.is_last {
+            self.sums = [mean, range, variance];
+            return Ok(());
         }
         let (base, reach) =
             (weight(effect.base), Interval::exactly((margin * variance.sqrt()).high()));
@@ -323,4 +337,5 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
 /// The most work that a run can take.
 pub fn deviation_work(variables: usize, arcs: usize) -> u64 {
     (arcs as u64 + 4 * variables as u64) * ((MARGINS + 1) * 4 * FUNCTION) as u64
+        + (MARGINS * CLOSING) as u64
 }

@@ -5,24 +5,25 @@ use super::{Bounded, LayeredView};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::steps::{Flow, Steps};
-use crate::{Error, Progress, Real, Result, kernels};
+use crate::{Error, Progress, Real, Result};
 
 const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
-const UNITS_PER_BYTE: usize = 4;
+/// Readings are packed so densely that a run can copy them all in its first block.
+const UNITS_PER_WORD: usize = 16;
 
 /// What a run works on.
 #[derive(Clone, Copy)]
 pub struct Case<'a, T> {
     pub(super) network: LayeredView<'a, T>,
     /// Two bits a unit: 0 if unobserved, else 1 + the state.
-    evidence: &'a [u8],
+    evidence: &'a [u32],
 }
 
 impl<T> Case<'_, T> {
     /// Whether the unit is on, if it is observed.
     #[inline]
     pub(super) fn reading(&self, unit: usize) -> Result<Option<bool>> {
-        let code = self.evidence.at(unit / UNITS_PER_BYTE)? >> (2 * (unit % UNITS_PER_BYTE)) & 3;
+        let code = self.evidence.at(unit / UNITS_PER_WORD)? >> (2 * (unit % UNITS_PER_WORD)) & 3;
         Ok((code != 0).then_some(code == 2))
     }
 }
@@ -39,8 +40,8 @@ pub trait Method<T> {
 pub struct Bounds<'a, T, M> {
     network: LayeredView<'a, T>,
     /// The evidence for the next run, and for this one.
-    readings: &'a mut [u8],
-    evidence: &'a mut [u8],
+    readings: &'a mut [u32],
+    evidence: &'a mut [u32],
     readings_changed: bool,
     /// `None` before a run starts.
     outcome: Option<Result<Progress>>,
@@ -51,7 +52,7 @@ pub struct Bounds<'a, T, M> {
 
 /// The memory that [`Bounds::around`] takes.
 pub(super) const fn shared_words<T>(variables: usize, posteriors: usize) -> usize {
-    2 * words_for::<u8>(variables.div_ceil(UNITS_PER_BYTE)) + words_for::<Slot<T>>(posteriors)
+    2 * words_for::<u32>(variables.div_ceil(UNITS_PER_WORD)) + words_for::<Slot<T>>(posteriors)
 }
 
 impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
@@ -61,12 +62,12 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
         mut arena: Arena<'a>,
         method: impl FnOnce(Arena<'a>) -> Result<M>,
     ) -> Result<Self> {
-        let bytes = network.bases.len().div_ceil(UNITS_PER_BYTE);
+        let words = network.bases.len().div_ceil(UNITS_PER_WORD);
         let causes = arena.take(posteriors)?;
         Ok(Self {
             network,
-            readings: arena.take(bytes)?,
-            evidence: arena.take(bytes)?,
+            readings: arena.take(words)?,
+            evidence: arena.take(words)?,
             readings_changed: false,
             outcome: None,
             steps: Steps::NEW,
@@ -84,7 +85,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     /// it started with.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
         require(state < 2, Error::OutOfRange)?;
-        self.set_reading(variable, 1 + state as u8)
+        self.set_reading(variable, 1 + state)
     }
 
     /// Withdraws a reading.
@@ -92,12 +93,12 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
         self.set_reading(variable, 0)
     }
 
-    fn set_reading(&mut self, variable: u32, code: u8) -> Result<()> {
+    fn set_reading(&mut self, variable: u32, code: u32) -> Result<()> {
         let unit = self.network.unit_of(variable)?;
-        let (byte, shift) =
-            (self.readings.at_mut(unit / UNITS_PER_BYTE)?, 2 * (unit % UNITS_PER_BYTE));
-        let changed = *byte & !(3 << shift) | code << shift;
-        if core::mem::replace(byte, changed) != changed {
+        let (word, shift) =
+            (self.readings.at_mut(unit / UNITS_PER_WORD)?, 2 * (unit % UNITS_PER_WORD));
+        let changed = *word & !(3 << shift) | code << shift;
+        if core::mem::replace(word, changed) != changed {
             self.invalidate();
         }
         Ok(())
@@ -124,7 +125,12 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     /// more positive findings than the memory was sized for.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.outcome.is_none() || (self.readings_changed && self.outcome != PENDING) {
-            kernels::copy(self.evidence, self.readings);
+            // A plain copy would become `memcpy`, which on a chip may move a byte at a time.
+            for (in_use, &latest) in self.evidence.iter_mut().zip(&*self.readings) {
+                if *in_use != latest {
+                    *in_use = latest;
+                }
+            }
             (self.steps, self.readings_changed, self.outcome) = (Steps::NEW, false, PENDING);
             self.answer.log_evidence = Slot::LOG_PROBABILITY;
             (self.answer.is_ready, self.answer.is_exact) = (false, false);

@@ -8,6 +8,7 @@
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
+use crate::steps::Piece;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.
@@ -49,6 +50,17 @@ pub(super) struct Effect<'a, T> {
 }
 
 impl<'a, T: Real> Effect<'a, T> {
+    /// The effect with only this piece of its arcs.
+    #[inline(always)]
+    pub fn cut(self, piece: Piece) -> Result<Self> {
+        let arcs = piece.start..piece.end;
+        Ok(Self {
+            parents: self.parents.at(arcs.clone())?,
+            weights: self.weights.at(arcs)?,
+            ..self
+        })
+    }
+
     /// Each parent's unit, with its probability or weight.
     #[inline(always)]
     pub fn arcs(self) -> impl Iterator<Item = (usize, T)> + use<'a, T> {

@@ -11,10 +11,11 @@ use super::answer::{Answer, Slot};
 use super::engine::{Case, Method, shared_words};
 use super::interval::{Interval, sigmoid};
 use super::network::Effect;
-use super::{Bounds, FUNCTION, LayeredView, Link, newton};
+use super::newton::{APPLY_ROOT, NEWTON_PRICES, Newton, SEEK_ROOT};
+use super::{Bounds, FUNCTION, LayeredView, Link};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
+use crate::steps::{Body, Flow, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 const MOST_SWEEPS: usize = 40;
@@ -43,6 +44,11 @@ pub struct Variational<'a, T> {
     last_lower: T,
     damping: T,
     movement: T,
+    /// For the finding in hand: its logit, and its input's mean and variance over the arcs so far.
+    newton: Newton<T>,
+    moments: [Interval<T>; 2],
+    /// The c of its lower bound.
+    curvature: Interval<T>,
 }
 
 impl<'a, T: Real> Sigmoid<'a, T> {
@@ -72,6 +78,9 @@ impl<'a, T: Real> Sigmoid<'a, T> {
                 last_lower: T::ZERO,
                 damping: T::ONE,
                 movement: T::ZERO,
+                newton: Newton::UNUSED,
+                moments: [Interval::ZERO; 2],
+                curvature: Interval::ZERO,
             })
         })
     }
@@ -101,19 +110,25 @@ fn cumulant<T: Real>(p: T, h: Interval<T>) -> Interval<T> {
     }
 }
 
-/// Runs `body` on each observed effect, with its index and the sign of its input.
-fn each_finding<T: Real>(
+/// A piece of an observed effect's arcs, with the effect's index and the sign of its input.
+type Finding<'a, T> = (usize, T, Effect<'a, T>, Piece);
+
+/// Makes [`Steps::passes`] over the arcs of each observed effect.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn each_finding<'a, T: Real>(
     steps: &mut Steps,
-    case: &Case<T>,
-    arc_cost: usize,
-    mut body: impl FnMut(usize, T, Effect<T>) -> Result<()>,
+    case: &Case<'a, T>,
+    prices: Prices,
+    body: &mut dyn Body<Finding<'a, T>, Result<usize>>,
 ) -> Flow {
     steps.each(case.network.effects() as usize, |steps, index| {
         let unit = case.network.causes() as usize + index;
         let Some(is_on) = case.reading(unit)? else { return steps.pay(2) };
-        let effect = case.network.effect(unit)?;
-        steps.pay((effect.parents.len() + 8) * arc_cost)?;
-        Ok(body(index, if is_on { T::ONE } else { -T::ONE }, effect)?)
+        let (effect, sign) = (case.network.effect(unit)?, if is_on { T::ONE } else { -T::ONE });
+        steps.passes(effect.parents.len(), prices, |piece| {
+            body.call((index, sign, effect.cut(piece)?, piece))
+        })
     })
 }
 
@@ -174,27 +189,38 @@ impl<T: Real> Variational<'_, T> {
     /// Makes each s in turn σ(−E z) under the tilted priors. The bound is convex in s.
     fn optimise_upper(&mut self, steps: &mut Steps, case: &Case<T>) -> Flow {
         let largest = T::from_f32(LARGEST_LOGIT);
-        each_finding(steps, case, 4 * FUNCTION, |index, sign, effect| {
+        let prices = Prices { item: FUNCTION, ending: 8 * FUNCTION, later: &NEWTON_PRICES };
+        each_finding(steps, case, prices, &mut |(index, sign, effect, piece): Finding<T>| {
             let old_logit = *self.logits.at(index)?;
-            let old = sigmoid(old_logit);
-            let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
-            let logit = newton::solve(start, (-largest, largest), |logit| {
-                let (s, mut mean, mut variance) = (sigmoid(logit), sign * effect.base, T::ZERO);
-                for (cause, weight) in effect.arcs() {
-                    let tilt = self.upper_tilts.at(cause)?.low() + (s - old) * sign * weight;
-                    let t = tilted(prior(case, cause)?, tilt);
-                    mean += sign * weight * t;
-                    variance += weight * weight * t * (T::ONE - t);
-                }
-                Ok((mean + logit, T::ONE + variance * s * (T::ONE - s)))
-            })?;
-            let change = (sigmoid(logit) - old) * sign;
-            for (cause, weight) in effect.arcs() {
-                let tilt = self.upper_tilts.at_mut(cause)?;
-                *tilt = exactly(tilt.low() + change * weight);
+            if piece.pass == 0 && piece.is_first() {
+                let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
+                self.newton = Newton::new(start, (-largest, largest));
             }
-            self.movement = self.movement.larger((logit - old_logit).abs());
-            self.logits.at_mut(index).map(|slot| *slot = logit)
+            let (logit, s) = (self.newton.x, sigmoid(self.newton.x));
+            let change = (s - sigmoid(old_logit)) * sign;
+            if piece.pass == APPLY_ROOT {
+                for (cause, weight) in effect.arcs() {
+                    let tilt = self.upper_tilts.at_mut(cause)?;
+                    *tilt = exactly(tilt.low() + change * weight);
+                }
+                if piece.is_last {
+                    self.movement = self.movement.larger((logit - old_logit).abs());
+                    *self.logits.at_mut(index)? = logit;
+                }
+                return Ok(APPLY_ROOT + 1);
+            }
+            let [mut mean, mut variance] =
+                piece.carry([sign * effect.base, T::ZERO], self.moments.map(Interval::low));
+            for (cause, weight) in effect.arcs() {
+                let tilt = self.upper_tilts.at(cause)?.low() + change * weight;
+                let t = tilted(prior(case, cause)?, tilt);
+                mean += sign * weight * t;
+                variance += weight * weight * t * (T::ONE - t);
+            }
+            self.moments = [exactly(mean), exactly(variance)];
+            let slope = T::ONE + variance * s * (T::ONE - s);
+            let is_solved = piece.is_last && self.newton.step(mean + logit, slope);
+            Ok(if is_solved { APPLY_ROOT } else { SEEK_ROOT })
         })
     }
 
@@ -206,15 +232,18 @@ impl<T: Real> Variational<'_, T> {
         steps.items(causes, 1, |cause| {
             self.upper_tilts.at_mut(cause).map(|tilt| *tilt = Interval::ZERO)
         })?;
-        each_finding(steps, case, FUNCTION, |index, sign, effect| {
+        let prices = Prices { item: FUNCTION, ending: 8 * FUNCTION, later: &[] };
+        each_finding(steps, case, prices, &mut |(index, sign, effect, piece): Finding<T>| {
             let s = exactly(sigmoid(*self.logits.at(index)?));
             for (cause, weight) in effect.arcs() {
                 let tilt = self.upper_tilts.at_mut(cause)?;
                 *tilt = *tilt + s * exactly(sign * weight);
             }
-            let entropy = -(s * s.ln() + (Interval::ONE - s) * (-s).ln_1p());
-            self.upper = self.upper + s * exactly(sign * effect.base) - entropy;
-            Ok(())
+            if piece.is_last {
+                let entropy = -(s * s.ln() + (Interval::ONE - s) * (-s).ln_1p());
+                self.upper = self.upper + s * exactly(sign * effect.base) - entropy;
+            }
+            Ok(1)
         })?;
         // Many small terms round less when they are summed apart from the large ones.
         if steps.is_live() {
@@ -248,26 +277,44 @@ impl<T: Real> Variational<'_, T> {
             self.lower = self.lower - self.divergence(p, cause)?;
             Ok(())
         })?;
-        each_finding(steps, case, 5 * FUNCTION, |_, sign, effect| {
-            let (mut mean, mut variance) = (Interval::ZERO, Interval::ZERO);
-            for (cause, weight) in effect.arcs() {
-                let (w, m) = (exactly(sign * weight), *self.means.at(cause)?);
-                mean = mean + w * m;
-                variance = variance + w * w * m * (Interval::ONE - m);
+        let prices = Prices { item: 50, ending: 24 * FUNCTION, later: &[50] };
+        each_finding(steps, case, prices, &mut |(_, sign, effect, piece): Finding<T>| {
+            match piece.pass {
+                0 => self.add_to_lower(sign, effect, piece)?,
+                _ => self.add_to_fields(sign, effect)?,
             }
-            let mean = mean + exactly(sign * effect.base);
+            Ok(piece.pass + 1)
+        })
+    }
+
+    fn add_to_lower(&mut self, sign: T, effect: Effect<T>, piece: Piece) -> Result<()> {
+        let [mut mean, mut variance] = piece.carry([Interval::ZERO; 2], self.moments);
+        for (cause, weight) in effect.arcs() {
+            let (w, m) = (exactly(sign * weight), *self.means.at(cause)?);
+            mean = mean + w * m;
+            variance = variance + w * w * m * (Interval::ONE - m);
+        }
+        if piece.is_last {
+            mean = mean + exactly(sign * effect.base);
             let square = mean * mean + variance;
             let e = exactly(T::from_f32(1e-4).larger(square.middle().sqrt()));
             let c = -(-e).exp_m1() * e.sigmoid() * Interval::HALF * Interval::HALF / e;
             self.lower =
                 self.lower + (e.ln_sigmoid() + (mean - e) * Interval::HALF - c * (square - e * e));
-            for (cause, weight) in effect.arcs() {
-                let (w, field) = (exactly(sign * weight), self.fields.at_mut(cause)?);
-                let others = mean - w * *self.means.at(cause)?;
-                *field = *field + w * (Interval::HALF - c * (w + others + others));
-            }
-            Ok(())
-        })
+            self.curvature = c;
+        }
+        self.moments = [mean, variance];
+        Ok(())
+    }
+
+    fn add_to_fields(&mut self, sign: T, effect: Effect<T>) -> Result<()> {
+        let ([mean, _], c) = (self.moments, self.curvature);
+        for (cause, weight) in effect.arcs() {
+            let (w, field) = (exactly(sign * weight), self.fields.at_mut(cause)?);
+            let others = mean - w * *self.means.at(cause)?;
+            *field = *field + w * (Interval::HALF - c * (w + others + others));
+        }
+        Ok(())
     }
 
     /// Both bounds also hold with the cause clamped, which bounds its likelihood ratio.
@@ -307,6 +354,7 @@ fn tilted<T: Real>(prior: T, tilt: T) -> T {
 
 /// The most work that a run can take.
 pub fn sigmoid_work(causes: usize, effects: usize, arcs: usize) -> u64 {
-    let calls = 31 * causes as u64 + 10 * (arcs as u64 + 9 * effects as u64);
+    // Newton's method may take all its eight passes.
+    let calls = 31 * causes as u64 + 15 * arcs as u64 + 41 * effects as u64;
     calls * (MOST_SWEEPS * FUNCTION) as u64
 }

@@ -9,7 +9,7 @@ use crate::bounds::answer::{Answer, Slot};
 use crate::bounds::engine::Case;
 use crate::bounds::interval::{Interval, LogSum, roundings, softplus_and_sigmoid};
 use crate::error::{At, require};
-use crate::steps::{Flow, Steps};
+use crate::steps::{Flow, Prices, Steps};
 use crate::wide::Wide;
 use crate::{Error, Real};
 
@@ -25,6 +25,8 @@ pub struct Absorbed<T> {
     pub arcs: usize,
     /// How many findings and arcs have been listed.
     pub listed: [u32; 2],
+    /// Whether each of those has a leak, or a cause that is surely on.
+    pub all_leak: bool,
 }
 
 impl<T: Real> Absorbed<T> {
@@ -35,6 +37,7 @@ impl<T: Real> Absorbed<T> {
         positives: 0,
         arcs: 0,
         listed: [0, 0],
+        all_leak: true,
     };
 
     pub fn absorb(
@@ -57,21 +60,23 @@ impl<T: Real> Absorbed<T> {
         steps.each(network.effects() as usize, |steps, index| {
             let Some(is_on) = case.reading(count + index)? else { return steps.pay(2) };
             let effect = network.effect(count + index)?;
-            steps.pay(FUNCTION + 10 * effect.parents.len())?;
-            if is_on {
-                (self.positives, self.arcs) =
-                    (self.positives + 1, self.arcs + effect.parents.len());
-                for (cause, _) in effect.arcs().filter(|arc| arc.1 > T::ZERO) {
-                    *causes.tags.at_mut(cause)? = FREE;
+            let arcs = effect.parents.len();
+            steps.passes(arcs, Prices { item: 10, ending: FUNCTION, later: &[] }, |piece| {
+                for (cause, q) in effect.cut(piece)?.arcs() {
+                    if !is_on {
+                        *on_weights.at_mut(cause)? *= Wide::new(T::ONE - q);
+                    } else if q > T::ZERO {
+                        *causes.tags.at_mut(cause)? = FREE;
+                    }
                 }
-                return Ok(());
-            }
-            self.negatives += 1;
-            self.add((-effect.base).ln_1p(), roundings(2 * effect.parents.len()));
-            for (cause, q) in effect.arcs() {
-                *on_weights.at_mut(cause)? *= Wide::new(T::ONE - q);
-            }
-            Ok(())
+                if piece.is_last && is_on {
+                    (self.positives, self.arcs) = (self.positives + 1, self.arcs + arcs);
+                } else if piece.is_last {
+                    self.negatives += 1;
+                    self.add((-effect.base).ln_1p(), roundings(2 * arcs));
+                }
+                Ok(1)
+            })
         })?;
         steps.items(count, 10 * FUNCTION, |cause| {
             let prior = *network.bases.at(cause)?;

@@ -9,7 +9,7 @@ use crate::bounds::FUNCTION;
 use crate::bounds::answer::Answer;
 use crate::bounds::interval::softplus_and_sigmoid;
 use crate::error::At;
-use crate::steps::{Flow, Steps};
+use crate::steps::{Flow, Prices, Steps};
 use crate::{Real, Result};
 
 /// Past this many exact findings, splitting gains more for the same work.
@@ -74,8 +74,8 @@ impl<T: Real> Problem<'_, '_, T> {
         self.tilt_upwards(steps, 0)?;
         self.each_finding(steps, 0, 4 * FUNCTION, |this, finding| {
             let (base, s) = (*this.bases.at(finding.index)?, *this.slopes.at(finding.index)?);
-            let mut slack = if s > T::ZERO { s * base - conjugate(s) } else { s };
-            let mut chance = -(-base).exp_m1();
+            let first = [if s > T::ZERO { s * base - conjugate(s) } else { s }, -(-base).exp_m1()];
+            let [mut slack, mut chance] = finding.piece.carry(first, this.state.carried.sums);
             for (arc, (cause, q)) in finding.effect.arcs().enumerate() {
                 if this.causes.is_free(cause)? {
                     let own = if s > T::ZERO { s * this.weight(&finding, arc, q) } else { s };
@@ -85,25 +85,37 @@ impl<T: Real> Problem<'_, '_, T> {
                     chance += (T::ONE - chance) * posterior * q;
                 }
             }
+            this.state.carried.sums = [slack, chance];
             this.chances.at_mut(finding.index).map(|slot| *slot = slack - chance.ln())
         })?;
-        steps.items(count, self.places.len(), |place| {
-            let slacks = self.chances.iter().copied().enumerate().skip(place);
-            let loosest =
-                slacks.reduce(|a, b| if b.1 > a.1 { b } else { a }).map_or(place, |best| best.0);
-            exchange(self.places, place, loosest)?;
-            [&mut *self.bases, self.slopes, self.chances]
-                .into_iter()
-                .try_for_each(|row| exchange(row, place, loosest))
+        steps.each(count, |steps, place| {
+            let prices = Prices { item: 1, ending: 8, later: &[] };
+            steps.passes(self.places.len() - place, prices, |piece| {
+                let mut loosest = piece.carry(place, self.state.carried.loosest as usize);
+                for other in place + piece.start..place + piece.end {
+                    if self.chances.at(other)? > self.chances.at(loosest)? {
+                        loosest = other;
+                    }
+                }
+                self.state.carried.loosest = loosest as u32;
+                if piece.is_last {
+                    exchange(self.places, place, loosest)?;
+                    for row in [&mut *self.bases, self.slopes, self.chances] {
+                        exchange(row, place, loosest)?;
+                    }
+                }
+                Ok(1)
+            })
         })
     }
 
     /// Half a Newton step, with the posteriors of the last upper bound.
     fn step_slope(&mut self, finding: Finding<T>) -> Result<()> {
         let s = *self.slopes.at(finding.index)?;
-        if s > T::ZERO {
-            let (value, slope) =
-                self.gradient(finding, s, |cause, _| self.causes.upper_shares.at(cause).copied())?;
+        let posterior = |this: &Self, cause, _| this.causes.upper_shares.at(cause).copied();
+        if s > T::ZERO
+            && let Some((value, slope)) = self.gradient(finding, s, posterior)?
+        {
             let step = (-T::ONE).larger(-value / slope).smaller(T::ONE) * T::HALF;
             let log_slope = (s.ln() + step)
                 .larger(T::from_i32(LOG_SLOPES.0))

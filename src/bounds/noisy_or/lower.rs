@@ -12,13 +12,16 @@ use crate::steps::{Flow, Steps};
 use crate::{Real, Result};
 
 const ROUNDS: usize = 15;
-/// Updates of a finding's parts for each update of the posteriors.
-const UPDATES: usize = 3;
+/// What an arc costs in the two passes that update a finding's parts.
+const SET: u8 = 4 * FUNCTION as u8 - DIVIDE;
+const DIVIDE: u8 = 4;
+/// The parts are updated three times for each update of the posteriors.
+const LATER_UPDATES: [u8; 5] = [DIVIDE, SET, DIVIDE, SET, DIVIDE];
 
 impl<T: Real> Problem<'_, '_, T> {
     /// The bound needs every leak above zero, and room for a part on each arc.
     pub fn has_lower_bound(&self) -> bool {
-        self.bases.iter().all(|&base| base > T::ZERO)
+        self.state.absorbed.all_leak
             && words_for::<T>(self.state.absorbed.arcs) <= self.scratch.len()
     }
 
@@ -28,13 +31,22 @@ impl<T: Real> Problem<'_, '_, T> {
             .at_mut(finding.first_arc + arc)
     }
 
-    /// Sets each part from its cause, weight and old value, and makes them sum to just under 1.
+    /// An even pass sets each part from its cause, weight and old value, and an odd one makes
+    /// them sum to just under 1. Returns the next pass.
     fn share_out(
         &mut self,
         finding: Finding<T>,
         part: impl Fn(&Self, usize, T, T) -> Result<T>,
-    ) -> Result<()> {
-        let mut total = T::ZERO;
+    ) -> Result<usize> {
+        let (piece, [total, _]) = (finding.piece, self.state.carried.sums);
+        if piece.pass % 2 == 1 {
+            let total = total.larger(T::MIN_POSITIVE) * (T::ONE + finding.error());
+            for arc in 0..finding.effect.parents.len() {
+                *self.part(&finding, arc)? /= total;
+            }
+            return Ok(piece.pass + 1);
+        }
+        let mut total = piece.carry(T::ZERO, total);
         for (arc, (cause, q)) in finding.effect.arcs().enumerate() {
             let (w, old) = (self.weight(&finding, arc, q), *self.part(&finding, arc)?);
             let new = if self.causes.is_free(cause)? {
@@ -45,33 +57,29 @@ impl<T: Real> Problem<'_, '_, T> {
             *self.part(&finding, arc)? = new;
             total += new;
         }
-        let total = total.larger(T::MIN_POSITIVE) * (T::ONE + finding.error());
-        (0..finding.effect.parents.len())
-            .try_for_each(|arc| self.part(&finding, arc).map(|part| *part /= total))
+        self.state.carried.sums[0] = total;
+        Ok(piece.pass + 1)
     }
 
     /// Local optima abound, so the parts start from the posteriors of the upper bound.
     pub fn optimise_parts(&mut self, steps: &mut Steps) -> Flow {
-        self.each_finding(steps, 0, 8, |this, finding| {
+        self.in_passes(steps, 0, (4, &[DIVIDE]), |this, finding| {
             this.share_out(finding, |this, cause, w, _| {
                 Ok(w.smaller(T::from_u32(20)) * *this.causes.upper_shares.at(cause)?)
             })
         })?;
         steps.each(ROUNDS, |steps, _| {
             self.tilt_downwards(steps, 0)?;
-            self.each_finding(steps, 0, 4 * UPDATES * FUNCTION, |this, finding| {
+            self.in_passes(steps, 0, (SET.into(), &LATER_UPDATES), |this, finding| {
                 let base = *this.bases.at(finding.index)?;
-                let at_base = log_on(base);
-                (0..UPDATES).try_for_each(|_| {
-                    this.share_out(finding, |this, cause, w, r| {
-                        let y = (w / r).smaller(T::from_u32(60));
-                        let gain = log_on(base + y) - at_base - y / (base + y).exp_m1();
-                        Ok(if r > T::ZERO {
-                            r * sigmoid(this.causes.tilted(cause)?) * gain
-                        } else {
-                            r
-                        })
-                    })
+                if finding.piece.pass == 0 {
+                    this.state.carried.sums[1] = log_on(base);
+                }
+                this.share_out(finding, |this, cause, w, r| {
+                    let (y, at_base) =
+                        ((w / r).smaller(T::from_u32(60)), this.state.carried.sums[1]);
+                    let gain = log_on(base + y) - at_base - y / (base + y).exp_m1();
+                    Ok(if r > T::ZERO { r * sigmoid(this.causes.tilted(cause)?) * gain } else { r })
                 })
             })
         })
@@ -93,9 +101,11 @@ impl<T: Real> Problem<'_, '_, T> {
                         r * (log_on(base + w / r) - at_base).larger(T::ZERO);
                 }
             }
-            let lower = &mut this.state.node.lower;
-            lower.add(at_base);
-            lower.widen(finding.error() + roundings::<T>(16) * (T::ONE + at_base.abs()));
+            if finding.piece.is_last {
+                let lower = &mut this.state.node.lower;
+                lower.add(at_base);
+                lower.widen(finding.error() + roundings::<T>(16) * (T::ONE + at_base.abs()));
+            }
             Ok(())
         })
     }

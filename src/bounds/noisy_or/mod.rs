@@ -21,7 +21,7 @@ mod tables;
 mod upper;
 
 use self::absorb::Absorbed;
-use self::problem::{Causes, Problem};
+use self::problem::{Carried, Causes, Problem};
 use self::shares::Sides;
 use self::split::Search;
 use self::subsets::Recurrence;
@@ -60,6 +60,7 @@ struct State<T> {
     search: Search<T>,
     sides: Sides<T>,
     recurrence: Recurrence<T>,
+    carried: Carried<T>,
     /// The work of an exact answer, if the memory allows one.
     exact_work: Option<u64>,
 }
@@ -143,6 +144,7 @@ impl<T: Real> State<T> {
         search: Search::NEW,
         sides: Sides::NEW,
         recurrence: Recurrence::NEW,
+        carried: Carried::NEW,
         exact_work: None,
     };
 }

@@ -7,9 +7,10 @@ use crate::bounds::FUNCTION;
 use crate::bounds::engine::Case;
 use crate::bounds::interval::roundings;
 use crate::bounds::network::Effect;
+use crate::bounds::newton::Newton;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Body, Flow, Steps};
+use crate::steps::{Body, Flow, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 /// The tag of a cause that is neither on nor off yet. Any other tag is twice the depth at which
@@ -77,20 +78,46 @@ impl<'a, T: Real> Causes<'a, T> {
     }
 }
 
-/// A positive finding, as a pass sees it.
+/// A piece of a positive finding's arcs, as a pass sees it.
 #[derive(Clone, Copy)]
 pub struct Finding<'a, T> {
     pub index: usize,
+    /// It has only the arcs of the piece.
     pub effect: Effect<'a, T>,
-    /// Where its arcs start among those of all positive findings.
+    pub piece: Piece,
+    /// How many arcs the whole finding has.
+    arcs: usize,
+    /// Where the piece starts among the arcs of all positive findings.
     pub first_arc: usize,
 }
 
 impl<T: Real> Finding<'_, T> {
-    /// The relative error of a sum over its arcs, or of the probability that they give.
+    /// The relative error of a sum over all its arcs, or of the probability that they give.
     pub fn error(&self) -> T {
-        roundings(4 * self.effect.parents.len() + 24)
+        roundings(4 * self.arcs + 24)
     }
+}
+
+/// What one piece of a finding leaves for the next.
+#[derive(Clone, Copy, Debug)]
+pub struct Carried<T> {
+    pub sums: [T; 2],
+    pub newton: Newton<T>,
+    /// Whether an arc so far comes from a free cause, and whether one such is certain.
+    pub has_free: bool,
+    pub has_certain: bool,
+    /// The loosest finding so far.
+    pub loosest: u32,
+}
+
+impl<T: Real> Carried<T> {
+    pub const NEW: Self = Self {
+        sums: [T::ZERO; 2],
+        newton: Newton::UNUSED,
+        has_free: false,
+        has_certain: false,
+        loosest: 0,
+    };
 }
 
 /// The positive findings of one run.
@@ -162,24 +189,31 @@ impl<'p, 'a, T: Real> Problem<'p, 'a, T> {
             let slots = this.weights.iter_mut().skip(finding.first_arc);
             slots.zip(finding.effect.weights).for_each(|(slot, &q)| *slot = weight(q));
             *this.slopes.at_mut(finding.index)? = T::ONE;
-            let mut is_possible = this.set_base(finding)? > T::ZERO;
-            for (cause, q) in finding.effect.arcs() {
-                is_possible |= q > T::ZERO && this.causes.is_free(cause)?;
+            let (leaks, has_free) = (this.set_base(finding)? > T::ZERO, this.has_free(finding)?);
+            this.state.absorbed.all_leak &= leaks || !finding.piece.is_last;
+            require(leaks || has_free || !finding.piece.is_last, Error::ImpossibleEvidence)
+        })
+    }
+
+    /// Whether a free cause can switch the finding on, by its arcs so far.
+    pub fn has_free(&mut self, finding: Finding<T>) -> Result<bool> {
+        let mut has_free = finding.piece.carry(false, self.state.carried.has_free);
+        for (cause, q) in finding.effect.arcs() {
+            if has_free {
+                break;
             }
-            require(is_possible, Error::ImpossibleEvidence)
-        })
+            has_free = q > T::ZERO && self.causes.is_free(cause)?;
+        }
+        self.state.carried.has_free = has_free;
+        Ok(has_free)
     }
 
-    pub fn finding(&self, index: usize) -> Result<Finding<'p, T>> {
-        let [unit, first_arc] = *self.places.at(index)?;
-        Ok(Finding {
-            index,
-            effect: self.case.network.effect(unit as usize)?,
-            first_arc: first_arc as usize,
-        })
+    /// A positive finding, with all its arcs.
+    pub fn effect(&self, index: usize) -> Result<Effect<'p, T>> {
+        self.case.network.effect(self.places.at(index)?[0] as usize)
     }
 
-    /// The weight of a finding's `arc`th arc, whose probability is `q`.
+    /// The weight of a piece's `arc`th arc, whose probability is `q`.
     #[inline(always)]
     pub fn weight(&self, finding: &Finding<T>, arc: usize, q: T) -> T {
         self.weights.get(finding.first_arc + arc).map_or_else(|| weight(q), |&w| w)
@@ -187,7 +221,11 @@ impl<'p, 'a, T: Real> Problem<'p, 'a, T> {
 
     /// Sums x₀ for the causes that are now on.
     pub fn set_base(&mut self, finding: Finding<T>) -> Result<T> {
-        let mut base = weight(finding.effect.base).abs();
+        let mut base = if finding.piece.is_first() {
+            weight(finding.effect.base).abs()
+        } else {
+            *self.bases.at(finding.index)?
+        };
         for (arc, (cause, q)) in finding.effect.arcs().enumerate() {
             if is_on(*self.causes.tags.at(cause)?) {
                 base += self.weight(&finding, arc, q);
@@ -197,19 +235,36 @@ impl<'p, 'a, T: Real> Problem<'p, 'a, T> {
         Ok(base)
     }
 
-    /// Runs `body` on each finding from `first` on.
+    /// Runs `body` on each piece of each finding from `first` on.
     #[inline(always)]
     pub fn each_finding(
         &mut self,
         steps: &mut Steps,
         first: usize,
         arc_cost: usize,
-        body: impl FnMut(&mut Self, Finding<'p, T>) -> Result<()>,
+        mut body: impl FnMut(&mut Self, Finding<'p, T>) -> Result<()>,
     ) -> Flow {
-        let arc_cost = arc_cost + if self.weights.is_empty() { FUNCTION } else { 0 };
-        self.each_finding_in(steps, first..self.places.len(), arc_cost, body)
+        self.in_passes(steps, first, (arc_cost, &[]), |this, finding| {
+            body(this, finding).map(|()| 1)
+        })
     }
 
+    /// Makes [`Steps::passes`] over each finding from `first` on, given what an arc costs in the
+    /// first pass and in the others.
+    #[inline(always)]
+    pub fn in_passes(
+        &mut self,
+        steps: &mut Steps,
+        first: usize,
+        (arc_cost, later): (usize, &'static [u8]),
+        mut body: impl FnMut(&mut Self, Finding<'p, T>) -> Result<usize>,
+    ) -> Flow {
+        let arc_cost = arc_cost + if self.weights.is_empty() { FUNCTION } else { 0 };
+        let body = &mut |(this, finding): (&mut Self, _)| body(this, finding);
+        self.shared_findings(steps, first..self.places.len(), (arc_cost, later), body)
+    }
+
+    /// Like [`each_finding`](Self::each_finding), for work that needs no weights.
     #[inline(always)]
     pub fn each_finding_in(
         &mut self,
@@ -218,9 +273,8 @@ impl<'p, 'a, T: Real> Problem<'p, 'a, T> {
         arc_cost: usize,
         mut body: impl FnMut(&mut Self, Finding<'p, T>) -> Result<()>,
     ) -> Flow {
-        self.shared_findings(steps, range, arc_cost, &mut |(this, finding): (&mut Self, _)| {
-            body(this, finding)
-        })
+        let body = &mut |(this, finding): (&mut Self, _)| body(this, finding).map(|()| 1);
+        self.shared_findings(steps, range, (arc_cost, &[]), body)
     }
 
     #[cfg_attr(target_os = "none", inline(never))]
@@ -229,13 +283,18 @@ impl<'p, 'a, T: Real> Problem<'p, 'a, T> {
         &mut self,
         steps: &mut Steps,
         range: Range<usize>,
-        arc_cost: usize,
-        body: &mut dyn for<'s> Body<(&'s mut Self, Finding<'p, T>), Result<()>>,
+        (item, later): (usize, &'static [u8]),
+        body: &mut dyn for<'s> Body<(&'s mut Self, Finding<'p, T>), Result<usize>>,
     ) -> Flow {
         steps.each(range.len(), |steps, index| {
-            let finding = self.finding(range.start + index)?;
-            steps.pay(finding.effect.parents.len() * arc_cost + 4 * FUNCTION)?;
-            Ok(body.call((self, finding))?)
+            let index = range.start + index;
+            let (whole, first_arc) = (self.effect(index)?, self.places.at(index)?[1] as usize);
+            let prices = Prices { item, ending: 4 * FUNCTION, later };
+            let arcs = whole.parents.len();
+            steps.passes(arcs, prices, |piece| {
+                let (effect, first_arc) = (whole.cut(piece)?, first_arc + piece.start);
+                body.call((self, Finding { index, effect, piece, arcs, first_arc }))
+            })
         })
     }
 

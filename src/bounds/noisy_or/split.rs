@@ -7,13 +7,14 @@
 
 use super::problem::{FREE, Finding, Problem, is_on};
 use super::shares::Side;
+use super::tables::BLOCK;
 use crate::bounds::FUNCTION;
 use crate::bounds::answer::Answer;
 use crate::bounds::interval::{roundings, sigmoid};
 use crate::error::At;
 use crate::memory::Arena;
 use crate::steps::{Flow, Steps};
-use crate::{Real, Result, Word, kernels};
+use crate::{Error, Real, Result, Word, kernels};
 
 /// Sweeps over the slopes at the root, and at a node that starts from its parent's.
 const ROOT_SWEEPS: usize = 12;
@@ -24,6 +25,16 @@ const DEEPEST: usize = 125;
 const WIDEST_SCALE: i32 = 60;
 /// A round that ends this many nats below its unit may have lost leaves to underflow, and is redone.
 const STALE_SCALE: i32 = 16;
+/// No round follows one with this many leaves, which keeps their count far from its limit.
+const MOST_LEAVES: u32 = 1 << 28;
+
+/// Where the search goes from a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Move {
+    Down,
+    Back,
+    Nowhere,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Search<T> {
@@ -34,11 +45,12 @@ pub struct Search<T> {
     widest: T,
     /// The causes that are on, and whose off branches are still to come.
     pending: usize,
+    next: Move,
     leaves: u32,
     last_leaves: u32,
     /// This leaf's lower and upper bound, in the units of their sides.
     shares: [T; 2],
-    /// Whether the depth kept a leaf from being split.
+    /// Whether the depth, or rounding, kept a leaf from being split.
     is_cramped: bool,
     is_cut_short: bool,
     pub can_go_on: bool,
@@ -50,6 +62,7 @@ impl<T: Real> Search<T> {
         fall: T::ONE,
         widest: T::NEG_INFINITY,
         pending: 0,
+        next: Move::Nowhere,
         leaves: 0,
         last_leaves: 0,
         shares: [T::ZERO; 2],
@@ -69,7 +82,11 @@ impl<T: Real> Search<T> {
         } else if self.leaves / 3 > self.last_leaves {
             self.fall *= T::from_f32(0.6);
         }
-        self.can_go_on = self.widest.is_finite();
+        // A longer round would lose more in summing its leaves than it could gain.
+        let is_longest =
+            roundings::<T>(self.leaves as usize) >= T::HALF || self.leaves >= MOST_LEAVES;
+        self.is_cramped |= is_longest;
+        self.can_go_on = self.widest.is_finite() && !is_longest;
         self.threshold = (self.widest - self.fall).next_down();
         self.last_leaves = self.leaves;
     }
@@ -92,8 +109,11 @@ impl<T: Real> Problem<'_, '_, T> {
         })?;
         steps.repeat(|steps, visit| {
             self.bound_node(steps, if visit == 0 { ROOT_SWEEPS } else { NODE_SWEEPS })?;
-            if steps.is_live() && self.try_to_descend()? {
-                return Ok(true);
+            if steps.is_live() {
+                self.state.search.next = self.try_to_descend()?;
+            }
+            if self.state.search.next == Move::Down {
+                return self.move_slopes(steps).map(|()| true);
             }
             self.add_leaf(steps)?;
             let depth = 1 + self.state.search.pending as u8;
@@ -103,13 +123,19 @@ impl<T: Real> Problem<'_, '_, T> {
                     .at_mut(cause)
                     .map(|slot| *slot = if tag / 2 == depth { FREE } else { tag })
             })?;
-            self.state.search.is_cut_short = depth > 1 && steps.spent() >= self.goal.work_limit;
-            Ok(!self.state.search.is_cut_short && self.backtrack()?)
+            if steps.is_live() {
+                self.state.search.is_cut_short = depth > 1 && steps.spent() >= self.goal.work_limit;
+                self.state.search.next = self.backtrack()?;
+            }
+            Ok(self.state.search.next == Move::Back && self.move_slopes(steps).map(|()| true)?)
         })?;
         steps.when(!self.state.search.is_cut_short, |steps| {
             if steps.is_live() {
                 let (search, sides) = (&mut self.state.search, &mut self.state.sides);
-                let summing: T = roundings(2 * search.leaves as usize + 8 * self.places.len() + 32);
+                let summing: T = T::TWO
+                    * roundings(
+                        (search.leaves as usize).saturating_add(4 * self.places.len() + 16),
+                    );
                 sides.upper.error += summing;
                 sides.lower.error += summing;
                 search.plan_next_round();
@@ -131,42 +157,54 @@ impl<T: Real> Problem<'_, '_, T> {
     }
 
     /// Switches the node's choice on, if the node is worth splitting.
-    fn try_to_descend(&mut self) -> Result<bool> {
+    fn try_to_descend(&mut self) -> Result<Move> {
         let (node, search) = (&self.state.node, &mut self.state.search);
         let gap = node.upper.value() - node.lower.value();
         let Some((cause, _)) =
             node.choice.filter(|_| gap > node.upper.error() + node.lower.error())
         else {
-            return Ok(false);
+            return Ok(Move::Nowhere);
         };
-        let Some((saved_cause, saved_slopes)) =
-            Self::frame(self.scratch, search.pending, self.slopes.len())
+        let Some((saved_cause, _)) = Self::frame(self.scratch, search.pending, self.slopes.len())
         else {
             search.is_cramped = true;
-            return Ok(false);
+            return Ok(Move::Nowhere);
         };
         let width = node.upper.value() + (-(-gap).exp_m1()).ln();
         if width <= search.threshold {
             search.widest = search.widest.larger(width);
-            return Ok(false);
+            return Ok(Move::Nowhere);
         }
         *saved_cause = T::from_payload(cause);
-        kernels::copy(saved_slopes, self.slopes);
         search.pending += 1;
         *self.causes.tags.at_mut(cause as usize)? = 2 * (1 + search.pending as u8) + 1;
-        Ok(true)
+        Ok(Move::Down)
     }
 
     /// Switches off the last cause that was switched on, if there is one.
-    fn backtrack(&mut self) -> Result<bool> {
+    fn backtrack(&mut self) -> Result<Move> {
         let search = &mut self.state.search;
-        let Some(top) = search.pending.checked_sub(1) else { return Ok(false) };
-        let (cause, slopes) =
-            Self::frame(self.scratch, top, self.slopes.len()).ok_or(crate::Error::OutOfRange)?;
-        kernels::copy(self.slopes, slopes);
+        let Some(top) = search.pending.checked_sub(1).filter(|_| !search.is_cut_short) else {
+            return Ok(Move::Nowhere);
+        };
+        let (cause, _) =
+            Self::frame(self.scratch, top, self.slopes.len()).ok_or(Error::OutOfRange)?;
         search.pending = top;
         *self.causes.tags.at_mut(cause.payload() as usize)? = 2 * (1 + top as u8);
-        Ok(true)
+        Ok(Move::Back)
+    }
+
+    /// Saves the slopes in the frame just entered, or restores them from the one just left.
+    fn move_slopes(&mut self, steps: &mut Steps) -> Flow {
+        let (count, saves) = (self.slopes.len(), self.state.search.next == Move::Down);
+        let top = self.state.search.pending - usize::from(saves);
+        let (_, saved) = Self::frame(self.scratch, top, count).ok_or(Error::OutOfRange)?;
+        let (target, source) =
+            if saves { (saved, &*self.slopes) } else { (&mut *self.slopes, &*saved) };
+        steps.chunks(count, (BLOCK, 1), |range| {
+            kernels::copy(target.at_mut(range.clone())?, source.at(range)?);
+            Ok(())
+        })
     }
 
     fn add_leaf(&mut self, steps: &mut Steps) -> Flow {
@@ -223,5 +261,21 @@ impl<T: Real> Problem<'_, '_, T> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splitting_ends_before_rounding_or_its_count_of_leaves_gives_out() {
+        fn after<T: Real>(leaves: u32) -> (bool, bool) {
+            let mut search = Search { widest: T::ZERO, leaves, ..Search::NEW };
+            search.plan_next_round();
+            (search.can_go_on, search.is_cramped)
+        }
+        assert_eq!([after::<f32>(1_000_000), after::<f64>(100_000_000)], [(true, false); 2]);
+        assert_eq!([after::<f32>(10_000_000), after::<f64>(1 << 30)], [(false, true); 2]);
     }
 }

@@ -36,9 +36,10 @@ pub struct Recurrence<T> {
     /// The roundings that the leaks and the causes' probabilities have been through.
     error: T,
     has_subnormal_factor: bool,
-    /// The probability that all are on, and the sum under way.
+    /// The probability that all are on.
     all_on: Wide<T>,
-    overlap: Wide<T>,
+    /// The sum under way: its runs of [`BLOCK`] entries so far, and the rest.
+    overlap: [Wide<T>; 2],
 }
 
 impl<T: Real> Recurrence<T> {
@@ -51,7 +52,7 @@ impl<T: Real> Recurrence<T> {
         error: T::ZERO,
         has_subnormal_factor: false,
         all_on: Wide::ZERO,
-        overlap: Wide::ZERO,
+        overlap: [Wide::ZERO; 2],
     };
 
     /// Notes the error and the range of a cause's probabilities, and returns them.
@@ -182,7 +183,9 @@ impl<'p, T: Real> Problem<'p, '_, T> {
             tables: Tables {
                 entries: arena.take_as_found::<E>(count << exact)?,
                 size: 1 << exact,
-                cost: E::COST,
+                // Starting on a table takes as long as this many entries, however few it has.
+                cost: E::COST.max(16 >> exact.min(4)),
+                block: BLOCK / E::COST,
             },
             stride,
         };
@@ -216,8 +219,8 @@ impl<'p, T: Real> Problem<'p, '_, T> {
             Ok(())
         })?;
         self.each_finding_in(steps, 0..space.leaks.len(), 6 * FUNCTION, |this, finding| {
-            let [mut off, mut on] =
-                [T::ONE - finding.effect.base, finding.effect.base].map(Wide::new);
+            let leak = [T::ONE - finding.effect.base, finding.effect.base].map(Wide::new);
+            let [mut off, mut on] = finding.piece.carry(leak, *space.leaks.at(finding.index)?);
             for (cause, q) in finding.effect.arcs().filter(|arc| arc.1 > T::ZERO) {
                 let [absent, present] = match this.mask(cause)?.count_ones() {
                     0 if super::problem::is_on(*this.causes.tags.at(cause)?) => {
@@ -229,11 +232,11 @@ impl<'p, T: Real> Problem<'p, '_, T> {
                 on += off * present * Wide::new(q);
                 off *= absent + present * Wide::new(T::ONE - q);
             }
-            this.state.recurrence.error += finding.error();
-            space
-                .leaks
-                .at_mut(finding.index)
-                .map(|leak| *leak = this.state.recurrence.check_range([off, on]))
+            if finding.piece.is_last {
+                this.state.recurrence.error += finding.error();
+                this.state.recurrence.check_range([off, on]);
+            }
+            space.leaks.at_mut(finding.index).map(|leak| *leak = [off, on])
         })
     }
 
@@ -264,7 +267,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
         steps.each(mask.count_ones() as usize, |steps, skipped| {
             let bit =
                 (0..skipped).fold(mask, |rest, _| rest & rest.wrapping_sub(1)).trailing_zeros();
-            let effect = self.finding(bit as usize)?.effect;
+            let effect = self.effect(bit as usize)?;
             let q = *effect
                 .weights
                 .at(effect.parents.binary_search(&cause).map_err(|_| Error::NotFound)?)?;
@@ -359,20 +362,25 @@ impl<'p, T: Real> Problem<'p, '_, T> {
             })?;
 
             self.fire_cause(steps, space, BACKWARD, index)?;
-            let overlap = &mut self.state.recurrence.overlap;
+            let [runs, rest] = &mut self.state.recurrence.overlap;
             space.tables.pairwise(
                 steps,
                 [FORWARD, FIRED],
                 #[inline(always)]
-                |a, b| *overlap += E::dot(a, b).widen(),
+                |a, b, end| {
+                    *rest += E::dot(a, b).widen();
+                    if end.is_multiple_of(BLOCK) {
+                        *runs += core::mem::replace(rest, Wide::ZERO);
+                    }
+                },
             )?;
             self.mix_cause(steps, space, BACKWARD, index)?;
             let (tilt, recurrence) = (
                 self.causes.tilts.at_mut(*space.shared.at(index)? as usize)?,
                 &mut self.state.recurrence,
             );
-            let overlap = core::mem::replace(&mut recurrence.overlap, Wide::ZERO);
-            *tilt = (off_and_on(*tilt)[1] * overlap / (recurrence.all_on * unit)).narrow();
+            let [runs, rest] = core::mem::replace(&mut recurrence.overlap, [Wide::ZERO; 2]);
+            *tilt = (off_and_on(*tilt)[1] * (runs + rest) / (recurrence.all_on * unit)).narrow();
             Ok(())
         })
     }

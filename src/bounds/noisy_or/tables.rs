@@ -10,7 +10,7 @@ use crate::steps::{Flow, Steps};
 use crate::wide::Wide;
 use crate::{Error, Real, Result, kernels};
 
-/// The entries in a block of work.
+/// The multiply-adds of plain floats in a block of work.
 pub const BLOCK: usize = 512;
 
 /// A plain float, or a wide one for evidence too rare for that.
@@ -61,6 +61,8 @@ pub struct Tables<'a, E> {
     pub size: usize,
     /// The work of a multiply-add.
     pub cost: usize,
+    /// The entries in a block: a power of two.
+    pub block: usize,
 }
 
 impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
@@ -75,19 +77,19 @@ impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
         self.entries.get_disjoint_mut(ranges).map_err(|_| Error::OutOfRange)
     }
 
-    /// Runs `body` on matching blocks of two tables.
+    /// Runs `body` on matching blocks of two tables, with the index at which they end.
     #[inline(always)]
     pub fn pairwise(
         &mut self,
         steps: &mut Steps,
         tables: [usize; 2],
-        mut body: impl FnMut(&mut [E], &[E]),
+        mut body: impl FnMut(&mut [E], &[E], usize),
     ) -> Flow {
-        steps.chunks(self.size, (BLOCK, self.cost), |range| {
-            let [a, b] = self.parts(tables, range)?;
+        steps.chunks(self.size, (self.block, self.cost), |range| {
+            let [a, b] = self.parts(tables, range.clone())?;
             kernels::vectorised(
                 #[inline(always)]
-                || body(a, b),
+                || body(a, b, range.end),
             );
             Ok(())
         })
@@ -95,7 +97,7 @@ impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
 
     /// Makes one entry `value`, and the rest zero.
     pub fn start(&mut self, steps: &mut Steps, table: usize, (index, value): (usize, E)) -> Flow {
-        steps.chunks(self.size, (BLOCK, 1), |range| {
+        steps.chunks(self.size, (self.block, 1), |range| {
             let part = self.part(table, range.clone())?;
             part.fill(E::zeroed());
             part.get_mut(index.wrapping_sub(range.start))
@@ -110,7 +112,7 @@ impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
             steps,
             [target, source],
             #[inline(always)]
-            |target, source| kernels::copy(target, source),
+            |target, source, _| kernels::copy(target, source),
         )
     }
 
@@ -120,7 +122,7 @@ impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
             steps,
             tables,
             #[inline(always)]
-            |target, source| {
+            |target, source, _| {
                 zip(target, source)
                     .for_each(|(target, &source)| *target = off * *target + on * source);
             },
@@ -136,19 +138,19 @@ impl<E: Pod + Add<Output = E> + Mul<Output = E>> Tables<'_, E> {
         (bit, backwards): (u32, bool),
         [miss, hit]: [E; 2],
     ) -> Flow {
-        let stride = 1usize << (bit % usize::BITS);
-        steps.chunks(size, (BLOCK, self.cost), |range| {
+        let (stride, block) = (1usize << (bit % usize::BITS), self.block);
+        steps.chunks(size, (self.block, self.cost), |range| {
             // Far apart, a block is half a block from each side.
             let pair = range.start / 2;
-            let first = if stride < BLOCK {
+            let first = if stride < block {
                 range.start
             } else {
                 2 * (pair & !(stride - 1)) + (pair & (stride - 1))
             };
-            let (run, span) = if stride < BLOCK {
+            let (run, span) = if stride < block {
                 (stride, range.len())
             } else {
-                (BLOCK / 2, stride + BLOCK / 2)
+                (block / 2, stride + block / 2)
             };
             let part = self.part(table, first..first + span)?;
             kernels::vectorised(

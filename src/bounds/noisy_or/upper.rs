@@ -6,9 +6,10 @@
 //! Below: more causes make every finding likelier, so the findings are positively correlated and
 //! their joint probability is at least the product of their own (Harris 1960).
 
-use super::problem::{FREE, Finding, Problem, is_on, log_on};
+use super::problem::{Carried, FREE, Finding, Problem, is_on, log_on};
+use crate::bounds::FUNCTION;
 use crate::bounds::interval::{LogSum, roundings, sigmoid, softplus_and_sigmoid};
-use crate::bounds::{FUNCTION, newton};
+use crate::bounds::newton::{APPLY_ROOT, NEWTON_PRICES, Newton, SEEK_ROOT};
 use crate::error::At;
 use crate::steps::{Flow, Steps};
 use crate::{Real, Result};
@@ -48,14 +49,17 @@ impl<T: Real> Problem<'_, '_, T> {
             self.state.node = Node { upper: absorbed.constant, lower: absorbed.mass, choice: None };
         }
         self.set_tilts(steps, T::ZERO)?;
-        self.each_finding(steps, 0, 12, |this, finding| {
-            this.set_base(finding)?;
-            this.multiply_product(finding)?;
-            this.start_slope(finding)?;
-            this.tilt_by(finding, *this.slopes.at(finding.index)?)
+        self.in_passes(steps, 0, (2, &[4, 2, 4]), |this, finding| {
+            match finding.piece.pass {
+                0 => this.set_base(finding).map(drop)?,
+                1 => this.multiply_product(finding)?,
+                2 => this.start_slope(finding)?,
+                _ => this.tilt_by(finding, *this.slopes.at(finding.index)?)?,
+            }
+            Ok(finding.piece.pass + 1)
         })?;
         steps.each(sweeps, |steps, _| {
-            self.each_finding(steps, 0, 2 * FUNCTION, Self::optimise_slope)
+            self.in_passes(steps, 0, (FUNCTION, &NEWTON_PRICES), Self::optimise_slope)
         })?;
         self.tilt_upwards(steps, 0)?;
         self.each_cause(steps, 2 * FUNCTION, |this, cause, tag| {
@@ -83,7 +87,11 @@ impl<T: Real> Problem<'_, '_, T> {
     fn multiply_product(&mut self, finding: Finding<T>) -> Result<()> {
         // Leaving out an arc only lowers the bound, and keeps subnormal numbers out.
         let negligible = T::MIN_POSITIVE * T::power_of_two(30);
-        let mut chance = (-*self.bases.at(finding.index)?).exp_m1().abs();
+        let mut chance = if finding.piece.is_first() {
+            (-*self.bases.at(finding.index)?).exp_m1().abs()
+        } else {
+            *self.chances.at(finding.index)?
+        };
         for (cause, q) in finding.effect.arcs() {
             let fires = *self.causes.priors.at(cause)? * q;
             if self.causes.is_free(cause)? && fires > negligible {
@@ -91,8 +99,10 @@ impl<T: Real> Problem<'_, '_, T> {
             }
         }
         *self.chances.at_mut(finding.index)? = chance;
-        self.state.node.lower.add(chance.ln());
-        self.state.node.lower.widen(finding.error());
+        if finding.piece.is_last {
+            self.state.node.lower.add(chance.ln());
+            self.state.node.lower.widen(finding.error());
+        }
         Ok(())
     }
 
@@ -100,7 +110,9 @@ impl<T: Real> Problem<'_, '_, T> {
     /// no free cause, and is exact, or that has a certain one, and is bounded by 1.
     fn start_slope(&mut self, finding: Finding<T>) -> Result<()> {
         let base = *self.bases.at(finding.index)?;
-        let (mut has_free, mut has_certain) = (false, false);
+        let Carried { has_free, has_certain, .. } = self.state.carried;
+        let (mut has_free, mut has_certain) =
+            finding.piece.carry((false, false), (has_free, has_certain));
         for (cause, q) in finding.effect.arcs().take_while(|_| base.is_finite()) {
             if q > T::ZERO && self.causes.is_free(cause)? {
                 (has_free, has_certain) = (true, has_certain || q == T::ONE);
@@ -113,6 +125,10 @@ impl<T: Real> Problem<'_, '_, T> {
                 };
                 self.state.node.offer(cause, score);
             }
+        }
+        if !finding.piece.is_last {
+            (self.state.carried.has_free, self.state.carried.has_certain) = (has_free, has_certain);
+            return Ok(());
         }
         let slope = self.slopes.at_mut(finding.index)?;
         let last = if *slope == T::ZERO { T::ONE } else { *slope };
@@ -134,41 +150,52 @@ impl<T: Real> Problem<'_, '_, T> {
         Ok(())
     }
 
-    /// The bound's derivative in s, and that derivative's in ln s, given each cause's posterior.
+    /// With the last piece, the bound's derivative in s and that derivative's in ln s, given each
+    /// cause's posterior.
     #[inline(always)]
     pub fn gradient(
-        &self,
+        &mut self,
         finding: Finding<T>,
         s: T,
-        posterior: impl Fn(usize, T) -> Result<T>,
-    ) -> Result<(T, T)> {
-        let (mut mean, mut variance) = (*self.bases.at(finding.index)?, T::ZERO);
+        posterior: impl Fn(&Self, usize, T) -> Result<T>,
+    ) -> Result<Option<(T, T)>> {
+        let [mut mean, mut variance] =
+            finding.piece.carry([*self.bases.at(finding.index)?, T::ZERO], self.state.carried.sums);
         for (arc, (cause, q)) in finding.effect.arcs().enumerate() {
             if self.causes.is_free(cause)? {
                 let w = self.weight(&finding, arc, q);
-                let t = posterior(cause, w)?;
+                let t = posterior(self, cause, w)?;
                 mean += w * t;
                 variance += w * w * t * (T::ONE - t);
             }
         }
-        Ok((mean - (T::ONE / s).ln_1p(), s * variance + T::ONE / (T::ONE + s)))
+        self.state.carried.sums = [mean, variance];
+        let derivatives = || (mean - (T::ONE / s).ln_1p(), s * variance + T::ONE / (T::ONE + s));
+        Ok(finding.piece.is_last.then(derivatives))
     }
 
-    /// The bound is convex in each slope.
-    fn optimise_slope(&mut self, finding: Finding<T>) -> Result<()> {
-        let old = *self.slopes.at(finding.index)?;
+    /// The bound is convex in each slope. Returns the next pass.
+    fn optimise_slope(&mut self, finding: Finding<T>) -> Result<usize> {
+        let (old, piece) = (*self.slopes.at(finding.index)?, finding.piece);
         if old == T::ZERO {
-            return Ok(());
+            return Ok(APPLY_ROOT + 1);
         }
-        let range = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
-        let slope = newton::solve(old.ln(), range, |log_slope| {
-            let s = log_slope.exp();
-            self.gradient(finding, s, |cause, w| {
-                Ok(sigmoid(self.causes.tilted(cause)? + (s - old) * w))
-            })
+        if piece.pass == 0 && piece.is_first() {
+            let range = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
+            self.state.carried.newton = Newton::new(old.ln(), range);
+        }
+        let s = self.state.carried.newton.x.exp();
+        if piece.pass == APPLY_ROOT {
+            self.tilt_by(finding, s - old)?;
+            *self.slopes.at_mut(finding.index)? = if piece.is_last { s } else { old };
+            return Ok(APPLY_ROOT + 1);
+        }
+        let gradient = self.gradient(finding, s, |this, cause, w| {
+            Ok(sigmoid(this.causes.tilted(cause)? + (s - old) * w))
         })?;
-        *self.slopes.at_mut(finding.index)? = slope.exp();
-        self.tilt_by(finding, slope.exp() - old)
+        let newton = &mut self.state.carried.newton;
+        let is_solved = gradient.is_some_and(|(value, slope)| newton.step(value, slope));
+        Ok(if is_solved { APPLY_ROOT } else { SEEK_ROOT })
     }
 
     /// Tilts afresh for the findings from `first` on, and adds their constants to the upper bound.
@@ -177,18 +204,15 @@ impl<T: Real> Problem<'_, '_, T> {
         self.each_finding(steps, first, 4, |this, finding| {
             let (base, s) = (*this.bases.at(finding.index)?, *this.slopes.at(finding.index)?);
             this.tilt_by(finding, s)?;
-            if s > T::ZERO {
-                this.state.node.upper.add(s * base * (T::ONE + finding.error()));
-                this.state.node.upper.add(-conjugate(s));
-                return Ok(());
+            let is_exact = s == T::ZERO && !this.has_free(finding)?;
+            let upper = &mut this.state.node.upper;
+            if finding.piece.is_last && s > T::ZERO {
+                upper.add(s * base * (T::ONE + finding.error()));
+                upper.add(-conjugate(s));
+            } else if finding.piece.is_last && is_exact {
+                upper.add(log_on(base));
+                upper.widen(finding.error());
             }
-            for (cause, q) in finding.effect.arcs() {
-                if q > T::ZERO && this.causes.is_free(cause)? {
-                    return Ok(());
-                }
-            }
-            this.state.node.upper.add(log_on(base));
-            this.state.node.upper.widen(finding.error());
             Ok(())
         })
     }
