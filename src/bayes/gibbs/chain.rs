@@ -1,11 +1,15 @@
-//! The state of one Markov chain, and its moves, a variable at a time.
+//! The state of one Markov chain, and its moves, a variable at a time. Each move can pause, and is
+//! then called again.
 
 use core::mem::swap;
 
-use super::factor::{self, UNOBSERVED};
+use super::factor::{self, Partial, UNOBSERVED};
+use super::tally::Tally;
 use crate::bayes::NetworkView;
 use crate::bayes::separation::Children;
-use crate::error::At;
+use crate::budget::Budget;
+use crate::error::{At, require};
+use crate::steps::Flow;
 use crate::wide::Wide;
 use crate::{Error, Random, Real, Result};
 
@@ -18,19 +22,56 @@ pub enum Jump {
     Pivots(u32),
 }
 
+/// How far the move of one variable has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<T> {
+    /// The parents or states that are done; in a draw, the states weighed and then those passed.
+    pub done: u32,
+    /// The tables that are in `weight`.
+    factors: u32,
+    weight: Wide<T>,
+    total: Wide<T>,
+    /// What is left of a draw's uniform number.
+    left: T,
+    gate: Partial<T>,
+    change: Change,
+}
+
+impl<T: Real> Place<T> {
+    pub const NEW: Self = Self {
+        done: 0,
+        factors: 0,
+        weight: Wide::ONE,
+        total: Wide::ZERO,
+        left: T::ZERO,
+        gate: Partial::NEW,
+        change: Change::Unknown,
+    };
+}
+
+/// What a jump does to a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Change {
+    Unknown,
+    Redraw,
+    /// Its table entry changes, and the new one is being found; then the old.
+    Gain,
+    Loss,
+}
+
 #[derive(Debug)]
 pub struct Chain<'a, T> {
     pub network: NetworkView<'a, T>,
     pub children: Children<'a>,
     pub random: Random,
     pub evidence: &'a mut [u16],
-    /// The work of evaluating a variable's children that lead to evidence; 0 if it has none.
-    pub loads: &'a mut [u32],
+    /// 1 for each variable with an observed descendant.
+    pub ancestors: &'a mut [u8],
     pub states: &'a mut [u16],
     pub proposal: &'a mut [u16],
     pub weights: &'a mut [Wide<T>],
-    /// The distribution that the last variable was drawn from.
-    pub conditional: &'a mut [T],
+    /// Each move leaves it ready for the next.
+    pub place: Place<T>,
     /// What a zero in a table counts as: above zero while a possible state is being sought.
     pub zero: Wide<T>,
     /// The Metropolis–Hastings ratio of the jump so far.
@@ -47,94 +88,175 @@ impl<T: Real> Chain<'_, T> {
     /// affect the chain, and are drawn straight from their tables.
     #[inline]
     pub fn bears_on_evidence(&self, variable: u32) -> Result<bool> {
-        Ok(*self.loads.at(variable as usize)? > 0 || self.reading(variable)?.is_some())
+        Ok(*self.ancestors.at(variable as usize)? > 0 || self.reading(variable)?.is_some())
     }
 
-    /// The variable's table entry in an assignment.
-    #[inline]
-    pub fn factor(&self, variable: u32, states: &[u16]) -> Result<Wide<T>> {
+    /// The variable's table entry in the current states, or in the proposal.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub fn factor(&mut self, variable: u32, proposed: bool, budget: &mut Budget) -> Flow<Wide<T>> {
+        let states = if proposed { &*self.proposal } else { &*self.states };
         let (family, state) = (self.network.family(variable)?, *states.at(variable as usize)?);
-        let probability = factor::probability(&self.network, &family, state.into(), states)?;
+        let entry = (state.into(), states);
+        let probability =
+            factor::probability(&self.network, &family, entry, &mut self.place.gate, budget)?;
         Ok(if probability.is_zero() { self.zero } else { probability })
     }
 
-    /// Draws the variable's state in proportion to `weight`, which sees each state in place.
-    #[inline(always)]
-    fn draw(&mut self, variable: u32, weight: impl Fn(&Self) -> Result<Wide<T>>) -> Result<&[T]> {
-        let (count, mut total) = (self.network.states(variable)? as usize, Wide::ZERO);
-        for state in 0..count {
-            *self.states.at_mut(variable as usize)? = state as u16;
-            let weight = weight(self)?;
-            *self.weights.at_mut(state)? = weight;
-            total += weight;
+    /// Weighs each state by the variable's table, times those of the `children` that matter.
+    /// If `dispersed`, all possible states weigh the same.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn weigh(
+        &mut self,
+        variable: u32,
+        children: &[u32],
+        dispersed: bool,
+        budget: &mut Budget,
+    ) -> Flow {
+        let count = self.network.states(variable)?;
+        while self.place.done < count {
+            *self.states.at_mut(variable as usize)? = self.place.done as u16;
+            if self.place.factors == 0 {
+                let own = self.factor(variable, false, budget)?;
+                self.place.weight = if dispersed && !own.is_zero() { Wide::ONE } else { own };
+                self.place.factors = 1;
+            }
+            for &child in children.at(self.place.factors as usize - 1..)? {
+                if self.place.weight.is_zero() {
+                    break;
+                } else if self.bears_on_evidence(child)? {
+                    let factor = self.factor(child, false, budget)?;
+                    self.place.weight *= factor;
+                } else {
+                    budget.pay(1)?;
+                }
+                self.place.factors += 1;
+            }
+            let place = &mut self.place;
+            *self.weights.at_mut(place.done as usize)? = place.weight;
+            place.total += place.weight;
+            (place.done, place.factors) = (place.done + 1, 0);
+            if place.done == count {
+                require(!place.total.is_zero(), Error::NotFinite)?;
+                place.left = self.random.uniform();
+            }
         }
-        if total.is_zero() {
-            return Err(Error::NotFinite);
+        Ok(())
+    }
+
+    /// Draws a state in proportion to the weights, and adds each one's probability to its tally,
+    /// if there are `tallies`.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn draw(&mut self, variable: u32, tallies: &mut [Tally<T>], budget: &mut Budget) -> Flow {
+        let (count, place) = (self.network.states(variable)?, &mut self.place);
+        let chosen = self.states.at_mut(variable as usize)?;
+        for state in place.done - count..count {
+            budget.pay(2)?;
+            let probability = (*self.weights.at(state as usize)? / place.total).narrow();
+            if let Some(tally) = tallies.get_mut(state as usize) {
+                tally.add(probability);
+            }
+            // What rounding leaves over goes to the last possible state.
+            if place.left >= T::ZERO && probability > T::ZERO {
+                *chosen = state as u16;
+            }
+            place.left -= probability;
+            place.done += 1;
         }
-        let conditional = self.conditional.at_mut(..count)?;
-        for (probability, &weight) in conditional.iter_mut().zip(&*self.weights) {
-            *probability = (weight / total).narrow();
-        }
-        let state = self.random.choose(conditional).ok_or(Error::NotFinite)?;
-        *self.states.at_mut(variable as usize)? = state as u16;
-        Ok(conditional)
+        (place.done, place.total) = (0, Wide::ZERO);
+        Ok(())
     }
 
     /// Gives a variable its first state: from its table, or else any that the table allows.
-    pub fn start(&mut self, variable: u32, dispersed: bool) -> Result<()> {
+    pub fn start(&mut self, variable: u32, dispersed: bool, budget: &mut Budget) -> Flow {
         if let Some(state) = self.reading(variable)? {
             *self.states.at_mut(variable as usize)? = state;
             return Ok(());
         }
-        let weight = |chain: &Self| {
-            let factor = chain.factor(variable, chain.states)?;
-            Ok(if dispersed && !factor.is_zero() { Wide::ONE } else { factor })
-        };
-        self.draw(variable, weight).map(drop)
+        self.weigh(variable, &[], dispersed, budget)?;
+        self.draw(variable, &mut [], budget)
     }
 
     /// The Gibbs step: draws from the variable's own table times its children's.
-    pub fn resample(&mut self, variable: u32) -> Result<&[T]> {
-        let has_load = *self.loads.at(variable as usize)? > 0;
-        let children = if has_load { self.children.of(variable)? } else { &[] };
-        self.draw(variable, |chain| {
-            let mut weight = chain.factor(variable, chain.states)?;
-            for &child in children {
-                if !weight.is_zero() && chain.bears_on_evidence(child)? {
-                    weight *= chain.factor(child, chain.states)?;
-                }
+    pub fn resample(
+        &mut self,
+        variable: u32,
+        tallies: &mut [Tally<T>],
+        budget: &mut Budget,
+    ) -> Flow {
+        let is_ancestor = *self.ancestors.at(variable as usize)? > 0;
+        let children = if is_ancestor { self.children.of(variable)? } else { &[] };
+        self.weigh(variable, children, false, budget)?;
+        self.draw(variable, tallies, budget)
+    }
+
+    /// Marks the variable's parents as ancestors of the evidence.
+    pub fn mark_parents(&mut self, variable: u32, budget: &mut Budget) -> Flow {
+        for &parent in self.network.parents(variable)?.at(self.place.done as usize..)? {
+            budget.pay(1)?;
+            *self.ancestors.at_mut(parent as usize)? = 1;
+            self.place.done += 1;
+        }
+        self.place.done = 0;
+        Ok(())
+    }
+
+    /// Whether the jump so far has changed one of the variable's parents.
+    #[inline(always)]
+    fn is_disturbed(&mut self, variable: u32, budget: &mut Budget) -> Flow<bool> {
+        let mut differs = false;
+        for &parent in self.network.parents(variable)?.at(self.place.done as usize..)? {
+            budget.pay(1)?;
+            differs = self.proposal.get(parent as usize) != self.states.get(parent as usize);
+            if differs {
+                break;
             }
-            Ok(weight)
-        })
+            self.place.done += 1;
+        }
+        self.place.done = 0;
+        Ok(differs)
     }
 
     /// Extends a jump to this variable. A variable redrawn from its table cancels out of the
     /// ratio, so tied variables move together.
-    pub fn propose(&mut self, variable: u32, jump: Jump) -> Result<()> {
+    pub fn propose(&mut self, variable: u32, jump: Jump, budget: &mut Budget) -> Flow {
         let index = variable as usize;
-        *self.proposal.at_mut(index)? = *self.states.at(index)?;
-        if self.ratio.is_zero() || !self.bears_on_evidence(variable)? {
-            return Ok(());
+        if self.place.change == Change::Unknown {
+            *self.proposal.at_mut(index)? = *self.states.at(index)?;
+            if self.ratio.is_zero() || !self.bears_on_evidence(variable)? {
+                return Ok(());
+            }
+            let is_free = self.reading(variable)?.is_none();
+            let disturbed = self.is_disturbed(variable, budget)?;
+            let is_pivot = is_free
+                && matches!(jump, Jump::Pivots(count) if self.random.below(self.network.variables()) < count);
+            if is_pivot {
+                *self.proposal.at_mut(index)? =
+                    self.random.below(self.network.states(variable)?) as u16;
+                self.place.change = Change::Gain;
+            } else if is_free && (disturbed || jump == Jump::Restart) {
+                self.place.change = Change::Redraw;
+            } else if disturbed {
+                self.place.change = Change::Gain;
+            }
         }
-        let is_free = self.reading(variable)?.is_none();
-        let differs =
-            |&parent: &u32| self.proposal.get(parent as usize) != self.states.get(parent as usize);
-        let disturbed = self.network.parents(variable)?.iter().any(differs);
-        let is_pivot = is_free
-            && matches!(jump, Jump::Pivots(count) if self.random.below(self.network.variables()) < count);
-        if is_pivot {
-            *self.proposal.at_mut(index)? =
-                self.random.below(self.network.states(variable)?) as u16;
-        } else if is_free && (disturbed || jump == Jump::Restart) {
+        if self.place.change == Change::Redraw {
             swap(&mut self.states, &mut self.proposal);
-            let drawn = self.start(variable, false);
+            let drawn = self.start(variable, false, budget);
             swap(&mut self.states, &mut self.proposal);
-            return drawn;
+            drawn?;
         }
-        if is_pivot || disturbed {
-            self.ratio *=
-                self.factor(variable, self.proposal)? / self.factor(variable, self.states)?;
+        if self.place.change == Change::Gain {
+            self.place.weight = self.factor(variable, true, budget)?;
+            self.place.change = Change::Loss;
         }
+        if self.place.change == Change::Loss {
+            let old = self.factor(variable, false, budget)?;
+            self.ratio *= self.place.weight / old;
+        }
+        self.place.change = Change::Unknown;
         Ok(())
     }
 

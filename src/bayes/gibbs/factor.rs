@@ -2,7 +2,9 @@
 
 use crate::bayes::NetworkView;
 use crate::bayes::network::{Family, Gate};
+use crate::budget::Budget;
 use crate::error::At;
+use crate::steps::Flow;
 use crate::wide::Wide;
 use crate::{Real, Result};
 
@@ -11,24 +13,52 @@ pub const UNOBSERVED: u16 = u16::MAX;
 /// A noisy gate's running product is rescaled by this power of two before it can underflow.
 const RESCALE: i32 = 20;
 
-/// The work of one call to [`probability`].
-pub fn cost<T>(family: &Family<T>) -> u32 {
-    let width =
-        if matches!(family.gate, Gate::NoisyMax | Gate::NoisyMin) { family.states } else { 1 };
-    (family.parents.len() as u32 + 4).saturating_mul(width as u32)
+/// The work of starting on a factor, counted in parents.
+const SETUP: u32 = 4;
+
+/// The work of one of the rows that the parents select.
+fn row_cost<T>(family: &Family<T>) -> u32 {
+    if family.gate.is_noisy() { family.states as u32 } else { 1 }
 }
 
-/// P(variable = `state` | its parents are as in `states`).
-#[inline]
+/// The work of a whole call to [`probability`].
+pub fn cost<T>(family: &Family<T>) -> u32 {
+    (family.parents.len() as u32)
+        .saturating_mul(row_cost(family))
+        .saturating_add(row_cost(family) + SETUP - 1)
+}
+
+/// How far [`probability`] has come through the rows of a gate.
+#[derive(Clone, Copy, Debug)]
+pub struct Partial<T> {
+    parent: u32,
+    first_row: usize,
+    /// The chances that the draws so far fall short of the state, and that they just reach it,
+    /// both times two to the exponent. For a sigmoid, `reached` is the sum of the weights.
+    short: T,
+    reached: T,
+    exponent: i32,
+}
+
+impl<T: Real> Partial<T> {
+    pub const NEW: Self =
+        Self { parent: 0, first_row: 0, short: T::ONE, reached: T::ZERO, exponent: 0 };
+}
+
+/// P(variable = `state` | its parents are as in `states`). A table has few parents, since each
+/// multiplies its size; another gate may pause, and then carries on from `paused`.
+#[inline(always)]
 pub fn probability<T: Real>(
     network: &NetworkView<T>,
     family: &Family<T>,
-    state: usize,
-    states: &[u16],
-) -> Result<Wide<T>> {
+    (state, states): (usize, &[u16]),
+    paused: &mut Partial<T>,
+    budget: &mut Budget,
+) -> Flow<Wide<T>> {
     let state_of = |parent: u32| states.at(parent as usize).map(|&state| usize::from(state));
     let size_of = |parent: u32| network.states(parent).map(|size| size as usize);
     if family.gate == Gate::Table {
+        budget.pay(family.parents.len() as u32 + SETUP)?;
         let mut row = 0;
         for &parent in family.parents {
             row = row * size_of(parent)? + state_of(parent)?;
@@ -37,32 +67,35 @@ pub fn probability<T: Real>(
     }
 
     // The rows that the parents select, and then the leak's or the bias.
-    let mut first = 0;
-    let rows = (0..=family.parents.len()).map(|index| {
-        let Some(&parent) = family.parents.get(index) else { return Ok(first) };
-        let row = first + state_of(parent)?;
-        first += size_of(parent)?;
-        Ok(row)
-    });
-    if family.gate == Gate::Sigmoid {
-        let mut z = T::ZERO;
-        for row in rows {
-            z += *family.numbers.at(row?)?;
+    let (mut so_far, cost) = (core::mem::replace(paused, Partial::NEW), row_cost(family));
+    loop {
+        let parent = family.parents.get(so_far.parent as usize).copied();
+        if let Err(pause) = budget.pay(if parent.is_some() { cost } else { cost + SETUP - 1 }) {
+            *paused = so_far;
+            return Err(pause);
         }
-        return Ok(sigmoid(if state == 1 { z } else { -z }));
-    }
-    // The chances that the draws so far fall short of `state`, and that they just reach it.
-    let (mut short, mut reached, mut exponent) = (T::ONE, T::ZERO, 0);
-    for row in rows {
-        let (falls_short, reaches) = split_row(family, row?, state)?;
-        reached = reached * (falls_short + reaches) + short * reaches;
-        short *= falls_short;
-        if short + reached < T::power_of_two(-RESCALE) {
-            let scale = T::power_of_two(RESCALE);
-            (short, reached, exponent) = (short * scale, reached * scale, exponent - RESCALE);
+        let row = so_far.first_row + parent.map_or(Ok(0), state_of)?;
+        let Partial { short, reached, exponent, .. } = &mut so_far;
+        if family.gate == Gate::Sigmoid {
+            *reached += *family.numbers.at(row)?;
+        } else {
+            let (falls_short, reaches) = split_row(family, row, state)?;
+            *reached = *reached * (falls_short + reaches) + *short * reaches;
+            *short *= falls_short;
+            if *short + *reached < T::power_of_two(-RESCALE) {
+                let scale = T::power_of_two(RESCALE);
+                (*short, *reached, *exponent) =
+                    (*short * scale, *reached * scale, *exponent - RESCALE);
+            }
         }
+        let Some(parent) = parent else { break };
+        (so_far.parent, so_far.first_row) =
+            (so_far.parent + 1, so_far.first_row + size_of(parent)?);
     }
-    Ok(Wide::scaled(reached, exponent))
+    Ok(match family.gate {
+        Gate::Sigmoid => sigmoid(if state == 1 { so_far.reached } else { -so_far.reached }),
+        _ => Wide::scaled(so_far.reached, so_far.exponent),
+    })
 }
 
 /// The chances that a noisy gate's row draws a state that loses to `state`, and `state` itself.
@@ -81,6 +114,11 @@ fn sigmoid<T: Real>(z: T) -> Wide<T> {
     let halvings = (z / T::LN_2).larger(T::from_i32(-1 << 20));
     let whole = halvings.floor();
     Wide::scaled(((halvings - whole) * T::LN_2).exp(), whole.to_i32())
+}
+
+/// The work of one call to [`row_forbids`].
+pub fn inspection_cost<T>(family: &Family<T>) -> u32 {
+    SETUP + if family.gate == Gate::Table { family.parents.len() as u32 } else { row_cost(family) }
 }
 
 /// How many rows [`row_forbids`] has to look at.

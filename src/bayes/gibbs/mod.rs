@@ -26,7 +26,7 @@ mod tally;
 
 use bytemuck::Zeroable;
 
-use self::chain::{Chain, Jump};
+use self::chain::{Chain, Jump, Place};
 use self::factor::UNOBSERVED;
 use self::tally::{BATCHES, BATCHES_PER_CHAIN, CHAINS, HALVES, Tally};
 use super::NetworkView;
@@ -34,12 +34,14 @@ use super::separation::Children;
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::steps::{Flow, progress};
 use crate::wide::Wide;
-use crate::{Error, Progress, Random, Real, Result, Word, kernels};
+use crate::{Error, Progress, Random, Real, Result, UNLIMITED, Word};
 
 /// The room for the C handle.
 #[doc(hidden)]
 pub const HANDLE_WORDS: usize = 64;
+const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
 /// The batches that each chain discards first.
 const WARM_UP_BATCHES: u32 = 2;
 /// With fewer sweeps in a batch, the convergence check would mean nothing.
@@ -50,13 +52,20 @@ const LARGEST_R_HAT: f32 = 1.01;
 const FEWEST_RESTARTS: u32 = 20;
 /// The sweeps that a chain may spend on finding a possible state.
 const LONGEST_SEARCH: u32 = 1024;
+/// The work of turning to a variable in a pass.
+const VISIT: u32 = 2;
+/// The variables whose readings a run takes in one block.
+const READINGS_IN_A_BLOCK: usize = 256;
 const JUMPS: [Jump; 4] = [Jump::Restart, Jump::Pivots(1), Jump::Pivots(2), Jump::Pivots(4)];
 
 /// A pass over the variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Pass {
+    /// Takes the readings for the run.
+    Adopt,
     /// Finds the ancestors of the evidence, children first.
     Mark,
+    ClearTallies,
     /// Looks for a state that no row forbids. If each variable has one, every possible
     /// assignment leads to all those states by single steps, so the chain cannot be trapped.
     Inspect {
@@ -79,6 +88,8 @@ enum Pass {
 struct Run<T> {
     pass: Pass,
     position: u32,
+    /// Whether the visit to the variable at that position has been paid for.
+    is_visiting: bool,
     chain: u32,
     sweep: u32,
     /// Those that this chain has accepted, and the fewest that any has.
@@ -91,8 +102,9 @@ struct Run<T> {
 
 impl<T: Real> Run<T> {
     const NEW: Self = Self {
-        pass: Pass::Mark,
+        pass: Pass::Adopt,
         position: 0,
+        is_visiting: false,
         chain: 0,
         sweep: 0,
         restarts: 0,
@@ -128,11 +140,11 @@ impl<'a, T: Real> Gibbs<'a, T> {
         most_states: usize,
     ) -> usize {
         Children::memory_words(variables, arcs)
-            + 2 * words_for::<u32>(variables)
+            + words_for::<u32>(variables)
+            + words_for::<u8>(variables)
             + 4 * words_for::<u16>(variables)
             + words_for::<Tally<T>>(states)
             + words_for::<Wide<T>>(most_states)
-            + words_for::<T>(most_states)
     }
 
     /// The memory needed for this network.
@@ -169,11 +181,11 @@ impl<'a, T: Real> Gibbs<'a, T> {
             children: Children::new(&network, &mut arena)?,
             random: Random::new(seed),
             evidence: arena.take(variables)?,
-            loads: arena.take(variables)?,
+            ancestors: arena.take(variables)?,
             states: arena.take(variables)?,
             proposal: arena.take(variables)?,
             weights: arena.take(most_states)?,
-            conditional: arena.take(most_states)?,
+            place: Place::NEW,
             zero: Wide::ZERO,
             ratio: Wide::ONE,
         };
@@ -202,7 +214,12 @@ impl<'a, T: Real> Gibbs<'a, T> {
     }
 
     fn set_reading(&mut self, variable: u32, state: u16) -> Result<()> {
-        if core::mem::replace(self.readings.at_mut(variable as usize)?, state) != state {
+        if *self.readings.at(variable as usize)? != state {
+            if self.outcome == PENDING {
+                // The run must have the readings that it began with.
+                progress(self.adopt_readings(&mut Budget::new(UNLIMITED)))?;
+            }
+            *self.readings.at_mut(variable as usize)? = state;
             self.readings_changed = true;
             self.outcome = self.outcome.filter(|&outcome| outcome == Ok(Progress::Pending));
         }
@@ -214,7 +231,7 @@ impl<'a, T: Real> Gibbs<'a, T> {
         self.outcome = self.outcome.filter(|&outcome| outcome != Ok(Progress::Pending));
     }
 
-    /// Works for about `budget` units, and on at least one variable.
+    /// Works for about `budget` units.
     ///
     /// # Errors
     ///
@@ -222,56 +239,51 @@ impl<'a, T: Real> Gibbs<'a, T> {
     /// the estimates can be read, but not trusted. [`Error::NotFound`] if no state that agrees
     /// with the evidence was found, as happens when it is impossible.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
         if self.outcome.is_none() || (self.readings_changed && self.outcome != PENDING) {
-            kernels::copy(self.chain.evidence, self.readings);
-            self.chain.loads.fill(0);
-            self.chain.random = Random::new(self.seed);
+            (self.chain.random, self.chain.place) = (Random::new(self.seed), Place::NEW);
             (self.chain.zero, self.chain.ratio) = (Wide::ZERO, Wide::ONE);
             (self.run, self.readings_changed, self.outcome) = (Run::NEW, false, PENDING);
         }
         if self.outcome == PENDING {
-            self.outcome = Some(self.advance(Budget::new(budget)));
+            self.outcome = Some(progress(self.advance(&mut Budget::new(budget))));
         }
         self.outcome.ok_or(Error::NotReady)?
     }
 
-    fn advance(&mut self, mut budget: Budget) -> Result<Progress> {
-        let nodes = self.chain.network.nodes();
-        while self.run.chain < CHAINS {
-            let position = self.run.position as usize;
-            if position == nodes.len() {
-                self.run.position = 0;
-                self.run.pass = self.next_pass()?;
-                continue;
+    fn adopt_readings(&mut self, budget: &mut Budget) -> Flow {
+        while self.run.pass == Pass::Adopt {
+            let start = self.run.position as usize;
+            let end = self.readings.len().min(start + READINGS_IN_A_BLOCK);
+            budget.pay((end - start) as u32)?;
+            for variable in start..end {
+                *self.chain.evidence.at_mut(variable)? = *self.readings.at(variable)?;
+                *self.chain.ancestors.at_mut(variable)? = 0;
             }
-            let rank =
-                if self.run.pass == Pass::Mark { nodes.len() - 1 - position } else { position };
-            let variable = nodes.at(rank)?.ranked;
-            if !budget.is_unlimited() && !budget.spend(self.cost(variable)?) {
-                return Ok(Progress::Pending);
-            }
-            if self.step(variable)? == Progress::Done {
-                self.run.position += 1;
-            }
+            (self.run.pass, self.run.position) =
+                if end < self.readings.len() { (Pass::Adopt, end as u32) } else { (Pass::Mark, 0) };
         }
-        let converged = !self.run.trapped && self.worst_r_hat() <= T::from_f32(LARGEST_R_HAT);
-        require(converged, Error::NotConverged).map(|()| Progress::Done)
+        Ok(())
     }
 
-    fn cost(&self, variable: u32) -> Result<u32> {
-        let family = self.chain.network.family(variable)?;
-        let (own, load) = (factor::cost(&family), *self.chain.loads.at(variable as usize)?);
-        let is_free = self.chain.reading(variable)?.is_none();
-        Ok(match self.run.pass {
-            Pass::Mark | Pass::Inspect { .. } | Pass::Check { .. } => own,
-            Pass::Sweep | Pass::Search if !is_free => 1,
-            Pass::Sweep | Pass::Search => {
-                own.saturating_add(load).saturating_mul(family.states as u32)
+    fn advance(&mut self, budget: &mut Budget) -> Flow {
+        self.adopt_readings(budget)?;
+        let nodes = self.chain.network.nodes();
+        while self.run.chain < CHAINS {
+            let (batch, jump) = (self.batch(), self.jump()?);
+            for position in self.run.position as usize..nodes.len() {
+                if !self.run.is_visiting {
+                    budget.pay(VISIT)?;
+                    self.run.is_visiting = true;
+                }
+                let rank =
+                    if self.run.pass == Pass::Mark { nodes.len() - 1 - position } else { position };
+                self.visit(nodes.at(rank)?.ranked, batch, jump, budget)?;
+                (self.run.position, self.run.is_visiting) = (position as u32 + 1, false);
             }
-            Pass::Jump if is_free && load == 0 => 1,
-            Pass::Start | Pass::Jump | Pass::CloseBatch => own.saturating_mul(family.states as u32),
-        })
+            (self.run.position, self.run.pass) = (0, self.next_pass(batch, jump)?);
+        }
+        let converged = !self.run.trapped && self.worst_r_hat() <= T::from_f32(LARGEST_R_HAT);
+        Ok(require(converged, Error::NotConverged)?)
     }
 
     /// The open batch, counting from 1 through all chains, or `None` during warm-up.
@@ -285,78 +297,83 @@ impl<'a, T: Real> Gibbs<'a, T> {
     }
 
     /// One variable's part of the pass.
-    fn step(&mut self, variable: u32) -> Result<Progress> {
-        let (batch, jump, first) =
-            (self.batch(), self.jump()?, *self.first_tallies.at(variable as usize)?);
+    fn visit(
+        &mut self,
+        variable: u32,
+        batch: Option<u32>,
+        jump: Jump,
+        budget: &mut Budget,
+    ) -> Flow {
         let (chain, run) = (&mut self.chain, &mut self.run);
-        let states = chain.network.states(variable)?;
+        if run.pass == Pass::Jump {
+            return chain.propose(variable, jump, budget);
+        }
+        let (first, states) =
+            (*self.first_tallies.at(variable as usize)?, chain.network.states(variable)?);
         let tallies = self.tallies.at_mut(first as usize..(first + states) as usize)?;
         let (matters, is_free) =
             (chain.bears_on_evidence(variable)?, chain.reading(variable)?.is_none());
         match run.pass {
-            Pass::Mark => {
-                tallies.fill(Tally::zeroed());
-                let family = chain.network.family(variable)?;
-                for &parent in family.parents.iter().filter(|_| matters) {
-                    let load = chain.loads.at_mut(parent as usize)?;
-                    *load = load.saturating_add(factor::cost(&family));
-                }
-            }
-            Pass::Inspect { state, row } if matters && !run.has_traps => {
-                return self.inspect(variable, state, row);
-            }
-            Pass::Start => chain.start(variable, run.chain >= CHAINS / 2)?,
+            Pass::Mark if matters => chain.mark_parents(variable, budget)?,
+            Pass::Inspect { .. } if matters && !run.has_traps => self.inspect(variable, budget)?,
+            Pass::Start => chain.start(variable, run.chain >= CHAINS / 2, budget)?,
             Pass::Check { possible: true } if matters => {
                 run.pass =
-                    Pass::Check { possible: !chain.factor(variable, chain.states)?.is_zero() };
+                    Pass::Check { possible: !chain.factor(variable, false, budget)?.is_zero() };
             }
-            Pass::Search if matters && is_free => chain.resample(variable).map(drop)?,
-            Pass::Jump => chain.propose(variable, jump)?,
-            Pass::Sweep if is_free && batch.is_some() => {
-                tallies
-                    .iter_mut()
-                    .zip(chain.resample(variable)?)
-                    .for_each(|(tally, &p)| tally.add(p));
+            Pass::Search | Pass::Sweep if is_free => {
+                let counts = run.pass == Pass::Sweep && batch.is_some();
+                if counts || matters {
+                    chain.resample(variable, if counts { tallies } else { &mut [] }, budget)?;
+                }
             }
-            Pass::Sweep if is_free && matters => chain.resample(variable).map(drop)?,
-            Pass::CloseBatch => {
-                let batch = batch.ok_or(Error::OutOfOrder)?;
-                for tally in tallies {
-                    tally.close(batch, self.batch_sweeps);
-                    if batch == BATCHES {
+            Pass::ClearTallies | Pass::CloseBatch => {
+                for tally in tallies.at_mut(chain.place.done as usize..)? {
+                    budget.pay(4)?;
+                    match batch {
+                        Some(batch) => tally.close(batch, self.batch_sweeps),
+                        None => *tally = Tally::zeroed(),
+                    }
+                    if batch == Some(BATCHES) {
                         run.disagreement = run.disagreement.larger(tally.disagreement());
                     }
+                    chain.place.done += 1;
                 }
+                chain.place.done = 0;
             }
             _ => {}
         }
-        Ok(Progress::Done)
+        Ok(())
     }
 
-    /// Looks at one row for one state; an observed variable has only its reading to offer.
-    fn inspect(&mut self, variable: u32, state: u16, row: u32) -> Result<Progress> {
+    /// Looks at each row for each state; an observed variable has only its reading to offer.
+    fn inspect(&mut self, variable: u32, budget: &mut Budget) -> Flow {
         let Chain { network, evidence, .. } = &self.chain;
         let (family, reading) = (network.family(variable)?, self.chain.reading(variable)?);
-        let mut next = None;
-        if (row as usize) < factor::rows(&family) {
-            let entry = (row as usize, reading.unwrap_or(state).into());
+        while let Pass::Inspect { state, row } = &mut self.run.pass
+            && (*row as usize) < factor::rows(&family)
+            && !self.run.has_traps
+        {
+            budget.pay(factor::inspection_cost(&family))?;
+            let entry = (*row as usize, reading.unwrap_or(*state).into());
             if !factor::row_forbids(network, &family, entry, evidence)? {
-                next = Some(Pass::Inspect { state, row: row + 1 });
-            } else if reading.is_none() && usize::from(state) + 1 < family.states {
-                next = Some(Pass::Inspect { state: state + 1, row: 0 });
+                *row += 1;
+            } else if reading.is_none() && usize::from(*state) + 1 < family.states {
+                (*state, *row) = (*state + 1, 0);
             } else {
                 self.run.has_traps = true;
             }
         }
-        self.run.pass = next.unwrap_or(Pass::Inspect { state: 0, row: 0 });
-        Ok(if next.is_some() { Progress::Pending } else { Progress::Done })
+        self.run.pass = Pass::Inspect { state: 0, row: 0 };
+        Ok(())
     }
 
-    fn next_pass(&mut self) -> Result<Pass> {
-        let (jump, batch) = (self.jump()?, self.batch());
+    fn next_pass(&mut self, batch: Option<u32>, jump: Jump) -> Result<Pass> {
         let (chain, run) = (&mut self.chain, &mut self.run);
         Ok(match run.pass {
-            Pass::Mark => Pass::Inspect { state: 0, row: 0 },
+            Pass::Adopt => Pass::Mark,
+            Pass::Mark => Pass::ClearTallies,
+            Pass::ClearTallies => Pass::Inspect { state: 0, row: 0 },
             Pass::Inspect { .. } => Pass::Start,
             Pass::Start | Pass::Search => {
                 chain.zero = Wide::ZERO;
@@ -414,13 +431,15 @@ impl<'a, T: Real> Gibbs<'a, T> {
     }
 
     /// The weight of one independent sample. A rarer state may never have come up, and then
-    /// shows no spread, so this is added to every standard error.
+    /// shows no spread, so this is added to every standard error. Nor can any length of run
+    /// resolve a chance below the step of a uniform draw.
     fn resolution(&self) -> T {
         let mut samples = T::from_u32(BATCHES) * T::from_u32(self.batch_sweeps);
         if self.run.has_traps && !self.run.trapped {
             samples = samples.smaller(T::from_u32(CHAINS) * T::from_u32(self.run.fewest_restarts));
         }
-        (T::ONE / samples).larger(self.run.disagreement / T::from_u32(HALVES)).smaller(T::HALF)
+        let weight = (T::ONE / samples).larger(T::power_of_two(-24));
+        weight.larger(self.run.disagreement / T::from_u32(HALVES)).smaller(T::HALF)
     }
 
     fn worst_r_hat(&self) -> T {
@@ -443,7 +462,8 @@ impl<'a, T: Real> Gibbs<'a, T> {
 
     /// The standard error of that estimate. It is no bound.
     pub fn standard_error(&self, variable: u32, state: u32) -> Result<T> {
-        let error = self.tally(variable, state)?.standard_error() + self.resolution();
+        let error =
+            self.tally(variable, state)?.standard_error(self.batch_sweeps) + self.resolution();
         Ok(if self.chain.reading(variable)?.is_some() { T::ZERO } else { error })
     }
 

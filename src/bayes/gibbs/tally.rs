@@ -52,11 +52,14 @@ impl<T: Real> Tally<T> {
         self.0[3].smaller(T::ONE)
     }
 
-    /// Half chains reveal slow drift that batches hide, so the wider spread counts.
-    pub fn standard_error(&self) -> T {
+    /// Half chains reveal slow drift that batches hide, so the wider spread counts. Rounding
+    /// shows in neither, as it is the same in each batch of `sweeps`, so it is added.
+    pub fn standard_error(&self, sweeps: u32) -> T {
         let [.., batch_squares, half_squares] = self.0;
         let of_batches = batch_squares / T::from_u32(BATCHES * (BATCHES - 1));
+        let roundings = T::from_u32(4) + T::from_u32(sweeps) * T::ROUNDOFF;
         of_batches.larger(half_squares / T::from_u32(HALVES * (HALVES - 1))).sqrt()
+            + roundings * T::ROUNDOFF * self.mean()
     }
 
     /// R̂² − 1 for the state's indicator: the variance between half chains over that within them.
@@ -64,5 +67,50 @@ impl<T: Real> Tally<T> {
         let (mean, half_squares) = (self.mean(), self.0[5]);
         let within = mean * (T::ONE - mean) - half_squares / T::from_u32(HALVES);
         half_squares / T::from_u32(HALVES - 1) / within.larger(T::from_f32(1e-7))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Random;
+
+    #[test]
+    fn a_hundred_million_sweeps_give_the_mean_and_error_of_f64() {
+        let (sweeps, mut random) = (100_000_000 / BATCHES, Random::new(1));
+        let (mut narrow, mut wide) = ([Tally::<f32>::zeroed(); 3], [Tally::<f64>::zeroed(); 3]);
+        for batch in 1..=BATCHES {
+            for _ in 0..sweeps {
+                // A steady state, a rare one, and one that varies.
+                let probabilities = [0.64, 3e-8, random.uniform::<f32>()];
+                for ((narrow, wide), p) in narrow.iter_mut().zip(&mut wide).zip(probabilities) {
+                    narrow.add(p);
+                    wide.add(p.into());
+                }
+            }
+            narrow.iter_mut().for_each(|tally| tally.close(batch, sweeps));
+            wide.iter_mut().for_each(|tally| tally.close(batch, sweeps));
+        }
+        for (narrow, wide) in narrow.iter().zip(wide) {
+            let (mean, error) =
+                (f64::from(narrow.mean()), f64::from(narrow.standard_error(sweeps)));
+            assert!((mean - wide.mean()).abs() <= error.min(3e-7 * mean), "{narrow:?} {wide:?}");
+            assert!(error <= 1.01 * wide.standard_error(sweeps) + 3e-7 * mean, "{narrow:?}");
+            assert!(narrow.disagreement() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn the_error_covers_the_rounding_of_the_longest_batch() {
+        let (sweeps, steady) = (u32::MAX / 10, [0.64f32, 0.1, 0.999, 3e-8]);
+        let mut tallies = [Tally::zeroed(); 4];
+        for _ in 0..sweeps {
+            tallies.iter_mut().zip(steady).for_each(|(tally, p)| tally.add(p));
+        }
+        for (mut tally, p) in tallies.into_iter().zip(steady) {
+            tally.close(1, sweeps);
+            let error = tally.standard_error(sweeps);
+            assert!((tally.mean() - p).abs() <= error && error <= 2e-6 * p, "{tally:?}");
+        }
     }
 }
