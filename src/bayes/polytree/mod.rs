@@ -18,12 +18,15 @@ use super::NetworkView;
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::steps::{Flow, progress};
 use crate::wide::Wide;
-use crate::{Error, Progress, Real, Result, Word};
+use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
 /// The words that a C handle takes.
 pub const POLYTREE_HANDLE_WORDS: usize = 40;
 const UNOBSERVED: u16 = u16::MAX;
+/// The variables whose readings a run takes in one block.
+const READINGS_IN_A_BLOCK: usize = 256;
 
 /// Exact marginals and P(evidence) straight from a network's tables, in time linear in them.
 ///
@@ -61,9 +64,14 @@ pub struct Polytree<'a, T = f32> {
     /// The latest reading of each variable, and the one in use.
     readings: &'a mut [[u16; 2]],
     has_changed: bool,
+    /// The variables whose readings this run has taken.
+    adopted: usize,
     /// The updates done in this run, if one is pending.
     updates: Option<u32>,
     phase: Phase,
+    /// The entries of the phase that are done, and its running sums.
+    entry: usize,
+    sums: [Wide<T>; 2],
     evidence: Wide<T>,
     outcome: Result<()>,
 }
@@ -107,8 +115,11 @@ impl<'a, T: Real> Polytree<'a, T> {
             digits,
             readings,
             has_changed: true,
+            adopted: 0,
             updates: None,
             phase: Phase::Start,
+            entry: 0,
+            sums: [Wide::ZERO; 2],
             evidence: Wide::ZERO,
             outcome: Err(Error::NotReady),
         })
@@ -126,8 +137,12 @@ impl<'a, T: Real> Polytree<'a, T> {
     }
 
     fn set(&mut self, variable: u32, state: u16) -> Result<()> {
-        let [latest, _] = self.readings.at_mut(variable as usize)?;
-        if core::mem::replace(latest, state) != state {
+        if self.readings.at(variable as usize)?[0] != state {
+            if self.updates.is_some() {
+                // The run must have the readings that it began with.
+                progress(self.adopt_readings(&mut Budget::new(UNLIMITED)))?;
+            }
+            self.readings.at_mut(variable as usize)?[0] = state;
             (self.has_changed, self.outcome) = (true, Err(Error::NotReady));
         }
         Ok(())
@@ -140,12 +155,25 @@ impl<'a, T: Real> Polytree<'a, T> {
 
     /// Works until the answers are ready or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        let budget = &mut Budget::new(budget);
         if self.updates.is_none() && core::mem::take(&mut self.has_changed) {
-            self.readings.iter_mut().for_each(|[latest, in_use]| *in_use = *latest);
             (self.updates, self.phase, self.evidence) = (Some(0), Phase::Start, Wide::ONE);
+            (self.adopted, self.entry, self.sums) = (0, 0, [Wide::ZERO; 2]);
             self.outcome = Err(Error::NotReady);
         }
+        progress(self.advance(&mut Budget::new(budget)))
+    }
+
+    fn adopt_readings(&mut self, budget: &mut Budget) -> Flow {
+        for block in self.readings.at_mut(self.adopted..)?.chunks_mut(READINGS_IN_A_BLOCK) {
+            budget.pay(block.len() as u32)?;
+            block.iter_mut().for_each(|[latest, in_use]| *in_use = *latest);
+            self.adopted += block.len();
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, budget: &mut Budget) -> Flow {
+        self.adopt_readings(budget)?;
         let variables = self.network.variables();
         while let Some(done) = self.updates {
             if done == 2 * variables || self.evidence.is_zero() {
@@ -159,15 +187,10 @@ impl<'a, T: Real> Polytree<'a, T> {
             } else {
                 done - variables
             })?;
-            if self.update(variable, budget)? == Progress::Pending {
-                return Ok(Progress::Pending);
-            }
-            if is_inward && self.links.is_root(variable)? {
-                self.evidence *= total(self.beliefs(variable)?);
-            }
+            self.update(variable, is_inward && self.links.is_root(variable)?, budget)?;
             self.updates = Some(done + 1);
         }
-        self.outcome.map(|()| Progress::Done)
+        Ok(self.outcome?)
     }
 
     fn beliefs(&self, variable: u32) -> Result<&[[Wide<T>; 2]]> {
@@ -180,7 +203,7 @@ impl<'a, T: Real> Polytree<'a, T> {
         let beliefs = self.beliefs(variable)?;
         require(out.len() >= beliefs.len(), Error::TooLittleMemory)?;
         self.outcome?;
-        let total = total(beliefs);
+        let total = beliefs.iter().fold(Wide::ZERO, |sum, &[pi, lambda]| sum + pi * lambda);
         for (probability, &[pi, lambda]) in zip(out, beliefs) {
             *probability = (pi * lambda / total).narrow();
         }
@@ -191,9 +214,4 @@ impl<'a, T: Real> Polytree<'a, T> {
     pub fn log_evidence(&self) -> Result<T> {
         self.outcome.map(|()| self.evidence.ln())
     }
-}
-
-/// Σ π·λ.
-fn total<T: Real>(beliefs: &[[Wide<T>; 2]]) -> Wide<T> {
-    beliefs.iter().fold(Wide::ZERO, |sum, &[pi, lambda]| sum + pi * lambda)
 }
