@@ -1,0 +1,55 @@
+/* What the tests of budgets for bounds and networks share. */
+#ifndef INFERENCE_H
+#define INFERENCE_H
+
+#include <string.h>
+
+#include "check.h"
+#include "platform.h"
+
+/* MEASURE paints the stack, which would take far longer than these many short calls. */
+#ifndef ON_BOARD
+#define counter_start()
+#define counter_stop() 0u
+#endif
+
+static uint32_t longest_call;
+
+/* Calls `run` with a budget of 100 until it ends, and keeps the longest call's instructions. */
+#define RUN_IN_SLICES(status, run, handle)                \
+    do {                                                  \
+        counter_start();                                  \
+        status = run(handle, 100);                        \
+        uint32_t taken = counter_stop();                  \
+        if (taken > longest_call) longest_call = taken;   \
+    } while (status == SURMISE_PENDING)
+
+/* The answers of a sliced run, and then of a whole one. */
+static float answers[2][8192];
+static size_t answered[2];
+
+static inline void keep(int is_whole, float answer)
+{
+    CHECK(answered[is_whole] < COUNT(answers[0]));
+    answers[is_whole][answered[is_whole]++] = answer;
+}
+
+/* Checks that slicing changed no bit, and reports the case's longest call. */
+static inline void end_case(const char *name)
+{
+    CHECK(answered[0] > 0 && answered[0] == answered[1]);
+    CHECK(memcmp(answers[0], answers[1], answered[0] * sizeof(float)) == 0);
+    digest(answers[0], answered[0] * sizeof(float));
+    report(name, longest_call);
+    report("longest call", longest_call);
+    answered[0] = answered[1] = longest_call = 0;
+}
+
+static inline float uniform(void)
+{
+    static uint32_t state = 1;
+    state = state * 1664525u + 1013904223u;
+    return (float)(state >> 8) / 16777216.0f;
+}
+
+#endif
