@@ -269,8 +269,8 @@
 /** The memory for surmise_gibbs_init, given the states of all variables and of the largest. */
 #define SURMISE_GIBBS_MEMORY_WORDS(variables, arcs, states, most_states)                         \
     (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                   \
-     2u * SURMISE_WORDS_FOR_4(variables) + 4u * (((variables) + 3u) / 4u) + 3u * (states) +      \
-     (most_states) + SURMISE_WORDS_FOR_4(most_states))
+     SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 4u * (((variables) + 3u) / 4u) + \
+     3u * (states) + (most_states))
 
 /** The defaults for surmise_simulator. Set state_bytes, actions and step. */
 #define SURMISE_SIMULATOR_INIT \

@@ -19,7 +19,7 @@ pub use polytree::Polytree;
 #[doc(hidden)]
 pub mod internal {
     pub use super::builder::NetworkColumns;
-    pub use super::junction::{WIDE_COST, plan};
+    pub use super::junction::{LEAST_COST, WIDE_COST, plan};
     pub use super::network::{Family, Gate, MAX_STATES, NETWORK_VERSION, Node};
     pub use super::polytree::POLYTREE_HANDLE_WORDS;
 }

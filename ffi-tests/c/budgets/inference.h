@@ -15,13 +15,24 @@
 
 static uint32_t longest_call;
 
-/* Calls `run` with a budget of 100 until it ends, and keeps the longest call's instructions. */
-#define RUN_IN_SLICES(status, run, handle)                \
-    do {                                                  \
-        counter_start();                                  \
-        status = run(handle, 100);                        \
-        uint32_t taken = counter_stop();                  \
-        if (taken > longest_call) longest_call = taken;   \
+static inline void note_call(uint32_t instructions)
+{
+    if (instructions > longest_call) longest_call = instructions;
+}
+
+static inline void report_calls(const char *name)
+{
+    report(name, longest_call);
+    report("longest call", longest_call);
+    longest_call = 0;
+}
+
+/* Calls `run` with a budget of 100 until it ends. */
+#define RUN_IN_SLICES(status, run, handle) \
+    do {                                   \
+        counter_start();                   \
+        status = run(handle, 100);         \
+        note_call(counter_stop());         \
     } while (status == SURMISE_PENDING)
 
 /* The answers of a sliced run, and then of a whole one. */
@@ -40,9 +51,8 @@ static inline void end_case(const char *name)
     CHECK(answered[0] > 0 && answered[0] == answered[1]);
     CHECK(memcmp(answers[0], answers[1], answered[0] * sizeof(float)) == 0);
     digest(answers[0], answered[0] * sizeof(float));
-    report(name, longest_call);
-    report("longest call", longest_call);
-    answered[0] = answered[1] = longest_call = 0;
+    answered[0] = answered[1] = 0;
+    report_calls(name);
 }
 
 static inline float uniform(void)

@@ -1,5 +1,7 @@
 //! A step's blocks, and the plain meaning of one.
 
+use core::ops::Range;
+
 use super::plan::{Loop, Offsets, PlanView, Step, run};
 use crate::error::At;
 use crate::{Real, Result};
@@ -36,6 +38,14 @@ impl Step {
     pub fn block_work(&self) -> u32 {
         u32::from(self.rows) * u32::from(self.terms) * u32::from(self.width)
     }
+
+    /// The smallest parts of a block, and the multiply-adds in each: its runs if they are summed,
+    /// and its columns if not.
+    #[inline(always)]
+    pub fn slivers(&self) -> (u32, u32) {
+        let (runs, width) = (u32::from(self.rows) * u32::from(self.terms), self.width.into());
+        if self.run == run::SUMMED { (runs, width) } else { (width, runs) }
+    }
 }
 
 impl Block {
@@ -60,28 +70,32 @@ impl<'a, T: Real> PlanView<'a, T> {
         self.offsets.at(step.first_offset as usize..)?.at(..count)
     }
 
-    /// Visits every product of a block. This is the safe twin of the kernels.
+    /// Visits some of a block's products, in order. This is the safe twin of the kernels.
     #[inline(always)]
     pub(super) fn for_each_term(
         &self,
         step: &Step,
-        block: Block,
+        (block, products): (Block, Range<u32>),
         mut visit: impl FnMut(Term) -> Result<()>,
     ) -> Result<()> {
-        let (mut row, mut term) = (block.out, 0);
-        for offsets in self.block_offsets(step)? {
-            for i in 0..usize::from(step.width) {
-                let (summed, along) = if step.run == run::SUMMED { (i, 0) } else { (0, i) };
-                let in_left = if step.run == run::RIGHT { 0 } else { i };
-                visit(Term {
-                    out: row + along,
-                    left: block.left + usize::from(offsets.left) + in_left,
-                    right: block.right + usize::from(offsets.right) + i,
-                    adds: block.adds || term != 0 || summed != 0,
-                })?;
+        let (width, terms) = (usize::from(step.width).max(1), usize::from(step.terms).max(1));
+        let (mut run, mut i) = (products.start as usize / width, products.start as usize % width);
+        let (mut row, mut term) = (block.out + run / terms * step.row_width(), run % terms);
+        for _ in products {
+            let offsets = self.offsets.at(step.first_offset as usize + run)?;
+            let (summed, along) = if step.run == run::SUMMED { (i, 0) } else { (0, i) };
+            let in_left = if step.run == run::RIGHT { 0 } else { i };
+            visit(Term {
+                out: row + along,
+                left: block.left + usize::from(offsets.left) + in_left,
+                right: block.right + usize::from(offsets.right) + i,
+                adds: block.adds || term != 0 || summed != 0,
+            })?;
+            i += 1;
+            if i == width {
+                (i, run, term) = (0, run + 1, term + 1);
             }
-            term += 1;
-            if term == step.terms {
+            if term == terms {
                 (row, term) = (row + step.row_width(), 0);
             }
         }

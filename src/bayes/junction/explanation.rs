@@ -51,7 +51,7 @@ impl<'a, T: Real> Explanation<'a, T> {
                 Stage::Failed(error) => return Err(error),
                 Stage::Forward => self.maximise(budget),
                 Stage::Backward => self.walk_back(budget),
-                _ => Ok(self.begin()?),
+                _ => self.begin(budget),
             };
             match flow {
                 Ok(()) => {}
@@ -61,9 +61,9 @@ impl<'a, T: Real> Explanation<'a, T> {
         }
     }
 
-    fn begin(&mut self) -> Result<()> {
-        self.tree.readings.adopt(&self.tree.plan)?;
-        self.condition(true)
+    fn begin(&mut self, budget: &mut Budget) -> Flow {
+        self.tree.adopt_readings(budget)?;
+        Ok(self.condition(true)?)
     }
 
     fn condition(&mut self, from_start: bool) -> Result<()> {
@@ -107,9 +107,7 @@ impl<'a, T: Real> Explanation<'a, T> {
         let Some(index) = self.tree.pass.at.step.checked_sub(1) else {
             return Ok(self.condition(false)?);
         };
-        if !budget.spend(4) {
-            return Err(Stop::Paused);
-        }
+        budget.pay(4)?;
         let (step, cells) = (self.tree.plan.steps.at(index as usize)?, &mut self.tree.tables.cells);
         self.page -= self.tree.plan.size(step)? as usize;
         let chosen = cells.at(step.out as usize)?.payload() as usize;

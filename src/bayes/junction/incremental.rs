@@ -6,14 +6,19 @@
 use core::ops::Range;
 
 use super::JunctionTree;
-use super::pass::Stage;
+use super::adoption::BLOCK;
+use super::kernels::Position;
+use super::pass::{Stage, pay};
 use super::plan::{NONE, PlanView, flag};
 use super::readings::SOFT;
 use super::tables::{Form, far_from_underflow};
 use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::{Flow, Stop};
+use crate::steps::Flow;
 use crate::{Error, Real, Result};
+
+/// The outputs that are passed over, or the links that are followed, in a block.
+const LOOKS: u32 = 16;
 
 /// Laid out as `PlanHeader::marks` says.
 #[derive(Debug)]
@@ -21,7 +26,8 @@ pub(super) struct Marks<'a> {
     words: &'a mut [u32],
     /// Holds the outputs in focus, unless all are.
     pub focus: Option<Range<u32>>,
-    /// The steps waiting on the stack.
+    /// The entries on the stack: steps that wait to be redone, or before that, steps and variables
+    /// whose readers are to be made stale. Those of an abandoned run are taken as the second kind.
     depth: u32,
 }
 
@@ -67,26 +73,20 @@ impl<'a> Marks<'a> {
         rest.split_at_mut_checked(plan.header.steps.div_ceil(32) as usize).ok_or(Error::OutOfRange)
     }
 
-    /// Makes a variable's readers stale, in time linear in the steps that were fresh.
-    fn invalidate<T: Real>(&mut self, plan: &PlanView<T>, variable: u32) -> Result<()> {
-        let starts = plan.pool(plan.header.links as usize)?.at(2 * plan.steps.len()..)?;
+    /// Notes that a step's readers are stale, or counting on from the steps, a variable's.
+    #[inline]
+    fn note_stale<T: Real>(&mut self, plan: &PlanView<T>, source: u32) -> Result<()> {
+        let depth = self.depth as usize;
         let (fresh, stack) = self.steps(plan)?;
-        let (mut source, mut depth) = (plan.steps.len() + variable as usize, 0);
-        loop {
-            let readers = *starts.at(source)? as usize..*starts.at(source + 1)? as usize;
-            for &reader in plan.pool(0)?.at(readers)? {
-                if bit(fresh, reader) {
-                    flip(fresh, reader)?;
-                    *stack.at_mut(depth)? = reader;
-                    depth += 1;
-                }
-            }
-            if depth == 0 {
-                return Ok(());
-            }
-            depth -= 1;
-            source = *stack.at(depth)? as usize;
+        if let Some(slot) = stack.get_mut(depth) {
+            *slot = source;
+            self.depth += 1;
+        } else {
+            // With so much stale, little is lost.
+            fresh.fill(0);
+            self.depth = 0;
         }
+        Ok(())
     }
 }
 
@@ -94,7 +94,10 @@ impl<T: Real> JunctionTree<'_, T> {
     /// The driver once there is a focus.
     pub(super) fn proceed_in_focus(tree: &mut JunctionTree<T>, budget: &mut Budget) -> Flow {
         match tree.pass.stage {
-            Stage::Idle if tree.plan.has(flag::INCREMENTAL) => Ok(tree.begin_refresh()?),
+            Stage::Idle | Stage::Adopt if tree.plan.has(flag::INCREMENTAL) => {
+                tree.note_changes(budget)
+            }
+            Stage::Invalidate => tree.invalidate(budget),
             Stage::Refresh => tree.refresh(budget),
             Stage::Backward if tree.pass.at.step < tree.plan.header.steps => {
                 tree.next_branch(budget)
@@ -112,27 +115,80 @@ impl<T: Real> JunctionTree<'_, T> {
                 Some(output) if output.step >= step && self.marks.wants(self.pass.output) => {
                     break output.step;
                 }
-                Some(_) => self.pass.output += 1,
+                Some(_) => self.pass_over_output(budget)?,
             }
         };
         let branch_end = self.plan.steps.at(step as usize)?.end;
         if wanted < branch_end {
             return self.advance(step + 1, budget);
         }
-        self.pass.at.step = branch_end;
+        pay(budget, 1)?;
+        self.pass.at.step = if wanted == NONE { self.plan.header.steps } else { branch_end };
+        Ok(())
+    }
+
+    fn pass_over_output(&mut self, budget: &mut Budget) -> Flow {
+        if self.pass.output % LOOKS == LOOKS - 1 {
+            pay(budget, LOOKS)?;
+        }
+        self.pass.output += 1;
+        Ok(())
+    }
+
+    /// Puts the variables whose readings have changed on the stack, and adopts the readings.
+    fn note_changes(&mut self, budget: &mut Budget) -> Flow {
+        self.begin()?;
+        let changed = self.readings.changed.clone();
+        for start in (changed.start.max(self.pass.output)..changed.end).step_by(BLOCK as usize / 2)
+        {
+            let end = changed.end.min(start + BLOCK / 2);
+            pay(budget, end - start)?;
+            for (variable, reading) in
+                (start..).zip(self.readings.all.at(start as usize..end as usize)?)
+            {
+                if reading.in_use != reading.latest || reading.latest == SOFT {
+                    self.marks.note_stale(&self.plan, self.plan.header.steps + variable)?;
+                }
+            }
+            self.pass.output = end;
+        }
+        self.adopt_readings(budget)?;
+        (self.pass.stage, self.pass.at) = (Stage::Invalidate, Position::default());
+        Ok(())
+    }
+
+    /// Goes up the stack, to which it adds each reader that was fresh. The pass's step and block
+    /// count the entries and the readers that are done.
+    fn invalidate(&mut self, budget: &mut Budget) -> Flow {
+        let plan = self.plan;
+        let starts = plan.pool(plan.header.links as usize)?.at(2 * plan.steps.len()..)?;
+        let (pool, mut looks) = (plan.pool(0)?, 0);
+        while self.pass.at.step < self.marks.depth {
+            if looks % LOOKS == 0 {
+                pay(budget, LOOKS)?;
+            }
+            looks += 1;
+            let ((fresh, stack), at) = (self.marks.steps(&plan)?, &mut self.pass.at);
+            let source = *stack.at(at.step as usize)? as usize;
+            let next = starts.at(source)?.saturating_add(at.block);
+            if next >= *starts.at(source + 1)? {
+                (at.step, at.block) = (at.step + 1, 0);
+                continue;
+            }
+            at.block += 1;
+            let reader = *pool.at(next as usize)?;
+            if bit(fresh, reader) {
+                flip(fresh, reader)?;
+                self.marks.note_stale(&plan, reader)?;
+            }
+        }
+        self.begin_refresh();
         Ok(())
     }
 
     /// Kept messages must share a form. Once wide they stay so until P(evidence) is well clear
     /// of the limit, so that readings near it do not redo everything each time.
-    fn begin_refresh(&mut self) -> Result<()> {
-        for variable in self.readings.changed.clone() {
-            let reading = self.readings.all.at(variable as usize)?;
-            if reading.in_use != reading.latest || reading.latest == SOFT {
-                self.marks.invalidate(&self.plan, variable)?;
-            }
-        }
-        self.adopt_readings()?;
+    fn begin_refresh(&mut self) {
         let last = self.pass.evidence;
         let is_small = last.is_zero() || last.exponent() < far_from_underflow::<T>() / 2;
         let stays_wide = self.tables.form == Form::Wide && is_small;
@@ -141,7 +197,6 @@ impl<T: Real> JunctionTree<'_, T> {
         } else {
             Form::Plain
         });
-        Ok(())
     }
 
     fn refresh_in(&mut self, form: Form) {
@@ -178,9 +233,7 @@ impl<T: Real> JunctionTree<'_, T> {
             None => focus.is_empty().then_some(root),
         };
         if let Some(step) = needed.filter(|&step| !bit(fresh, step)) {
-            if !budget.spend(1) {
-                return Err(Stop::Paused);
-            }
+            pay(budget, 1)?;
             *stack.at_mut(depth)? = step;
             self.marks.depth += 1;
         } else if let Some(step) = waiting {
@@ -191,17 +244,18 @@ impl<T: Real> JunctionTree<'_, T> {
                 self.marks.depth -= 1;
             }
         } else if output < focus.end {
-            self.pass.output += 1;
+            self.pass_over_output(budget)?;
         } else {
             // Every output sums to P(evidence), so the root is seldom needed.
             let evidence = match outputs.at(focus.start as usize..focus.end as usize)?.first() {
-                Some(output) => self.output_sum(output)?,
+                Some(output) => self.next_share(output, budget).map(|_| self.pass.sum)?,
                 None => self.tables.load(self.plan.steps.at(root as usize)?.out as usize)?,
             };
             if self.may_have_underflowed(evidence) {
                 self.refresh_in(Form::Wide);
             } else {
-                (self.pass.evidence, self.pass.stage) = (evidence, Stage::Done);
+                (self.pass.evidence, self.pass.stage, self.pass.at.part) =
+                    (evidence, Stage::Done, 0);
                 require(!evidence.is_zero(), Error::ImpossibleEvidence)?;
             }
         }

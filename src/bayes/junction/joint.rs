@@ -2,13 +2,15 @@
 //! all but the last: P(x, y | e) = P(x, e) / P(e) · P(y | x, e).
 
 use super::JunctionTree;
+use super::pass::WIDE_COST;
 use super::plan::role;
 use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::words_for;
+use crate::steps::{Flow, Stop, progress};
 use crate::wide::Wide;
-use crate::{Error, Progress, Real, Result, Word, kernels};
+use crate::{Error, Progress, Real, Result, Word};
 
 const MAX_VARIABLES: usize = 8;
 
@@ -44,13 +46,13 @@ impl<T: Real> JunctionTree<'_, T> {
         self.set(variable, slot, index).map(|()| likelihood)
     }
 
-    /// Runs, and gives P(evidence), which may be zero, unless the budget ends first.
-    pub(super) fn weigh(&mut self, budget: &mut Budget) -> Result<Option<Wide<T>>> {
+    /// Runs, and gives P(evidence), which may be zero.
+    pub(super) fn weigh(&mut self, budget: &mut Budget) -> Flow<Wide<T>> {
         match self.resume(budget) {
-            Ok(Progress::Pending) => Ok(None),
-            Ok(Progress::Done) => Ok(Some(self.pass.evidence)),
-            Err(Error::ImpossibleEvidence) => Ok(Some(Wide::ZERO)),
-            Err(error) => Err(error),
+            Ok(Progress::Pending) => Err(Stop::Paused),
+            Ok(Progress::Done) => Ok(self.pass.evidence),
+            Err(Error::ImpossibleEvidence) => Ok(Wide::ZERO),
+            Err(error) => Err(error.into()),
         }
     }
 }
@@ -96,7 +98,7 @@ impl<'a, T: Real> Joint<'a, T> {
     /// Works until the table is ready or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.outcome == Err(Error::NotReady) {
-            match self.fill(&mut Budget::new(budget)) {
+            match progress(self.fill(&mut Budget::new(budget))) {
                 Ok(Progress::Pending) => return Ok(Progress::Pending),
                 finished => self.outcome = finished.map(drop),
             }
@@ -104,11 +106,11 @@ impl<'a, T: Real> Joint<'a, T> {
         self.outcome.map(|()| Progress::Done)
     }
 
-    fn fill(&mut self, budget: &mut Budget) -> Result<Progress> {
-        if self.evidence.is_none() {
-            self.evidence = self.tree.weigh(budget)?;
-        }
-        let Some(evidence) = self.evidence else { return Ok(Progress::Pending) };
+    fn fill(&mut self, budget: &mut Budget) -> Flow {
+        let evidence = match self.evidence {
+            Some(evidence) => evidence,
+            None => *self.evidence.insert(self.tree.weigh(budget)?),
+        };
         require(!evidence.is_zero(), Error::ImpossibleEvidence)?;
         let width = self.tree.plan.states(self.last)? as usize;
         while let Some(row) = self.table.at_mut(self.rows * width..)?.get_mut(..width) {
@@ -119,20 +121,22 @@ impl<'a, T: Real> Joint<'a, T> {
                 likelihood *= Wide::new(self.tree.suppose(variable, reading, rest % states)?);
                 rest /= states;
             }
-            if likelihood.is_zero() {
-                if !budget.spend(1) {
-                    return Ok(Progress::Pending);
-                }
+            let weight = if likelihood.is_zero() {
+                likelihood
             } else {
-                let Some(weight) = self.tree.weigh(budget)? else { return Ok(Progress::Pending) };
-                if !weight.is_zero() {
-                    self.tree.marginal(self.last, row)?;
-                    kernels::scale(row, (likelihood * weight / evidence).narrow());
-                }
+                likelihood * self.tree.weigh(budget)?
+            };
+            if weight.is_zero() {
+                budget.pay(WIDE_COST * (1 + self.clamped.len() as u32))?;
+            } else {
+                let share = (weight / evidence).narrow();
+                self.tree.visit_marginal(self.last, budget, |state, probability| {
+                    row.get_mut(state).into_iter().for_each(|entry| *entry = probability * share);
+                })?;
             }
             self.rows += 1;
         }
-        Ok(Progress::Done)
+        Ok(())
     }
 
     /// The posterior of each combination of states, the last variable changing fastest.

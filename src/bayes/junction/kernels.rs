@@ -7,13 +7,15 @@ use core::ops::Range;
 use core::slice;
 
 use super::block::Block;
+use super::pass::pay;
 use super::plan::{Offsets, Operand, PlanView, Step, kernel_index, run};
 use super::readings::{Readings, SOFT, UNOBSERVED};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::kernels::{LANES, LONG_RUN};
 use crate::soft_float::{plus, times};
-use crate::{Error, Real, Result, kernels};
+use crate::steps::Flow;
+use crate::{Error, Real, kernels};
 
 /// Whether wider strips repay their code.
 const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
@@ -24,11 +26,16 @@ const NARROW_KERNELS_ADD: bool = HAS_VECTORS;
 /// with a floating-point unit, so is the time, and the code is a third shorter.
 const ADDS_TO_ZERO: bool = cfg!(all(target_os = "none", target_abi = "eabihf"));
 
+/// A block of more products than this is cut up if the budget is smaller.
+const SMALL_BLOCK: u32 = 256;
+
 /// The next block to do.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Position {
     pub step: u32,
     pub block: u32,
+    /// How much of it is done: in slivers, or in the wide form in products.
+    pub part: u32,
 }
 
 /// Where each kind of operand starts, and the other things that a step needs.
@@ -50,7 +57,7 @@ pub(super) fn multiply<T: Real>(
     cells: &mut [T],
     (position, end): (&mut Position, u32),
     budget: &mut Budget,
-) -> Result<()> {
+) -> Flow {
     require(cells.len() == plan.header.cells as usize, Error::TooLittleMemory)?;
     let (numbers, widest) = (plan.numbers.as_ptr(), plan.header.widest as usize);
     let machine = Machine {
@@ -64,12 +71,11 @@ pub(super) fn multiply<T: Real>(
     // SAFETY, here and throughout: `check_step` found every offset, for every block and every
     // reading, to be inside the table that it indexes, and each step's offsets inside the plan's.
     while let steps @ [step, ..] = plan.steps.at(position.step as usize..end as usize)? {
-        if step.loops == 0 && budget.is_unlimited() && position.block == 0 {
+        if step.loops == 0 && budget.is_unlimited() && position.block | position.part == 0 {
             position.step += unsafe { machine.single_blocks(steps) };
-        } else if unsafe { machine.blocks(step, &mut position.block, budget) }? {
-            position.step += 1;
         } else {
-            break;
+            unsafe { machine.blocks(step, position, budget) }?;
+            (position.step, position.block) = (position.step + 1, 0);
         }
     }
     Ok(())
@@ -128,31 +134,36 @@ impl<T: Real> Machine<'_, T> {
         unsafe { next.offset_from(steps.as_ptr()) as u32 }
     }
 
-    /// Does a step from block `next` on, and says whether it reached the end.
+    /// Does the rest of a step.
     #[inline(always)]
-    unsafe fn blocks(&self, step: &Step, next: &mut u32, budget: &mut Budget) -> Result<bool> {
+    unsafe fn blocks(&self, step: &Step, at: &mut Position, budget: &mut Budget) -> Flow {
         let (loops, offsets) = (self.plan.loops(step)?, self.plan.block_offsets(step)?.as_ptr());
         let (left, right) = unsafe { (self.table(step.left), self.table(step.right)) };
-        while let Some(block) = Block::find(loops, *next) {
-            if !budget.spend(step.block_work()) {
-                return Ok(false);
-            }
+        while let Some(Block { out, left: in_left, right: in_right, adds }) =
+            Block::find(loops, at.block)
+        {
             unsafe {
-                let out = self.bases[0].add(step.out as usize + block.out);
-                let is_narrow = NARROW_KERNELS_ADD || !block.adds;
-                kernel(if is_narrow { step.kernel } else { kernel_index(step.run, u16::MAX) })(
-                    out,
-                    left.add(block.left),
-                    right.add(block.right),
-                    step,
-                    offsets,
-                    block.adds,
-                );
+                let out = self.bases[0].add(step.out as usize + out);
+                let (left, right) = (left.add(in_left), right.add(in_right));
+                if at.part == 0 && step.block_work() <= budget.left().max(SMALL_BLOCK) {
+                    pay(budget, step.block_work())?;
+                    let is_narrow = NARROW_KERNELS_ADD || !adds;
+                    let index =
+                        if is_narrow { step.kernel } else { kernel_index(step.run, u16::MAX) };
+                    kernel(index)(out, left, right, step, offsets, adds);
+                } else {
+                    let job = Job(out, left, right, step, offsets, adds);
+                    let (count, cost) = step.slivers();
+                    while at.part < count {
+                        pay(budget, cost)?;
+                        job.sliver(at.part as usize);
+                        at.part += 1;
+                    }
+                }
             }
-            *next += 1;
+            (at.block, at.part) = (at.block + 1, 0);
         }
-        *next = 0;
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -211,39 +222,41 @@ unsafe fn long_dot<T: Real>(
     offsets: *const Offsets,
     adds: bool,
 ) {
-    let run = |first| unsafe { slice::from_raw_parts(first, step.width.into()) };
+    let job = Job(out, left, right, step, offsets, adds);
+    if !HAS_VECTORS {
+        return (0..step.slivers().0).for_each(|index| unsafe { job.sliver(index as usize) });
+    }
     kernels::vectorised(
         #[inline(always)]
         || unsafe {
-            Job(out, left, right, step, offsets, adds).rows(
+            job.rows(
                 1,
                 #[inline(always)]
-                |left, right| {
-                    [(if HAS_VECTORS { kernels::dot } else { short_coded_dot })(
-                        run(left),
-                        run(right),
-                    )]
-                },
+                |left, right| [dot_of_runs(left, right, step.width.into())],
             );
         },
     );
 }
 
-/// [`kernels::dot`] in a third of the code.
-#[inline(never)]
-fn short_coded_dot<T: Real>(left: &[T], right: &[T]) -> T {
-    let in_lanes = if left.len() < LONG_RUN { 0 } else { left.len() - left.len() % LANES };
-    let (mut lanes, mut total) = ([T::ZERO; LANES], T::ZERO);
-    for (index, (&a, &b)) in left.iter().zip(right).enumerate() {
-        match lanes.get_mut(index % LANES).filter(|_| index < in_lanes) {
-            Some(lane) => *lane = plus(*lane, times(a, b)),
-            None => total = plus(total, times(a, b)),
-        }
-        if index + 1 == in_lanes {
-            total = kernels::fold_lanes(lanes);
-        }
+/// [`kernels::dot`], and on a chip the same sum in a third of the code.
+#[inline(always)]
+unsafe fn dot_of_runs<T: Real>(left: *const T, right: *const T, width: usize) -> T {
+    if HAS_VECTORS {
+        let run = |first| unsafe { slice::from_raw_parts(first, width) };
+        return kernels::dot(run(left), run(right));
     }
-    total
+    let product = |i: usize| unsafe { times(*left.add(i), *right.add(i)) };
+    let (mut total, mut in_lanes) = (T::ZERO, 0);
+    if width >= LONG_RUN {
+        let mut lanes = [T::ZERO; LANES];
+        in_lanes = width - width % LANES;
+        for i in 0..in_lanes {
+            let lane = unsafe { lanes.get_unchecked_mut(i % LANES) };
+            *lane = plus(*lane, product(i));
+        }
+        total = kernels::fold_lanes(lanes);
+    }
+    (in_lanes..width).fold(total, |total, i| plus(total, product(i)))
 }
 
 /// The first `WIDTH` cells of each row. `LEFT` is the left table's stride along the run.
@@ -306,6 +319,33 @@ unsafe fn strips<T: Real, const LEFT: usize>(
 }
 
 impl<T: Real> Job<'_, T> {
+    /// Does one of [`Step::slivers`]. In turn they give the bits that a kernel does.
+    #[inline(never)]
+    unsafe fn sliver(&self, index: usize) {
+        let Job(out, left, right, step, offsets, adds) = *self;
+        unsafe {
+            if step.run != run::SUMMED {
+                let left = left.add(if step.run == run::BOTH { index } else { 0 });
+                return strip::<T, 1, 1>(
+                    out.add(index),
+                    left,
+                    right.add(index),
+                    step,
+                    offsets,
+                    adds,
+                );
+            }
+            let (at, terms) = (*offsets.add(index), usize::from(step.terms).max(1));
+            let term = dot_of_runs(
+                left.add(at.left.into()),
+                right.add(at.right.into()),
+                step.width.into(),
+            );
+            let cell = out.add(index / terms);
+            *cell = if adds || !index.is_multiple_of(terms) { plus(*cell, term) } else { term };
+        }
+    }
+
     #[inline(always)]
     unsafe fn strip<const WIDTH: usize, const LEFT: usize>(self) {
         unsafe {

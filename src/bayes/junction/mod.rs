@@ -5,6 +5,7 @@
 //! backward steps send the messages the other way, and end in the marginals. Nothing is
 //! divided, so zeros need no care.
 
+mod adoption;
 mod block;
 mod check;
 mod explanation;
@@ -15,6 +16,7 @@ mod pass;
 pub mod plan;
 mod readings;
 mod sensors;
+mod shares;
 mod tables;
 mod tree;
 #[cfg(test)]
@@ -22,7 +24,7 @@ mod twin_test;
 
 pub use explanation::Explanation;
 pub use joint::Joint;
-pub use pass::WIDE_COST;
+pub use pass::{LEAST_COST, WIDE_COST};
 pub use plan::PlanView;
 pub use sensors::SensorValues;
 pub use tree::JunctionTree;

@@ -3,7 +3,7 @@
 use super::JunctionTree;
 use super::block::{Block, Term};
 use super::kernels::{self, Position};
-use super::plan::{Operand, Step, flag};
+use super::plan::{Operand, Step};
 use super::tables::{Form, Spread, far_from_underflow};
 use crate::budget::Budget;
 use crate::error::{At, require};
@@ -14,6 +14,8 @@ use crate::{Error, Progress, Real, Result};
 
 /// The work units in one multiply-add of the wide form.
 pub const WIDE_COST: u32 = 8;
+/// The fewest units that a block costs, since starting one takes longer than a few products.
+pub const LEAST_COST: u32 = 4;
 /// The cells that are measured or scaled at a time.
 const CHUNK: usize = 256;
 
@@ -23,10 +25,14 @@ const CHUNK: usize = 256;
 pub(super) enum Stage {
     /// There is no answer, and no run.
     Idle,
+    /// Taking the readings for a run.
+    Adopt,
     Forward,
     Backward,
     /// Adding the outputs for one combination of conditioned states to their totals.
     Gather,
+    /// Finding the steps of an incremental plan that changed readings make stale.
+    Invalidate,
     /// Redoing the stale steps of an incremental plan.
     Refresh,
     Done,
@@ -55,6 +61,8 @@ pub(super) struct Pass<T> {
     weight: Wide<T>,
     /// P(evidence), over the combinations of conditioned states so far.
     pub evidence: Wide<T>,
+    /// Of the entries of the output being normalised.
+    pub sum: Wide<T>,
 }
 
 impl<T: Real> Pass<T> {
@@ -67,6 +75,7 @@ impl<T: Real> Pass<T> {
             forms: [Form::Wide; 2],
             weight: Wide::ONE,
             evidence: Wide::ZERO,
+            sum: Wide::ZERO,
         }
     }
 }
@@ -74,6 +83,13 @@ impl<T: Real> Pass<T> {
 /// Makes a run's next move. It is a pointer, so that firmware which sets no focus links none of
 /// the code for one.
 pub(super) type Driver<T> = for<'a> fn(&mut JunctionTree<'a, T>, &mut Budget) -> Flow;
+
+/// Pays for a block of so many `units`, or pauses.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub(super) fn pay(budget: &mut Budget, units: u32) -> Flow {
+    budget.pay(units.max(LEAST_COST))
+}
 
 impl<T: Real> JunctionTree<'_, T> {
     pub(super) fn resume(&mut self, budget: &mut Budget) -> Result<Progress> {
@@ -109,21 +125,11 @@ impl<T: Real> JunctionTree<'_, T> {
             }
             Stage::Gather => tree.gather(budget),
             _ => {
-                tree.adopt_readings()?;
+                tree.adopt_readings(budget)?;
                 tree.pass.evidence = Wide::ZERO;
                 Ok(tree.next_combination(true)?)
             }
         }
-    }
-
-    /// Also chooses the forms to try.
-    #[inline(never)]
-    pub(super) fn adopt_readings(&mut self) -> Result<()> {
-        let weights = self.readings.adopt(&self.plan)?;
-        let is_bounded = self.plan.has(flag::BOUNDED) && weights.are_bounded;
-        let careful = if self.can_scale && weights.can_scale { Form::Scaled } else { Form::Wide };
-        self.pass.forms = [if is_bounded { Form::Plain } else { careful }, careful];
-        Ok(())
     }
 
     #[inline(never)]
@@ -163,13 +169,10 @@ impl<T: Real> JunctionTree<'_, T> {
         if self.plan.header.conditioned > 0 {
             let (kept, share) = ((before / evidence).narrow(), (weight / evidence).narrow());
             while let Some(output) = self.plan.outputs()?.get(self.pass.output as usize) {
-                if self.marks.wants(self.pass.output) {
-                    if !budget.spend(output.size.saturating_mul(2 * WIDE_COST)) {
-                        return Err(Stop::Paused);
-                    }
-                    let sum = self.output_sum(output)?;
-                    for index in 0..output.size as usize {
-                        let posterior = (self.output_entry(output, index)? / sum).narrow();
+                if !self.marks.wants(self.pass.output) {
+                    pay(budget, 1)?;
+                } else {
+                    while let Some((index, posterior)) = self.next_share(output, budget)? {
                         let mean = self.tables.cells.at_mut(output.total as usize + index)?;
                         *mean = if before.is_zero() {
                             posterior
@@ -218,8 +221,7 @@ impl<T: Real> JunctionTree<'_, T> {
 
     fn multiply(&mut self, end: u32, budget: &mut Budget) -> Flow {
         let span = (&mut self.pass.at, end);
-        kernels::multiply(&self.plan, &self.readings, self.tables.cells, span, budget)?;
-        if self.pass.at.step == end { Ok(()) } else { Err(Stop::Paused) }
+        kernels::multiply(&self.plan, &self.readings, self.tables.cells, span, budget)
     }
 
     /// Measures or shifts one chunk of the step's table.
@@ -227,9 +229,7 @@ impl<T: Real> JunctionTree<'_, T> {
         let (size, done) = (self.plan.size(step)? as usize, self.pass.at.block as usize);
         let end = size.min(done + CHUNK);
         let chunk = self.tables.cells.at_mut(step.out as usize..)?.at_mut(done..end)?;
-        if !budget.spend(chunk.len() as u32) {
-            return Err(Stop::Paused);
-        }
+        pay(budget, chunk.len() as u32)?;
         let task = self.pass.task;
         self.pass.task = crate::kernels::vectorised(
             #[inline(always)]
@@ -260,7 +260,7 @@ impl<T: Real> JunctionTree<'_, T> {
         Ok(())
     }
 
-    /// Does one block in the wide form. `combine` gets the cell's value so far, and a product.
+    /// Does a block, or part of one, in the wide form. `combine` gets the cell's value so far, and a product.
     #[inline(always)]
     pub(super) fn widely(
         &mut self,
@@ -270,25 +270,26 @@ impl<T: Real> JunctionTree<'_, T> {
     ) -> Flow {
         let Self { plan, readings, tables, pass, .. } = self;
         let Some(block) = Block::find(plan.loops(step)?, pass.at.block) else {
-            pass.at = Position { step: pass.at.step + 1, block: 0 };
+            pass.at = Position { step: pass.at.step + 1, block: 0, part: 0 };
             return Ok(());
         };
-        if !budget.spend(step.block_work().saturating_mul(WIDE_COST)) {
-            return Err(Stop::Paused);
-        }
+        let (done, left_to_do) = (pass.at.part, step.block_work() - pass.at.part);
+        let count = left_to_do.min((budget.left() / WIDE_COST).max(1));
+        pay(budget, count * WIDE_COST)?;
         let numbers = |operand: Operand| match operand.kind() {
             Operand::CELLS => Ok(&[][..]),
             _ => readings.table(plan, operand),
         };
         let (left, right) = (numbers(step.left)?, numbers(step.right)?);
-        plan.for_each_term(step, block, |term| {
+        plan.for_each_term(step, (block, done..done + count), |term| {
             let product = tables.entry(step.left, left, term.left)?
                 * tables.entry(step.right, right, term.right)?;
             let cell = step.out as usize + term.out;
             let so_far = if term.adds { Some(tables.load(cell)?) } else { None };
             tables.store(cell, combine(so_far, product, term)?)
         })?;
-        pass.at.block += 1;
+        (pass.at.block, pass.at.part) =
+            if count < left_to_do { (pass.at.block, done + count) } else { (pass.at.block + 1, 0) };
         Ok(())
     }
 }

@@ -256,9 +256,9 @@ impl PlanHeader {
             + words_for::<u16>(self.variables as usize)
     }
 
-    /// The memory for the values of sensors, likewise: one each, and a marginal.
+    /// The memory for the values of sensors, likewise.
     pub fn sensor_words<T>(&self) -> usize {
-        words_for::<T>(self.variables as usize) + words_for::<T>(self.widest as usize)
+        words_for::<T>(self.variables as usize)
     }
 }
 
@@ -366,6 +366,6 @@ impl<'a, T: Real> PlanView<'a, T> {
             return Some(state as u16);
         }
         let list = self.pool(slot.list as usize).ok()?.get(..slot.possible.into())?;
-        list.iter().position(|&possible| possible == state).map(|index| index as u16)
+        list.binary_search(&state).ok().map(|index| index as u16)
     }
 }

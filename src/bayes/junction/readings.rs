@@ -5,7 +5,6 @@ use core::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::plan::{Operand, PlanView, Slot, role};
-use super::tables::Spread;
 use crate::error::{At, require};
 use crate::{Error, Real, Result, kernels};
 
@@ -24,27 +23,12 @@ pub(super) struct Reading {
     pub in_use: u16,
 }
 
-/// Which forms of number the soft readings allow.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Weights {
-    pub are_bounded: bool,
-    pub can_scale: bool,
-}
-
-impl Weights {
-    const NONE: Self = Self { are_bounded: true, can_scale: true };
-}
-
-/// A pointer, so that firmware with no soft evidence does not link it.
-type AdoptLikelihoods<T> = fn(&mut Readings<T>, &PlanView<T>) -> Result<Weights>;
-
 #[derive(Debug)]
 pub(super) struct Readings<'a, T> {
     /// One for each slot.
     pub all: &'a mut [Reading],
     /// Those in use, then the latest; empty until enabled.
     pub likelihoods: &'a mut [T],
-    adopt_likelihoods: Option<AdoptLikelihoods<T>>,
     /// Holds every variable whose reading has changed since the run began.
     pub changed: Range<u32>,
     /// The required variables with no reading.
@@ -59,14 +43,7 @@ impl<'a, T: Real> Readings<'a, T> {
             *reading = Reading { latest: UNOBSERVED, in_use: UNOBSERVED };
             missing += u32::from(slot.role == role::REQUIRED && index < plan.variables());
         }
-        Self {
-            all,
-            likelihoods: &mut [],
-            adopt_likelihoods: None,
-            changed: 0..0,
-            missing,
-            impossible: 0,
-        }
+        Self { all, likelihoods: &mut [], changed: 0..0, missing, impossible: 0 }
     }
 
     /// Takes over another's latest readings.
@@ -77,18 +54,15 @@ impl<'a, T: Real> Readings<'a, T> {
             (0..variables, other.missing, other.impossible);
     }
 
-    /// Records a reading, and says whether it differs from the last.
+    /// Records a reading that differs from the last.
     #[inline(always)]
-    pub fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<bool> {
+    pub fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
         let before = core::mem::replace(&mut self.all.at_mut(variable as usize)?.latest, value);
-        if before == value && value != SOFT {
-            return Ok(false);
-        }
         self.recount(slot, before, value);
         let first =
             if self.changed.is_empty() { variable } else { self.changed.start.min(variable) };
         self.changed = first..self.changed.end.max(variable + 1);
-        Ok(true)
+        Ok(())
     }
 
     #[inline(always)]
@@ -97,7 +71,6 @@ impl<'a, T: Real> Readings<'a, T> {
         match before {
             UNOBSERVED => self.missing -= required,
             IMPOSSIBLE => self.impossible -= 1,
-
             _ => {}
         }
         match after {
@@ -112,36 +85,11 @@ impl<'a, T: Real> Readings<'a, T> {
         slot.place as usize..slot.place as usize + usize::from(slot.possible)
     }
 
-    /// Puts the latest readings to use, and describes the likelihoods among them.
-    pub fn adopt(&mut self, plan: &PlanView<T>) -> Result<Weights> {
-        // `table` relies on these two.
+    /// Checks that the latest readings can be put to use, which `table` relies on.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
         require(self.missing == 0, Error::MissingReading)?;
-        require(self.impossible == 0, Error::ImpossibleEvidence)?;
-        let changed = self.changed.start as usize..self.changed.end as usize;
-        for reading in self.all.at_mut(changed)? {
-            reading.in_use = reading.latest;
-        }
-        self.changed = 0..0;
-        self.adopt_likelihoods.map_or(Ok(Weights::NONE), |adopt| adopt(self, plan))
-    }
-
-    /// From now on, `adopt` also takes the likelihoods. `room` has space for both copies.
-    pub fn enable_likelihoods(&mut self, room: &'a mut [T]) {
-        self.likelihoods = room;
-        self.adopt_likelihoods = Some(|readings, plan| {
-            let (in_use, latest) =
-                readings.likelihoods.split_at_mut(readings.likelihoods.len() / 2);
-            let mut weights = Weights::NONE;
-            for (_, slot) in
-                readings.all.iter().zip(plan.slots).filter(|pair| pair.0.in_use == SOFT)
-            {
-                let likelihood = latest.at(Self::place(slot))?;
-                kernels::copy(in_use.at_mut(Self::place(slot))?, likelihood);
-                weights.are_bounded &= likelihood.iter().all(|&weight| weight <= T::ONE);
-                weights.can_scale &= Spread::EMPTY.including(likelihood).is_in_window::<T>();
-            }
-            Ok(weights)
-        });
+        require(self.impossible == 0, Error::ImpossibleEvidence)
     }
 
     /// A table that is not in the cells, from its first entry on.

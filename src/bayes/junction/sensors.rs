@@ -3,11 +3,15 @@
 //! I(X; Y) = H(Y) − Σ P(x) H(Y | x) holds either way round. Where the plan allows, X is the
 //! target, and one run for each of its states serves every sensor. Otherwise X is each sensor.
 
+use core::ops::Range;
+
 use super::JunctionTree;
+use super::pass::WIDE_COST;
 use super::plan::{Slot, role};
 use super::readings::UNOBSERVED;
 use crate::budget::Budget;
 use crate::error::{At, require};
+use crate::steps::{Flow, progress};
 use crate::wide::Wide;
 use crate::{Error, Progress, Real, Result, Word};
 
@@ -18,12 +22,13 @@ pub struct SensorValues<'a, T = f32> {
     target: u32,
     /// Negative for a variable that is not a candidate.
     values: &'a mut [T],
-    marginal: &'a mut [T],
     supposes_target: bool,
     /// P(evidence), once the first run has found it.
     evidence: Option<Wide<T>>,
     /// The variable being supposed, and its state.
     supposed: (u32, u32),
+    /// The sensors whose entropies under this supposition have been added.
+    added: u32,
     outcome: Result<()>,
 }
 
@@ -54,16 +59,15 @@ impl<'a, T: Real> SensorValues<'a, T> {
         if !supposes_target {
             tree.focus(&[target])?;
         }
-        let marginal = arena.take(plan.header.widest as usize)?;
         let outcome = Err(Error::NotReady);
         Ok(Self {
             tree,
             target,
             values,
-            marginal,
             supposes_target,
             evidence: None,
             supposed: (0, 0),
+            added: 0,
             outcome,
         })
     }
@@ -71,7 +75,7 @@ impl<'a, T: Real> SensorValues<'a, T> {
     /// Works until the values are ready or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.outcome == Err(Error::NotReady) {
-            match self.measure(&mut Budget::new(budget)) {
+            match progress(self.measure(&mut Budget::new(budget))) {
                 Ok(Progress::Pending) => return Ok(Progress::Pending),
                 finished => self.outcome = finished.map(drop),
             }
@@ -79,14 +83,14 @@ impl<'a, T: Real> SensorValues<'a, T> {
         self.outcome.map(|()| Progress::Done)
     }
 
-    fn measure(&mut self, budget: &mut Budget) -> Result<Progress> {
+    fn measure(&mut self, budget: &mut Budget) -> Flow {
         let variables = self.tree.plan.variables();
         let evidence = match self.evidence {
             Some(evidence) => evidence,
             None => {
-                let Some(evidence) = self.tree.weigh(budget)? else { return Ok(Progress::Pending) };
+                let evidence = self.tree.weigh(budget)?;
                 require(!evidence.is_zero(), Error::ImpossibleEvidence)?;
-                self.add_entropies(0..variables, T::ONE)?;
+                self.add_entropies(0..variables, T::ONE, budget)?;
                 *self.evidence.insert(evidence)
             }
         };
@@ -99,21 +103,24 @@ impl<'a, T: Real> SensorValues<'a, T> {
             };
             if is_supposed && state < self.tree.plan.states(variable)? {
                 self.tree.observe(variable, state)?;
-                let Some(weight) = self.tree.weigh(budget)? else { return Ok(Progress::Pending) };
-                if !weight.is_zero() {
+                let weight = self.tree.weigh(budget)?;
+                if weight.is_zero() {
+                    budget.pay(WIDE_COST)?;
+                } else {
                     let sensors =
                         if self.supposes_target { 0..variables } else { variable..variable + 1 };
-                    self.add_entropies(sensors, -(weight / evidence).narrow())?;
+                    self.add_entropies(sensors, -(weight / evidence).narrow(), budget)?;
                 }
                 self.supposed.1 += 1;
             } else {
+                budget.pay(1)?;
                 if is_supposed {
                     self.tree.forget(variable)?;
                 }
                 self.supposed = (variable + 1, 0);
             }
         }
-        Ok(Progress::Done)
+        Ok(())
     }
 
     fn is_candidate(&self, variable: u32) -> bool {
@@ -121,19 +128,22 @@ impl<'a, T: Real> SensorValues<'a, T> {
     }
 
     /// Adds `weight` times the entropy of Y to the value of each of these sensors.
-    fn add_entropies(&mut self, sensors: core::ops::Range<u32>, weight: T) -> Result<()> {
-        for sensor in sensors {
+    fn add_entropies(&mut self, sensors: Range<u32>, weight: T, budget: &mut Budget) -> Flow {
+        for sensor in sensors.start + self.added..sensors.end {
             if self.is_candidate(sensor) {
                 let asked = if self.supposes_target { sensor } else { self.target };
-                self.tree.marginal(asked, self.marginal)?;
                 let value = self.values.at_mut(sensor as usize)?;
-                for &p in self.marginal.at(..self.tree.plan.states(asked)? as usize)? {
+                self.tree.visit_marginal(asked, budget, |_, p| {
                     if p > T::ZERO {
                         *value -= weight * p * p.ln();
                     }
-                }
+                })?;
+            } else {
+                budget.pay(1)?;
             }
+            self.added += 1;
         }
+        self.added = 0;
         Ok(())
     }
 

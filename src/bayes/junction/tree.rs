@@ -26,6 +26,8 @@ pub struct JunctionTree<'a, T = f32> {
     pub(super) marks: Marks<'a>,
     pub(super) pass: Pass<T>,
     pub(super) driver: Driver<T>,
+    /// A pointer, so that firmware with no soft evidence does not link it.
+    pub(super) likelihood_adopter: Option<Driver<T>>,
     /// Whether the plan's own numbers allow the scaled form.
     pub(super) can_scale: bool,
 }
@@ -45,6 +47,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             },
             pass: Pass::new(),
             driver: Self::proceed,
+            likelihood_adopter: None,
             can_scale: Spread::EMPTY.including(plan.numbers).is_in_window::<T>(),
             plan,
         })
@@ -75,11 +78,15 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     #[inline(never)]
     pub(super) fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
-        let has_changed = self.readings.set(variable, slot, value)?;
-        if has_changed && matches!(self.pass.stage, Stage::Done | Stage::Failed(_)) {
-            self.pass.stage = Stage::Idle;
+        if self.readings.all.at(variable as usize)?.latest == value && value != SOFT {
+            return Ok(());
         }
-        Ok(())
+        match self.pass.stage {
+            Stage::Done | Stage::Failed(_) => self.pass.stage = Stage::Idle,
+            Stage::Adopt => self.finish_adopting()?,
+            _ => {}
+        }
+        self.readings.set(variable, slot, value)
     }
 
     /// Makes room for soft evidence, once, and abandons any run. Takes
@@ -87,7 +94,8 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     pub fn enable_likelihoods(&mut self, memory: &'a mut [Word]) -> Result<()> {
         require(self.readings.likelihoods.is_empty(), Error::OutOfOrder)?;
         let mut arena = Arena::with_words(memory, self.plan.likelihood_words())?;
-        self.readings.enable_likelihoods(arena.take(2 * self.plan.header.likelihoods as usize)?);
+        self.readings.likelihoods = arena.take(2 * self.plan.header.likelihoods as usize)?;
+        self.likelihood_adopter = Some(Self::adopt_likelihoods);
         if self.plan.header.packs::<T>() {
             self.tables.exponents = arena.take_as_found(self.tables.cells.len())?;
         }
@@ -106,10 +114,15 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         require(likelihood.iter().all(|weight| weight.is_finite()), Error::NotFinite)?;
         require(likelihood.iter().all(|&weight| weight >= T::ZERO), Error::BadProbability)?;
         let mut has_changed = self.readings.all.at(variable as usize)?.latest != SOFT;
-        let latest = self.readings.likelihoods.at_mut(self.plan.header.likelihoods as usize..)?;
-        for (index, stored) in latest.at_mut(Readings::<T>::place(slot))?.iter_mut().enumerate() {
+        for (index, place) in Readings::<T>::place(slot).enumerate() {
             let weight = likelihood.at(self.plan.state_at(slot, index)?)?.abs();
-            has_changed |= core::mem::replace(stored, weight) != weight;
+            let latest = self.plan.header.likelihoods as usize + place;
+            if *self.readings.likelihoods.at(latest)? != weight {
+                if self.pass.stage == Stage::Adopt {
+                    self.finish_adopting()?;
+                }
+                (*self.readings.likelihoods.at_mut(latest)?, has_changed) = (weight, true);
+            }
         }
         if has_changed { self.set(variable, slot, SOFT) } else { Ok(()) }
     }
@@ -160,15 +173,23 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         require(slot.queried != 0 || slot.role == role::REQUIRED, Error::OutsidePlan)?;
         let out = out.get_mut(..slot.states.into()).ok_or(Error::TooLittleMemory)?;
         self.ready()?;
-        let reading = self.readings.all.at(variable as usize)?.in_use;
-        let is_observed = reading < slot.possible;
-        if is_observed || slot.output == NONE {
-            let certain = self.plan.state_at(slot, if is_observed { reading.into() } else { 0 })?;
+        if let Some(certain) = self.certain_state(variable, slot)? {
             out.fill(T::ZERO);
             return out.at_mut(certain).map(|probability| *probability = T::ONE);
         }
         self.posterior(slot.output, out.at_mut(..slot.possible.into())?)?;
         if slot.possible == slot.states { Ok(()) } else { self.spread_over_states(slot, out) }
+    }
+
+    /// The state of a variable that was observed, or that has only one possible.
+    #[inline(always)]
+    pub(super) fn certain_state(&self, variable: u32, slot: &Slot) -> Result<Option<usize>> {
+        let reading = self.readings.all.at(variable as usize)?.in_use;
+        let is_observed = reading < slot.possible;
+        if !is_observed && slot.output != NONE {
+            return Ok(None);
+        }
+        self.plan.state_at(slot, if is_observed { reading.into() } else { 0 }).map(Some)
     }
 
     /// Moves each probability from its index among the possible states to its state.
@@ -207,7 +228,10 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     #[inline(never)]
     fn wide_posterior(&self, output: &Output, out: &mut [T]) -> Result<()> {
-        let sum = self.output_sum(output)?;
+        let mut sum = Wide::ZERO;
+        for index in 0..out.len() {
+            sum += self.output_entry(output, index)?;
+        }
         for (index, probability) in out.iter_mut().enumerate() {
             *probability = (self.output_entry(output, index)? / sum).narrow();
         }
@@ -223,11 +247,6 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         }
         let reading = Operand::new(Operand::READING, output.variable % Operand::LIMIT);
         Ok(entry * Wide::new(*self.readings.table(&self.plan, reading)?.at(index)?))
-    }
-
-    pub(super) fn output_sum(&self, output: &Output) -> Result<Wide<T>> {
-        (0..output.size as usize)
-            .try_fold(Wide::ZERO, |sum, index| Ok(sum + self.output_entry(output, index)?))
     }
 
     /// The memory for [`fork`](Self::fork).

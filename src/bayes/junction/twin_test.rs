@@ -9,7 +9,8 @@ use super::block::{Block, Term};
 use super::plan::{Loop, Offsets, Operand, PlanHeader, PlanView, Step, flag, kernel_index, run};
 use super::{JunctionTree, kernels};
 use crate::budget::Budget;
-use crate::{Random, UNLIMITED};
+use crate::steps::progress;
+use crate::{Progress, Random, UNLIMITED};
 
 #[test]
 fn every_kernel_matches_its_safe_twin() {
@@ -54,19 +55,23 @@ fn every_kernel_matches_its_safe_twin() {
                 expected[term.out] += numbers[3 + term.left] * numbers[150 + term.right];
                 Ok(())
             };
-            plan.for_each_term(&step, block, add).unwrap();
+            plan.for_each_term(&step, (block, 0..step.block_work()), add).unwrap();
         }
         let mut memory = vec![0; plan.memory_words()];
-        let JunctionTree { readings, tables, mut pass, .. } =
-            JunctionTree::new(plan, &mut memory).unwrap();
-        kernels::multiply(
-            &plan,
-            &readings,
-            tables.cells,
-            (&mut pass.at, 1),
-            &mut Budget::new(UNLIMITED),
-        )
-        .unwrap();
-        assert_eq!(tables.cells, expected, "run {run}, width {width}");
+        // A budget of 1 cuts the larger blocks into slivers.
+        for budget in [UNLIMITED, 1] {
+            memory.fill(0);
+            let JunctionTree { readings, tables, mut pass, .. } =
+                JunctionTree::new(plan, &mut memory).unwrap();
+            while progress(kernels::multiply(
+                &plan,
+                &readings,
+                tables.cells,
+                (&mut pass.at, 1),
+                &mut Budget::new(budget),
+            )) == Ok(Progress::Pending)
+            {}
+            assert_eq!(tables.cells, expected, "run {run}, width {width}");
+        }
     }
 }

@@ -4,11 +4,11 @@ use bytemuck::{Zeroable, cast_slice};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surmise::Real;
-use surmise::bayes::internal::WIDE_COST;
 use surmise::bayes::internal::plan::{
     Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, Slot, Step, flag, kernel_index,
     role,
 };
+use surmise::bayes::internal::{LEAST_COST, WIDE_COST};
 
 use super::contraction::Contraction;
 use super::loops::Nest;
@@ -61,7 +61,9 @@ struct Writer<'a, T> {
     loops: Vec<Loop>,
     pool: Vec<u32>,
     numbers: Vec<T>,
+    /// The multiply-adds of the steps, and the most that a budget pays for them.
     work: u64,
+    units: u64,
 }
 
 pub(super) fn plan<T: Real>(
@@ -74,9 +76,10 @@ pub(super) fn plan<T: Real>(
     let widest = header.widest as usize;
     let indicators = (0..3 * widest - 1)
         .map(|i| if i == widest - 1 || i >= 2 * widest - 1 { T::ONE } else { T::ZERO });
-    let (offsets, blocks, loops, pool, work) = Default::default();
+    let (offsets, blocks, loops, pool, work, units) = Default::default();
     let (steps, numbers) = (Vec::with_capacity(schedule.products.len()), indicators.collect());
-    let mut writer = Writer { problem, header, steps, offsets, blocks, loops, pool, numbers, work };
+    let mut writer =
+        Writer { problem, header, steps, offsets, blocks, loops, pool, numbers, work, units };
 
     let mut slots = writer.slots();
     let leaves = (0..problem.leaves.len()).map(|leaf| writer.leaf(leaf, &tree.nodes[leaf].scope));
@@ -104,7 +107,7 @@ pub(super) fn plan<T: Real>(
         outputs.push(Output { step, size: product.size as u32, total: total as u32, variable });
     }
 
-    let Writer { mut header, steps, offsets, loops, pool, numbers, work, .. } = writer;
+    let Writer { mut header, steps, offsets, loops, pool, numbers, work, units, .. } = writer;
     (header.loops, header.offsets) = (loops.len() as u32, offsets.len() as u32);
     let parts: [&[u32]; 7] = [
         cast_slice(std::slice::from_ref(&header)),
@@ -117,7 +120,15 @@ pub(super) fn plan<T: Real>(
     ];
     let written: u64 = schedule.products.iter().map(|product| product.size as u64).sum();
     let gathered = 2 * u64::from(WIDE_COST) * (u64::from(header.cells) - schedule.cells as u64);
-    let walked = if problem.question.incremental { steps.len() as u64 } else { 0 };
+    let (least, step_count) = (u64::from(LEAST_COST), steps.len() as u64);
+    let walked = if problem.question.incremental { step_count } else { 0 };
+    let rescaled = 2 * (written + least * step_count);
+    // Each reading is compared, copied and searched for a likelihood.
+    let adopted = 3 * least * (u64::from(header.variables) + 1) + u64::from(header.likelihoods);
+    // Two walks to the stale steps, each of which ends in a sum; and making them stale.
+    let summed = u64::from(WIDE_COST) * (u64::from(header.widest) + 1);
+    let focused = 2 * (least * walked + outputs.len() as u64 + summed)
+        + if walked > 0 { pool.len() as u64 + 16 } else { 0 };
     let runs = problem.combinations() as u64;
     Ok(Plan {
         structure: parts.concat(),
@@ -125,8 +136,8 @@ pub(super) fn plan<T: Real>(
         header,
         work: runs * (work + gathered + walked),
         // Plain, then scaled with each table measured and shifted, then wide.
-        worst_work: runs
-            * ((2 + u64::from(WIDE_COST)) * work + 2 * written + gathered + 2 * walked),
+        worst_work: adopted
+            + runs * (2 * units + rescaled + u64::from(WIDE_COST) * work + gathered + focused),
         cutset: problem.cutset.clone(),
         slowdown,
         joints,
@@ -233,6 +244,8 @@ impl<T: Real> Writer<'_, T> {
             };
             let blocks: u64 = nest.loops.iter().map(|outer| u64::from(outer.turns)).product();
             self.work += blocks * u64::from(step.block_work());
+            let (slivers, products) = step.slivers();
+            self.units += blocks * u64::from(slivers * products.max(LEAST_COST));
             self.loops.extend(nest.loops);
             self.steps.push(step);
         }

@@ -1,0 +1,102 @@
+//! A budget bounds a call to the bounds, Gibbs sampling and exact inference, whatever the model.
+
+use std::fmt::Write;
+
+use surmise::Random;
+use surmise_ffi_tests::{Board, Program};
+
+#[track_caller]
+fn keeps_to_its_budget(program: Program) {
+    program.run_on(&[Board::Host, Board::M4F]).at_most(Board::M4F, "longest call", 20_000);
+}
+
+#[test]
+fn bounds() {
+    keeps_to_its_budget(Program::new("budgets-bounds").source("ffi-tests/c/budgets/bounds.c"));
+}
+
+#[test]
+fn polytrees_and_gibbs_sampling() {
+    keeps_to_its_budget(Program::new("budgets-networks").source("ffi-tests/c/budgets/networks.c"));
+}
+
+/// Each variable's states and parents.
+type Shape = Vec<(usize, Vec<usize>)>;
+
+/// A network of this shape, with random tables. Where there are many states, one is impossible.
+fn bif(shape: &Shape) -> String {
+    let (mut text, mut random) = ("network budgets {}\n".to_owned(), Random::new(1));
+    for (variable, (states, _)) in shape.iter().enumerate() {
+        let names: Vec<_> = (0..*states).map(|state| format!("s{state}")).collect();
+        let names = names.join(", ");
+        writeln!(text, "variable v{variable} {{ type discrete [{states}] {{ {names} }}; }}")
+            .unwrap();
+    }
+    for (variable, (states, parents)) in shape.iter().enumerate() {
+        let given: Vec<_> = parents.iter().map(|parent| format!("v{parent}")).collect();
+        let bar = if parents.is_empty() { "" } else { "|" };
+        writeln!(text, "probability (v{variable} {bar} {}) {{", given.join(", ")).unwrap();
+        for mut row in 0..parents.iter().map(|&parent| shape[parent].0).product() {
+            let mut label = Vec::new();
+            for &parent in parents {
+                label.push(format!("s{}", row % shape[parent].0));
+                row /= shape[parent].0;
+            }
+            let weight = |state| if state == 7 { 0.0 } else { 0.5 + random.uniform::<f64>() };
+            let weights: Vec<_> = (0..*states).map(weight).collect();
+            let sum: f64 = weights.iter().sum();
+            let row: Vec<_> = weights.iter().map(|weight| format!("{:.9}", weight / sum)).collect();
+            let label =
+                if label.is_empty() { "table".into() } else { format!("({})", label.join(", ")) };
+            writeln!(text, "{label} {};", row.join(", ")).unwrap();
+        }
+        text += "}\n";
+    }
+    text
+}
+
+fn check_plan(name: &str, shape: &Shape, first_sensor: usize, flags: &[&str]) {
+    let program = Program::new(&format!("budgets-{name}")).header("model.bif", &bif(shape));
+    let (path, is_general) = (program.folder().join("model.bif"), !flags.contains(&"--observed"));
+    keeps_to_its_budget(
+        program
+            .source("ffi-tests/c/budgets/junction.c")
+            .model("model", path, &[flags, &["--strip-names"]].concat())
+            .flag(format!("-DFIRST_SENSOR={first_sensor}u"))
+            .flag(format!("-DIS_GENERAL={}", u8::from(is_general))),
+    );
+}
+
+#[test]
+fn plans_with_many_states() {
+    let chain = vec![(2, vec![]), (600, vec![0]), (12, vec![1]), (500, vec![2]), (2, vec![3])];
+    check_plan("states", &chain, 4, &[]);
+    check_plan("states-incremental", &chain, 4, &["--incremental"]);
+    let diamond = vec![(2, vec![]), (300, vec![0]), (3, vec![0]), (2, vec![1, 2])];
+    check_plan("states-cutset", &diamond, 3, &["--method=cutset"]);
+}
+
+#[test]
+fn plans_with_large_cliques() {
+    let mut shape: Shape = vec![(2, vec![]); 13];
+    shape.extend([(2, (0..13).collect()), (2, (2..12).collect())]);
+    check_plan("cliques", &shape, 13, &[]);
+}
+
+#[test]
+fn plans_with_many_variables() {
+    let mut star = vec![(2, vec![]), (2, vec![0])];
+    star.extend((2..600).map(|_| (2, vec![1])));
+    check_plan("children", &star, 300, &[]);
+    let chain: Shape = (0..3000usize).map(|v| (2, Vec::from_iter(v.checked_sub(1)))).collect();
+    check_plan("chain-incremental", &chain, 100, &["--incremental"]);
+    let sensors: Vec<_> = (300..600).map(|sensor| format!("v{sensor}")).collect();
+    let pairs: Shape = (0..600usize).map(|v| (2, Vec::from_iter(v.checked_sub(300)))).collect();
+    check_plan("fixed-sensors", &pairs, 300, &["--observed", &sensors.join(",")]);
+    check_plan(
+        "fixed-incremental",
+        &star,
+        300,
+        &["--observed", &sensors.join(","), "--incremental"],
+    );
+}
