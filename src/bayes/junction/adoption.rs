@@ -4,11 +4,11 @@ use super::JunctionTree;
 use super::kernels::Position;
 use super::pass::{Stage, pay};
 use super::plan::flag;
-use super::readings::{Readings, SOFT};
+use super::readings::{Readings, SOFT, UNCHANGED};
 use super::tables::{Form, Spread};
 use crate::budget::Budget;
 use crate::error::At;
-use crate::steps::{Flow, progress};
+use crate::steps::{Flow, Stop};
 use crate::{Real, Result, UNLIMITED, kernels};
 
 /// The readings, or the weights of a likelihood, in a block.
@@ -41,7 +41,7 @@ impl<T: Real> JunctionTree<'_, T> {
             }
             changed.start = end;
         }
-        *changed = 0..0;
+        *changed = UNCHANGED;
         self.likelihood_adopter.map_or(Ok(()), |adopt| adopt(self, budget))
     }
 
@@ -78,7 +78,9 @@ impl<T: Real> JunctionTree<'_, T> {
     /// A run must have the readings that it began with, so this comes before any changes.
     #[cold]
     #[inline(never)]
-    pub(super) fn finish_adopting(&mut self) -> Result<()> {
-        progress((self.driver)(self, &mut Budget::new(UNLIMITED))).map(drop)
+    pub(super) fn finish_adopting(&mut self) {
+        if let Err(Stop::Failed(error)) = (self.driver)(self, &mut Budget::new(UNLIMITED)) {
+            self.pass.stage = Stage::Failed(error);
+        }
     }
 }

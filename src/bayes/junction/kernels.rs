@@ -3,12 +3,11 @@
 
 #![allow(unsafe_code)]
 
-use core::ops::Range;
 use core::slice;
 
 use super::block::Block;
 use super::pass::pay;
-use super::plan::{Offsets, Operand, PlanView, Step, kernel_index, run};
+use super::plan::{Offsets, Operand, PlanView, Step, run};
 use super::readings::{Readings, SOFT, UNOBSERVED};
 use crate::budget::Budget;
 use crate::error::{At, require};
@@ -20,8 +19,8 @@ use crate::{Error, Real, kernels};
 /// Whether wider strips repay their code.
 const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
 
-/// Few blocks add to an earlier one's result, so a chip leaves those to its general kernels.
-const NARROW_KERNELS_ADD: bool = HAS_VECTORS;
+/// Few blocks add to an earlier one's result, so a chip does those sliver by sliver.
+const KERNELS_ADD: bool = HAS_VECTORS;
 /// Whether a sum starts from zero, and not from its first term. The bits are the same. On a chip
 /// with a floating-point unit, so is the time, and the code is a third shorter.
 const ADDS_TO_ZERO: bool = cfg!(all(target_os = "none", target_abi = "eabihf"));
@@ -45,6 +44,7 @@ struct Machine<'a, T> {
     /// The indicator of state 0; those of later states start earlier.
     one_hot: *const T,
     ones: *const T,
+    offsets: *const Offsets,
     pool: *const u32,
     plan: &'a PlanView<'a, T>,
     readings: &'a Readings<'a, T>,
@@ -64,6 +64,7 @@ pub(super) fn multiply<T: Real>(
         bases: [cells.as_mut_ptr(), numbers.cast_mut()],
         one_hot: numbers.wrapping_add(widest - 1),
         ones: numbers.wrapping_add(2 * widest - 1),
+        offsets: plan.offsets.as_ptr(),
         pool: plan.pool_start(),
         plan,
         readings,
@@ -72,7 +73,8 @@ pub(super) fn multiply<T: Real>(
     // reading, to be inside the table that it indexes, and each step's offsets inside the plan's.
     while let steps @ [step, ..] = plan.steps.at(position.step as usize..end as usize)? {
         if step.loops == 0 && budget.is_unlimited() && position.block | position.part == 0 {
-            position.step += unsafe { machine.single_blocks(steps) };
+            position.step +=
+                unsafe { machine.single_blocks(steps).offset_from(steps.as_ptr()) } as u32;
         } else {
             unsafe { machine.blocks(step, position, budget) }?;
             (position.step, position.block) = (position.step + 1, 0);
@@ -90,6 +92,7 @@ impl<T: Real> Machine<'_, T> {
         }
     }
 
+    #[cfg_attr(target_os = "none", cold)]
     #[inline(never)]
     unsafe fn table_for_readings(&self, operand: Operand) -> *const T {
         let reading = |slot: usize| unsafe { self.readings.all.get_unchecked(slot) }.in_use;
@@ -116,28 +119,28 @@ impl<T: Real> Machine<'_, T> {
         self.readings.table(self.plan, operand).map_or(self.ones, <[T]>::as_ptr)
     }
 
-    /// Does the first steps that have no loops, and counts them.
+    /// Does the first steps that have no loops, and points to the next.
     #[inline(never)]
-    unsafe fn single_blocks(&self, steps: &[Step]) -> u32 {
-        let offsets = self.plan.offsets.as_ptr();
-        let Range { start: mut next, end } = steps.as_ptr_range();
-        while next != end && unsafe { (*next).loops } == 0 {
+    unsafe fn single_blocks(&self, steps: &[Step]) -> *const Step {
+        for step in steps {
+            if step.loops != 0 {
+                return step;
+            }
             unsafe {
-                let step = &*next;
                 let (left, right) = (self.table(step.left), self.table(step.right));
-                let (out, offsets) =
-                    (self.bases[0].add(step.out as usize), offsets.add(step.first_offset as usize));
+                let out = self.bases[0].add(step.out as usize);
+                let offsets = self.offsets.add(step.first_offset as usize);
                 kernel(step.kernel)(out, left, right, step, offsets, false);
-                next = next.add(1);
             }
         }
-        unsafe { next.offset_from(steps.as_ptr()) as u32 }
+        steps.as_ptr_range().end
     }
 
     /// Does the rest of a step.
     #[inline(always)]
     unsafe fn blocks(&self, step: &Step, at: &mut Position, budget: &mut Budget) -> Flow {
-        let (loops, offsets) = (self.plan.loops(step)?, self.plan.block_offsets(step)?.as_ptr());
+        let (loops, offsets) =
+            (self.plan.loops(step)?, self.offsets.wrapping_add(step.first_offset as usize));
         let (left, right) = unsafe { (self.table(step.left), self.table(step.right)) };
         while let Some(Block { out, left: in_left, right: in_right, adds }) =
             Block::find(loops, at.block)
@@ -147,10 +150,9 @@ impl<T: Real> Machine<'_, T> {
                 let (left, right) = (left.add(in_left), right.add(in_right));
                 if at.part == 0 && step.block_work() <= budget.left().max(SMALL_BLOCK) {
                     pay(budget, step.block_work())?;
-                    let is_narrow = NARROW_KERNELS_ADD || !adds;
-                    let index =
-                        if is_narrow { step.kernel } else { kernel_index(step.run, u16::MAX) };
-                    kernel(index)(out, left, right, step, offsets, adds);
+                    let has_kernel = KERNELS_ADD || !adds;
+                    let kernel = if has_kernel { kernel(step.kernel) } else { in_slivers };
+                    kernel(out, left, right, step, offsets, adds);
                 } else {
                     let job = Job(out, left, right, step, offsets, adds);
                     let (count, cost) = step.slivers();
@@ -172,6 +174,12 @@ type Kernel<T> = unsafe fn(*mut T, *const T, *const T, &Step, *const Offsets, bo
 
 #[inline(always)]
 unsafe fn kernel<T: Real>(index: u8) -> Kernel<T> {
+    unsafe { *kernels().get_unchecked(usize::from(index)) }
+}
+
+/// By [`kernel_index`](super::plan::kernel_index).
+#[inline(always)]
+fn kernels<'a, T: Real>() -> &'a [Kernel<T>] {
     const { assert!(run::SUMMED == 0 && run::RIGHT == 1 && run::BOTH == 2) };
     // A run of one is the same whichever tables it is in.
     let kernels: &[[Kernel<T>; 3]; 5] = const {
@@ -180,10 +188,14 @@ unsafe fn kernel<T: Real>(index: u8) -> Kernel<T> {
             [dot::<T, 2>, strip::<T, 2, 0>, strip::<T, 2, 1>],
             [dot::<T, 3>, strip::<T, 3, 0>, strip::<T, 3, 1>],
             [dot::<T, 4>, strip::<T, 4, 0>, strip::<T, 4, 1>],
-            [long_dot::<T>, strips::<T, 0>, strips::<T, 1>],
+            if HAS_VECTORS {
+                [long_dot::<T>, strips::<T, 0>, strips::<T, 1>]
+            } else {
+                [in_slivers::<T>, strips::<T, 0>, strips::<T, 0>]
+            },
         ]
     };
-    unsafe { *kernels.as_flattened().get_unchecked(usize::from(index)) }
+    kernels.as_flattened()
 }
 
 /// The arguments of a [`Kernel`].
@@ -199,7 +211,7 @@ unsafe fn dot<T: Real, const WIDTH: usize>(
     adds: bool,
 ) {
     unsafe {
-        Job(out, left, right, step, offsets, adds && NARROW_KERNELS_ADD).rows(
+        Job(out, left, right, step, offsets, adds && KERNELS_ADD).rows(
             1,
             #[inline(always)]
             |left, right| {
@@ -214,6 +226,19 @@ unsafe fn dot<T: Real, const WIDTH: usize>(
     }
 }
 
+/// The smallest and slowest kernel, which can do any block.
+unsafe fn in_slivers<T: Real>(
+    out: *mut T,
+    left: *const T,
+    right: *const T,
+    step: &Step,
+    offsets: *const Offsets,
+    adds: bool,
+) {
+    let job = Job(out, left, right, step, offsets, adds);
+    (0..step.slivers().0).for_each(|index| unsafe { job.sliver(index as usize) });
+}
+
 unsafe fn long_dot<T: Real>(
     out: *mut T,
     left: *const T,
@@ -223,9 +248,6 @@ unsafe fn long_dot<T: Real>(
     adds: bool,
 ) {
     let job = Job(out, left, right, step, offsets, adds);
-    if !HAS_VECTORS {
-        return (0..step.slivers().0).for_each(|index| unsafe { job.sliver(index as usize) });
-    }
     kernels::vectorised(
         #[inline(always)]
         || unsafe {
@@ -269,7 +291,7 @@ unsafe fn strip<T: Real, const WIDTH: usize, const LEFT: usize>(
     offsets: *const Offsets,
     adds: bool,
 ) {
-    let adds = adds && (NARROW_KERNELS_ADD || WIDTH == 1);
+    let adds = adds && (KERNELS_ADD || WIDTH == 1);
     unsafe { Job(out, left, right, step, offsets, adds).strip::<WIDTH, LEFT>() }
 }
 
@@ -282,9 +304,11 @@ unsafe fn strips<T: Real, const LEFT: usize>(
     offsets: *const Offsets,
     adds: bool,
 ) {
-    let (width, mut done) = (usize::from(step.width), 0);
+    let (width, adds, mut done) = (usize::from(step.width), adds && KERNELS_ADD, 0);
+    // A chip looks the stride up, so that one copy of this function serves both.
+    let stride = if HAS_VECTORS { LEFT } else { usize::from(step.run) - usize::from(run::RIGHT) };
     let from = |i: usize| unsafe {
-        Job(out.add(i), left.add(i * LEFT), right.add(i), step, offsets, adds)
+        Job(out.add(i), left.add(i * stride), right.add(i), step, offsets, adds)
     };
     if HAS_VECTORS && width >= 8 {
         kernels::vectorised(
@@ -301,20 +325,18 @@ unsafe fn strips<T: Real, const LEFT: usize>(
             },
         );
     }
-    let pass_on = |narrow: Kernel<T>, i: usize| {
-        let Job(out, left, right, ..) = from(i);
-        unsafe { narrow(out, left, right, step, offsets, adds) }
-    };
-    if adds && !NARROW_KERNELS_ADD {
-        return (0..width).for_each(|i| pass_on(strip::<T, 1, 1>, i));
-    }
-    while width - done > 4 {
-        pass_on(strip::<T, 4, LEFT>, done);
-        done += 4;
-    }
-    if done < width {
-        let index = kernel_index(run::RIGHT + LEFT as u8, (width - done) as u16);
-        pass_on(unsafe { kernel(index) }, done);
+    let Job(mut out, mut left, mut right, ..) = from(done);
+    let mut rest = width - done;
+    unsafe {
+        // There are three kernels for each width.
+        let narrowest = kernels::<T>().as_ptr().add(usize::from(run::RIGHT) + stride);
+        while rest > 4 {
+            (*narrowest.add(3 * 3))(out, left, right, step, offsets, adds);
+            (out, left, right, rest) = (out.add(4), left.add(4 * stride), right.add(4), rest - 4);
+        }
+        if rest > 0 {
+            (*narrowest.add(3 * (rest - 1)))(out, left, right, step, offsets, adds);
+        }
     }
 }
 
@@ -377,6 +399,7 @@ impl<T: Real> Job<'_, T> {
         let Job(mut out, left, right, step, mut offsets, adds) = self;
         let (mut rows, terms) = (u32::from(step.rows), usize::from(step.terms));
         unsafe {
+            core::hint::assert_unchecked(rows > 0);
             // Most short sums are a whole row, and the general loop would double their time.
             if WIDTH == 1 && terms == 1 && !adds {
                 for offsets in slice::from_raw_parts(offsets, rows as usize) {

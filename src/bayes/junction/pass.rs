@@ -4,7 +4,7 @@ use super::JunctionTree;
 use super::block::{Block, Term};
 use super::kernels::{self, Position};
 use super::plan::{Operand, Step};
-use super::tables::{Form, Spread, far_from_underflow};
+use super::tables::{Form, Spread, far_from_underflow, ratio};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::steps::{Flow, Stop};
@@ -167,7 +167,7 @@ impl<T: Real> JunctionTree<'_, T> {
         let (before, weight) = (self.pass.evidence, self.pass.weight);
         let evidence = if before.is_zero() { weight } else { before + weight };
         if self.plan.header.conditioned > 0 {
-            let (kept, share) = ((before / evidence).narrow(), (weight / evidence).narrow());
+            let (kept, share) = (ratio(before, evidence), ratio(weight, evidence));
             while let Some(output) = self.plan.outputs()?.get(self.pass.output as usize) {
                 if !self.marks.wants(self.pass.output) {
                     pay(budget, 1)?;

@@ -324,6 +324,7 @@ impl<'a, T: Real> PlanView<'a, T> {
     }
 
     /// A step's loops, innermost first.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn loops(&self, step: &Step) -> Result<&'a [Loop]> {
         let first = self.header.outputs.saturating_add(step.first_loop);
         self.records(first as usize, step.loops.into())

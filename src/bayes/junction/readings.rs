@@ -15,6 +15,9 @@ pub(super) const SOFT: u16 = u16::MAX - 1;
 /// Its reading is a state that is never possible.
 pub(super) const IMPOSSIBLE: u16 = u16::MAX - 2;
 
+/// An empty range that any variable widens at both ends.
+pub(super) const UNCHANGED: Range<u32> = Range { start: u32::MAX, end: 0 };
+
 /// An index among the variable's possible states, or one of the three values above.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -43,7 +46,7 @@ impl<'a, T: Real> Readings<'a, T> {
             *reading = Reading { latest: UNOBSERVED, in_use: UNOBSERVED };
             missing += u32::from(slot.role == role::REQUIRED && index < plan.variables());
         }
-        Self { all, likelihoods: &mut [], changed: 0..0, missing, impossible: 0 }
+        Self { all, likelihoods: &mut [], changed: UNCHANGED, missing, impossible: 0 }
     }
 
     /// Takes over another's latest readings.
@@ -54,15 +57,11 @@ impl<'a, T: Real> Readings<'a, T> {
             (0..variables, other.missing, other.impossible);
     }
 
-    /// Records a reading that differs from the last.
+    /// Notes that a variable's latest reading is no longer what it was `before`.
     #[inline(always)]
-    pub fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
-        let before = core::mem::replace(&mut self.all.at_mut(variable as usize)?.latest, value);
-        self.recount(slot, before, value);
-        let first =
-            if self.changed.is_empty() { variable } else { self.changed.start.min(variable) };
-        self.changed = first..self.changed.end.max(variable + 1);
-        Ok(())
+    pub fn note_change(&mut self, variable: u32, slot: &Slot, before: u16, after: u16) {
+        self.recount(slot, before, after);
+        self.changed = self.changed.start.min(variable)..self.changed.end.max(variable + 1);
     }
 
     #[inline(always)]

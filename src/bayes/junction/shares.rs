@@ -1,8 +1,9 @@
 //! Normalising an output under a budget, for the runs that go on to use it.
 
 use super::JunctionTree;
-use super::pass::WIDE_COST;
+use super::pass::{WIDE_COST, pay};
 use super::plan::Output;
+use super::tables::ratio;
 use crate::Real;
 use crate::budget::Budget;
 use crate::error::At;
@@ -26,12 +27,12 @@ impl<T: Real> JunctionTree<'_, T> {
                 self.pass.at.part = 0;
                 return Ok(None);
             }
-            budget.pay(WIDE_COST)?;
+            pay(budget, WIDE_COST)?;
             self.pass.at.part += 1;
             let index = done.checked_sub(output.size).unwrap_or(done) as usize;
             let (entry, sum) = (self.output_entry(output, index)?, &mut self.pass.sum);
             if done >= output.size {
-                return Ok(Some((index, (entry / *sum).narrow())));
+                return Ok(Some((index, ratio(entry, *sum))));
             }
             *sum = if done == 0 { entry } else { *sum + entry };
         }
@@ -47,13 +48,13 @@ impl<T: Real> JunctionTree<'_, T> {
     ) -> Flow {
         let slot = self.plan.slot(variable)?;
         if let Some(few) = [T::ZERO; FEW_STATES].get_mut(..slot.states.into()) {
-            budget.pay(u32::from(slot.states) * WIDE_COST)?;
+            pay(budget, u32::from(slot.states) * WIDE_COST)?;
             self.marginal(variable, few)?;
             few.iter().enumerate().for_each(|(state, &probability)| visit(state, probability));
             return Ok(());
         }
         if let Some(state) = self.certain_state(variable, slot)? {
-            budget.pay(WIDE_COST)?;
+            pay(budget, WIDE_COST)?;
             visit(state, T::ONE);
             return Ok(());
         }
@@ -66,7 +67,7 @@ impl<T: Real> JunctionTree<'_, T> {
         }
         // The totals are means of shares already.
         for index in self.pass.at.part as usize..output.size as usize {
-            budget.pay(WIDE_COST)?;
+            pay(budget, WIDE_COST)?;
             let total = *self.tables.cells.at(output.total as usize + index)?;
             visit(self.plan.state_at(slot, index)?, total);
             self.pass.at.part += 1;

@@ -30,6 +30,12 @@ pub(super) fn window<T: Real>() -> RangeInclusive<i32> {
     (7 - T::MAX_EXPONENT) / 2..=(T::MAX_EXPONENT - 37) / 2
 }
 
+/// `part / whole`, as a plain number.
+#[cfg_attr(target_os = "none", inline(never))]
+pub(super) fn ratio<T: Real>(part: Wide<T>, whole: Wide<T>) -> T {
+    (part / whole).narrow()
+}
+
 /// The lowest and highest exponents of some numbers, zeros aside.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Spread {

@@ -6,7 +6,7 @@ use super::incremental::Marks;
 use super::pass::{Driver, Pass, Stage};
 use super::plan::{NONE, Operand, Output, PlanView, Slot, role};
 use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
-use super::tables::{Form, Spread, Tables};
+use super::tables::{Form, Spread, Tables, ratio};
 use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::Arena;
@@ -60,15 +60,12 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Sets or changes a reading. Repeating one costs nothing.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
-        let slot = self.plan.slot(variable)?;
-        require(state < slot.states.into(), Error::OutOfRange)?;
-        require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
-        self.set(variable, slot, self.plan.index_of(slot, state).unwrap_or(IMPOSSIBLE))
+        self.record(variable, Some(state))
     }
 
     /// Removes a reading, if there is one.
     pub fn forget(&mut self, variable: u32) -> Result<()> {
-        self.set(variable, self.plan.slot(variable)?, UNOBSERVED)
+        self.record(variable, None)
     }
 
     /// Removes every reading.
@@ -77,16 +74,35 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     }
 
     #[inline(never)]
+    fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
+        let (slot, mut value) = (self.plan.slot(variable)?, UNOBSERVED);
+        if let Some(state) = state {
+            require(state < slot.states.into(), Error::OutOfRange)?;
+            require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
+            value = self.plan.index_of(slot, state).unwrap_or(IMPOSSIBLE);
+        }
+        self.set(variable, slot, value)
+    }
+
+    #[inline(always)]
     pub(super) fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
-        if self.readings.all.at(variable as usize)?.latest == value && value != SOFT {
-            return Ok(());
+        let before = self.readings.all.at(variable as usize)?.latest;
+        if before != value {
+            if self.pass.stage == Stage::Adopt {
+                self.finish_adopting();
+            }
+            self.readings.all.at_mut(variable as usize)?.latest = value;
+            self.note_change(variable, slot, before, value);
         }
-        match self.pass.stage {
-            Stage::Done | Stage::Failed(_) => self.pass.stage = Stage::Idle,
-            Stage::Adopt => self.finish_adopting()?,
-            _ => {}
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn note_change(&mut self, variable: u32, slot: &Slot, before: u16, after: u16) {
+        self.readings.note_change(variable, slot, before, after);
+        if matches!(self.pass.stage, Stage::Done | Stage::Failed(_)) {
+            self.pass.stage = Stage::Idle;
         }
-        self.readings.set(variable, slot, value)
     }
 
     /// Makes room for soft evidence, once, and abandons any run. Takes
@@ -113,18 +129,19 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         require(likelihood.len() == slot.states.into(), Error::BadArgument)?;
         require(likelihood.iter().all(|weight| weight.is_finite()), Error::NotFinite)?;
         require(likelihood.iter().all(|&weight| weight >= T::ZERO), Error::BadProbability)?;
-        let mut has_changed = self.readings.all.at(variable as usize)?.latest != SOFT;
+        self.set(variable, slot, SOFT)?;
         for (index, place) in Readings::<T>::place(slot).enumerate() {
             let weight = likelihood.at(self.plan.state_at(slot, index)?)?.abs();
             let latest = self.plan.header.likelihoods as usize + place;
             if *self.readings.likelihoods.at(latest)? != weight {
                 if self.pass.stage == Stage::Adopt {
-                    self.finish_adopting()?;
+                    self.finish_adopting();
                 }
-                (*self.readings.likelihoods.at_mut(latest)?, has_changed) = (weight, true);
+                *self.readings.likelihoods.at_mut(latest)? = weight;
+                self.note_change(variable, slot, SOFT, SOFT);
             }
         }
-        if has_changed { self.set(variable, slot, SOFT) } else { Ok(()) }
+        Ok(())
     }
 
     /// Limits later runs to the marginals of `variables`, or with none, lifts the limit.
@@ -233,7 +250,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             sum += self.output_entry(output, index)?;
         }
         for (index, probability) in out.iter_mut().enumerate() {
-            *probability = (self.output_entry(output, index)? / sum).narrow();
+            *probability = ratio(self.output_entry(output, index)?, sum);
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ impl<T: Real> Polytree<'_, T> {
     ) -> Result<()> {
         let count = family.parents.len();
         let (weight, logit) = (self.scratch.at(count)?[BEFORE], self.digits.at(count)?[1]);
-        let mut below = self.sums[0];
+        let [mut below, _] = self.sums_so_far();
         let beliefs = self.messages.at_mut(own + states.start..own + states.end)?;
         for (state, belief) in states.zip(beliefs) {
             let probability = match family.gate {
@@ -138,7 +138,7 @@ impl<T: Real> Polytree<'_, T> {
     ) -> Result<()> {
         let (states, here) = (family.states, index * family.states);
         let incoming = self.messages.at(self.links.arc_messages(family.first_arc + index)?..)?;
-        let [mut best_beaten, mut draw_beaten] = self.sums;
+        let [mut best_beaten, mut draw_beaten] = self.sums_so_far();
         for (rank, piece) in lines(entries, rows) {
             let state = family.gate.weakest_first(rank, states);
             let scratch = self.scratch.at_mut(here + state)?;
@@ -183,7 +183,7 @@ impl<T: Real> Polytree<'_, T> {
         index: usize,
         ranks: Range<usize>,
     ) -> Result<()> {
-        let [mut best_beaten, mut draw_beaten] = self.sums;
+        let [mut best_beaten, mut draw_beaten] = self.sums_so_far();
         for rank in ranks {
             let here = index * family.states + family.gate.weakest_first(rank, family.states);
             let next = here + family.states;
@@ -206,9 +206,9 @@ impl<T: Real> Polytree<'_, T> {
         entries: Range<usize>,
     ) -> Result<()> {
         let (states, here) = (family.states, index * family.states);
+        let [mut best_wins, mut draw_wins] = self.sums_so_far();
         let outgoing =
             self.messages.at_mut(self.links.arc_messages(family.first_arc + index)?..)?;
-        let [mut best_wins, mut draw_wins] = self.sums;
         for (done, piece) in lines(entries, rows) {
             let state = family.gate.weakest_first(states - 1 - done, states);
             let (no_higher, is_whole) =

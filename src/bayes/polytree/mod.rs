@@ -157,7 +157,7 @@ impl<'a, T: Real> Polytree<'a, T> {
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.updates.is_none() && core::mem::take(&mut self.has_changed) {
             (self.updates, self.phase, self.evidence) = (Some(0), Phase::Start, Wide::ONE);
-            (self.adopted, self.entry, self.sums) = (0, 0, [Wide::ZERO; 2]);
+            (self.adopted, self.entry) = (0, 0);
             self.outcome = Err(Error::NotReady);
         }
         progress(self.advance(&mut Budget::new(budget)))

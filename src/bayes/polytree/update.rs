@@ -130,27 +130,35 @@ impl<T: Real> Polytree<'_, T> {
                 }
                 Phase::End => {
                     // π now has every child's λ in it, so the belief is π times the reading.
+                    let [mut total, _] = self.sums_so_far();
                     for state in entries {
                         let [pi, lambda] = self.messages.at_mut(own + state)?;
                         *lambda = indicator(state);
                         if ends_tree && !lambda.is_zero() {
-                            self.sums[0] += *pi;
+                            total += *pi;
                         }
                     }
+                    self.sums[0] = total;
                     if ends_tree && end == count {
-                        self.evidence *= self.sums[0];
+                        self.evidence *= total;
                     }
                     Phase::Start
                 }
             };
             self.entry = end;
             if end == count {
-                (self.phase, self.entry, self.sums) = (next, 0, [Wide::ZERO; 2]);
+                (self.phase, self.entry) = (next, 0);
                 if matches!(next, Phase::Start) {
                     return Ok(());
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn sums_so_far(&self) -> [Wide<T>; 2] {
+        let so_far = |sum| if self.entry == 0 { Wide::ZERO } else { sum };
+        [so_far(self.sums[0]), so_far(self.sums[1])]
     }
 
     /// How many entries the phase has for each of the variable's states.
