@@ -1,5 +1,6 @@
 //! What firmware must not contain.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::{Board, run};
@@ -52,4 +53,27 @@ pub fn culprits(board: Board, library: &Path) -> Vec<String> {
     }
     found.dedup();
     found
+}
+
+/// The functions of an object or a library from which direct calls can go on without end.
+pub fn recursive(board: Board, file: &Path) -> Vec<String> {
+    let (mut function, mut callees) = ("", BTreeMap::<_, BTreeSet<_>>::new());
+    let text = run(board.tool("objdump").arg("-dr").arg(file));
+    for line in text.lines() {
+        if let Some((_, name)) = line.strip_suffix(">:").and_then(|line| line.split_once('<')) {
+            function = if name.starts_with(".L") { function } else { name };
+        } else if line.contains(": R_") && (line.contains("_CALL") || line.contains("_THM_JUMP")) {
+            let callee = line.rsplit('\t').next().unwrap_or_default();
+            callees.entry(function).or_default().insert(callee.trim_start_matches(".text."));
+        }
+    }
+    assert!(!callees.is_empty(), "no calls were found in {}", file.display());
+    // What is left when leaves have been dropped for as long as there are any.
+    loop {
+        let callers: BTreeSet<_> = callees.keys().copied().collect();
+        callees.retain(|_, called| !called.is_disjoint(&callers));
+        if callees.len() == callers.len() {
+            return callers.into_iter().map(str::to_owned).collect();
+        }
+    }
 }

@@ -39,6 +39,22 @@ fn the_symbol_check_sees_what_it_forbids() {
 }
 
 #[test]
+fn no_function_reaches_itself() {
+    let text = "volatile int n; void odd(void);\n\
+                void test_main(void) { if (n--) odd(); n++; }\n\
+                void odd(void) { if (n--) test_main(); n++; }\n";
+    let control = Program::new("recursive").header("main.c", text).flag("-fno-inline");
+    let source = control.folder().join("main.c");
+    let control = control.source(source);
+    for board in selected().filter(|&board| board != Board::Host) {
+        assert_eq!(symbols::recursive(board, board.library()), [""; 0], "{board:?}");
+        control.build(board);
+        let object = control.folder().join(format!("{}-0.o", board.name()));
+        assert_eq!(symbols::recursive(board, &object), ["odd", "test_main"], "{board:?}");
+    }
+}
+
+#[test]
 fn the_exports_are_exactly_the_headers_functions() {
     let header = std::fs::read_to_string(repository("include/surmise.h")).unwrap();
     let declarations = header

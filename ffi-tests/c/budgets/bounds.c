@@ -1,5 +1,5 @@
 /* No call to run the three kinds of bounds takes long, on wide networks and on narrow ones. */
-#include "inference.h"
+#include "slices.h"
 
 #define MOST_CAUSES 600
 #define MOST_EFFECTS 2000

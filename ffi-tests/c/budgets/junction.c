@@ -1,6 +1,6 @@
 /* No call to run a plan, or a further question, takes long in any form of number. Variable 0 has
  * two states, and the variables from FIRST_SENSOR on are the sensors. */
-#include "inference.h"
+#include "slices.h"
 #include "model.h"
 
 #define WIDEST 600

@@ -1,5 +1,5 @@
 /* No call to run a polytree or Gibbs sampling takes long, whatever the gate. */
-#include "inference.h"
+#include "slices.h"
 
 #define MOST_VARIABLES 3001
 #define MOST_NUMBERS 40000

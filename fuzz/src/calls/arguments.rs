@@ -15,7 +15,9 @@ pub struct Caller<'a> {
     is_damaged: bool,
     /// Each has its exact size, so that a sanitiser sees any overrun.
     buffers: Vec<Vec<u32>>,
-    memories: Vec<Vec<u64>>,
+    pub memories: Vec<Vec<u64>>,
+    /// Whether to compare the memories before and after each call that is refused.
+    pub checks_refusals: bool,
     /// Structs that the library has filled in.
     filled: Vec<(&'static str, u64)>,
 }
@@ -45,6 +47,7 @@ impl<'a> Caller<'a> {
             is_damaged,
             buffers: vec![image],
             memories,
+            checks_refusals: false,
             filled,
         }
     }

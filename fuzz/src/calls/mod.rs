@@ -93,16 +93,30 @@ fn stored_images() -> &'static [Vec<u32>] {
     })
 }
 
+/// Whether an error may come after work has begun, and is not the refusal of an argument.
+fn may_write(function: &Function, error: Error) -> bool {
+    let has_budget = function.parameters.iter().any(|parameter| parameter.1 == "budget");
+    // A handle that was in the memory of such an `init` is then dead.
+    has_budget || matches!(error, Error::CallbackFailed | Error::NotPolytree)
+}
+
 impl Caller<'_> {
     /// Says whether the call succeeded.
     fn call(&mut self, function: &'static Function) -> bool {
         let Some(words) = self.arguments(function) else { return false };
+        let before = self.checks_refusals.then(|| self.memories.clone());
         let status = (function.call)(&words);
         assert!(
             matches!(status, 0 | 1) || Error::from_code(status).is_some(),
             "{} gave {status}",
             function.name
         );
+        if let (Some(before), Some(error)) = (before, Error::from_code(status)) {
+            let is_harmless = before == self.memories || may_write(function, error);
+            if !is_harmless {
+                println!("WROTE {} {error:?}", function.name);
+            }
+        }
         if status == 0 {
             SUCCESSES.with_borrow_mut(|seen| seen.insert(function.name));
             self.keep_outputs(function, &words);
@@ -145,13 +159,16 @@ impl Caller<'_> {
 
 pub fn calls(input: &[u8]) {
     let mut caller = Caller::new(input, false);
+    caller.checks_refusals = true;
     caller.construct(|_| true);
     caller.exercise();
 }
 
 pub fn images(input: &[u8]) {
     let mut caller = Caller::new(input, true);
+    caller.checks_refusals = true;
     caller.construct(|function| function.parameters[0].1 == "image");
+    caller.checks_refusals = false;
     caller.exercise();
 }
 

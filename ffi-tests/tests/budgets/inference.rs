@@ -1,23 +1,19 @@
-//! A budget bounds a call to the bounds, Gibbs sampling and exact inference, whatever the model.
+//! The bounds, Gibbs sampling and exact inference.
 
 use std::fmt::Write;
 
 use surmise::Random;
-use surmise_ffi_tests::{Board, Program};
 
-#[track_caller]
-fn keeps_to_its_budget(program: Program) {
-    program.run_on(&[Board::Host, Board::M4F]).at_most(Board::M4F, "longest call", 20_000);
-}
+use crate::{keeps_to_its_budget, program, with_model};
 
 #[test]
 fn bounds() {
-    keeps_to_its_budget(Program::new("budgets-bounds").source("ffi-tests/c/budgets/bounds.c"));
+    keeps_to_its_budget(program("bounds", "bounds"), &["longest call"]);
 }
 
 #[test]
 fn polytrees_and_gibbs_sampling() {
-    keeps_to_its_budget(Program::new("budgets-networks").source("ffi-tests/c/budgets/networks.c"));
+    keeps_to_its_budget(program("networks", "networks"), &["longest call"]);
 }
 
 /// Each variable's states and parents.
@@ -56,15 +52,10 @@ fn bif(shape: &Shape) -> String {
 }
 
 fn check_plan(name: &str, shape: &Shape, first_sensor: usize, flags: &[&str]) {
-    let program = Program::new(&format!("budgets-{name}")).header("model.bif", &bif(shape));
-    let (path, is_general) = (program.folder().join("model.bif"), !flags.contains(&"--observed"));
-    keeps_to_its_budget(
-        program
-            .source("ffi-tests/c/budgets/junction.c")
-            .model("model", path, &[flags, &["--strip-names"]].concat())
-            .flag(format!("-DFIRST_SENSOR={first_sensor}u"))
-            .flag(format!("-DIS_GENERAL={}", u8::from(is_general))),
-    );
+    let program = with_model(program(name, "junction"), "model.bif", &bif(shape), flags)
+        .flag(format!("-DFIRST_SENSOR={first_sensor}u"))
+        .flag(format!("-DIS_GENERAL={}", u8::from(!flags.contains(&"--observed"))));
+    keeps_to_its_budget(program, &["longest call"]);
 }
 
 #[test]

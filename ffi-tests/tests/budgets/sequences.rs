@@ -1,39 +1,17 @@
-//! A budget bounds each call on HMMs, two-slice networks and grammars, whatever their size.
+//! HMMs, two-slice networks and grammars.
 
-use surmise_ffi_tests::{Board, Program, Results};
-
-const LARGE_ENOUGH: [Board; 2] = [Board::Host, Board::M4F];
-
-#[track_caller]
-fn assert_bounded(results: &Results, calls: &[&str]) {
-    for call in calls {
-        results.at_most(Board::M4F, &format!("{call}: instructions"), 20_000);
-    }
-}
-
-/// Runs a program of `c/budgets/` on the model that has this text.
-fn run_with_model(name: &str, extension: &str, text: &str) -> Results {
-    let file = format!("large.{extension}");
-    let program = Program::new(&format!("budgets-{name}")).header(&file, text);
-    let path = program.folder().join(file);
-    program
-        .source(format!("ffi-tests/c/budgets/{name}.c"))
-        .model("model", path, &["--strip-names"])
-        .run_on(&LARGE_ENOUGH)
-}
+use crate::{assert_short, keeps_to_its_budget, program, with_model};
 
 const HMM_CALLS: [&str; 4] = ["filter", "smooth", "decode", "train"];
 
 #[test]
 fn small_hmms_are_sliced_alike_on_every_board() {
-    let program = Program::new("budgets-hmm-small").source("ffi-tests/c/budgets/hmm.c");
-    assert_bounded(&program.run_everywhere(), &HMM_CALLS);
+    assert_short(&program("hmm-small", "hmm").run_everywhere(), &HMM_CALLS);
 }
 
 #[test]
 fn large_hmms_keep_to_a_budget() {
-    let program = Program::new("budgets-hmm-large").source("ffi-tests/c/budgets/hmm.c");
-    assert_bounded(&program.flag("-DLARGE").run_on(&LARGE_ENOUGH), &HMM_CALLS);
+    keeps_to_its_budget(program("hmm-large", "hmm").flag("-DLARGE"), &HMM_CALLS);
 }
 
 #[test]
@@ -73,9 +51,9 @@ fn a_large_two_slice_network_keeps_to_a_budget() {
     tables += &format!("probability (Level_0) {{ table {}; }}\n", row(1));
     tables +=
         &format!("probability (Level_t | Level_0) {{ (v1) {}; default {}; }}\n", row(1), row(7));
-    let results =
-        run_with_model("filter", "bif", &format!("network large {{}}\n{variables}{tables}"));
-    assert_bounded(&results, &["advance", "predict"]);
+    let text = format!("network large {{}}\n{variables}{tables}");
+    let program = with_model(program("filter", "filter"), "large.bif", &text, &[]);
+    keeps_to_its_budget(program, &["advance", "predict"]);
 }
 
 #[test]
@@ -83,5 +61,6 @@ fn a_large_grammar_keeps_to_a_budget() {
     let each = |rule: &dyn Fn(usize) -> String| (0..250).map(rule).collect::<String>();
     let text = each(&|n| format!("S -> N{n} [0.002] | N0 N{n} [0.002]\n"))
         + &each(&|n| format!("N{n} -> 'a' [0.4] | 'b' [0.3] | N0 N{} [0.3]\n", (n * 7 + 1) % 250));
-    assert_bounded(&run_with_model("grammar", "pcfg", &text), &["parse"]);
+    let program = with_model(program("grammar", "grammar"), "large.pcfg", &text, &[]);
+    keeps_to_its_budget(program, &["parse"]);
 }

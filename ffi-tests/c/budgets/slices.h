@@ -1,6 +1,6 @@
-/* What the tests of budgets for bounds and networks share. */
-#ifndef INFERENCE_H
-#define INFERENCE_H
+/* Running in slices: the longest call, and whether slicing changes the answers. */
+#ifndef SLICES_H
+#define SLICES_H
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static inline void note_call(uint32_t instructions)
 static inline void report_calls(const char *name)
 {
     report(name, longest_call);
-    report("longest call", longest_call);
+    report("longest call: instructions", longest_call);
     longest_call = 0;
 }
 
