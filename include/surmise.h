@@ -956,7 +956,7 @@ typedef struct surmise_simulator {
   /**
    * The units of a budget that each step costs, for a simulator that is slow. Default: 1.
    */
-  uint32_t work;
+  size_t work;
 } surmise_simulator;
 
 /**

@@ -84,6 +84,8 @@ impl<'a, T: Real> Belief<'a, T> {
     }
 
     fn advance(&mut self, event: Event) -> Result<T> {
+        require(event.0 < self.model.actions(), Error::OutOfRange)?;
+        require(event.1.is_none_or(|seen| seen < self.model.observations()), Error::OutOfRange)?;
         let safe_mass = self.model.safe_mass;
         let is_old = T::from_u32(self.age) * T::ROUNDOFF >= T::power_of_two(DRIFT_EXPONENT);
         if !self.is_fine {

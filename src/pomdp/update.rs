@@ -82,7 +82,6 @@ pub(super) fn finely<T: Real>(
     belief: &mut [Packed<T>],
     predicted: &mut [Packed<T>],
 ) -> Result<T> {
-    require(action < model.actions(), Error::OutOfRange)?;
     predicted.fill(Packed::ZERO);
     for (state, mass) in belief.iter().map(Packed::get).enumerate() {
         if !mass.is_zero() {

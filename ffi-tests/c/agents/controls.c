@@ -33,7 +33,10 @@ static surmise_mdp *solved_corridor(void)
 #define POWER_CUT(kind, init)                                              \
     do {                                                                   \
         surmise_store *store = open_store(sizeof slots[0]);                \
-        while (surmise_##kind##_save(agent, store) == SURMISE_PENDING) {}  \
+        surmise_status saved;                                              \
+        do saved = surmise_##kind##_save(agent, store);                    \
+        while (saved == SURMISE_PENDING);                                  \
+        CHECK_OK(saved);                                                   \
         digest(slots, sizeof slots);                                       \
         CHECK_OK(init);                                                    \
         CHECK_OK(surmise_##kind##_load(agent, store));                     \
@@ -144,6 +147,7 @@ static void linear(void)
     state.count = 2;
     state.values = values;
     fallback.action = 0;
+    fallback.min_visits = 1;
     fallback.margin = 20.0f;
     CHECK_OK(surmise_linear_init(2, 2, 2, NULL, IN_MEMORY));
     CHECK_OK(surmise_linear_warm_start(agent, &state, 1, 25.0f));

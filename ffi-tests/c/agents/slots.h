@@ -6,7 +6,7 @@
 
 #include "check.h"
 
-static uint8_t slots[2][2048];
+static uint8_t slots[2][2560];
 static size_t power = SIZE_MAX;
 
 static surmise_status read_slot(void *user, uint32_t slot, size_t offset, void *bytes, size_t count)

@@ -4,20 +4,24 @@
 
 typedef struct {
     uint32_t states, actions, successors, steps;
+    /* The actions that come and go. */
+    uint32_t varying;
 } shape;
 
 static const shape shapes[] = {
-    {400, 1, 1, 800}, {300, 2, 2, 900}, {2, 400, 1, 1000}, {3, 32, 1, 600}, {250, 1, 250, 700}};
+    {400, 1, 1, 800, 0},  {300, 2, 1, 900, 2},  {30, 3, 1, 2000, 6},   {30, 4, 1, 2000, 14},
+    {3, 32, 1, 900, 14},  {2, 400, 1, 3000, 0}, {2, 400, 1, 3000, 14}, {900, 1, 1, 40, 0},
+    {250, 1, 250, 700, 0}};
 
 static surmise_word memory[SURMISE_E3_MEMORY_WORDS(250, 1, 250) + SURMISE_E3_MIXING_WORDS(250)];
 
-/* Shows an agent random steps, with masks that vary. Half of them leave state 0, to fill its slots. */
+/* Shows an agent random steps. Half of them leave state 0, to fill its slots. */
 #define WATCH(observe, agent, plant)                                                          \
     for (uint32_t step = 0, bits = 1; step < (plant)->steps; step++) {                        \
         bits = bits * 1664525u + 1013904223u;                                                 \
         uint32_t state = step % 2 * (step / 2) % (plant)->states;                             \
         CHECK_OK(observe(agent, state, (bits >> 20) % (plant)->actions, (float)(bits >> 29),  \
-                         (bits >> 8) % (plant)->states, ~(bits >> 12 & 14)));                 \
+                         (bits >> 8) % (plant)->states, ~(bits >> 12 & (plant)->varying)));   \
     }
 
 #define FINISH(kind, agent, plant, is_whole)                                      \

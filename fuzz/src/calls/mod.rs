@@ -95,9 +95,14 @@ fn stored_images() -> &'static [Vec<u32>] {
 
 /// Whether an error may come after work has begun, and is not the refusal of an argument.
 fn may_write(function: &Function, error: Error) -> bool {
-    let has_budget = function.parameters.iter().any(|parameter| parameter.1 == "budget");
-    // A handle that was in the memory of such an `init` is then dead.
-    has_budget || matches!(error, Error::CallbackFailed | Error::NotPolytree)
+    match (function.makes(), error) {
+        // A handle that was in the memory is then dead.
+        (Some(_), _) => matches!(error, Error::CallbackFailed | Error::NotPolytree),
+        (None, Error::NotReady) if function.name.ends_with("_act") => true,
+        (None, Error::ImpossibleEvidence) => true,
+        // A store works in its own buffer.
+        _ => function.parameters.iter().any(|p| p.1 == "budget" || p.1 == "store"),
+    }
 }
 
 impl Caller<'_> {
@@ -113,9 +118,7 @@ impl Caller<'_> {
         );
         if let (Some(before), Some(error)) = (before, Error::from_code(status)) {
             let is_harmless = before == self.memories || may_write(function, error);
-            if !is_harmless {
-                println!("WROTE {} {error:?}", function.name);
-            }
+            assert!(is_harmless, "{} wrote to memory, and gave {error:?}", function.name);
         }
         if status == 0 {
             SUCCESSES.with_borrow_mut(|seen| seen.insert(function.name));
@@ -159,7 +162,7 @@ impl Caller<'_> {
 
 pub fn calls(input: &[u8]) {
     let mut caller = Caller::new(input, false);
-    caller.checks_refusals = true;
+    caller.checks_refusals = caller.dice.below(3) == 0;
     caller.construct(|_| true);
     caller.exercise();
 }

@@ -41,7 +41,7 @@ fn one_setting_meets_the_target_of_every_problem() {
 #[test]
 fn a_bonus_finds_the_good_arms() {
     let arms = World::six_arms();
-    assert!(mean(200, |seed| Learner::optimist(1, 1.0).total_reward(&arms, 0, 5000, seed)) >= 8e6);
+    assert!(mean(1000, |seed| Learner::optimist(1, 1.0).total_reward(&arms, 0, 5000, seed)) >= 8e6);
 }
 
 #[test]

@@ -30,12 +30,12 @@ fn slots_go_to_the_likeliest_successors_whatever_came_first() {
         for early in 0..300 * slots {
             agent.observe(0, 0, 0.0, 30 + early % slots, 1).unwrap();
         }
-        for step in 0..200_000 {
+        for step in 0..800_000 {
             let next = if random.below(10) == 0 { 10 + random.below(20) } else { 1 + step % slots };
             agent.observe(0, 0, 0.0, next, 1).unwrap();
         }
         let value = agent.value(0, 0).unwrap();
-        assert!((0.86..0.9).contains(&value), "{slots} slots, seed {seed}: {value}");
+        assert!((0.88..0.9).contains(&value), "{slots} slots, seed {seed}: {value}");
     }
 }
 

@@ -18,6 +18,13 @@ pub(super) const EXTRA_VALUES: usize = 2;
 pub(in crate::agents) const ESTIMATE: usize = 0;
 /// The slots in a block of work.
 const BLOCK: u32 = 64;
+/// The work units in passing a state, apart from its slots.
+pub(super) const STATE_WORK: u32 = 2;
+
+/// The further work units in each action of a state that has had so many masks.
+pub(super) const fn mask_work(masks: usize) -> u32 {
+    masks as u32 / 4
+}
 
 /// One way to value states from counts.
 pub(in crate::agents) trait Valuation<T, const N: usize> {
@@ -99,7 +106,7 @@ impl<T: Real, const N: usize> Backup<T, N> {
         budget: &mut Budget,
     ) -> Result<Option<[T; N]>> {
         if !masks.is_seen(state) {
-            return Ok(budget.spend(1).then(|| valuation.unknown()));
+            return Ok(budget.spend(V::UNITS * STATE_WORK).then(|| valuation.unknown()));
         }
         let mut mixture = Mixture::new();
         masks.read(state, &mut mixture)?;
@@ -109,7 +116,12 @@ impl<T: Real, const N: usize> Backup<T, N> {
         let (first, elsewhere) = (counts.index(state, 0)?, values.last().ok_or(Error::OutOfRange)?);
         while self.action < counts.actions {
             let end = counts.successors.min(self.slot + BLOCK);
-            if !budget.spend(V::UNITS * (end - self.slot + u32::from(self.slot == 0))) {
+            let opening = match (self.action, self.slot) {
+                (0, 0) => V::UNITS + mask_work(mixture.len()) + STATE_WORK,
+                (_, 0) => V::UNITS + mask_work(mixture.len()),
+                _ => 0,
+            };
+            if !budget.spend(opening + V::UNITS * (end - self.slot)) {
                 return Ok(None);
             }
             let pair = counts.pair_at(first + self.action as usize)?;

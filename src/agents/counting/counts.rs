@@ -23,7 +23,7 @@ const MOST_STATES: u32 = (1 << 20) - 1;
 const OTHER_WORDS: usize = 3;
 /// Another next state unseats a challenger of count n with one chance in so many times n. Then a
 /// stale one soon goes, and a common one seldom does before it has won.
-const CHALLENGER_TENURE: u32 = 8;
+const CHALLENGER_TENURE: u32 = 16;
 
 /// The bits that a slot has for its count.
 fn count_bits(states: u32) -> u32 {

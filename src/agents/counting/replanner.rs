@@ -6,9 +6,11 @@
 
 use core::iter::zip;
 
-use super::backup::{self, Backup, ESTIMATE, EXTRA_VALUES, Valuation, merge};
+use super::backup::{
+    self, Backup, ESTIMATE, EXTRA_VALUES, STATE_WORK, Valuation, mask_work, merge,
+};
 use super::counts::{Counts, most_known};
-use super::masks::Masks;
+use super::masks::{MASKS, Masks};
 use super::settings::{ModelSettings, Rewards};
 use crate::agents::TERMINAL;
 use crate::agents::agent::check_problem;
@@ -90,7 +92,7 @@ pub(in crate::agents) struct Replanner<'a, T, const N: usize> {
     pub horizon: T,
     /// The work units in one state's backup.
     backup_work: u32,
-    /// What is left of a tick's budget for sweeping.
+    /// What is left of a tick's budget for sweeping, which is enough for any one backup.
     pub sweep_budget: u32,
 }
 
@@ -121,7 +123,8 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         let least = least.filter(|_| successors <= MOST_SUCCESSORS).ok_or(Error::TooLarge)?;
         let budget = if settings.budget == 0 { least.max(DEFAULT_BUDGET) } else { settings.budget };
         require(budget >= least, Error::BadArgument)?;
-        let backup_work = least / BACKUPS_IN_A_TICK;
+        let backup_work = least / BACKUPS_IN_A_TICK + STATE_WORK;
+        let dearest_backup = backup_work + actions * mask_work(MASKS);
         let stated = Rewards::stated(settings.lowest_reward, settings.highest_reward)?;
         let habits = Habits::new(settings.seed, Exploration::new(settings.epsilon)?);
         let needed = Self::memory_words(states as usize, actions as usize, successors as usize);
@@ -145,7 +148,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
             discount,
             horizon: T::ONE / (T::ONE - discount),
             backup_work,
-            sweep_budget: budget - least + backup_work,
+            sweep_budget: dearest_backup.max(budget.saturating_sub(2 * backup_work)),
         })
     }
 
@@ -469,7 +472,7 @@ mod tests {
 
     #[test]
     fn a_tick_fills_its_budget_and_never_exceeds_it() {
-        // A backup is 2 × (3 + 1) units, and `act` has one of the tick's.
+        // A backup is 2 × (3 + 1) + 2 units, and `act` has one of the tick's.
         for budget in 24..200 {
             let (settings, mut memory) =
                 (ModelSettings { budget, ..ModelSettings::new(30, 2, 3, 0.9) }, [0; 400]);
@@ -479,7 +482,7 @@ mod tests {
             for state in 0..30 {
                 counter.0.set(0);
                 planner.tick(&counter, state).unwrap();
-                assert_eq!(counter.0.get() + 1, budget / 8);
+                assert_eq!(counter.0.get() + 1, (budget / 10).max(BACKUPS_IN_A_TICK));
             }
         }
     }

@@ -87,7 +87,7 @@ pub struct surmise_simulator {
         ) -> surmise_status,
     >,
     /// The units of a budget that each step costs, for a simulator that is slow. Default: 1.
-    pub work: u32,
+    pub work: usize,
 }
 
 impl Default for surmise_simulator {
@@ -168,6 +168,6 @@ impl Simulator for surmise_simulator {
     }
 
     fn work(&self) -> u32 {
-        self.work
+        u32::try_from(self.work).unwrap_or(u32::MAX)
     }
 }

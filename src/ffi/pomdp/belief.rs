@@ -161,7 +161,7 @@ pub unsafe extern "C" fn surmise_belief_simulator(
             user: belief.cast(),
             step: Some(step),
             leaf_value: Some(leaf_value),
-            work: handle.work(),
+            work: handle.work() as usize,
             ..surmise_simulator::default()
         });
         Ok(())
