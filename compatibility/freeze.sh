@@ -13,6 +13,8 @@ trap 'rm -rf "$scratch"' EXIT
 
 cp -r "$ROOT/include" ../stored.c "$ROOT/examples/models" "$ROOT/examples/pump/main.c" .
 mv main.c pump.c
+# shellcheck disable=SC2016
+git -C "$ROOT" grep -h '^ *//[/!]' host/src src | sed 's|^ *//. \?||' | sed -n '/^```/,/^```/p' >examples.md
 cd models
 for format in xml net xdsl uai; do surmise convert burglar.bif burglar.$format; done
 surmise classify requests.csv --method logistic -o topics.json

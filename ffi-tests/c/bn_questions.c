@@ -57,6 +57,8 @@ static void check_sensors(const surmise_bn *net)
     surmise_sensors *sensors;
     uint32_t best;
     float value;
+    CHECK_STATUS(surmise_sensors_init(net, MODEL_BURGLARY, sensors_memory, sizeof sensors_memory - 8, &sensors),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_sensors_init(net, MODEL_BURGLARY, sensors_memory, sizeof sensors_memory, &sensors));
     FINISH(surmise_sensors_run(sensors, 100));
     CHECK_OK(surmise_sensors_best(sensors, &best));

@@ -15,6 +15,8 @@ static float filter(const void *model, size_t bytes, const float *last)
     surmise_hmm *hmm;
     float belief[3], log_likelihood;
     CHECK(MODEL_MEMORY_WORDS == SURMISE_HMM_MEMORY_WORDS(3));
+    CHECK_STATUS(surmise_hmm_init(model, bytes, NULL, filter_memory, sizeof filter_memory - 8, &hmm),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_hmm_init(model, bytes, NULL, filter_memory, sizeof filter_memory, &hmm));
     CHECK_OK(surmise_hmm_update(hmm, 0, MODEL_SYMBOL_RATTLE));
     CHECK_OK(surmise_hmm_reset(hmm));

@@ -40,6 +40,9 @@ static void noisy_or(void)
     build(SURMISE_LINK_NOISY_OR);
     CHECK_STATUS(surmise_sigmoid_init(image, image_bytes, NULL, memory, sizeof memory, &other),
                  SURMISE_UNSUPPORTED);
+    CHECK_STATUS(surmise_noisy_or_init(image, image_bytes, NULL, memory,
+                                       8 * SURMISE_NOISY_OR_MEMORY_WORDS(2, 1, 0, 0) - 8, &network),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_noisy_or_init(image, image_bytes, NULL, memory, sizeof memory, &network));
     CHECK_OK(surmise_noisy_or_observe(network, effect, 1));
     CHECK_OK(surmise_noisy_or_run(network, SURMISE_UNLIMITED));

@@ -15,6 +15,8 @@ static void grid(void)
     surmise_grid *grid;
     uint32_t state;
     CHECK_STATUS(surmise_grid_init(counts, 2, unsorted, 3, memory, sizeof memory, &grid), SURMISE_OUT_OF_ORDER);
+    CHECK_STATUS(surmise_grid_init(counts, 2, points, 3, memory, 8 * SURMISE_GRID_MEMORY_WORDS - 8, &grid),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_grid_init(counts, 2, points, 3, memory, sizeof memory, &grid));
     CHECK_OK(surmise_grid_states(grid, &state));
     CHECK(state == 6);

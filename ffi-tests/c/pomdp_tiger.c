@@ -10,6 +10,7 @@ enum { BELIEFS = 5, UCT = 0 };
 
 static surmise_word memory[SURMISE_UCT_MEMORY_WORDS(2 * sizeof(float), ACTIONS, 8, 256)];
 static surmise_word belief_memory[SURMISE_BELIEF_MEMORY_WORDS(2)];
+static surmise_uct_options uct_options = SURMISE_UCT_OPTIONS_INIT;
 static float on_the_right;
 
 static float belief(int heard)
@@ -68,7 +69,7 @@ static void expect(const char *name, const surmise_simulator *simulator, uint32_
     surmise_uct *uct;
 
     options.depth = depth;
-    CHECK_OK(depth == UCT ? surmise_uct_init(simulator, NULL, memory, sizeof memory, &uct)
+    CHECK_OK(depth == UCT ? surmise_uct_init(simulator, &uct_options, memory, sizeof memory, &uct)
                           : surmise_lookahead_init(simulator, &options, memory, sizeof memory, &sparse));
     for (int turn = 0; turn < (BELIEFS - 1) * decisions; turn++) {
         on_the_right = belief(turn / decisions);
@@ -109,6 +110,11 @@ void test_main(void)
     simulator.sample_hidden = hide;
     expect("percent lost: observations, UCT", &simulator, UCT, 0.55f);
     expect("percent lost: observations, depth 3", &simulator, 3, 0.8f);
+    if (DECISIONS >= 200) {
+        uct_options.simulations *= 16;
+        expect("percent lost: observations, UCT 16 times as long", &simulator, UCT, 0.93f);
+        uct_options.simulations /= 16;
+    }
 
     simulator = over_beliefs(bare_image, BARE_IMAGE_BYTES);
     expect("percent lost: beliefs, UCT", &simulator, UCT, 0.95f);

@@ -45,3 +45,8 @@ pub mod sequence;
 pub mod topics;
 #[doc(hidden)]
 pub use {compiled::Constant, compiled::Contents, model::ModelKind};
+
+/// The Rust examples of release 0.1, which must keep working.
+#[cfg(doctest)]
+#[doc = include_str!("../../compatibility/0.1/examples.md")]
+struct ReleasedExamples;

@@ -15,10 +15,10 @@ const POLYNOMIAL: u32 = 0xedb8_8320;
 
 /// x to the power of the bits in 1, 2, 4 … words.
 static POWERS: [u32; 30] = {
-    let (mut powers, mut index) = ([POLYNOMIAL; 30], 1);
-    while index < powers.len() {
-        powers[index] = product(powers[index - 1], powers[index - 1]);
-        index += 1;
+    let mut powers = [0; 30];
+    let (mut rest, mut power) = (powers.as_mut_slice(), POLYNOMIAL);
+    while let [next, later @ ..] = rest {
+        (*next, rest, power) = (power, later, product(power, power));
     }
     powers
 };

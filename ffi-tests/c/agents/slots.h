@@ -37,6 +37,8 @@ static surmise_store *open_store(uint32_t slot_bytes)
     medium.read = read_slot;
     medium.write = write_slot;
     power = SIZE_MAX;
+    CHECK_STATUS(surmise_store_init(&medium, store_memory, sizeof store_memory - 8, &store),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
     return store;
 }

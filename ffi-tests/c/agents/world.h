@@ -10,6 +10,8 @@ static inline surmise_random *seeded(uint32_t seed)
 {
     static surmise_word memory[SURMISE_RANDOM_MEMORY_WORDS];
     surmise_random *random;
+    CHECK_STATUS(surmise_random_init(seed, memory, sizeof memory - 8, &random),
+                 SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(surmise_random_init(seed, memory, sizeof memory, &random));
     return random;
 }

@@ -6,6 +6,9 @@ use super::{Dice, callbacks, stored_images};
 /// The items in an array whose length no parameter gives. It outlasts any size that is drawn.
 const ROOMY: usize = 2048;
 const MEMORY_WORDS: usize = 1 << 13;
+const FILLING: u64 = 0xa5a5_a5a5_a5a5_a5a5;
+/// Where no sanitiser watches the end of a memory, so many words after it must stay as they were.
+const GUARD_WORDS: usize = if cfg!(feature = "libfuzzer") { 0 } else { 16 };
 
 /// A C program: its choices, its buffers and its handles.
 pub struct Caller<'a> {
@@ -54,6 +57,10 @@ impl<'a> Caller<'a> {
 
     pub fn has(&self, kind: &str) -> bool {
         self.handles.iter().any(|handle| handle.0 == kind)
+    }
+
+    pub fn guards_are_whole(&self) -> bool {
+        self.memories.iter().all(|memory| memory.ends_with(&[FILLING; GUARD_WORDS]))
     }
 
     fn keep(&mut self, mut words: Vec<u32>) -> u64 {
@@ -179,12 +186,10 @@ impl<'a> Caller<'a> {
                     self.image.0
                 }
                 ("surmise_word *", _) => {
-                    let mut memory =
-                        vec![
-                            0xa5a5_a5a5_a5a5_a5a5;
-                            self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS])
-                        ];
-                    count = 8 * memory.len();
+                    let words =
+                        self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS]);
+                    let mut memory = vec![FILLING; words + GUARD_WORDS];
+                    count = 8 * words;
                     let start = address(&mut memory);
                     self.memories.push(memory);
                     start

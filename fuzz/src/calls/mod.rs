@@ -116,6 +116,7 @@ impl Caller<'_> {
             "{} gave {status}",
             function.name
         );
+        assert!(self.guards_are_whole(), "{} left its memory", function.name);
         if let (Some(before), Some(error)) = (before, Error::from_code(status)) {
             let is_harmless = before == self.memories || may_write(function, error);
             assert!(is_harmless, "{} wrote to memory, and gave {error:?}", function.name);

@@ -1,16 +1,20 @@
 //! The store on NOR flash that keeps the rules of `embedded-storage`, and has real faults.
 
+use std::fs;
 use std::ops::Range;
 
 use surmise::agents::{Agent, E3, E3Settings, ModelBased, Outlook, QLearning, QSettings};
+use surmise::bayes::adapt::Counts;
+use surmise::bayes::dynamic::{DynamicView, Filter};
+use surmise::classify::{Events, NaiveBayes};
 use surmise::snapshot::embedded_storage::nor_flash::{
     ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash, check_erase, check_read, check_write,
 };
 use surmise::snapshot::{NorSlots, Snapshot, Store};
-use surmise::{Error, Progress, Random, Result, UNLIMITED};
-use surmise_testing::assert_near;
+use surmise::{Error, Image, Progress, Random, Result, UNLIMITED};
 use surmise_testing::experiments::{live, model_settings};
 use surmise_testing::worlds::World;
+use surmise_testing::{assert_near, repository};
 
 use crate::{memory, saved};
 
@@ -230,6 +234,46 @@ fn a_save_finishes_while_the_agent_learns() {
             period,
         );
     }
+}
+
+/// Saves with a call in every tick, and says whether what loads is the object of one tick.
+fn is_saved_at_one_tick<S: Snapshot>(make: impl Fn() -> S, tick: impl Fn(&mut S, u32)) -> bool {
+    let (mut object, mut copy, mut chip) = (make(), make(), Chip::<4>::new());
+    let (mut store, mut history) = (chip.store(2).unwrap(), Vec::new());
+    while {
+        tick(&mut object, history.len() as u32);
+        history.push(saved(&object));
+        store.save(&object).unwrap() == Progress::Pending
+    } {
+        assert!(history.len() <= object.snapshot_bytes() / 4);
+    }
+    store.load(&mut copy).unwrap();
+    assert!(chip.erases.iter().all(|&erases| erases <= 2));
+    assert_ne!(saved(&copy), saved(&make()));
+    history.contains(&saved(&copy))
+}
+
+#[test]
+fn so_do_saves_of_beliefs_and_counts() {
+    let image = |name: &str| {
+        let bytes = fs::read(repository(&format!("compatibility/0.1/images/{name}.smi"))).unwrap();
+        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        &*Vec::from_iter(words).leak()
+    };
+    let two_slices = DynamicView::from_image(Image::new(image("dynamic")).unwrap()).unwrap();
+    assert!(is_saved_at_one_tick(
+        || Filter::new(two_slices, memory()).unwrap(),
+        |filter, tick| _ = filter.observe(2, tick % 2).and(filter.advance(UNLIMITED)).unwrap(),
+    ));
+    assert!(is_saved_at_one_tick(
+        || NaiveBayes::new(Events::Bernoulli, 2, 30, memory()).unwrap(),
+        |learner, tick| learner.learn(format!("word w{tick}"), tick % 2).unwrap(),
+    ));
+    // Each row of a table stands by itself, so no call need write them all.
+    assert!(!is_saved_at_one_tick(
+        || Counts::new(image("adaptive"), 10.0, 1.0, memory()).unwrap(),
+        |counts, tick| counts.learn(&[tick % 2; 5]).unwrap(),
+    ));
 }
 
 #[test]

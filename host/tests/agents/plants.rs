@@ -127,7 +127,7 @@ fn forgetting_follows_a_plant_that_drifts() {
 
 #[test]
 fn forgetting_keeps_the_mean_of_a_rare_chance() {
-    let mut agent = ModelBased::new(&ModelSettings::new(2, 1, 2, 0.5), memory()).unwrap();
+    let mut agent = ModelBased::new(&ModelSettings::new(2, 1, 2, 0.5_f32), memory()).unwrap();
     agent.set_forgetting(64).and(agent.observe(1, 0, 2.0, TERMINAL, 0)).unwrap();
     let (mut random, mut total) = (Random::new(0), 0.0);
     for _ in 0..500_000 {

@@ -93,7 +93,7 @@ fn a_linear_agent_keeps_to_what_it_has_seen_with_these_features() {
     // Neighbouring states share a feature. The controller's action is 0 below 5, and 1 from there.
     let (features, usual) = (|state: u32| [state, state + 1], |state: u32| u32::from(state >= 5));
     for target in [Target::Sarsa, Target::QLearning] {
-        let mut settings = LinearSettings::new(12, 3, 20, 0.9);
+        let mut settings = LinearSettings::new(12, 3, 20, 0.9_f32);
         settings.target = target;
         let mut agent = Linear::new(&settings, memory()).unwrap();
         for (state, next) in (0..20_000).map(|step| (step % 10, (step + 1) % 10)) {

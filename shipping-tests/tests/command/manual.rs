@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use surmise_ffi_tests::run;
 use surmise_testing::repository;
@@ -51,8 +52,7 @@ fn commands_run_and_print_what_is_shown() {
 #[test]
 fn code_is_quoted_from_programs_that_run() {
     let sources = "find examples ffi-tests/c src -type f -not -path '*/target/*' -exec cat {} +";
-    let sources =
-        run(std::process::Command::new("sh").args(["-c", sources]).current_dir(repository("")));
+    let sources = run(Command::new("sh").args(["-c", sources]).current_dir(repository("")));
     let squeezed = |text: &str| {
         text.replace("//!", "").replace("///", "").split_whitespace().collect::<String>()
     };
@@ -99,4 +99,43 @@ fn every_command_has_an_example_in_its_help() {
         );
         assert!(manual.contains(&format!("| `{command}")), "{command}");
     }
+}
+
+#[test]
+fn the_guarantees_name_every_place_that_allows_unsafe() {
+    let page = fs::read_to_string(repository("docs/guarantees.md")).unwrap();
+    let section = page.split_once("## `unsafe`").unwrap().1.split("\n## ").next().unwrap();
+    let mut named: Vec<_> = section.split('`').filter(|code| code.starts_with("src/")).collect();
+    let search = "grep -rlw unsafe_code src | sed 's|^src/ffi/.*|src/ffi/|' | sort -u";
+    let found = run(Command::new("sh").args(["-c", search]).current_dir(repository("")));
+    let mut found: Vec<_> = found.lines().collect();
+    named.sort();
+    found.sort();
+    assert_eq!(named, found);
+    let manifest = fs::read_to_string(repository("Cargo.toml")).unwrap();
+    assert!(manifest.contains("unsafe_code = \"deny\""));
+}
+
+#[test]
+fn every_call_with_no_budget_has_its_cost_listed() {
+    let page = fs::read_to_string(repository("docs/time.md")).unwrap();
+    let cells = page.lines().filter_map(|line| line.split('|').nth(2));
+    let patterns: Vec<_> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let fits = |pattern: &str, name: &str| {
+        let (before, after) = pattern.split_once('*').unwrap_or((pattern, ""));
+        match (pattern.contains('*'), after.strip_suffix('*')) {
+            (false, _) => name == pattern,
+            (true, Some(middle)) => name.contains(middle),
+            (true, None) => name.starts_with(before) && name.ends_with(after),
+        }
+    };
+    let header = fs::read_to_string(repository("include/surmise.h")).unwrap();
+    let calls = header.split("\nsurmise_status surmise_").skip(1).filter_map(|rest| {
+        let (name, parameters) = rest.split_once(';')?.0.split_once('(')?;
+        (!parameters.contains("budget")).then_some(name)
+    });
+    let calls: Vec<_> = calls.collect();
+    let unlisted = calls.iter().filter(|name| !patterns.iter().any(|pattern| fits(pattern, name)));
+    let unused = patterns.iter().filter(|pattern| !calls.iter().any(|name| fits(pattern, name)));
+    assert_eq!(Vec::from_iter(unlisted.chain(unused)), [&""; 0]);
 }

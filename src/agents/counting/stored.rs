@@ -177,7 +177,8 @@ impl<const N: usize> Replanner<'_, f32, N> {
         match array {
             RECORDS => self.counts.accepts(position, word, carry),
             VALUES | ROUNDS => is_return(word),
-            SEEN => is_reward(number) || number == [f32::INFINITY, f32::NEG_INFINITY][position % 2],
+            SEEN if position == 0 => is_reward(number) || number == f32::INFINITY,
+            SEEN => is_reward(number) || number == f32::NEG_INFINITY,
             _ => true,
         }
     }
