@@ -89,6 +89,13 @@ impl<'a> Masks<'a> {
         Ok(())
     }
 
+    /// How many of a state's masks have a weight.
+    pub fn told_apart(&self, state: u32) -> usize {
+        let record = self.records.get(state as usize * self.width + 1..).unwrap_or_default();
+        let words = record.first_chunk().copied().unwrap_or([0; WEIGHT_WORDS]);
+        bytemuck::cast::<_, [u16; MASKS]>(words).iter().filter(|&&weight| weight > 0).count()
+    }
+
     /// Gives a state this mask alone. With no weight, it lasts only until the state has a real one.
     pub fn set(&mut self, state: u32, mask: u32, weight: u32) -> Result<()> {
         *self.weights(state)? = [weight.min(u16::MAX.into()) as u16, 0, 0, 0, 0, 0, 0, 0];

@@ -10,7 +10,7 @@ use super::backup::{
     self, Backup, ESTIMATE, EXTRA_VALUES, STATE_WORK, Valuation, mask_work, merge,
 };
 use super::counts::{Counts, most_known};
-use super::masks::{MASKS, Masks};
+use super::masks::Masks;
 use super::settings::{ModelSettings, Rewards};
 use crate::agents::TERMINAL;
 use crate::agents::agent::check_problem;
@@ -92,8 +92,8 @@ pub(in crate::agents) struct Replanner<'a, T, const N: usize> {
     pub horizon: T,
     /// The work units in one state's backup.
     backup_work: u32,
-    /// What is left of a tick's budget for sweeping, which is enough for any one backup.
-    pub sweep_budget: u32,
+    /// What is left of a tick's budget after two backups.
+    spare_work: u32,
 }
 
 impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
@@ -124,7 +124,6 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         let budget = if settings.budget == 0 { least.max(DEFAULT_BUDGET) } else { settings.budget };
         require(budget >= least, Error::BadArgument)?;
         let backup_work = least / BACKUPS_IN_A_TICK + STATE_WORK;
-        let dearest_backup = backup_work + actions * mask_work(MASKS);
         let stated = Rewards::stated(settings.lowest_reward, settings.highest_reward)?;
         let habits = Habits::new(settings.seed, Exploration::new(settings.epsilon)?);
         let needed = Self::memory_words(states as usize, actions as usize, successors as usize);
@@ -148,7 +147,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
             discount,
             horizon: T::ONE / (T::ONE - discount),
             backup_work,
-            sweep_budget: dearest_backup.max(budget.saturating_sub(2 * backup_work)),
+            spare_work: budget.saturating_sub(2 * backup_work),
         })
     }
 
@@ -252,9 +251,15 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         sweep.saturating_mul(SWEEPS_AT_ONCE).clamp(UNITS_AT_ONCE, UNLIMITED - 1)
     }
 
+    /// The share of a tick's budget for sweeping. It covers the next backup, whatever its masks.
+    pub fn sweep_budget(&self) -> u32 {
+        let masks = self.masks.told_apart(self.sweep.cursor);
+        self.spare_work.max(self.backup_work + self.counts.actions * mask_work(masks))
+    }
+
     /// The share of a tick's budget with which `act` catches up.
     pub fn budget_in_act(&self) -> u32 {
-        if self.habits.is_frozen() { self.sweep_budget } else { self.backup_work }
+        if self.habits.is_frozen() { self.sweep_budget() } else { self.backup_work }
     }
 
     /// Unless frozen, counts a mask that a checked state has. `place` may be the end of an episode.
@@ -333,7 +338,7 @@ impl<'a, T: Real, const N: usize> Replanner<'a, T, N> {
         if let Some(new) = self.back_up(valuation, left, None, &mut Budget::new(UNLIMITED))? {
             self.store(valuation, left, new)?;
         }
-        let mut budget = Budget::new(self.sweep_budget);
+        let mut budget = Budget::new(self.sweep_budget());
         for _ in 0..self.counts.states {
             // The next step would undo half a backup.
             let is_short =
@@ -485,5 +490,16 @@ mod tests {
                 assert_eq!(counter.0.get() + 1, (budget / 10).max(BACKUPS_IN_A_TICK));
             }
         }
+    }
+
+    #[test]
+    fn the_least_budget_ends_a_backup_of_a_state_with_many_masks() {
+        let (settings, mut memory) =
+            (ModelSettings { budget: 24, ..ModelSettings::new(3, 4, 1, 0.9) }, [0; 100]);
+        let mut planner = Replanner::new::<Counter>(&settings, 0, &mut memory).unwrap();
+        let counter = Counter(Cell::new(0));
+        (1..=8).for_each(|mask| planner.arrive(&counter, 0, mask).unwrap());
+        planner.tick(&counter, 0).unwrap();
+        assert_eq!(planner.sweep.cursor, 1);
     }
 }

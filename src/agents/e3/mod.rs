@@ -212,7 +212,7 @@ impl<T: Real> Agent<T> for E3<'_, T> {
         if is_news || models != before {
             self.planner.unsettle();
         }
-        self.run(self.planner.sweep_budget).map(drop)
+        self.run(self.planner.sweep_budget()).map(drop)
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {

@@ -86,7 +86,9 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     #[inline(always)]
     pub(super) fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
-        if self.pass.stage == Stage::Adopt {
+        if self.pass.stage == Stage::Adopt
+            && self.readings.all.at(variable as usize)?.latest != value
+        {
             self.finish_adopting();
         }
         let latest = &mut self.readings.all.at_mut(variable as usize)?.latest;
@@ -134,6 +136,9 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             let weight = likelihood.at(self.plan.state_at(slot, index)?)?.abs();
             let latest = self.plan.header.likelihoods as usize + place;
             if *self.readings.likelihoods.at(latest)? != weight {
+                if self.pass.stage == Stage::Adopt {
+                    self.finish_adopting();
+                }
                 *self.readings.likelihoods.at_mut(latest)? = weight;
                 self.note_change(variable, slot, SOFT, SOFT);
             }
