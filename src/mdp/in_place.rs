@@ -58,18 +58,26 @@ fn find_goals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<
 fn measure_distances<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
     let changed = solver.pass(budget, |solver, state, budget| {
         let successors = solver.model.successors_of(state)?;
+        // Most states fit whole, and a scan would double their time.
+        if !solver.scan.is_open && pays_for_whole(budget, successors.len() as u32) {
+            return Ok(shorten(solver.policy, state, successors)?);
+        }
         while let Some(range) = solver.scan.range(successors.len(), budget)? {
-            let before = *solver.policy.at(state)?;
-            let mut distance = before;
-            for &next in successors.at(range)? {
-                distance = distance.min(*solver.policy.at(next as usize)? + 1);
-            }
-            *solver.policy.at_mut(state)? = distance;
-            solver.scan.flag |= distance < before;
+            solver.scan.flag |= shorten(solver.policy, state, successors.at(range)?)?;
         }
         Ok(solver.scan.flag)
     })?;
     Ok(Next::Go(if changed { measure_distances } else { count_distances }))
+}
+
+/// Puts a state at most one step further than each of `successors`. Tells whether it came nearer.
+#[inline(always)]
+fn shorten(distances: &mut [u32], state: usize, successors: &[u32]) -> Result<bool> {
+    let mut distance = *distances.at(state)?;
+    for &next in successors {
+        distance = distance.min(*distances.at(next as usize)? + 1);
+    }
+    Ok(distance < core::mem::replace(distances.at_mut(state)?, distance))
 }
 
 /// Adds to a count, and gives what it was.
