@@ -2,8 +2,8 @@
 cmake_minimum_required(VERSION 3.19)
 project(surmise VERSION 0.1.0 LANGUAGES C)
 
-include(cmake/surmise-target.cmake)
-include(cmake/surmise-model.cmake)
+include(tools/cmake/surmise-target.cmake)
+include(tools/cmake/surmise-model.cmake)
 
 set(SURMISE_CARGO_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds Surmise")
 set(SURMISE_EXECUTABLE "" CACHE FILEPATH "The surmise command; if empty, it is built from this source")
@@ -23,7 +23,7 @@ endif()
 # Cargo knows what is out of date, so these always ask it. An unchanged file keeps its time.
 set(folder "${CMAKE_CURRENT_BINARY_DIR}/${rust_target}")
 add_custom_target(surmise_library
-    COMMAND ${environment} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/build-lib.sh" "${rust_target}" "${folder}"
+    COMMAND ${environment} "${CMAKE_CURRENT_SOURCE_DIR}/tools/build-lib.sh" "${rust_target}" "${folder}"
     BYPRODUCTS "${folder}/lib/libsurmise.a"
     VERBATIM)
 add_library(surmise::surmise STATIC IMPORTED GLOBAL)
@@ -47,7 +47,7 @@ endif()
 
 if(rust_target STREQUAL "host")
     add_custom_target(surmise_host_library
-        COMMAND ${environment} "${CMAKE_CURRENT_SOURCE_DIR}/scripts/build-host-lib.sh" "${folder}"
+        COMMAND ${environment} "${CMAKE_CURRENT_SOURCE_DIR}/tools/build-host-lib.sh" "${folder}"
         BYPRODUCTS "${folder}/lib/libsurmise_host.a"
         VERBATIM)
     add_library(surmise::host STATIC IMPORTED GLOBAL)

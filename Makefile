@@ -14,20 +14,20 @@ ifeq ($(origin SURMISE),file)
 endif
 
 lib:
-	scripts/build-lib.sh $(TARGET) dist/$(TARGET)
+	tools/build-lib.sh $(TARGET) dist/$(TARGET)
 
 host-lib:
-	scripts/build-lib.sh host dist/host
-	scripts/build-host-lib.sh dist/host
+	tools/build-lib.sh host dist/host
+	tools/build-host-lib.sh dist/host
 
 dist: cli
-	set -e; for target in $(DIST_TARGETS); do scripts/bundle.sh $$target $(SURMISE) dist; done
+	set -e; for target in $(DIST_TARGETS); do tools/bundle.sh $$target $(SURMISE) dist; done
 
 header:
-	scripts/header.sh
+	tools/header.sh
 
 test:
-	scripts/setup.sh
+	tools/setup.sh
 	$(MAKE) lint
 	cargo test --workspace --no-fail-fast
 
@@ -35,22 +35,22 @@ lint:
 	cargo fmt --all --check
 	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/embedded-storage,surmise/header,surmise-fuzz/targets -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc -q --no-deps -p surmise -p surmise-host
-	scripts/header.sh --check
-	scripts/python.sh -m ruff check benches
-	scripts/python.sh -m ruff format --check benches
-	scripts/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
+	tools/header.sh --check
+	tools/python.sh -m ruff check benches
+	tools/python.sh -m ruff format --check benches
+	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
 
 # Measures every board again, rewrites docs/footprint/ and prints it.
 footprint:
-	scripts/setup.sh
+	tools/setup.sh
 	SURMISE_RECORD=1 cargo test -q -p surmise-ffi-tests
 	@cat docs/footprint/*.md
 
 # `make bench ONLY=mdp` runs benches/bench_mdp.py alone.
 bench:
-	scripts/setup.sh libdlib-dev
+	tools/setup.sh libdlib-dev
 	cargo build --release -p surmise-cli -p surmise-benches
-	set -e; for bench in benches/bench_$(or $(ONLY),*).py; do scripts/python.sh $$bench; done
+	set -e; for bench in benches/bench_$(or $(ONLY),*).py; do tools/python.sh $$bench; done
 
 # Each example adds its own target.
 include $(wildcard examples/*/targets.mk)

@@ -13,7 +13,7 @@ def with_error(mean: float, error: float) -> str:
 
 def tick_seconds() -> list[float]:
     """A tick of Q-learning through the C API, and of the plain C baseline."""
-    subprocess.run([ROOT / "scripts/build-lib.sh", "host", SCRATCH], check=True)
+    subprocess.run([ROOT / "tools/build-lib.sh", "host", SCRATCH], check=True)
     program = SCRATCH / "q_learning"
     flags = [
         "-O2",

@@ -41,7 +41,7 @@ def output_of(*command: object, timeout: float | None = None) -> str:
 
 
 def build_programs() -> None:
-    output_of(ROOT / "scripts/build-lib.sh", "host", SCRATCH)
+    output_of(ROOT / "tools/build-lib.sh", "host", SCRATCH)
     flags = ("-O2", "-Wall", "-Wextra", "-Werror", f"-I{SCRATCH}/include")
     for compiler, source, library in (
         ("cc", "network_surmise.c", f"{SCRATCH}/lib/libsurmise.a"),

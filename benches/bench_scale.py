@@ -76,7 +76,7 @@ def build(name: str, *flags: str) -> Path:
 
 
 def shares_of_peak(peak: float) -> Iterator[Sequence[object]]:
-    subprocess.run([ROOT / "scripts/build-lib.sh", "host", SCRATCH], check=True)
+    subprocess.run([ROOT / "tools/build-lib.sh", "host", SCRATCH], check=True)
     program = build("network_surmise", "-O2", f"-I{SCRATCH}/include", f"{SCRATCH}/lib/libsurmise.a")
     (SCRATCH / "cases.txt").write_text("1\n1 0 0\n")
     for name in ("andes", "pathfinder", "pigs", "munin1"):

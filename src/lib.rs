@@ -33,22 +33,15 @@
 #[cfg(test)]
 extern crate std;
 
-mod budget;
 mod column;
 mod decision;
-mod dither;
 mod error;
-mod fine;
 mod image;
-mod kernels;
 mod memory;
-mod pace;
+mod number;
 mod random;
-mod real;
-mod soft_float;
-mod steps;
 mod trace;
-mod wide;
+mod work;
 
 pub mod agents;
 pub mod bayes;
@@ -63,30 +56,30 @@ pub mod snapshot;
 #[cfg(feature = "ffi")]
 mod ffi;
 
-pub use budget::{Progress, UNLIMITED};
 pub use decision::{ALL_ACTIONS, Decision, Reason};
 pub use error::{Error, Result};
 pub use image::{Image, Names};
 pub use memory::Word;
+pub use number::real::Real;
 pub use rand_core;
 pub use random::Random;
-pub use real::Real;
+pub use work::budget::{Progress, UNLIMITED};
 
 /// What the sibling crates need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::budget::Budget;
     pub use crate::column::{Column, SliceColumn};
-    pub use crate::fine::{Fine, Packed, RowSum};
     pub use crate::memory::{Arena, words_for};
-    pub use crate::real::sealed::Arithmetic;
-    pub use crate::wide::Wide;
+    pub use crate::number::fine::{Fine, Packed, RowSum};
+    pub use crate::number::real::sealed::Arithmetic;
+    pub use crate::number::wide::Wide;
+    pub use crate::work::budget::Budget;
 
     pub mod image {
         pub use crate::image::*;
     }
 
     pub mod kernels {
-        pub use crate::kernels::*;
+        pub use crate::number::kernels::*;
     }
 }

@@ -36,18 +36,38 @@ impl Random {
     /// A multiple of 2⁻²⁴ in [0, 1), the same in `f32` and `f64`.
     #[inline]
     pub fn uniform<T: Real>(&mut self) -> T {
-        T::from_u32(self.bits() >> 8) * T::power_of_two(-24)
+        Draw::uniform(self)
     }
 
     /// A number below `count`, or 0 if that is 0. The bias is under `count` / 2³².
     #[inline]
     pub fn below(&mut self, count: u32) -> u32 {
-        ((u64::from(self.bits()) * u64::from(count)) >> 32) as u32
+        Draw::below(self, count)
     }
 
     /// An index drawn in proportion to `weights`, or `None` if none is positive.
     pub fn choose<T: Real>(&mut self, weights: &[T]) -> Option<usize> {
-        let mut left = self.uniform::<T>() * crate::kernels::sum(weights);
+        Draw::choose(self, weights)
+    }
+}
+
+/// The draws that algorithms make, from any generator.
+pub(crate) trait Draw: Rng {
+    /// See [`Random::uniform`].
+    #[inline]
+    fn uniform<T: Real>(&mut self) -> T {
+        T::from_u32(self.next_u32() >> 8) * T::power_of_two(-24)
+    }
+
+    /// See [`Random::below`].
+    #[inline]
+    fn below(&mut self, count: u32) -> u32 {
+        ((u64::from(self.next_u32()) * u64::from(count)) >> 32) as u32
+    }
+
+    /// See [`Random::choose`].
+    fn choose<T: Real>(&mut self, weights: &[T]) -> Option<usize> {
+        let mut left = self.uniform::<T>() * crate::number::kernels::sum(weights);
         let mut chosen = None;
         for (index, &weight) in weights.iter().enumerate().filter(|(_, w)| **w > T::ZERO) {
             chosen = Some(index);
@@ -60,9 +80,12 @@ impl Random {
     }
 }
 
+impl<G: Rng + ?Sized> Draw for G {}
+
 impl TryRng for Random {
     type Error = Infallible;
 
+    #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
         self.0.try_next_u32()
     }

@@ -29,10 +29,10 @@ pub fn scratch() -> PathBuf {
     build.join("ffi-tests")
 }
 
-/// A command that finds the tools that `scripts/setup.sh` installed, and the scripts' functions.
+/// A command that finds the tools that `tools/setup.sh` installed, and the scripts' functions.
 pub fn tool(program: &str) -> Command {
     let mut command = Command::new("bash");
-    command.args(["-c", r#". "$0" && "$@""#]).arg(repository("scripts/env.sh")).arg(program);
+    command.args(["-c", r#". "$0" && "$@""#]).arg(repository("tools/env.sh")).arg(program);
     command
 }
 
@@ -99,7 +99,7 @@ impl Board {
         static BUILT: [OnceLock<PathBuf>; 4] = [const { OnceLock::new() }; 4];
         BUILT[self as usize].get_or_init(|| {
             let folder = scratch().join("libraries").join(self.name());
-            run(Command::new(repository("scripts/build-lib.sh"))
+            run(Command::new(repository("tools/build-lib.sh"))
                 .arg(self.rust_target())
                 .arg(&folder));
             folder.join("lib/libsurmise.a")

@@ -16,7 +16,7 @@ pub use program::Program;
 #[track_caller]
 pub fn run(command: &mut Command) -> String {
     let output =
-        command.output().unwrap_or_else(|e| panic!("{command:?}: {e}; run scripts/setup.sh"));
+        command.output().unwrap_or_else(|e| panic!("{command:?}: {e}; run tools/setup.sh"));
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{command:?} ended with {}:\n{text}", output.status);
     text

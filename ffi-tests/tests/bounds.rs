@@ -5,7 +5,7 @@ use std::process::Command;
 use surmise::Random;
 use surmise::bounds::NoisyOr;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers, run};
-use surmise_host::layered::{Layered, Limits, Solver};
+use surmise_host::bounds::{Layered, Limits, Solver};
 use surmise_host::{CompileOptions, Model};
 use surmise_testing::layered::Layers;
 use surmise_testing::repository;

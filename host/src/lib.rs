@@ -26,11 +26,13 @@ pub mod agents;
 #[doc(hidden)]
 pub mod bayes;
 #[doc(hidden)]
+pub mod bounds;
+#[doc(hidden)]
+pub mod classify;
+#[doc(hidden)]
 pub mod dialogue;
 #[doc(hidden)]
 pub mod input;
-#[doc(hidden)]
-pub mod layered;
 #[doc(hidden)]
 pub mod learn;
 #[doc(hidden)]
@@ -42,11 +44,9 @@ pub mod pomdp;
 #[doc(hidden)]
 pub mod sequence;
 #[doc(hidden)]
-pub mod topics;
-#[doc(hidden)]
 pub use {compiled::Constant, compiled::Contents, model::ModelKind};
 
 /// The Rust examples of release 0.1, which must keep working.
 #[cfg(doctest)]
-#[doc = include_str!("../../compatibility/0.1/examples.md")]
+#[doc = include_str!("../../ffi-tests/releases/0.1/examples.md")]
 struct ReleasedExamples;

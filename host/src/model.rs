@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::input::Source;
-use crate::{CompileOptions, Compiled, Error, ReadOptions, Result};
-use crate::{bayes, layered, mdp, output, pomdp, sequence, topics};
+use crate::{
+    CompileOptions, Compiled, Error, ReadOptions, Result, bayes, bounds, classify, mdp, output,
+    pomdp, sequence,
+};
 
 /// What every kind of model can do.
 pub trait ModelKind: Any + Send + Sync {
@@ -41,7 +43,7 @@ pub trait ModelKind: Any + Send + Sync {
 type Reader = fn(&Source) -> Result<Option<Model>>;
 
 const READERS: [Reader; 6] =
-    [bayes::read, pomdp::read, sequence::read, topics::read, layered::read, mdp::read];
+    [bayes::read, pomdp::read, sequence::read, classify::read, bounds::read, mdp::read];
 
 /// A model that has been read and checked.
 pub struct Model {

@@ -1,8 +1,8 @@
 //! What every agent that learns from steps keeps beside its values.
 
 use crate::decision::Mask;
-use crate::dither::GOLDEN;
 use crate::error::require;
+use crate::number::dither::GOLDEN;
 use crate::snapshot::{self, Scalars};
 use crate::{Error, Random, Real, Result};
 

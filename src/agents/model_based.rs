@@ -6,7 +6,8 @@
 
 use core::ops::Range;
 
-use super::agent::{Agent, sealed::Sealed};
+use super::agent::Agent;
+use super::agent::sealed::Sealed;
 use super::choice::{Choice, Fallback};
 use super::counting::{
     ESTIMATE, Fit, ModelSettings, Pair, Replanner, Rewards, Valuation, most_known,

@@ -8,13 +8,14 @@ use core::ops::Range;
 
 use super::agent::check_problem;
 use super::choice::Choice;
-use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::lookahead::{Rules, Simulator, next_key};
 use crate::memory::{Arena, words_for};
+use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, Kind, SCALARS, Scalars, Snapshot};
-use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Word, kernels};
+use crate::work::budget::Budget;
+use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Word};
 
 /// The work units in a call to the simulator's `step`.
 const STEP_WORK: u32 = 3;

@@ -9,13 +9,14 @@
 use core::ops::Range;
 
 use super::Fallback;
-use super::agent::{Agent, TERMINAL, check_problem, sealed::Sealed, solved_model};
+use super::agent::sealed::Sealed;
+use super::agent::{Agent, TERMINAL, check_problem, solved_model};
 use super::habits::{Exploration, Habits, OLD_AGE};
 use super::q_table::{Entry, Table};
 use crate::decision::Mask;
-use crate::dither::nudged;
 use crate::error::require;
 use crate::mdp::Solver;
+use crate::number::dither::nudged;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
 use crate::{Decision, Error, Random, Real, Reason, Result, Word};
 

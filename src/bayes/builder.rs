@@ -8,7 +8,8 @@ use super::NetworkView;
 use super::network::{Gate, Node, check_parameters, parameter_count};
 use crate::column::Column;
 use crate::error::{At, require};
-use crate::{Error, Real, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Real, Result};
 
 /// The arrays of a network under construction, wherever they are kept.
 #[derive(Clone, Debug, Default)]

@@ -18,7 +18,8 @@ use super::network::Effect;
 use super::{Bounds, FUNCTION, LayeredView, Link};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Piece, Prices, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::{Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 /// The margins run from 0.3 to 6 in equal ratios.

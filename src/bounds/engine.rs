@@ -4,7 +4,8 @@ use super::answer::{Answer, Slot};
 use super::{Bounded, LayeredView};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 use crate::{Error, Progress, Real, Result};
 
 const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));

@@ -8,7 +8,7 @@
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
-use crate::steps::Piece;
+use crate::work::steps::Piece;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.

@@ -15,7 +15,8 @@ use super::newton::{APPLY_ROOT, NEWTON_PRICES, Newton, SEEK_ROOT};
 use super::{Bounds, FUNCTION, LayeredView, Link};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Body, Flow, Piece, Prices, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::{Body, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 const MOST_SWEEPS: usize = 40;

@@ -9,7 +9,8 @@ use super::words::{Rules, for_each_hash};
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::memory::Arena;
-use crate::{Error, Image, Real, Result, Word, kernels};
+use crate::number::kernels;
+use crate::{Error, Image, Real, Result, Word};
 
 /// The version of the layout.
 pub const VERSION: u16 = 1;

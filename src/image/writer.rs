@@ -4,7 +4,8 @@ use core::ops::Range;
 
 use super::{HEADER_WORDS, Kind, MAGIC, checksum};
 use crate::error::{At, require};
-use crate::{Error, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Result};
 
 /// What an image says about itself.
 #[derive(Clone, Copy, Debug)]

@@ -16,7 +16,8 @@ use super::stillness::{self, Effect, fingerprint};
 use super::sum;
 use crate::decision::Mask;
 use crate::error::At;
-use crate::{Progress, Random, Real, Result, Word, kernels};
+use crate::number::kernels;
+use crate::{Progress, Random, Real, Result, Word};
 
 /// What the controller sees after a step: the observation, above the mask of allowed actions.
 type Sight = u64;

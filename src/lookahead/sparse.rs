@@ -15,11 +15,12 @@ use super::simulator::{
 };
 use super::stillness::Effect;
 use super::sum;
-use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::{Decision, Error, Progress, Real, Reason, Result, Word, kernels};
+use crate::number::kernels;
+use crate::work::budget::Budget;
+use crate::{Decision, Error, Progress, Real, Reason, Result, Word};
 
 // The work units in each kind of block, beyond the simulator's own.
 const DRAW: u32 = 2;

@@ -20,12 +20,13 @@ use super::simulator::{
     stream,
 };
 use super::stillness::{self, Effect, fingerprint};
-use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::number::kernels;
 use crate::trace::trace;
-use crate::{Decision, Error, Progress, Random, Real, Reason, Result, Word, kernels};
+use crate::work::budget::Budget;
+use crate::{Decision, Error, Progress, Random, Real, Reason, Result, Word};
 
 /// The node of a step that has none.
 const NO_NODE: u32 = u32::MAX;

@@ -10,8 +10,8 @@ use super::evaluation::mixed;
 use super::fault::{Fault, walk_to_cause};
 use super::solver::{Criterion, Next, Recipe, Step};
 use super::{MdpView, Solver};
-use crate::budget::Budget;
 use crate::error::{At, require};
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 /// The search for closed sets runs after this many certificates, and at each doubling.

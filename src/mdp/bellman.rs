@@ -13,8 +13,8 @@ use super::model::Pair;
 use super::scan::{Piece, Scan};
 use super::solver::Stop;
 use crate::Real;
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 
 /// Stands for the pair of a terminal state.
 pub(super) const NO_PAIR: u32 = u32::MAX;

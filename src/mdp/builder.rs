@@ -8,7 +8,8 @@ use super::MdpView;
 use super::model::Pair;
 use crate::column::Column;
 use crate::error::{At, require};
-use crate::{Error, Real, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Real, Result};
 
 /// The arrays of an MDP under construction, wherever they are kept.
 #[derive(Clone, Debug)]

@@ -6,8 +6,8 @@
 
 use super::solver::{Criterion, Next, Recipe, Step};
 use super::{MdpView, Solver};
-use crate::budget::Budget;
 use crate::error::require;
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 /// The longest wait, in certificates, for a bound to shrink.

@@ -10,8 +10,8 @@ use super::fault::walk_to_cause;
 use super::scan::Piece;
 use super::solver::{Next, Step, Stop};
 use super::total::{deepest, improve, lower};
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 use crate::{Real, Result};
 
 const ADRIFT: u32 = 0;

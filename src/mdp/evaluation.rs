@@ -5,9 +5,10 @@ use super::Solver;
 use super::bellman::{Bellman, Choice, NO_PAIR, only};
 use super::scan::Scan;
 use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::{Error, Real, Result, UNLIMITED, kernels};
+use crate::number::kernels;
+use crate::work::budget::Budget;
+use crate::{Error, Real, Result, UNLIMITED};
 
 impl<'a, T: Real> Solver<'a, T> {
     /// Starts again, to evaluate the policy that takes `actions[state]`. The entry of a terminal

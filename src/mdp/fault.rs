@@ -2,8 +2,8 @@
 
 use super::Solver;
 use super::solver::{Criterion, Step};
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result};
 
 /// The transitions looked at in one step of a walk, to find one that leads on.

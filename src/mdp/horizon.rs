@@ -3,9 +3,9 @@
 use super::bellman::NO_PAIR;
 use super::solver::{Criterion, Next, Recipe, Step};
 use super::{MdpView, Solver};
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 impl<'a, T: Real> Solver<'a, T> {

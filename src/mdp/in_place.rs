@@ -9,9 +9,9 @@ use super::Solver;
 use super::bellman::Bellman;
 use super::solver::{Criterion, Next, Step, Stop};
 use super::sweep::{Range, pause_unless_large, pays_for_whole};
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::Arena;
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 /// In-place sweeps before the first certificate. Later rounds double the run's length.

@@ -6,9 +6,9 @@
 
 use super::Solver;
 use super::solver::{Criterion, Next, Recipe, Step};
-use crate::budget::Budget;
 use crate::error::require;
 use crate::memory::Arena;
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 /// The most sweeps in one full evaluation. A multichain policy's would never end.

@@ -10,8 +10,8 @@ use super::bellman::{Choice, NO_PAIR};
 use super::model::Row;
 use super::solver::Stop;
 use crate::Real;
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 
 /// The work units in starting on a pair.
 const PAIR_WORK: u32 = 2;

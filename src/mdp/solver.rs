@@ -10,9 +10,9 @@ use super::ends::Traps;
 use super::fault::Fault;
 use super::scan::Scan;
 use super::sweep::{Range, Sweep};
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::work::budget::Budget;
 use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
 /// Why a stage did not finish.
@@ -165,7 +165,7 @@ impl<'a, T: Real> Solver<'a, T> {
     pub fn warm_start(&mut self, values: &[T]) -> Result<()> {
         require(values.len() == self.values.len(), Error::BadArgument)?;
         require(values.iter().all(|value| value.is_finite()), Error::NotFinite)?;
-        crate::kernels::copy(self.values, values);
+        crate::number::kernels::copy(self.values, values);
         (self.offset, self.warm) = (T::ZERO, true);
         self.restart();
         Ok(())

@@ -1,12 +1,11 @@
 //! Passes over the states, which pause when the budget ends.
 
-use super::MdpView;
-use super::Solver;
 use super::bellman::{Bellman, Choice};
 use super::scan::Scan;
 use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
-use crate::budget::Budget;
+use super::{MdpView, Solver};
 use crate::error::{At, require};
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result};
 
 /// With no tolerance given, a bound this small beside the values is enough.

@@ -16,8 +16,8 @@ use super::scan::Piece;
 use super::solver::{Criterion, Next, Recipe, Step, Stop};
 use super::sweep::Range;
 use super::{MdpView, Solver};
-use crate::budget::Budget;
 use crate::error::{At, require};
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result, Word};
 
 /// With no tolerance given, a wider bound than this, beside the largest value, is no answer.

@@ -7,9 +7,10 @@
 use super::PomdpView;
 use super::update::{self, Event};
 use crate::error::{At, require};
-use crate::fine::{Fine, Packed};
 use crate::memory::{Arena, words_for};
-use crate::{Decision, Error, Real, Result, Word, kernels};
+use crate::number::fine::{Fine, Packed};
+use crate::number::kernels;
+use crate::{Decision, Error, Real, Result, Word};
 
 /// Plain updates end once their roundoff adds up to 2 to this power: after 256, with `f32`.
 const DRIFT_EXPONENT: i32 = -16;

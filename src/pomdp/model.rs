@@ -10,7 +10,8 @@
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
-use crate::{Decision, Error, Image, Real, Reason, Result, kernels};
+use crate::number::kernels;
+use crate::{Decision, Error, Image, Real, Reason, Result};
 
 /// The version of the layout.
 pub const VERSION: u16 = 1;

@@ -5,7 +5,7 @@
 
 use super::PomdpView;
 use crate::error::{At, require};
-use crate::fine::{Fine, Packed, RowSum};
+use crate::number::fine::{Fine, Packed, RowSum};
 use crate::{Error, Real, Result};
 
 /// An action, and what was observed after it, if anything.

@@ -1,7 +1,8 @@
 //! What a store asks of lasting memory.
 
+use crate::Result;
 use crate::error::At;
-use crate::{Result, kernels};
+use crate::number::kernels;
 
 /// Two slots of lasting memory, numbered 0 and 1: flash sectors, EEPROM or files.
 /// An error from either method reaches the caller as

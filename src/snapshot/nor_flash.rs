@@ -6,7 +6,8 @@ use embedded_storage::nor_flash::NorFlash;
 
 use super::Medium;
 use crate::error::{At, require};
-use crate::{Error, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Result};
 
 /// The largest read unit. A snapshot may end inside one, which is then read on the stack.
 const LARGEST_READ_UNIT: usize = 32;

@@ -7,7 +7,8 @@ use core::ops::Range;
 
 use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, extend_checksum, read_words};
 use crate::error::{At, require};
-use crate::{Error, Progress, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Progress, Result};
 
 /// The tag and the length before a section's words.
 const SECTION_WORDS: usize = 2;

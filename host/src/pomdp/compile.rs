@@ -7,8 +7,10 @@ use surmise::pomdp::internal::{CONTROLLER_VERSION, CONTROLLER_WORDS, HANDLE_WORD
 use super::model::halves;
 use super::search::{MOST_NODES, check_nodes};
 use super::simulate::episode_steps;
-use super::{Controller, DEFAULT_NODES, DEFAULT_SECONDS, Limit, NamedPolicy, Node, Pomdp, Vector};
-use super::{keep_best, plan, point_based, search_controller, simulate};
+use super::{
+    Controller, DEFAULT_NODES, DEFAULT_SECONDS, Limit, NamedPolicy, Node, Pomdp, Vector, keep_best,
+    plan, point_based, search_controller, simulate,
+};
 use crate::input::unknown_name;
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Model, Result};
 

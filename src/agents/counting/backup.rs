@@ -7,8 +7,8 @@ use core::iter::zip;
 
 use super::counts::{Counts, Pair, Sums};
 use super::masks::{MASKS, Masks, Mixture};
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 use crate::{Error, Real, Result};
 
 /// The entries that an array of values has after the states'.

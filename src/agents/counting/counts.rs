@@ -10,9 +10,9 @@ use core::ops::Range;
 use super::backup::merge;
 use super::settings::is_reward;
 use crate::agents::habits::{OLD_AGE, respread};
-use crate::dither::nudged;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::number::dither::nudged;
 use crate::{Error, Real, Result};
 
 /// A mean over 2²⁰ samples still follows a plant that ages.

@@ -16,10 +16,10 @@ use crate::agents::TERMINAL;
 use crate::agents::agent::check_problem;
 use crate::agents::choice::{Choice, Fallback};
 use crate::agents::habits::{Exploration, Habits};
-use crate::budget::Budget;
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::work::budget::Budget;
 use crate::{ALL_ACTIONS, Decision, Error, Progress, Real, Reason, Result, UNLIMITED, Word};
 
 const DEFAULT_BUDGET: u32 = 4096;

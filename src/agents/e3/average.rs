@@ -6,8 +6,8 @@
 
 use super::models::Models;
 use crate::agents::counting::Replanner;
-use crate::budget::Budget;
 use crate::error::At;
+use crate::work::budget::Budget;
 use crate::{Error, Progress, Real, Result};
 
 pub(super) const ARRAYS: usize = 2;

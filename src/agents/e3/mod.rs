@@ -11,7 +11,8 @@ mod models;
 mod stored;
 
 use self::models::{EXPLOIT, Models};
-use super::agent::{Agent, sealed::Sealed};
+use super::agent::Agent;
+use super::agent::sealed::Sealed;
 use super::choice::{Choice, Fallback};
 use super::counting::{ESTIMATE, ModelSettings, Replanner, most_known};
 use crate::decision::Mask;

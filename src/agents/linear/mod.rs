@@ -14,9 +14,9 @@ use super::agent::check_problem;
 use super::choice::{Choice, Fallback};
 use super::habits::{Exploration, Habits};
 use crate::decision::Mask;
-use crate::dither::nudged;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::number::dither::nudged;
 use crate::{Decision, Error, Real, Reason, Result, Word};
 
 /// Which value of the next state an agent learns towards.

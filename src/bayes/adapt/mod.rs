@@ -8,12 +8,13 @@ use core::ops::Range;
 
 use super::NetworkView;
 use super::network::{Family, Gate};
-use crate::dither::{GOLDEN, nudged};
 use crate::error::{At, require};
 use crate::image::{Kind, checksum, tag};
 use crate::memory::{Arena, words_for};
+use crate::number::dither::{GOLDEN, nudged};
+use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
-use crate::{Error, Image, Result, Word, kernels};
+use crate::{Error, Image, Result, Word};
 
 /// Stands in a case for a variable that has no reading.
 pub const MISSING: u32 = u32::MAX;

@@ -3,12 +3,13 @@
 use super::DynamicView;
 use super::frontier::{Frontier, Tick, UNOBSERVED};
 use crate::error::{At, require};
-use crate::fine::Packed;
 use crate::memory::Arena;
-use crate::pace::{Mark, Pace};
+use crate::number::fine::Packed;
+use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
-use crate::steps::Flow;
-use crate::{Error, Progress, Real, Result, Word, kernels};
+use crate::work::budget::Flow;
+use crate::work::pace::{Mark, Pace};
+use crate::{Error, Progress, Real, Result, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Job {

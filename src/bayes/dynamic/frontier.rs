@@ -9,10 +9,10 @@ use core::ops::Range;
 use super::model::{Axis, DynamicView, MAX_AXES, Step};
 use crate::bayes::internal::WIDE_COST;
 use crate::error::{At, require};
-use crate::fine::{Fine, Packed, RowSum};
 use crate::memory::Arena;
-use crate::pace::{Pace, Pacing};
-use crate::steps::Flow;
+use crate::number::fine::{Fine, Packed, RowSum};
+use crate::work::budget::Flow;
+use crate::work::pace::{Pace, Pacing};
 use crate::{Error, Real, Result};
 
 /// A variable has no reading.

@@ -13,9 +13,9 @@ use bytemuck::{Pod, Zeroable};
 use crate::bayes::network::MAX_STATES;
 use crate::bayes::readings::Cuts;
 use crate::error::{At, require};
-use crate::fine::Packed;
 use crate::image::{Kind, Reader};
 use crate::memory::words_for;
+use crate::number::fine::Packed;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.

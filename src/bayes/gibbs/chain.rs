@@ -7,10 +7,9 @@ use super::factor::{self, Partial, UNOBSERVED};
 use super::tally::Tally;
 use crate::bayes::NetworkView;
 use crate::bayes::separation::Children;
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::Flow;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow};
 use crate::{Error, Random, Real, Result};
 
 /// Which variables a jump redraws, besides those whose parents it changes.

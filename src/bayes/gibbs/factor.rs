@@ -2,10 +2,9 @@
 
 use crate::bayes::NetworkView;
 use crate::bayes::network::{Family, Gate};
-use crate::budget::Budget;
 use crate::error::At;
-use crate::steps::Flow;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow};
 use crate::{Real, Result};
 
 /// A variable with no reading.

@@ -31,11 +31,10 @@ use self::factor::UNOBSERVED;
 use self::tally::{BATCHES, BATCHES_PER_CHAIN, CHAINS, HALVES, Tally};
 use super::NetworkView;
 use super::separation::Children;
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, progress};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Random, Real, Result, UNLIMITED, Word};
 
 /// The room for the C handle.

@@ -6,10 +6,10 @@ use super::pass::{Stage, pay};
 use super::plan::flag;
 use super::readings::{Readings, SOFT, UNCHANGED};
 use super::tables::{Form, Spread};
-use crate::budget::Budget;
 use crate::error::At;
-use crate::steps::{Flow, Stop};
-use crate::{Real, Result, UNLIMITED, kernels};
+use crate::number::kernels;
+use crate::work::budget::{Budget, Flow, Stop};
+use crate::{Real, Result, UNLIMITED};
 
 /// The readings, or the weights of a likelihood, in a block.
 pub(super) const BLOCK: u32 = 256;

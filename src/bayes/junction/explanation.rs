@@ -5,10 +5,9 @@ use super::JunctionTree;
 use super::pass::Stage;
 use super::plan::{Operand, flag};
 use super::tables::Form;
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::{Flow, Stop};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow, Stop};
 use crate::{Error, Progress, Real, Result, Word};
 
 /// The likeliest state of every variable at once, given a tree's latest readings.

@@ -12,9 +12,8 @@ use super::pass::{Stage, pay};
 use super::plan::{NONE, PlanView, flag};
 use super::readings::SOFT;
 use super::tables::{Form, far_from_underflow};
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::Flow;
+use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real, Result};
 
 /// The outputs that are passed over, or the links that are followed, in a block.

@@ -5,11 +5,10 @@ use super::JunctionTree;
 use super::pass::WIDE_COST;
 use super::plan::role;
 use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::words_for;
-use crate::steps::{Flow, Stop, progress};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow, Stop, progress};
 use crate::{Error, Progress, Real, Result, Word};
 
 const MAX_VARIABLES: usize = 8;

@@ -9,12 +9,12 @@ use super::block::Block;
 use super::pass::pay;
 use super::plan::{Offsets, Operand, PlanView, Step, run};
 use super::readings::{Readings, SOFT, UNOBSERVED};
-use crate::budget::Budget;
+use super::soft_float::{plus, times};
 use crate::error::{At, require};
-use crate::kernels::{LANES, LONG_RUN};
-use crate::soft_float::{plus, times};
-use crate::steps::Flow;
-use crate::{Error, Real, kernels};
+use crate::number::kernels;
+use crate::number::kernels::{LANES, LONG_RUN};
+use crate::work::budget::{Budget, Flow};
+use crate::{Error, Real};
 
 /// Whether wider strips repay their code.
 const HAS_VECTORS: bool = cfg!(not(target_os = "none"));

@@ -17,6 +17,7 @@ pub mod plan;
 mod readings;
 mod sensors;
 mod shares;
+mod soft_float;
 mod tables;
 mod tree;
 #[cfg(test)]

@@ -5,11 +5,10 @@ use super::block::{Block, Term};
 use super::kernels::{self, Position};
 use super::plan::{Operand, Step};
 use super::tables::{Form, Spread, far_from_underflow, ratio};
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::{Flow, Stop};
+use crate::number::wide::Wide;
 use crate::trace::trace;
-use crate::wide::Wide;
+use crate::work::budget::{Budget, Flow, Stop};
 use crate::{Error, Progress, Real, Result};
 
 /// The work units in one multiply-add of the wide form.
@@ -231,12 +230,12 @@ impl<T: Real> JunctionTree<'_, T> {
         let chunk = self.tables.cells.at_mut(step.out as usize..)?.at_mut(done..end)?;
         pay(budget, chunk.len() as u32)?;
         let task = self.pass.task;
-        self.pass.task = crate::kernels::vectorised(
+        self.pass.task = crate::number::kernels::vectorised(
             #[inline(always)]
             || match task {
                 Task::Measure(spread) => Task::Measure(spread.including(chunk)),
                 Task::Shift(shift) => {
-                    crate::kernels::scale(chunk, T::power_of_two(shift.into()));
+                    crate::number::kernels::scale(chunk, T::power_of_two(shift.into()));
                     task
                 }
                 Task::Multiply => task,

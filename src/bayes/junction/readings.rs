@@ -6,7 +6,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::plan::{Operand, PlanView, Slot, role};
 use crate::error::{At, require};
-use crate::{Error, Real, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Real, Result};
 
 /// A variable has no reading.
 pub(super) const UNOBSERVED: u16 = u16::MAX;

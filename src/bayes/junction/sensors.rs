@@ -9,10 +9,9 @@ use super::JunctionTree;
 use super::pass::WIDE_COST;
 use super::plan::{Slot, role};
 use super::readings::UNOBSERVED;
-use crate::budget::Budget;
 use crate::error::{At, require};
-use crate::steps::{Flow, progress};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Real, Result, Word};
 
 /// How much each optional variable with no reading would tell about a target, in nats.

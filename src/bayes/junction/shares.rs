@@ -5,9 +5,8 @@ use super::pass::{WIDE_COST, pay};
 use super::plan::Output;
 use super::tables::ratio;
 use crate::Real;
-use crate::budget::Budget;
 use crate::error::At;
-use crate::steps::Flow;
+use crate::work::budget::{Budget, Flow};
 
 /// A marginal with no more states than this is one block.
 const FEW_STATES: usize = 16;

@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 
 use super::plan::{Operand, PACKED_RANGE};
 use crate::error::At;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
 use crate::{Real, Result};
 
 /// How the cells hold numbers. A run takes the first form that is sure to be right.

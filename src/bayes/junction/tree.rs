@@ -6,12 +6,12 @@ use super::incremental::Marks;
 use super::pass::{Driver, Pass, Stage};
 use super::plan::{NONE, Operand, Output, PlanView, Slot, role};
 use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
+use super::soft_float::plus;
 use super::tables::{Form, Spread, Tables, ratio};
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::Arena;
-use crate::soft_float::plus;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::Budget;
 use crate::{Error, Progress, Real, Result, Word};
 
 /// Exact marginals and P(evidence) for any network, from a plan.

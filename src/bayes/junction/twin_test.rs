@@ -8,8 +8,7 @@ use bytemuck::{Zeroable, cast_slice};
 use super::block::{Block, Term};
 use super::plan::{Loop, Offsets, Operand, PlanHeader, PlanView, Step, flag, kernel_index, run};
 use super::{JunctionTree, kernels};
-use crate::budget::Budget;
-use crate::steps::progress;
+use crate::work::budget::{Budget, progress};
 use crate::{Progress, Random, UNLIMITED};
 
 #[test]

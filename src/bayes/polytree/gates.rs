@@ -6,7 +6,7 @@ use super::Polytree;
 use super::update::{LAMBDA, PI};
 use crate::bayes::network::{Family, Gate};
 use crate::error::At;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
 use crate::{Real, Result};
 
 /// In a table, the scratch for parent k is the product of the π of the parents before it, and

@@ -15,11 +15,10 @@ use core::iter::zip;
 use self::links::{Links, Sizes};
 use self::update::Phase;
 use super::NetworkView;
-use crate::budget::Budget;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, progress};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
 /// The words that a C handle takes.

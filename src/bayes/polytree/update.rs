@@ -6,10 +6,9 @@ use super::{Polytree, UNOBSERVED};
 use crate::bayes::NetworkView;
 use crate::bayes::junction::WIDE_COST;
 use crate::bayes::network::Family;
-use crate::budget::Budget;
 use crate::error::At;
-use crate::steps::Flow;
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::{Budget, Flow};
 use crate::{Real, Result};
 
 pub(super) const PI: usize = 0;

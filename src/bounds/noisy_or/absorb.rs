@@ -9,8 +9,9 @@ use crate::bounds::answer::{Answer, Slot};
 use crate::bounds::engine::Case;
 use crate::bounds::interval::{Interval, LogSum, roundings, softplus_and_sigmoid};
 use crate::error::{At, require};
-use crate::steps::{Flow, Prices, Steps};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::Flow;
+use crate::work::steps::{Prices, Steps};
 use crate::{Error, Real};
 
 #[derive(Clone, Copy, Debug)]

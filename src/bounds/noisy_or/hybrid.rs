@@ -9,7 +9,8 @@ use crate::bounds::FUNCTION;
 use crate::bounds::answer::Answer;
 use crate::bounds::interval::softplus_and_sigmoid;
 use crate::error::At;
-use crate::steps::{Flow, Prices, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::{Prices, Steps};
 use crate::{Real, Result};
 
 /// Past this many exact findings, splitting gains more for the same work.

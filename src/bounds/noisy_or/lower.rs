@@ -8,7 +8,8 @@ use crate::bounds::FUNCTION;
 use crate::bounds::interval::{roundings, sigmoid};
 use crate::error::At;
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 use crate::{Real, Result};
 
 const ROUNDS: usize = 15;

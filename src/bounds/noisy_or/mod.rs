@@ -31,8 +31,9 @@ use super::engine::{Case, Method, shared_words};
 use super::{Bounds, LayeredView, Link};
 use crate::error::require;
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
-use crate::wide::Wide;
+use crate::number::wide::Wide;
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 use crate::{Error, Real, Result, Word};
 
 /// A second or so on a desktop.

@@ -10,7 +10,8 @@ use crate::bounds::network::Effect;
 use crate::bounds::newton::Newton;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::steps::{Body, Flow, Piece, Prices, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::{Body, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 /// The tag of a cause that is neither on nor off yet. Any other tag is twice the depth at which

@@ -9,7 +9,8 @@ use crate::bounds::FUNCTION;
 use crate::bounds::answer::Answer;
 use crate::bounds::interval::{Interval, LogSum, roundings};
 use crate::error::At;
-use crate::steps::{Flow, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 
 /// An interval is tight if it is at most 2 to this of its value wide.
 const TIGHT: i32 = -8;

@@ -13,8 +13,10 @@ use crate::bounds::answer::Answer;
 use crate::bounds::interval::{roundings, sigmoid};
 use crate::error::At;
 use crate::memory::Arena;
-use crate::steps::{Flow, Steps};
-use crate::{Error, Real, Result, Word, kernels};
+use crate::number::kernels;
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
+use crate::{Error, Real, Result, Word};
 
 /// Sweeps over the slopes at the root, and at a node that starts from its parent's.
 const ROOT_SWEEPS: usize = 12;

@@ -6,13 +6,15 @@
 //! runs backwards and meets the forward tables, which are rebuilt from as many checkpoints as fit.
 
 use super::problem::{Finding, Problem};
-use super::tables::{BLOCK, Entry, Tables};
+use super::tables::{BLOCK, Tables};
 use crate::bounds::FUNCTION;
 use crate::bounds::interval::{LogSum, roundings, sigmoid};
 use crate::error::At;
 use crate::memory::{Arena, words_for};
-use crate::steps::{Flow, Steps};
-use crate::wide::Wide;
+use crate::number::weight::Weight;
+use crate::number::wide::Wide;
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 use crate::{Error, Real, Result, Word};
 
 /// The most findings that can be exact.
@@ -171,7 +173,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
         })
     }
 
-    fn solve_with<E: Entry<T>>(&mut self, steps: &mut Steps, exact: usize) -> Flow {
+    fn solve_with<E: Weight<T>>(&mut self, steps: &mut Steps, exact: usize) -> Flow {
         let Some((count, stride)) = self.state.recurrence.layout::<E>(self.scratch, exact) else {
             return Ok(());
         };
@@ -241,7 +243,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
     }
 
     /// The forward table before any shared cause.
-    fn start_forward<E: Entry<T>>(steps: &mut Steps, space: &mut Workspace<T, E>) -> Flow {
+    fn start_forward<E: Weight<T>>(steps: &mut Steps, space: &mut Workspace<T, E>) -> Flow {
         space.tables.start(
             steps,
             FORWARD,
@@ -254,7 +256,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
     }
 
     /// Copies a table to `FIRED`, and there fires the links of the `index`th shared cause.
-    fn fire_cause<E: Entry<T>>(
+    fn fire_cause<E: Weight<T>>(
         &self,
         steps: &mut Steps,
         space: &mut Workspace<T, E>,
@@ -276,7 +278,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
         })
     }
 
-    fn mix_cause<E: Entry<T>>(
+    fn mix_cause<E: Weight<T>>(
         &self,
         steps: &mut Steps,
         space: &mut Workspace<T, E>,
@@ -287,7 +289,11 @@ impl<'p, T: Real> Problem<'p, '_, T> {
         space.tables.mix(steps, [table, FIRED], off_and_on(logit).map(E::from_wide))
     }
 
-    fn go_forwards<E: Entry<T>>(&mut self, steps: &mut Steps, space: &mut Workspace<T, E>) -> Flow {
+    fn go_forwards<E: Weight<T>>(
+        &mut self,
+        steps: &mut Steps,
+        space: &mut Workspace<T, E>,
+    ) -> Flow {
         Self::start_forward(steps, space)?;
         steps.each(space.shared.len(), |steps, index| {
             let (checkpoint, offset) = (index / space.stride.max(1), index % space.stride.max(1));
@@ -322,7 +328,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
 
     /// Either the cause fired, and the finding needed nothing else; or it did not, and the
     /// evidence says no more about it.
-    fn answer_for_own_causes<E: Entry<T>>(
+    fn answer_for_own_causes<E: Weight<T>>(
         &mut self,
         finding: Finding<T>,
         space: &Workspace<T, E>,
@@ -342,7 +348,7 @@ impl<'p, T: Real> Problem<'p, '_, T> {
         Ok(())
     }
 
-    fn go_backwards<E: Entry<T>>(
+    fn go_backwards<E: Weight<T>>(
         &mut self,
         steps: &mut Steps,
         space: &mut Workspace<T, E>,

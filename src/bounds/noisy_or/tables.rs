@@ -6,54 +6,13 @@ use core::ops::{Add, Mul, Range};
 use bytemuck::Pod;
 
 use crate::error::At;
-use crate::steps::{Flow, Steps};
-use crate::wide::Wide;
-use crate::{Error, Real, Result, kernels};
+use crate::number::kernels;
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
+use crate::{Error, Result};
 
 /// The multiply-adds of plain floats in a block of work.
 pub const BLOCK: usize = 512;
-
-/// A plain float, or a wide one for evidence too rare for that.
-pub trait Entry<T>: Pod + Add<Output = Self> + Mul<Output = Self> {
-    /// The work of a multiply-add.
-    const COST: usize;
-    fn from_wide(wide: Wide<T>) -> Self;
-    fn widen(self) -> Wide<T>;
-    fn dot(left: &[Self], right: &[Self]) -> Self;
-}
-
-impl<T: Real> Entry<T> for T {
-    const COST: usize = 1;
-
-    fn from_wide(wide: Wide<T>) -> Self {
-        wide.narrow()
-    }
-
-    fn widen(self) -> Wide<T> {
-        Wide::new(self)
-    }
-
-    #[inline(always)]
-    fn dot(left: &[T], right: &[T]) -> T {
-        kernels::dot(left, right)
-    }
-}
-
-impl<T: Real> Entry<T> for Wide<T> {
-    const COST: usize = 16;
-
-    fn from_wide(wide: Self) -> Self {
-        wide
-    }
-
-    fn widen(self) -> Self {
-        self
-    }
-
-    fn dot(left: &[Self], right: &[Self]) -> Self {
-        zip(left, right).fold(Self::ZERO, |sum, (&a, &b)| sum + a * b)
-    }
-}
 
 /// Tables of one size, side by side.
 pub struct Tables<'a, E> {

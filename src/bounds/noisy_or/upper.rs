@@ -11,7 +11,8 @@ use crate::bounds::FUNCTION;
 use crate::bounds::interval::{LogSum, roundings, sigmoid, softplus_and_sigmoid};
 use crate::bounds::newton::{APPLY_ROOT, NEWTON_PRICES, Newton, SEEK_ROOT};
 use crate::error::At;
-use crate::steps::{Flow, Steps};
+use crate::work::budget::Flow;
+use crate::work::steps::Steps;
 use crate::{Real, Result};
 
 /// The range of ln s.

@@ -1,11 +1,12 @@
 //! Further questions about a network's latest readings, each in memory of its own.
 
 use super::junction::surmise_bn;
+use crate::Error;
 use crate::bayes::internal::plan::QUESTION_HANDLE_WORDS;
 use crate::bayes::{Explanation, Joint, SensorValues};
 use crate::ffi::boundary::{answer, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
-use crate::{Error, kernels};
+use crate::number::kernels;
 
 /// The most probable explanation: the likeliest state of every variable at once.
 pub struct surmise_mpe {

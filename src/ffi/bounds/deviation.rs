@@ -7,8 +7,7 @@ use crate::bounds::internal::{HANDLE_WORDS, Transfer};
 use crate::bounds::{LargeDeviation, LayeredView};
 use crate::error::require;
 use crate::ffi::boundary::{self, live, live_mut, place};
-use crate::ffi::status::SURMISE_OK;
-use crate::ffi::status::{progress, status, surmise_status, surmise_word};
+use crate::ffi::status::{SURMISE_OK, progress, status, surmise_status, surmise_word};
 use crate::{Error, Result};
 
 /// A network of any number of layers, with its readings and its large-deviation bounds.

@@ -9,7 +9,8 @@ use super::status::{progress, status, surmise_status, surmise_word};
 use crate::bayes::dynamic::internal::HANDLE_WORDS;
 use crate::bayes::dynamic::{DynamicView, Filter};
 use crate::error::require;
-use crate::{Error, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Result};
 
 /// Follows a two-slice network over time, exactly, in constant memory. For each tick: observe,
 /// advance, then marginal.

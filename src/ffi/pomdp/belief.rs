@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use crate::Error;
 use crate::error::{At, require};
 use crate::ffi::boundary::{
     self, Record, answer, exclusive, items, items_mut, live, live_mut, place,
@@ -10,9 +11,9 @@ use crate::ffi::decision::{decide, surmise_decision, surmise_random};
 use crate::ffi::lookahead::simulator::{surmise_outcome, surmise_simulator};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::lookahead::Simulator;
+use crate::number::kernels;
 use crate::pomdp::internal::HANDLE_WORDS;
 use crate::pomdp::{Belief, PomdpView};
-use crate::{Error, kernels};
 
 /// A distribution over the states of a POMDP, with the alpha vectors that choose its actions.
 pub struct surmise_belief(Belief<'static>);

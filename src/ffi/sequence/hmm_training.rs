@@ -7,9 +7,10 @@ use crate::error::{At, require};
 use crate::ffi::boundary::{exclusive, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::image::{Header, ImageWriter, Kind, image_words, tag};
+use crate::number::kernels;
 use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS, VERSION};
 use crate::sequence::hmm::{BaumWelch, Filter};
-use crate::{Error, Image, Result, kernels};
+use crate::{Error, Image, Result};
 
 /// An HMM being improved by Baum-Welch.
 pub struct surmise_hmm_trainer {

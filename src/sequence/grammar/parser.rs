@@ -8,10 +8,11 @@ use super::model::{Group, HELPER, Rule};
 use crate::column::{Column, SliceColumn};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::pace::{Mark, Pace, Pacing};
-use crate::steps::Flow;
-use crate::wide::Wide;
-use crate::{Error, Progress, Real, Result, Word, kernels};
+use crate::number::kernels;
+use crate::number::wide::Wide;
+use crate::work::budget::Flow;
+use crate::work::pace::{Mark, Pace, Pacing};
+use crate::{Error, Progress, Real, Result, Word};
 
 /// The work of one rule in wide floats.
 const RULE_COST: u32 = 16;

@@ -8,7 +8,7 @@ use super::matrix::rows_of_mut;
 use super::passes::Passes;
 use crate::error::require;
 use crate::memory::{Arena, words_for};
-use crate::pace::{Mark, Pace};
+use crate::work::pace::{Mark, Pace};
 use crate::{Error, Progress, Real, Result, Word};
 
 /// Improves its own copy of a model. For each sequence, [`push`](Self::push) its steps and

@@ -5,8 +5,8 @@ use core::iter::zip;
 use super::HmmView;
 use crate::error::At;
 use crate::memory::{Arena, words_for};
-use crate::pace::Pacing;
-use crate::steps::Flow;
+use crate::work::budget::Flow;
+use crate::work::pace::Pacing;
 use crate::{Error, Real, Result};
 
 /// The steps after which recent counts are settled.

@@ -4,9 +4,9 @@ use super::HmmView;
 use super::recursion::{Column, Recursion, Step, load_start};
 use super::survey::Survey;
 use crate::error::At;
-use crate::fine::{Fine, Packed};
 use crate::memory::Arena;
-use crate::pace::{Mark, Pace};
+use crate::number::fine::{Fine, Packed};
+use crate::work::pace::{Mark, Pace};
 use crate::{Progress, Real, Result, UNLIMITED, Word};
 
 /// Tracks the hidden state as readings arrive.
@@ -116,7 +116,7 @@ impl<'a, T: Real> Filter<'a, T> {
     pub fn resume(&mut self, weights: Option<&[Packed<T>]>) {
         self.reset();
         if let Some(weights) = weights {
-            crate::kernels::copy(self.column.weights, weights);
+            crate::number::kernels::copy(self.column.weights, weights);
             let total = weights.iter().fold(Fine::ZERO, |total, weight| total + weight.get());
             (self.column.recursion.total, self.has_started) = (Packed::new(total), true);
         }

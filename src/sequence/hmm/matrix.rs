@@ -5,7 +5,7 @@ use core::iter::zip;
 use core::ops::Range;
 
 use crate::error::At;
-use crate::pace::pieces;
+use crate::work::pace::pieces;
 use crate::{Real, Result};
 
 pub const IS_DESKTOP: bool = cfg!(not(target_os = "none"));

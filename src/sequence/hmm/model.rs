@@ -8,7 +8,8 @@ use core::array;
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
-use crate::{Error, Image, Real, Result, kernels};
+use crate::number::kernels;
+use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.
 pub const VERSION: u16 = 1;

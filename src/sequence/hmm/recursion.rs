@@ -11,10 +11,10 @@ use super::HmmView;
 use super::matrix::{multiply, multiply_best};
 use super::survey::{Survey, safe_size};
 use crate::error::{At, require};
-use crate::fine::{Fine, Packed, RowSum};
 use crate::memory::{Arena, words_for};
-use crate::pace::{Pace, Pacing, pieces};
-use crate::steps::Flow;
+use crate::number::fine::{Fine, Packed, RowSum};
+use crate::work::budget::Flow;
+use crate::work::pace::{Pace, Pacing, pieces};
 use crate::{Error, Real, Result};
 
 /// The work of one product or sum in fine numbers.

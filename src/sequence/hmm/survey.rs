@@ -5,9 +5,10 @@ use core::iter::zip;
 use super::HmmView;
 use super::matrix::rows_of;
 use crate::error::At;
-use crate::fine::{Fine, RowSum};
 use crate::memory::{Arena, words_for};
-use crate::{Real, Result, kernels};
+use crate::number::fine::{Fine, RowSum};
+use crate::number::kernels;
+use crate::{Real, Result};
 
 /// A transition below 2 to this power is rare.
 const RARE_EXPONENT: i32 = -12;

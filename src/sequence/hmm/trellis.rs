@@ -5,8 +5,8 @@ use super::passes::Passes;
 use super::recursion::{Column, Recursion, Step, load_start};
 use crate::error::{At, require};
 use crate::memory::Arena;
-use crate::pace::{Mark, Pace, Pacing};
-use crate::steps::Flow;
+use crate::work::budget::Flow;
+use crate::work::pace::{Mark, Pace, Pacing};
 use crate::{Error, Progress, Real, Result, Word};
 
 /// The work of following one pointer.

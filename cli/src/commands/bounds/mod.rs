@@ -5,8 +5,8 @@ use std::time::Instant;
 use serde_json::{Map, Value, json};
 use surmise::Real;
 use surmise_host::bayes::Case;
+use surmise_host::bounds::{Answer, Layered, Limits, Range, Solver};
 use surmise_host::input::Table;
-use surmise_host::layered::{Answer, Layered, Limits, Range, Solver};
 use surmise_host::{Error, Model, Result};
 
 use super::infer::{Infer, Method};

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 use surmise::Real;
+use surmise_host::classify::{self, Corpus, Parts, Topics};
 use surmise_host::input::extension;
-use surmise_host::topics::{self, Corpus, Parts, Topics};
 use surmise_host::{CompileOptions, Error, Result};
 
 use super::save;
@@ -95,7 +95,7 @@ impl Classify {
         let source = context.source(&self.input)?;
         let (corpus, start) = (Corpus::read(&source)?, Instant::now());
         let (method, progress) = (
-            topics::Method::ALL[self.method.unwrap_or(Method::Logistic) as usize],
+            classify::Method::ALL[self.method.unwrap_or(Method::Logistic) as usize],
             context.progress("training", 100),
         );
         let topics = corpus.train(method, self.multilabel, |objective| {

@@ -5,12 +5,12 @@ use core::iter::zip;
 use super::{Cells, Passes, rows_around};
 use crate::Real;
 use crate::error::At;
-use crate::fine::{Fine, Packed};
-use crate::pace::{Pace, Pacing, pieces};
+use crate::number::fine::{Fine, Packed};
 use crate::sequence::hmm::HmmView;
 use crate::sequence::hmm::counts::Counts;
 use crate::sequence::hmm::recursion::{FINE_COST, Step, load_start};
-use crate::steps::Flow;
+use crate::work::budget::Flow;
+use crate::work::pace::{Pace, Pacing, pieces};
 
 impl<T: Real> Passes<'_, T> {
     pub(super) fn forward_fine(&mut self, model: &HmmView<T>, pace: &mut Pace) -> Flow {

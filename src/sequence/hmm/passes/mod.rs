@@ -12,10 +12,10 @@ use super::counts::Counts;
 use super::recursion::Recursion;
 use super::survey::{Survey, paths_merge};
 use crate::error::{At, require};
-use crate::fine::{Packed, RowSum};
 use crate::memory::{Arena, words_for};
-use crate::pace::Pace;
-use crate::steps::Flow;
+use crate::number::fine::{Packed, RowSum};
+use crate::work::budget::Flow;
+use crate::work::pace::Pace;
 use crate::{Error, Real, Result, Word};
 
 /// The steps whose transitions are counted together.

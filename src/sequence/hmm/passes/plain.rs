@@ -8,14 +8,15 @@ use core::ops::Range;
 
 use super::{BLOCK, Cells, Passes, rows_around};
 use crate::error::At;
-use crate::fine::{Fine, Packed};
-use crate::pace::{Pace, Pacing, Unpaced, pieces};
+use crate::number::fine::{Fine, Packed};
+use crate::number::kernels;
 use crate::sequence::hmm::HmmView;
 use crate::sequence::hmm::counts::Counts;
 use crate::sequence::hmm::matrix::{IS_DESKTOP, add_rows, combine, multiply, transpose};
 use crate::sequence::hmm::survey::safe_size;
-use crate::steps::Flow;
-use crate::{Real, Result, Word, kernels};
+use crate::work::budget::Flow;
+use crate::work::pace::{Pace, Pacing, Unpaced, pieces};
+use crate::{Real, Result, Word};
 
 /// A row is summed in runs of so many states, which no budget splits.
 const RUN: usize = 64;

@@ -1,0 +1,101 @@
+//! A bundle alone, with no Rust on the path.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use surmise_ffi_tests::{Board, run, symbols};
+use surmise_testing::repository;
+
+use crate::cmake::{CORTEX_M4F, configure};
+use crate::{DIAGNOSIS, SURMISE, folder, standard_output};
+
+/// Makes a bundle, and unpacks it in `place` as `name`.
+fn unpack(target: &str, place: &Path, name: &str) {
+    let (packed, mut script) = (folder(), Command::new(repository("tools/bundle.sh")));
+    script.env("SURMISE_PROFILE", "dev").env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
+    let archive = standard_output(script.args([target, SURMISE]).arg(packed.path()));
+    fs::create_dir(place.join(name)).unwrap();
+    run(Command::new("tar")
+        .args(["--strip-components=1", "-xf", &archive])
+        .current_dir(place.join(name)));
+}
+
+/// Runs a script in `place`, with the repository as `$0`.
+fn without_rust(place: &Path, script: &str) -> String {
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", script]).arg(repository("")).current_dir(place);
+    run(shell.env("PATH", "/usr/bin:/bin").env("PKG_CONFIG_PATH", place.join("host/lib/pkgconfig")))
+}
+
+#[test]
+fn bundles_need_no_rust() {
+    let place = folder();
+    let place = place.path();
+    unpack("host", place, "host");
+    unpack("thumbv7em-none-eabihf", place, "m4f");
+    for file in ["LICENSE-MIT", "library/CRATES.txt", "desktop/CRATES.txt"] {
+        assert!(place.join("m4f/licences").join(file).is_file(), "{file}");
+    }
+    assert!(without_rust(place, "cat m4f/licences/library/libm-*/LICENSE*").contains("Permission"));
+
+    let by_pkg_config = r#"host/bin/surmise compile "$0/examples/models/pump.bif" -o pump
+        cc -Wall -Wextra -Werror -I. "$0/examples/pump/main.c" pump.c $(pkg-config --cflags --libs surmise)
+        ./a.out"#;
+    assert!(without_rust(place, by_pkg_config).contains(DIAGNOSIS));
+
+    // Each toolchain passes over the other's bundle.
+    let by_cmake = r#"cmake -S "$0/examples/cmake" -B build "-DCMAKE_PREFIX_PATH=$PWD/m4f;$PWD/host"
+        cmake --build build && build/pump"#;
+    assert!(without_rust(place, by_cmake).contains(DIAGNOSIS));
+    let both = format!("-DCMAKE_PREFIX_PATH={0}/host;{0}/m4f", place.display());
+    configure(&place.join("firmware"), Some(&CORTEX_M4F), &[&both]);
+    CORTEX_M4F.build_and_run(&place.join("firmware"));
+
+    queries_a_file_by_name(place);
+    links_beside_other_code(place);
+}
+
+fn queries_a_file_by_name(place: &Path) {
+    let script = r#"host/bin/surmise convert "$0/examples/models/pump.bif" pump.xdsl
+        c++ -std=c++11 -Wall -Wextra -Werror "$0/examples/desktop/main.cpp" $(pkg-config --cflags --libs surmise-host)
+        ./a.out pump.xdsl
+        printf 'network x { }\nvariable' > cut.bif
+        ! ./a.out cut.bif"#;
+    let output = without_rust(place, script);
+    assert!(
+        output.contains("P(severe wear) = 0.757") && output.contains("cut.bif, line 2: "),
+        "{output}"
+    );
+}
+
+fn links_beside_other_code(place: &Path) {
+    let exports = symbols::list(
+        Board::Host,
+        &place.join("host/lib/libsurmise_host.a"),
+        &["-g", "--defined-only"],
+    );
+    assert!(
+        exports.len() == 4 && exports.iter().all(|name| name.starts_with("surmise_host_")),
+        "{exports:?}"
+    );
+    let other = "#[unsafe(no_mangle)]
+        pub extern \"C\" fn other_rust_library(count: u32) -> u32 { (0..count).collect::<Vec<_>>().iter().sum() }";
+    fs::write(place.join("other.rs"), other).unwrap();
+    run(Command::new("rustc")
+        .args(["--edition=2024", "--crate-type=staticlib", "other.rs"])
+        .current_dir(place));
+    for compiler in ["gcc", "gcc -fshort-enums", "clang", "clang -fshort-enums"] {
+        let script = format!(
+            r#"{compiler} -std=c99 -fno-builtin -Wall -Wextra -Werror "$0/ffi-tests/c/host_library.c" \
+                $(pkg-config --cflags --libs surmise-host) libother.a -Wl,-y,fmod
+            ./a.out "$0"/examples/models/pump.bif"#
+        );
+        let output = without_rust(place, &script);
+        let mut definitions = output.lines().filter(|line| line.contains("definition of fmod"));
+        assert!(
+            output.contains("passed") && definitions.next().unwrap().contains("libm.so"),
+            "{output}"
+        );
+    }
+}

@@ -1,0 +1,11 @@
+//! Numbers, and loops over them.
+//!
+//! [`Real`](real::Real) is the float that a model is stored in. [`Weight`](weight::Weight) is any
+//! form in which its probabilities are multiplied and summed.
+
+pub mod dither;
+pub mod fine;
+pub mod kernels;
+pub mod real;
+pub mod weight;
+pub mod wide;

@@ -1,0 +1,71 @@
+//! Lists the header's functions and structs, so that a new one is fuzzed with no further work.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+const HEADER: &str = "../../include/surmise.h";
+
+/// The type and name in a declaration such as `const float *values`, or `callback` and a name.
+fn parts(declaration: &str) -> (String, String) {
+    if let Some((_, rest)) = declaration.split_once("(*") {
+        return ("callback".into(), rest.split(')').next().unwrap().into());
+    }
+    let (kind, name) = declaration.split_at(declaration.rfind([' ', '*']).unwrap() + 1);
+    (kind.replace("struct ", "").trim().into(), name.into())
+}
+
+fn rust_type(kind: &str) -> &'static str {
+    match kind {
+        _ if kind.ends_with('*') => "*mut u8",
+        "float" => "f32",
+        "size_t" => "usize",
+        "uint64_t" => "u64",
+        _ => "u32",
+    }
+}
+
+fn function(declaration: &str) -> String {
+    let (head, list) = declaration.trim_end_matches(')').split_once('(').unwrap();
+    let (result, name) = parts(head);
+    let parameters: Vec<_> =
+        list.split(',').filter(|part| *part != "void").map(|part| parts(part.trim())).collect();
+    let (mut types, mut arguments) = (String::new(), String::new());
+    for (index, (kind, _)) in parameters.iter().enumerate() {
+        write!(types, "_: {},", rust_type(kind)).unwrap();
+        write!(arguments, "Argument::from_word(words[{index}]),").unwrap();
+    }
+    let outcome = if result == "surmise_status" { " as i32" } else { "; 0" };
+    let result = rust_type(&result);
+    format!(
+        "Function {{ name: {name:?}, parameters: &{parameters:?}, call: |words| {{
+            unsafe extern \"C\" {{ fn {name}({types}) -> {result}; }}
+            (unsafe {{ {name}({arguments}) }}){outcome} }} }},\n"
+    )
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed={HEADER}");
+    let header = fs::read_to_string(HEADER).unwrap().replace("\\\n", "");
+    let code = header.split("/*").map(|part| part.split_once("*/").map_or(part, |parts| parts.1));
+    let code: String = code.collect();
+    let lines =
+        code.lines().filter(|line| !line.starts_with('#') && !line.contains("extern \"C\""));
+    let code = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+
+    let (mut functions, mut structs, mut open) = (String::new(), String::new(), None);
+    for statement in code.split(';').map(str::trim) {
+        let field = statement.split_once("{ ").map(|parts| parts.1);
+        if let Some(name) = statement.strip_prefix("} ") {
+            writeln!(structs, "({name:?}, &{:?}),", open.take().unwrap()).unwrap();
+        } else if field.is_some() || open.is_some() {
+            open.get_or_insert_with(Vec::new).push(parts(field.unwrap_or(statement)));
+        } else if statement.contains('(') && !statement.starts_with("typedef") {
+            functions += &function(statement);
+        }
+    }
+    let source = format!(
+        "pub const FUNCTIONS: &[Function] = &[{functions}];\npub const STRUCTS: &[(&str, Fields)] = &[{structs}];\n"
+    );
+    fs::write(PathBuf::from(env::var("OUT_DIR").unwrap()).join("header.rs"), source).unwrap();
+}

@@ -1,0 +1,109 @@
+//! The parsers. An input's first byte picks the format, and the rest is the file.
+
+use std::fs;
+
+use surmise_host::{CompileOptions, Model, ReadOptions};
+use surmise_testing::repository;
+
+const NETWORK_FORMATS: [&str; 5] = ["bif", "xml", "net", "xdsl", "uai"];
+
+/// A sample of each other kind of model, whose extension picks the reader.
+const MODELS: &[&str] = &[
+    "battery.csv",
+    "roaster.csv",
+    "corridor.pomdp",
+    "drill.json",
+    "topics.json",
+    "lift.pcfg",
+    "two-faults.xdsl",
+];
+
+/// A sample of each other kind of file, and a command that reads it in the place of `FILE`.
+const LOGS: &[(&str, &str)] = &[
+    ("pump-readings.csv", "infer pump.bif --cases FILE"),
+    ("pump.evid", "infer pump.bif --evidence FILE"),
+    ("pump-readings.csv", "learn FILE --iterations 2"),
+    ("two-faults-log.csv", "learn FILE --bins 2 --iterations 2"),
+    ("two-faults-log.csv", "infer two-faults.xdsl --cases FILE"),
+    ("battery-policy.csv", "evaluate battery.csv --discount 0.5 --policy FILE"),
+    ("corridor-policy.json", "draw FILE -o OUT"),
+    ("requests.csv", "classify FILE --test FILE --method multinomial"),
+    ("drill.txt", "hmm decode drill.json FILE"),
+    ("lift.txt", "grammar parse lift.pcfg FILE"),
+    ("calls.csv", "dialogue FILE --state filled,confirmed --discount 0.5"),
+];
+
+fn example(name: &str) -> std::path::PathBuf {
+    repository("ffi-tests/releases/0.1/models").join(name)
+}
+
+fn pick<'a, 'b, T>(choices: &'a [T], input: &'b [u8]) -> Option<(&'a T, &'b [u8])> {
+    input.split_first().map(|(&first, rest)| (&choices[usize::from(first) % choices.len()], rest))
+}
+
+/// Whatever compiles must give an image that opens.
+fn compile(model: &Model) {
+    let mut options = CompileOptions::default();
+    let kind = model.kind().facts()["kind"].clone();
+    options.discount = (kind == "mdp").then_some(0.5);
+    // Any other method would solve and simulate, which takes far longer than reading.
+    options.method = (kind == "pomdp").then(|| "belief".into());
+    if let Ok(compiled) = model.compile(&options) {
+        surmise::Image::new(compiled.image()).unwrap();
+    }
+}
+
+/// Also checks that a network which was read can be written, and read again.
+pub fn network_files(input: &[u8]) {
+    let Some((format, text)) = pick(&NETWORK_FORMATS, input) else { return };
+    let name = format!("input.{format}");
+    let Ok(model) = Model::parse(&name, text, &ReadOptions::default()) else { return };
+    if let Ok(written) = model.kind().write(format) {
+        let again = Model::parse(&name, written.as_bytes(), &ReadOptions::default()).unwrap();
+        assert_eq!(again.kind().facts()["variables"], model.kind().facts()["variables"]);
+    }
+    // Planning takes far longer than reading.
+    if text.len().is_multiple_of(16) {
+        compile(&model);
+    }
+}
+
+pub fn model_files(input: &[u8]) {
+    let Some((name, text)) = pick(MODELS, input) else { return };
+    if let Ok(model) = Model::parse(name, text, &ReadOptions::default()) {
+        compile(&model);
+    }
+}
+
+pub fn logs(input: &[u8]) {
+    let Some(((name, command), text)) = pick(LOGS, input) else { return };
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    let argument = |word: &str| match word {
+        "FILE" => folder.path().join(name),
+        "OUT" => folder.path().join("out.svg"),
+        _ if example(word).is_file() => example(word),
+        _ => word.into(),
+    };
+    if let Err(error) = surmise_cli::run(command.split(' ').map(argument)) {
+        assert!(error.kind() != "usage" || text != fs::read(example(name)).unwrap(), "{error}");
+    }
+}
+
+/// Valid inputs for a target to start from.
+pub fn samples(target: &str) -> Vec<Vec<u8>> {
+    let read = |name: &str| fs::read(example(name)).unwrap();
+    let files: Vec<Vec<u8>> = match target {
+        "network_files" => {
+            let model = Model::load(example("burglar.bif")).unwrap();
+            NETWORK_FORMATS
+                .iter()
+                .map(|format| model.kind().write(format).unwrap().into_bytes())
+                .collect()
+        }
+        "model_files" => MODELS.iter().map(|name| read(name)).collect(),
+        "logs" => LOGS.iter().map(|log| read(log.0)).collect(),
+        _ => (0..40).map(|seed| vec![seed; 24]).collect(),
+    };
+    (0..).zip(files).map(|(choice, file)| [vec![choice], file].concat()).collect()
+}
