@@ -6,6 +6,7 @@ use rand_core::{Rng, SeedableRng, TryRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
 use crate::Real;
+use crate::number::kernels;
 
 /// A xoshiro128++ generator: 16 bytes of state, and not for secrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,40 +52,10 @@ impl Random {
     }
 }
 
-/// The draws that algorithms make, from any generator.
-pub(crate) trait Draw: Rng {
-    /// See [`Random::uniform`].
-    #[inline]
-    fn uniform<T: Real>(&mut self) -> T {
-        T::from_u32(self.next_u32() >> 8) * T::power_of_two(-24)
-    }
-
-    /// See [`Random::below`].
-    #[inline]
-    fn below(&mut self, count: u32) -> u32 {
-        ((u64::from(self.next_u32()) * u64::from(count)) >> 32) as u32
-    }
-
-    /// See [`Random::choose`].
-    fn choose<T: Real>(&mut self, weights: &[T]) -> Option<usize> {
-        let mut left = self.uniform::<T>() * crate::number::kernels::sum(weights);
-        let mut chosen = None;
-        for (index, &weight) in weights.iter().enumerate().filter(|(_, w)| **w > T::ZERO) {
-            chosen = Some(index);
-            left -= weight;
-            if left < T::ZERO {
-                break;
-            }
-        }
-        chosen
-    }
-}
-
-impl<G: Rng + ?Sized> Draw for G {}
-
 impl TryRng for Random {
     type Error = Infallible;
 
+    #[inline]
     #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
         self.0.try_next_u32()
@@ -98,3 +69,31 @@ impl TryRng for Random {
         self.0.try_fill_bytes(bytes)
     }
 }
+
+/// The draws of [`Random`], from any generator.
+pub(crate) trait Draw: Rng {
+    #[inline]
+    fn uniform<T: Real>(&mut self) -> T {
+        T::from_u32(self.next_u32() >> 8) * T::power_of_two(-24)
+    }
+
+    #[inline]
+    fn below(&mut self, count: u32) -> u32 {
+        ((u64::from(self.next_u32()) * u64::from(count)) >> 32) as u32
+    }
+
+    fn choose<T: Real>(&mut self, weights: &[T]) -> Option<usize> {
+        let mut left = self.uniform::<T>() * kernels::sum(weights);
+        let mut chosen = None;
+        for (index, &weight) in weights.iter().enumerate().filter(|(_, w)| **w > T::ZERO) {
+            chosen = Some(index);
+            left -= weight;
+            if left < T::ZERO {
+                break;
+            }
+        }
+        chosen
+    }
+}
+
+impl<G: Rng> Draw for G {}
