@@ -56,7 +56,6 @@ impl TryRng for Random {
     type Error = Infallible;
 
     #[inline]
-    #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
         self.0.try_next_u32()
     }
