@@ -239,15 +239,6 @@
 /** The surmise_words that hold `count` items of 4 bytes. */
 #define SURMISE_WORDS_FOR_4(count) (((size_t)(count) + 1u) / 2u)
 
-/** The lists of names in a network's image. */
-#define SURMISE_NAMES_VARIABLES 0u
-#define SURMISE_NAMES_STATES_OF(variable) (1u + (uint32_t)(variable))
-
-/** The lists of names in the image of an MDP, a policy or a POMDP. */
-#define SURMISE_NAMES_STATES 0u
-#define SURMISE_NAMES_ACTIONS 1u
-#define SURMISE_NAMES_OBSERVATIONS 2u
-
 /**
  * The mask that allows every action. In a mask, bit `a` allows action `a`, and bit 31 also
  * stands for all the actions above 31.
@@ -271,6 +262,24 @@
     (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                   \
      SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 4u * (((variables) + 3u) / 4u) + \
      3u * (states) + (most_states))
+
+/** The memory for surmise_image_check_init. */
+#define SURMISE_IMAGE_CHECK_MEMORY_WORDS 8u
+
+/**
+ * In place of an image's size, makes any function skip the image's CRC. Every index is still
+ * checked, so a damaged image can give wrong answers but cannot reach outside its memory.
+ */
+#define SURMISE_ALREADY_CHECKED(image_bytes) ((size_t)(image_bytes) | (SIZE_MAX / 2u + 1u))
+
+/** The lists of names in a network's image. */
+#define SURMISE_NAMES_VARIABLES 0u
+#define SURMISE_NAMES_STATES_OF(variable) (1u + (uint32_t)(variable))
+
+/** The lists of names in the image of an MDP, a policy or a POMDP. */
+#define SURMISE_NAMES_STATES 0u
+#define SURMISE_NAMES_ACTIONS 1u
+#define SURMISE_NAMES_OBSERVATIONS 2u
 
 /** The defaults for surmise_simulator. Set state_bytes, actions and step. */
 #define SURMISE_SIMULATOR_INIT \
@@ -474,6 +483,11 @@ typedef struct surmise_hmm_trainer surmise_hmm_trainer;
  * A whole sequence of an HMM, to be smoothed or decoded.
  */
 typedef struct surmise_hmm_trellis surmise_hmm_trellis;
+
+/**
+ * A check of an image's CRC that is under way.
+ */
+typedef struct surmise_image_check surmise_image_check;
 
 /**
  * The joint posterior of a few variables.
@@ -1373,6 +1387,22 @@ float surmise_random_uniform(struct surmise_random *random);
  * A number below `count`, or 0 if that is 0 or the generator is null.
  */
 uint32_t surmise_random_below(struct surmise_random *random, uint32_t count);
+
+/**
+ * Starts to check an image in slices, reading only its header. Takes
+ * SURMISE_IMAGE_CHECK_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_image_check_init(const void *image,
+                                        size_t image_bytes,
+                                        surmise_word *memory,
+                                        size_t memory_bytes,
+                                        struct surmise_image_check **check);
+
+/**
+ * Reads about `budget` bytes, and at the end gives SURMISE_OK or SURMISE_DAMAGED_IMAGE. After
+ * SURMISE_OK, give the image's size as SURMISE_ALREADY_CHECKED(image_bytes).
+ */
+surmise_status surmise_image_check_run(struct surmise_image_check *check, uint32_t budget);
 
 /**
  * Checks an image's CRC, and gives the bytes of memory that its `init` needs.

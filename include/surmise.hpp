@@ -123,6 +123,8 @@ public:
     template <size_t N> constexpr Image(const uint32_t (&words)[N]) : Image(words, sizeof words) {}
     constexpr const void *data() const { return data_; }
     constexpr size_t bytes() const { return bytes_; }
+    /** The same image, to be opened without checking its CRC again. */
+    constexpr Image already_checked() const { return {data_, SURMISE_ALREADY_CHECKED(bytes_)}; }
 
     /** `list` is one of the SURMISE_NAMES_ lists. */
     Result<uint32_t> find(uint32_t list, const char *name) const

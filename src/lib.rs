@@ -58,7 +58,7 @@ mod ffi;
 
 pub use decision::{ALL_ACTIONS, Decision, Reason};
 pub use error::{Error, Result};
-pub use image::{Image, Names};
+pub use image::{Image, ImageCheck, Names};
 pub use memory::Word;
 pub use number::real::Real;
 pub use rand_core;

@@ -237,5 +237,5 @@ fn a_damaged_image_is_refused() {
         BURGLAR,
         &[],
     );
-    program.run_on(&[Board::Host]);
+    program.run_everywhere();
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use surmise::internal::image::{CRC, Header, ImageWriter, Kind, image_words, tag};
+use surmise::internal::image::{Header, ImageWriter, Kind, checksum, image_words, tag};
 
 use crate::output::{self, c_source};
 use crate::{Error, ReadOptions, Result};
@@ -150,7 +150,7 @@ impl Compiled {
             version: contents.version,
             memory_words: contents.memory_words,
             // 0 means "any" to `init`.
-            interface_id: CRC.checksum(bytemuck::cast_slice(&names)).max(1),
+            interface_id: checksum(&names).max(1),
         };
         let mut sections = vec![
             (tag::STRUCTURE, contents.structure),

@@ -15,13 +15,13 @@ fn check<T>(pointer: *const T) -> Result<()> {
 /// A struct, to read.
 #[inline(always)]
 pub unsafe fn shared<'a, T>(pointer: *const T) -> Result<&'a T> {
-    unsafe { pointer.as_ref() }.ok_or(Error::NullPointer)
+    check(pointer).map(|()| unsafe { &*pointer })
 }
 
 /// An output to write.
 #[inline(always)]
 pub unsafe fn exclusive<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
-    unsafe { pointer.as_mut() }.ok_or(Error::NullPointer)
+    check(pointer).map(|()| unsafe { &mut *pointer })
 }
 
 /// What a handle points to, at the start of the caller's memory.
@@ -84,10 +84,23 @@ pub unsafe fn words<'a>(memory: *mut Word, bytes: usize) -> Result<&'a mut [Word
     unsafe { items_mut(memory, bytes / size_of::<Word>()) }
 }
 
+/// The top bits of a size that SURMISE_ALREADY_CHECKED made. No real size has them, and nor has a
+/// small negative number, such as a failed read gives.
+const CHECKED_MARK: usize = 0b10 << (usize::BITS - 2);
+
+fn is_marked_checked(bytes: usize) -> bool {
+    bytes >> (usize::BITS - 2) == CHECKED_MARK >> (usize::BITS - 2)
+}
+
+/// The words in an image of so many bytes, with or without that mark.
+pub fn image_length(bytes: usize) -> usize {
+    (if is_marked_checked(bytes) { bytes - CHECKED_MARK } else { bytes }) / size_of::<u32>()
+}
+
 /// An image's words, not yet checked.
 pub unsafe fn image_words<'a>(image: *const c_void, bytes: usize) -> Result<&'a [u32]> {
     check(image.cast::<u32>())?;
-    unsafe { items(image.cast(), bytes / size_of::<u32>()) }
+    unsafe { items(image.cast(), image_length(bytes)) }
 }
 
 /// A checked image; an `interface_id` of 0 accepts any.
@@ -96,7 +109,8 @@ pub unsafe fn image<'a>(
     bytes: usize,
     interface_id: u32,
 ) -> Result<Image<'a>> {
-    Image::new(unsafe { image_words(image, bytes) }?)?.require_interface(interface_id)
+    let words = unsafe { image_words(image, bytes) }?;
+    Image::open(words, is_marked_checked(bytes))?.require_interface(interface_id)
 }
 
 /// The size that a struct claims in its first field.

@@ -8,7 +8,7 @@
 mod boundary;
 mod decision;
 mod draft;
-mod names;
+mod image;
 #[cfg(surmise_staticlib)]
 mod runtime;
 mod snapshot;

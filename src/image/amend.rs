@@ -6,12 +6,10 @@
 use core::iter::zip;
 use core::ops::Range;
 
-use super::{Image, checksum};
+use super::crc::{POLYNOMIAL, checksum, times_x};
+use super::envelope::Image;
 use crate::error::At;
 use crate::{Error, Result};
-
-/// CRC-32's. Here the top bit of a word is the coefficient of x⁰.
-const POLYNOMIAL: u32 = 0xedb8_8320;
 
 /// x to the power of the bits in 1, 2, 4 … words.
 static POWERS: [u32; 30] = {
@@ -27,7 +25,7 @@ const fn product(mut left: u32, mut right: u32) -> u32 {
     let mut product = 0;
     while left != 0 {
         product ^= right * (left >> 31);
-        (left, right) = (left << 1, (right >> 1) ^ (POLYNOMIAL * (right & 1)));
+        (left, right) = (left << 1, times_x(right));
     }
     product
 }
@@ -39,7 +37,7 @@ pub fn amend<const N: usize>(
     spans: [Range<usize>; N],
     edit: impl FnOnce([&mut [u32]; N]) -> Result<()>,
 ) -> Result<()> {
-    let length = Image::unverified(words)?.header[2] as usize;
+    let length = Image::unverified(words)?.words(words).len();
     let (stored, covered) = words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
     let mut before = [0; N];
     for (before, span) in zip(&mut before, &spans) {

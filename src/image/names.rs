@@ -4,7 +4,7 @@
 //! name; for each name and one more, the offset of its first byte; then the UTF-8
 //! text, each name ending in a zero byte.
 
-use super::Reader;
+use super::reader::Reader;
 use crate::error::At;
 use crate::{Error, Result};
 

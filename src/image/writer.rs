@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use super::{HEADER_WORDS, Kind, MAGIC, checksum};
+use super::crc::checksum;
+use super::format::{HEADER_WORDS, Kind, MAGIC};
 use crate::error::{At, require};
 use crate::number::kernels;
 use crate::{Error, Result};

@@ -16,8 +16,9 @@ pub const CONTROLLER_WORDS: usize = 8;
 #[derive(Clone, Copy, Debug)]
 pub struct Controller<'a> {
     table: &'a [u16],
-    /// The current node's action and next nodes.
-    row: &'a [u16],
+    /// The current node's action, and its next node after each observation.
+    action: u32,
+    next_nodes: &'a [u16],
     node: u32,
     start: u32,
 }
@@ -35,8 +36,8 @@ impl<'a> Controller<'a> {
             require(valid, Error::DamagedImage)?;
             rest = after;
         }
-        let row = table.get(..width).ok_or(Error::DamagedImage)?;
-        let mut controller = Self { table, row, node: 0, start };
+        let next_nodes = table.get(1..width).ok_or(Error::DamagedImage)?;
+        let mut controller = Self { table, action: 0, next_nodes, node: 0, start };
         controller.reset().map_err(|_| Error::DamagedImage)?;
         Ok(controller)
     }
@@ -53,19 +54,20 @@ impl<'a> Controller<'a> {
 
     /// Goes to a node, such as one that was saved.
     pub fn set_node(&mut self, node: u32) -> Result<()> {
-        let width = self.row.len();
-        self.row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
-        self.node = node;
+        let width = self.next_nodes.len() + 1;
+        let row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
+        let (&action, next_nodes) = row.split_first().ok_or(Error::OutOfRange)?;
+        (self.node, self.action, self.next_nodes) = (node, action.into(), next_nodes);
         Ok(())
     }
 
     /// The action to take now.
     pub fn action(&self) -> u32 {
-        self.row.first().map_or(0, |&action| action.into())
+        self.action
     }
 
     /// Takes in what was observed after that action.
     pub fn observe(&mut self, observation: u32) -> Result<()> {
-        self.set_node((*self.row.at(1..)?.at(observation as usize)?).into())
+        self.set_node((*self.next_nodes.at(observation as usize)?).into())
     }
 }

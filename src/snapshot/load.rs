@@ -1,9 +1,8 @@
 //! Reading a slot: its envelope, then its contents.
 
-use super::{
-    Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, Scalars, Spread, extend_checksum, read_words,
-};
+use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, Scalars, Spread, read_words};
 use crate::error::{At, require};
+use crate::image::extend_checksum;
 use crate::image::tag::OPTIONAL;
 use crate::{Error, Result};
 

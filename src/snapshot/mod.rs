@@ -131,14 +131,6 @@ impl Identity {
     }
 }
 
-/// The CRC-32 of some earlier words, continued over `words`. That of no words is 0.
-#[inline(never)]
-fn extend_checksum(earlier: u32, words: &[u32]) -> u32 {
-    let mut digest = crate::image::CRC.digest_with_initial((!earlier).reverse_bits());
-    digest.update(bytemuck::try_cast_slice(words).unwrap_or_default());
-    digest.finalize()
-}
-
 /// Reads from a position, in words.
 fn read_words(medium: &mut dyn Medium, slot: u32, position: usize, to: &mut [u32]) -> Result<()> {
     let bytes = bytemuck::try_cast_slice_mut(to).map_err(|_| Error::Misaligned)?;

@@ -5,8 +5,9 @@
 
 use core::ops::Range;
 
-use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, extend_checksum, read_words};
+use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, read_words};
 use crate::error::{At, require};
+use crate::image::extend_checksum;
 use crate::number::kernels;
 use crate::{Error, Progress, Result};
 

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use super::solver::surmise_mdp;
 use crate::Result;
-use crate::ffi::boundary::{image_words, items, items_mut, live_mut};
+use crate::ffi::boundary::{image_length, image_words, items, items_mut, live_mut};
 use crate::ffi::status::{status, surmise_status};
 use crate::mdp::change::{Change, change_pair, parts};
 
@@ -13,7 +13,7 @@ unsafe fn change_image(
     (state, action): (u32, u32),
     new: Change,
 ) -> Result<()> {
-    let words = unsafe { items_mut(image.cast(), image_bytes / size_of::<u32>()) }?;
+    let words = unsafe { items_mut(image.cast(), image_length(image_bytes)) }?;
     change_pair(words, state, action, new)
 }
 

@@ -2,13 +2,42 @@
 
 use core::ffi::{CStr, c_char, c_void};
 
-use super::boundary::{self, exclusive};
-use super::status::{status, surmise_status};
+use super::boundary::{self, exclusive, live_mut, place};
+use super::status::{progress, status, surmise_status, surmise_word};
 use crate::error::require;
-use crate::{Error, Image, Names, Result, Word};
+use crate::{Error, Image, ImageCheck, Names, Result, Word};
 
 unsafe fn names<'a>(image: *const c_void, bytes: usize) -> Result<Names<'a>> {
     Image::unverified(unsafe { boundary::image_words(image, bytes) }?)?.names()
+}
+
+/// A check of an image's CRC that is under way.
+pub struct surmise_image_check(ImageCheck<'static>);
+
+/// Starts to check an image in slices, reading only its header. Takes
+/// SURMISE_IMAGE_CHECK_MEMORY_WORDS of memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_image_check_init(
+    image: *const c_void,
+    image_bytes: usize,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    check: *mut *mut surmise_image_check,
+) -> surmise_status {
+    status(|| unsafe {
+        let started = ImageCheck::new(boundary::image_words(image, image_bytes)?)?;
+        place::<8, _>(memory, memory_bytes, check, |_| Ok(surmise_image_check(started)))
+    })
+}
+
+/// Reads about `budget` bytes, and at the end gives SURMISE_OK or SURMISE_DAMAGED_IMAGE. After
+/// SURMISE_OK, give the image's size as SURMISE_ALREADY_CHECKED(image_bytes).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_image_check_run(
+    check: *mut surmise_image_check,
+    budget: u32,
+) -> surmise_status {
+    progress(|| unsafe { live_mut(check) }?.0.run(budget))
 }
 
 /// Checks an image's CRC, and gives the bytes of memory that its `init` needs.
