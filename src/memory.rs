@@ -34,10 +34,22 @@ impl<'a> Arena<'a> {
     }
 
     /// Takes `count` zeroed items.
+    #[inline]
     pub fn take<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T]> {
-        let items = self.take_as_found(count)?;
-        items.fill(T::zeroed());
-        Ok(items)
+        const { assert!(align_of::<T>() <= align_of::<Word>()) };
+        let bytes = self.take_zeroed(count, size_of::<T>()).ok_or(Error::TooLittleMemory)?;
+        bytemuck::try_cast_slice_mut(bytes).map_err(|_| Error::Misaligned)
+    }
+
+    /// One copy serves every type.
+    #[inline(never)]
+    fn take_zeroed(&mut self, count: usize, item_bytes: usize) -> Option<&'a mut [u8]> {
+        let bytes = count.checked_mul(item_bytes)?;
+        let (words, rest) = core::mem::take(&mut self.free)
+            .split_at_mut_checked(bytes.div_ceil(size_of::<Word>()))?;
+        self.free = rest;
+        words.fill(0);
+        bytemuck::try_cast_slice_mut(words).ok()?.get_mut(..bytes)
     }
 
     /// Takes `count` items that hold whatever the memory held. Constant time.

@@ -135,6 +135,9 @@ static void replanning(void)
     const uint32_t sound = 0;
     CHECK_OK(surmise_mdp_init_average(image, image_bytes, NULL, memory, sizeof memory, &mdp));
     CHECK_OK(surmise_mdp_image_replace((void *)image, image_bytes, 0, WORK, 2.0f, &sound, &certain, 1));
+    /* The handle was made for the image as it was. */
+    CHECK_STATUS(surmise_mdp_run(mdp, SURMISE_UNLIMITED), SURMISE_OUT_OF_ORDER);
+    CHECK_STATUS(surmise_mdp_set_reward(mdp, (void *)image, image_bytes, 0, WORK, 1.0f), SURMISE_OUT_OF_ORDER);
     change(REPAIR, -5.0f, 1);
     run(SURMISE_MULTICHAIN);
     uint32_t state;

@@ -30,30 +30,34 @@ const fn product(mut left: u32, mut right: u32) -> u32 {
     product
 }
 
-/// Lets `edit` change some spans of an image, which are apart, and mends the CRC. It must change
-/// nothing if it fails. The time is linear in the spans, and logarithmic in the image.
+/// What a change to the CRC of some words makes of the CRC, with so many words after them.
+#[inline(never)]
+fn shifted(mut change: u32, mut later: usize) -> u32 {
+    for &power in &POWERS {
+        if later & 1 != 0 {
+            change = product(change, power);
+        }
+        later >>= 1;
+    }
+    change
+}
+
+/// Lets `edit` change some spans of an image, which are apart, and mends the CRC.
+/// The time is linear in the spans, and logarithmic in the image.
 pub fn amend<const N: usize>(
     words: &mut [u32],
     spans: [Range<usize>; N],
-    edit: impl FnOnce([&mut [u32]; N]) -> Result<()>,
+    edit: impl FnOnce([&mut [u32]; N]),
 ) -> Result<()> {
-    let length = Image::unverified(words)?.words(words).len();
+    let length = Image::unverified(words)?.length();
     let (stored, covered) = words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
     let mut before = [0; N];
     for (before, span) in zip(&mut before, &spans) {
         *before = checksum(covered.at(span.clone())?);
     }
-    edit(covered.get_disjoint_mut(spans.clone()).map_err(|_| Error::DamagedImage)?)?;
-    for (before, span) in zip(before, spans) {
-        let mut later = covered.len() - span.end;
-        let mut change = before ^ checksum(covered.at(span)?);
-        for &power in &POWERS {
-            if later & 1 != 0 {
-                change = product(change, power);
-            }
-            later >>= 1;
-        }
-        *stored ^= change;
+    edit(covered.get_disjoint_mut(spans.clone()).map_err(|_| Error::DamagedImage)?);
+    for (before, span) in zip(&before, &spans) {
+        *stored ^= shifted(before ^ checksum(covered.at(span.clone())?), covered.len() - span.end);
     }
     Ok(())
 }
@@ -77,7 +81,6 @@ mod tests {
             let spans = [first..first + 3, first + 4..first + 4, length - 2..length - 1];
             amend(&mut words, spans, |spans| {
                 spans.into_iter().flatten().for_each(|word| *word = random.bits());
-                Ok(())
             })
             .unwrap();
             assert_eq!(words[length - 1], checksum(&words[..length - 1]));

@@ -1,7 +1,7 @@
 //! Opening an image, and finding its sections.
 
 use super::crc::{RESIDUE, checksum};
-use super::format::{HEADER_WORDS, Kind, MAGIC, tag};
+use super::format::{HEADER_WORDS, Kind, LENGTH_WORD, MAGIC, tag};
 use super::names::Names;
 use super::reader::Reader;
 use crate::error::require;
@@ -50,17 +50,23 @@ impl<'a> Image<'a> {
     /// Finds the sections in constant time, without the CRC.
     pub(crate) fn unverified(words: &'a [u32]) -> Result<Self> {
         let header: &[u32; HEADER_WORDS] = words.first_chunk().ok_or(Error::DamagedImage)?;
-        let length = header[2] as usize;
+        let length = header[LENGTH_WORD] as usize;
         require(header[0] == MAGIC && length <= words.len(), Error::DamagedImage)?;
         let sections =
             words.get(HEADER_WORDS..length.wrapping_sub(1)).ok_or(Error::DamagedImage)?;
         Ok(Self { header, sections })
     }
 
+    /// In words, with the CRC.
+    #[inline]
+    pub(crate) fn length(&self) -> usize {
+        self.header[LENGTH_WORD] as usize
+    }
+
     /// This image, with its CRC, out of the `partition` that it was found in.
     #[inline]
     pub(crate) fn words<'b>(&self, partition: &'b [u32]) -> &'b [u32] {
-        partition.get(..self.header[2] as usize).unwrap_or_default()
+        partition.get(..self.length()).unwrap_or_default()
     }
 
     /// The [`Word`](crate::Word)s of memory that suffice for this image, from Rust or C.

@@ -4,6 +4,8 @@
 pub const MAGIC: u32 = u32::from_le_bytes(*b"SURM");
 /// The words before the first section.
 pub const HEADER_WORDS: usize = 5;
+/// Which of them has the image's length in words.
+pub const LENGTH_WORD: usize = 2;
 
 /// What an image holds. Numbers never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ pub(crate) use amend::amend;
 pub use check::ImageCheck;
 pub use crc::{checksum, extend_checksum};
 pub use envelope::Image;
-pub use format::{HEADER_WORDS, Kind, MAGIC, tag};
+pub use format::{HEADER_WORDS, Kind, LENGTH_WORD, MAGIC, tag};
 pub use names::Names;
 pub use reader::Reader;
 pub use writer::{Header, ImageWriter, image_words};

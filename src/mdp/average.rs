@@ -3,112 +3,148 @@
 //! For any h, with d = Th − h, the optimal gain and the greedy policy's lie in [min d, max d].
 //! The same holds within any closed set of states, which gives a proof of a multichain model:
 //! a set with low residuals that no action leaves, and one with high residuals that the
-//! greedy policy never leaves.
+//! greedy policy never leaves. The search for them marks states in the spare table.
 
-use super::bellman::{Bellman, only};
-use super::evaluation::mixed;
-use super::fault::{Fault, walk_to_cause};
-use super::solver::{Criterion, Next, Recipe, Step};
-use super::{MdpView, Solver};
-use crate::error::{At, require};
-use crate::work::budget::Budget;
-use crate::{Error, Real, Result, Word};
+use super::bellman::only;
+use super::certificate::{Certificate, Record};
+use super::fault::Fault;
+use super::shortcut::Shortcut;
+use super::sweep::{Actions, Sweeper, Tables, as_integers};
+use crate::error::At;
+use crate::work::budget::{Budget, Flow};
+use crate::{Error, Real};
 
-/// The search for closed sets runs after this many certificates, and at each doubling.
+/// The search for closed sets runs after this many sweeps, and at each doubling.
 const FIRST_SEARCH: u32 = 32;
 
-// Marks, kept in `next_values` between sweeps.
 const NEITHER: u32 = 0;
 const LOW: u32 = 1;
 const HIGH: u32 = 2;
 
-impl<'a, T: Real> Solver<'a, T> {
-    /// Maximises the average reward a step, ignoring the model's discount. A terminal state
-    /// earns 0 for ever. If the best average differs between states, `run` ends with
-    /// [`Error::Multichain`].
-    pub fn average(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
-        let recipe = Recipe::value_iteration(Criterion::Average, certify);
-        Self::with_recipe(model.with_discount(T::ONE)?, recipe, memory)
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    Sweep,
+    MarkResiduals,
+    CloseSets,
+    LookForBoth,
+    WalkToCause,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Average<T> {
+    phase: Phase,
+    narrowest: Record<T>,
+    pub fault: Fault,
+}
+
+impl<T: Real> Average<T> {
+    pub fn new() -> Self {
+        Self { phase: Phase::Sweep, narrowest: Record::NONE, fault: Fault::default() }
+    }
+
+    pub fn run(
+        &mut self,
+        sweeper: &mut Sweeper<T>,
+        shortcut: &mut Shortcut<T>,
+        certificate: &mut Certificate<T>,
+        budget: &mut Budget,
+    ) -> Flow {
+        loop {
+            self.phase = match self.phase {
+                Phase::Sweep => {
+                    shortcut.take_if_planned(sweeper, budget)?;
+                    let round = sweeper.back_up_every_state(budget)?;
+                    let (width, rounds) = (round.residuals.width(), sweeper.rounds);
+                    certificate.gain = round.residuals.centre();
+                    certificate.issue(T::HALF * width + T::TWO * round.noise)?;
+                    let goal = certificate.goal(certificate.gain.abs());
+                    // Above the noise, the width can stand still for long while news of a far
+                    // reward spreads.
+                    let wait = self.narrowest.wait(width, rounds);
+                    let has_stalled =
+                        width <= T::TWO * round.noise && wait >= self.narrowest.patience_in_noise();
+                    if certificate.bound <= goal || has_stalled {
+                        return Ok(certificate.require_tolerance()?);
+                    }
+                    shortcut.plan(round, goal);
+                    let searches = rounds >= FIRST_SEARCH && rounds.is_power_of_two();
+                    if searches { Phase::MarkResiduals } else { Phase::Sweep }
+                }
+                Phase::MarkResiduals => mark_residuals(sweeper, certificate.gain, budget)?,
+                Phase::CloseSets => close_sets(sweeper, budget)?,
+                Phase::LookForBoth => self.look_for_both(sweeper, budget)?,
+                Phase::WalkToCause => {
+                    self.fault.walk_to_cause(&sweeper.tables, &mut sweeper.pass, budget)?;
+                    return Err(Error::Multichain.into());
+                }
+            };
+        }
+    }
+
+    fn look_for_both(&mut self, sweeper: &mut Sweeper<T>, budget: &mut Budget) -> Flow<Phase> {
+        let marks = as_integers(sweeper.tables.spare);
+        sweeper.pass.each_state(budget, |state, _, _| {
+            match *marks.at(state)? {
+                LOW => self.fault.loser = Some(state as u32),
+                HIGH => self.fault.winner = Some(state as u32),
+                _ => {}
+            }
+            Ok(false)
+        })?;
+        if self.fault.loser.is_some() && self.fault.winner.is_some() {
+            return Ok(Phase::WalkToCause);
+        }
+        self.fault = Fault::default();
+        Ok(Phase::Sweep)
     }
 }
 
-fn certify<T: Real>(solver: &mut Solver<'_, T>, _: &mut Budget) -> Step<T> {
-    let noise = solver.noise(solver.sweep.residuals.magnitude());
-    let residuals = solver.adopt();
-    solver.gain = residuals.centre();
-    solver.bound = T::HALF * residuals.span() + T::TWO * noise;
-    solver.ready = solver.bound.is_finite();
-    require(solver.ready, Error::NotFinite)?;
-
-    let goal = solver.goal(solver.gain.abs());
-    if solver.bound <= goal {
-        return Ok(Next::Done);
-    }
-    solver.sweep.wanted_span = goal.larger(T::HALF * noise);
-    // Outside the noise a span can stand still for long, while a far reward is felt.
-    let stalled = solver.sweep.stalled_rounds();
-    if residuals.span() <= T::TWO * noise && stalled >= 2 + solver.sweep.best_round / 4 {
-        return solver.finish();
-    }
-    let rounds = solver.sweep.rounds;
-    let search = rounds >= FIRST_SEARCH && rounds.is_power_of_two();
-    Ok(Next::Go(if search { mark_residuals } else { solver.recipe.resume }))
-}
-
-/// Marks the states whose residuals are clearly below, or above, the middle.
-fn mark_residuals<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state, budget| {
-        let (bellman, pair) = (Bellman::new(solver.model), *solver.policy.at(state)?);
-        let (at, scan) = ((&*solver.values, state), &mut solver.scan);
-        let choice = match (solver.recipe.evaluating, solver.weights) {
-            (false, _) => bellman.best_of(at, solver.model.own_pairs(state)?, scan, budget),
-            (true, []) => bellman.best_of(at, only(pair), scan, budget),
-            (true, weights) => mixed(&bellman, weights, at, scan, budget),
+/// Marks the states whose residuals are clearly below, or above, the `gain`.
+fn mark_residuals<T: Real>(sweeper: &mut Sweeper<T>, gain: T, budget: &mut Budget) -> Flow<Phase> {
+    let noise = sweeper.noise();
+    let Sweeper { tables: Tables { model, values, spare, policy }, backup, actions, .. } = sweeper;
+    let marks = as_integers(spare);
+    sweeper.pass.each_state(budget, |state, scan, budget| {
+        let (at, pair) = ((&**values, state), policy.at_mut(state)?);
+        let choice = match *actions {
+            Actions::Best => backup.best_of(model, at, model.own_pairs(state)?, scan, budget),
+            Actions::Given => backup.best_of(model, at, only(*pair), scan, budget),
+            Actions::Randomised { weights, .. } => backup.mixture(model, at, weights, scan, budget),
         }?;
-        let noise = solver.noise(choice.gain.abs());
-        let mark = match choice.gain - solver.gain {
-            excess if excess < -noise => LOW,
-            excess if excess > noise => HIGH,
+        let (excess, noise) = (choice.score - gain, noise(choice.score.abs()));
+        *pair = choice.pair;
+        *marks.at_mut(state)? = match excess {
+            _ if excess < -noise => LOW,
+            _ if excess > noise => HIGH,
             _ => NEITHER,
         };
-        *solver.policy.at_mut(state)? = choice.pair;
-        *solver.next_values.at_mut(state)? = T::from_payload(mark);
         Ok(false)
     })?;
-    solver.fault = Fault::default();
-    Ok(Next::Go(close_sets))
+    Ok(Phase::CloseSets)
 }
 
 /// Drops the states that can leave their set, until both sets are closed.
-fn close_sets<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state, budget| {
-        let mark = solver.next_values.at(state)?.payload();
-        let any_action = mark == LOW && !solver.recipe.evaluating;
-        let pairs = if mark == NEITHER { 0..0 } else { solver.model.own_pairs(state)? };
-        while let Some(piece) = solver.scan.piece(&solver.model, &pairs, budget)? {
-            let differs =
-                |(next, _)| solver.next_values.get(next).map(|m: &T| m.payload()) != Some(mark);
-            if (any_action || solver.takes(state, piece.pair as usize)?)
-                && piece.row.outcomes().any(differs)
-            {
-                *solver.next_values.at_mut(state)? = T::from_payload(NEITHER);
+fn close_sets<T: Real>(sweeper: &mut Sweeper<T>, budget: &mut Budget) -> Flow<Phase> {
+    let Sweeper { tables: Tables { model, spare, policy, .. }, actions, .. } = sweeper;
+    let marks = as_integers(spare);
+    let has_changed = sweeper.pass.each_state(budget, |state, scan, budget| {
+        let mark = *marks.at(state)?;
+        let pairs = if mark == NEITHER { 0..0 } else { model.own_pairs(state)? };
+        while let Some(piece) = scan.next_piece(model, &pairs, budget)? {
+            let may_take = match *actions {
+                Actions::Best if mark == LOW => true,
+                Actions::Best | Actions::Given => *policy.at(state)? == piece.pair,
+                Actions::Randomised { weights, .. } => {
+                    *weights.at(state * model.actions as usize + piece.row.action as usize)?
+                        > T::ZERO
+                }
+            };
+            if may_take && piece.row.outcomes().any(|(next, _)| marks.get(next) != Some(&mark)) {
+                *marks.at_mut(state)? = NEITHER;
                 return Ok(true);
             }
         }
         Ok(false)
     })?;
-    Ok(Next::Go(if changed { close_sets } else { look_for_both }))
-}
-
-fn look_for_both<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state, _| {
-        match solver.next_values.at(state)?.payload() {
-            LOW => solver.fault.loser = Some(state as u32),
-            HIGH => solver.fault.winner = Some(state as u32),
-            _ => {}
-        }
-        Ok(false)
-    })?;
-    let has_both = solver.fault.loser.is_some() && solver.fault.winner.is_some();
-    Ok(Next::Go(if has_both { walk_to_cause } else { solver.recipe.resume }))
+    Ok(if has_changed { Phase::CloseSets } else { Phase::LookForBoth })
 }

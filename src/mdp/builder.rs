@@ -1,117 +1,88 @@
 //! Defining an MDP on the device.
 
-use core::marker::PhantomData;
+use bytemuck::Zeroable;
 
-use heapless::Vec;
-
-use super::MdpView;
-use super::model::Pair;
-use crate::column::Column;
+use super::layout::{Pair, StructureWriter, Written};
+use super::model::MdpView;
 use crate::error::{At, require};
 use crate::number::kernels;
 use crate::{Error, Real, Result};
 
-/// The arrays of an MDP under construction, wherever they are kept.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct MdpColumns<T, Ends, Pairs, Rewards, Successors, Probabilities> {
-    pub actions: u32,
-    /// Right up to `last_state`; `close` fills in the rest.
-    pub pair_ends: Ends,
-    pub pairs: Pairs,
-    pub rewards: Rewards,
-    pub successors: Successors,
-    pub probabilities: Probabilities,
-    /// The state of the last pair.
-    pub last_state: u32,
-    pub number: PhantomData<T>,
+/// A pair's transitions, checked with its reward for a model of some size.
+#[derive(Clone, Copy)]
+pub(crate) struct NewRow<'a, T> {
+    pub(super) successors: &'a [u32],
+    probabilities: &'a [T],
+    total: T,
 }
 
-impl<T: Real, E, P, R, S, Q> MdpColumns<T, E, P, R, S, Q>
-where
-    E: Column<u32>,
-    P: Column<Pair>,
-    R: Column<T>,
-    S: Column<u32>,
-    Q: Column<T>,
-{
-    /// See [`Mdp::add`].
-    pub fn add(
-        &mut self,
-        state: u32,
-        action: u32,
+impl<'a, T: Real> NewRow<'a, T> {
+    pub(super) fn checked(
+        states: usize,
         reward: T,
-        next: &[u32],
-        row: &[T],
-    ) -> Result<()> {
-        let states = self.pair_ends.items().len();
-        let in_range = next.iter().chain([&state]).all(|&s| (s as usize) < states);
-        require(in_range && action < self.actions, Error::OutOfRange)?;
-        require(next.len() == row.len(), Error::BadArgument)?;
+        (successors, probabilities): (&'a [u32], &'a [T]),
+    ) -> Result<Self> {
+        require(successors.iter().all(|&next| (next as usize) < states), Error::OutOfRange)?;
+        require(successors.len() == probabilities.len(), Error::BadArgument)?;
         require(reward.is_finite(), Error::NotFinite)?;
-        let total = kernels::distribution_sum(row)?;
-        if let Some(last) = self.pairs.items().last() {
-            require((state, action) != (self.last_state, last.action), Error::Duplicate)?;
-            require((state, action) > (self.last_state, last.action), Error::OutOfOrder)?;
-        }
-        require(self.pairs.room() > 0 && self.successors.room() >= row.len(), Error::Full)?;
-
-        for (&next, &probability) in next.iter().zip(row) {
-            self.successors.append(next)?;
-            self.probabilities.append(probability / total)?;
-        }
-        let before = self.pairs.items().len() as u32;
-        self.pairs.append(Pair { action, end: self.successors.items().len() as u32 })?;
-        self.rewards.append(reward)?;
-        let ends = self.pair_ends.items_mut();
-        ends.at_mut(self.last_state as usize..state as usize)?.fill(before);
-        *ends.at_mut(state as usize)? = before + 1;
-        self.last_state = state;
-        Ok(())
+        let total = kernels::distribution_sum(probabilities)?;
+        Ok(Self { successors, probabilities, total })
     }
 
-    /// Marks the states after the last pair's as terminal. More pairs may still be added.
-    pub fn close(&mut self) -> Result<()> {
-        let pairs = self.pairs.items().len() as u32;
-        self.pair_ends.items_mut().at_mut(self.last_state as usize..)?.fill(pairs);
-        Ok(())
+    /// Writes the transitions over at least as many. Spare slots repeat the first successor, with
+    /// no probability.
+    pub(super) fn write(&self, successors: &mut [u32], probabilities: &mut [T]) {
+        let first = self.successors.first().unwrap_or(&0);
+        for (place, (next, probability)) in successors.iter_mut().zip(probabilities).enumerate() {
+            *next = *self.successors.get(place).unwrap_or(first);
+            *probability = self.probabilities.get(place).map_or(T::ZERO, |&p| p / self.total);
+        }
     }
 }
 
-/// Overwrites a pair's reward and transitions, with no more of them than it has room for.
-pub(super) fn replace_row<T: Real>(
-    states: u32,
-    (old_reward, old_next, old_row): (&mut T, &mut [u32], &mut [T]),
-    (reward, next, row): (T, &[u32], &[T]),
-) -> Result<()> {
-    require(next.iter().all(|&state| state < states), Error::OutOfRange)?;
-    require(next.len() == row.len(), Error::BadArgument)?;
-    require(reward.is_finite(), Error::NotFinite)?;
-    let total = kernels::distribution_sum(row)?;
-    require(row.len() <= old_row.len(), Error::Full)?;
-    *old_reward = reward;
-    // Spare slots repeat the first successor, with no probability.
-    old_next.fill(*next.at(0)?);
-    old_row.fill(T::ZERO);
-    kernels::copy(old_next, next);
-    old_row.iter_mut().zip(row).for_each(|(old, &probability)| *old = probability / total);
-    Ok(())
+/// The arrays of an MDP under construction, wherever they are kept.
+pub(super) struct Builder<'a, T> {
+    pub actions: usize,
+    pub structure: StructureWriter<'a>,
+    pub rewards: &'a mut [T],
+    pub probabilities: &'a mut [T],
+}
+
+impl<T: Real> Builder<'_, T> {
+    /// See [`Mdp::add`]. Gives how much is then written.
+    pub fn add(mut self, pair: (u32, u32), reward: T, row: (&[u32], &[T])) -> Result<Written> {
+        let StructureWriter { pair_ends, pairs, successors, written } = &self.structure;
+        let (states, place) = (pair_ends.len(), (pair.0 as usize, pair.1));
+        require(place.0 < states && (pair.1 as usize) < self.actions, Error::OutOfRange)?;
+        let row = NewRow::checked(states, reward, row)?;
+        if let Some(last) = pairs.get(written.pairs.wrapping_sub(1)) {
+            require(place != (written.last_state, last.action), Error::Duplicate)?;
+            require(place > (written.last_state, last.action), Error::OutOfOrder)?;
+        }
+        let has_room = written.transitions + row.successors.len() <= successors.len();
+        require(has_room && written.pairs < pairs.len(), Error::Full)?;
+
+        let (pair, places) = self.structure.add(pair, row.successors.iter().copied())?;
+        *self.rewards.at_mut(pair)? = reward;
+        let successors = self.structure.successors.at_mut(places.clone())?;
+        row.write(successors, self.probabilities.at_mut(places)?);
+        Ok(self.structure.written)
+    }
 }
 
 /// An MDP that owns its arrays: at most `STATES` states, `PAIRS` available state–action
 /// pairs and `TRANSITIONS` transitions in all. A state with no pair is terminal.
 #[derive(Clone, Debug)]
 pub struct Mdp<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T = f32> {
-    #[allow(clippy::type_complexity)]
-    columns: MdpColumns<
-        T,
-        Vec<u32, STATES>,
-        Vec<Pair, PAIRS>,
-        Vec<T, PAIRS>,
-        Vec<u32, TRANSITIONS>,
-        Vec<T, TRANSITIONS>,
-    >,
+    states: usize,
+    actions: u32,
     discount: T,
+    pair_ends: [u32; STATES],
+    pairs: [Pair; PAIRS],
+    rewards: [T; PAIRS],
+    successors: [u32; TRANSITIONS],
+    probabilities: [T; TRANSITIONS],
+    written: Written,
 }
 
 impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
@@ -120,19 +91,18 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
     /// An MDP in which every state is still terminal.
     pub fn new(states: u32, actions: u32, discount: T) -> Result<Self> {
         require(states > 0 && discount.is_probability(), Error::BadArgument)?;
-        let mut pair_ends = Vec::new();
-        pair_ends.resize(states as usize, 0).map_err(|_| Error::Full)?;
-        let columns = MdpColumns {
+        require(states as usize <= STATES, Error::Full)?;
+        Ok(Self {
+            states: states as usize,
             actions,
-            pair_ends,
-            pairs: Vec::new(),
-            rewards: Vec::new(),
-            successors: Vec::new(),
-            probabilities: Vec::new(),
-            last_state: 0,
-            number: PhantomData,
-        };
-        Ok(Self { columns, discount })
+            discount,
+            pair_ends: [0; STATES],
+            pairs: [Pair::zeroed(); PAIRS],
+            rewards: [T::ZERO; PAIRS],
+            successors: [0; TRANSITIONS],
+            probabilities: [T::ZERO; TRANSITIONS],
+            written: Written::default(),
+        })
     }
 
     /// Makes `action` available in `state`, with its mean reward and where it leads.
@@ -146,7 +116,9 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
         next_states: &[u32],
         probabilities: &[T],
     ) -> Result<()> {
-        self.columns.add(state, action, reward, next_states, probabilities)
+        self.written =
+            self.builder()?.add((state, action), reward, (next_states, probabilities))?;
+        Ok(())
     }
 
     /// Changes a pair that was added, to at most as many successors. To plan again cheaply, give
@@ -159,14 +131,12 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
         next_states: &[u32],
         probabilities: &[T],
     ) -> Result<()> {
-        let (pair, range) = self.unchecked()?.locate(state, action)?;
-        let columns = &mut self.columns;
-        let old = (
-            columns.rewards.at_mut(pair)?,
-            columns.successors.at_mut(range.clone())?,
-            columns.probabilities.at_mut(range)?,
-        );
-        replace_row(columns.pair_ends.len() as u32, old, (reward, next_states, probabilities))
+        let (pair, places) = self.unchecked()?.locate(state, action)?;
+        let row = NewRow::checked(self.states, reward, (next_states, probabilities))?;
+        require(next_states.len() <= places.len(), Error::Full)?;
+        *self.rewards.at_mut(pair)? = reward;
+        row.write(self.successors.at_mut(places.clone())?, self.probabilities.at_mut(places)?);
+        Ok(())
     }
 
     /// The view that solvers read.
@@ -174,14 +144,21 @@ impl<const STATES: usize, const PAIRS: usize, const TRANSITIONS: usize, T: Real>
         self.unchecked()?.checked()
     }
 
+    fn builder(&mut self) -> Result<Builder<'_, T>> {
+        let Self { pairs, rewards, successors, probabilities, .. } = self;
+        let (pair_ends, written) = (self.pair_ends.at_mut(..self.states)?, self.written);
+        let structure = StructureWriter { pair_ends, pairs, successors, written };
+        Ok(Builder { actions: self.actions as usize, structure, rewards, probabilities })
+    }
+
     fn unchecked(&mut self) -> Result<MdpView<'_, T>> {
-        self.columns.close()?;
-        let columns = &self.columns;
+        self.builder()?.structure.close()?;
+        let Written { pairs, transitions, .. } = self.written;
         Ok(MdpView::from_arrays(
-            (columns.actions, T::ONE - self.discount),
-            &columns.pair_ends,
-            (&columns.pairs, &columns.rewards),
-            (&columns.successors, &columns.probabilities),
+            (self.actions, T::ONE - self.discount),
+            self.pair_ends.at(..self.states)?,
+            (self.pairs.at(..pairs)?, self.rewards.at(..pairs)?),
+            (self.successors.at(..transitions)?, self.probabilities.at(..transitions)?),
         ))
     }
 }

@@ -1,10 +1,10 @@
 //! The states to name when a model has no answer.
 
-use super::Solver;
-use super::solver::{Criterion, Step};
-use crate::error::At;
-use crate::work::budget::Budget;
-use crate::{Error, Real, Result};
+use super::pass::Pass;
+use super::sweep::Tables;
+use crate::Real;
+use crate::number::dither::GOLDEN;
+use crate::work::budget::{Budget, Flow};
 
 /// The transitions looked at in one step of a walk, to find one that leads on.
 const FOLLOWERS_TRIED: usize = 4;
@@ -18,42 +18,30 @@ pub struct Fault {
     pub winner: Option<u32>,
 }
 
-impl<T: Real> Solver<'_, T> {
-    /// After [`Error::Unbounded`], a state on a cycle that pays, or one that never reaches an end.
-    /// After [`Error::Multichain`], one whose average is higher than another's. Otherwise
-    /// [`Error::NotFound`].
-    pub fn state_at_fault(&self) -> Result<u32> {
-        let Fault { loser, winner } = self.fault();
-        winner.or(loser).ok_or(Error::NotFound)
-    }
-
-    #[doc(hidden)]
-    pub fn fault(&self) -> Fault {
-        match self.outcome {
-            Err(Error::Unbounded | Error::Multichain) => self.fault,
-            _ => Fault::default(),
-        }
-    }
-
-    /// One of the states that the policy leads to from `state`, picked by a hash of `turn`.
-    fn follower(&self, state: u32, turn: usize) -> Option<u32> {
-        let row = self.model.row(*self.policy.at(state as usize).ok()? as usize).ok()?;
-        let hash = (turn as u32).wrapping_mul(0x9e37_79b9) >> 16;
-        let first = (hash as usize).checked_rem(row.successors.len())?;
-        let places = (first..row.successors.len()).chain(0..first).take(FOLLOWERS_TRIED);
-        let possible = places.filter(|&place| row.probabilities.get(place) > Some(&T::ZERO));
-        possible.filter_map(|place| row.successors.get(place).copied()).find(|&next| next != state)
+impl Fault {
+    /// Follows the policy from both states, for as many steps as there are states. The first that
+    /// was found may only lead to the cycle that is the cause.
+    pub(super) fn walk_to_cause<T: Real>(
+        &mut self,
+        tables: &Tables<T>,
+        pass: &mut Pass,
+        budget: &mut Budget,
+    ) -> Flow {
+        pass.each_state(budget, |turn, _, _| {
+            let step = |state: Option<u32>| follower(tables, state?, turn).or(state);
+            *self = Self { loser: step(self.loser), winner: step(self.winner) };
+            Ok(false)
+        })?;
+        Ok(())
     }
 }
 
-/// Ends the run, after following the policy from each state at fault for as many steps as there
-/// are states. The first that was found may only lead to the cycle that is the cause.
-pub(super) fn walk_to_cause<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, turn, _| {
-        let step = |state: Option<u32>| solver.follower(state?, turn).or(state);
-        solver.fault = Fault { loser: step(solver.fault.loser), winner: step(solver.fault.winner) };
-        Ok(false)
-    })?;
-    let is_total = solver.recipe.criterion == Criterion::Total;
-    Err(if is_total { Error::Unbounded } else { Error::Multichain }.into())
+/// One of the states that the policy leads to from `state`, picked by a hash of `turn`.
+fn follower<T: Real>(tables: &Tables<T>, state: u32, turn: usize) -> Option<u32> {
+    let row = tables.model.row(*tables.policy.get(state as usize)? as usize).ok()?;
+    let hash = (turn as u32).wrapping_mul(GOLDEN) >> 16;
+    let first = (hash as usize).checked_rem(row.successors.len())?;
+    let places = (first..row.successors.len()).chain(0..first).take(FOLLOWERS_TRIED);
+    let possible = places.filter(|&place| row.probabilities.get(place) > Some(&T::ZERO));
+    possible.filter_map(|place| row.successors.get(place).copied()).find(|&next| next != state)
 }

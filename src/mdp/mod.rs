@@ -1,23 +1,36 @@
 //! Markov decision processes: planning with a known model.
+//!
+//! Start with `value_iteration`. The other criteria are `average`, `horizon` and `total`, and
+//! `policy_iteration` and `gauss_seidel` are shortcuts between its sweeps.
 
 mod average;
 mod bellman;
 mod builder;
+mod certificate;
 #[cfg(feature = "ffi")]
 pub(crate) mod change;
-mod discounted;
+#[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none"))]
+mod cortex_m;
+#[cfg(feature = "ffi")]
+pub(crate) mod draft;
 mod ends;
 mod evaluation;
 mod fault;
+mod gauss_seidel;
 mod horizon;
-mod in_place;
+mod kernel;
+mod layout;
 mod model;
+mod outlook;
+mod pass;
 mod policy;
 mod policy_iteration;
-mod scan;
+mod shortcut;
 mod solver;
+mod span;
 mod sweep;
 mod total;
+mod value_iteration;
 
 pub use builder::Mdp;
 pub use model::MdpView;
@@ -26,9 +39,9 @@ pub use solver::Solver;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::builder::MdpColumns;
     pub use super::fault::Fault;
-    pub use super::model::{HANDLE_WORDS, Pair, Row, VERSION};
+    pub use super::layout::{HANDLE_WORDS, Sizes, StructureWriter, VERSION};
+    pub use super::model::Row;
     pub use super::policy::{NO_ACTION, POLICY_VERSION};
     pub use super::total::TRIAL_BONUS;
 }

@@ -1,32 +1,12 @@
 //! A checked view of a sparse MDP.
-//!
-//! Structure: the numbers of states, actions, pairs and transitions; where each state's
-//! pairs end; the pairs; each transition's next state. Numbers: 1 − discount; each pair's
-//! mean reward; each transition's probability.
 
 use core::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
+use super::layout::{Pair, Sizes, VERSION};
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::number::kernels;
 use crate::{Error, Image, Real, Result};
-
-/// The version of the layout.
-pub const VERSION: u16 = 1;
-/// The memory that C's handle reserves.
-pub const HANDLE_WORDS: usize = 64;
-
-/// An action that is available in some state.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct Pair {
-    /// The action.
-    pub action: u32,
-    /// Where its transitions end; they start where the previous pair's do.
-    pub end: u32,
-}
 
 /// What an action does in one state.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +20,7 @@ pub struct Row<'a, T> {
 
 impl<T: Real> Row<'_, T> {
     /// Each next state that is possible, with its probability.
-    #[inline(always)]
+    #[inline]
     pub fn outcomes(&self) -> impl Iterator<Item = (usize, T)> {
         let all = self.successors.iter().zip(self.probabilities);
         all.map(|(&next, &probability)| (next as usize, probability)).filter(|o| o.1 > T::ZERO)
@@ -58,11 +38,27 @@ pub struct MdpView<'a, T = f32> {
     /// 1 − discount, which keeps its precision when the discount is near 1.
     pub(super) stopping: T,
     pub(super) actions: u32,
+    pub(crate) findings: Findings<T>,
+}
+
+/// What checking a model found out about it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Findings<T> {
     /// The size of the smallest reward but 0, and at most 1. Limits on rounding are set by this
     /// and by the values, never by the largest reward, which may be a penalty that nobody pays.
-    pub(super) reward_unit: T,
-    pub(super) most_successors: u32,
-    pub(super) has_terminals: bool,
+    pub reward_unit: T,
+    pub most_successors: u32,
+    pub has_terminals: bool,
+}
+
+impl<T: Real> Findings<T> {
+    const NONE: Self = Self { reward_unit: T::ONE, most_successors: 0, has_terminals: false };
+
+    pub(super) fn include_reward(&mut self, reward: T) {
+        if reward != T::ZERO {
+            self.reward_unit = self.reward_unit.smaller(reward.abs());
+        }
+    }
 }
 
 impl<'a> MdpView<'a> {
@@ -80,7 +76,7 @@ impl<'a, T: Real> MdpView<'a, T> {
     }
 
     /// Finds the arrays, in constant time. No solver may see them before they are checked.
-    #[inline(always)]
+    #[inline]
     pub(super) fn unchecked(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
         let [states, actions, pairs, transitions] = structure.array()?;
@@ -94,25 +90,15 @@ impl<'a, T: Real> MdpView<'a, T> {
     }
 
     /// Likewise, from the arrays themselves.
-    #[inline(always)]
+    #[inline]
     pub(super) fn from_arrays(
         (actions, stopping): (u32, T),
         pair_ends: &'a [u32],
         (pairs, rewards): (&'a [Pair], &'a [T]),
         (successors, probabilities): (&'a [u32], &'a [T]),
     ) -> Self {
-        Self {
-            pair_ends,
-            pairs,
-            successors,
-            rewards,
-            probabilities,
-            stopping,
-            actions,
-            reward_unit: T::ONE,
-            most_successors: 0,
-            has_terminals: false,
-        }
+        let findings = Findings::NONE;
+        Self { pair_ends, pairs, successors, rewards, probabilities, stopping, actions, findings }
     }
 
     /// Checks every index and number, in linear time.
@@ -124,45 +110,25 @@ impl<'a, T: Real> MdpView<'a, T> {
         let last_successor = successors.iter().fold(0, |last, &next| next.max(last));
         require((last_successor as usize) < pair_ends.len(), Error::OutOfRange)?;
 
-        let (mut has_terminals, mut start) = (false, 0);
+        let (mut findings, mut start) = (Findings::NONE, 0);
         for &end in pair_ends {
             let own = pairs.at(start..end as usize)?;
             require(own.is_sorted_by(|a, b| a.action < b.action), Error::OutOfOrder)?;
-            has_terminals |= own.is_empty();
+            findings.has_terminals |= own.is_empty();
             start = end as usize;
         }
         require(start == pairs.len(), Error::OutOfRange)?;
 
-        let (mut reward_unit, mut most_successors, mut start) = (T::ONE, 0, 0);
+        let mut start = 0;
         for (pair, &reward) in pairs.iter().zip(rewards) {
             require(pair.action < actions, Error::OutOfRange)?;
             require(reward.is_finite(), Error::NotFinite)?;
             kernels::distribution_sum(probabilities.at(start as usize..pair.end as usize)?)?;
-            if reward != T::ZERO {
-                reward_unit = reward_unit.smaller(reward.abs());
-            }
-            most_successors = most_successors.max(pair.end - start);
+            findings.include_reward(reward);
+            findings.most_successors = findings.most_successors.max(pair.end - start);
             start = pair.end;
         }
-        Ok(Self { reward_unit, most_successors, has_terminals, ..self })
-    }
-
-    /// The same view, borrowed anew from `parts`, in which a pair may now have `reward`. Gives
-    /// [`Error::WrongModel`] unless they are the very arrays that were checked.
-    #[cfg(feature = "ffi")]
-    pub(crate) fn renewed(&self, parts: (&'a [u32], &'a [T]), reward: T) -> Result<Self> {
-        use core::ptr::eq;
-        let Self { pair_ends, pairs, successors, rewards, probabilities, .. } =
-            Self::unchecked(parts.0, parts.1)?;
-        let is_same = eq(pair_ends, self.pair_ends)
-            && eq(pairs, self.pairs)
-            && eq(successors, self.successors)
-            && eq(rewards, self.rewards)
-            && eq(probabilities, self.probabilities);
-        require(is_same, Error::WrongModel)?;
-        let size = if reward == T::ZERO { T::ONE } else { reward.abs() };
-        let reward_unit = self.reward_unit.smaller(size);
-        Ok(Self { pair_ends, pairs, successors, rewards, probabilities, reward_unit, ..*self })
+        Ok(Self { findings, ..self })
     }
 
     /// The same MDP with another discount, in [0, 1].
@@ -192,10 +158,14 @@ impl<'a, T: Real> MdpView<'a, T> {
         self.stopping
     }
 
-    /// The numbers of states, actions, pairs and transitions.
     #[doc(hidden)]
-    pub fn sizes(&self) -> [usize; 4] {
-        [self.pair_ends.len(), self.actions as usize, self.pairs.len(), self.successors.len()]
+    pub fn sizes(&self) -> Sizes {
+        Sizes {
+            states: self.pair_ends.len(),
+            actions: self.actions as usize,
+            pairs: self.pairs.len(),
+            transitions: self.successors.len(),
+        }
     }
 
     /// Whether some state is terminal, or is left by no action.
@@ -214,33 +184,33 @@ impl<'a, T: Real> MdpView<'a, T> {
 
     /// The places of a state's pairs.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     pub fn pairs_of(&self, state: usize) -> Option<Range<usize>> {
         let start = self.pair_ends.get(state.wrapping_sub(1)).map_or(0, |&end| end);
         Some(start as usize..*self.pair_ends.get(state)? as usize)
     }
 
     /// The same, for a state that must exist.
-    #[inline(always)]
+    #[inline]
     pub(super) fn own_pairs(&self, state: usize) -> Result<Range<usize>> {
         self.pairs_of(state).ok_or(Error::OutOfRange)
     }
 
     /// The number of a pair's transitions, or 0 if there is no such pair.
-    #[inline(always)]
+    #[inline]
     pub(super) fn row_length(&self, pair: u32) -> u32 {
         let end = self.pairs.get(pair as usize).map(|own| own.end);
         end.map_or(0, |end| end - self.first_transition(pair as usize) as u32)
     }
 
     /// Where the transitions of a pair start.
-    #[inline(always)]
+    #[inline]
     pub(super) fn first_transition(&self, pair: usize) -> usize {
         self.pairs.get(pair.wrapping_sub(1)).map_or(0, |before| before.end as usize)
     }
 
     /// The successors of all of a state's pairs.
-    #[inline(always)]
+    #[inline]
     pub(super) fn successors_of(&self, state: usize) -> Result<&'a [u32]> {
         let pairs = self.pairs_of(state).ok_or(Error::OutOfRange)?;
         self.successors.at(self.first_transition(pairs.start)..self.first_transition(pairs.end))
@@ -277,7 +247,7 @@ impl<'a, T: Real> MdpView<'a, T> {
     }
 
     /// The work units in one state's backup.
-    #[inline(always)]
+    #[inline]
     pub(super) fn state_work(&self, state: usize) -> u32 {
         let pairs = self.pairs_of(state).unwrap_or_default();
         let transitions = self.first_transition(pairs.end) - self.first_transition(pairs.start);

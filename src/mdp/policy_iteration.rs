@@ -1,51 +1,55 @@
 //! Policy iteration (Howard 1960), and its modified form (Puterman and Shin 1978).
 //!
-//! Between certificates, sweeps that keep each state's action evaluate the greedy policy at a
-//! fraction of a full sweep's cost. The run ends on a certificate, never because the policy
-//! stood still, so actions that tie cannot make it cycle.
+//! Value iteration's sweep is the improvement step. Between two of them, sweeps that keep each
+//! state's action evaluate the greedy policy, at a fraction of the cost. The run ends on a
+//! certificate, never because the policy stood still, so actions that tie cannot make it cycle.
 
-use super::Solver;
-use super::solver::{Criterion, Next, Recipe, Step};
-use crate::error::require;
-use crate::memory::Arena;
-use crate::work::budget::Budget;
-use crate::{Error, Real, Result, Word};
+use super::sweep::Sweeper;
+use crate::Real;
+use crate::work::budget::{Budget, Flow};
 
 /// The most sweeps in one full evaluation. A multichain policy's would never end.
 const LONGEST_EVALUATION: u32 = 1_000;
-/// A partial evaluation stops at this share of the last certificate's span.
+/// A partial evaluation stops once its residuals have narrowed to this share.
 const PARTIAL_SHARE: f32 = 0.02;
 
-impl<'a, T: Real> Solver<'a, T> {
-    /// Starts again, with policy iteration, for the discounted or the average reward. Each
-    /// policy is evaluated by at most `evaluation_sweeps`, or if that is 0, to the tolerance.
-    /// Takes [`extra_words`](Self::extra_words).
-    pub fn use_policy_iteration(
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PolicyIteration {
+    /// The most sweeps in a partial evaluation, or 0 for full ones.
+    partial_sweeps: u32,
+    sweeps_made: u32,
+}
+
+impl PolicyIteration {
+    pub fn new(partial_sweeps: u32) -> Self {
+        Self { partial_sweeps, sweeps_made: 0 }
+    }
+
+    pub fn restart(&mut self) {
+        self.sweeps_made = 0;
+    }
+
+    /// Leaves the policy's values as the sweeper's guess.
+    pub fn evaluate<T: Real>(
         &mut self,
-        evaluation_sweeps: u32,
-        extra: &'a mut [Word],
-    ) -> Result<()> {
-        let applies = matches!(self.recipe.criterion, Criterion::Discounted | Criterion::Average);
-        require(applies && !self.recipe.evaluating, Error::Unsupported)?;
-        let states = self.values.len();
-        self.guess = Arena::with_words(extra, Self::extra_words(states))?.take_as_found(states)?;
-        let (first, steps) = (self.recipe.backup, evaluation_sweeps);
-        self.recipe = Recipe { first, resume: evaluate, steps, absolute: false, ..self.recipe };
+        sweeper: &mut Sweeper<T>,
+        last_width: T,
+        wanted_width: T,
+        budget: &mut Budget,
+    ) -> Flow {
+        let (most_sweeps, narrow_enough) = match self.partial_sweeps {
+            0 => (LONGEST_EVALUATION, wanted_width),
+            sweeps => (sweeps, wanted_width.larger(T::from_f32(PARTIAL_SHARE) * last_width)),
+        };
+        while self.sweeps_made < most_sweeps {
+            sweeper.sweep_policy(budget)?;
+            core::mem::swap(&mut sweeper.guess, &mut sweeper.tables.spare);
+            (sweeper.has_guess, self.sweeps_made) = (true, self.sweeps_made + 1);
+            if sweeper.turn().width() <= narrow_enough {
+                break;
+            }
+        }
         self.restart();
         Ok(())
     }
-}
-
-fn evaluate<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.back_up_policy(budget)?;
-    core::mem::swap(&mut solver.guess, &mut solver.next_values);
-    let sweep = &mut solver.sweep;
-    let span = sweep.turn().span();
-    (sweep.guessing, sweep.inner) = (true, sweep.inner + 1);
-
-    let (most, enough) = match solver.recipe.steps {
-        0 => (LONGEST_EVALUATION, sweep.wanted_span),
-        steps => (steps, sweep.wanted_span.larger(T::from_f32(PARTIAL_SHARE) * sweep.span)),
-    };
-    Ok(Next::Go(if span > enough && sweep.inner < most { evaluate } else { solver.recipe.backup }))
 }

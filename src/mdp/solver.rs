@@ -1,67 +1,37 @@
-//! What the ways of solving an MDP share: memory, a budgeted run, and the answers.
-//!
-//! A solution is a chain of *stages*, each one pass over the states that can pause after any
-//! state, and within a large one. A stage names its successor by address, so firmware links only the stages that its
-//! constructors can reach.
+//! The public face of every way to solve an MDP: memory, a budgeted run, and the answers.
 
-use super::MdpView;
+use super::average::Average;
 use super::bellman::NO_PAIR;
-use super::ends::Traps;
+use super::certificate::Certificate;
+use super::evaluation;
 use super::fault::Fault;
-use super::scan::Scan;
-use super::sweep::{Range, Sweep};
+use super::gauss_seidel::GaussSeidel;
+use super::horizon::Horizon;
+use super::model::MdpView;
+use super::pass::Pass;
+use super::policy_iteration::PolicyIteration;
+use super::shortcut::{Method, Shortcut};
+use super::sweep::{Actions, Sweeper, Tables};
+use super::total::Total;
+use super::value_iteration::ValueIteration;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::work::budget::Budget;
+use crate::number::kernels;
+use crate::trace::trace;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
-/// Why a stage did not finish.
-pub(super) enum Stop {
-    Paused,
-    Failed(Error),
+/// What is optimised, and how far its algorithm has come.
+#[derive(Debug)]
+enum Criterion<'a, T> {
+    Discounted(ValueIteration<T>),
+    Average(Average<T>),
+    Total(Total<T>),
+    Horizon(Horizon<'a>),
 }
 
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-/// What follows a stage.
-pub(super) enum Next<T> {
-    Go(Stage<T>),
-    Done,
-}
-
-pub(super) type Step<T> = core::result::Result<Next<T>, Stop>;
-pub(super) type Stage<T> = fn(&mut Solver<'_, T>, &mut Budget) -> Step<T>;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Criterion {
-    Discounted,
-    Average,
-    Total,
-    Horizon,
-}
-
-/// The stages that a criterion and a method choose.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Recipe<T> {
-    pub criterion: Criterion,
-    pub first: Stage<T>,
-    /// A synchronous sweep, whose residuals give a certificate.
-    pub backup: Stage<T>,
-    /// Makes the certificate, after `backup`.
-    pub conclude: Stage<T>,
-    /// What follows a certificate that is not yet good enough.
-    pub resume: Stage<T>,
-    /// Whether the policy is the caller's.
-    pub evaluating: bool,
-    /// Whether values are kept as they are, not relative to their centre.
-    pub absolute: bool,
-    /// The horizon, or the most evaluation sweeps in a round.
-    pub steps: u32,
-}
+/// Part of a run. It is called through a pointer so that firmware links only the parts in use.
+type Solve<T> = fn(&mut Solver<T>, &mut Budget) -> Flow;
 
 /// Solves an MDP, or evaluates a policy, a budget at a time and with a certified bound.
 ///
@@ -70,33 +40,16 @@ pub(super) struct Recipe<T> {
 /// The method is value iteration, unless a `use_` or `follow` call changes it.
 #[derive(Debug)]
 pub struct Solver<'a, T = f32> {
-    pub(super) model: MdpView<'a, T>,
-    pub(super) recipe: Recipe<T>,
-    /// The last certified values, less `offset`.
-    pub(super) values: &'a mut [T],
-    pub(super) next_values: &'a mut [T],
-    /// Values that a faster method has improved since the last certificate.
-    pub(super) guess: &'a mut [T],
-    /// Each state's pair.
-    pub(super) policy: &'a mut [u32],
-    /// The order of in-place sweeps, or the actions of every step to the horizon.
-    pub(super) list: &'a mut [u32],
-    /// A randomised policy.
-    pub(super) weights: &'a [T],
-    /// The largest mean size of the rewards that it mixes in one state. They may cancel.
-    pub(super) mixed_reward: T,
-    pub(super) sweep: Sweep<T>,
-    pub(super) scan: Scan<T>,
-    pub(super) traps: Traps,
-    pub(super) fault: Fault,
-    pub(super) offset: T,
-    pub(super) bound: T,
-    pub(super) gain: T,
-    pub(super) tolerance: T,
-    pub(super) ready: bool,
-    pub(super) warm: bool,
-    stage: Stage<T>,
-    pub(super) outcome: Result<Progress>,
+    sweeper: Sweeper<'a, T>,
+    criterion: Criterion<'a, T>,
+    solve: Solve<T>,
+    shortcut: Shortcut<'a, T>,
+    certificate: Certificate<T>,
+    /// Whether the values, with the certificate's offset, are worth starting from.
+    is_warm: bool,
+    /// What the run must do first, after a restart. Firmware that never restarts does not link it.
+    prologue: Option<Solve<T>>,
+    outcome: Result<Progress>,
 }
 
 impl<'a, T: Real> Solver<'a, T> {
@@ -110,63 +63,161 @@ impl<'a, T: Real> Solver<'a, T> {
         words_for::<T>(states) + words_for::<u32>(states)
     }
 
-    pub(super) fn with_recipe(
-        model: MdpView<'a, T>,
-        recipe: Recipe<T>,
-        memory: &'a mut [Word],
-    ) -> Result<Self> {
+    /// The extra memory that [`keep_schedule`](Self::keep_schedule) needs.
+    pub const fn schedule_words(states: usize, steps: usize) -> usize {
+        words_for::<u32>(states.saturating_mul(steps))
+    }
+
+    /// Maximises the discounted reward. The model's discount must be below 1.
+    pub fn new(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        require(model.stopping > T::ZERO, Error::BadArgument)?;
+        Self::with(
+            model,
+            memory,
+            |Solver { criterion, sweeper, shortcut, certificate, .. }, budget| {
+                let Criterion::Discounted(algorithm) = criterion else { return Ok(()) };
+                algorithm.run(sweeper, shortcut, certificate, budget)
+            },
+        )
+    }
+
+    /// Maximises the average reward a step, ignoring the model's discount. A terminal state
+    /// earns 0 for ever. If the best average differs between states, `run` ends with
+    /// [`Error::Multichain`].
+    pub fn average(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        let mut solver = Self::base(model.with_discount(T::ONE)?, memory)?;
+        solver.criterion = Criterion::Average(Average::new());
+        solver.solve = |Solver { criterion, sweeper, shortcut, certificate, .. }, budget| {
+            let Criterion::Average(algorithm) = criterion else { return Ok(()) };
+            algorithm.run(sweeper, shortcut, certificate, budget)
+        };
+        // Half steps make a periodic chain settle (Schweitzer 1971).
+        solver.sweeper.step = T::HALF;
+        Ok(solver)
+    }
+
+    /// Maximises the total reward until an end, ignoring the model's discount. An end is a
+    /// terminal state, or one that can earn 0 for ever. A trap, from which no policy is sure to
+    /// reach an end, is worth −∞. `run` ends with [`Error::Unbounded`] if a cycle pays, if one
+    /// among the traps does not lose, or if every state that can be left is a trap.
+    pub fn total(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        let mut solver = Self::base(model.with_discount(T::ONE)?, memory)?;
+        solver.criterion = Criterion::Total(Total::new());
+        solver.solve = |Solver { criterion, sweeper, certificate, .. }, budget| {
+            let Criterion::Total(algorithm) = criterion else { return Ok(()) };
+            algorithm.run(&mut sweeper.tables, &mut sweeper.pass, certificate, budget)
+        };
+        Ok(solver)
+    }
+
+    /// Maximises the sum of the next `steps` rewards, under the model's discount, which may
+    /// be 1. [`action`](Self::action) gives the first step's. A horizon that would take more than
+    /// some 10¹⁰ units is [`Error::TooLarge`].
+    pub fn horizon(model: MdpView<'a, T>, steps: u32, memory: &'a mut [Word]) -> Result<Self> {
+        require(steps > 0, Error::BadArgument)?;
+        // Keeping a step's actions is a second pass.
+        require(steps <= Pass::new(&model).limit / 2, Error::TooLarge)?;
+        let mut solver = Self::base(model, memory)?;
+        solver.criterion = Criterion::Horizon(Horizon { steps, schedule: &mut [], steps_done: 0 });
+        solver.solve = |Solver { criterion, sweeper, certificate, .. }, budget| {
+            let Criterion::Horizon(algorithm) = criterion else { return Ok(()) };
+            algorithm.run(sweeper, certificate, budget)
+        };
+        solver.sweeper.recentres = false;
+        Ok(solver)
+    }
+
+    /// A solver with no algorithm yet. The rarer criteria share this one copy of the set-up.
+    #[inline(never)]
+    fn base(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        Self::with(model, memory, |_, _| Ok(()))
+    }
+
+    #[inline(always)]
+    fn with(model: MdpView<'a, T>, memory: &'a mut [Word], solve: Solve<T>) -> Result<Self> {
         let states = model.states() as usize;
         let mut arena = Arena::with_words(memory, Self::memory_words(states))?;
+        let (values, spare) = (arena.take(states)?, arena.take(states)?);
         Ok(Self {
-            model,
-            recipe,
-            values: arena.take(states)?,
-            next_values: arena.take(states)?,
-            guess: &mut [],
-            policy: arena.take(states)?,
-            list: &mut [],
-            weights: &[],
-            mixed_reward: T::ZERO,
-            sweep: Sweep::START,
-            scan: Scan::CLOSED,
-            traps: Traps::None,
-            fault: Fault::default(),
-            offset: T::ZERO,
-            bound: T::INFINITY,
-            gain: T::ZERO,
-            tolerance: T::ZERO,
-            ready: false,
-            warm: false,
-            stage: recipe.first,
+            sweeper: Sweeper::new(Tables { model, values, spare, policy: arena.take(states)? }),
+            criterion: Criterion::Discounted(ValueIteration::NEW),
+            solve,
+            shortcut: Shortcut::none(),
+            certificate: Certificate::NONE,
+            is_warm: false,
+            prologue: None,
             outcome: Ok(Progress::Pending),
         })
     }
 
-    /// Goes back to the first stage, keeping the values as a start if the criterion can use them.
-    pub(super) fn restart(&mut self) {
-        self.schedule_restart();
-        if let Ok(Next::Go(first)) = take_over_values(self, &mut Budget::new(UNLIMITED)) {
-            self.stage = first;
-        }
+    /// Starts again, with policy iteration, for the discounted or the average reward. Each
+    /// policy is evaluated by at most `evaluation_sweeps`, or if that is 0, to the tolerance.
+    /// Takes [`extra_words`](Self::extra_words).
+    pub fn use_policy_iteration(
+        &mut self,
+        evaluation_sweeps: u32,
+        extra: &'a mut [Word],
+    ) -> Result<()> {
+        require(self.improves_any_values() && self.optimises(), Error::Unsupported)?;
+        let states = self.sweeper.tables.values.len();
+        self.sweeper.guess = Arena::with_words(extra, Self::extra_words(states))?.take(states)?;
+        self.shortcut = Shortcut::policy_iteration(PolicyIteration::new(evaluation_sweeps));
+        self.restart();
+        Ok(())
     }
 
-    /// The same in constant time, leaving the pass over the values to `run`.
-    fn schedule_restart(&mut self) {
-        let keeps = matches!(self.recipe.criterion, Criterion::Discounted | Criterion::Average);
-        self.warm = keeps && (self.warm || self.ready);
-        (self.sweep, self.scan.is_open) = (Sweep { source: Range::EMPTY, ..Sweep::START }, false);
-        (self.bound, self.ready) = (T::INFINITY, false);
-        (self.traps, self.fault) = (Traps::None, Fault::default());
-        (self.stage, self.outcome) = (take_over_values, Ok(Progress::Pending));
+    /// Starts again, with in-place sweeps for the discounted reward. They suit models that
+    /// [have goals](MdpView::has_goals). Takes [`extra_words`](Self::extra_words).
+    pub fn use_in_place_sweeps(&mut self, extra: &'a mut [Word]) -> Result<()> {
+        let is_discounted = matches!(self.criterion, Criterion::Discounted(_));
+        require(is_discounted && self.optimises(), Error::Unsupported)?;
+        let states = self.sweeper.tables.values.len();
+        let mut arena = Arena::with_words(extra, Self::extra_words(states))?;
+        self.sweeper.guess = arena.take(states)?;
+        self.shortcut = Shortcut::gauss_seidel(GaussSeidel::new(arena.take(states)?));
+        self.restart();
+        Ok(())
+    }
+
+    /// Keeps the actions of every step to the horizon, and starts again.
+    pub fn keep_schedule(&mut self, extra: &'a mut [Word]) -> Result<()> {
+        let Criterion::Horizon(horizon) = &mut self.criterion else {
+            return require(false, Error::Unsupported);
+        };
+        let entries = self.sweeper.tables.policy.len().saturating_mul(horizon.steps as usize);
+        horizon.schedule = Arena::new(extra).take(entries)?;
+        self.restart();
+        Ok(())
+    }
+
+    /// Starts again, to evaluate the policy that takes `actions[state]`. The entry of a terminal
+    /// state is ignored, and an action that is not available is [`Error::NoAction`]. Does not
+    /// apply to the total reward.
+    pub fn follow(&mut self, actions: &[u32]) -> Result<()> {
+        self.evaluate(|sweeper| evaluation::follow(sweeper, actions))
+    }
+
+    /// Like [`follow`](Self::follow), for a row of probabilities over all actions in each state.
+    /// [`action`](Self::action) then gives the likeliest.
+    pub fn follow_randomised(&mut self, probabilities: &'a [T]) -> Result<()> {
+        self.evaluate(|sweeper| evaluation::follow_randomised(sweeper, probabilities))
+    }
+
+    fn evaluate(&mut self, follow: impl FnOnce(&mut Sweeper<'a, T>) -> Result<()>) -> Result<()> {
+        require(!matches!(self.criterion, Criterion::Total(_)), Error::Unsupported)?;
+        follow(&mut self.sweeper)?;
+        self.shortcut = Shortcut::none();
+        self.restart();
+        Ok(())
     }
 
     /// Starts again from a value for each state. Total and finite-horizon rewards are built up
     /// from nothing, and ignore them.
     pub fn warm_start(&mut self, values: &[T]) -> Result<()> {
-        require(values.len() == self.values.len(), Error::BadArgument)?;
+        require(values.len() == self.sweeper.tables.values.len(), Error::BadArgument)?;
         require(values.iter().all(|value| value.is_finite()), Error::NotFinite)?;
-        crate::number::kernels::copy(self.values, values);
-        (self.offset, self.warm) = (T::ZERO, true);
+        kernels::copy(self.sweeper.tables.values, values);
+        (self.certificate.offset, self.is_warm) = (T::ZERO, true);
         self.restart();
         Ok(())
     }
@@ -174,27 +225,30 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Starts again on a changed model with the same states, from the values so far, and with
     /// the same discount.
     pub fn replan(&mut self, model: MdpView<'a, T>) -> Result<()> {
-        self.accepts(&model)?;
-        self.model = MdpView { stopping: self.model.stopping, ..model };
-        self.schedule_restart();
+        let tables = &self.sweeper.tables;
+        require(model.pair_ends.len() == tables.values.len(), Error::WrongModel)?;
+        require(self.optimises(), Error::Unsupported)?;
+        self.sweeper.tables.model = MdpView { stopping: tables.model.stopping, ..model };
+        self.restart_later();
         Ok(())
-    }
-
-    /// Refuses a model that [`replan`](Self::replan) would.
-    pub(crate) fn accepts(&self, model: &MdpView<T>) -> Result<()> {
-        require(model.states() == self.model.states(), Error::WrongModel)?;
-        require(!self.recipe.evaluating, Error::Unsupported)
     }
 
     /// Stops once the error bound is at most `tolerance`. The default, 0, goes on for as
     /// long as the bound usefully shrinks.
     pub fn set_tolerance(&mut self, tolerance: T) -> Result<()> {
         require(tolerance >= T::ZERO, Error::BadArgument)?;
-        self.tolerance = tolerance;
+        self.certificate.tolerance = tolerance;
         if self.outcome != Ok(Progress::Pending) {
             self.restart();
         }
         Ok(())
+    }
+
+    /// Sets a checked tolerance before the first run, with none of the code that restarts.
+    #[cfg(feature = "ffi")]
+    pub(crate) fn with_tolerance(mut self, tolerance: T) -> Self {
+        self.certificate.tolerance = tolerance;
+        self
     }
 
     /// Works for about `budget` units, and at least one small block.
@@ -207,65 +261,132 @@ impl<'a, T: Real> Solver<'a, T> {
     /// [`Error::Multichain`] as the constructors describe; see
     /// [`state_at_fault`](Self::state_at_fault).
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        let mut budget = Budget::new(budget);
-        while self.outcome == Ok(Progress::Pending) {
-            match (self.stage)(self, &mut budget) {
-                Ok(Next::Go(stage)) => self.stage = stage,
-                Ok(Next::Done) => self.outcome = Ok(Progress::Done),
-                Err(Stop::Failed(error)) => self.outcome = Err(error),
-                Err(Stop::Paused) => break,
-            }
+        if self.outcome == Ok(Progress::Pending) {
+            self.outcome = progress(self.advance(&mut Budget::new(budget)));
+            trace!("mdp: {} after {} passes", self.outcome, self.sweeps());
         }
         self.outcome
     }
 
-    /// Ends the run, which has converged if its bound is within the tolerance.
-    pub(super) fn finish(&self) -> Step<T> {
-        let converged = self.tolerance == T::ZERO || self.bound <= self.tolerance;
-        Ok(require(converged, Error::NotConverged).map(|()| Next::Done)?)
+    fn advance(&mut self, budget: &mut Budget) -> Flow {
+        if let Some(prologue) = self.prologue {
+            prologue(self, budget)?;
+            self.prologue = None;
+        }
+        (self.solve)(self, budget)
+    }
+
+    /// Goes back to the beginning, keeping the values as a start if the criterion can use them.
+    fn restart(&mut self) {
+        self.restart_later();
+        if self.take_over_values(&mut Budget::new(UNLIMITED)).is_ok() {
+            self.prologue = None;
+        }
+    }
+
+    /// The same in constant time, leaving the pass over the values to `run`.
+    fn restart_later(&mut self) {
+        self.is_warm = self.improves_any_values() && (self.is_warm || self.certificate.is_ready);
+        (self.certificate.bound, self.certificate.is_ready) = (T::INFINITY, false);
+        self.prologue = Some(|solver, budget| solver.take_over_values(budget));
+        self.outcome = Ok(Progress::Pending);
+        self.sweeper.restart();
+        self.sweeper.recentres = self.improves_any_values();
+        match &mut self.criterion {
+            Criterion::Discounted(algorithm) => *algorithm = ValueIteration::NEW,
+            Criterion::Average(algorithm) => *algorithm = Average::new(),
+            Criterion::Total(algorithm) => *algorithm = Total::new(),
+            Criterion::Horizon(algorithm) => algorithm.steps_done = 0,
+        }
+    }
+
+    /// Folds the offset into the values that a new run starts from. They are written aside, so that
+    /// the run can be restarted again at any point.
+    fn take_over_values(&mut self, budget: &mut Budget) -> Flow {
+        let Sweeper { tables: Tables { model, values, spare, .. }, pass, written, .. } =
+            &mut self.sweeper;
+        while let Some(&old) = values.get(pass.done as usize) {
+            budget.pay(1)?;
+            let state = pass.done as usize;
+            let is_kept = self.is_warm && !model.is_terminal(state) && old.is_finite();
+            let new = if is_kept { old + self.certificate.offset } else { T::ZERO };
+            written.include(new);
+            (*spare.at_mut(state)?, pass.done) = (new, pass.done + 1);
+        }
+        core::mem::swap(values, spare);
+        (pass.done, self.certificate.offset) = (0, T::ZERO);
+        self.shortcut.start(self.is_warm, self.certificate.tolerance * model.stopping);
+        self.sweeper.turn();
+        Ok(())
+    }
+
+    /// Whether the criterion's algorithm can start from any values.
+    fn improves_any_values(&self) -> bool {
+        matches!(self.criterion, Criterion::Discounted(_) | Criterion::Average(_))
+    }
+
+    /// Whether the policy is the solver's to choose.
+    pub(crate) fn optimises(&self) -> bool {
+        matches!(self.sweeper.actions, Actions::Best)
     }
 
     fn require_answer(&self) -> Result<()> {
+        let is_ready = self.certificate.is_ready;
         match self.outcome {
-            Err(error) if error != Error::NotConverged || !self.ready => Err(error),
-            _ => require(self.ready, Error::NotReady),
+            Err(error) if error != Error::NotConverged || !is_ready => Err(error),
+            _ => require(is_ready, Error::NotReady),
         }
     }
 
     /// No value is further than this from the truth for the model as stored, nor, once the run
     /// has ended, from what the policy earns. For the average reward, it bounds the gain.
     pub fn error_bound(&self) -> Result<T> {
-        self.require_answer().map(|()| self.bound)
+        self.require_answer().map(|()| self.certificate.bound)
     }
 
     /// The value of a state. Discounted values are ready after the first sweep, and improve.
     /// For the average reward, only differences between values mean anything. For the total, a
     /// trap is worth −∞.
     pub fn value(&self, state: u32) -> Result<T> {
-        let value = *self.values.at(state as usize)?;
+        let value = *self.sweeper.tables.values.at(state as usize)?;
         self.require_answer()?;
-        Ok(if self.model.is_terminal(state as usize) { T::ZERO } else { value + self.offset })
+        let is_terminal = self.sweeper.tables.model.is_terminal(state as usize);
+        Ok(if is_terminal { T::ZERO } else { value + self.certificate.offset })
     }
 
     /// The policy's action, or [`Error::NoAction`] in a terminal state.
     pub fn action(&self, state: u32) -> Result<u32> {
-        let pair = *self.policy.at(state as usize)?;
+        self.action_of(*self.sweeper.tables.policy.at(state as usize)?)
+    }
+
+    /// The best action when so many steps are left, from 1 to the horizon. Gives
+    /// [`Error::OutsidePlan`] without [`keep_schedule`](Self::keep_schedule).
+    pub fn action_at(&self, steps_left: u32, state: u32) -> Result<u32> {
+        let (steps, schedule): (_, &[u32]) = match &self.criterion {
+            Criterion::Horizon(horizon) => (horizon.steps, horizon.schedule),
+            _ => (0, &[]),
+        };
+        require(!schedule.is_empty(), Error::OutsidePlan)?;
+        let states = self.sweeper.tables.model.states();
+        require((1..=steps).contains(&steps_left) && state < states, Error::OutOfRange)?;
+        self.action_of(*schedule.at((steps_left - 1) as usize * states as usize + state as usize)?)
+    }
+
+    fn action_of(&self, pair: u32) -> Result<u32> {
         self.require_answer()?;
         require(pair != NO_PAIR, Error::NoAction)?;
-        Ok(self.model.pairs.at(pair as usize)?.action)
+        Ok(self.sweeper.tables.model.pairs.at(pair as usize)?.action)
     }
 
     /// The value of taking `action` once and then following the policy, or
     /// [`Error::NoAction`] if it is not available. Costs one unit a successor.
     pub fn action_value(&self, state: u32, action: u32) -> Result<T> {
-        let pair = self.model.find_pair(state, action)?;
+        let Tables { model, values, spare, .. } = &self.sweeper.tables;
+        let pair = model.find_pair(state, action)?;
         self.require_answer()?;
-        let values = match self.recipe.criterion {
-            // One step nearer the horizon.
-            Criterion::Horizon => &*self.next_values,
-            _ => &*self.values,
-        };
-        let (row, own) = (self.model.row(pair)?, *values.at(state as usize)?);
+        // After a horizon's last sweep, the spare table has the values for one step less.
+        let values = if matches!(self.criterion, Criterion::Horizon(_)) { spare } else { values };
+        let (row, own) = (model.row(pair)?, *values.at(state as usize)?);
         if own == T::NEG_INFINITY {
             return Ok(own);
         }
@@ -273,45 +394,51 @@ impl<'a, T: Real> Solver<'a, T> {
         for (next, probability) in row.outcomes() {
             change += probability * (*values.at(next)? - own);
         }
-        let discount = self.model.discount();
-        Ok(row.reward + discount * change + discount * (own + self.offset) - self.gain)
+        let (discount, Certificate { offset, gain, .. }) = (model.discount(), self.certificate);
+        Ok(row.reward + discount * change + discount * (own + offset) - gain)
     }
 
     /// The average reward a step, or [`Error::Unsupported`] for another criterion.
     pub fn gain(&self) -> Result<T> {
-        require(self.recipe.criterion == Criterion::Average, Error::Unsupported)?;
-        self.require_answer().map(|()| self.gain)
+        require(matches!(self.criterion, Criterion::Average(_)), Error::Unsupported)?;
+        self.require_answer().map(|()| self.certificate.gain)
     }
 
-    /// Whether some state is worth −∞.
-    pub(crate) fn has_traps(&self) -> bool {
-        self.traps != Traps::None
+    /// After [`Error::Unbounded`], a state on a cycle that pays, or one that never reaches an end.
+    /// After [`Error::Multichain`], one whose average is higher than another's. Otherwise
+    /// [`Error::NotFound`].
+    pub fn state_at_fault(&self) -> Result<u32> {
+        let Fault { loser, winner } = self.fault();
+        winner.or(loser).ok_or(Error::NotFound)
     }
 
-    pub(crate) fn model(&self) -> MdpView<'a, T> {
-        self.model
+    #[doc(hidden)]
+    pub fn fault(&self) -> Fault {
+        match (&self.criterion, self.outcome) {
+            (Criterion::Total(total), Err(Error::Unbounded)) => total.fault,
+            (Criterion::Average(average), Err(Error::Multichain)) => average.fault,
+            _ => Fault::default(),
+        }
     }
 
     /// The passes over the states finished so far, of every kind.
     pub fn sweeps(&self) -> u32 {
-        self.sweep.passes
+        self.sweeper.pass.finished
     }
-}
 
-/// Folds the offset into the values that a new run starts from. They are written aside, so that it
-/// can itself be started again at any point.
-fn take_over_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    for state in solver.sweep.cursor as usize..solver.values.len() {
-        if !budget.spend(1) {
-            solver.sweep.cursor = state as u32;
-            return Err(Stop::Paused);
-        }
-        let (old, new) = (*solver.values.at(state)?, solver.next_values.at_mut(state)?);
-        let kept = solver.warm && !solver.model.is_terminal(state) && old.is_finite();
-        *new = if kept { old + solver.offset } else { T::ZERO };
-        solver.sweep.source.include(*new);
+    /// The order of the states, while in-place sweeps are under way.
+    #[doc(hidden)]
+    pub fn sweep_order(&self) -> Option<&[u32]> {
+        let Method::GaussSeidel(method) = &self.shortcut.method else { return None };
+        self.sweeper.has_guess.then_some(method.order)
     }
-    core::mem::swap(&mut solver.values, &mut solver.next_values);
-    (solver.offset, solver.sweep.cursor) = (T::ZERO, 0);
-    Ok(Next::Go(solver.recipe.first))
+
+    /// Whether some state is worth −∞.
+    pub(crate) fn has_traps(&self) -> bool {
+        matches!(&self.criterion, Criterion::Total(total) if total.has_traps())
+    }
+
+    pub(crate) fn model(&self) -> MdpView<'a, T> {
+        self.sweeper.tables.model
+    }
 }

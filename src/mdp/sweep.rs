@@ -1,308 +1,326 @@
-//! Passes over the states, which pause when the budget ends.
+//! The synchronous sweep h ← Th, and the tables that every method works on.
 
-use super::bellman::{Bellman, Choice};
-use super::scan::Scan;
-use super::solver::{Criterion, Next, Recipe, Stage, Step, Stop};
-use super::{MdpView, Solver};
-use crate::error::{At, require};
-use crate::work::budget::Budget;
+use core::mem::{replace, swap};
+
+use super::bellman::{Backup, Choice, only};
+use super::kernel::Kernel;
+use super::model::MdpView;
+use super::pass::{Pass, Scan};
+use super::span::Span;
+use crate::error::At;
+use crate::work::budget::{Budget, Flow, Stop};
 use crate::{Error, Real, Result};
 
-/// With no tolerance given, a bound this small beside the values is enough.
-const RELATIVE_TOLERANCE: f32 = 1e-10;
-/// A run gives up after 2³³ work units, but within this range of passes.
-const FEWEST_PASSES: u32 = 20_000;
-const MOST_PASSES: u32 = 20_000_000;
 /// A backup of more units than this is made in pieces, unless the budget covers it.
 const LARGEST_BLOCK: u32 = 64;
-/// The work units in a visit to a state, besides what it scans.
-const VISIT_WORK: u32 = 2;
+
+/// A model, and an entry for each of its states.
+#[derive(Debug)]
+pub(super) struct Tables<'a, T> {
+    pub model: MdpView<'a, T>,
+    pub values: &'a mut [T],
+    /// The room that a sweep writes to, and then swaps with `values`. Until the next sweep it is
+    /// free, and a method may borrow it.
+    pub spare: &'a mut [T],
+    /// The pair that each state takes.
+    pub policy: &'a mut [u32],
+}
+
+/// The room of some numbers, borrowed to hold an integer for each.
+#[inline(always)]
+pub(super) fn as_integers<T: Real>(room: &mut [T]) -> &mut [u32] {
+    let count = room.len();
+    bytemuck::try_cast_slice_mut(room).ok().and_then(|all| all.get_mut(..count)).unwrap_or_default()
+}
+
+/// A way to back up one state: T itself, or the operator of a policy.
+pub(super) trait Operator<T: Real>: Copy {
+    /// The work units for a state whose pair in the policy is `pair`.
+    fn work(self, model: &MdpView<T>, state: usize, pair: u32) -> u32;
+
+    /// The backup in one go.
+    fn whole(self, kernel: &Kernel<T>, at: (&[T], usize), pair: u32) -> Option<Choice<T>>;
+
+    /// The same, paying as it goes.
+    fn in_pieces(
+        self,
+        model: &MdpView<T>,
+        at: (&[T], usize),
+        pair: u32,
+        progress: (&mut Backup<T>, &mut Scan),
+        budget: &mut Budget,
+    ) -> Flow<Choice<T>>;
+}
+
+/// The Bellman optimality operator, which takes the best action.
+#[derive(Clone, Copy)]
+pub(super) struct Best;
+
+impl<T: Real> Operator<T> for Best {
+    #[inline]
+    fn work(self, model: &MdpView<T>, state: usize, _: u32) -> u32 {
+        model.state_work(state)
+    }
+
+    #[inline(always)]
+    fn whole(
+        self,
+        kernel: &Kernel<T>,
+        (values, state): (&[T], usize),
+        _: u32,
+    ) -> Option<Choice<T>> {
+        kernel.best(values, state)
+    }
+
+    #[inline(always)]
+    fn in_pieces(
+        self,
+        model: &MdpView<T>,
+        at: (&[T], usize),
+        _: u32,
+        (backup, scan): (&mut Backup<T>, &mut Scan),
+        budget: &mut Budget,
+    ) -> Flow<Choice<T>> {
+        backup.best_of(model, at, model.own_pairs(at.1)?, scan, budget)
+    }
+}
+
+/// The operator that keeps each state's pair in the policy.
+#[derive(Clone, Copy)]
+pub(super) struct Given;
+
+impl<T: Real> Operator<T> for Given {
+    #[inline]
+    fn work(self, model: &MdpView<T>, _: usize, pair: u32) -> u32 {
+        2 + model.row_length(pair)
+    }
+
+    #[inline(always)]
+    fn whole(self, kernel: &Kernel<T>, at: (&[T], usize), pair: u32) -> Option<Choice<T>> {
+        kernel.given(at.0, at.1, pair)
+    }
+
+    fn in_pieces(
+        self,
+        model: &MdpView<T>,
+        at: (&[T], usize),
+        pair: u32,
+        (backup, scan): (&mut Backup<T>, &mut Scan),
+        budget: &mut Budget,
+    ) -> Flow<Choice<T>> {
+        backup.best_of(model, at, only(pair), scan, budget)
+    }
+}
 
 /// Pays for a whole backup, if it is small or fits.
-#[inline(always)]
+#[inline]
 pub(super) fn pays_for_whole(budget: &mut Budget, work: u32) -> bool {
     work <= LARGEST_BLOCK.max(budget.left()) && budget.spend(work)
 }
 
-/// Pauses before a backup that was not paid for, unless it is one to make in pieces.
-#[inline(always)]
-pub(super) fn pause_unless_large(work: u32) -> core::result::Result<(), Stop> {
-    if work > LARGEST_BLOCK { Ok(()) } else { Err(Stop::Paused) }
+/// For a backup that was not paid for: pauses, unless it is one to make in pieces.
+pub(super) fn open_if_large(scan: &mut Scan, work: u32) -> Flow {
+    scan.is_open = work > LARGEST_BLOCK;
+    if scan.is_open { Ok(()) } else { Err(Stop::Paused) }
 }
 
+/// What a finished sweep showed.
+#[derive(Clone, Copy)]
+pub(super) struct Round<T> {
+    /// The residuals Th − h.
+    pub residuals: Span<T>,
+    /// A bound on the rounding error in each of them.
+    pub noise: T,
+    /// What was subtracted from every value.
+    pub shift: T,
+}
+
+/// Whose actions a sweep takes.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Range<T> {
-    pub low: T,
-    pub high: T,
+pub(super) enum Actions<'a, T> {
+    Best,
+    /// The caller's, which are in the policy.
+    Given,
+    Randomised {
+        /// A row over all actions for each state.
+        weights: &'a [T],
+        /// The largest mean size of the rewards that one state mixes. They may cancel.
+        reward_size: T,
+    },
 }
 
-impl<T: Real> Range<T> {
-    pub const EMPTY: Self = Self { low: T::INFINITY, high: T::NEG_INFINITY };
-
-    #[inline(always)]
-    pub fn include(&mut self, value: T) {
-        *self = Self { low: self.low.smaller(value), high: self.high.larger(value) };
-    }
-
-    pub fn centre(self) -> T {
-        T::HALF * self.low + T::HALF * self.high
-    }
-
-    pub fn span(self) -> T {
-        self.high - self.low
-    }
-
-    pub fn magnitude(self) -> T {
-        self.low.abs().larger(self.high.abs())
-    }
-}
-
-/// How far a run has come.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sweep<T> {
-    /// The states done in this pass.
-    pub cursor: u32,
-    pub passes: u32,
-    /// Certificates made.
+#[derive(Debug)]
+pub(super) struct Sweeper<'a, T> {
+    pub tables: Tables<'a, T>,
+    pub pass: Pass,
+    pub backup: Backup<T>,
+    pub actions: Actions<'a, T>,
+    /// The sweep for those actions. It is a pointer so that firmware links only the ones in use.
+    pub sweep: fn(&mut Sweeper<T>, &mut Budget) -> Flow,
+    /// The share of its residual that a value moves by.
+    pub step: T,
+    /// Whether a sweep recentres the values on 0, so that `f32` works at discounts near 1.
+    pub recentres: bool,
+    /// What this sweep subtracts from every value, to do that.
+    shift: T,
+    /// Values that a shortcut has improved. The next sweep reads them if `has_guess`.
+    pub guess: &'a mut [T],
+    pub has_guess: bool,
+    /// The values that this sweep reads, and those that it has written, with their residuals.
+    pub read: Span<T>,
+    pub written: Span<T>,
+    pub residuals: Span<T>,
+    /// The sweeps whose values have been adopted.
     pub rounds: u32,
-    /// Passes since the last certificate.
-    pub inner: u32,
-    pub changed: bool,
-    /// Whether the next backup reads the guess, and not the certified values.
-    pub guessing: bool,
-    /// Whether a faster method has stalled, and value iteration has taken over.
-    pub plain: bool,
-    /// The values that are read, those that are written, and the residuals Th − h.
-    pub source: Range<T>,
-    pub target: Range<T>,
-    pub residuals: Range<T>,
-    /// The span of the residuals at the last certificate, and the narrowest so far.
-    pub span: T,
-    pub best_span: T,
-    pub best_round: u32,
-    /// A span that would end the run.
-    pub wanted_span: T,
 }
 
-impl<T: Real> Sweep<T> {
-    pub const START: Self = Self {
-        cursor: 0,
-        passes: 0,
-        rounds: 0,
-        inner: 0,
-        changed: false,
-        guessing: false,
-        plain: false,
-        source: Range { low: T::ZERO, high: T::ZERO },
-        target: Range::EMPTY,
-        residuals: Range::EMPTY,
-        span: T::INFINITY,
-        best_span: T::INFINITY,
-        best_round: 0,
-        wanted_span: T::ZERO,
-    };
-
-    /// Makes the values that were written the ones to read, and gives the residuals.
-    pub fn turn(&mut self) -> Range<T> {
-        self.source = core::mem::replace(&mut self.target, Range::EMPTY);
-        core::mem::replace(&mut self.residuals, Range::EMPTY)
-    }
-
-    /// The certificates since the span last shrank.
-    pub fn stalled_rounds(&mut self) -> u32 {
-        if self.span < self.best_span {
-            (self.best_span, self.best_round) = (self.span, self.rounds);
-        }
-        self.rounds - self.best_round
-    }
-}
-
-impl<T: Real> Recipe<T> {
-    /// Value iteration: back up every state, conclude, and repeat.
-    pub fn value_iteration(criterion: Criterion, conclude: Stage<T>) -> Self {
+impl<'a, T: Real> Sweeper<'a, T> {
+    /// Starts from values that are all 0.
+    pub fn new(tables: Tables<'a, T>) -> Self {
         Self {
-            criterion,
-            first: back_up_best,
-            backup: back_up_best,
-            conclude,
-            resume: back_up_best,
-            evaluating: false,
-            absolute: false,
-            steps: 0,
+            pass: Pass::new(&tables.model),
+            tables,
+            backup: Backup::NEW,
+            actions: Actions::Best,
+            sweep: |sweeper, budget| sweeper.sweep_with(Best, budget),
+            step: T::ONE,
+            recentres: true,
+            shift: T::ZERO,
+            guess: &mut [],
+            has_guess: false,
+            read: Span { low: T::ZERO, high: T::ZERO },
+            written: Span::EMPTY,
+            residuals: Span::EMPTY,
+            rounds: 0,
         }
     }
-}
 
-/// A synchronous sweep of the Bellman optimality operator.
-pub(super) fn back_up_best<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.back_up(
-        budget,
-        |bellman, state, _| bellman.model.state_work(state),
-        #[inline(always)]
-        |bellman, values, state, _| bellman.best(values, state),
-        |bellman, at, _, scan, budget| {
-            bellman.best_of(at, bellman.model.own_pairs(at.1)?, scan, budget)
-        },
-    )?;
-    Ok(Next::Go(solver.recipe.conclude))
-}
-
-impl<T: Real> Solver<'_, T> {
-    /// What a sweep subtracts from every value, so that `f32` works at discounts near 1.
-    /// Terminal states pin the values instead.
-    pub(super) fn shift(&self) -> T {
-        let pinned = self.model.has_terminals || self.recipe.absolute;
-        if pinned { T::ZERO } else { self.sweep.source.centre() }
+    /// Drops any pass that is under way.
+    pub fn restart(&mut self) {
+        (self.pass, self.backup) = (Pass::new(&self.tables.model), Backup::NEW);
+        (self.written, self.residuals) = (Span::EMPTY, Span::EMPTY);
+        (self.has_guess, self.rounds) = (false, 0);
     }
 
-    /// A bound on the rounding error in each residual of a sweep, whose largest is `residual`.
-    /// The best action's reward is within two values of its residual, and no other's matters.
-    pub(super) fn noise(&self, residual: T) -> T {
-        let mixed = if self.weights.is_empty() { 0 } else { self.model.actions };
-        let operations = self.model.most_successors.saturating_add(mixed).saturating_add(8);
-        let reward = self.model.reward_unit + self.mixed_reward + residual;
-        let size = reward + T::TWO * self.sweep.source.magnitude();
-        T::from_u32(operations) * T::ROUNDOFF * size
-    }
-
-    /// The bound at which to stop, for answers of about this size.
-    pub(super) fn goal(&self, size: T) -> T {
-        let automatic = self.tolerance == T::ZERO;
-        if automatic { T::from_f32(RELATIVE_TOLERANCE) * size } else { self.tolerance }
-    }
-
-    /// Makes the values just written the certified ones, and gives their residuals.
-    pub(super) fn adopt(&mut self) -> Range<T> {
-        core::mem::swap(&mut self.values, &mut self.next_values);
-        let residuals = self.sweep.turn();
-        self.sweep.span = residuals.span();
-        self.sweep.rounds += 1;
-        (self.sweep.guessing, self.sweep.inner) = (false, 0);
-        residuals
-    }
-
-    /// The most passes that a run may make.
-    pub(super) fn pass_limit(model: &MdpView<T>) -> u32 {
-        let work = u32::try_from(model.sweep_work()).unwrap_or(u32::MAX);
-        (u32::MAX / work.max(1)).saturating_mul(2).clamp(FEWEST_PASSES, MOST_PASSES)
-    }
-
-    pub(super) fn end_pass(&mut self) -> Result<()> {
-        self.sweep.cursor = 0;
-        self.sweep.passes += 1;
-        let passes = self.sweep.passes;
-        require(
-            passes <= FEWEST_PASSES || passes <= Self::pass_limit(&self.model),
-            Error::NotConverged,
-        )
-    }
-
-    /// Writes each state's backup to `next_values`: by `choose` at a cost of `work`, or if that is
-    /// too much, by `choose_in_pieces`. Each is also given the state's pair in the policy so far.
+    /// Backs up every state, and makes the results the values.
     #[inline(always)]
-    pub(super) fn back_up(
-        &mut self,
-        budget: &mut Budget,
-        work: impl Fn(&Bellman<'_, T>, usize, u32) -> u32,
-        choose: impl Fn(&Bellman<'_, T>, &[T], usize, u32) -> Option<Choice<T>>,
-        choose_in_pieces: impl Fn(
-            &Bellman<'_, T>,
-            (&[T], usize),
-            u32,
-            &mut Scan<T>,
-            &mut Budget,
-        ) -> core::result::Result<Choice<T>, Stop>,
-    ) -> core::result::Result<(), Stop> {
-        let (bellman, shift) = (Bellman::new(self.model), self.shift());
-        // Half steps make a periodic chain settle (Schweitzer 1971).
-        let step = if self.recipe.criterion == Criterion::Average { T::HALF } else { T::ONE };
-        let source: &[T] = if self.sweep.guessing { self.guess } else { self.values };
-        let states = bellman.model.pair_ends.len();
-        let (Some(source), Some(next_values), Some(policy)) = (
-            source.get(..states),
-            self.next_values.get_mut(..states),
-            self.policy.get_mut(..states),
-        ) else {
-            return Err(Error::OutOfRange.into());
-        };
+    pub fn back_up_every_state(&mut self, budget: &mut Budget) -> Flow<Round<T>> {
+        (self.sweep)(self, budget)?;
+        let (shift, noise) = (self.shift, self.noise()(self.residuals.magnitude()));
+        swap(&mut self.tables.values, &mut self.tables.spare);
+        (self.has_guess, self.rounds) = (false, self.rounds + 1);
+        Ok(Round { residuals: self.turn(), noise, shift })
+    }
 
-        let sweep = &mut self.sweep;
-        let settle = |own: T, choice: Choice<T>, ranges: (&mut Range<T>, &mut Range<T>)| {
-            let residual = choice.gain - bellman.model.stopping * own;
-            let value = (own - shift) + step * residual;
-            ranges.0.include(residual);
-            ranges.1.include(value);
-            (value, choice.pair)
+    /// Notes that what was written is to be read next, and gives its residuals.
+    pub fn turn(&mut self) -> Span<T> {
+        self.read = replace(&mut self.written, Span::EMPTY);
+        // Terminal states pin the values, so a model that has them is never recentred.
+        let recentres = self.recentres && !self.tables.model.findings.has_terminals;
+        self.shift = if recentres { self.read.centre() } else { T::ZERO };
+        replace(&mut self.residuals, Span::EMPTY)
+    }
+
+    /// Bounds the rounding error in a residual of this sweep, from the residual's size. The best
+    /// action's reward is within two values of its residual, and no other's matters.
+    pub fn noise(&self) -> impl Fn(T) -> T + use<T> {
+        let model = &self.tables.model;
+        let (mixed, reward_size) = match self.actions {
+            Actions::Randomised { reward_size, .. } => (model.actions, reward_size),
+            _ => (0, T::ZERO),
         };
+        let operations = model.findings.most_successors.saturating_add(mixed).saturating_add(8);
+        let (reward, values) =
+            (model.findings.reward_unit + reward_size, T::TWO * self.read.magnitude());
+        move |residual| T::from_u32(operations) * T::ROUNDOFF * (reward + residual + values)
+    }
+
+    /// A sweep into `spare` that keeps each state's pair.
+    pub fn sweep_policy(&mut self, budget: &mut Budget) -> Flow {
+        self.sweep_with(Given, budget)
+    }
+
+    /// Writes each state's backup to `spare`, and its pair to the policy.
+    #[inline(always)]
+    pub fn sweep_with(&mut self, operator: impl Operator<T>, budget: &mut Budget) -> Flow {
         loop {
-            let (start, mut end) = (sweep.cursor as usize, states);
-            if self.scan.is_open {
-                end = start;
-            } else if !budget.is_unlimited() {
-                let mut rest = policy.iter().enumerate().skip(start);
-                let unpaid = rest
-                    .find(|&(state, &pair)| !pays_for_whole(budget, work(&bellman, state, pair)));
-                end = unpaid.map_or(states, |(state, _)| state);
+            let end = self.pay_for_whole_states(operator, budget);
+            self.back_up_whole_states(operator, end)?;
+            if end == self.tables.policy.len() {
+                return Ok(self.pass.end()?);
             }
-            let (mut residuals, mut target) = (sweep.residuals, sweep.target);
-            for state in start..end.min(states) {
-                let (Some(&own), Some(value), Some(pair)) =
-                    (source.get(state), next_values.get_mut(state), policy.get_mut(state))
-                else {
-                    break;
-                };
-                let choice = choose(&bellman, source, state, *pair).ok_or(Error::DamagedImage)?;
-                (*value, *pair) = settle(own, choice, (&mut residuals, &mut target));
-            }
-            (sweep.residuals, sweep.target, sweep.cursor) = (residuals, target, end as u32);
-
-            let Some(pair) = policy.get_mut(end) else { return Ok(self.end_pass()?) };
-            pause_unless_large(work(&bellman, end, *pair))?;
-            let choice = choose_in_pieces(&bellman, (source, end), *pair, &mut self.scan, budget)?;
-            (*next_values.at_mut(end)?, *pair) =
-                settle(*source.at(end)?, choice, (&mut sweep.residuals, &mut sweep.target));
-            sweep.cursor += 1;
+            self.back_up_in_pieces(operator, end, budget)?;
         }
     }
 
-    /// Visits every state, and tells whether any visit reported a change. Passes alternate in
-    /// direction, so that a change runs the length of a chain in either. A visit pays for what it
-    /// reads of a state's pairs, through the [scan](super::scan).
+    /// Gives the first state that is not paid for. Paying ahead keeps counting out of the hot loop.
+    fn pay_for_whole_states(&self, operator: impl Operator<T>, budget: &mut Budget) -> usize {
+        let (Tables { model, policy, .. }, mut state) = (&self.tables, self.pass.done as usize);
+        if self.pass.scan.is_open {
+            return state;
+        }
+        while !budget.is_unlimited()
+            && let Some(&pair) = policy.get(state)
+        {
+            if !pays_for_whole(budget, operator.work(model, state, pair)) {
+                return state;
+            }
+            state += 1;
+        }
+        policy.len()
+    }
+
     #[inline(always)]
-    pub(super) fn pass(
-        &mut self,
-        budget: &mut Budget,
-        visit: impl Fn(&mut Self, usize, &mut Budget) -> core::result::Result<bool, Stop>,
-    ) -> core::result::Result<bool, Stop> {
-        let (states, backwards) = (self.model.states(), self.sweep.passes % 2 == 1);
-        for done in self.sweep.cursor..states {
-            let state = if backwards { states - 1 - done } else { done } as usize;
-            self.sweep.cursor = done;
-            if !self.scan.is_open && !budget.spend(VISIT_WORK) {
-                return Err(Stop::Paused);
-            }
-            self.sweep.changed |= visit(self, state, budget)?;
-            self.scan.is_open = false;
+    fn back_up_whole_states(&mut self, operator: impl Operator<T>, end: usize) -> Result<()> {
+        let (kernel, update) = (Kernel::new(&self.tables.model), self.update());
+        let states = kernel.model.pair_ends.len();
+        let values =
+            (if self.has_guess { &self.guess } else { &self.tables.values }).at(..states)?;
+        let end = end.min(states);
+        let (spare, policy) = (self.tables.spare.at_mut(..end)?, self.tables.policy.at_mut(..end)?);
+        let (mut residuals, mut written) = (self.residuals, self.written);
+        for state in self.pass.done as usize..end {
+            let (own, pair) = (*values.at(state)?, policy.at_mut(state)?);
+            let choice =
+                operator.whole(&kernel, (values, state), *pair).ok_or(Error::DamagedImage)?;
+            *spare.at_mut(state)? = update(own, choice.score, &mut residuals, &mut written);
+            *pair = choice.pair;
         }
-        self.end_pass()?;
-        Ok(core::mem::take(&mut self.sweep.changed))
+        (self.residuals, self.written, self.pass.done) = (residuals, written, end as u32);
+        Ok(())
     }
 
-    /// A state's pair with the best reward, and whether no action leaves the state.
-    pub(super) fn survey(
+    /// Pauses before a small state, since it was not paid for, and goes on with a large one.
+    #[inline(never)]
+    fn back_up_in_pieces(
         &mut self,
+        operator: impl Operator<T>,
         state: usize,
         budget: &mut Budget,
-    ) -> core::result::Result<(Choice<T>, bool), Stop> {
-        let (pairs, successors) = (self.model.own_pairs(state)?, self.model.successors_of(state)?);
-        // Every pair has a successor, so this covers the pairs too.
-        while let Some(range) = self.scan.range(successors.len(), budget)? {
-            self.scan.flag |=
-                successors.at(range.clone())?.iter().any(|&next| next as usize != state);
-            for pair in pairs.start + range.start..pairs.end.min(pairs.start + range.end) {
-                self.scan.offer(pair as u32, *self.model.rewards.at(pair)?);
-            }
+    ) -> Flow {
+        let update = self.update();
+        let Self { tables: Tables { model, values, spare, policy }, pass, backup, .. } = self;
+        let (values, pair): (&[T], _) =
+            (if self.has_guess { self.guess } else { values }, policy.at_mut(state)?);
+        open_if_large(&mut pass.scan, operator.work(model, state, *pair))?;
+        let choice =
+            operator.in_pieces(model, (values, state), *pair, (backup, &mut pass.scan), budget)?;
+        *spare.at_mut(state)? =
+            update(*values.at(state)?, choice.score, &mut self.residuals, &mut self.written);
+        (*pair, pass.done, pass.scan) = (choice.pair, pass.done + 1, Scan::default());
+        Ok(())
+    }
+
+    /// Gives a state's new value from its old one and its gain, and notes it and its residual.
+    #[inline(always)]
+    fn update(&self) -> impl Fn(T, T, &mut Span<T>, &mut Span<T>) -> T + use<T> {
+        let (stopping, shift, step) = (self.tables.model.stopping, self.shift, self.step);
+        move |old, gain, residuals, written| {
+            let residual = gain - stopping * old;
+            let new = (old - shift) + step * residual;
+            residuals.include(residual);
+            written.include(new);
+            new
         }
-        Ok((self.scan.best, !self.scan.flag))
     }
 }

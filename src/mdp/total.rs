@@ -8,17 +8,20 @@
 //!   changes only for a strict gain, it can stop coming to rest only through a cycle that pays.
 //! - Values U with TU ≤ U, and U ≥ 0 where rest is possible. Then no policy earns more than U.
 //!
-//! Both are checked with rounding against them. `values` holds L, and `next_values` first marks
-//! and then U. The answer is their middle.
+//! Both are checked with rounding against them. L is built in the table of values, and then U in
+//! the spare one. The answer is their middle.
 
-use super::ends::{Traps, assume_rest, mark_rest, swap_traps};
-use super::scan::Piece;
-use super::solver::{Criterion, Next, Recipe, Step, Stop};
-use super::sweep::Range;
-use super::{MdpView, Solver};
+use super::bellman::Choice;
+use super::certificate::Certificate;
+use super::ends::{Ends, deepest, is_left_out, rests};
+use super::fault::Fault;
+use super::outlook::{RowSums, sum_up};
+use super::pass::{Pass, Piece, Scan};
+use super::span::Span;
+use super::sweep::{Tables, as_integers};
 use crate::error::{At, require};
-use crate::work::budget::Budget;
-use crate::{Error, Real, Result, Word};
+use crate::work::budget::{Budget, Flow};
+use crate::{Error, Real};
 
 /// With no tolerance given, a wider bound than this, beside the largest value, is no answer.
 const WIDEST_BOUND: f32 = 1e-3;
@@ -27,215 +30,292 @@ const WIDEST_BOUND: f32 = 1e-3;
 /// rewards cancel does not pass for one that loses.
 pub const TRIAL_BONUS: f32 = 1e-3;
 
-impl<'a, T: Real> Solver<'a, T> {
-    /// Maximises the total reward until an end, ignoring the model's discount. An end is a
-    /// terminal state, or one that can earn 0 for ever. A trap, from which no policy is sure to
-    /// reach an end, is worth −∞. `run` ends with [`Error::Unbounded`] if a cycle pays, if one
-    /// among the traps does not lose, or if every state that can be left is a trap.
-    pub fn total(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
-        let recipe = Recipe {
-            criterion: Criterion::Total,
-            first: assume_rest,
-            backup: improve,
-            conclude: measure_gap,
-            resume: improve,
-            evaluating: false,
-            absolute: true,
-            steps: 0,
-        };
-        Self::with_recipe(model.with_discount(T::ONE)?, recipe, memory)
+/// What is known of a model's traps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Traps {
+    None,
+    Found,
+    /// They are being solved alone, each free to stop. That ends only if all their cycles lose.
+    OnTrial,
+    /// They are worth −∞.
+    Losing,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    // Where the process can end, from the graph alone.
+    AssumeRest,
+    FindRest,
+    FindPaths,
+    FindTraps,
+    SwapTraps,
+    // The lower values.
+    Lower,
+    Improve,
+    // A check that the policy still comes to rest.
+    MarkRest,
+    TracePolicy,
+    RequireRest,
+    WalkToCause,
+    // The upper values, and the answer.
+    CopyValues,
+    Raise,
+    MeasureGap,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Total<T> {
+    phase: Phase,
+    traps: Traps,
+    ends: Ends<T>,
+    pub fault: Fault,
+    /// The passes that have tried to raise the lower values, and whether the last one did.
+    improvements: u32,
+    is_improving: bool,
+    /// Of the state that is being read.
+    sums: RowSums<T>,
+    best: Choice<T>,
+    /// Of the answers so far: the largest size, and the furthest that one may be from the truth.
+    largest_value: T,
+    largest_error: T,
+}
+
+impl<T: Real> Total<T> {
+    pub fn new() -> Self {
+        Self {
+            phase: Phase::AssumeRest,
+            traps: Traps::None,
+            ends: Ends::NEW,
+            fault: Fault::default(),
+            improvements: 0,
+            is_improving: false,
+            sums: RowSums::NEW,
+            best: Choice::NONE,
+            largest_value: T::ZERO,
+            largest_error: T::ZERO,
+        }
+    }
+
+    pub fn has_traps(&self) -> bool {
+        self.traps != Traps::None
+    }
+
+    /// Each phase is one pass over the states, and most repeat until nothing changes. The longer
+    /// ones are not inlined, so that their stack frames do not add up.
+    pub fn run(
+        &mut self,
+        tables: &mut Tables<T>,
+        pass: &mut Pass,
+        certificate: &mut Certificate<T>,
+        budget: &mut Budget,
+    ) -> Flow {
+        use Phase::*;
+        loop {
+            let (phase, ends, fault) = (self.phase, &mut self.ends, &mut self.fault);
+            self.phase = match phase {
+                AssumeRest => Ends::assume_rest(tables, pass, budget).map(|()| FindRest)?,
+                FindRest if ends.find_rest(tables, pass, budget)? => FindRest,
+                FindRest => FindPaths,
+                FindPaths if ends.find_paths(tables, pass, budget)? => FindPaths,
+                FindPaths => FindTraps,
+                // Leaving traps out may cut other paths, so the search starts again.
+                FindTraps if ends.find_traps(tables, pass, &mut fault.loser, budget)? => {
+                    self.traps = Traps::Found;
+                    AssumeRest
+                }
+                FindTraps if self.traps == Traps::Found => SwapTraps,
+                FindTraps => Lower,
+                SwapTraps => self.swap_traps(tables, pass, budget)?,
+                Lower => {
+                    certificate.is_ready = !self.lower(tables, pass, budget)?;
+                    if certificate.is_ready { Improve } else { Lower }
+                }
+                Improve => {
+                    self.is_improving = self.improve(tables, pass, budget)?;
+                    self.improvements += 1;
+                    let checks = !self.is_improving || self.improvements.is_power_of_two();
+                    if checks { MarkRest } else { Improve }
+                }
+                MarkRest => Ends::mark_rest(tables, pass, budget).map(|()| TracePolicy)?,
+                TracePolicy if Ends::trace_policy(tables, pass, budget)? => TracePolicy,
+                TracePolicy => RequireRest,
+                RequireRest if Ends::find_adrift(tables, pass, &mut fault.winner, budget)? => {
+                    WalkToCause
+                }
+                RequireRest if self.is_improving => Improve,
+                RequireRest if self.traps == Traps::OnTrial => SwapTraps,
+                RequireRest => CopyValues,
+                WalkToCause => {
+                    fault.walk_to_cause(tables, pass, budget)?;
+                    return Err(Error::Unbounded.into());
+                }
+                CopyValues => copy_values(tables, pass, budget).map(|()| Raise)?,
+                Raise if self.raise(tables, pass, budget)? => Raise,
+                Raise => MeasureGap,
+                MeasureGap => return self.measure_gap(tables, pass, certificate, budget),
+            };
+        }
+    }
+
+    /// Starts the traps' trial, or ends it.
+    fn swap_traps(
+        &mut self,
+        tables: &mut Tables<T>,
+        pass: &mut Pass,
+        budget: &mut Budget,
+    ) -> Flow<Phase> {
+        let others_can_move = self.ends.swap_left_out(tables, pass, budget)?;
+        if self.traps == Traps::OnTrial {
+            self.traps = Traps::Losing;
+            return Ok(Phase::AssumeRest);
+        }
+        self.traps = Traps::OnTrial;
+        // With only traps and goals, there is nothing to answer.
+        Ok(if others_can_move { Phase::Improve } else { Phase::WalkToCause })
     }
 
     /// The pair that surely gives a state the most over the lower values, and that value. Pairs
     /// that may gain no more than `least_gain` are passed over.
+    #[inline]
     fn surest(
         &mut self,
+        Tables { model, values, .. }: &Tables<T>,
         state: usize,
         least_gain: T,
+        scan: &mut Scan,
         budget: &mut Budget,
-    ) -> core::result::Result<(u32, T), Stop> {
-        let pairs = self.model.own_pairs(state)?;
-        while let Some(mut piece) = self.scan.piece(&self.model, &pairs, budget)? {
-            if self.traps == Traps::OnTrial {
-                piece.row.reward += T::from_f32(TRIAL_BONUS) * piece.row.reward.abs();
+    ) -> Flow<Choice<T>> {
+        let (pairs, own) = (model.own_pairs(state)?, *values.at(state)?);
+        let bonus = if self.traps == Traps::OnTrial { T::from_f32(TRIAL_BONUS) } else { T::ZERO };
+        while let Some(piece) = &scan.next_piece(model, &pairs, budget)? {
+            self.sums.add(values, state, &piece.row)?;
+            if !piece.ends_row {
+                continue;
             }
-            let outlook =
-                Outlook::gather(&self.model, (self.values, state), &piece, &mut self.scan.sums)?;
-            let Some(outlook) = outlook else { continue };
-            if outlook.leaving == T::ZERO && outlook.reward > T::ZERO {
+            let reward = piece.row.reward + bonus * piece.row.reward.abs();
+            let Some(outlook) = self.sums.take(own, reward, model.row_length(piece.pair))? else {
+                continue;
+            };
+            if outlook.pays_for_ever() {
                 self.fault.winner = Some(state as u32);
                 return Err(Error::Unbounded.into());
             }
-            if outlook.gain - outlook.error > least_gain {
-                self.scan.offer(piece.pair, outlook.least());
+            if outlook.least_gain() > least_gain {
+                self.best.consider(piece.pair, outlook.least());
             }
         }
-        require(self.scan.best.gain < T::INFINITY, Error::NotFinite)?;
-        Ok((self.scan.best.pair, self.scan.best.gain))
-    }
-}
-
-/// Guesses and margins stay within this, which leaves room to add them up.
-pub(super) fn deepest<T: Real>() -> T {
-    T::power_of_two(T::MAX_EXPONENT / 2)
-}
-
-/// What an action is worth when it is repeated until it leaves the state. Dividing by the chance
-/// of leaving takes that in one step, however rare the exit.
-struct Outlook<T> {
-    own: T,
-    reward: T,
-    gain: T,
-    /// A bound on the gain's rounding, which is 0 within a cycle of zero rewards and equal values.
-    error: T,
-    leaving: T,
-    successors: Range<T>,
-}
-
-impl<T: Real> Outlook<T> {
-    /// Adds a piece of a row to `sums`, and gives the outlook after the last. There is none for an
-    /// action that can lead to a state that is left out.
-    fn gather(
-        model: &MdpView<T>,
-        (values, state): (&[T], usize),
-        Piece { pair, row, is_first, is_last }: &Piece<T>,
-        sums: &mut [T; 5],
-    ) -> Result<Option<Self>> {
-        let (own, reward) = (*values.at(state)?, row.reward);
-        let start = [reward, reward.abs(), T::ZERO, T::INFINITY, T::NEG_INFINITY];
-        let [mut gain, mut size, mut leaving, low, high] = if *is_first { start } else { *sums };
-        let mut successors = Range { low, high };
-        for (next, probability) in row.outcomes() {
-            let value = *values.at(next)?;
-            gain += probability * (value - own);
-            size += probability * (value - own).abs();
-            leaving += if next == state { T::ZERO } else { probability };
-            successors.include(value);
-        }
-        *sums = [gain, size, leaving, successors.low, successors.high];
-        if !is_last || successors.low == T::NEG_INFINITY {
-            return Ok(None);
-        }
-        require(size.is_finite(), Error::NotFinite)?;
-        let error = T::from_u32(3 * model.row_length(*pair) + 6) * T::ROUNDOFF * size;
-        Ok(Some(Self { own, reward, gain, error, leaving, successors }))
+        require(self.best.score < T::INFINITY, Error::NotFinite)?;
+        Ok(self.best.take())
     }
 
-    /// The state's value is at least this. The second bound is exact on a certain path.
-    fn least(&self) -> T {
-        if self.leaving == T::ZERO {
-            return T::NEG_INFINITY;
-        }
-        let repeated = -sum_up(-self.own, (self.error - self.gain) / self.leaving);
-        repeated.larger(-sum_up(-self.reward, -self.successors.low))
-    }
-
-    /// A value, with `spare` room, from which the action cannot gain. It need not pass the reward
-    /// plus the best successor's value, which stops rounding from ratcheting round a free cycle.
-    fn most(&self, spare: T) -> T {
-        if self.gain + self.error <= T::ZERO {
-            return self.own;
-        }
-        let repeated = sum_up(self.own, (self.gain + self.error) / self.leaving + spare);
-        repeated.smaller(sum_up(self.reward, self.successors.high))
-    }
-}
-
-/// a + b, rounded up. Knuth's two-sum finds what rounding dropped.
-fn sum_up<T: Real>(a: T, b: T) -> T {
-    let sum = a + b;
-    let from_b = sum - a;
-    if (a - (sum - from_b)) + (b - from_b) > T::ZERO { sum.next_up() } else { sum }
-}
-
-/// Lowers the guesses until each state that cannot rest has an action that strictly gains. They
-/// fall with room to spare: the largest reward on the paths behind the guesses.
-pub(super) fn lower<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state, budget| {
-        if solver.rests(state) || solver.is_left_out(state) {
-            return Ok(false);
-        }
-        let own = *solver.values.at(state)?;
-        let (pair, least) = solver.surest(state, T::NEG_INFINITY, budget)?;
-        *solver.policy.at_mut(state)? = pair;
-        if least <= own {
-            let spare = solver.sweep.target.magnitude().smaller(deepest());
-            let lowered = (least - spare).next_down();
+    /// Lowers the guesses until each state that cannot rest has an action that strictly gains. They
+    /// fall by a margin more than they must: the largest reward on the paths behind the guesses.
+    #[inline(never)]
+    fn lower(
+        &mut self,
+        tables: &mut Tables<T>,
+        pass: &mut Pass,
+        budget: &mut Budget,
+    ) -> Flow<bool> {
+        let margin = self.ends.largest_reward.smaller(deepest());
+        pass.each_state(budget, |state, scan, budget| {
+            if rests(as_integers(tables.spare), state) || is_left_out(tables.values, state) {
+                return Ok(false);
+            }
+            let surest = self.surest(tables, state, T::NEG_INFINITY, scan, budget)?;
+            *tables.policy.at_mut(state)? = surest.pair;
+            let own = tables.values.at_mut(state)?;
+            if surest.score > *own {
+                return Ok(false);
+            }
+            let lowered = (surest.score - margin).next_down();
             require(lowered.is_finite(), Error::NotFinite)?;
-            *solver.values.at_mut(state)? = lowered;
-        }
-        Ok(least <= own)
-    })?;
-    solver.ready = !changed;
-    Ok(Next::Go(if changed { lower } else { improve }))
-}
+            *own = lowered;
+            Ok(true)
+        })
+    }
 
-pub(super) fn improve<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state, budget| {
-        if solver.is_left_out(state) {
-            return Ok(false);
-        }
-        let ((pair, least), own) =
-            (solver.surest(state, T::ZERO, budget)?, *solver.values.at(state)?);
-        let gains = least - own > T::ROUNDOFF * solver.model.reward_unit;
-        if gains {
-            (*solver.values.at_mut(state)?, *solver.policy.at_mut(state)?) = (least, pair);
-        }
-        Ok(gains)
-    })?;
-    solver.sweep.rounds += 1;
-    solver.recipe.resume = match solver.traps {
-        _ if changed => improve,
-        Traps::OnTrial => swap_traps,
-        _ => copy_values,
-    };
-    let is_due = !changed || solver.sweep.rounds.is_power_of_two();
-    Ok(Next::Go(if is_due { mark_rest } else { improve }))
-}
-
-fn copy_values<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state, _| {
-        *solver.next_values.at_mut(state)? = *solver.values.at(state)?;
-        Ok(false)
-    })?;
-    Ok(Next::Go(raise))
-}
-
-/// Raises the upper values until no action can gain.
-fn raise<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    let changed = solver.pass(budget, |solver, state, budget| {
-        if solver.is_left_out(state) {
-            return Ok(false);
-        }
-        let own = *solver.next_values.at(state)?;
-        let pairs = solver.model.own_pairs(state)?;
-        while let Some(piece) = solver.scan.piece(&solver.model, &pairs, budget)? {
-            let (at, sums) = ((&*solver.next_values, state), &mut solver.scan.sums);
-            if let Some(outlook) = Outlook::gather(&solver.model, at, &piece, sums)? {
-                solver.scan.offer(piece.pair, outlook.most(T::ROUNDOFF * solver.model.reward_unit));
+    #[inline(never)]
+    fn improve(
+        &mut self,
+        tables: &mut Tables<T>,
+        pass: &mut Pass,
+        budget: &mut Budget,
+    ) -> Flow<bool> {
+        pass.each_state(budget, |state, scan, budget| {
+            if is_left_out(tables.values, state) {
+                return Ok(false);
             }
-        }
-        let upper = own.larger(solver.scan.best.gain);
-        *solver.next_values.at_mut(state)? = upper;
-        Ok(upper > own)
-    })?;
-    Ok(Next::Go(if changed { raise } else { measure_gap }))
+            let surest = self.surest(tables, state, T::ZERO, scan, budget)?;
+            let own = tables.values.at_mut(state)?;
+            let gains = surest.score - *own > T::ROUNDOFF * tables.model.findings.reward_unit;
+            if gains {
+                (*own, *tables.policy.at_mut(state)?) = (surest.score, surest.pair);
+            }
+            Ok(gains)
+        })
+    }
+
+    /// Raises the upper values until no action can gain.
+    #[inline(never)]
+    fn raise(
+        &mut self,
+        tables: &mut Tables<T>,
+        pass: &mut Pass,
+        budget: &mut Budget,
+    ) -> Flow<bool> {
+        let Tables { model, spare: upper, .. } = tables;
+        pass.each_state(budget, |state, scan, budget| {
+            let own = *upper.at(state)?;
+            let pairs = if is_left_out(upper, state) { 0..0 } else { model.own_pairs(state)? };
+            while let Some(Piece { pair, row, ends_row }) =
+                &scan.next_piece(model, &pairs, budget)?
+            {
+                self.sums.add(upper, state, row)?;
+                if *ends_row
+                    && let Some(outlook) =
+                        self.sums.take(own, row.reward, model.row_length(*pair))?
+                {
+                    self.best
+                        .consider(*pair, outlook.most(T::ROUNDOFF * model.findings.reward_unit));
+                }
+            }
+            let most = self.best.take().score;
+            *upper.at_mut(state)? = own.larger(most);
+            Ok(most > own)
+        })
+    }
+
+    #[inline(never)]
+    fn measure_gap(
+        &mut self,
+        Tables { model, values, spare: upper, .. }: &mut Tables<T>,
+        pass: &mut Pass,
+        certificate: &mut Certificate<T>,
+        budget: &mut Budget,
+    ) -> Flow {
+        pass.each_state(budget, |state, _, _| {
+            if !is_left_out(values, state) {
+                let (low, high) = (*values.at(state)?, *upper.at(state)?);
+                let middle = Span { low, high }.centre();
+                let error = sum_up(high, -middle).larger(sum_up(middle, -low));
+                *values.at_mut(state)? = middle;
+                self.largest_value = self.largest_value.larger(middle.abs());
+                self.largest_error = self.largest_error.larger(error);
+            }
+            Ok(false)
+        })?;
+        certificate.bound = self.largest_error;
+        let widest = T::from_f32(WIDEST_BOUND) * (self.largest_value + model.findings.reward_unit);
+        require(certificate.bound <= certificate.tolerance.larger(widest), Error::NotConverged)?;
+        Ok(certificate.require_tolerance()?)
+    }
 }
 
-fn measure_gap<T: Real>(solver: &mut Solver<'_, T>, budget: &mut Budget) -> Step<T> {
-    solver.pass(budget, |solver, state, _| {
-        if !solver.is_left_out(state) {
-            let (least, most) = (*solver.values.at(state)?, *solver.next_values.at(state)?);
-            let middle = Range { low: least, high: most }.centre();
-            *solver.values.at_mut(state)? = middle;
-            solver.sweep.source.include(middle);
-            solver.sweep.residuals.include(sum_up(most, -middle).larger(sum_up(middle, -least)));
-        }
+fn copy_values<T: Real>(tables: &mut Tables<T>, pass: &mut Pass, budget: &mut Budget) -> Flow {
+    pass.each_state(budget, |state, _, _| {
+        *tables.spare.at_mut(state)? = *tables.values.at(state)?;
         Ok(false)
     })?;
-    solver.bound = solver.sweep.residuals.high;
-    let size = solver.sweep.source.magnitude() + solver.model.reward_unit;
-    let widest = solver.tolerance.larger(T::from_f32(WIDEST_BOUND) * size);
-    require(solver.bound <= widest, Error::NotConverged)?;
-    solver.finish()
+    Ok(())
 }

@@ -53,7 +53,13 @@ impl<'a> Controller<'a> {
     }
 
     /// Goes to a node, such as one that was saved.
+    #[inline(never)]
     pub fn set_node(&mut self, node: u32) -> Result<()> {
+        self.enter(node)
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, node: u32) -> Result<()> {
         let width = self.next_nodes.len() + 1;
         let row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
         let (&action, next_nodes) = row.split_first().ok_or(Error::OutOfRange)?;
@@ -68,6 +74,6 @@ impl<'a> Controller<'a> {
 
     /// Takes in what was observed after that action.
     pub fn observe(&mut self, observation: u32) -> Result<()> {
-        self.set_node((*self.next_nodes.at(observation as usize)?).into())
+        self.enter((*self.next_nodes.at(observation as usize)?).into())
     }
 }

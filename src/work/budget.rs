@@ -11,6 +11,8 @@ const SMALLEST_PIECE: u32 = 32;
 /// Whether a call to `run` finished its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+// As wide as an error, so that a `Result` of the two is returned in registers.
+#[repr(u32)]
 pub enum Progress {
     /// The answer is ready.
     Done,

@@ -4,11 +4,11 @@ mod compile;
 mod draw;
 mod evaluate;
 mod exact;
-mod large;
 mod limit;
 mod linear;
 mod model;
 pub(crate) mod numbering;
+mod parts;
 mod policy;
 mod refusal;
 mod renumber;
@@ -18,13 +18,13 @@ mod solve;
 mod sweeps;
 pub(crate) mod table;
 
-pub use large::LargeMdp;
 pub use limit::Limit;
 pub use model::{Mdp, Transition};
 pub use policy::Policy;
 pub use request::{Criterion, Method, Request, Solution, check_discount, check_tolerance};
 pub use solve::{solve, solve_view};
 pub use sweeps::LARGEST_SCHEDULE;
+pub use table::Rows;
 
 use crate::input::Source;
 use crate::{Model, Result};

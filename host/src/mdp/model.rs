@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 use surmise::Real;
+use surmise::mdp::internal::{Sizes, StructureWriter};
 
+use super::parts::{self, Parts};
 use crate::input::{NameList, narrow_probability};
 use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 
@@ -64,40 +66,49 @@ impl Mdp {
     }
 
     /// The structure and numbers for [`surmise::mdp::MdpView::from_parts`].
-    pub fn parts<T: Real>(&self, discount: f64) -> Result<(Vec<u32>, Vec<T>)> {
-        super::check_discount(discount)?;
-        let mut pair_ends = vec![0; self.states.len()];
-        let (mut pairs, mut successors) = (Vec::new(), Vec::with_capacity(self.transitions.len()));
-        let (mut rewards, mut probabilities) =
-            (Vec::new(), Vec::with_capacity(self.transitions.len()));
-        for pair in self.pairs() {
-            for same in pair.chunk_by(|a, b| a.next == b.next) {
-                let probability = same.iter().map(|t| t.probability).sum();
-                probabilities
-                    .push(narrow_probability::<T>(probability, || self.describe(&pair[0]))?);
-                successors.push(same[0].next);
-            }
-            let reward = T::from_f64(pair.iter().map(|t| t.probability * t.reward).sum());
-            if !reward.is_finite() {
-                return Err(Error::new(
-                    "limit",
-                    format!("the reward of {} overflows", self.describe(&pair[0])),
-                ));
-            }
-            rewards.push(reward);
-            pairs.extend([pair[0].action, successors.len() as u32]);
-            pair_ends[pair[0].state as usize] = rewards.len() as u32;
+    pub fn parts<T: Real>(&self, discount: f64) -> Result<Parts<T>> {
+        fn by_successor(pair: &[Transition]) -> impl Iterator<Item = &[Transition]> {
+            pair.chunk_by(|a, b| a.next == b.next)
         }
-        for state in 1..pair_ends.len() {
-            pair_ends[state] = pair_ends[state].max(pair_ends[state - 1]);
-        }
-        let sizes = [self.states.len(), self.actions.len(), rewards.len(), successors.len()]
-            .map(|n| n as u32);
-        let stopping = [T::from_f64(1.0 - discount)];
-        Ok((
-            [&sizes[..], &pair_ends, &pairs, &successors].concat(),
-            [&stopping[..], &rewards, &probabilities].concat(),
-        ))
+        let counts =
+            self.pairs().fold((0, 0), |(n, m), pair| (n + 1, m + by_successor(pair).count()));
+        self.write_parts(counts, discount, |structure, rewards, probabilities| {
+            for pair in self.pairs() {
+                let key = (pair[0].state, pair[0].action);
+                let (index, places) = structure.add(key, by_successor(pair).map(|t| t[0].next))?;
+                for (place, same) in places.zip(by_successor(pair)) {
+                    let probability = same.iter().map(|t| t.probability).sum();
+                    probabilities[place] =
+                        narrow_probability(probability, || self.describe(&pair[0]))?;
+                }
+                let reward = pair.iter().map(|t| t.probability * t.reward).sum();
+                rewards[index] = self.narrow_reward(reward, key)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The parts of an MDP with these names, and so many pairs and transitions.
+    pub(super) fn write_parts<T: Real>(
+        &self,
+        (pairs, transitions): (usize, usize),
+        discount: f64,
+        fill: impl FnOnce(&mut StructureWriter, &mut [T], &mut [T]) -> Result<()>,
+    ) -> Result<Parts<T>> {
+        let sizes =
+            Sizes { states: self.states.len(), actions: self.actions.len(), pairs, transitions };
+        parts::write(sizes, T::from_f64(1.0 - super::check_discount(discount)?), fill)
+    }
+
+    pub(super) fn narrow_reward<T: Real>(
+        &self,
+        reward: f64,
+        (state, action): (u32, u32),
+    ) -> Result<T> {
+        let cause = || format!("the reward of {} overflows", self.describe_pair(state, action));
+        Some(T::from_f64(reward))
+            .filter(|r| r.is_finite())
+            .ok_or_else(|| Error::new("limit", cause()))
     }
 }
 

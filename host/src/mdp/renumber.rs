@@ -6,6 +6,7 @@ use std::ops::Range;
 use surmise::Real;
 use surmise::mdp::MdpView;
 
+use super::parts::{self, Parts};
 use super::refusal::Refusal;
 use super::solve::solve_by;
 use super::sweeps::{Sweeps, Workspace};
@@ -34,41 +35,29 @@ pub fn solve_in_sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Re
 }
 
 /// The parts of a copy in 64 bits, with the states as they are.
-pub fn widened<T: Real>(model: MdpView<T>) -> Result<(Vec<u32>, Vec<f64>)> {
+pub fn widened<T: Real>(model: MdpView<T>) -> Result<Parts<f64>> {
     let order: Vec<_> = (0..model.states()).collect();
     renumbered(model, &order, &order)
 }
 
-/// The parts of the copy, laid out as [`MdpView`] describes.
 fn renumbered<T: Real, U: Real>(
     model: MdpView<T>,
     order: &[u32],
     places: &[u32],
-) -> Result<(Vec<u32>, Vec<U>)> {
+) -> Result<Parts<U>> {
     let convert = |number: T| U::from_f64(number.to_f64());
-    let [states, actions, pairs, transitions] = model.sizes();
-    let mut structure = vec![0; 4 + states + 2 * pairs + transitions];
-    let mut numbers = vec![U::ZERO; 1 + pairs + transitions];
-    structure[..4].copy_from_slice(&[states, actions, pairs, transitions].map(|size| size as u32));
-    let (pair_ends, rest) = structure[4..].split_at_mut(states);
-    let (records, successors) = rest.split_at_mut(2 * pairs);
-    numbers[0] = convert(model.stopping());
-    let (rewards, probabilities) = numbers[1..].split_at_mut(pairs);
-
-    let (mut pair, mut transition) = (0, 0);
-    for (end, &state) in pair_ends.iter_mut().zip(order) {
-        for original in model.pairs_of(state as usize).unwrap_or_default() {
-            let row = model.row(original)?;
-            for (&next, &probability) in row.successors.iter().zip(row.probabilities) {
-                (successors[transition], probabilities[transition]) =
-                    (places[next as usize], convert(probability));
-                transition += 1;
+    parts::write(model.sizes(), convert(model.stopping()), |structure, rewards, probabilities| {
+        for (place, &state) in (0..).zip(order) {
+            for original in model.pairs_of(state as usize).unwrap_or_default() {
+                let row = model.row(original)?;
+                let successors = row.successors.iter().map(|&next| places[next as usize]);
+                let (pair, transitions) = structure.add((place, row.action), successors)?;
+                rewards[pair] = convert(row.reward);
+                transitions
+                    .zip(row.probabilities)
+                    .for_each(|(t, &p)| probabilities[t] = convert(p));
             }
-            records[2 * pair..][..2].copy_from_slice(&[row.action, transition as u32]);
-            rewards[pair] = convert(row.reward);
-            pair += 1;
         }
-        *end = pair as u32;
-    }
-    Ok((structure, numbers))
+        Ok(())
+    })
 }

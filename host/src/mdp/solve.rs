@@ -270,7 +270,7 @@ fn first_error<T: Real>(
     error: impl Fn(usize) -> f64,
 ) -> Option<usize> {
     let reward = |pair| model.row(pair).map_or(0.0, |row| row.reward.to_f64().abs());
-    let [states, _, pairs, _] = model.sizes();
+    let surmise::mdp::internal::Sizes { states, pairs, .. } = model.sizes();
     let unit = std::cell::LazyCell::new(|| (0..pairs).map(reward).fold(0.0, f64::max).min(1.0));
     (0..states).find(|&state| {
         let Some(action) = solution.policy[state] else { return false };

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use surmise::Real;
+
+use super::parts::Parts;
 use super::{Mdp, Transition, numbering, slips};
 use crate::input::{
-    Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, normalize_written,
+    Input, MAX_ENTRIES, NameList, Row, Spelling, Spellings, Table, identity, narrow_probability,
+    normalize_written,
 };
 use crate::output::csv_text;
 use crate::{Error, Result};
@@ -110,38 +114,38 @@ impl Columns {
 }
 
 /// Consecutive rows of one pair.
-pub(super) struct Run {
-    pub state: u32,
-    pub action: u32,
+struct Run {
+    state: u32,
+    action: u32,
     /// The numbers of those names' spellings.
     spellings: [u32; 2],
     start: u32,
     end: u32,
     offset: usize,
     /// Σ probability·reward, and Σ the probabilities' rounding.
-    pub reward: f64,
+    reward: f64,
     rounding: f64,
 }
 
 /// A table's rows in 12 bytes each, or 20 with their rewards.
 #[derive(Default)]
-pub(super) struct Rows {
+pub struct Rows {
     /// The names alone.
-    pub outline: Mdp,
+    outline: Mdp,
     /// In order of state and action, for the available pairs only.
-    pub runs: Vec<Run>,
-    pub successors: Vec<u32>,
+    runs: Vec<Run>,
+    successors: Vec<u32>,
     /// All above 0. Each pair's sum to 1.
-    pub probabilities: Vec<f64>,
+    probabilities: Vec<f64>,
     rewards: Option<Vec<f64>>,
 }
 
-pub(super) fn pairs(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
+fn pairs(runs: &[Run]) -> impl Iterator<Item = &[Run]> {
     runs.chunk_by(|a, b| (a.state, a.action) == (b.state, b.action))
 }
 
 /// Where a pair's rows are.
-pub(super) fn places(pair: &[Run]) -> impl Iterator<Item = usize> + Clone {
+fn places(pair: &[Run]) -> impl Iterator<Item = usize> + Clone {
     pair.iter().flat_map(|run| run.start as usize..run.end as usize)
 }
 
@@ -182,6 +186,33 @@ impl Rows {
             },
         )?;
         Ok(rows)
+    }
+
+    /// The names, and what [`Mdp::parts`] gives, with no whole [`Mdp`] between. That would take
+    /// 32 more bytes a transition.
+    pub fn into_parts<T: Real>(self, discount: f64) -> Result<(Mdp, Parts<T>)> {
+        let Self { outline, runs, successors, probabilities, .. } = self;
+        let (key, counts) = (
+            |pair: &[Run]| (pair[0].state, pair[0].action),
+            (pairs(&runs).count(), places(&runs).count()),
+        );
+        let parts = outline.write_parts(counts, discount, |structure, rewards, narrowed| {
+            for pair in pairs(&runs) {
+                structure.add(key(pair), places(pair).map(|place| successors[place]))?;
+            }
+            drop(successors);
+            let mut narrowed = narrowed.iter_mut();
+            for (pair, reward) in pairs(&runs).zip(rewards) {
+                *reward =
+                    outline.narrow_reward(pair.iter().map(|run| run.reward).sum(), key(pair))?;
+                let describe = || outline.describe_pair(pair[0].state, pair[0].action);
+                for (place, slot) in places(pair).zip(&mut narrowed) {
+                    *slot = narrow_probability(probabilities[place], describe)?;
+                }
+            }
+            Ok(())
+        })?;
+        Ok((outline, parts))
     }
 
     fn add(&mut self, row: &Row, columns: &Columns, names: &mut [Spellings; 3]) -> Result<()> {

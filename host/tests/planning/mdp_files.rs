@@ -1,7 +1,7 @@
 //! The MDP and policy tables, as people save them.
 
 use surmise_host::input::{Input, Source};
-use surmise_host::mdp::{Criterion, LargeMdp, Mdp, Policy, Request, solve_view};
+use surmise_host::mdp::{Criterion, Mdp, Policy, Request, Rows, solve_view};
 use surmise_host::{Model, ReadOptions};
 
 fn parse(text: &str) -> surmise_host::Result<Model> {
@@ -91,9 +91,9 @@ fn a_table_read_from_disk_into_arrays_is_the_same() {
             let path = folder.path().join("m.csv");
             std::fs::write(&path, format!("{head}{}\r\n{rows}{more}", " ".repeat(padding)))
                 .unwrap();
-            LargeMdp::read(&Input::open(&path, &ReadOptions::default())?)?.into_parts::<f64>(0.9)
+            Rows::read(&Input::open(&path, &ReadOptions::default())?, false)?.into_parts::<f64>(0.9)
         };
-        let (outline, structure, numbers) = read("").unwrap();
+        let (outline, (structure, numbers)) = read("").unwrap();
         let view = surmise::mdp::MdpView::from_parts(&structure, &numbers).unwrap();
         assert_eq!(outline.states[..], ["b", "a", "x\ny"]);
         assert!(

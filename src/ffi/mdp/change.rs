@@ -2,33 +2,41 @@
 
 use core::ffi::c_void;
 
-use super::solver::surmise_mdp;
-use crate::Result;
+use super::handle::{Source, surmise_mdp};
+use crate::error::require;
 use crate::ffi::boundary::{image_length, image_words, items, items_mut, live_mut};
 use crate::ffi::status::{status, surmise_status};
-use crate::mdp::change::{Change, change_pair, parts};
+use crate::mdp::change::Change;
+use crate::{Error, Image, Result};
+
+type NewRow = Option<(&'static [u32], &'static [f32])>;
 
 unsafe fn change_image(
     (image, image_bytes): (*mut c_void, usize),
-    (state, action): (u32, u32),
-    new: Change,
-) -> Result<()> {
-    let words = unsafe { items_mut(image.cast(), image_length(image_bytes)) }?;
-    change_pair(words, state, action, new)
+    pair: (u32, u32),
+    reward: f32,
+    row: NewRow,
+) -> Result<Change<'static>> {
+    let change = Change::checked(unsafe { image_words(image, image_bytes) }?, pair, reward, row)?;
+    change.apply(unsafe { items_mut(image.cast(), image_length(image_bytes)) }?)?;
+    Ok(change)
 }
 
 unsafe fn change_and_replan(
     mdp: *mut surmise_mdp,
     (image, image_bytes): (*mut c_void, usize),
     pair: (u32, u32),
-    new: Change,
+    reward: f32,
+    row: NewRow,
 ) -> Result<()> {
-    let solver = unsafe { live_mut(mdp) }?.solver_mut()?;
-    let old = solver.model();
-    let renewed = || old.renewed(parts(unsafe { image_words(image, image_bytes) }?)?, new.0);
-    solver.accepts(&renewed()?)?;
-    unsafe { change_image((image, image_bytes), pair, new) }?;
-    solver.replan(renewed()?)
+    let words = || unsafe { image_words(image, image_bytes) };
+    let source = || Image::unverified(words()?).map(|_| unsafe { Source::of(image) });
+    let mdp = unsafe { live_mut(mdp) }?;
+    let findings = mdp.solver()?.model().findings;
+    require(mdp.reads(source()?), Error::WrongModel)?;
+    require(mdp.solver()?.optimises(), Error::Unsupported)?;
+    let change = unsafe { change_image((image, image_bytes), pair, reward, row) }?;
+    mdp.replan(change.view_after(words()?, findings)?, source()?)
 }
 
 /// Changes one pair's mean reward in the handle's own image, which must be in RAM, and starts the
@@ -44,7 +52,7 @@ pub unsafe extern "C" fn surmise_mdp_set_reward(
     reward: f32,
 ) -> surmise_status {
     status(|| unsafe {
-        change_and_replan(mdp, (image, image_bytes), (state, action), (reward, None))
+        change_and_replan(mdp, (image, image_bytes), (state, action), reward, None)
     })
 }
 
@@ -63,13 +71,13 @@ pub unsafe extern "C" fn surmise_mdp_replace(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let new = (reward, Some((items(next_states, count)?, items(probabilities, count)?)));
-        change_and_replan(mdp, (image, image_bytes), (state, action), new)
+        let row = Some((items(next_states, count)?, items(probabilities, count)?));
+        change_and_replan(mdp, (image, image_bytes), (state, action), reward, row)
     })
 }
 
 /// Like surmise_mdp_replace, with no handle. The rest of the image is not read: if it was damaged,
-/// it stays so. A handle on the image must be given surmise_mdp_replan before it is used again.
+/// it stays so. A handle on the image then gives SURMISE_OUT_OF_ORDER, until surmise_mdp_replan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_image_replace(
     image: *mut c_void,
@@ -82,7 +90,7 @@ pub unsafe extern "C" fn surmise_mdp_image_replace(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let new = (reward, Some((items(next_states, count)?, items(probabilities, count)?)));
-        change_image((image, image_bytes), (state, action), new)
+        let row = Some((items(next_states, count)?, items(probabilities, count)?));
+        change_image((image, image_bytes), (state, action), reward, row).map(drop)
     })
 }

@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::solver::surmise_mdp;
+use super::handle::{Source, surmise_mdp};
 use crate::ffi::boundary::{self, items, live_mut, words};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::mdp::MdpView;
@@ -91,10 +91,7 @@ pub unsafe extern "C" fn surmise_mdp_replan(
     image_bytes: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        live_mut(mdp)?.solver_mut()?.replan(MdpView::from_image(boundary::image(
-            image,
-            image_bytes,
-            0,
-        )?)?)
+        let (mdp, checked) = (live_mut(mdp)?, boundary::image(image, image_bytes, 0)?);
+        mdp.replan(MdpView::from_image(checked)?, Source::of(image))
     })
 }

@@ -2,5 +2,6 @@
 
 mod builder;
 mod change;
+pub(super) mod handle;
 mod methods;
 pub(super) mod solver;

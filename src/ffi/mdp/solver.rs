@@ -2,6 +2,8 @@
 
 use core::ffi::c_void;
 
+pub(in crate::ffi) use super::handle::surmise_mdp;
+use super::handle::{Plan, Source};
 use crate::error::require;
 use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
@@ -9,13 +11,6 @@ use crate::image::Kind;
 use crate::mdp::internal::HANDLE_WORDS;
 use crate::mdp::{MdpView, Policy, Solver};
 use crate::{Error, Progress, Result, Word};
-
-/// An MDP being solved, or a solved policy.
-#[allow(clippy::large_enum_variant)]
-pub enum surmise_mdp {
-    Solving(Solver<'static>),
-    Solved(Policy<'static>),
-}
 
 /// Settings for surmise_mdp_init. Start from SURMISE_MDP_OPTIONS_INIT.
 #[repr(C)]
@@ -37,7 +32,7 @@ impl Default for surmise_mdp_options {
     }
 }
 
-type Start = fn(MdpView<'static>, u32, &'static mut [Word]) -> Result<Solver<'static>>;
+type Memory = &'static mut [Word];
 
 /// What every `init` does. A solved policy is looked up, whichever criterion it was solved for.
 unsafe fn open(
@@ -45,28 +40,37 @@ unsafe fn open(
     options: *const surmise_mdp_options,
     (memory, memory_bytes): (*mut surmise_word, usize),
     mdp: *mut *mut surmise_mdp,
-    start: Start,
-    steps: u32,
+    start: impl Fn(MdpView<'static>, Memory) -> Result<Solver<'static>>,
 ) -> surmise_status {
     status(|| unsafe {
-        let options = boundary::options(options)?;
-        let image = boundary::image(image, image_bytes, options.interface_id)?;
-        require(options.tolerance >= 0.0, Error::BadArgument)?;
+        let surmise_mdp_options { interface_id, discount, tolerance, .. } =
+            boundary::options(options)?;
+        let checked = boundary::image(image, image_bytes, interface_id)?;
+        require(tolerance >= 0.0, Error::BadArgument)?;
         place::<HANDLE_WORDS, _>(memory, memory_bytes, mdp, |memory| {
-            if image.is(Kind::Policy) {
-                return Policy::from_image(image).map(surmise_mdp::Solved);
-            }
-            let model = MdpView::from_image(image)?;
-            let model = if options.discount < 0.0 {
-                model
+            let plan = if checked.is(Kind::Policy) {
+                Plan::Solved(Policy::from_image(checked)?)
             } else {
-                model.with_discount(options.discount)?
+                let model = MdpView::from_image(checked)?;
+                let model = if discount < 0.0 { model } else { model.with_discount(discount)? };
+                Plan::Solving(start(model, memory)?.with_tolerance(tolerance))
             };
-            let mut solver = start(model, steps, memory)?;
-            solver.set_tolerance(options.tolerance)?;
-            Ok(surmise_mdp::Solving(solver))
+            Ok(surmise_mdp::new(plan, Source::of(image)))
         })
     })
+}
+
+/// The rarer criteria share one copy of [`open`].
+#[inline(never)]
+unsafe fn open_shared(
+    image: (*const c_void, usize),
+    options: *const surmise_mdp_options,
+    memory: (*mut surmise_word, usize),
+    mdp: *mut *mut surmise_mdp,
+    start: fn(MdpView<'static>, u32, Memory) -> Result<Solver<'static>>,
+    steps: u32,
+) -> surmise_status {
+    unsafe { open(image, options, memory, mdp, |model, memory| start(model, steps, memory)) }
 }
 
 /// Opens an MDP image, to maximise the discounted reward by value iteration, or one from
@@ -82,8 +86,7 @@ pub unsafe extern "C" fn surmise_mdp_init(
     memory_bytes: usize,
     mdp: *mut *mut surmise_mdp,
 ) -> surmise_status {
-    let start: Start = |model, _, memory| Solver::new(model, memory);
-    unsafe { open((image, image_bytes), options, (memory, memory_bytes), mdp, start, 0) }
+    unsafe { open((image, image_bytes), options, (memory, memory_bytes), mdp, Solver::new) }
 }
 
 /// Like surmise_mdp_init, for the undiscounted total until a terminal state, or one that can earn
@@ -98,8 +101,8 @@ pub unsafe extern "C" fn surmise_mdp_init_total(
     memory_bytes: usize,
     mdp: *mut *mut surmise_mdp,
 ) -> surmise_status {
-    let start: Start = |model, _, memory| Solver::total(model, memory);
-    unsafe { open((image, image_bytes), options, (memory, memory_bytes), mdp, start, 0) }
+    let start = |model, _, memory| Solver::total(model, memory);
+    unsafe { open_shared((image, image_bytes), options, (memory, memory_bytes), mdp, start, 0) }
 }
 
 /// Like surmise_mdp_init, for the average reward a step. The run gives SURMISE_MULTICHAIN if the
@@ -113,8 +116,8 @@ pub unsafe extern "C" fn surmise_mdp_init_average(
     memory_bytes: usize,
     mdp: *mut *mut surmise_mdp,
 ) -> surmise_status {
-    let start: Start = |model, _, memory| Solver::average(model, memory);
-    unsafe { open((image, image_bytes), options, (memory, memory_bytes), mdp, start, 0) }
+    let start = |model, _, memory| Solver::average(model, memory);
+    unsafe { open_shared((image, image_bytes), options, (memory, memory_bytes), mdp, start, 0) }
 }
 
 /// Like surmise_mdp_init, for the sum of the next `steps` rewards. The discount may be 1.
@@ -128,8 +131,8 @@ pub unsafe extern "C" fn surmise_mdp_init_horizon(
     memory_bytes: usize,
     mdp: *mut *mut surmise_mdp,
 ) -> surmise_status {
-    let start: Start = Solver::horizon;
-    unsafe { open((image, image_bytes), options, (memory, memory_bytes), mdp, start, steps) }
+    let memory = (memory, memory_bytes);
+    unsafe { open_shared((image, image_bytes), options, memory, mdp, Solver::horizon, steps) }
 }
 
 /// Sweeps until the tolerance is met or the budget is spent. SURMISE_NOT_CONVERGED means that
@@ -137,9 +140,9 @@ pub unsafe extern "C" fn surmise_mdp_init_horizon(
 /// values and their bound still hold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_mdp_run(mdp: *mut surmise_mdp, budget: u32) -> surmise_status {
-    progress(|| match unsafe { live_mut(mdp) }? {
-        surmise_mdp::Solving(solver) => solver.run(budget),
-        surmise_mdp::Solved(_) => Ok(Progress::Done),
+    progress(|| match unsafe { live_mut(mdp) }?.plan_mut()? {
+        Plan::Solving(solver) => solver.run(budget),
+        Plan::Solved(_) => Ok(Progress::Done),
     })
 }
 
@@ -152,9 +155,9 @@ pub unsafe extern "C" fn surmise_mdp_value(
     out: *mut f32,
 ) -> surmise_status {
     unsafe {
-        answer(mdp, out, |mdp| match mdp {
-            surmise_mdp::Solving(solver) => solver.value(state),
-            surmise_mdp::Solved(policy) => policy.value(state),
+        answer(mdp, out, |mdp| match mdp.plan()? {
+            Plan::Solving(solver) => solver.value(state),
+            Plan::Solved(policy) => policy.value(state),
         })
     }
 }
@@ -167,9 +170,9 @@ pub unsafe extern "C" fn surmise_mdp_action(
     out: *mut u32,
 ) -> surmise_status {
     unsafe {
-        answer(mdp, out, |mdp| match mdp {
-            surmise_mdp::Solving(solver) => solver.action(state),
-            surmise_mdp::Solved(policy) => policy.action(state),
+        answer(mdp, out, |mdp| match mdp.plan()? {
+            Plan::Solving(solver) => solver.action(state),
+            Plan::Solved(policy) => policy.action(state),
         })
     }
 }
@@ -182,20 +185,10 @@ pub unsafe extern "C" fn surmise_mdp_error_bound(
     out: *mut f32,
 ) -> surmise_status {
     unsafe {
-        answer(mdp, out, |mdp| match mdp {
-            surmise_mdp::Solving(solver) => solver.error_bound(),
-            surmise_mdp::Solved(policy) => Ok(policy.error_bound()),
+        answer(mdp, out, |mdp| match mdp.plan()? {
+            Plan::Solving(solver) => solver.error_bound(),
+            Plan::Solved(policy) => Ok(policy.error_bound()),
         })
-    }
-}
-
-impl surmise_mdp {
-    pub(in crate::ffi) fn solver(&self) -> Result<&Solver<'static>> {
-        if let Self::Solving(solver) = self { Ok(solver) } else { Err(Error::WrongKind) }
-    }
-
-    pub(super) fn solver_mut(&mut self) -> Result<&mut Solver<'static>> {
-        if let Self::Solving(solver) = self { Ok(solver) } else { Err(Error::WrongKind) }
     }
 }
 
@@ -218,9 +211,9 @@ pub unsafe extern "C" fn surmise_mdp_gain(
     out: *mut f32,
 ) -> surmise_status {
     unsafe {
-        answer(mdp, out, |mdp| match mdp {
-            surmise_mdp::Solving(solver) => solver.gain(),
-            surmise_mdp::Solved(policy) => policy.gain(),
+        answer(mdp, out, |mdp| match mdp.plan()? {
+            Plan::Solving(solver) => solver.gain(),
+            Plan::Solved(policy) => policy.gain(),
         })
     }
 }
@@ -235,9 +228,9 @@ pub unsafe extern "C" fn surmise_mdp_action_at(
     out: *mut u32,
 ) -> surmise_status {
     unsafe {
-        answer(mdp, out, |mdp| match mdp {
-            surmise_mdp::Solving(solver) => solver.action_at(steps_left, state),
-            surmise_mdp::Solved(policy) => policy.action_at(steps_left, state),
+        answer(mdp, out, |mdp| match mdp.plan()? {
+            Plan::Solving(solver) => solver.action_at(steps_left, state),
+            Plan::Solved(policy) => policy.action_at(steps_left, state),
         })
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use surmise::Real;
 use surmise::mdp::MdpView;
 use surmise_host::input::extension;
-use surmise_host::mdp::{LARGEST_SCHEDULE, LargeMdp, Mdp, Method, Request, Solution, solve_view};
+use surmise_host::mdp::{LARGEST_SCHEDULE, Mdp, Method, Request, Rows, Solution, solve_view};
 use surmise_host::output::{csv_text, write_files};
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Error, Result};
@@ -66,11 +66,10 @@ impl Solve {
         let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
         if is_large && extension(&self.model) == "csv" {
             let request = self.request(&Mdp::default(), time)?;
-            let read = |context: &Context, path: &Path| LargeMdp::read(&*context.input(path)?);
+            let read = |context: &Context, path: &Path| Rows::read(&*context.input(path)?, false);
             let model = time.read(context, &self.model, read)?;
-            let (outline, structure, numbers) =
-                model.into_parts::<T>(request.criterion.discount())?;
-            let solved = timed(&outline, (structure, numbers), &request)?;
+            let (outline, parts) = model.into_parts::<T>(request.criterion.discount())?;
+            let solved = timed(&outline, parts, &request)?;
             return self.report(&outline, solved, context);
         }
         let model = time.read(context, &self.model, Context::load)?;

@@ -1,0 +1,23 @@
+//! Room for an MDP's structure and numbers, as the core lays them out.
+
+use surmise::Real;
+use surmise::mdp::internal::{Sizes, StructureWriter};
+
+/// What [`surmise::mdp::MdpView::from_parts`] reads.
+pub type Parts<T> = (Vec<u32>, Vec<T>);
+
+/// Lets `fill` write the pairs, their rewards and their probabilities. A page of memory is taken
+/// only when it is first written.
+pub(super) fn write<T: Real, E: From<surmise::Error>>(
+    sizes: Sizes,
+    stopping: T,
+    fill: impl FnOnce(&mut StructureWriter, &mut [T], &mut [T]) -> Result<(), E>,
+) -> Result<Parts<T>, E> {
+    let mut structure = vec![0; sizes.structure_parts().iter().sum()];
+    let mut numbers = vec![T::ZERO; sizes.number_parts().iter().sum()];
+    let mut writer = StructureWriter::new(&mut structure, sizes)?;
+    let (rewards, probabilities) = sizes.split_numbers(&mut numbers, stopping)?;
+    fill(&mut writer, rewards, probabilities)?;
+    writer.close()?;
+    Ok((structure, numbers))
+}
