@@ -6,13 +6,12 @@ mod logistic;
 mod naive_bayes;
 mod words;
 
+pub use compile::Parts;
+pub use corpus::{Corpus, Evaluation};
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 use surmise::classify::internal::Rules;
 use unicode_normalization::UnicodeNormalization;
-
-pub use compile::Parts;
-pub use corpus::{Corpus, Evaluation};
 
 use self::words::{Word, words_of};
 use crate::input::{NameList, Source};

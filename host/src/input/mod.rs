@@ -1,4 +1,4 @@
-//! What every reader shares: decoding, tables, names, numbers, times and rows of probabilities.
+//! What every reader shares: decoding, tokens, tables, names, numbers, times and rows of probabilities.
 
 mod decoding;
 mod names;
@@ -11,6 +11,7 @@ mod table;
 mod tick;
 mod timeline;
 mod times;
+mod tokens;
 
 pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
@@ -21,6 +22,7 @@ pub use spellings::{Settled, Spellings};
 pub use table::{Row, Table, heads_remarks, is_headed};
 pub use tick::{Tick, TimeUnit};
 pub use timeline::{Keys, Place, TIME_HEADINGS, TickRule, Timeline};
+pub use tokens::{Syntax, Tokens, marks};
 
 /// The largest file that is held whole.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;

@@ -1,7 +1,8 @@
 //! A state with no rows is terminal and worth 0, so a mistyped next state would change the answer.
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Mdp;
 use crate::input::{Absent, place_of};

@@ -3,14 +3,21 @@
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
 use super::properties::{Properties, identifier, is_plain_text, spell};
-use super::tokens::{Dialect, Tokens};
+use super::written::Written;
 use super::{joined, numbers};
 use crate::Result;
 use crate::bayes::Network;
-use crate::input::Source;
+use crate::input::{Source, Syntax, Tokens, marks};
+
+const SYNTAX: Syntax = Syntax {
+    line_comment: "//",
+    has_block_comments: true,
+    marks: marks("{}()[]|,;\""),
+    pairs: &[*b"//", *b"/*"],
+};
 
 pub fn read(source: &Source) -> Result<Network> {
-    let (mut tokens, mut draft) = (Tokens::new(source, Dialect::Bif), Draft::new(source));
+    let (mut tokens, mut draft) = (Tokens::new(source, &SYNTAX), Draft::new(source));
     while !tokens.at_end() {
         let offset = tokens.start();
         if tokens.keyword("network") {
@@ -38,12 +45,12 @@ fn property<'a>(tokens: &mut Tokens<'a>, expected: &str) -> Result<&'a str> {
 }
 
 fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Listed> {
-    let listed = tokens.listed(&[end], what)?;
+    let listed = read_list(tokens, &[end], what)?;
     tokens.expect(end).map(|()| listed)
 }
 
 fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = &tokens.declared_name("a variable's name")?;
+    let name = &declared_name(tokens, "a variable's name")?;
     let (mut states, mut properties) = (Vec::new(), Properties::default());
     tokens.expect('{')?;
     while !tokens.accept('}') {
@@ -73,7 +80,7 @@ fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()>
 
 fn block(tokens: &mut Tokens, offset: usize) -> Result<Block> {
     tokens.expect('(')?;
-    let mut parents = tokens.listed(&['|', ')'], "a variable's name")?.phrases();
+    let mut parents = read_list(tokens, &['|', ')'], "a variable's name")?.phrases();
     let child = if parents.len() == 1 && tokens.accept('|') { parents.pop() } else { None };
     parents.extend(names(tokens, ')', "a parent or \")\"")?.phrases());
     tokens.expect('{')?;
@@ -90,7 +97,7 @@ fn block(tokens: &mut Tokens, offset: usize) -> Result<Block> {
             property(tokens, "\"(\", \"table\", \"default\" or \"}\"")?;
             continue;
         };
-        entries.push(Entry { offset, scope, numbers: tokens.list(';', Tokens::number)? });
+        entries.push(Entry { offset, scope, numbers: tokens.list(';', Written::take)? });
     }
     Ok(Block { offset, child, parents, entries })
 }
@@ -132,4 +139,13 @@ pub fn write(network: &Network) -> Result<String> {
         text += "}\n";
     }
     Ok(text)
+}
+
+fn read_list(tokens: &mut Tokens, ends: &[char], what: &str) -> Result<Listed> {
+    Listed::read(tokens, ends, |tokens| tokens.name(what).map(str::to_owned))
+}
+
+fn declared_name(tokens: &mut Tokens, what: &str) -> Result<String> {
+    let start = tokens.start();
+    read_list(tokens, &['{'], "\"{\"")?.declared_name(tokens, start, what)
 }

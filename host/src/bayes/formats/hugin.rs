@@ -1,13 +1,20 @@
 //! Hugin's NET language. Rows are weights, and the child changes fastest.
 
 use super::draft::{Block, Draft, Entry, Scope};
+use super::listed::Listed;
 use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell};
-use super::tokens::{Dialect, Tokens};
 use super::written::Written;
 use super::{joined, numbers};
 use crate::Result;
 use crate::bayes::Network;
-use crate::input::Source;
+use crate::input::{Source, Syntax, Tokens, marks};
+
+const SYNTAX: Syntax = Syntax {
+    line_comment: "%",
+    has_block_comments: true,
+    marks: marks("{}()[]|,;\"%="),
+    pairs: &[],
+};
 
 const KEYWORDS: [&str; 12] = [
     "net",
@@ -25,7 +32,7 @@ const KEYWORDS: [&str; 12] = [
 ];
 
 pub fn read(source: &Source) -> Result<Network> {
-    let (mut tokens, mut draft) = (Tokens::new(source, Dialect::Hugin), Draft::new(source));
+    let (mut tokens, mut draft) = (Tokens::new(source, &SYNTAX), Draft::new(source));
     (draft.rows_are_weights, draft.spaces_part_names) = (true, true);
     let mut in_class = false;
     while in_class || !tokens.at_end() {
@@ -104,14 +111,14 @@ fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<Written>> {
             return Err(tokens
                 .error("numbers are separated by spaces, and decimals take a point, not a comma"));
         } else {
-            numbers.push(tokens.number()?);
+            numbers.push(Written::take(tokens)?);
         }
     }
     Ok(numbers)
 }
 
 fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = &tokens.declared_name("a node's name")?;
+    let name = &declared_name(tokens, "a node's name")?;
     let (mut states, mut values, mut properties) =
         (Vec::new(), Vec::<f64>::new(), Properties::default());
     attributes(tokens, |tokens, key| {
@@ -121,7 +128,7 @@ fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
         }
         if key == "states" {
             tokens.expect('(')?;
-            states = tokens.listed(&[')'], "a state or \")\"")?.words();
+            states = read_list(tokens, &[')'], "a state or \")\"")?.words();
             tokens.expect(')')?;
             return tokens.expect(';');
         }
@@ -152,9 +159,9 @@ fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
 
 fn potential(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
     tokens.expect('(')?;
-    let child = tokens.listed(&['|', ')'], "a node's name")?.words().join(" ");
+    let child = read_list(tokens, &['|', ')'], "a node's name")?.words().join(" ");
     tokens.accept('|');
-    let parents = tokens.listed(&[')'], "a parent or \")\"")?.phrases();
+    let parents = read_list(tokens, &[')'], "a parent or \")\"")?.phrases();
     tokens.expect(')')?;
     let (mut entries, mut has_expressions) = (Vec::new(), false);
     attributes(tokens, |tokens, key| {
@@ -211,4 +218,13 @@ pub fn write(network: &Network) -> Result<String> {
         text += ";\n}\n";
     }
     Ok(text)
+}
+
+fn read_list(tokens: &mut Tokens, ends: &[char], what: &str) -> Result<Listed> {
+    Listed::read(tokens, ends, |tokens| tokens.escaped_name(what))
+}
+
+fn declared_name(tokens: &mut Tokens, what: &str) -> Result<String> {
+    let start = tokens.start();
+    read_list(tokens, &['{'], "\"{\"")?.declared_name(tokens, start, what)
 }

@@ -1,6 +1,6 @@
 //! Lists of names in which a space may part two names, or lie within one.
 
-use crate::input::NameList;
+use crate::input::{NameList, Tokens};
 use crate::{Error, Result};
 
 /// An unquoted name has no more words than this.
@@ -11,6 +11,34 @@ const MOST_WORDS: usize = 16;
 pub struct Listed(pub Vec<(String, bool)>);
 
 impl Listed {
+    /// Names up to any of the marks in `ends`, which is left. `quoted` reads one in quotes.
+    pub fn read<'a>(
+        tokens: &mut Tokens<'a>,
+        ends: &[char],
+        quoted: impl Fn(&mut Tokens<'a>) -> Result<String>,
+    ) -> Result<Self> {
+        let (mut listed, mut follows_word) = (Self::default(), false);
+        while !ends.iter().any(|&end| tokens.sees(end)) {
+            let length = bracketed_word(tokens).len();
+            if length == 0 {
+                listed.0.push((quoted(tokens)?.trim().to_owned(), false));
+            } else {
+                let is_spaces = tokens.gap().chars().all(|c| c != '\n' && c.is_whitespace());
+                listed.0.push((tokens.take(length).to_owned(), follows_word && is_spaces));
+            }
+            follows_word = !tokens.accept(',') && length > 0;
+        }
+        Ok(listed)
+    }
+
+    /// The one name, which may have spaces, that was read from `start` up to a `{`.
+    pub fn declared_name(&self, tokens: &Tokens, start: usize, what: &str) -> Result<String> {
+        <[_; 1]>::try_from(self.phrases()).map(|[name]| name).map_err(|_| {
+            let cause = format!("expected {what}, and then \"{{\"");
+            tokens.source.locate(start, Error::new("syntax", cause))
+        })
+    }
+
     /// Names that stand apart for certain.
     pub fn apart(names: impl Iterator<Item = String>) -> Self {
         Self(names.map(|name| (name, false)).collect())
@@ -30,6 +58,26 @@ impl Listed {
     pub fn names(&self, count: usize) -> Vec<String> {
         if self.0.len() == count { self.words() } else { self.phrases() }
     }
+}
+
+/// A word that may hold brackets, as `(0.5, 1.5]`, `[0;2[` and `Oil(bar)` do.
+fn bracketed_word<'a>(tokens: &mut Tokens<'a>) -> &'a str {
+    const BRACKETS: [char; 4] = ['(', ')', '[', ']'];
+    tokens.start();
+    let (rest, mut end) = (tokens.rest(), 0);
+    while let Some(next) = rest[end..].chars().next() {
+        if matches!(next, '(' | '[' | ']') {
+            let inside = &rest[end + 1..];
+            let stop = inside.find(|c| BRACKETS.contains(&c) || "{}\"\n".contains(c));
+            let Some(stop) = stop.filter(|&i| inside[i..].starts_with(BRACKETS)) else { break };
+            end += stop + 2;
+        } else if next == '=' || !tokens.syntax.ends_word(next, &rest[end..]) {
+            end += next.len_utf8();
+        } else {
+            break;
+        }
+    }
+    &rest[..end]
 }
 
 /// The one way to cut a phrase into these variables' names.

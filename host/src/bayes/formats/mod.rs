@@ -6,7 +6,6 @@ mod hugin;
 mod listed;
 mod order;
 mod properties;
-mod tokens;
 mod uai;
 mod written;
 mod xdsl;

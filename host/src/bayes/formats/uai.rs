@@ -4,12 +4,18 @@
 use surmise::bayes::internal::MAX_STATES;
 
 use super::order::{self, Signs, transposed};
-use super::tokens::{Dialect, Tokens};
 use super::written::{Written, fill_row};
 use super::{joined, numbers};
 use crate::bayes::{Network, Variable};
-use crate::input::Source;
+use crate::input::{Source, Syntax, Tokens, marks};
 use crate::{Error, Result, TableOrder};
+
+const SYNTAX: Syntax = Syntax {
+    line_comment: "#",
+    has_block_comments: true,
+    marks: marks("{}()[]|,;\"#"),
+    pairs: &[],
+};
 
 fn index_below(tokens: &mut Tokens, what: &str, count: usize) -> Result<usize> {
     let index = tokens.count(&format!("a {what}'s number"))?;
@@ -26,7 +32,7 @@ fn expect_end(tokens: &mut Tokens) -> Result<()> {
 }
 
 pub fn read(source: &Source) -> Result<Network> {
-    let tokens = &mut Tokens::new(source, Dialect::Uai);
+    let tokens = &mut Tokens::new(source, &SYNTAX);
     if tokens.keyword("MARKOV") {
         let cause = "this is a Markov network, and only BAYES files are supported";
         return Err(Error::new("unsupported", cause).at_line(source.line_at(tokens.start() - 1)));
@@ -70,7 +76,7 @@ pub fn read(source: &Source) -> Result<Network> {
                 "the table of variable {child} needs {needed} entries, not {length}"
             )));
         }
-        tables[child] = (0..length).map(|_| tokens.number()).collect::<Result<_>>()?;
+        tables[child] = (0..length).map(|_| Written::take(tokens)).collect::<Result<_>>()?;
     }
     expect_end(tokens)?;
 
@@ -196,12 +202,12 @@ pub fn write(network: &Network) -> Result<String> {
 /// The (variable, state) pairs of an `.evid` file: a count, then that many pairs of numbers.
 /// Files of the 2010 competition start with a count of cases, which must be 1.
 pub fn read_evidence(source: &Source, network: &Network) -> Result<Vec<(usize, usize)>> {
-    let (tokens, mut words) = (&mut Tokens::new(source, Dialect::Uai), 0);
+    let (tokens, mut words) = (&mut Tokens::new(source, &SYNTAX), 0);
     while !tokens.at_end() {
         tokens.count("a whole number")?;
         words += 1;
     }
-    let tokens = &mut Tokens::new(source, Dialect::Uai);
+    let tokens = &mut Tokens::new(source, &SYNTAX);
     let mut count = tokens.count("the number of readings")?;
     if count == 1 && words % 2 == 0 {
         count = tokens.count("the number of readings")?;

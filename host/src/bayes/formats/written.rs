@@ -1,6 +1,6 @@
 //! Numbers in a table, with what their digits say of their precision.
 
-use crate::input::{normalize_written, read_number};
+use crate::input::{Tokens, normalize_written, read_number};
 use crate::{DecimalMark, Result};
 
 #[derive(Clone, Copy)]
@@ -12,6 +12,10 @@ pub struct Written {
 impl Written {
     pub fn exactly(value: f64) -> Self {
         Self { value, rounding: 0.0 }
+    }
+
+    pub fn take(tokens: &mut Tokens) -> Result<Self> {
+        tokens.parse("a number", Self::read)
     }
 
     /// A number such as `0.25`, `1/4` or `25%`. A comma is never part of one, as it may part two.

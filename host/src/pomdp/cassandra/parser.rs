@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::tables::{ANY, Entries, Probabilities, Rewards};
 use crate::input::{
-    DecimalMark, NameList, Number, Source, normalize_written, read_number, whole_number,
+    DecimalMark, NameList, Number, Source, Syntax, Tokens, marks, normalize_written, read_number,
+    whole_number,
 };
 use crate::pomdp::model::sparse;
 use crate::{Error, Result};
@@ -13,6 +14,8 @@ use crate::{Error, Result};
 const MOST_NAMES: usize = 65_535;
 /// The most states of an MDP, and the most actions times states of any model.
 const MOST_ROWS: usize = 5_000_000;
+const SYNTAX: Syntax =
+    Syntax { line_comment: "#", has_block_comments: false, marks: marks(":#"), pairs: &[] };
 const KEYWORDS: [&str; 9] =
     ["discount", "values", "states", "actions", "observations", "start", "t", "o", "r"];
 
@@ -29,31 +32,6 @@ pub struct File {
     pub rewards: Rewards,
 }
 
-/// The words and colons of a text, from an offset on.
-#[derive(Clone, Copy)]
-struct Tokens<'a> {
-    text: &'a str,
-    /// Where the last token starts and ends.
-    start: usize,
-    end: usize,
-}
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        let mut rest = self.text[self.end..].trim_start();
-        while rest.starts_with('#') {
-            rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
-        }
-        let length = rest.find(|c: char| c.is_whitespace() || c == ':' || c == '#');
-        let token = rest.get(..length.unwrap_or(rest.len()).max(1))?;
-        self.start = self.text.len() - rest.len();
-        self.end = self.start + token.len();
-        Some(token)
-    }
-}
-
 fn syntax(cause: impl Into<String>) -> Error {
     Error::new("syntax", cause)
 }
@@ -62,69 +40,60 @@ fn is_any_of(token: &str, words: &[&str]) -> bool {
     words.iter().any(|word| token.eq_ignore_ascii_case(word))
 }
 
-impl<'a> Tokens<'a> {
-    /// Takes the next token if it is `word`, in any letter case.
-    fn accept(&mut self, word: &str) -> bool {
-        let found = self.clone().next().is_some_and(|token| token.eq_ignore_ascii_case(word));
-        found && self.next().is_some()
+/// Whether a statement, or the end of the file, comes next.
+fn at_statement(tokens: &mut Tokens) -> bool {
+    tokens.start();
+    let mut ahead = tokens.clone();
+    let Some(first) = ahead.token() else { return true };
+    if first.eq_ignore_ascii_case("start") && !ahead.keyword("include") {
+        ahead.keyword("exclude");
     }
+    is_any_of(first, &KEYWORDS) && ahead.accept(':')
+}
 
-    /// Whether a statement, or the end of the file, comes next.
-    fn at_statement(mut self) -> bool {
-        let Some(first) = self.next() else { return true };
-        if first.eq_ignore_ascii_case("start") && !self.accept("include") {
-            self.accept("exclude");
-        }
-        is_any_of(first, &KEYWORDS) && self.accept(":")
-    }
-
-    /// The tokens up to the next statement.
-    fn rest_of_statement(&mut self) -> Result<Vec<&'a str>> {
-        let mut words = Vec::new();
-        while !self.at_statement() {
-            match self.next() {
-                Some(":") => {
-                    return Err(syntax(format!(
-                        "{:?} is not a keyword",
-                        words.last().unwrap_or(&":")
-                    )));
-                }
-                word => words.extend(word),
+/// The tokens up to the next statement.
+fn rest_of_statement<'a>(tokens: &mut Tokens<'a>) -> Result<Vec<&'a str>> {
+    let mut words = Vec::new();
+    while !at_statement(tokens) {
+        match tokens.token() {
+            Some(":") => {
+                return Err(syntax(format!("{:?} is not a keyword", words.last().unwrap_or(&":"))));
             }
-        }
-        if words.is_empty() { Err(syntax("nothing follows the colon")) } else { Ok(words) }
-    }
-
-    /// The next `count` numbers, and no more.
-    fn numbers(&mut self, count: usize) -> Result<Vec<Number<'a>>> {
-        let mut numbers = Vec::new();
-        while !self.at_statement() && numbers.len() < count {
-            numbers.push(number(self.next().unwrap_or_default())?);
-        }
-        if numbers.len() < count {
-            return Err(syntax(format!("{count} numbers are needed here, not {}", numbers.len())));
-        }
-        Ok(numbers)
-    }
-
-    /// The next `width` probabilities.
-    fn row(&mut self, width: usize) -> Result<Entries> {
-        Ok(Entries::written(&self.numbers(width)?))
-    }
-
-    /// A name, an index or `*`.
-    fn field(&mut self, what: &str, names: &NameList) -> Result<u32> {
-        match self.next() {
-            Some("*") => Ok(ANY),
-            Some(":") | None => Err(syntax(format!("the {what} is missing"))),
-            Some(token) => index(what, names, token).map(|index| index as u32),
+            word => words.extend(word),
         }
     }
+    if words.is_empty() { Err(syntax("nothing follows the colon")) } else { Ok(words) }
+}
 
-    /// A colon and a field, if they come next.
-    fn optional_field(&mut self, what: &str, names: &NameList) -> Result<Option<u32>> {
-        self.accept(":").then(|| self.field(what, names)).transpose()
+/// The next `count` numbers, and no more.
+fn numbers<'a>(tokens: &mut Tokens<'a>, count: usize) -> Result<Vec<Number<'a>>> {
+    let mut numbers = Vec::new();
+    while !at_statement(tokens) && numbers.len() < count {
+        numbers.push(number(tokens.token().unwrap_or_default())?);
     }
+    if numbers.len() < count {
+        return Err(syntax(format!("{count} numbers are needed here, not {}", numbers.len())));
+    }
+    Ok(numbers)
+}
+
+/// The next `width` probabilities.
+fn row(tokens: &mut Tokens, width: usize) -> Result<Entries> {
+    Ok(Entries::written(&numbers(tokens, width)?))
+}
+
+/// A name, an index or `*`.
+fn field(tokens: &mut Tokens, what: &str, names: &NameList) -> Result<u32> {
+    match tokens.token() {
+        Some("*") => Ok(ANY),
+        Some(":") | None => Err(syntax(format!("the {what} is missing"))),
+        Some(token) => index(what, names, token).map(|index| index as u32),
+    }
+}
+
+/// A colon and a field, if they come next.
+fn optional_field(tokens: &mut Tokens, what: &str, names: &NameList) -> Result<Option<u32>> {
+    tokens.accept(':').then(|| field(tokens, what, names)).transpose()
 }
 
 fn number(token: &str) -> Result<Number<'_>> {
@@ -151,7 +120,7 @@ fn matching(field: u32, count: usize) -> Range<usize> {
 
 /// A count, or the names.
 fn names(tokens: &mut Tokens, most: usize) -> Result<NameList> {
-    let words = tokens.rest_of_statement()?;
+    let words = rest_of_statement(tokens)?;
     let count = words[0].parse::<u64>().ok().filter(|_| words.len() == 1);
     if !(1..=most as u64).contains(&count.unwrap_or(words.len() as u64)) {
         return Err(Error::new("limit", format!("there must be from 1 to {most} of these")));
@@ -171,11 +140,11 @@ fn names(tokens: &mut Tokens, most: usize) -> Result<NameList> {
 }
 
 pub fn parse(source: &Source) -> Result<File> {
-    let tokens = Tokens { text: source.text(), start: 0, end: 0 };
+    let tokens = Tokens::new(source, &SYNTAX);
     let mut parser =
         Parser { source, tokens, file: File::default(), declared: Vec::new(), in_body: false };
     let parsed = parser.statements();
-    parsed.map_err(|error| source.locate(parser.tokens.start, error)).map(|()| parser.file)
+    parsed.map_err(|error| source.locate(parser.tokens.last_start(), error)).map(|()| parser.file)
 }
 
 struct Parser<'a> {
@@ -190,8 +159,8 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn statements(&mut self) -> Result<()> {
         loop {
-            let is_statement = self.tokens.at_statement();
-            let Some(token) = self.tokens.next() else { return self.begin_body() };
+            let is_statement = at_statement(&mut self.tokens);
+            let Some(token) = self.tokens.token() else { return self.begin_body() };
             if !is_statement {
                 return Err(syntax(match number(token) {
                     Ok(_) => format!("the number {token} is one too many"),
@@ -201,8 +170,8 @@ impl Parser<'_> {
                 }));
             }
             let keyword = token.to_ascii_lowercase();
-            let listed = ["include", "exclude"].into_iter().find(|word| self.tokens.accept(word));
-            self.tokens.accept(":");
+            let listed = ["include", "exclude"].into_iter().find(|word| self.tokens.keyword(word));
+            self.tokens.accept(':');
             if keyword.len() == 1 {
                 self.begin_body()?;
             } else if self.in_body || self.declared.contains(&keyword) {
@@ -213,11 +182,11 @@ impl Parser<'_> {
             let (tokens, file) = (&mut self.tokens, &mut self.file);
             match keyword.as_str() {
                 "discount" => {
-                    let discount = crate::mdp::check_discount(tokens.numbers(1)?[0].value);
+                    let discount = crate::mdp::check_discount(numbers(tokens, 1)?[0].value);
                     file.discount = Some(discount.map_err(|e| Error::new("model", e.cause()))?);
                 }
-                "values" if tokens.accept("reward") || tokens.accept("rewards") => {}
-                "values" if tokens.accept("cost") || tokens.accept("costs") => file.costs = true,
+                "values" if tokens.keyword("reward") || tokens.keyword("rewards") => {}
+                "values" if tokens.keyword("cost") || tokens.keyword("costs") => file.costs = true,
                 "values" => return Err(syntax("`values` must be `reward` or `cost`")),
                 "states" => file.states = names(tokens, MOST_ROWS)?,
                 "actions" => file.actions = names(tokens, MOST_NAMES)?,
@@ -251,8 +220,9 @@ impl Parser<'_> {
         if file.start.is_empty() {
             file.start = vec![1.0 / states as f64; states];
         }
-        file.moves = Probabilities::new(rows, self.tokens.start);
-        file.sensor = Probabilities::new(if is_hidden { rows } else { 0 }, self.tokens.start);
+        file.moves = Probabilities::new(rows, self.tokens.last_start());
+        file.sensor =
+            Probabilities::new(if is_hidden { rows } else { 0 }, self.tokens.last_start());
         Ok(())
     }
 
@@ -262,10 +232,10 @@ impl Parser<'_> {
         if states.is_empty() {
             return Err(syntax("`states:` must come before `start`"));
         }
-        if listed.is_none() && self.tokens.accept("uniform") {
+        if listed.is_none() && self.tokens.keyword("uniform") {
             return Ok(());
         }
-        let words = self.tokens.rest_of_statement()?;
+        let words = rest_of_statement(&mut self.tokens)?;
         let is_one_state = words.len() == 1 && index("state", states, words[0]).is_ok();
         let is_row = listed.is_none()
             && !is_one_state
@@ -303,9 +273,9 @@ impl Parser<'_> {
         if columns.is_empty() {
             return Err(syntax("`O:` needs `observations:` before it"));
         }
-        let action = tokens.field("action", actions)?;
-        let state = tokens.optional_field("state", states)?;
-        let column = tokens.optional_field(what, columns)?;
+        let action = field(tokens, "action", actions)?;
+        let state = optional_field(tokens, "state", states)?;
+        let column = optional_field(tokens, what, columns)?;
         let mut write = |state: u32, whole: bool, entries: &Entries, offset: usize| {
             for action in matching(action, actions.len()) {
                 for state in matching(state, states.len()) {
@@ -318,28 +288,32 @@ impl Parser<'_> {
         let exact = |entries| Entries { entries, rounding: 0.0 };
         match column {
             Some(ANY) => {
-                let each = tokens.numbers(1)?.remove(0);
+                let each = numbers(tokens, 1)?.remove(0);
                 let count = if each.value == 0.0 { 0 } else { width };
-                write(rows, true, &Entries::written(&vec![each; count]), tokens.start)
+                write(rows, true, &Entries::written(&vec![each; count]), tokens.last_start())
             }
             Some(column) => {
-                let number = tokens.numbers(1)?.remove(0);
+                let number = numbers(tokens, 1)?.remove(0);
                 let (entries, rounding) = (vec![(column, number.value)], number.rounding());
-                write(rows, false, &Entries { entries, rounding }, tokens.start)
+                write(rows, false, &Entries { entries, rounding }, tokens.last_start())
             }
-            None if tokens.accept("uniform") => {
-                write(rows, true, &exact(sparse(&vec![1.0 / width as f64; width])), tokens.start)
+            None if tokens.keyword("uniform") => write(
+                rows,
+                true,
+                &exact(sparse(&vec![1.0 / width as f64; width])),
+                tokens.last_start(),
+            ),
+            None if !is_sensor && tokens.keyword("reset") => {
+                write(rows, true, &exact(sparse(start)), tokens.last_start())
             }
-            None if !is_sensor && tokens.accept("reset") => {
-                write(rows, true, &exact(sparse(start)), tokens.start)
-            }
-            None if width == states.len() && tokens.accept("identity") => matching(rows, width)
+            None if width == states.len() && tokens.keyword("identity") => matching(rows, width)
                 .try_for_each(|s| {
-                    write(s as u32, true, &exact(vec![(s as u32, 1.0)]), tokens.start)
+                    write(s as u32, true, &exact(vec![(s as u32, 1.0)]), tokens.last_start())
                 }),
-            None if state.is_some() => write(rows, true, &tokens.row(width)?, tokens.start),
-            None => (0..states.len() as u32)
-                .try_for_each(|state| write(state, true, &tokens.row(width)?, tokens.start)),
+            None if state.is_some() => write(rows, true, &row(tokens, width)?, tokens.last_start()),
+            None => (0..states.len() as u32).try_for_each(|state| {
+                write(state, true, &row(tokens, width)?, tokens.last_start())
+            }),
         }
     }
 
@@ -347,18 +321,18 @@ impl Parser<'_> {
     fn rewards(&mut self) -> Result<()> {
         let (tokens, File { states, actions, observations, rewards, .. }) =
             (&mut self.tokens, &mut self.file);
-        let action = tokens.field("action", actions)?;
-        let state = tokens.optional_field("state", states)?;
-        let next = tokens.optional_field("state", states)?;
-        let seen = tokens.optional_field("observation", observations)?;
+        let action = field(tokens, "action", actions)?;
+        let state = optional_field(tokens, "state", states)?;
+        let next = optional_field(tokens, "state", states)?;
+        let seen = optional_field(tokens, "observation", observations)?;
         let seen = seen.or(observations.is_empty().then_some(ANY));
         let choices = |field: Option<u32>, count: usize| -> Vec<u32> {
             field.map_or_else(|| (0..count as u32).collect(), |field| vec![field])
         };
         let (nexts, sights) = (choices(next, states.len()), choices(seen, observations.len()));
         for state in choices(state, states.len()) {
-            let numbers = tokens.numbers(nexts.len() * sights.len())?;
-            for (place, reward) in numbers.into_iter().enumerate() {
+            let given = numbers(tokens, nexts.len() * sights.len())?;
+            for (place, reward) in given.into_iter().enumerate() {
                 let (next, seen) = (nexts[place / sights.len()], sights[place % sights.len()]);
                 rewards.set([action, state, next, seen], reward.value);
             }

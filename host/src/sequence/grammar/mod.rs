@@ -4,14 +4,13 @@ mod binarise;
 mod notation;
 mod sentences;
 
+pub(super) use notation::read;
+pub use sentences::{Parse, Sentences};
 use serde_json::{Value, json};
 use surmise::Word;
 use surmise::internal::image::Kind;
 use surmise::sequence::grammar::internal::{HANDLE_WORDS, VERSION};
 use surmise::sequence::grammar::{GrammarView, Parser};
-
-pub(super) use notation::read;
-pub use sentences::{Parse, Sentences};
 
 use crate::input::NameList;
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};

@@ -3,38 +3,35 @@
 use rustc_hash::FxHashSet;
 
 use super::{Grammar, Production, Symbol};
-use crate::input::{Source, identity, normalize_written, read_number};
+use crate::input::{
+    Number, Source, Syntax, Tokens, identity, marks, normalize_written, read_number,
+};
 use crate::{DecimalMark, Error, Result, sequence};
+
+/// A nonterminal's name may hold `_`, `/`, `^`, `<`, `>` and `-`, and no other punctuation.
+const SYNTAX: Syntax = Syntax {
+    line_comment: "#",
+    has_block_comments: false,
+    marks: marks("!\"#$%&'()*+,.:;=?@[\\]`{|}~"),
+    pairs: &[*b"->"],
+};
 
 fn syntax(cause: impl Into<String>) -> Error {
     Error::new("syntax", cause)
 }
 
-/// No probability has thousands.
-fn decimal_mark(text: &str) -> DecimalMark {
-    if text.contains(',') { DecimalMark::Comma } else { DecimalMark::Point }
+fn name<'a>(tokens: &mut Tokens<'a>) -> Result<&'a str> {
+    let what = "a nonterminal, a quoted word or a probability in brackets";
+    tokens.parse(what, |word| Some(word).filter(|word| !word.is_empty()))
 }
 
-/// A nonterminal's name, and what follows it.
-fn name(text: &str) -> Result<(&str, &str)> {
-    let is_part = |(index, c): &(usize, char)| {
-        (c.is_alphanumeric() || "_/^<>-".contains(*c)) && !text[*index..].starts_with("->")
-    };
-    let end = text.char_indices().find(|item| !is_part(item)).map_or(text.len(), |item| item.0);
-    if end == 0 {
-        let found: String = text.chars().take(20).collect();
-        return Err(syntax(format!(
-            "expected a nonterminal, a quoted word or a probability in brackets, found {found:?}"
-        )));
+/// Whether the statement goes on: on this line, after a backslash, or on a line that starts with a bar.
+fn goes_on(tokens: &mut Tokens) -> bool {
+    let mut is_joined = false;
+    while (is_joined || !tokens.gap().contains('\n')) && tokens.accept('\\') {
+        is_joined = true;
     }
-    Ok((&text[..end], text[end..].trim_start()))
-}
-
-/// The text up to `end`, and what follows it.
-fn enclosed(text: &str, end: char) -> Result<(&str, &str)> {
-    let (inside, rest) =
-        text[1..].split_once(end).ok_or_else(|| syntax(format!("a closing {end} is missing")))?;
-    Ok((inside, rest.trim_start()))
+    !tokens.at_end() && (is_joined || !tokens.gap().contains('\n') || tokens.sees('|'))
 }
 
 impl Grammar {
@@ -43,43 +40,26 @@ impl Grammar {
         self.words.insert(&if text.is_ascii() { text.into() } else { identity(text) })
     }
 
-    /// Adds the alternatives of one line, and the rounding of each one's probability.
-    fn add_line(&mut self, line: &str, roundings: &mut Vec<f64>) -> Result<()> {
-        let (left_name, rest) = name(line)?;
+    /// Adds the alternatives of one statement, and the rounding of each one's probability.
+    fn add_statement(&mut self, tokens: &mut Tokens, roundings: &mut Vec<f64>) -> Result<()> {
+        let left_name = name(tokens)?;
         let left = self.nonterminals.insert(left_name);
-        let mut rest = rest
-            .strip_prefix("->")
-            .ok_or_else(|| syntax(format!("expected \"->\" after {left_name}")))?
-            .trim_start();
+        if !(goes_on(tokens) && tokens.rest().starts_with("->")) {
+            return Err(syntax(format!("expected \"->\" after {left_name}")));
+        }
+        tokens.take(2);
         loop {
-            let (mut right, mut probability) = (Vec::new(), None);
-            while let Some(first) = rest.chars().next().filter(|first| !"|#".contains(*first)) {
-                let text;
-                (text, rest) = match first {
-                    '[' => enclosed(rest, ']')?,
-                    '\'' | '"' => enclosed(rest, first)?,
-                    _ => name(rest)?,
-                };
-                match first {
-                    '[' if probability.is_some() => {
-                        return Err(syntax(
-                            "one alternative has two probabilities; \"|\" goes between alternatives",
-                        ));
-                    }
-                    '[' => {
-                        let number = read_number(text.trim(), || Some(decimal_mark(text)));
-                        let number =
-                            number.map_err(|_| syntax(format!("{text:?} is no probability")))?;
-                        probability = Some(number.value);
-                        roundings.push(number.rounding());
-                    }
-                    '\'' | '"' if text.is_empty() || text.contains(char::is_whitespace) => {
-                        return Err(syntax(format!(
-                            "{text:?} cannot be a word of a sentence; quote each word by itself"
-                        )));
-                    }
-                    '\'' | '"' => right.push(Symbol::Word(self.word(text))),
-                    _ => right.push(Symbol::Nonterminal(self.nonterminals.insert(text))),
+            let (mut right, mut probability, mut has_more) = (Vec::new(), None, false);
+            while goes_on(tokens) {
+                if tokens.accept('|') {
+                    has_more = true;
+                    break;
+                } else if !tokens.accept('[') {
+                    right.push(self.symbol(tokens)?);
+                } else if probability.replace(read_probability(tokens)?).is_some() {
+                    return Err(syntax(
+                        "one alternative has two probabilities; \"|\" goes between alternatives",
+                    ));
                 }
             }
             if right.is_empty() {
@@ -91,34 +71,38 @@ impl Grammar {
             let probability = probability.ok_or_else(|| {
                 syntax(format!("an alternative of {left_name} has no probability, as in [0.5]"))
             })?;
-            self.rules.push(Production { left, right, probability });
-            match rest.strip_prefix('|') {
-                Some(more) => rest = more.trim_start(),
-                None => return Ok(()),
+            roundings.push(probability.rounding());
+            self.rules.push(Production { left, right, probability: probability.value });
+            if !has_more {
+                return Ok(());
             }
+        }
+    }
+
+    fn symbol(&mut self, tokens: &mut Tokens) -> Result<Symbol> {
+        let Some(quote) = ['\'', '"'].into_iter().find(|&quote| tokens.accept(quote)) else {
+            return Ok(Symbol::Nonterminal(self.nonterminals.insert(name(tokens)?)));
+        };
+        match tokens.enclosed(quote)? {
+            text if text.is_empty() || text.contains(char::is_whitespace) => Err(syntax(format!(
+                "{text:?} cannot be a word of a sentence; quote each word by itself"
+            ))),
+            text => Ok(Symbol::Word(self.word(text))),
         }
     }
 }
 
-/// The lines without comments, joined where one ends in a backslash or the next starts with a bar.
-fn statements(source: &Source) -> Vec<(usize, String)> {
-    let (mut statements, mut continues) = (Vec::<(usize, String)>::new(), false);
-    for (offset, line) in sequence::lines(source).filter(|line| !line.1.starts_with('#')) {
-        let text = line.trim_end_matches('\\');
-        match statements.last_mut() {
-            Some(last) if continues || (text.starts_with('|') && !last.1.contains('#')) => {
-                last.1 += &format!(" {text}")
-            }
-            _ => statements.push((offset, text.to_owned())),
-        }
-        continues = line.ends_with('\\');
-    }
-    statements
+/// What stands between brackets. No probability has thousands, so a comma is a decimal mark.
+fn read_probability<'a>(tokens: &mut Tokens<'a>) -> Result<Number<'a>> {
+    let text = tokens.enclosed(']')?;
+    let mark = if text.contains(',') { DecimalMark::Comma } else { DecimalMark::Point };
+    read_number(text.trim(), || Some(mark))
+        .map_err(|_| syntax(format!("{text:?} is no probability")))
 }
 
 pub fn read(source: &Source) -> Result<Grammar> {
-    let (directives, lines): (Vec<_>, Vec<_>) =
-        statements(source).into_iter().partition(|line| line.1.starts_with('%'));
+    let directives: Vec<_> =
+        sequence::lines(source).filter(|line| line.1.starts_with('%')).collect();
     let (mut grammar, mut offsets, mut roundings) = (Grammar::default(), Vec::new(), Vec::new());
     for (offset, directive) in &directives {
         match directive[1..].split_whitespace().collect::<Vec<_>>()[..] {
@@ -130,9 +114,16 @@ pub fn read(source: &Source) -> Result<Grammar> {
             }
         }
     }
-    for (offset, line) in &lines {
-        grammar.add_line(line, &mut roundings).map_err(|error| source.locate(*offset, error))?;
-        offsets.resize(grammar.rules.len(), *offset);
+    let tokens = &mut Tokens::new(source, &SYNTAX);
+    while !tokens.at_end() {
+        let offset = tokens.start();
+        if let Some((_, directive)) = directives.iter().find(|directive| directive.0 == offset) {
+            tokens.take(directive.len());
+            continue;
+        }
+        let added = grammar.add_statement(tokens, &mut roundings);
+        added.map_err(|error| source.locate(tokens.last_start(), error))?;
+        offsets.resize(grammar.rules.len(), offset);
     }
     if grammar.rules.is_empty() {
         return Err(syntax("there are no rules"));

@@ -5,13 +5,12 @@ mod sequences;
 mod stretches;
 mod words;
 
+pub use sequences::Sequences;
 use serde_json::{Value, json};
 use surmise::internal::image::Kind;
 use surmise::sequence::hmm::internal::{FILTER_HANDLE_WORDS, VERSION};
 use surmise::sequence::hmm::{Filter, HmmView};
 use surmise::{Random, Real};
-
-pub use sequences::Sequences;
 pub use words::Separator;
 
 use super::json::{self, Document};
