@@ -19,19 +19,74 @@ mod header {
     }
     include!("src/error_list.rs");
 
+    const RULE: &str = "==========================================================================";
+
     pub fn generate() {
         println!("cargo::rerun-if-changed=src/ffi");
         println!("cargo::rerun-if-changed=src/error_list.rs");
-        let mut config = cbindgen::Config::from_file("src/ffi/cbindgen.toml").unwrap();
-        config.header = Some(fs::read_to_string("src/ffi/conventions.txt").unwrap());
-        config.after_includes =
-            Some(version() + &error_codes() + &macros_under(Path::new("src/ffi")));
-        cbindgen::Builder::new()
-            .with_config(config)
-            .with_src("src/ffi/mod.rs")
-            .generate()
+        let config = cbindgen::Config::from_file("src/ffi/cbindgen.toml").unwrap();
+        let builder = cbindgen::Builder::new().with_config(config).with_src("src/ffi/mod.rs");
+        let mut generated = Vec::new();
+        builder.generate().unwrap().write(&mut generated);
+        let text = macros_under(Path::new("src/ffi")) + "\n" + str::from_utf8(&generated).unwrap();
+        let path = PathBuf::from(env::var("OUT_DIR").unwrap()).join("surmise.h");
+        fs::write(path, in_sections(&text)).unwrap();
+    }
+
+    /// Sorts the paragraphs of `text` into `sections.txt`'s, each of which has a title and the
+    /// prefixes of its names. Handles come first, since sections mention one another's.
+    fn in_sections(text: &str) -> String {
+        let list = fs::read_to_string("src/ffi/sections.txt").unwrap();
+        let sections: Vec<_> = list.lines().map(|line| line.split_once(": ").unwrap()).collect();
+        let (mut handles, mut bodies) = (String::new(), vec![String::new(); sections.len()]);
+        for paragraph in paragraphs(text) {
+            let (comment, code) = paragraph.split_once("*/\n").unwrap_or(("", paragraph));
+            if code.starts_with("typedef struct") && !code.contains('{') {
+                let words = comment.split_whitespace().filter(|word| !word.ends_with('*'));
+                handles += &format!("/** {} */\n{code}\n", words.collect::<Vec<_>>().join(" "));
+                continue;
+            }
+            let name = declared_name(code);
+            let fit = |prefix: &&str| format!("{name}_").starts_with(&format!("surmise_{prefix}_"));
+            let longest =
+                |index: usize| sections[index].1.split(' ').filter(fit).map(str::len).max();
+            let best = (0..sections.len()).max_by_key(|&index| longest(index)).unwrap();
+            assert!(longest(best).is_some(), "src/ffi/sections.txt has no place for {name}");
+            bodies[best] += &format!("\n{paragraph}\n");
+        }
+        bodies[0] += &error_codes();
+
+        let (mut index, mut body) = (String::new(), String::new());
+        for (number, ((title, prefixes), text)) in (1..).zip(sections.iter().zip(bodies)) {
+            index += &format!(
+                " * {number:2}. {title}: surmise_{}\n",
+                prefixes.split(' ').next().unwrap()
+            );
+            body += &format!("\n/* {RULE}\n * {number}. {title}\n * {RULE} */\n{text}");
+        }
+        fs::read_to_string("src/ffi/frame.txt")
             .unwrap()
-            .write_to_file(PathBuf::from(env::var("OUT_DIR").unwrap()).join("surmise.h"));
+            .replace("@INDEX@\n", &index)
+            .replace("@VERSION@\n", &version())
+            .replace("@HANDLES@\n", &handles)
+            .replace("@SECTIONS@\n", &body)
+    }
+
+    /// Each declaration or group of macros, with its comment.
+    fn paragraphs(text: &str) -> impl Iterator<Item = &str> {
+        text.split("\n\n").map(str::trim).filter(|p| !p.is_empty())
+    }
+
+    /// In lower case.
+    fn declared_name(code: &str) -> String {
+        let head = match code.strip_prefix("#define ") {
+            Some(definition) => definition.split([' ', '(']).next(),
+            None => code
+                .split(['(', '{', ';'])
+                .next()
+                .and_then(|head| head.trim().rsplit([' ', '*']).next()),
+        };
+        head.unwrap().to_lowercase()
     }
 
     fn version() -> String {
@@ -39,8 +94,7 @@ mod header {
             let number = env::var(format!("CARGO_PKG_VERSION_{part}")).unwrap();
             format!("#define SURMISE_VERSION_{part} {number}\n")
         };
-        "\n/** The release that this header belongs to. */\n".to_owned()
-            + &["MAJOR", "MINOR", "PATCH"].map(define).concat()
+        ["MAJOR", "MINOR", "PATCH"].map(define).concat()
     }
 
     fn error_codes() -> String {

@@ -13,8 +13,36 @@
  *   the struct's _INIT macro, then set the fields that you need.
  * - A budget counts work units of about one multiply-add. `run` always does one small
  *   block, and otherwise stays within the budget. Slicing never changes an answer.
+ *
+ * Sections, with the start of their names. The six headline objects follow the basics.
+ *
+ *  1. Basics: surmise_status
+ *  2. Polytree inference: surmise_polytree
+ *  3. Noisy-OR bounds: surmise_noisy_or
+ *  4. Value iteration, and the other ways to solve an MDP: surmise_mdp
+ *  5. Q-learning: surmise_q
+ *  6. E3: surmise_e3
+ *  7. Sparse sampling: surmise_lookahead
+ *  8. Images and their names: surmise_image
+ *  9. Snapshots: surmise_store
+ * 10. Readings from raw values: surmise_reading
+ * 11. Any Bayesian network, by a compiled plan: surmise_bn
+ * 12. Building a network: surmise_network_builder
+ * 13. Gibbs sampling: surmise_gibbs
+ * 14. Independence: surmise_separation
+ * 15. Learning a network's tables: surmise_counts
+ * 16. Monitors over time: surmise_filter
+ * 17. More bounds for layered networks: surmise_sigmoid
+ * 18. R-max and MBIE-EB: surmise_model
+ * 19. Phased Q-learning: surmise_phased
+ * 20. Linear agents and tile coding: surmise_linear
+ * 21. UCT: surmise_uct
+ * 22. POMDPs: surmise_belief
+ * 23. Hidden Markov models: surmise_hmm
+ * 24. Stochastic grammars: surmise_grammar
+ * 25. Text classifiers: surmise_classifier
+ * 26. Random numbers: surmise_random
  */
-
 
 #ifndef SURMISE_H
 #define SURMISE_H
@@ -26,6 +54,216 @@
 #define SURMISE_VERSION_MAJOR 0
 #define SURMISE_VERSION_MINOR 1
 #define SURMISE_VERSION_PATCH 0
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The handles. */
+
+/** A distribution over the states of a POMDP, with the alpha vectors that choose its actions. */
+typedef struct surmise_belief surmise_belief;
+/** Exact inference on a compiled Bayesian network. */
+typedef struct surmise_bn surmise_bn;
+/** A trained text classifier. */
+typedef struct surmise_classifier surmise_classifier;
+/** A POMDP's policy as a finite-state machine: one look-up a step, and no arithmetic. */
+typedef struct surmise_controller surmise_controller;
+/** A count for each entry of a network's tables, so that it adapts to the cases that it meets. */
+typedef struct surmise_counts surmise_counts;
+/** A network of any number of layers, with its readings and its large-deviation bounds. */
+typedef struct surmise_deviation surmise_deviation;
+/** E³: an agent that explores on purpose. The reason in its decisions says whether it is wandering, exploring or exploiting. */
+typedef struct surmise_e3 surmise_e3;
+/** Follows a two-slice network over time, exactly, in constant memory. For each tick: observe, advance, then marginal. */
+typedef struct surmise_filter surmise_filter;
+/** A network being sampled. */
+typedef struct surmise_gibbs surmise_gibbs;
+/** A grammar, a sentence and its chart. */
+typedef struct surmise_grammar surmise_grammar;
+/** Turns several readings into one state index, for an agent or an MDP. */
+typedef struct surmise_grid surmise_grid;
+/** The belief about a hidden Markov model's state, one reading at a time. */
+typedef struct surmise_hmm surmise_hmm;
+/** An HMM being improved by Baum-Welch. */
+typedef struct surmise_hmm_trainer surmise_hmm_trainer;
+/** A whole sequence of an HMM, to be smoothed or decoded. */
+typedef struct surmise_hmm_trellis surmise_hmm_trellis;
+/** A check of an image's CRC that is under way. */
+typedef struct surmise_image_check surmise_image_check;
+/** The joint posterior of a few variables. */
+typedef struct surmise_joint surmise_joint;
+/** A layered network under construction. */
+typedef struct surmise_layered_builder surmise_layered_builder;
+/** SARSA(λ) or Q(λ) with a weight for each feature and action, for states too many for a table. Its visits count each action's updates, in any state. */
+typedef struct surmise_linear surmise_linear;
+/** Sparse sampling: chooses an action from a tree of simulated futures, at a cost that does not depend on the number of states. For each decision: start, run, then decision. */
+typedef struct surmise_lookahead surmise_lookahead;
+/** An MDP being solved, or a solved policy. */
+typedef struct surmise_mdp surmise_mdp;
+/** An MDP under construction. */
+typedef struct surmise_mdp_builder surmise_mdp_builder;
+/** An agent that counts transitions and plans on their frequencies. It is cautious, R-max or MBIE-EB. */
+typedef struct surmise_model surmise_model;
+/** The most probable explanation: the likeliest state of every variable at once. */
+typedef struct surmise_mpe surmise_mpe;
+/** A naive Bayes classifier that learns on the device. */
+typedef struct surmise_naive_bayes surmise_naive_bayes;
+/** A network under construction. Add parents before their children. Each `add` gives the new variable's index, counting from 0, unless `variable` is null. */
+typedef struct surmise_network_builder surmise_network_builder;
+/** A two-layer noisy-OR network, with its readings and its bounds so far. */
+typedef struct surmise_noisy_or surmise_noisy_or;
+/** Phased Q-learning: a table of action values, learned from a simulator whose state is a `uint32_t`. */
+typedef struct surmise_phased surmise_phased;
+/** Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does. */
+typedef struct surmise_polytree surmise_polytree;
+/** Q-learning: a table of action values. The smallest agent, and the slowest to learn. */
+typedef struct surmise_q surmise_q;
+/** A xoshiro128++ generator, with the same draws on every target. Not for secrets. */
+typedef struct surmise_random surmise_random;
+/** How much each sensor with no reading would tell about a target. */
+typedef struct surmise_sensors surmise_sensors;
+/** A network's graph, indexed for questions about independence. */
+typedef struct surmise_separation surmise_separation;
+/** A two-layer sigmoid network, with its readings and its variational bounds. */
+typedef struct surmise_sigmoid surmise_sigmoid;
+/** Two slots of lasting memory, saved to in turn, so that a save that is cut off leaves the previous one whole. A store keeps one object. */
+typedef struct surmise_store surmise_store;
+/** UCT: tree search in a fixed pool, for states that recur or a long horizon. Equal states must have equal bytes, padding included. For each decision: start, run, then decision. */
+typedef struct surmise_uct surmise_uct;
+
+/* ==========================================================================
+ * 1. Basics
+ * ========================================================================== */
+
+/** The defaults for surmise_fallback. Set its action. */
+#define SURMISE_FALLBACK_INIT { sizeof(surmise_fallback), UINT32_MAX, 20u, 0.0f }
+
+/** As a highest reward, or negated as a lowest, it sets no limit. */
+#define SURMISE_ANY_REWARD 3.40282347e+38f
+
+/** A budget that never runs out. */
+#define SURMISE_UNLIMITED UINT32_MAX
+
+/** The surmise_words that hold `count` items of 4 bytes. */
+#define SURMISE_WORDS_FOR_4(count) (((size_t)(count) + 1u) / 2u)
+
+/**
+ * The mask that allows every action. In a mask, bit `a` allows action `a`, and bit 31 also
+ * stands for all the actions above 31.
+ */
+#define SURMISE_ALL_ACTIONS UINT32_MAX
+
+/** An empty surmise_decision. */
+#define SURMISE_DECISION_INIT { sizeof(surmise_decision), 0u, 0u, 0.0f, 0u }
+
+/** Tells surmise_lookahead_start that there is no existing controller. */
+#define SURMISE_NO_FALLBACK UINT32_MAX
+
+/**
+ * SURMISE_OK, SURMISE_PENDING, or a negative error.
+ */
+typedef int32_t surmise_status;
+
+/**
+ * The unit of the memory that objects live in.
+ */
+typedef uint64_t surmise_word;
+
+/**
+ * Why an action was chosen: one of the SURMISE_REASON_ constants. Later releases may add more.
+ */
+typedef uint32_t surmise_reason;
+
+/**
+ * A chosen action, with the evidence for it. Start from SURMISE_DECISION_INIT.
+ */
+typedef struct surmise_decision {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * An allowed action.
+   */
+  uint32_t action;
+  /**
+   * Why it was chosen.
+   */
+  surmise_reason reason;
+  /**
+   * Its estimated return.
+   */
+  float value;
+  /**
+   * The samples behind that estimate.
+   */
+  uint32_t visits;
+} surmise_decision;
+
+/**
+ * The existing controller's action, and what it takes to overrule it. Start from
+ * SURMISE_FALLBACK_INIT.
+ */
+typedef struct surmise_fallback {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * An allowed action. It has no default.
+   */
+  uint32_t action;
+  /**
+   * Another action must have been tried this often. Default: 20.
+   */
+  uint32_t min_visits;
+  /**
+   * It must be worth more, and by at least this much. With this and `min_visits` both 0, the
+   * agent acts freely. Default: 0.
+   */
+  float margin;
+} surmise_fallback;
+
+/**
+ * It has the best estimated value.
+ */
+#define SURMISE_REASON_EXPLOITING 0
+
+/**
+ * It was drawn at random, or leads towards what is not yet known.
+ */
+#define SURMISE_REASON_EXPLORING 1
+
+/**
+ * The state is not yet known, and it is the least tried there.
+ */
+#define SURMISE_REASON_WANDERING 2
+
+/**
+ * It is the existing controller's, and the evidence for another is too thin.
+ */
+#define SURMISE_REASON_DEFERRING 3
+
+/**
+ * It has the best estimated value, which misses the target, and nothing is left to explore.
+ */
+#define SURMISE_REASON_TARGET_UNREACHABLE 4
+
+/**
+ * The call succeeded.
+ */
+#define SURMISE_OK 0
+
+/**
+ * The budget ran out before the work did; call again.
+ */
+#define SURMISE_PENDING 1
+
+/**
+ * Describes a status in a few words. Never null, and never to be freed.
+ */
+const char *surmise_status_name(surmise_status status);
 
 /** Error: a required pointer is null. */
 #define SURMISE_NULL_POINTER (-1)
@@ -94,932 +332,16 @@
 /** Error: the snapshot does not read back as it was written. */
 #define SURMISE_WORN_MEDIUM (-33)
 
-/** The defaults for surmise_counts_options. */
-#define SURMISE_COUNTS_OPTIONS_INIT { sizeof(surmise_counts_options), 0u, 10.0f, 1.0f }
-
-/** Stands in a case for a variable that has no reading. */
-#define SURMISE_MISSING UINT32_MAX
-
-/** The memory for surmise_counts_init, from the entries in all of a network's tables. */
-#define SURMISE_COUNTS_MEMORY_WORDS(entries) (24u + SURMISE_WORDS_FOR_4(entries))
-
-/**
- * The next state of a step that ends an episode. An episode that only ran out of time has an
- * ordinary next state, whose value still counts.
- */
-#define SURMISE_TERMINAL UINT32_MAX
-
-/** The defaults for surmise_fallback. Set its action. */
-#define SURMISE_FALLBACK_INIT { sizeof(surmise_fallback), UINT32_MAX, 20u, 0.0f }
-
-/** As a highest reward, or negated as a lowest, it sets no limit. */
-#define SURMISE_ANY_REWARD 3.40282347e+38f
-
-/** The target of an E³ agent that has none. */
-#define SURMISE_NO_TARGET 3.40282347e+38f
-
-/** The defaults for surmise_q_options. */
-#define SURMISE_Q_OPTIONS_INIT \
-    { sizeof(surmise_q_options), 0u, 0.95f, 0.1f, 0.0f }
-
-/** The memory for surmise_q_init. */
-#define SURMISE_Q_MEMORY_WORDS(states, actions) (24u + (size_t)(states) * (actions))
-
-/** The defaults for surmise_model_options. */
-#define SURMISE_MODEL_OPTIONS_INIT \
-    { sizeof(surmise_model_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 0.1f, 0u }
-
-/** The memory for surmise_model_init. The last term is for the masks that each state has had. */
-#define SURMISE_MODEL_MEMORY_WORDS(states, actions, successors)                        \
-    (64u + ((size_t)(states) + 2u) +                                                   \
-     SURMISE_WORDS_FOR_4(((size_t)(states) * (actions) + 1u) * ((successors) + 3u)) +  \
-     SURMISE_WORDS_FOR_4(((size_t)(states) + 1u) *                                     \
-                         (6u + ((actions) > 4) + ((actions) > 8) + ((actions) > 10) + 3u * ((actions) > 16))))
-
-/** The defaults for surmise_e3_options. */
-#define SURMISE_E3_OPTIONS_INIT                                                                 \
-    { sizeof(surmise_e3_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 8u, 0u, 0u, \
-      SURMISE_NO_TARGET, 0.01f }
-
-/** The memory for surmise_e3_init, and what a mixing time adds to it. */
-#define SURMISE_E3_MEMORY_WORDS(states, actions, successors) \
-    (SURMISE_MODEL_MEMORY_WORDS(states, actions, successors) + SURMISE_WORDS_FOR_4((states) + 2u))
-#define SURMISE_E3_MIXING_WORDS(states) (3u * ((size_t)(states) + 2u))
-
-/** The defaults for surmise_phased_options. */
-#define SURMISE_PHASED_OPTIONS_INIT \
-    { sizeof(surmise_phased_options), 0u, 32u, 0u }
-
-/** The memory for surmise_phased_init. */
-#define SURMISE_PHASED_MEMORY_WORDS(states, actions) \
-    (32u + SURMISE_WORDS_FOR_4((size_t)(states) * (actions)) + 2u * SURMISE_WORDS_FOR_4(states))
-
-/** The defaults for surmise_linear_options. */
-#define SURMISE_LINEAR_OPTIONS_INIT \
-    { sizeof(surmise_linear_options), 0u, 0.95f, 0u, 0.2f, 0.9f, 0.1f, 1e9f }
-
-/** The memory for surmise_linear_init. */
-#define SURMISE_LINEAR_MEMORY_WORDS(features, actions, traces)                                  \
-    (32u + SURMISE_WORDS_FOR_4((size_t)(features) * (actions)) + SURMISE_WORDS_FOR_4(actions) + \
-     (traces))
-
-/** An empty surmise_features. */
-#define SURMISE_FEATURES_INIT { sizeof(surmise_features), 0u, NULL, NULL }
+/* ==========================================================================
+ * 2. Polytree inference
+ * ========================================================================== */
 
 /** The defaults for surmise_bn_options. */
 #define SURMISE_BN_OPTIONS_INIT { sizeof(surmise_bn_options), 0u }
 
-/** The memory for surmise_network_builder_init, which becomes the image. */
-#define SURMISE_NETWORK_BUILDER_WORDS(variables, arcs, parameters) \
-    (24u + SURMISE_WORDS_FOR_4(12u + 5u * (variables) + (arcs) + (parameters)))
-
 /** Enough memory for any polytree with so many variables, none with more than `states`. */
 #define SURMISE_POLYTREE_MEMORY_WORDS(variables, states) \
     (41u + 5u * (variables) + (6u * (variables) + 2u) * (states) + SURMISE_WORDS_FOR_4(variables))
-
-/** The memory for surmise_joint_init, from the plan's NAME_MEMORY_WORDS and the table's size. */
-#define SURMISE_JOINT_MEMORY_WORDS(memory_words, entries) \
-    (24u + (memory_words) + SURMISE_WORDS_FOR_4(entries))
-
-/** The links for surmise_layered_builder_init. */
-#define SURMISE_LINK_NOISY_OR 0u
-#define SURMISE_LINK_SIGMOID 1u
-
-/** The defaults for the options of bounds, and the start of a surmise_bounded. */
-#define SURMISE_NOISY_OR_OPTIONS_INIT { sizeof(surmise_noisy_or_options), 0u, 0.0f, 2000000000u }
-#define SURMISE_SIGMOID_OPTIONS_INIT { sizeof(surmise_sigmoid_options), 0u }
-#define SURMISE_DEVIATION_OPTIONS_INIT { sizeof(surmise_deviation_options), 0u, NULL, NULL }
-#define SURMISE_BOUNDED_INIT { sizeof(surmise_bounded), 0.0f, 0.0f, 0.0f, 0u }
-
-/** The memory for surmise_layered_builder_init, which becomes the image. */
-#define SURMISE_LAYERED_BUILDER_WORDS(causes, effects, arcs) \
-    (32u + SURMISE_WORDS_FOR_4(15u + (causes) + 2u * (effects) + 2u * (arcs)))
-
-/** The part of the next three sizes that holds the handle and the readings. */
-#define SURMISE_BOUNDS_BASE_WORDS(variables) (128u + 2u * (((size_t)(variables) + 31u) / 32u))
-
-/** The memory for surmise_noisy_or_init with at most `positives` positive findings, of which
- * `exact` (up to 26) can be treated exactly. Any further memory is put to use. */
-#define SURMISE_NOISY_OR_MEMORY_WORDS(causes, effects, positives, exact)                  \
-    (SURMISE_BOUNDS_BASE_WORDS((causes) + (effects)) + SURMISE_WORDS_FOR_4(3u * (causes)) + \
-     ((causes) + 7u) / 8u + 4u * SURMISE_WORDS_FOR_4(causes) + (causes) +                 \
-     3u * SURMISE_WORDS_FOR_4(positives) + 5u * (positives) + 4u +                        \
-     ((exact) != 0) * (((size_t)3u << (exact)) + 2u * (exact) + SURMISE_WORDS_FOR_4(causes)))
-
-/** The memory for surmise_sigmoid_init. */
-#define SURMISE_SIGMOID_MEMORY_WORDS(causes, effects)                                       \
-    (SURMISE_BOUNDS_BASE_WORDS((causes) + (effects)) + SURMISE_WORDS_FOR_4(3u * (causes)) + \
-     SURMISE_WORDS_FOR_4(effects) + SURMISE_WORDS_FOR_4(causes) + 3u * (causes))
-
-/** The memory for surmise_deviation_init. */
-#define SURMISE_DEVIATION_MEMORY_WORDS(variables)                                       \
-    (SURMISE_BOUNDS_BASE_WORDS(variables) + (variables) + SURMISE_WORDS_FOR_4(variables) + \
-     ((variables) + 7u) / 8u)
-
-/** The defaults for surmise_classifier_options. */
-#define SURMISE_CLASSIFIER_OPTIONS_INIT { sizeof(surmise_classifier_options), 0u }
-
-/** The list of names in a classifier's image. */
-#define SURMISE_NAMES_LABELS 0u
-
-/** The events for surmise_naive_bayes_init. */
-#define SURMISE_EVENTS_MULTINOMIAL 0u
-#define SURMISE_EVENTS_BERNOULLI 1u
-
-/** The memory for surmise_naive_bayes_init. */
-#define SURMISE_NAIVE_BAYES_SLOTS(words) ((size_t)(words) + (words) / 4u + 1u)
-#define SURMISE_NAIVE_BAYES_MEMORY_WORDS(labels, words)                                             \
-    (32u + 3u * SURMISE_WORDS_FOR_4(labels) + SURMISE_WORDS_FOR_4(SURMISE_NAIVE_BAYES_SLOTS(words)) + \
-     SURMISE_WORDS_FOR_4(SURMISE_NAIVE_BAYES_SLOTS(words) * (labels)) +                             \
-     (SURMISE_NAIVE_BAYES_SLOTS(words) + 63u) / 64u)
-
-/** A budget that never runs out. */
-#define SURMISE_UNLIMITED UINT32_MAX
-
-/** The surmise_words that hold `count` items of 4 bytes. */
-#define SURMISE_WORDS_FOR_4(count) (((size_t)(count) + 1u) / 2u)
-
-/**
- * The mask that allows every action. In a mask, bit `a` allows action `a`, and bit 31 also
- * stands for all the actions above 31.
- */
-#define SURMISE_ALL_ACTIONS UINT32_MAX
-
-/** An empty surmise_decision. */
-#define SURMISE_DECISION_INIT { sizeof(surmise_decision), 0u, 0u, 0.0f, 0u }
-
-/** The memory for surmise_random_init. */
-#define SURMISE_RANDOM_MEMORY_WORDS 2u
-
-/** The defaults for surmise_gibbs_options. */
-#define SURMISE_GIBBS_OPTIONS_INIT { sizeof(surmise_gibbs_options), 0u, 2000u, 1u }
-
-/** Starts a surmise_gibbs_convergence. */
-#define SURMISE_GIBBS_CONVERGENCE_INIT { sizeof(surmise_gibbs_convergence), 0.0f, 0u }
-
-/** The memory for surmise_gibbs_init, given the states of all variables and of the largest. */
-#define SURMISE_GIBBS_MEMORY_WORDS(variables, arcs, states, most_states)                         \
-    (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                   \
-     SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 4u * (((variables) + 3u) / 4u) + \
-     3u * (states) + (most_states))
-
-/** The memory for surmise_image_check_init. */
-#define SURMISE_IMAGE_CHECK_MEMORY_WORDS 8u
-
-/**
- * In place of an image's size, makes any function skip the image's CRC. Every index is still
- * checked, so a damaged image can give wrong answers but cannot reach outside its memory.
- */
-#define SURMISE_ALREADY_CHECKED(image_bytes) ((size_t)(image_bytes) | (SIZE_MAX / 2u + 1u))
-
-/** The lists of names in a network's image. */
-#define SURMISE_NAMES_VARIABLES 0u
-#define SURMISE_NAMES_STATES_OF(variable) (1u + (uint32_t)(variable))
-
-/** The lists of names in the image of an MDP, a policy or a POMDP. */
-#define SURMISE_NAMES_STATES 0u
-#define SURMISE_NAMES_ACTIONS 1u
-#define SURMISE_NAMES_OBSERVATIONS 2u
-
-/** The defaults for surmise_simulator. Set state_bytes, actions and step. */
-#define SURMISE_SIMULATOR_INIT \
-    { sizeof(surmise_simulator), 0u, 0u, 0.95f, NULL, NULL, NULL, NULL, NULL, 1u }
-
-/** The observation of a step that reports none. */
-#define SURMISE_NO_OBSERVATION UINT32_MAX
-
-/** Tells surmise_lookahead_start that there is no existing controller. */
-#define SURMISE_NO_FALLBACK UINT32_MAX
-
-/** The defaults for surmise_lookahead_options. */
-#define SURMISE_LOOKAHEAD_OPTIONS_INIT \
-    { sizeof(surmise_lookahead_options), 0u, 2u, 8u, 0u, 1u, 0u, 1.0f }
-
-/** The memory for surmise_lookahead_init. */
-#define SURMISE_LOOKAHEAD_MEMORY_WORDS(state_bytes, actions, depth)                       \
-    (64u + 12u * (depth) + ((size_t)(state_bytes) + 7u) / 8u * ((depth) + 1u) +           \
-     (actions) + SURMISE_WORDS_FOR_4(9u * (actions)))
-
-/** The defaults for surmise_uct_options. */
-#define SURMISE_UCT_OPTIONS_INIT { sizeof(surmise_uct_options), 0u, 8u, 256u, 1000u, 0u, -1.0f }
-
-/** The memory for surmise_uct_init. */
-#define SURMISE_UCT_MEMORY_WORDS(state_bytes, actions, depth, nodes)                      \
-    (56u + ((size_t)(nodes) + 2u) * (1u + (actions)) + (actions) + 4u * (depth) +         \
-     ((size_t)(state_bytes) + 7u) / 8u * 2u)
-
-/** The defaults for surmise_mdp_options. */
-#define SURMISE_MDP_OPTIONS_INIT { sizeof(surmise_mdp_options), 0u, -1.0f, 0.0f }
-
-/** The memory for surmise_mdp_init, and for the other criteria's. */
-#define SURMISE_MDP_MEMORY_WORDS(states) (64u + 3u * SURMISE_WORDS_FOR_4(states))
-
-/** The extra memory for policy iteration or in-place sweeps. */
-#define SURMISE_MDP_EXTRA_WORDS(states) (2u * SURMISE_WORDS_FOR_4(states))
-
-/** The extra memory for surmise_mdp_keep_schedule. */
-#define SURMISE_MDP_SCHEDULE_WORDS(states, steps) SURMISE_WORDS_FOR_4((size_t)(states) * (steps))
-
-/** The memory for surmise_mdp_builder_init, which becomes the image. */
-#define SURMISE_MDP_BUILDER_WORDS(states, pairs, transitions) \
-    (32u + SURMISE_WORDS_FOR_4(15u + (states) + 3u * (pairs) + 2u * (transitions)))
-
-/** The defaults for surmise_pomdp_options. */
-#define SURMISE_POMDP_OPTIONS_INIT { sizeof(surmise_pomdp_options), 0u }
-
-/** The memory for surmise_belief_init. */
-#define SURMISE_BELIEF_MEMORY_WORDS(states) (48u + SURMISE_WORDS_FOR_4(states) + 2u * (states))
-
-/** The memory for surmise_controller_init. */
-#define SURMISE_CONTROLLER_MEMORY_WORDS 8u
-
-/** The memory for surmise_grid_init. */
-#define SURMISE_GRID_MEMORY_WORDS 8u
-
-/** The defaults for surmise_separation_options. */
-#define SURMISE_SEPARATION_OPTIONS_INIT { sizeof(surmise_separation_options), 0u }
-
-/** The memory for surmise_separation_init. */
-#define SURMISE_SEPARATION_MEMORY_WORDS(variables, arcs)                       \
-    (32u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) + \
-     ((variables) + 7u) / 8u + 2u * (variables))
-
-/** The defaults for surmise_grammar_options. */
-#define SURMISE_GRAMMAR_OPTIONS_INIT { sizeof(surmise_grammar_options), 0u }
-
-/** The lists of names in a grammar's image. */
-#define SURMISE_NAMES_NONTERMINALS 0u
-#define SURMISE_NAMES_WORDS 1u
-#define SURMISE_NAMES_RULES 2u
-
-/** The memory for surmise_grammar_init, given NAME_CHART_SYMBOLS and the longest sentence. */
-#define SURMISE_GRAMMAR_MEMORY_WORDS(symbols, words)                                      \
-    (48u + (size_t)(symbols) * ((words) * ((words) + 1u) / 2u + 1u) +                     \
-     SURMISE_WORDS_FOR_4(words) + SURMISE_WORDS_FOR_4(3u * (words)))
-
-/** The defaults for surmise_hmm_options. */
-#define SURMISE_HMM_OPTIONS_INIT { sizeof(surmise_hmm_options), 0u }
-
-/** An HMM's image has its states, actions and symbols in the lists of a POMDP's. */
-#define SURMISE_NAMES_SYMBOLS 2u
-
-/** The probabilities in an HMM. A model without actions has `actions` 0. */
-#define SURMISE_HMM_NUMBERS(states, symbols, actions) \
-    ((size_t)(states) * (1u + (symbols) + (states) * ((actions) + ((actions) == 0))))
-
-/** The uint32_t words of an image from surmise_hmm_build or surmise_hmm_trainer_image. */
-#define SURMISE_HMM_IMAGE_WORDS(states, symbols, actions) \
-    (13u + SURMISE_HMM_NUMBERS(states, symbols, actions))
-
-/** The memory for surmise_hmm_init. */
-#define SURMISE_HMM_MEMORY_WORDS(states) (24u + 2u * (states) + SURMISE_WORDS_FOR_4(states))
-
-/** The memory for surmise_hmm_trellis_init, for sequences of up to `steps` steps. */
-#define SURMISE_HMM_TRELLIS_WORDS(states, steps)                                            \
-    (64u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 12u) + \
-     SURMISE_WORDS_FOR_4(states))
-
-/** The memory for surmise_hmm_trainer_init, likewise. */
-#define SURMISE_HMM_TRAINER_WORDS(states, symbols, actions, steps)                     \
-    (64u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 10u) + \
-     SURMISE_WORDS_FOR_4(states) +                                                     \
-     3u * SURMISE_WORDS_FOR_4(SURMISE_HMM_NUMBERS(states, symbols, actions)))
-
-/** The defaults for surmise_medium. Set slot_bytes, read and write. */
-#define SURMISE_MEDIUM_INIT { sizeof(surmise_medium), 0u, 0u, 64u, NULL, NULL, NULL }
-
-/** The memory for surmise_store_init. */
-#define SURMISE_STORE_MEMORY_WORDS(chunk_bytes) (24u + ((size_t)(chunk_bytes) + 7u) / 8u)
-
-
-/**
- * 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit; a discount of 1 counts as 0.99. The default.
- */
-#define SURMISE_RATE_RESCALED_LINEAR 0
-
-/**
- * n to the power of minus the parameter, which is in (0.5, 1].
- */
-#define SURMISE_RATE_POLYNOMIAL 1
-
-/**
- * The parameter, in (0, 1], for a world that drifts.
- */
-#define SURMISE_RATE_CONSTANT 2
-
-/**
- * 1/n, which is very slow at discounts near 1.
- */
-#define SURMISE_RATE_HARMONIC 3
-
-/**
- * A distribution over the states of a POMDP, with the alpha vectors that choose its actions.
- */
-typedef struct surmise_belief surmise_belief;
-
-/**
- * Exact inference on a compiled Bayesian network.
- */
-typedef struct surmise_bn surmise_bn;
-
-/**
- * A trained text classifier.
- */
-typedef struct surmise_classifier surmise_classifier;
-
-/**
- * A POMDP's policy as a finite-state machine: one look-up a step, and no arithmetic.
- */
-typedef struct surmise_controller surmise_controller;
-
-/**
- * A count for each entry of a network's tables, so that it adapts to the cases that it meets.
- */
-typedef struct surmise_counts surmise_counts;
-
-/**
- * A network of any number of layers, with its readings and its large-deviation bounds.
- */
-typedef struct surmise_deviation surmise_deviation;
-
-/**
- * E³: an agent that explores on purpose. The reason in its decisions says whether it is
- * wandering, exploring or exploiting.
- */
-typedef struct surmise_e3 surmise_e3;
-
-/**
- * Follows a two-slice network over time, exactly, in constant memory. For each tick: observe,
- * advance, then marginal.
- */
-typedef struct surmise_filter surmise_filter;
-
-/**
- * A network being sampled.
- */
-typedef struct surmise_gibbs surmise_gibbs;
-
-/**
- * A grammar, a sentence and its chart.
- */
-typedef struct surmise_grammar surmise_grammar;
-
-/**
- * Turns several readings into one state index, for an agent or an MDP.
- */
-typedef struct surmise_grid surmise_grid;
-
-/**
- * The belief about a hidden Markov model's state, one reading at a time.
- */
-typedef struct surmise_hmm surmise_hmm;
-
-/**
- * An HMM being improved by Baum-Welch.
- */
-typedef struct surmise_hmm_trainer surmise_hmm_trainer;
-
-/**
- * A whole sequence of an HMM, to be smoothed or decoded.
- */
-typedef struct surmise_hmm_trellis surmise_hmm_trellis;
-
-/**
- * A check of an image's CRC that is under way.
- */
-typedef struct surmise_image_check surmise_image_check;
-
-/**
- * The joint posterior of a few variables.
- */
-typedef struct surmise_joint surmise_joint;
-
-/**
- * A layered network under construction.
- */
-typedef struct surmise_layered_builder surmise_layered_builder;
-
-/**
- * SARSA(λ) or Q(λ) with a weight for each feature and action, for states too many for a table.
- * Its visits count each action's updates, in any state.
- */
-typedef struct surmise_linear surmise_linear;
-
-/**
- * Sparse sampling: chooses an action from a tree of simulated futures, at a cost that does not
- * depend on the number of states. For each decision: start, run, then decision.
- */
-typedef struct surmise_lookahead surmise_lookahead;
-
-/**
- * An MDP being solved, or a solved policy.
- */
-typedef struct surmise_mdp surmise_mdp;
-
-/**
- * An MDP under construction.
- */
-typedef struct surmise_mdp_builder surmise_mdp_builder;
-
-/**
- * An agent that counts transitions and plans on their frequencies. It is cautious, R-max or
- * MBIE-EB.
- */
-typedef struct surmise_model surmise_model;
-
-/**
- * The most probable explanation: the likeliest state of every variable at once.
- */
-typedef struct surmise_mpe surmise_mpe;
-
-/**
- * A naive Bayes classifier that learns on the device.
- */
-typedef struct surmise_naive_bayes surmise_naive_bayes;
-
-/**
- * A network under construction. Add parents before their children. Each `add` gives the new
- * variable's index, counting from 0, unless `variable` is null.
- */
-typedef struct surmise_network_builder surmise_network_builder;
-
-/**
- * A two-layer noisy-OR network, with its readings and its bounds so far.
- */
-typedef struct surmise_noisy_or surmise_noisy_or;
-
-/**
- * Phased Q-learning: a table of action values, learned from a simulator whose state is a
- * `uint32_t`.
- */
-typedef struct surmise_phased surmise_phased;
-
-/**
- * Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does.
- */
-typedef struct surmise_polytree surmise_polytree;
-
-/**
- * Q-learning: a table of action values. The smallest agent, and the slowest to learn.
- */
-typedef struct surmise_q surmise_q;
-
-/**
- * A xoshiro128++ generator, with the same draws on every target. Not for secrets.
- */
-typedef struct surmise_random surmise_random;
-
-/**
- * How much each sensor with no reading would tell about a target.
- */
-typedef struct surmise_sensors surmise_sensors;
-
-/**
- * A network's graph, indexed for questions about independence.
- */
-typedef struct surmise_separation surmise_separation;
-
-/**
- * A two-layer sigmoid network, with its readings and its variational bounds.
- */
-typedef struct surmise_sigmoid surmise_sigmoid;
-
-/**
- * Two slots of lasting memory, saved to in turn, so that a save that is cut off leaves the
- * previous one whole. A store keeps one object.
- */
-typedef struct surmise_store surmise_store;
-
-/**
- * UCT: tree search in a fixed pool, for states that recur or a long horizon. Equal states must
- * have equal bytes, padding included. For each decision: start, run, then decision.
- */
-typedef struct surmise_uct surmise_uct;
-
-/**
- * SURMISE_OK, SURMISE_PENDING, or a negative error.
- */
-typedef int32_t surmise_status;
-
-/**
- * The unit of the memory that objects live in.
- */
-typedef uint64_t surmise_word;
-
-/**
- * How to reach the two slots of a store, numbered 0 and 1. Start from SURMISE_MEDIUM_INIT.
- */
-typedef struct surmise_medium {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Your name for what states and rewards mean. A snapshot with another is not loaded.
-   */
-  uint32_t tag;
-  /**
-   * The size of each slot. That of the object's memory is always enough.
-   */
-  uint32_t slot_bytes;
-  /**
-   * The most bytes in one read or write: a multiple of 4, and of the flash's program unit.
-   * Default: 64.
-   */
-  uint32_t chunk_bytes;
-  /**
-   * Passed to the callbacks.
-   */
-  void *user;
-  /**
-   * Reads part of a slot. What was never written may read as anything. What a power cut tore may
-   * also fail.
-   */
-  surmise_status (*read)(void *user, uint32_t slot, size_t offset, void *bytes, size_t count);
-  /**
-   * Writes a whole chunk, or what is left of the slot. A save writes each byte once, in order
-   * from offset 0, which is the moment to erase.
-   */
-  surmise_status (*write)(void *user, uint32_t slot, size_t offset, const void *bytes, size_t count);
-} surmise_medium;
-
-/**
- * Settings for surmise_counts_init. Start from SURMISE_COUNTS_OPTIONS_INIT.
- */
-typedef struct surmise_counts_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-  /**
-   * The cases that each row of the image's tables is worth. Default: 10.
-   */
-  float prior_cases;
-  /**
-   * In (0, 1]. A row remembers about 1/(1 - retention) of its own cases. Default: 1, all.
-   */
-  float retention;
-} surmise_counts_options;
-
-/**
- * Settings for surmise_e3_init. Start from SURMISE_E3_OPTIONS_INIT.
- */
-typedef struct surmise_e3_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * In [0, 1). Default: 0.95.
-   */
-  float discount;
-  /**
-   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
-   */
-  float lowest_reward;
-  /**
-   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
-   */
-  float highest_reward;
-  /**
-   * The work units in `act` and `observe` together: at least 6 × actions × (successors + 1).
-   * Default: 0, which means 4,096, or that least if it is more.
-   */
-  uint32_t budget;
-  /**
-   * The tries of each allowed action after which a state is known. Default: 8.
-   */
-  uint32_t known;
-  /**
-   * Not 0 to double `known`, and any mixing time, at steps 1,000·4ᵏ. Default: 0.
-   */
-  uint32_t anytime;
-  /**
-   * If not 0, maximise the mean reward over this many steps, from 2 to 65,536, and ignore the
-   * discount. It takes SURMISE_E3_MIXING_WORDS more memory. Default: 0.
-   */
-  uint32_t mixing_time;
-  /**
-   * Exploit wherever the known states promise this return, or with a mixing time, this mean
-   * reward. Default: SURMISE_NO_TARGET, explore all that can be reached.
-   */
-  float target;
-  /**
-   * Explore while the discounted chance of reaching an unknown state exceeds this.
-   * Default: 0.01.
-   */
-  float escape_threshold;
-} surmise_e3_options;
-
-/**
- * Why an action was chosen: one of the SURMISE_REASON_ constants. Later releases may add more.
- */
-typedef uint32_t surmise_reason;
-
-/**
- * A chosen action, with the evidence for it. Start from SURMISE_DECISION_INIT.
- */
-typedef struct surmise_decision {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * An allowed action.
-   */
-  uint32_t action;
-  /**
-   * Why it was chosen.
-   */
-  surmise_reason reason;
-  /**
-   * Its estimated return.
-   */
-  float value;
-  /**
-   * The samples behind that estimate.
-   */
-  uint32_t visits;
-} surmise_decision;
-
-/**
- * The existing controller's action, and what it takes to overrule it. Start from
- * SURMISE_FALLBACK_INIT.
- */
-typedef struct surmise_fallback {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * An allowed action. It has no default.
-   */
-  uint32_t action;
-  /**
-   * Another action must have been tried this often. Default: 20.
-   */
-  uint32_t min_visits;
-  /**
-   * It must be worth more, and by at least this much. With this and `min_visits` both 0, the
-   * agent acts freely. Default: 0.
-   */
-  float margin;
-} surmise_fallback;
-
-/**
- * Settings for surmise_linear_init. Start from SURMISE_LINEAR_OPTIONS_INIT.
- */
-typedef struct surmise_linear_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-  /**
-   * In [0, 1]; 1 only where every episode ends. Default: 0.95.
-   */
-  float discount;
-  /**
-   * Not 0 to learn towards the best next action, and not the one taken. Default: 0, SARSA.
-   */
-  uint32_t q_learning;
-  /**
-   * The share of a state's error that one step removes, in (0, 1]. Default: 0.2.
-   */
-  float rate;
-  /**
-   * The decay of traces, in [0, 1]. Default: 0.9.
-   */
-  float lambda;
-  /**
-   * The chance of a random action. Default: 0.1.
-   */
-  float epsilon;
-  /**
-   * A weight beyond this means divergence. Default: 1e9.
-   */
-  float weight_limit;
-} surmise_linear_options;
-
-/**
- * The features of one state. Those not listed are 0. Start from SURMISE_FEATURES_INIT.
- */
-typedef struct surmise_features {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * The length of the two arrays.
-   */
-  uint32_t count;
-  /**
-   * Which features; null for 0, 1, 2 and so on.
-   */
-  const uint32_t *indices;
-  /**
-   * Their values; null for all ones.
-   */
-  const float *values;
-} surmise_features;
-
-/**
- * One coordinate for surmise_tile_code. This struct never grows.
- */
-typedef struct surmise_axis {
-  /**
-   * A lower value counts as this.
-   */
-  float low;
-  /**
-   * A higher value counts as this.
-   */
-  float high;
-  /**
-   * From 1 to 65,535.
-   */
-  uint32_t tiles;
-} surmise_axis;
-
-/**
- * Settings for surmise_model_init. Start from SURMISE_MODEL_OPTIONS_INIT.
- */
-typedef struct surmise_model_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * In [0, 1). Default: 0.95.
-   */
-  float discount;
-  /**
-   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
-   */
-  float lowest_reward;
-  /**
-   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
-   */
-  float highest_reward;
-  /**
-   * The work units in `act` and `observe` together: at least 3 × actions × (successors + 1).
-   * Default: 0, which means 4,096, or that least if it is more.
-   */
-  uint32_t budget;
-  /**
-   * The chance of a random action, while the agent is cautious. Default: 0.1.
-   */
-  float epsilon;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-} surmise_model_options;
-
-/**
- * What one step brought. The library fills in the defaults before each call.
- */
-typedef struct surmise_outcome {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  float reward;
-  /**
-   * The mask of actions allowed in the new state. Default: all.
-   */
-  uint32_t allowed;
-  /**
-   * Not 0 if nothing more is earned. Default: 0.
-   */
-  uint32_t terminal;
-  /**
-   * For hidden state: a code for all that the controller sees of this step. Once a simulator
-   * has reported one, choices below the root depend only on the actions, observations and masks
-   * before them. Default: SURMISE_NO_OBSERVATION, which then shows nothing.
-   */
-  uint32_t observation;
-} surmise_outcome;
-
-/**
- * A generative model. Start from SURMISE_SIMULATOR_INIT.
- *
- * States are aligned to 8 bytes, and are copied as bytes. Draw all randomness from `random`: that
- * is how a planner gives different actions the same luck. A callback must not call its planner.
- * Any status from it but SURMISE_OK ends the run with SURMISE_CALLBACK_FAILED.
- */
-typedef struct surmise_simulator {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * The size of a state.
-   */
-  uint32_t state_bytes;
-  /**
-   * The number of actions.
-   */
-  uint32_t actions;
-  /**
-   * In [0, 1]. Default: 0.95.
-   */
-  float discount;
-  /**
-   * Passed to the callbacks.
-   */
-  void *user;
-  /**
-   * Required. Takes an allowed action, and changes `state` into a sample of what follows.
-   */
-  surmise_status (*step)(void *user,
-                         void *state,
-                         uint32_t action,
-                         struct surmise_random *random,
-                         struct surmise_outcome *outcome);
-  /**
-   * Estimates the return from a state where the search ends. Default: 0.
-   */
-  surmise_status (*leaf_value)(void *user,
-                               const void *state,
-                               struct surmise_random *random,
-                               float *value);
-  /**
-   * The rollout policy. Default: any allowed action, with equal chance.
-   */
-  surmise_status (*rollout_action)(void *user,
-                                   const void *state,
-                                   uint32_t allowed,
-                                   struct surmise_random *random,
-                                   uint32_t *action);
-  /**
-   * Draws the parts of a copy of the root state that the controller cannot see, once for each
-   * sample. To keep them from later choices too, report observations. Default: nothing is hidden.
-   */
-  surmise_status (*sample_hidden)(void *user, void *root, struct surmise_random *random);
-  /**
-   * The units of a budget that each step costs, for a simulator that is slow. Default: 1.
-   */
-  size_t work;
-} surmise_simulator;
-
-/**
- * Settings for surmise_phased_init. Start from SURMISE_PHASED_OPTIONS_INIT.
- */
-typedef struct surmise_phased_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-  /**
-   * Samples of each pair in each phase. Default: 32.
-   */
-  uint32_t samples;
-  /**
-   * Default: 0, which means 5/(1 − discount), and at most 1,000.
-   */
-  uint32_t phases;
-} surmise_phased_options;
-
-/**
- * Settings for surmise_q_init. Start from SURMISE_Q_OPTIONS_INIT.
- */
-typedef struct surmise_q_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-  /**
-   * In [0, 1]; 1 only where every episode ends. Default: 0.95.
-   */
-  float discount;
-  /**
-   * The chance of a random action. Default: 0.1.
-   */
-  float epsilon;
-  /**
-   * Where every value starts. A high one makes the agent try everything. Default: 0.
-   */
-  float initial_value;
-} surmise_q_options;
 
 /**
  * Settings for surmise_bn_init and surmise_polytree_init. Start from SURMISE_BN_OPTIONS_INIT.
@@ -1034,1128 +356,6 @@ typedef struct surmise_bn_options {
    */
   uint32_t interface_id;
 } surmise_bn_options;
-
-/**
- * An interval that is certain to hold a value. Start from SURMISE_BOUNDED_INIT.
- */
-typedef struct surmise_bounded {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * The value is at least this.
-   */
-  float low;
-  /**
-   * The best guess.
-   */
-  float estimate;
-  /**
-   * The value is at most this.
-   */
-  float high;
-  /**
-   * 1 if only rounding separates the two ends.
-   */
-  uint32_t is_exact;
-} surmise_bounded;
-
-/**
- * Settings for surmise_deviation_init. Start from SURMISE_DEVIATION_OPTIONS_INIT.
- */
-typedef struct surmise_deviation_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-  /**
-   * Replaces the sigmoid of a sigmoid network. It writes a probability that never falls as
-   * the input rises. Default: NULL, the network's own link.
-   */
-  surmise_status (*transfer)(void *user, float input, float *probability);
-  /**
-   * Passed to `transfer`.
-   */
-  void *user;
-} surmise_deviation_options;
-
-/**
- * Settings for surmise_noisy_or_init. Start from SURMISE_NOISY_OR_OPTIONS_INIT.
- */
-typedef struct surmise_noisy_or_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-  /**
-   * End a run once ln(upper/lower) on P(evidence) is this small. Default: 0, never.
-   */
-  float tolerance;
-  /**
-   * End a run after about this many units in all, or SURMISE_UNLIMITED. Default: 2e9.
-   */
-  uint32_t work_limit;
-} surmise_noisy_or_options;
-
-/**
- * Settings for surmise_sigmoid_init. Start from SURMISE_SIGMOID_OPTIONS_INIT.
- */
-typedef struct surmise_sigmoid_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_sigmoid_options;
-
-/**
- * Settings for surmise_classifier_init. Start from SURMISE_CLASSIFIER_OPTIONS_INIT.
- */
-typedef struct surmise_classifier_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_classifier_options;
-
-/**
- * Settings for surmise_gibbs_init. Start from SURMISE_GIBBS_OPTIONS_INIT.
- */
-typedef struct surmise_gibbs_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-  /**
-   * The sweeps of each of the four chains; fewer than 100 count as 100. Default: 2000.
-   */
-  uint32_t sweeps;
-  /**
-   * Every run starts from this seed. Default: 1.
-   */
-  uint32_t seed;
-} surmise_gibbs_options;
-
-/**
- * Why a run was or was not trusted. Start from SURMISE_GIBBS_CONVERGENCE_INIT.
- */
-typedef struct surmise_gibbs_convergence {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * The largest split R-hat of any state. Above 1.01, the chains disagree.
-   */
-  float r_hat;
-  /**
-   * 1 if zeros in the tables may have kept the chains from some possible states.
-   */
-  uint32_t may_be_trapped;
-} surmise_gibbs_convergence;
-
-/**
- * Settings for surmise_lookahead_init. Start from SURMISE_LOOKAHEAD_OPTIONS_INIT.
- */
-typedef struct surmise_lookahead_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-  /**
-   * The levels of choice. Default: 2.
-   */
-  uint32_t depth;
-  /**
-   * Samples of each action at each level. Default: 8.
-   */
-  uint32_t width;
-  /**
-   * Steps of the rollout policy below the last level. Default: 0.
-   */
-  uint32_t rollout_steps;
-  /**
-   * Not 0 to give every action the same random numbers. Default: 1.
-   */
-  uint32_t common_numbers;
-  /**
-   * Not 0 to search to depth 1, 2 and so on, so that there is an answer early. Default: 0.
-   */
-  uint32_t deepen;
-  /**
-   * The standard errors by which an action must beat the fallback. Default: 1.
-   */
-  float caution;
-} surmise_lookahead_options;
-
-/**
- * Settings for surmise_uct_init. Start from SURMISE_UCT_OPTIONS_INIT.
- */
-typedef struct surmise_uct_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Default: 0.
-   */
-  uint32_t seed;
-  /**
-   * The levels of choice. Default: 8.
-   */
-  uint32_t depth;
-  /**
-   * The size of the pool. Default: 256.
-   */
-  uint32_t nodes;
-  /**
-   * Simulations for one decision. Default: 1,000.
-   */
-  uint32_t simulations;
-  /**
-   * Steps of the rollout policy below the last level. Default: 0.
-   */
-  uint32_t rollout_steps;
-  /**
-   * The weight of uncertainty, in units of return. Default: negative, which follows the spread
-   * of the returns met.
-   */
-  float exploration;
-} surmise_uct_options;
-
-/**
- * Settings for surmise_mdp_init. Start from SURMISE_MDP_OPTIONS_INIT.
- */
-typedef struct surmise_mdp_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-  /**
-   * In [0, 1]. Default: negative, the image's.
-   */
-  float discount;
-  /**
-   * Stop once the error bound is this small. Default: 0, as small as rounding allows.
-   */
-  float tolerance;
-} surmise_mdp_options;
-
-/**
- * Settings for surmise_belief_init and surmise_controller_init. Start from
- * SURMISE_POMDP_OPTIONS_INIT.
- */
-typedef struct surmise_pomdp_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_pomdp_options;
-
-/**
- * Settings for surmise_separation_init. Start from SURMISE_SEPARATION_OPTIONS_INIT.
- */
-typedef struct surmise_separation_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_separation_options;
-
-/**
- * Settings for surmise_grammar_init. Start from SURMISE_GRAMMAR_OPTIONS_INIT.
- */
-typedef struct surmise_grammar_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_grammar_options;
-
-/**
- * Settings for opening an HMM's image. Start from SURMISE_HMM_OPTIONS_INIT.
- */
-typedef struct surmise_hmm_options {
-  /**
-   * The size of this struct.
-   */
-  uint32_t size;
-  /**
-   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
-   */
-  uint32_t interface_id;
-} surmise_hmm_options;
-
-/**
- * It has the best estimated value.
- */
-#define SURMISE_REASON_EXPLOITING 0
-
-/**
- * It was drawn at random, or leads towards what is not yet known.
- */
-#define SURMISE_REASON_EXPLORING 1
-
-/**
- * The state is not yet known, and it is the least tried there.
- */
-#define SURMISE_REASON_WANDERING 2
-
-/**
- * It is the existing controller's, and the evidence for another is too thin.
- */
-#define SURMISE_REASON_DEFERRING 3
-
-/**
- * It has the best estimated value, which misses the target, and nothing is left to explore.
- */
-#define SURMISE_REASON_TARGET_UNREACHABLE 4
-
-/**
- * The call succeeded.
- */
-#define SURMISE_OK 0
-
-/**
- * The budget ran out before the work did; call again.
- */
-#define SURMISE_PENDING 1
-
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
-/**
- * Makes a generator of your own, in SURMISE_RANDOM_MEMORY_WORDS of memory.
- */
-surmise_status surmise_random_init(uint64_t seed,
-                                   surmise_word *memory,
-                                   size_t memory_bytes,
-                                   struct surmise_random **random);
-
-/**
- * 32 random bits, or 0 from a null generator.
- */
-uint32_t surmise_random_bits(struct surmise_random *random);
-
-/**
- * A number in [0, 1), or 0 from a null generator.
- */
-float surmise_random_uniform(struct surmise_random *random);
-
-/**
- * A number below `count`, or 0 if that is 0 or the generator is null.
- */
-uint32_t surmise_random_below(struct surmise_random *random, uint32_t count);
-
-/**
- * Starts to check an image in slices, reading only its header. Takes
- * SURMISE_IMAGE_CHECK_MEMORY_WORDS of memory.
- */
-surmise_status surmise_image_check_init(const void *image,
-                                        size_t image_bytes,
-                                        surmise_word *memory,
-                                        size_t memory_bytes,
-                                        struct surmise_image_check **check);
-
-/**
- * Reads about `budget` bytes, and at the end gives SURMISE_OK or SURMISE_DAMAGED_IMAGE. After
- * SURMISE_OK, give the image's size as SURMISE_ALREADY_CHECKED(image_bytes).
- */
-surmise_status surmise_image_check_run(struct surmise_image_check *check, uint32_t budget);
-
-/**
- * Checks an image's CRC, and gives the bytes of memory that its `init` needs.
- */
-surmise_status surmise_image_memory_bytes(const void *image, size_t image_bytes, size_t *out);
-
-/**
- * Checks an image's CRC, and gives the hash of its names and their order.
- */
-surmise_status surmise_image_interface_id(const void *image, size_t image_bytes, uint32_t *out);
-
-/**
- * Counts the names in one of an image's lists, such as SURMISE_NAMES_VARIABLES.
- * An image without names gives SURMISE_NOT_FOUND.
- */
-surmise_status surmise_names_count(const void *image,
-                                   size_t image_bytes,
-                                   uint32_t list,
-                                   uint32_t *out);
-
-/**
- * Points at a name: UTF-8, ending in a zero byte, inside the image.
- */
-surmise_status surmise_names_get(const void *image,
-                                 size_t image_bytes,
-                                 uint32_t list,
-                                 uint32_t index,
-                                 const char **out);
-
-/**
- * Finds the index of a name, spelled as in the model file, by linear search.
- */
-surmise_status surmise_names_find(const void *image,
-                                  size_t image_bytes,
-                                  uint32_t list,
-                                  const char *name,
-                                  uint32_t *out);
-
-/**
- * Reads both slots, to find which is newer. Takes SURMISE_STORE_MEMORY_WORDS of memory.
- *
- * An object's `save` then writes one chunk a call over the older slot, reads each back, and
- * returns SURMISE_PENDING until the last. The object may go on learning in between. A slot that
- * does not read back is SURMISE_WORN_MEDIUM, and the other is kept. An object that is loaded,
- * warm-started or given other rewards in between is SURMISE_SAVE_INTERRUPTED. After an error, the
- * next call starts that slot again; from the third in a row, only after a rest of up to 65,536
- * calls, which return SURMISE_PENDING.
- *
- * An object's `load` takes the newer of the snapshots that are whole and fit it, or returns
- * SURMISE_NOT_FOUND if nothing was ever saved. It checks every word before it writes any. Only
- * if the medium then fails on the second reading is the object left as new.
- */
-surmise_status surmise_store_init(const struct surmise_medium *medium,
-                                  surmise_word *memory,
-                                  size_t memory_bytes,
-                                  struct surmise_store **store);
-
-/**
- * Describes a status in a few words. Never null, and never to be freed.
- */
-const char *surmise_status_name(surmise_status status);
-
-/**
- * Starts from an image made by `compile --method adaptive`, `polytree` or `gibbs`, or by the
- * builder. Takes NAME_COUNTS_WORDS or SURMISE_COUNTS_MEMORY_WORDS of memory, and linear time.
- */
-surmise_status surmise_counts_init(const void *image,
-                                   size_t image_bytes,
-                                   const struct surmise_counts_options *options,
-                                   surmise_word *memory,
-                                   size_t memory_bytes,
-                                   struct surmise_counts **counts);
-
-/**
- * Counts a case: a state or SURMISE_MISSING for each variable. A table learns only if its variable
- * and all its parents have readings. Noisy and sigmoid nodes stay as they are.
- */
-surmise_status surmise_counts_learn(struct surmise_counts *counts,
-                                    const uint32_t *states,
-                                    size_t count);
-
-/**
- * Stops learning if `frozen` is not 0, and otherwise resumes it.
- */
-surmise_status surmise_counts_freeze(struct surmise_counts *counts, uint32_t frozen);
-
-/**
- * A variable's learned table: a distribution for each combination of its parents' states, the last
- * parent fastest.
- */
-surmise_status surmise_counts_table(const struct surmise_counts *counts,
-                                    uint32_t variable,
-                                    float *out,
-                                    size_t count);
-
-/**
- * Writes a copy of the counts' image with the learned tables, in linear time, to open like the
- * original. `buffer` is aligned to 4, and is not the original. A handle on its old contents must
- * be made again by its `init`.
- */
-surmise_status surmise_counts_write_image(const struct surmise_counts *counts,
-                                          void *buffer,
-                                          size_t buffer_bytes);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_counts_save(const struct surmise_counts *counts,
-                                   struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_counts_load(struct surmise_counts *counts, struct surmise_store *store);
-
-/**
- * Makes an agent that tells apart so many `successors` of each pair, in SURMISE_E3_MEMORY_WORDS of
- * memory. States are below 2²⁰, and successors at most 2,048.
- */
-surmise_status surmise_e3_init(uint32_t states,
-                               uint32_t actions,
-                               uint32_t successors,
-                               const struct surmise_e3_options *options,
-                               surmise_word *memory,
-                               size_t memory_bytes,
-                               struct surmise_e3 **agent);
-
-/**
- * Changes the tries of each allowed action after which a state is known.
- */
-surmise_status surmise_e3_set_known(struct surmise_e3 *agent, uint32_t known);
-
-/**
- * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved,
- * and actions that fall below `known` are tried again. Give many times `known` for each action,
- * or 0 to remember all that the counts can hold.
- */
-surmise_status surmise_e3_set_forgetting(struct surmise_e3 *agent, uint32_t visits);
-
-/**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
- * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
- */
-surmise_status surmise_e3_act(struct surmise_e3 *agent,
-                              uint32_t state,
-                              uint32_t allowed,
-                              struct surmise_decision *decision);
-
-/**
- * Keeps to the existing controller's action until another has enough evidence of being better.
- */
-surmise_status surmise_e3_act_or_defer(struct surmise_e3 *agent,
-                                       uint32_t state,
-                                       uint32_t allowed,
-                                       const struct surmise_fallback *fallback,
-                                       struct surmise_decision *decision);
-
-/**
- * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
- * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
- * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
- */
-surmise_status surmise_e3_observe(struct surmise_e3 *agent,
-                                  uint32_t state,
-                                  uint32_t action,
-                                  float reward,
-                                  uint32_t next_state,
-                                  uint32_t next_allowed);
-
-/**
- * The estimated return after an action.
- */
-surmise_status surmise_e3_value(const struct surmise_e3 *agent,
-                                uint32_t state,
-                                uint32_t action,
-                                float *out);
-
-/**
- * The samples behind that estimate.
- */
-surmise_status surmise_e3_visits(const struct surmise_e3 *agent,
-                                 uint32_t state,
-                                 uint32_t action,
-                                 uint32_t *out);
-
-/**
- * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
- * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
- * successors, or a chance below 10⁻⁶ decides.
- */
-surmise_status surmise_e3_warm_start(struct surmise_e3 *agent,
-                                     const struct surmise_mdp *solved,
-                                     uint32_t visits);
-
-/**
- * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
- * allowance for exploring, and only checks what it observes.
- */
-surmise_status surmise_e3_freeze(struct surmise_e3 *agent, uint32_t frozen);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_e3_save(const struct surmise_e3 *agent, struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_e3_load(struct surmise_e3 *agent, struct surmise_store *store);
-
-/**
- * Plans beyond what each tick does, until the values settle or the budget is spent.
- */
-surmise_status surmise_e3_run(struct surmise_e3 *agent, uint32_t budget);
-
-/**
- * The samples whose next state found no slot. If they are many, allow more successors.
- */
-surmise_status surmise_e3_overflowed(const struct surmise_e3 *agent, uint32_t *out);
-
-/**
- * Makes an agent whose weights are 0, in SURMISE_LINEAR_MEMORY_WORDS of memory. `traces` is at
- * least the features active in one state, and best 10 to 20 times that.
- */
-surmise_status surmise_linear_init(uint32_t features,
-                                   uint32_t actions,
-                                   uint32_t traces,
-                                   const struct surmise_linear_options *options,
-                                   surmise_word *memory,
-                                   size_t memory_bytes,
-                                   struct surmise_linear **agent);
-
-/**
- * Changes the chance of a random action.
- */
-surmise_status surmise_linear_set_epsilon(struct surmise_linear *agent, float epsilon);
-
-/**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
- */
-surmise_status surmise_linear_act(struct surmise_linear *agent,
-                                  const struct surmise_features *state,
-                                  uint32_t allowed,
-                                  struct surmise_decision *decision);
-
-/**
- * Keeps to the existing controller's action until another has enough evidence of being better.
- */
-surmise_status surmise_linear_act_or_defer(struct surmise_linear *agent,
-                                           const struct surmise_features *state,
-                                           uint32_t allowed,
-                                           const struct surmise_fallback *fallback,
-                                           struct surmise_decision *decision);
-
-/**
- * Learns from one step, once the action after it has been chosen, by anyone. SURMISE_DIVERGED
- * means that a weight would pass the limit; the weights stay as they were.
- */
-surmise_status surmise_linear_observe(struct surmise_linear *agent,
-                                      const struct surmise_features *state,
-                                      uint32_t action,
-                                      float reward,
-                                      const struct surmise_features *next_state,
-                                      uint32_t next_allowed,
-                                      uint32_t next_action);
-
-/**
- * Learns from a step that ends an episode.
- */
-surmise_status surmise_linear_observe_end(struct surmise_linear *agent,
-                                          const struct surmise_features *state,
-                                          uint32_t action,
-                                          float reward);
-
-/**
- * Ends an episode that only ran out of time, after its last step was observed as usual.
- */
-surmise_status surmise_linear_time_out(struct surmise_linear *agent);
-
-/**
- * The estimated return after an action.
- */
-surmise_status surmise_linear_value(const struct surmise_linear *agent,
-                                    const struct surmise_features *state,
-                                    uint32_t action,
-                                    float *out);
-
-/**
- * Makes the least change to the weights that gives an action this value. A few passes over a
- * solved model's values are a warm start.
- */
-surmise_status surmise_linear_warm_start(struct surmise_linear *agent,
-                                         const struct surmise_features *state,
-                                         uint32_t action,
-                                         float value);
-
-/**
- * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
- * allowance for exploring, and only checks what it observes.
- */
-surmise_status surmise_linear_freeze(struct surmise_linear *agent, uint32_t frozen);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_linear_save(const struct surmise_linear *agent, struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_linear_load(struct surmise_linear *agent, struct surmise_store *store);
-
-/**
- * Fills `indices` with the feature that `point` has in each of so many offset tilings. A tiling
- * has the product of (tiles + 1) features. If the tilings together have more than `features`, they
- * are hashed into that many. Use a power of two tilings, at least four for each axis.
- */
-surmise_status surmise_tile_code(const struct surmise_axis *axes,
-                                 const float *point,
-                                 size_t dimensions,
-                                 uint32_t features,
-                                 uint32_t *indices,
-                                 size_t tilings);
-
-/**
- * Makes a cautious agent that tells apart so many `successors` of each pair, in
- * SURMISE_MODEL_MEMORY_WORDS of memory. States are below 2²⁰, and successors at most 2,048.
- */
-surmise_status surmise_model_init(uint32_t states,
-                                  uint32_t actions,
-                                  uint32_t successors,
-                                  const struct surmise_model_options *options,
-                                  surmise_word *memory,
-                                  size_t memory_bytes,
-                                  struct surmise_model **agent);
-
-/**
- * Assumes that a pair earns the most until it has been tried `known` times, and then adds a bonus
- * for retrying it, which follows the rewards and the noise that have been seen. `known` 1 and
- * `bonus` 0.1 are MBIE-EB, and need no tuning. R-max has no bonus. It may be called at any time.
- */
-surmise_status surmise_model_use_optimism(struct surmise_model *agent, uint32_t known, float bonus);
-
-/**
- * Assumes that an untried pair earns the least, as suits logged data.
- */
-surmise_status surmise_model_use_caution(struct surmise_model *agent);
-
-/**
- * Starts planning again for another reward function: a reward for each pair, state by state, which
- * is read in place and must not change. A `count` of 0 goes back to the observed rewards.
- * If the agent has learned anything, call surmise_model_run before it acts.
- */
-surmise_status surmise_model_set_rewards(struct surmise_model *agent,
-                                         const float *rewards,
-                                         size_t count);
-
-/**
- * Changes the chance of a random action, while the agent is cautious.
- */
-surmise_status surmise_model_set_epsilon(struct surmise_model *agent, float epsilon);
-
-/**
- * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved.
- * Give at least two for each action, or 0 to remember all that the counts can hold.
- */
-surmise_status surmise_model_set_forgetting(struct surmise_model *agent, uint32_t visits);
-
-/**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
- * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
- */
-surmise_status surmise_model_act(struct surmise_model *agent,
-                                 uint32_t state,
-                                 uint32_t allowed,
-                                 struct surmise_decision *decision);
-
-/**
- * Keeps to the existing controller's action until another has enough evidence of being better.
- */
-surmise_status surmise_model_act_or_defer(struct surmise_model *agent,
-                                          uint32_t state,
-                                          uint32_t allowed,
-                                          const struct surmise_fallback *fallback,
-                                          struct surmise_decision *decision);
-
-/**
- * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
- * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
- * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
- */
-surmise_status surmise_model_observe(struct surmise_model *agent,
-                                     uint32_t state,
-                                     uint32_t action,
-                                     float reward,
-                                     uint32_t next_state,
-                                     uint32_t next_allowed);
-
-/**
- * The estimated return after an action.
- */
-surmise_status surmise_model_value(const struct surmise_model *agent,
-                                   uint32_t state,
-                                   uint32_t action,
-                                   float *out);
-
-/**
- * The samples behind that estimate.
- */
-surmise_status surmise_model_visits(const struct surmise_model *agent,
-                                    uint32_t state,
-                                    uint32_t action,
-                                    uint32_t *out);
-
-/**
- * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
- * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
- * successors, or a chance below 10⁻⁶ decides.
- */
-surmise_status surmise_model_warm_start(struct surmise_model *agent,
-                                        const struct surmise_mdp *solved,
-                                        uint32_t visits);
-
-/**
- * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
- * allowance for exploring, and only checks what it observes.
- */
-surmise_status surmise_model_freeze(struct surmise_model *agent, uint32_t frozen);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_model_save(const struct surmise_model *agent, struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_model_load(struct surmise_model *agent, struct surmise_store *store);
-
-/**
- * Plans beyond what each tick does, until the values settle or the budget is spent.
- */
-surmise_status surmise_model_run(struct surmise_model *agent, uint32_t budget);
-
-/**
- * The samples whose next state found no slot. If they are many, allow more successors.
- */
-surmise_status surmise_model_overflowed(const struct surmise_model *agent, uint32_t *out);
-
-/**
- * Makes a learner, with a copy of `simulator`, in SURMISE_PHASED_MEMORY_WORDS of memory. `masks`
- * is read in place, and has each state's allowed actions, with 0 for a terminal state; null allows
- * all everywhere.
- */
-surmise_status surmise_phased_init(const struct surmise_simulator *simulator,
-                                   uint32_t states,
-                                   const uint32_t *masks,
-                                   const struct surmise_phased_options *options,
-                                   surmise_word *memory,
-                                   size_t memory_bytes,
-                                   struct surmise_phased **agent);
-
-/**
- * Goes on learning. A call to the simulator's `step` costs 3 units. After a callback fails,
- * calling again retries the same sample.
- */
-surmise_status surmise_phased_run(struct surmise_phased *agent, uint32_t budget);
-
-/**
- * The best of the `allowed` actions so far, among those that the state's own mask allows.
- */
-surmise_status surmise_phased_act(const struct surmise_phased *agent,
-                                  uint32_t state,
-                                  uint32_t allowed,
-                                  struct surmise_decision *decision);
-
-/**
- * The estimated return after an action.
- */
-surmise_status surmise_phased_value(const struct surmise_phased *agent,
-                                    uint32_t state,
-                                    uint32_t action,
-                                    float *out);
-
-/**
- * Sets the value that a state has when the next pair is sampled. Starting every state from
- * surmise_mdp_value saves phases.
- */
-surmise_status surmise_phased_warm_start(struct surmise_phased *agent, uint32_t state, float value);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_phased_save(const struct surmise_phased *agent, struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_phased_load(struct surmise_phased *agent, struct surmise_store *store);
-
-/**
- * Makes an ε-greedy agent, in SURMISE_Q_MEMORY_WORDS of memory.
- */
-surmise_status surmise_q_init(uint32_t states,
-                              uint32_t actions,
-                              const struct surmise_q_options *options,
-                              surmise_word *memory,
-                              size_t memory_bytes,
-                              struct surmise_q **agent);
-
-/**
- * Changes the learning rate to one of the SURMISE_RATE_ kinds. It never falls below 1e-5.
- */
-surmise_status surmise_q_set_rate(struct surmise_q *agent, uint32_t kind, float parameter);
-
-/**
- * Explores ε-greedily from now on, with this chance of a random action.
- */
-surmise_status surmise_q_set_epsilon(struct surmise_q *agent, float epsilon);
-
-/**
- * Explores by drawing actions in proportion to exp(value / temperature), in place of ε-greedy.
- */
-surmise_status surmise_q_set_softmax(struct surmise_q *agent, float temperature);
-
-/**
- * Sets one value, as if it came from so many visits. More visits make it slower to change.
- */
-surmise_status surmise_q_set_value(struct surmise_q *agent,
-                                   uint32_t state,
-                                   uint32_t action,
-                                   float value,
-                                   uint32_t visits);
-
-/**
- * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
- */
-surmise_status surmise_q_act(struct surmise_q *agent,
-                             uint32_t state,
-                             uint32_t allowed,
-                             struct surmise_decision *decision);
-
-/**
- * Keeps to the existing controller's action until another has enough evidence of being better.
- */
-surmise_status surmise_q_act_or_defer(struct surmise_q *agent,
-                                      uint32_t state,
-                                      uint32_t allowed,
-                                      const struct surmise_fallback *fallback,
-                                      struct surmise_decision *decision);
-
-/**
- * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
- * ignored if that is SURMISE_TERMINAL.
- */
-surmise_status surmise_q_observe(struct surmise_q *agent,
-                                 uint32_t state,
-                                 uint32_t action,
-                                 float reward,
-                                 uint32_t next_state,
-                                 uint32_t next_allowed);
-
-/**
- * The estimated return after an action.
- */
-surmise_status surmise_q_value(const struct surmise_q *agent,
-                               uint32_t state,
-                               uint32_t action,
-                               float *out);
-
-/**
- * The samples behind that estimate.
- */
-surmise_status surmise_q_visits(const struct surmise_q *agent,
-                                uint32_t state,
-                                uint32_t action,
-                                uint32_t *out);
-
-/**
- * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
- * learned of it.
- */
-surmise_status surmise_q_warm_start(struct surmise_q *agent,
-                                    const struct surmise_mdp *solved,
-                                    uint32_t visits);
-
-/**
- * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
- * allowance for exploring, and only checks what it observes.
- */
-surmise_status surmise_q_freeze(struct surmise_q *agent, uint32_t frozen);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_q_save(const struct surmise_q *agent, struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_q_load(struct surmise_q *agent, struct surmise_store *store);
-
-/**
- * Starts a network with room for so many variables, arcs and table entries in all.
- * Takes SURMISE_NETWORK_BUILDER_WORDS of memory.
- */
-surmise_status surmise_network_builder_init(uint32_t variables,
-                                            uint32_t arcs,
-                                            uint32_t parameters,
-                                            surmise_word *memory,
-                                            size_t memory_bytes,
-                                            struct surmise_network_builder **builder);
-
-/**
- * Adds a variable. `table` has a row of `states` probabilities for each combination of the
- * parents' states, the last parent changing fastest. Each row must sum to within 1e-4 of 1.
- */
-surmise_status surmise_network_builder_add(struct surmise_network_builder *builder,
-                                           uint32_t states,
-                                           const uint32_t *parents,
-                                           size_t parent_count,
-                                           const float *table,
-                                           size_t table_count,
-                                           uint32_t *variable);
-
-/**
- * Adds a two-state variable that each two-state parent, when in state 1, switches to state 1
- * with the probability in `links`; `leak` does so with no cause. Takes four table entries a
- * parent, and two more.
- */
-surmise_status surmise_network_builder_add_noisy_or(struct surmise_network_builder *builder,
-                                                    const uint32_t *parents,
-                                                    const float *links,
-                                                    size_t parent_count,
-                                                    float leak,
-                                                    uint32_t *variable);
-
-/**
- * Adds a variable that takes the highest of the states drawn by its parents and a leak. `rows`
- * has a distribution for each state of each parent in turn, then the leak's.
- */
-surmise_status surmise_network_builder_add_noisy_max(struct surmise_network_builder *builder,
-                                                     uint32_t states,
-                                                     const uint32_t *parents,
-                                                     size_t parent_count,
-                                                     const float *rows,
-                                                     size_t count,
-                                                     uint32_t *variable);
-
-/**
- * Adds a two-state variable whose state 1 has probability 1/(1 + exp(-z)). `weights` has a term
- * of z for each state of each parent in turn, then the bias.
- */
-surmise_status surmise_network_builder_add_sigmoid(struct surmise_network_builder *builder,
-                                                   const uint32_t *parents,
-                                                   size_t parent_count,
-                                                   const float *weights,
-                                                   size_t count,
-                                                   uint32_t *variable);
-
-/**
- * Turns the builder's memory into an image for surmise_polytree_init or surmise_gibbs_init.
- * Nothing more can be added.
- */
-surmise_status surmise_network_builder_finish(struct surmise_network_builder *builder,
-                                              const void **image,
-                                              size_t *image_bytes);
-
-/**
- * Opens a network from `surmise compile`, with no readings. Takes NAME_MEMORY_WORDS of memory,
- * and checks the whole image, in linear time.
- */
-surmise_status surmise_bn_init(const void *image,
-                               size_t image_bytes,
-                               const struct surmise_bn_options *options,
-                               surmise_word *memory,
-                               size_t memory_bytes,
-                               struct surmise_bn **net);
-
-/**
- * Sets or changes a reading; repeating one costs nothing. While a run is pending, the reading
- * waits for the next. Otherwise a change withdraws the answers until the next run ends.
- */
-surmise_status surmise_bn_observe(struct surmise_bn *net, uint32_t variable, uint32_t state);
-
-/**
- * Removes a reading, if there is one.
- */
-surmise_status surmise_bn_forget(struct surmise_bn *net, uint32_t variable);
-
-/**
- * Removes every reading.
- */
-surmise_status surmise_bn_forget_all(struct surmise_bn *net);
-
-/**
- * Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS of further memory. Abandons any run.
- */
-surmise_status surmise_bn_enable_likelihoods(struct surmise_bn *net,
-                                             surmise_word *memory,
-                                             size_t memory_bytes);
-
-/**
- * Sets a soft reading: for each of the variable's `count` states, how likely what was seen is
- * in that state. Only the ratios affect the marginals; the scale is part of P(evidence).
- */
-surmise_status surmise_bn_observe_likelihood(struct surmise_bn *net,
-                                             uint32_t variable,
-                                             const float *likelihood,
-                                             size_t count);
-
-/**
- * Limits later runs to the marginals of `count` variables; 0 lifts the limit. Abandons any run,
- * and withdraws the answers. With `compile --incremental`, a run then costs only the messages
- * between the changed readings and these variables; until the first call, it does them all.
- */
-surmise_status surmise_bn_focus(struct surmise_bn *net, const uint32_t *variables, size_t count);
-
-/**
- * Works on the readings that the run began with, until it ends or the budget is spent. After
- * SURMISE_IMPOSSIBLE_EVIDENCE or SURMISE_MISSING_READING, change a reading and run again.
- */
-surmise_status surmise_bn_run(struct surmise_bn *net, uint32_t budget);
-
-/**
- * Drops a pending run, so that the next starts on the latest readings.
- */
-surmise_status surmise_bn_abandon(struct surmise_bn *net);
-
-/**
- * Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
- */
-surmise_status surmise_bn_marginal(const struct surmise_bn *net,
-                                   uint32_t variable,
-                                   float *out,
-                                   size_t count);
-
-/**
- * The natural logarithm of P(evidence).
- */
-surmise_status surmise_bn_log_evidence(const struct surmise_bn *net, float *out);
-
-/**
- * The number of variables, even in an image without names.
- */
-surmise_status surmise_bn_variable_count(const struct surmise_bn *net, uint32_t *out);
-
-/**
- * How many states a variable has.
- */
-surmise_status surmise_bn_state_count(const struct surmise_bn *net,
-                                      uint32_t variable,
-                                      uint32_t *out);
 
 /**
  * Opens a network from `compile --method polytree` or surmise_network_builder_finish, or gives
@@ -2204,80 +404,74 @@ surmise_status surmise_polytree_marginal(const struct surmise_polytree *net,
  */
 surmise_status surmise_polytree_log_evidence(const struct surmise_polytree *net, float *out);
 
-/**
- * Copies the latest readings of `net`, which is left as it is. Takes NAME_MPE_WORDS of memory,
- * and NAME_LIKELIHOOD_WORDS more if `net` has room for soft evidence. A plan for chosen
- * sensors, or with noisy gates, needs `compile --mpe`.
- */
-surmise_status surmise_mpe_init(const struct surmise_bn *net,
-                                surmise_word *memory,
-                                size_t memory_bytes,
-                                struct surmise_mpe **mpe);
+/* ==========================================================================
+ * 3. Noisy-OR bounds
+ * ========================================================================== */
+
+/** The defaults for the options of bounds, and the start of a surmise_bounded. */
+#define SURMISE_NOISY_OR_OPTIONS_INIT { sizeof(surmise_noisy_or_options), 0u, 0.0f, 2000000000u }
+#define SURMISE_SIGMOID_OPTIONS_INIT { sizeof(surmise_sigmoid_options), 0u }
+#define SURMISE_DEVIATION_OPTIONS_INIT { sizeof(surmise_deviation_options), 0u, NULL, NULL }
+#define SURMISE_BOUNDED_INIT { sizeof(surmise_bounded), 0.0f, 0.0f, 0.0f, 0u }
+
+/** The part of the next three sizes that holds the handle and the readings. */
+#define SURMISE_BOUNDS_BASE_WORDS(variables) (128u + 2u * (((size_t)(variables) + 31u) / 32u))
+
+/** The memory for surmise_noisy_or_init with at most `positives` positive findings, of which
+ * `exact` (up to 26) can be treated exactly. Any further memory is put to use. */
+#define SURMISE_NOISY_OR_MEMORY_WORDS(causes, effects, positives, exact)                  \
+    (SURMISE_BOUNDS_BASE_WORDS((causes) + (effects)) + SURMISE_WORDS_FOR_4(3u * (causes)) + \
+     ((causes) + 7u) / 8u + 4u * SURMISE_WORDS_FOR_4(causes) + (causes) +                 \
+     3u * SURMISE_WORDS_FOR_4(positives) + 5u * (positives) + 4u +                        \
+     ((exact) != 0) * (((size_t)3u << (exact)) + 2u * (exact) + SURMISE_WORDS_FOR_4(causes)))
 
 /**
- * Works until the explanation is ready or the budget is spent.
+ * An interval that is certain to hold a value. Start from SURMISE_BOUNDED_INIT.
  */
-surmise_status surmise_mpe_run(struct surmise_mpe *mpe, uint32_t budget);
+typedef struct surmise_bounded {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * The value is at least this.
+   */
+  float low;
+  /**
+   * The best guess.
+   */
+  float estimate;
+  /**
+   * The value is at most this.
+   */
+  float high;
+  /**
+   * 1 if only rounding separates the two ends.
+   */
+  uint32_t is_exact;
+} surmise_bounded;
 
 /**
- * A variable's state in the explanation.
+ * Settings for surmise_noisy_or_init. Start from SURMISE_NOISY_OR_OPTIONS_INIT.
  */
-surmise_status surmise_mpe_state(const struct surmise_mpe *mpe, uint32_t variable, uint32_t *out);
-
-/**
- * The natural logarithm of the explanation's joint probability with the evidence.
- */
-surmise_status surmise_mpe_log_probability(const struct surmise_mpe *mpe, float *out);
-
-/**
- * Copies the latest readings of `net`, for the joint of up to 8 variables. The plan must let
- * the last be asked about, and the others be observed; it runs once for each combination of
- * their states. Takes SURMISE_JOINT_MEMORY_WORDS, and NAME_LIKELIHOOD_WORDS as surmise_mpe_init does.
- */
-surmise_status surmise_joint_init(const struct surmise_bn *net,
-                                  const uint32_t *variables,
-                                  size_t count,
-                                  surmise_word *memory,
-                                  size_t memory_bytes,
-                                  struct surmise_joint **joint);
-
-/**
- * Works until the table is ready or the budget is spent.
- */
-surmise_status surmise_joint_run(struct surmise_joint *joint, uint32_t budget);
-
-/**
- * Writes the posterior of each combination of states, the last variable changing fastest.
- * `count` is the room in `out`.
- */
-surmise_status surmise_joint_table(const struct surmise_joint *joint, float *out, size_t count);
-
-/**
- * Copies the latest readings of `net`. The sensors are the variables that may have a reading
- * and have none. Takes NAME_SENSORS_WORDS, and NAME_LIKELIHOOD_WORDS as surmise_mpe_init does.
- */
-surmise_status surmise_sensors_init(const struct surmise_bn *net,
-                                    uint32_t target,
-                                    surmise_word *memory,
-                                    size_t memory_bytes,
-                                    struct surmise_sensors **sensors);
-
-/**
- * Works until the values are ready or the budget is spent.
- */
-surmise_status surmise_sensors_run(struct surmise_sensors *sensors, uint32_t budget);
-
-/**
- * A sensor's mutual information with the target, in nats; SURMISE_NOT_FOUND for any other variable.
- */
-surmise_status surmise_sensors_value(const struct surmise_sensors *sensors,
-                                     uint32_t sensor,
-                                     float *out);
-
-/**
- * The sensor that would tell most; SURMISE_NOT_FOUND if none is left.
- */
-surmise_status surmise_sensors_best(const struct surmise_sensors *sensors, uint32_t *out);
+typedef struct surmise_noisy_or_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * End a run once ln(upper/lower) on P(evidence) is this small. Default: 0, never.
+   */
+  float tolerance;
+  /**
+   * End a run after about this many units in all, or SURMISE_UNLIMITED. Default: 2e9.
+   */
+  uint32_t work_limit;
+} surmise_noisy_or_options;
 
 /**
  * Bounds on the posterior of any variable, from the log evidence of two runs that also observed
@@ -2286,86 +480,6 @@ surmise_status surmise_sensors_best(const struct surmise_sensors *sensors, uint3
 surmise_status surmise_bounded_posterior(const struct surmise_bounded *on,
                                          const struct surmise_bounded *off,
                                          struct surmise_bounded *out);
-
-/**
- * Starts a network whose `link` is SURMISE_LINK_NOISY_OR or SURMISE_LINK_SIGMOID, with room for
- * so many causes, effects and arcs. Takes SURMISE_LAYERED_BUILDER_WORDS of memory.
- */
-surmise_status surmise_layered_builder_init(uint32_t link,
-                                            uint32_t causes,
-                                            uint32_t effects,
-                                            uint32_t arcs,
-                                            surmise_word *memory,
-                                            size_t memory_bytes,
-                                            struct surmise_layered_builder **builder);
-
-/**
- * Adds a variable that is on with probability `prior`, and gives its index. All causes come
- * before any effect.
- */
-surmise_status surmise_layered_builder_add_cause(struct surmise_layered_builder *builder,
-                                                 float prior,
-                                                 uint32_t *variable);
-
-/**
- * Adds an effect of `count` earlier variables, and gives its index. For noisy-OR, `base` is the
- * leak and `weights` are the links' probabilities; for sigmoid, `base` is the bias.
- */
-surmise_status surmise_layered_builder_add_effect(struct surmise_layered_builder *builder,
-                                                  float base,
-                                                  const uint32_t *parents,
-                                                  const float *weights,
-                                                  size_t count,
-                                                  uint32_t *variable);
-
-/**
- * Turns the builder's memory into an image for surmise_noisy_or_init, surmise_sigmoid_init or
- * surmise_deviation_init. Nothing more can be added.
- */
-surmise_status surmise_layered_builder_finish(struct surmise_layered_builder *builder,
-                                              const void **image,
-                                              size_t *image_bytes);
-
-/**
- * Opens the image of any layered network. Takes NAME_MEMORY_WORDS or
- * SURMISE_DEVIATION_MEMORY_WORDS of memory, and linear time.
- */
-surmise_status surmise_deviation_init(const void *image,
-                                      size_t image_bytes,
-                                      const struct surmise_deviation_options *options,
-                                      surmise_word *memory,
-                                      size_t memory_bytes,
-                                      struct surmise_deviation **handle);
-
-/**
- * Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
- * it started with.
- */
-surmise_status surmise_deviation_observe(struct surmise_deviation *handle,
-                                         uint32_t variable,
-                                         uint32_t state);
-
-/**
- * Withdraws a reading.
- */
-surmise_status surmise_deviation_forget(struct surmise_deviation *handle, uint32_t variable);
-
-/**
- * Drops a pending run, so that the next starts on the latest readings.
- */
-surmise_status surmise_deviation_abandon(struct surmise_deviation *handle);
-
-/**
- * Tightens the bounds until they stop improving or the budget is spent. Once there are first
- * bounds they can be read at any time, and only narrow.
- */
-surmise_status surmise_deviation_run(struct surmise_deviation *handle, uint32_t budget);
-
-/**
- * Bounds on ln P(evidence).
- */
-surmise_status surmise_deviation_log_evidence(const struct surmise_deviation *handle,
-                                              struct surmise_bounded *out);
 
 /**
  * Opens the image of a two-layer noisy-OR network. Takes NAME_MEMORY_WORDS or
@@ -2425,369 +539,47 @@ surmise_status surmise_noisy_or_rank(const struct surmise_noisy_or *handle,
                                      size_t room,
                                      size_t *count);
 
-/**
- * Opens the image of a two-layer sigmoid network. Takes NAME_MEMORY_WORDS or
- * SURMISE_SIGMOID_MEMORY_WORDS of memory, and linear time.
- */
-surmise_status surmise_sigmoid_init(const void *image,
-                                    size_t image_bytes,
-                                    const struct surmise_sigmoid_options *options,
-                                    surmise_word *memory,
-                                    size_t memory_bytes,
-                                    struct surmise_sigmoid **handle);
+/* ==========================================================================
+ * 4. Value iteration, and the other ways to solve an MDP
+ * ========================================================================== */
+
+/** The defaults for surmise_mdp_options. */
+#define SURMISE_MDP_OPTIONS_INIT { sizeof(surmise_mdp_options), 0u, -1.0f, 0.0f }
+
+/** The memory for surmise_mdp_init, and for the other criteria's. */
+#define SURMISE_MDP_MEMORY_WORDS(states) (64u + 3u * SURMISE_WORDS_FOR_4(states))
+
+/** The extra memory for policy iteration or in-place sweeps. */
+#define SURMISE_MDP_EXTRA_WORDS(states) (2u * SURMISE_WORDS_FOR_4(states))
+
+/** The extra memory for surmise_mdp_keep_schedule. */
+#define SURMISE_MDP_SCHEDULE_WORDS(states, steps) SURMISE_WORDS_FOR_4((size_t)(states) * (steps))
+
+/** The memory for surmise_mdp_builder_init, which becomes the image. */
+#define SURMISE_MDP_BUILDER_WORDS(states, pairs, transitions) \
+    (32u + SURMISE_WORDS_FOR_4(15u + (states) + 3u * (pairs) + 2u * (transitions)))
 
 /**
- * Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
- * it started with.
+ * Settings for surmise_mdp_init. Start from SURMISE_MDP_OPTIONS_INIT.
  */
-surmise_status surmise_sigmoid_observe(struct surmise_sigmoid *handle,
-                                       uint32_t variable,
-                                       uint32_t state);
-
-/**
- * Withdraws a reading.
- */
-surmise_status surmise_sigmoid_forget(struct surmise_sigmoid *handle, uint32_t variable);
-
-/**
- * Drops a pending run, so that the next starts on the latest readings.
- */
-surmise_status surmise_sigmoid_abandon(struct surmise_sigmoid *handle);
-
-/**
- * Tightens the bounds until they stop improving or the budget is spent. Once there are first
- * bounds they can be read at any time, and only narrow.
- */
-surmise_status surmise_sigmoid_run(struct surmise_sigmoid *handle, uint32_t budget);
-
-/**
- * Bounds on ln P(evidence).
- */
-surmise_status surmise_sigmoid_log_evidence(const struct surmise_sigmoid *handle,
-                                            struct surmise_bounded *out);
-
-/**
- * Bounds on the probability that a cause is on. For an effect, see surmise_bounded_posterior.
- */
-surmise_status surmise_sigmoid_posterior(const struct surmise_sigmoid *handle,
-                                         uint32_t cause,
-                                         struct surmise_bounded *out);
-
-/**
- * Writes the `room` likeliest causes in falling order, or all if there are fewer, and their number.
- */
-surmise_status surmise_sigmoid_rank(const struct surmise_sigmoid *handle,
-                                    uint32_t *causes,
-                                    size_t room,
-                                    size_t *count);
-
-/**
- * Opens a classifier's image. Takes NAME_MEMORY_WORDS of memory, and linear time.
- */
-surmise_status surmise_classifier_init(const void *image,
-                                       size_t image_bytes,
-                                       const struct surmise_classifier_options *options,
-                                       surmise_word *memory,
-                                       size_t memory_bytes,
-                                       struct surmise_classifier **classifier);
-
-/**
- * Gives the likeliest label of `bytes` bytes of UTF-8, which need not end in a zero.
- */
-surmise_status surmise_classifier_classify(struct surmise_classifier *classifier,
-                                           const char *text,
-                                           size_t bytes,
-                                           uint32_t *label);
-
-/**
- * Each label's probability for the last text; `count` is the room in `out`. In a model of
- * several labels to a text they need not sum to 1: take those above 0.5.
- */
-surmise_status surmise_classifier_probabilities(const struct surmise_classifier *classifier,
-                                                float *out,
-                                                size_t count);
-
-/**
- * Starts a learner with SURMISE_EVENTS_MULTINOMIAL or SURMISE_EVENTS_BERNOULLI, and room for a
- * vocabulary of `words`. Takes SURMISE_NAIVE_BAYES_MEMORY_WORDS of memory.
- */
-surmise_status surmise_naive_bayes_init(uint32_t events,
-                                        uint32_t labels,
-                                        uint32_t words,
-                                        surmise_word *memory,
-                                        size_t memory_bytes,
-                                        struct surmise_naive_bayes **learner);
-
-/**
- * Counts `bytes` bytes of UTF-8 under a label. Once the vocabulary is full, new words are ignored.
- */
-surmise_status surmise_naive_bayes_learn(struct surmise_naive_bayes *learner,
-                                         const char *text,
-                                         size_t bytes,
-                                         uint32_t label);
-
-/**
- * Gives the likeliest label of a text, or SURMISE_NOT_READY before anything is learned.
- */
-surmise_status surmise_naive_bayes_classify(struct surmise_naive_bayes *learner,
-                                            const char *text,
-                                            size_t bytes,
-                                            uint32_t *label);
-
-/**
- * Each label's probability for the last text classified; `count` is the room in `out`.
- */
-surmise_status surmise_naive_bayes_probabilities(const struct surmise_naive_bayes *learner,
-                                                 float *out,
-                                                 size_t count);
-
-/**
- * The words known so far.
- */
-surmise_status surmise_naive_bayes_words(const struct surmise_naive_bayes *learner, uint32_t *out);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_naive_bayes_save(const struct surmise_naive_bayes *learner,
-                                        struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_naive_bayes_load(struct surmise_naive_bayes *learner,
-                                        struct surmise_store *store);
-
-/**
- * Opens a two-slice network from `surmise compile`, before its first tick. Takes NAME_MEMORY_WORDS
- * of memory, and linear time.
- */
-surmise_status surmise_filter_init(const void *image,
-                                   size_t image_bytes,
-                                   const struct surmise_bn_options *options,
-                                   surmise_word *memory,
-                                   size_t memory_bytes,
-                                   struct surmise_filter **filter);
-
-/**
- * Goes back to before the first tick, with no readings.
- */
-surmise_status surmise_filter_reset(struct surmise_filter *filter);
-
-/**
- * Sets a reading for the next tick that starts. A reading holds for that tick alone.
- */
-surmise_status surmise_filter_observe(struct surmise_filter *filter,
-                                      uint32_t variable,
-                                      uint32_t state);
-
-/**
- * Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
- */
-surmise_status surmise_filter_observe_value(struct surmise_filter *filter,
-                                            uint32_t variable,
-                                            float value);
-
-/**
- * Takes back a reading for the next tick.
- */
-surmise_status surmise_filter_forget(struct surmise_filter *filter, uint32_t variable);
-
-/**
- * Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
- * answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
- * leaves the belief as it was; to let the time pass all the same, advance again.
- */
-surmise_status surmise_filter_advance(struct surmise_filter *filter, uint32_t budget);
-
-/**
- * The probability of each of a variable's states at the last tick.
- */
-surmise_status surmise_filter_marginal(const struct surmise_filter *filter,
-                                       uint32_t variable,
-                                       float *out,
-                                       size_t count);
-
-/**
- * The joint belief over the persistent variables, the last changing fastest. It has
- * NAME_BELIEF_SIZE entries.
- */
-surmise_status surmise_filter_joint(const struct surmise_filter *filter, float *out, size_t count);
-
-/**
- * ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
- */
-surmise_status surmise_filter_log_evidence(const struct surmise_filter *filter, float *out);
-
-/**
- * Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. The next
- * tick abandons it. While a tick is pending, this is SURMISE_OUT_OF_ORDER.
- */
-surmise_status surmise_filter_predict(struct surmise_filter *filter,
-                                      uint32_t ticks,
-                                      uint32_t budget);
-
-/**
- * The probability of each of a variable's states at the tick that was predicted.
- */
-surmise_status surmise_filter_forecast(const struct surmise_filter *filter,
-                                       uint32_t variable,
-                                       float *out,
-                                       size_t count);
-
-/**
- * Writes the next chunk of a snapshot; see surmise_store_init.
- */
-surmise_status surmise_filter_save(const struct surmise_filter *filter,
-                                   struct surmise_store *store);
-
-/**
- * Loads the newer snapshot that fits; see surmise_store_init.
- */
-surmise_status surmise_filter_load(struct surmise_filter *filter, struct surmise_store *store);
-
-/**
- * Opens a network image from `compile --method gibbs` or from a builder. Takes
- * NAME_MEMORY_WORDS or SURMISE_GIBBS_MEMORY_WORDS of memory, and linear time.
- */
-surmise_status surmise_gibbs_init(const void *image,
-                                  size_t image_bytes,
-                                  const struct surmise_gibbs_options *options,
-                                  surmise_word *memory,
-                                  size_t memory_bytes,
-                                  struct surmise_gibbs **gibbs);
-
-/**
- * Records a reading. A pending run finishes on the evidence that it started with.
- */
-surmise_status surmise_gibbs_observe(struct surmise_gibbs *gibbs,
-                                     uint32_t variable,
-                                     uint32_t state);
-
-/**
- * Withdraws a reading.
- */
-surmise_status surmise_gibbs_forget(struct surmise_gibbs *gibbs, uint32_t variable);
-
-/**
- * Drops a pending run, so that the next starts on the latest readings.
- */
-surmise_status surmise_gibbs_abandon(struct surmise_gibbs *gibbs);
-
-/**
- * Samples until the chains end or the budget is spent. After SURMISE_NOT_CONVERGED the
- * estimates can be read, but not trusted. SURMISE_NOT_FOUND means that no state agreeing with
- * the evidence was found, as happens when it is impossible.
- */
-surmise_status surmise_gibbs_run(struct surmise_gibbs *gibbs, uint32_t budget);
-
-/**
- * The estimated posterior of each of a variable's states; `count` is the room in `out`.
- */
-surmise_status surmise_gibbs_marginal(const struct surmise_gibbs *gibbs,
-                                      uint32_t variable,
-                                      float *out,
-                                      size_t count);
-
-/**
- * The standard errors of those estimates. They are not bounds.
- */
-surmise_status surmise_gibbs_standard_errors(const struct surmise_gibbs *gibbs,
-                                             uint32_t variable,
-                                             float *out,
-                                             size_t count);
-
-/**
- * The checks behind the last run's status.
- */
-surmise_status surmise_gibbs_check(const struct surmise_gibbs *gibbs,
-                                   struct surmise_gibbs_convergence *out);
-
-/**
- * Makes a planner, with a copy of `simulator`, in SURMISE_LOOKAHEAD_MEMORY_WORDS of memory.
- */
-surmise_status surmise_lookahead_init(const struct surmise_simulator *simulator,
-                                      const struct surmise_lookahead_options *options,
-                                      surmise_word *memory,
-                                      size_t memory_bytes,
-                                      struct surmise_lookahead **planner);
-
-/**
- * Sets the samples of each action at one level, the root being 0, and abandons the decision in
- * progress. Wide near the root and narrow below is usually best.
- */
-surmise_status surmise_lookahead_set_width(struct surmise_lookahead *planner,
-                                           uint32_t level,
-                                           uint32_t width);
-
-/**
- * Begins a decision in a copy of `state`, among the `allowed` actions. `fallback` is the existing
- * controller's action, which is the answer until another is shown to be better, or else
- * SURMISE_NO_FALLBACK.
- */
-surmise_status surmise_lookahead_start(struct surmise_lookahead *planner,
-                                       const void *state,
-                                       uint32_t allowed,
-                                       uint32_t fallback);
-
-/**
- * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search
- * round it a unit or a few more. After a callback
- * fails, calling again retries the same sample.
- */
-surmise_status surmise_lookahead_run(struct surmise_lookahead *planner, uint32_t budget);
-
-/**
- * The choice of the deepest finished tree. Before there is one: the fallback, with no visits, or
- * else SURMISE_NOT_READY.
- */
-surmise_status surmise_lookahead_decision(const struct surmise_lookahead *planner,
-                                          struct surmise_decision *decision);
-
-/**
- * An allowed action's value in the deepest finished tree.
- */
-surmise_status surmise_lookahead_value(const struct surmise_lookahead *planner,
-                                       uint32_t action,
-                                       float *out);
-
-/**
- * The depth of the deepest finished tree, or 0.
- */
-surmise_status surmise_lookahead_finished_depth(const struct surmise_lookahead *planner,
-                                                uint32_t *out);
-
-/**
- * Makes a planner, with a copy of `simulator`, in SURMISE_UCT_MEMORY_WORDS of memory.
- */
-surmise_status surmise_uct_init(const struct surmise_simulator *simulator,
-                                const struct surmise_uct_options *options,
-                                surmise_word *memory,
-                                size_t memory_bytes,
-                                struct surmise_uct **planner);
-
-/**
- * Empties the pool, and begins a decision in a copy of `state`, among the `allowed` actions.
- */
-surmise_status surmise_uct_start(struct surmise_uct *planner, const void *state, uint32_t allowed);
-
-/**
- * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search round
- * it a few units more. After a callback fails, calling again retries the same simulation.
- */
-surmise_status surmise_uct_run(struct surmise_uct *planner,
-                               uint32_t budget);
-
-/**
- * The action with the highest value so far. Ready after the first simulation.
- */
-surmise_status surmise_uct_decision(const struct surmise_uct *planner,
-                                    struct surmise_decision *decision);
-
-/**
- * The estimated return after an action that has been tried.
- */
-surmise_status surmise_uct_value(const struct surmise_uct *planner, uint32_t action, float *out);
+typedef struct surmise_mdp_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * In [0, 1]. Default: negative, the image's.
+   */
+  float discount;
+  /**
+   * Stop once the error bound is this small. Default: 0, as small as rounding allows.
+   */
+  float tolerance;
+} surmise_mdp_options;
 
 /**
  * Starts an MDP with room for `pairs` available state-action pairs and `transitions`
@@ -2850,7 +642,7 @@ surmise_status surmise_mdp_replace(struct surmise_mdp *mdp,
 
 /**
  * Like surmise_mdp_replace, with no handle. The rest of the image is not read: if it was damaged,
- * it stays so. A handle on the image must be given surmise_mdp_replan before it is used again.
+ * it stays so. A handle on the image then gives SURMISE_OUT_OF_ORDER, until surmise_mdp_replan.
  */
 surmise_status surmise_mdp_image_replace(void *image,
                                          size_t image_bytes,
@@ -3012,6 +804,2108 @@ surmise_status surmise_mdp_action_at(const struct surmise_mdp *mdp,
  */
 surmise_status surmise_mdp_state_at_fault(const struct surmise_mdp *mdp, uint32_t *out);
 
+/* ==========================================================================
+ * 5. Q-learning
+ * ========================================================================== */
+
+/** The defaults for surmise_q_options. */
+#define SURMISE_Q_OPTIONS_INIT \
+    { sizeof(surmise_q_options), 0u, 0.95f, 0.1f, 0.0f }
+
+/** The memory for surmise_q_init. */
+#define SURMISE_Q_MEMORY_WORDS(states, actions) (24u + (size_t)(states) * (actions))
+
+/**
+ * 1/(1 + (1 − discount)(n − 1)) at a pair's nth visit; a discount of 1 counts as 0.99. The default.
+ */
+#define SURMISE_RATE_RESCALED_LINEAR 0
+
+/**
+ * n to the power of minus the parameter, which is in (0.5, 1].
+ */
+#define SURMISE_RATE_POLYNOMIAL 1
+
+/**
+ * The parameter, in (0, 1], for a world that drifts.
+ */
+#define SURMISE_RATE_CONSTANT 2
+
+/**
+ * 1/n, which is very slow at discounts near 1.
+ */
+#define SURMISE_RATE_HARMONIC 3
+
+/**
+ * Settings for surmise_q_init. Start from SURMISE_Q_OPTIONS_INIT.
+ */
+typedef struct surmise_q_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * In [0, 1]; 1 only where every episode ends. Default: 0.95.
+   */
+  float discount;
+  /**
+   * The chance of a random action. Default: 0.1.
+   */
+  float epsilon;
+  /**
+   * Where every value starts. A high one makes the agent try everything. Default: 0.
+   */
+  float initial_value;
+} surmise_q_options;
+
+/**
+ * Makes an ε-greedy agent, in SURMISE_Q_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_q_init(uint32_t states,
+                              uint32_t actions,
+                              const struct surmise_q_options *options,
+                              surmise_word *memory,
+                              size_t memory_bytes,
+                              struct surmise_q **agent);
+
+/**
+ * Changes the learning rate to one of the SURMISE_RATE_ kinds. It never falls below 1e-5.
+ */
+surmise_status surmise_q_set_rate(struct surmise_q *agent, uint32_t kind, float parameter);
+
+/**
+ * Explores ε-greedily from now on, with this chance of a random action.
+ */
+surmise_status surmise_q_set_epsilon(struct surmise_q *agent, float epsilon);
+
+/**
+ * Explores by drawing actions in proportion to exp(value / temperature), in place of ε-greedy.
+ */
+surmise_status surmise_q_set_softmax(struct surmise_q *agent, float temperature);
+
+/**
+ * Sets one value, as if it came from so many visits. More visits make it slower to change.
+ */
+surmise_status surmise_q_set_value(struct surmise_q *agent,
+                                   uint32_t state,
+                                   uint32_t action,
+                                   float value,
+                                   uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+ */
+surmise_status surmise_q_act(struct surmise_q *agent,
+                             uint32_t state,
+                             uint32_t allowed,
+                             struct surmise_decision *decision);
+
+/**
+ * Keeps to the existing controller's action until another has enough evidence of being better.
+ */
+surmise_status surmise_q_act_or_defer(struct surmise_q *agent,
+                                      uint32_t state,
+                                      uint32_t allowed,
+                                      const struct surmise_fallback *fallback,
+                                      struct surmise_decision *decision);
+
+/**
+ * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
+ * ignored if that is SURMISE_TERMINAL.
+ */
+surmise_status surmise_q_observe(struct surmise_q *agent,
+                                 uint32_t state,
+                                 uint32_t action,
+                                 float reward,
+                                 uint32_t next_state,
+                                 uint32_t next_allowed);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_q_value(const struct surmise_q *agent,
+                               uint32_t state,
+                               uint32_t action,
+                               float *out);
+
+/**
+ * The samples behind that estimate.
+ */
+surmise_status surmise_q_visits(const struct surmise_q *agent,
+                                uint32_t state,
+                                uint32_t action,
+                                uint32_t *out);
+
+/**
+ * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
+ * learned of it.
+ */
+surmise_status surmise_q_warm_start(struct surmise_q *agent,
+                                    const struct surmise_mdp *solved,
+                                    uint32_t visits);
+
+/**
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
+ */
+surmise_status surmise_q_freeze(struct surmise_q *agent, uint32_t frozen);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_q_save(const struct surmise_q *agent, struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_q_load(struct surmise_q *agent, struct surmise_store *store);
+
+/* ==========================================================================
+ * 6. E3
+ * ========================================================================== */
+
+/** The target of an E³ agent that has none. */
+#define SURMISE_NO_TARGET 3.40282347e+38f
+
+/** The defaults for surmise_e3_options. */
+#define SURMISE_E3_OPTIONS_INIT                                                                 \
+    { sizeof(surmise_e3_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 8u, 0u, 0u, \
+      SURMISE_NO_TARGET, 0.01f }
+
+/** The memory for surmise_e3_init, and what a mixing time adds to it. */
+#define SURMISE_E3_MEMORY_WORDS(states, actions, successors) \
+    (SURMISE_MODEL_MEMORY_WORDS(states, actions, successors) + SURMISE_WORDS_FOR_4((states) + 2u))
+#define SURMISE_E3_MIXING_WORDS(states) (3u * ((size_t)(states) + 2u))
+
+/**
+ * Settings for surmise_e3_init. Start from SURMISE_E3_OPTIONS_INIT.
+ */
+typedef struct surmise_e3_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * In [0, 1). Default: 0.95.
+   */
+  float discount;
+  /**
+   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
+   */
+  float lowest_reward;
+  /**
+   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
+   */
+  float highest_reward;
+  /**
+   * The work units in `act` and `observe` together: at least 6 × actions × (successors + 1).
+   * Default: 0, which means 4,096, or that least if it is more.
+   */
+  uint32_t budget;
+  /**
+   * The tries of each allowed action after which a state is known. Default: 8.
+   */
+  uint32_t known;
+  /**
+   * Not 0 to double `known`, and any mixing time, at steps 1,000·4ᵏ. Default: 0.
+   */
+  uint32_t anytime;
+  /**
+   * If not 0, maximise the mean reward over this many steps, from 2 to 65,536, and ignore the
+   * discount. It takes SURMISE_E3_MIXING_WORDS more memory. Default: 0.
+   */
+  uint32_t mixing_time;
+  /**
+   * Exploit wherever the known states promise this return, or with a mixing time, this mean
+   * reward. Default: SURMISE_NO_TARGET, explore all that can be reached.
+   */
+  float target;
+  /**
+   * Explore while the discounted chance of reaching an unknown state exceeds this.
+   * Default: 0.01.
+   */
+  float escape_threshold;
+} surmise_e3_options;
+
+/**
+ * Makes an agent that tells apart so many `successors` of each pair, in SURMISE_E3_MEMORY_WORDS of
+ * memory. States are below 2²⁰, and successors at most 2,048.
+ */
+surmise_status surmise_e3_init(uint32_t states,
+                               uint32_t actions,
+                               uint32_t successors,
+                               const struct surmise_e3_options *options,
+                               surmise_word *memory,
+                               size_t memory_bytes,
+                               struct surmise_e3 **agent);
+
+/**
+ * Changes the tries of each allowed action after which a state is known.
+ */
+surmise_status surmise_e3_set_known(struct surmise_e3 *agent, uint32_t known);
+
+/**
+ * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved,
+ * and actions that fall below `known` are tried again. Give many times `known` for each action,
+ * or 0 to remember all that the counts can hold.
+ */
+surmise_status surmise_e3_set_forgetting(struct surmise_e3 *agent, uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+ * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
+ */
+surmise_status surmise_e3_act(struct surmise_e3 *agent,
+                              uint32_t state,
+                              uint32_t allowed,
+                              struct surmise_decision *decision);
+
+/**
+ * Keeps to the existing controller's action until another has enough evidence of being better.
+ */
+surmise_status surmise_e3_act_or_defer(struct surmise_e3 *agent,
+                                       uint32_t state,
+                                       uint32_t allowed,
+                                       const struct surmise_fallback *fallback,
+                                       struct surmise_decision *decision);
+
+/**
+ * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
+ * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
+ * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
+ */
+surmise_status surmise_e3_observe(struct surmise_e3 *agent,
+                                  uint32_t state,
+                                  uint32_t action,
+                                  float reward,
+                                  uint32_t next_state,
+                                  uint32_t next_allowed);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_e3_value(const struct surmise_e3 *agent,
+                                uint32_t state,
+                                uint32_t action,
+                                float *out);
+
+/**
+ * The samples behind that estimate.
+ */
+surmise_status surmise_e3_visits(const struct surmise_e3 *agent,
+                                 uint32_t state,
+                                 uint32_t action,
+                                 uint32_t *out);
+
+/**
+ * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
+ * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+ * successors, or a chance below 10⁻⁶ decides.
+ */
+surmise_status surmise_e3_warm_start(struct surmise_e3 *agent,
+                                     const struct surmise_mdp *solved,
+                                     uint32_t visits);
+
+/**
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
+ */
+surmise_status surmise_e3_freeze(struct surmise_e3 *agent, uint32_t frozen);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_e3_save(const struct surmise_e3 *agent, struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_e3_load(struct surmise_e3 *agent, struct surmise_store *store);
+
+/**
+ * Plans beyond what each tick does, until the values settle or the budget is spent.
+ */
+surmise_status surmise_e3_run(struct surmise_e3 *agent, uint32_t budget);
+
+/**
+ * The samples whose next state found no slot. If they are many, allow more successors.
+ */
+surmise_status surmise_e3_overflowed(const struct surmise_e3 *agent, uint32_t *out);
+
+/* ==========================================================================
+ * 7. Sparse sampling
+ * ========================================================================== */
+
+/**
+ * The next state of a step that ends an episode. An episode that only ran out of time has an
+ * ordinary next state, whose value still counts.
+ */
+#define SURMISE_TERMINAL UINT32_MAX
+
+/** The defaults for surmise_simulator. Set state_bytes, actions and step. */
+#define SURMISE_SIMULATOR_INIT \
+    { sizeof(surmise_simulator), 0u, 0u, 0.95f, NULL, NULL, NULL, NULL, NULL, 1u }
+
+/** The observation of a step that reports none. */
+#define SURMISE_NO_OBSERVATION UINT32_MAX
+
+/** The defaults for surmise_lookahead_options. */
+#define SURMISE_LOOKAHEAD_OPTIONS_INIT \
+    { sizeof(surmise_lookahead_options), 0u, 2u, 8u, 0u, 1u, 0u, 1.0f }
+
+/** The memory for surmise_lookahead_init. */
+#define SURMISE_LOOKAHEAD_MEMORY_WORDS(state_bytes, actions, depth)                       \
+    (64u + 12u * (depth) + ((size_t)(state_bytes) + 7u) / 8u * ((depth) + 1u) +           \
+     (actions) + SURMISE_WORDS_FOR_4(9u * (actions)))
+
+/**
+ * What one step brought. The library fills in the defaults before each call.
+ */
+typedef struct surmise_outcome {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  float reward;
+  /**
+   * The mask of actions allowed in the new state. Default: all.
+   */
+  uint32_t allowed;
+  /**
+   * Not 0 if nothing more is earned. Default: 0.
+   */
+  uint32_t terminal;
+  /**
+   * For hidden state: a code for all that the controller sees of this step. Once a simulator
+   * has reported one, choices below the root depend only on the actions, observations and masks
+   * before them. Default: SURMISE_NO_OBSERVATION, which then shows nothing.
+   */
+  uint32_t observation;
+} surmise_outcome;
+
+/**
+ * A generative model. Start from SURMISE_SIMULATOR_INIT.
+ *
+ * States are aligned to 8 bytes, and are copied as bytes. Draw all randomness from `random`: that
+ * is how a planner gives different actions the same luck. A callback must not call its planner.
+ * Any status from it but SURMISE_OK ends the run with SURMISE_CALLBACK_FAILED.
+ */
+typedef struct surmise_simulator {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * The size of a state.
+   */
+  uint32_t state_bytes;
+  /**
+   * The number of actions.
+   */
+  uint32_t actions;
+  /**
+   * In [0, 1]. Default: 0.95.
+   */
+  float discount;
+  /**
+   * Passed to the callbacks.
+   */
+  void *user;
+  /**
+   * Required. Takes an allowed action, and changes `state` into a sample of what follows.
+   */
+  surmise_status (*step)(void *user,
+                         void *state,
+                         uint32_t action,
+                         struct surmise_random *random,
+                         struct surmise_outcome *outcome);
+  /**
+   * Estimates the return from a state where the search ends. Default: 0.
+   */
+  surmise_status (*leaf_value)(void *user,
+                               const void *state,
+                               struct surmise_random *random,
+                               float *value);
+  /**
+   * The rollout policy. Default: any allowed action, with equal chance.
+   */
+  surmise_status (*rollout_action)(void *user,
+                                   const void *state,
+                                   uint32_t allowed,
+                                   struct surmise_random *random,
+                                   uint32_t *action);
+  /**
+   * Draws the parts of a copy of the root state that the controller cannot see, once for each
+   * sample. To keep them from later choices too, report observations. Default: nothing is hidden.
+   */
+  surmise_status (*sample_hidden)(void *user, void *root, struct surmise_random *random);
+  /**
+   * The units of a budget that each step costs, for a simulator that is slow. Default: 1.
+   */
+  size_t work;
+} surmise_simulator;
+
+/**
+ * Settings for surmise_lookahead_init. Start from SURMISE_LOOKAHEAD_OPTIONS_INIT.
+ */
+typedef struct surmise_lookahead_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * The levels of choice. Default: 2.
+   */
+  uint32_t depth;
+  /**
+   * Samples of each action at each level. Default: 8.
+   */
+  uint32_t width;
+  /**
+   * Steps of the rollout policy below the last level. Default: 0.
+   */
+  uint32_t rollout_steps;
+  /**
+   * Not 0 to give every action the same random numbers. Default: 1.
+   */
+  uint32_t common_numbers;
+  /**
+   * Not 0 to search to depth 1, 2 and so on, so that there is an answer early. Default: 0.
+   */
+  uint32_t deepen;
+  /**
+   * The standard errors by which an action must beat the fallback. Default: 1.
+   */
+  float caution;
+} surmise_lookahead_options;
+
+/**
+ * Makes a planner, with a copy of `simulator`, in SURMISE_LOOKAHEAD_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_lookahead_init(const struct surmise_simulator *simulator,
+                                      const struct surmise_lookahead_options *options,
+                                      surmise_word *memory,
+                                      size_t memory_bytes,
+                                      struct surmise_lookahead **planner);
+
+/**
+ * Sets the samples of each action at one level, the root being 0, and abandons the decision in
+ * progress. Wide near the root and narrow below is usually best.
+ */
+surmise_status surmise_lookahead_set_width(struct surmise_lookahead *planner,
+                                           uint32_t level,
+                                           uint32_t width);
+
+/**
+ * Begins a decision in a copy of `state`, among the `allowed` actions. `fallback` is the existing
+ * controller's action, which is the answer until another is shown to be better, or else
+ * SURMISE_NO_FALLBACK.
+ */
+surmise_status surmise_lookahead_start(struct surmise_lookahead *planner,
+                                       const void *state,
+                                       uint32_t allowed,
+                                       uint32_t fallback);
+
+/**
+ * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search
+ * round it a unit or a few more. After a callback
+ * fails, calling again retries the same sample.
+ */
+surmise_status surmise_lookahead_run(struct surmise_lookahead *planner, uint32_t budget);
+
+/**
+ * The choice of the deepest finished tree. Before there is one: the fallback, with no visits, or
+ * else SURMISE_NOT_READY.
+ */
+surmise_status surmise_lookahead_decision(const struct surmise_lookahead *planner,
+                                          struct surmise_decision *decision);
+
+/**
+ * An allowed action's value in the deepest finished tree.
+ */
+surmise_status surmise_lookahead_value(const struct surmise_lookahead *planner,
+                                       uint32_t action,
+                                       float *out);
+
+/**
+ * The depth of the deepest finished tree, or 0.
+ */
+surmise_status surmise_lookahead_finished_depth(const struct surmise_lookahead *planner,
+                                                uint32_t *out);
+
+/* ==========================================================================
+ * 8. Images and their names
+ * ========================================================================== */
+
+/** The list of names in a classifier's image. */
+#define SURMISE_NAMES_LABELS 0u
+
+/** The memory for surmise_image_check_init. */
+#define SURMISE_IMAGE_CHECK_MEMORY_WORDS 8u
+
+/**
+ * In place of an image's size, makes any function skip the image's CRC. Every index is still
+ * checked, so a damaged image can give wrong answers but cannot reach outside its memory.
+ */
+#define SURMISE_ALREADY_CHECKED(image_bytes) ((size_t)(image_bytes) | (SIZE_MAX / 2u + 1u))
+
+/** The lists of names in a network's image. */
+#define SURMISE_NAMES_VARIABLES 0u
+#define SURMISE_NAMES_STATES_OF(variable) (1u + (uint32_t)(variable))
+
+/** The lists of names in the image of an MDP, a policy or a POMDP. */
+#define SURMISE_NAMES_STATES 0u
+#define SURMISE_NAMES_ACTIONS 1u
+#define SURMISE_NAMES_OBSERVATIONS 2u
+
+/** The lists of names in a grammar's image. */
+#define SURMISE_NAMES_NONTERMINALS 0u
+#define SURMISE_NAMES_WORDS 1u
+#define SURMISE_NAMES_RULES 2u
+
+/** An HMM's image has its states, actions and symbols in the lists of a POMDP's. */
+#define SURMISE_NAMES_SYMBOLS 2u
+
+/**
+ * Starts to check an image in slices, reading only its header. Takes
+ * SURMISE_IMAGE_CHECK_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_image_check_init(const void *image,
+                                        size_t image_bytes,
+                                        surmise_word *memory,
+                                        size_t memory_bytes,
+                                        struct surmise_image_check **check);
+
+/**
+ * Reads about `budget` bytes, and at the end gives SURMISE_OK or SURMISE_DAMAGED_IMAGE. After
+ * SURMISE_OK, give the image's size as SURMISE_ALREADY_CHECKED(image_bytes).
+ */
+surmise_status surmise_image_check_run(struct surmise_image_check *check, uint32_t budget);
+
+/**
+ * Checks an image's CRC, and gives the bytes of memory that its `init` needs.
+ */
+surmise_status surmise_image_memory_bytes(const void *image, size_t image_bytes, size_t *out);
+
+/**
+ * Checks an image's CRC, and gives the hash of its names and their order.
+ */
+surmise_status surmise_image_interface_id(const void *image, size_t image_bytes, uint32_t *out);
+
+/**
+ * Counts the names in one of an image's lists, such as SURMISE_NAMES_VARIABLES.
+ * An image without names gives SURMISE_NOT_FOUND.
+ */
+surmise_status surmise_names_count(const void *image,
+                                   size_t image_bytes,
+                                   uint32_t list,
+                                   uint32_t *out);
+
+/**
+ * Points at a name: UTF-8, ending in a zero byte, inside the image.
+ */
+surmise_status surmise_names_get(const void *image,
+                                 size_t image_bytes,
+                                 uint32_t list,
+                                 uint32_t index,
+                                 const char **out);
+
+/**
+ * Finds the index of a name, spelled as in the model file, by linear search.
+ */
+surmise_status surmise_names_find(const void *image,
+                                  size_t image_bytes,
+                                  uint32_t list,
+                                  const char *name,
+                                  uint32_t *out);
+
+/* ==========================================================================
+ * 9. Snapshots
+ * ========================================================================== */
+
+/** The defaults for surmise_medium. Set slot_bytes, read and write. */
+#define SURMISE_MEDIUM_INIT { sizeof(surmise_medium), 0u, 0u, 64u, NULL, NULL, NULL }
+
+/** The memory for surmise_store_init. */
+#define SURMISE_STORE_MEMORY_WORDS(chunk_bytes) (24u + ((size_t)(chunk_bytes) + 7u) / 8u)
+
+/**
+ * How to reach the two slots of a store, numbered 0 and 1. Start from SURMISE_MEDIUM_INIT.
+ */
+typedef struct surmise_medium {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Your name for what states and rewards mean. A snapshot with another is not loaded.
+   */
+  uint32_t tag;
+  /**
+   * The size of each slot. That of the object's memory is always enough.
+   */
+  uint32_t slot_bytes;
+  /**
+   * The most bytes in one read or write: a multiple of 4, and of the flash's program unit.
+   * Default: 64.
+   */
+  uint32_t chunk_bytes;
+  /**
+   * Passed to the callbacks.
+   */
+  void *user;
+  /**
+   * Reads part of a slot. What was never written may read as anything. What a power cut tore may
+   * also fail.
+   */
+  surmise_status (*read)(void *user, uint32_t slot, size_t offset, void *bytes, size_t count);
+  /**
+   * Writes a whole chunk, or what is left of the slot. A save writes each byte once, in order
+   * from offset 0, which is the moment to erase.
+   */
+  surmise_status (*write)(void *user, uint32_t slot, size_t offset, const void *bytes, size_t count);
+} surmise_medium;
+
+/**
+ * Reads both slots, to find which is newer. Takes SURMISE_STORE_MEMORY_WORDS of memory.
+ *
+ * An object's `save` then writes one chunk a call over the older slot, reads each back, and
+ * returns SURMISE_PENDING until the last. The object may go on learning in between. A slot that
+ * does not read back is SURMISE_WORN_MEDIUM, and the other is kept. An object that is loaded,
+ * warm-started or given other rewards in between is SURMISE_SAVE_INTERRUPTED. After an error, the
+ * next call starts that slot again; from the third in a row, only after a rest of up to 65,536
+ * calls, which return SURMISE_PENDING.
+ *
+ * An object's `load` takes the newer of the snapshots that are whole and fit it, or returns
+ * SURMISE_NOT_FOUND if nothing was ever saved. It checks every word before it writes any. Only
+ * if the medium then fails on the second reading is the object left as new.
+ */
+surmise_status surmise_store_init(const struct surmise_medium *medium,
+                                  surmise_word *memory,
+                                  size_t memory_bytes,
+                                  struct surmise_store **store);
+
+/* ==========================================================================
+ * 10. Readings from raw values
+ * ========================================================================== */
+
+/** Stands in a case for a variable that has no reading. */
+#define SURMISE_MISSING UINT32_MAX
+
+/** The memory for surmise_grid_init. */
+#define SURMISE_GRID_MEMORY_WORDS 8u
+
+/**
+ * One coordinate for surmise_tile_code. This struct never grows.
+ */
+typedef struct surmise_axis {
+  /**
+   * A lower value counts as this.
+   */
+  float low;
+  /**
+   * A higher value counts as this.
+   */
+  float high;
+  /**
+   * From 1 to 65,535.
+   */
+  uint32_t tiles;
+} surmise_axis;
+
+/**
+ * The state of a continuous variable's reading, in the image of any kind of network. NaN gives
+ * SURMISE_MISSING_READING.
+ */
+surmise_status surmise_reading_state(const void *image,
+                                     size_t image_bytes,
+                                     uint32_t variable,
+                                     float value,
+                                     uint32_t *out);
+
+/**
+ * Points at a continuous variable's unit, which may be empty: UTF-8, inside the image.
+ */
+surmise_status surmise_reading_unit(const void *image,
+                                    size_t image_bytes,
+                                    uint32_t variable,
+                                    const char **out);
+
+/**
+ * Makes a grid, in SURMISE_GRID_MEMORY_WORDS of memory. `counts` has the number of cut points for
+ * each reading, and `points` has them all, rising within each reading. The handle goes on reading
+ * both arrays.
+ */
+surmise_status surmise_grid_init(const uint32_t *counts,
+                                 size_t readings,
+                                 const float *points,
+                                 size_t point_count,
+                                 surmise_word *memory,
+                                 size_t memory_bytes,
+                                 struct surmise_grid **grid);
+
+/**
+ * The number of states.
+ */
+surmise_status surmise_grid_states(const struct surmise_grid *grid, uint32_t *out);
+
+/**
+ * The state of one value for each reading, the last changing fastest. A NaN gives
+ * SURMISE_MISSING_READING.
+ */
+surmise_status surmise_grid_state(const struct surmise_grid *grid,
+                                  const float *values,
+                                  size_t count,
+                                  uint32_t *out);
+
+/* ==========================================================================
+ * 11. Any Bayesian network, by a compiled plan
+ * ========================================================================== */
+
+/** The memory for surmise_joint_init, from the plan's NAME_MEMORY_WORDS and the table's size. */
+#define SURMISE_JOINT_MEMORY_WORDS(memory_words, entries) \
+    (24u + (memory_words) + SURMISE_WORDS_FOR_4(entries))
+
+/**
+ * Opens a network from `surmise compile`, with no readings. Takes NAME_MEMORY_WORDS of memory,
+ * and checks the whole image, in linear time.
+ */
+surmise_status surmise_bn_init(const void *image,
+                               size_t image_bytes,
+                               const struct surmise_bn_options *options,
+                               surmise_word *memory,
+                               size_t memory_bytes,
+                               struct surmise_bn **net);
+
+/**
+ * Sets or changes a reading; repeating one costs nothing. While a run is pending, the reading
+ * waits for the next. Otherwise a change withdraws the answers until the next run ends.
+ */
+surmise_status surmise_bn_observe(struct surmise_bn *net, uint32_t variable, uint32_t state);
+
+/**
+ * Removes a reading, if there is one.
+ */
+surmise_status surmise_bn_forget(struct surmise_bn *net, uint32_t variable);
+
+/**
+ * Removes every reading.
+ */
+surmise_status surmise_bn_forget_all(struct surmise_bn *net);
+
+/**
+ * Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS of further memory. Abandons any run.
+ */
+surmise_status surmise_bn_enable_likelihoods(struct surmise_bn *net,
+                                             surmise_word *memory,
+                                             size_t memory_bytes);
+
+/**
+ * Sets a soft reading: for each of the variable's `count` states, how likely what was seen is
+ * in that state. Only the ratios affect the marginals; the scale is part of P(evidence).
+ */
+surmise_status surmise_bn_observe_likelihood(struct surmise_bn *net,
+                                             uint32_t variable,
+                                             const float *likelihood,
+                                             size_t count);
+
+/**
+ * Limits later runs to the marginals of `count` variables; 0 lifts the limit. Abandons any run,
+ * and withdraws the answers. With `compile --incremental`, a run then costs only the messages
+ * between the changed readings and these variables; until the first call, it does them all.
+ */
+surmise_status surmise_bn_focus(struct surmise_bn *net, const uint32_t *variables, size_t count);
+
+/**
+ * Works on the readings that the run began with, until it ends or the budget is spent. After
+ * SURMISE_IMPOSSIBLE_EVIDENCE or SURMISE_MISSING_READING, change a reading and run again.
+ */
+surmise_status surmise_bn_run(struct surmise_bn *net, uint32_t budget);
+
+/**
+ * Drops a pending run, so that the next starts on the latest readings.
+ */
+surmise_status surmise_bn_abandon(struct surmise_bn *net);
+
+/**
+ * Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
+ */
+surmise_status surmise_bn_marginal(const struct surmise_bn *net,
+                                   uint32_t variable,
+                                   float *out,
+                                   size_t count);
+
+/**
+ * The natural logarithm of P(evidence).
+ */
+surmise_status surmise_bn_log_evidence(const struct surmise_bn *net, float *out);
+
+/**
+ * The number of variables, even in an image without names.
+ */
+surmise_status surmise_bn_variable_count(const struct surmise_bn *net, uint32_t *out);
+
+/**
+ * How many states a variable has.
+ */
+surmise_status surmise_bn_state_count(const struct surmise_bn *net,
+                                      uint32_t variable,
+                                      uint32_t *out);
+
+/**
+ * Copies the latest readings of `net`, which is left as it is. Takes NAME_MPE_WORDS of memory,
+ * and NAME_LIKELIHOOD_WORDS more if `net` has room for soft evidence. A plan for chosen
+ * sensors, or with noisy gates, needs `compile --mpe`.
+ */
+surmise_status surmise_mpe_init(const struct surmise_bn *net,
+                                surmise_word *memory,
+                                size_t memory_bytes,
+                                struct surmise_mpe **mpe);
+
+/**
+ * Works until the explanation is ready or the budget is spent.
+ */
+surmise_status surmise_mpe_run(struct surmise_mpe *mpe, uint32_t budget);
+
+/**
+ * A variable's state in the explanation.
+ */
+surmise_status surmise_mpe_state(const struct surmise_mpe *mpe, uint32_t variable, uint32_t *out);
+
+/**
+ * The natural logarithm of the explanation's joint probability with the evidence.
+ */
+surmise_status surmise_mpe_log_probability(const struct surmise_mpe *mpe, float *out);
+
+/**
+ * Copies the latest readings of `net`, for the joint of up to 8 variables. The plan must let
+ * the last be asked about, and the others be observed; it runs once for each combination of
+ * their states. Takes SURMISE_JOINT_MEMORY_WORDS, and NAME_LIKELIHOOD_WORDS as surmise_mpe_init does.
+ */
+surmise_status surmise_joint_init(const struct surmise_bn *net,
+                                  const uint32_t *variables,
+                                  size_t count,
+                                  surmise_word *memory,
+                                  size_t memory_bytes,
+                                  struct surmise_joint **joint);
+
+/**
+ * Works until the table is ready or the budget is spent.
+ */
+surmise_status surmise_joint_run(struct surmise_joint *joint, uint32_t budget);
+
+/**
+ * Writes the posterior of each combination of states, the last variable changing fastest.
+ * `count` is the room in `out`.
+ */
+surmise_status surmise_joint_table(const struct surmise_joint *joint, float *out, size_t count);
+
+/**
+ * Copies the latest readings of `net`. The sensors are the variables that may have a reading
+ * and have none. Takes NAME_SENSORS_WORDS, and NAME_LIKELIHOOD_WORDS as surmise_mpe_init does.
+ */
+surmise_status surmise_sensors_init(const struct surmise_bn *net,
+                                    uint32_t target,
+                                    surmise_word *memory,
+                                    size_t memory_bytes,
+                                    struct surmise_sensors **sensors);
+
+/**
+ * Works until the values are ready or the budget is spent.
+ */
+surmise_status surmise_sensors_run(struct surmise_sensors *sensors, uint32_t budget);
+
+/**
+ * A sensor's mutual information with the target, in nats; SURMISE_NOT_FOUND for any other variable.
+ */
+surmise_status surmise_sensors_value(const struct surmise_sensors *sensors,
+                                     uint32_t sensor,
+                                     float *out);
+
+/**
+ * The sensor that would tell most; SURMISE_NOT_FOUND if none is left.
+ */
+surmise_status surmise_sensors_best(const struct surmise_sensors *sensors, uint32_t *out);
+
+/**
+ * Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
+ * A value on a cut belongs to the state above, and NaN removes the reading.
+ */
+surmise_status surmise_bn_observe_value(struct surmise_bn *net, uint32_t variable, float value);
+
+/* ==========================================================================
+ * 12. Building a network
+ * ========================================================================== */
+
+/** The memory for surmise_network_builder_init, which becomes the image. */
+#define SURMISE_NETWORK_BUILDER_WORDS(variables, arcs, parameters) \
+    (24u + SURMISE_WORDS_FOR_4(12u + 5u * (variables) + (arcs) + (parameters)))
+
+/**
+ * Starts a network with room for so many variables, arcs and table entries in all.
+ * Takes SURMISE_NETWORK_BUILDER_WORDS of memory.
+ */
+surmise_status surmise_network_builder_init(uint32_t variables,
+                                            uint32_t arcs,
+                                            uint32_t parameters,
+                                            surmise_word *memory,
+                                            size_t memory_bytes,
+                                            struct surmise_network_builder **builder);
+
+/**
+ * Adds a variable. `table` has a row of `states` probabilities for each combination of the
+ * parents' states, the last parent changing fastest. Each row must sum to within 1e-4 of 1.
+ */
+surmise_status surmise_network_builder_add(struct surmise_network_builder *builder,
+                                           uint32_t states,
+                                           const uint32_t *parents,
+                                           size_t parent_count,
+                                           const float *table,
+                                           size_t table_count,
+                                           uint32_t *variable);
+
+/**
+ * Adds a two-state variable that each two-state parent, when in state 1, switches to state 1
+ * with the probability in `links`; `leak` does so with no cause. Takes four table entries a
+ * parent, and two more.
+ */
+surmise_status surmise_network_builder_add_noisy_or(struct surmise_network_builder *builder,
+                                                    const uint32_t *parents,
+                                                    const float *links,
+                                                    size_t parent_count,
+                                                    float leak,
+                                                    uint32_t *variable);
+
+/**
+ * Adds a variable that takes the highest of the states drawn by its parents and a leak. `rows`
+ * has a distribution for each state of each parent in turn, then the leak's.
+ */
+surmise_status surmise_network_builder_add_noisy_max(struct surmise_network_builder *builder,
+                                                     uint32_t states,
+                                                     const uint32_t *parents,
+                                                     size_t parent_count,
+                                                     const float *rows,
+                                                     size_t count,
+                                                     uint32_t *variable);
+
+/**
+ * Adds a two-state variable whose state 1 has probability 1/(1 + exp(-z)). `weights` has a term
+ * of z for each state of each parent in turn, then the bias.
+ */
+surmise_status surmise_network_builder_add_sigmoid(struct surmise_network_builder *builder,
+                                                   const uint32_t *parents,
+                                                   size_t parent_count,
+                                                   const float *weights,
+                                                   size_t count,
+                                                   uint32_t *variable);
+
+/**
+ * Turns the builder's memory into an image for surmise_polytree_init or surmise_gibbs_init.
+ * Nothing more can be added.
+ */
+surmise_status surmise_network_builder_finish(struct surmise_network_builder *builder,
+                                              const void **image,
+                                              size_t *image_bytes);
+
+/* ==========================================================================
+ * 13. Gibbs sampling
+ * ========================================================================== */
+
+/** The defaults for surmise_gibbs_options. */
+#define SURMISE_GIBBS_OPTIONS_INIT { sizeof(surmise_gibbs_options), 0u, 2000u, 1u }
+
+/** Starts a surmise_gibbs_convergence. */
+#define SURMISE_GIBBS_CONVERGENCE_INIT { sizeof(surmise_gibbs_convergence), 0.0f, 0u }
+
+/** The memory for surmise_gibbs_init, given the states of all variables and of the largest. */
+#define SURMISE_GIBBS_MEMORY_WORDS(variables, arcs, states, most_states)                         \
+    (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                   \
+     SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 4u * (((variables) + 3u) / 4u) + \
+     3u * (states) + (most_states))
+
+/**
+ * Settings for surmise_gibbs_init. Start from SURMISE_GIBBS_OPTIONS_INIT.
+ */
+typedef struct surmise_gibbs_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * The sweeps of each of the four chains; fewer than 100 count as 100. Default: 2000.
+   */
+  uint32_t sweeps;
+  /**
+   * Every run starts from this seed. Default: 1.
+   */
+  uint32_t seed;
+} surmise_gibbs_options;
+
+/**
+ * Why a run was or was not trusted. Start from SURMISE_GIBBS_CONVERGENCE_INIT.
+ */
+typedef struct surmise_gibbs_convergence {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * The largest split R-hat of any state. Above 1.01, the chains disagree.
+   */
+  float r_hat;
+  /**
+   * 1 if zeros in the tables may have kept the chains from some possible states.
+   */
+  uint32_t may_be_trapped;
+} surmise_gibbs_convergence;
+
+/**
+ * Opens a network image from `compile --method gibbs` or from a builder. Takes
+ * NAME_MEMORY_WORDS or SURMISE_GIBBS_MEMORY_WORDS of memory, and linear time.
+ */
+surmise_status surmise_gibbs_init(const void *image,
+                                  size_t image_bytes,
+                                  const struct surmise_gibbs_options *options,
+                                  surmise_word *memory,
+                                  size_t memory_bytes,
+                                  struct surmise_gibbs **gibbs);
+
+/**
+ * Records a reading. A pending run finishes on the evidence that it started with.
+ */
+surmise_status surmise_gibbs_observe(struct surmise_gibbs *gibbs,
+                                     uint32_t variable,
+                                     uint32_t state);
+
+/**
+ * Withdraws a reading.
+ */
+surmise_status surmise_gibbs_forget(struct surmise_gibbs *gibbs, uint32_t variable);
+
+/**
+ * Drops a pending run, so that the next starts on the latest readings.
+ */
+surmise_status surmise_gibbs_abandon(struct surmise_gibbs *gibbs);
+
+/**
+ * Samples until the chains end or the budget is spent. After SURMISE_NOT_CONVERGED the
+ * estimates can be read, but not trusted. SURMISE_NOT_FOUND means that no state agreeing with
+ * the evidence was found, as happens when it is impossible.
+ */
+surmise_status surmise_gibbs_run(struct surmise_gibbs *gibbs, uint32_t budget);
+
+/**
+ * The estimated posterior of each of a variable's states; `count` is the room in `out`.
+ */
+surmise_status surmise_gibbs_marginal(const struct surmise_gibbs *gibbs,
+                                      uint32_t variable,
+                                      float *out,
+                                      size_t count);
+
+/**
+ * The standard errors of those estimates. They are not bounds.
+ */
+surmise_status surmise_gibbs_standard_errors(const struct surmise_gibbs *gibbs,
+                                             uint32_t variable,
+                                             float *out,
+                                             size_t count);
+
+/**
+ * The checks behind the last run's status.
+ */
+surmise_status surmise_gibbs_check(const struct surmise_gibbs *gibbs,
+                                   struct surmise_gibbs_convergence *out);
+
+/* ==========================================================================
+ * 14. Independence
+ * ========================================================================== */
+
+/** The defaults for surmise_separation_options. */
+#define SURMISE_SEPARATION_OPTIONS_INIT { sizeof(surmise_separation_options), 0u }
+
+/** The memory for surmise_separation_init. */
+#define SURMISE_SEPARATION_MEMORY_WORDS(variables, arcs)                       \
+    (32u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) + \
+     ((variables) + 7u) / 8u + 2u * (variables))
+
+/**
+ * Settings for surmise_separation_init. Start from SURMISE_SEPARATION_OPTIONS_INIT.
+ */
+typedef struct surmise_separation_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_separation_options;
+
+/**
+ * Opens a network image from `compile --method gibbs` or from a builder. Takes
+ * SURMISE_SEPARATION_MEMORY_WORDS of memory, or NAME_MEMORY_WORDS, and linear time.
+ */
+surmise_status surmise_separation_init(const void *image,
+                                       size_t image_bytes,
+                                       const struct surmise_separation_options *options,
+                                       surmise_word *memory,
+                                       size_t memory_bytes,
+                                       struct surmise_separation **separation);
+
+/**
+ * Writes 1 if the `count` variables in `given` block every path between `x` and `y`, and
+ * otherwise 0. Takes linear time.
+ */
+surmise_status surmise_separation_test(struct surmise_separation *separation,
+                                       uint32_t x,
+                                       uint32_t y,
+                                       const uint32_t *given,
+                                       size_t count,
+                                       uint32_t *separated);
+
+/**
+ * The variables on a shortest open path from the last test's `x` to its `y`; none if they
+ * were separated. Room for every variable is always enough.
+ */
+surmise_status surmise_separation_path(const struct surmise_separation *separation,
+                                       uint32_t *path,
+                                       size_t room,
+                                       size_t *length);
+
+/* ==========================================================================
+ * 15. Learning a network's tables
+ * ========================================================================== */
+
+/** The defaults for surmise_counts_options. */
+#define SURMISE_COUNTS_OPTIONS_INIT { sizeof(surmise_counts_options), 0u, 10.0f, 1.0f }
+
+/** The memory for surmise_counts_init, from the entries in all of a network's tables. */
+#define SURMISE_COUNTS_MEMORY_WORDS(entries) (24u + SURMISE_WORDS_FOR_4(entries))
+
+/**
+ * Settings for surmise_counts_init. Start from SURMISE_COUNTS_OPTIONS_INIT.
+ */
+typedef struct surmise_counts_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * The cases that each row of the image's tables is worth. Default: 10.
+   */
+  float prior_cases;
+  /**
+   * In (0, 1]. A row remembers about 1/(1 - retention) of its own cases. Default: 1, all.
+   */
+  float retention;
+} surmise_counts_options;
+
+/**
+ * Starts from an image made by `compile --method adaptive`, `polytree` or `gibbs`, or by the
+ * builder. Takes NAME_COUNTS_WORDS or SURMISE_COUNTS_MEMORY_WORDS of memory, and linear time.
+ */
+surmise_status surmise_counts_init(const void *image,
+                                   size_t image_bytes,
+                                   const struct surmise_counts_options *options,
+                                   surmise_word *memory,
+                                   size_t memory_bytes,
+                                   struct surmise_counts **counts);
+
+/**
+ * Counts a case: a state or SURMISE_MISSING for each variable. A table learns only if its variable
+ * and all its parents have readings. Noisy and sigmoid nodes stay as they are.
+ */
+surmise_status surmise_counts_learn(struct surmise_counts *counts,
+                                    const uint32_t *states,
+                                    size_t count);
+
+/**
+ * Stops learning if `frozen` is not 0, and otherwise resumes it.
+ */
+surmise_status surmise_counts_freeze(struct surmise_counts *counts, uint32_t frozen);
+
+/**
+ * A variable's learned table: a distribution for each combination of its parents' states, the last
+ * parent fastest.
+ */
+surmise_status surmise_counts_table(const struct surmise_counts *counts,
+                                    uint32_t variable,
+                                    float *out,
+                                    size_t count);
+
+/**
+ * Writes a copy of the counts' image with the learned tables, in linear time, to open like the
+ * original. `buffer` is aligned to 4, and is not the original. A handle on its old contents must
+ * be made again by its `init`.
+ */
+surmise_status surmise_counts_write_image(const struct surmise_counts *counts,
+                                          void *buffer,
+                                          size_t buffer_bytes);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_counts_save(const struct surmise_counts *counts,
+                                   struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_counts_load(struct surmise_counts *counts, struct surmise_store *store);
+
+/* ==========================================================================
+ * 16. Monitors over time
+ * ========================================================================== */
+
+/**
+ * Opens a two-slice network from `surmise compile`, before its first tick. Takes NAME_MEMORY_WORDS
+ * of memory, and linear time.
+ */
+surmise_status surmise_filter_init(const void *image,
+                                   size_t image_bytes,
+                                   const struct surmise_bn_options *options,
+                                   surmise_word *memory,
+                                   size_t memory_bytes,
+                                   struct surmise_filter **filter);
+
+/**
+ * Goes back to before the first tick, with no readings.
+ */
+surmise_status surmise_filter_reset(struct surmise_filter *filter);
+
+/**
+ * Sets a reading for the next tick that starts. A reading holds for that tick alone.
+ */
+surmise_status surmise_filter_observe(struct surmise_filter *filter,
+                                      uint32_t variable,
+                                      uint32_t state);
+
+/**
+ * Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
+ */
+surmise_status surmise_filter_observe_value(struct surmise_filter *filter,
+                                            uint32_t variable,
+                                            float value);
+
+/**
+ * Takes back a reading for the next tick.
+ */
+surmise_status surmise_filter_forget(struct surmise_filter *filter, uint32_t variable);
+
+/**
+ * Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
+ * answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
+ * leaves the belief as it was; to let the time pass all the same, advance again.
+ */
+surmise_status surmise_filter_advance(struct surmise_filter *filter, uint32_t budget);
+
+/**
+ * The probability of each of a variable's states at the last tick.
+ */
+surmise_status surmise_filter_marginal(const struct surmise_filter *filter,
+                                       uint32_t variable,
+                                       float *out,
+                                       size_t count);
+
+/**
+ * The joint belief over the persistent variables, the last changing fastest. It has
+ * NAME_BELIEF_SIZE entries.
+ */
+surmise_status surmise_filter_joint(const struct surmise_filter *filter, float *out, size_t count);
+
+/**
+ * ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+ */
+surmise_status surmise_filter_log_evidence(const struct surmise_filter *filter, float *out);
+
+/**
+ * Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. The next
+ * tick abandons it. While a tick is pending, this is SURMISE_OUT_OF_ORDER.
+ */
+surmise_status surmise_filter_predict(struct surmise_filter *filter,
+                                      uint32_t ticks,
+                                      uint32_t budget);
+
+/**
+ * The probability of each of a variable's states at the tick that was predicted.
+ */
+surmise_status surmise_filter_forecast(const struct surmise_filter *filter,
+                                       uint32_t variable,
+                                       float *out,
+                                       size_t count);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_filter_save(const struct surmise_filter *filter,
+                                   struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_filter_load(struct surmise_filter *filter, struct surmise_store *store);
+
+/* ==========================================================================
+ * 17. More bounds for layered networks
+ * ========================================================================== */
+
+/** The links for surmise_layered_builder_init. */
+#define SURMISE_LINK_NOISY_OR 0u
+#define SURMISE_LINK_SIGMOID 1u
+
+/** The memory for surmise_layered_builder_init, which becomes the image. */
+#define SURMISE_LAYERED_BUILDER_WORDS(causes, effects, arcs) \
+    (32u + SURMISE_WORDS_FOR_4(15u + (causes) + 2u * (effects) + 2u * (arcs)))
+
+/** The memory for surmise_sigmoid_init. */
+#define SURMISE_SIGMOID_MEMORY_WORDS(causes, effects)                                       \
+    (SURMISE_BOUNDS_BASE_WORDS((causes) + (effects)) + SURMISE_WORDS_FOR_4(3u * (causes)) + \
+     SURMISE_WORDS_FOR_4(effects) + SURMISE_WORDS_FOR_4(causes) + 3u * (causes))
+
+/** The memory for surmise_deviation_init. */
+#define SURMISE_DEVIATION_MEMORY_WORDS(variables)                                       \
+    (SURMISE_BOUNDS_BASE_WORDS(variables) + (variables) + SURMISE_WORDS_FOR_4(variables) + \
+     ((variables) + 7u) / 8u)
+
+/**
+ * Settings for surmise_deviation_init. Start from SURMISE_DEVIATION_OPTIONS_INIT.
+ */
+typedef struct surmise_deviation_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * Replaces the sigmoid of a sigmoid network. It writes a probability that never falls as
+   * the input rises. Default: NULL, the network's own link.
+   */
+  surmise_status (*transfer)(void *user, float input, float *probability);
+  /**
+   * Passed to `transfer`.
+   */
+  void *user;
+} surmise_deviation_options;
+
+/**
+ * Settings for surmise_sigmoid_init. Start from SURMISE_SIGMOID_OPTIONS_INIT.
+ */
+typedef struct surmise_sigmoid_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_sigmoid_options;
+
+/**
+ * Starts a network whose `link` is SURMISE_LINK_NOISY_OR or SURMISE_LINK_SIGMOID, with room for
+ * so many causes, effects and arcs. Takes SURMISE_LAYERED_BUILDER_WORDS of memory.
+ */
+surmise_status surmise_layered_builder_init(uint32_t link,
+                                            uint32_t causes,
+                                            uint32_t effects,
+                                            uint32_t arcs,
+                                            surmise_word *memory,
+                                            size_t memory_bytes,
+                                            struct surmise_layered_builder **builder);
+
+/**
+ * Adds a variable that is on with probability `prior`, and gives its index. All causes come
+ * before any effect.
+ */
+surmise_status surmise_layered_builder_add_cause(struct surmise_layered_builder *builder,
+                                                 float prior,
+                                                 uint32_t *variable);
+
+/**
+ * Adds an effect of `count` earlier variables, and gives its index. For noisy-OR, `base` is the
+ * leak and `weights` are the links' probabilities; for sigmoid, `base` is the bias.
+ */
+surmise_status surmise_layered_builder_add_effect(struct surmise_layered_builder *builder,
+                                                  float base,
+                                                  const uint32_t *parents,
+                                                  const float *weights,
+                                                  size_t count,
+                                                  uint32_t *variable);
+
+/**
+ * Turns the builder's memory into an image for surmise_noisy_or_init, surmise_sigmoid_init or
+ * surmise_deviation_init. Nothing more can be added.
+ */
+surmise_status surmise_layered_builder_finish(struct surmise_layered_builder *builder,
+                                              const void **image,
+                                              size_t *image_bytes);
+
+/**
+ * Opens the image of any layered network. Takes NAME_MEMORY_WORDS or
+ * SURMISE_DEVIATION_MEMORY_WORDS of memory, and linear time.
+ */
+surmise_status surmise_deviation_init(const void *image,
+                                      size_t image_bytes,
+                                      const struct surmise_deviation_options *options,
+                                      surmise_word *memory,
+                                      size_t memory_bytes,
+                                      struct surmise_deviation **handle);
+
+/**
+ * Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
+ * it started with.
+ */
+surmise_status surmise_deviation_observe(struct surmise_deviation *handle,
+                                         uint32_t variable,
+                                         uint32_t state);
+
+/**
+ * Withdraws a reading.
+ */
+surmise_status surmise_deviation_forget(struct surmise_deviation *handle, uint32_t variable);
+
+/**
+ * Drops a pending run, so that the next starts on the latest readings.
+ */
+surmise_status surmise_deviation_abandon(struct surmise_deviation *handle);
+
+/**
+ * Tightens the bounds until they stop improving or the budget is spent. Once there are first
+ * bounds they can be read at any time, and only narrow.
+ */
+surmise_status surmise_deviation_run(struct surmise_deviation *handle, uint32_t budget);
+
+/**
+ * Bounds on ln P(evidence).
+ */
+surmise_status surmise_deviation_log_evidence(const struct surmise_deviation *handle,
+                                              struct surmise_bounded *out);
+
+/**
+ * Opens the image of a two-layer sigmoid network. Takes NAME_MEMORY_WORDS or
+ * SURMISE_SIGMOID_MEMORY_WORDS of memory, and linear time.
+ */
+surmise_status surmise_sigmoid_init(const void *image,
+                                    size_t image_bytes,
+                                    const struct surmise_sigmoid_options *options,
+                                    surmise_word *memory,
+                                    size_t memory_bytes,
+                                    struct surmise_sigmoid **handle);
+
+/**
+ * Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
+ * it started with.
+ */
+surmise_status surmise_sigmoid_observe(struct surmise_sigmoid *handle,
+                                       uint32_t variable,
+                                       uint32_t state);
+
+/**
+ * Withdraws a reading.
+ */
+surmise_status surmise_sigmoid_forget(struct surmise_sigmoid *handle, uint32_t variable);
+
+/**
+ * Drops a pending run, so that the next starts on the latest readings.
+ */
+surmise_status surmise_sigmoid_abandon(struct surmise_sigmoid *handle);
+
+/**
+ * Tightens the bounds until they stop improving or the budget is spent. Once there are first
+ * bounds they can be read at any time, and only narrow.
+ */
+surmise_status surmise_sigmoid_run(struct surmise_sigmoid *handle, uint32_t budget);
+
+/**
+ * Bounds on ln P(evidence).
+ */
+surmise_status surmise_sigmoid_log_evidence(const struct surmise_sigmoid *handle,
+                                            struct surmise_bounded *out);
+
+/**
+ * Bounds on the probability that a cause is on. For an effect, see surmise_bounded_posterior.
+ */
+surmise_status surmise_sigmoid_posterior(const struct surmise_sigmoid *handle,
+                                         uint32_t cause,
+                                         struct surmise_bounded *out);
+
+/**
+ * Writes the `room` likeliest causes in falling order, or all if there are fewer, and their number.
+ */
+surmise_status surmise_sigmoid_rank(const struct surmise_sigmoid *handle,
+                                    uint32_t *causes,
+                                    size_t room,
+                                    size_t *count);
+
+/* ==========================================================================
+ * 18. R-max and MBIE-EB
+ * ========================================================================== */
+
+/** The defaults for surmise_model_options. */
+#define SURMISE_MODEL_OPTIONS_INIT \
+    { sizeof(surmise_model_options), 0.95f, -SURMISE_ANY_REWARD, SURMISE_ANY_REWARD, 0u, 0.1f, 0u }
+
+/** The memory for surmise_model_init. The last term is for the masks that each state has had. */
+#define SURMISE_MODEL_MEMORY_WORDS(states, actions, successors)                        \
+    (64u + ((size_t)(states) + 2u) +                                                   \
+     SURMISE_WORDS_FOR_4(((size_t)(states) * (actions) + 1u) * ((successors) + 3u)) +  \
+     SURMISE_WORDS_FOR_4(((size_t)(states) + 1u) *                                     \
+                         (6u + ((actions) > 4) + ((actions) > 8) + ((actions) > 10) + 3u * ((actions) > 16))))
+
+/**
+ * Settings for surmise_model_init. Start from SURMISE_MODEL_OPTIONS_INIT.
+ */
+typedef struct surmise_model_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * In [0, 1). Default: 0.95.
+   */
+  float discount;
+  /**
+   * A lower reward is refused. Default: -SURMISE_ANY_REWARD, for the agent to learn.
+   */
+  float lowest_reward;
+  /**
+   * A higher reward is refused. Default: SURMISE_ANY_REWARD, for the agent to learn.
+   */
+  float highest_reward;
+  /**
+   * The work units in `act` and `observe` together: at least 3 × actions × (successors + 1).
+   * Default: 0, which means 4,096, or that least if it is more.
+   */
+  uint32_t budget;
+  /**
+   * The chance of a random action, while the agent is cautious. Default: 0.1.
+   */
+  float epsilon;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+} surmise_model_options;
+
+/**
+ * Makes a cautious agent that tells apart so many `successors` of each pair, in
+ * SURMISE_MODEL_MEMORY_WORDS of memory. States are below 2²⁰, and successors at most 2,048.
+ */
+surmise_status surmise_model_init(uint32_t states,
+                                  uint32_t actions,
+                                  uint32_t successors,
+                                  const struct surmise_model_options *options,
+                                  surmise_word *memory,
+                                  size_t memory_bytes,
+                                  struct surmise_model **agent);
+
+/**
+ * Assumes that a pair earns the most until it has been tried `known` times, and then adds a bonus
+ * for retrying it, which follows the rewards and the noise that have been seen. `known` 1 and
+ * `bonus` 0.1 are MBIE-EB, and need no tuning. R-max has no bonus. It may be called at any time.
+ */
+surmise_status surmise_model_use_optimism(struct surmise_model *agent, uint32_t known, float bonus);
+
+/**
+ * Assumes that an untried pair earns the least, as suits logged data.
+ */
+surmise_status surmise_model_use_caution(struct surmise_model *agent);
+
+/**
+ * Starts planning again for another reward function: a reward for each pair, state by state, which
+ * is read in place and must not change. A `count` of 0 goes back to the observed rewards.
+ * If the agent has learned anything, call surmise_model_run before it acts.
+ */
+surmise_status surmise_model_set_rewards(struct surmise_model *agent,
+                                         const float *rewards,
+                                         size_t count);
+
+/**
+ * Changes the chance of a random action, while the agent is cautious.
+ */
+surmise_status surmise_model_set_epsilon(struct surmise_model *agent, float epsilon);
+
+/**
+ * Follows a plant that drifts: whenever a state has had so many visits, its counts are halved.
+ * Give at least two for each action, or 0 to remember all that the counts can hold.
+ */
+surmise_status surmise_model_set_forgetting(struct surmise_model *agent, uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS. Gives SURMISE_NOT_READY while
+ * it has no plan for new settings or rewards; every tick works on that, and so does `run`.
+ */
+surmise_status surmise_model_act(struct surmise_model *agent,
+                                 uint32_t state,
+                                 uint32_t allowed,
+                                 struct surmise_decision *decision);
+
+/**
+ * Keeps to the existing controller's action until another has enough evidence of being better.
+ */
+surmise_status surmise_model_act_or_defer(struct surmise_model *agent,
+                                          uint32_t state,
+                                          uint32_t allowed,
+                                          const struct surmise_fallback *fallback,
+                                          struct surmise_decision *decision);
+
+/**
+ * Learns from one step, whoever chose its action. `next_allowed` is the next state's mask, and is
+ * ignored if that is SURMISE_TERMINAL. A reward outside a stated range is
+ * SURMISE_BAD_ARGUMENT. Then it plans, within the tick's budget.
+ */
+surmise_status surmise_model_observe(struct surmise_model *agent,
+                                     uint32_t state,
+                                     uint32_t action,
+                                     float reward,
+                                     uint32_t next_state,
+                                     uint32_t next_allowed);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_model_value(const struct surmise_model *agent,
+                                   uint32_t state,
+                                   uint32_t action,
+                                   float *out);
+
+/**
+ * The samples behind that estimate.
+ */
+surmise_status surmise_model_visits(const struct surmise_model *agent,
+                                    uint32_t state,
+                                    uint32_t action,
+                                    uint32_t *out);
+
+/**
+ * Takes each pair of a solved MDP as if it had been tried so many times, in place of what was
+ * learned of it. Gives SURMISE_FULL if its counts could not keep the solved policy: it has too few
+ * successors, or a chance below 10⁻⁶ decides.
+ */
+surmise_status surmise_model_warm_start(struct surmise_model *agent,
+                                        const struct surmise_mdp *solved,
+                                        uint32_t visits);
+
+/**
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
+ */
+surmise_status surmise_model_freeze(struct surmise_model *agent, uint32_t frozen);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_model_save(const struct surmise_model *agent, struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_model_load(struct surmise_model *agent, struct surmise_store *store);
+
+/**
+ * Plans beyond what each tick does, until the values settle or the budget is spent.
+ */
+surmise_status surmise_model_run(struct surmise_model *agent, uint32_t budget);
+
+/**
+ * The samples whose next state found no slot. If they are many, allow more successors.
+ */
+surmise_status surmise_model_overflowed(const struct surmise_model *agent, uint32_t *out);
+
+/* ==========================================================================
+ * 19. Phased Q-learning
+ * ========================================================================== */
+
+/** The defaults for surmise_phased_options. */
+#define SURMISE_PHASED_OPTIONS_INIT \
+    { sizeof(surmise_phased_options), 0u, 32u, 0u }
+
+/** The memory for surmise_phased_init. */
+#define SURMISE_PHASED_MEMORY_WORDS(states, actions) \
+    (32u + SURMISE_WORDS_FOR_4((size_t)(states) * (actions)) + 2u * SURMISE_WORDS_FOR_4(states))
+
+/**
+ * Settings for surmise_phased_init. Start from SURMISE_PHASED_OPTIONS_INIT.
+ */
+typedef struct surmise_phased_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * Samples of each pair in each phase. Default: 32.
+   */
+  uint32_t samples;
+  /**
+   * Default: 0, which means 5/(1 − discount), and at most 1,000.
+   */
+  uint32_t phases;
+} surmise_phased_options;
+
+/**
+ * Makes a learner, with a copy of `simulator`, in SURMISE_PHASED_MEMORY_WORDS of memory. `masks`
+ * is read in place, and has each state's allowed actions, with 0 for a terminal state; null allows
+ * all everywhere.
+ */
+surmise_status surmise_phased_init(const struct surmise_simulator *simulator,
+                                   uint32_t states,
+                                   const uint32_t *masks,
+                                   const struct surmise_phased_options *options,
+                                   surmise_word *memory,
+                                   size_t memory_bytes,
+                                   struct surmise_phased **agent);
+
+/**
+ * Goes on learning. A call to the simulator's `step` costs 3 units. After a callback fails,
+ * calling again retries the same sample.
+ */
+surmise_status surmise_phased_run(struct surmise_phased *agent, uint32_t budget);
+
+/**
+ * The best of the `allowed` actions so far, among those that the state's own mask allows.
+ */
+surmise_status surmise_phased_act(const struct surmise_phased *agent,
+                                  uint32_t state,
+                                  uint32_t allowed,
+                                  struct surmise_decision *decision);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_phased_value(const struct surmise_phased *agent,
+                                    uint32_t state,
+                                    uint32_t action,
+                                    float *out);
+
+/**
+ * Sets the value that a state has when the next pair is sampled. Starting every state from
+ * surmise_mdp_value saves phases.
+ */
+surmise_status surmise_phased_warm_start(struct surmise_phased *agent, uint32_t state, float value);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_phased_save(const struct surmise_phased *agent, struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_phased_load(struct surmise_phased *agent, struct surmise_store *store);
+
+/* ==========================================================================
+ * 20. Linear agents and tile coding
+ * ========================================================================== */
+
+/** The defaults for surmise_linear_options. */
+#define SURMISE_LINEAR_OPTIONS_INIT \
+    { sizeof(surmise_linear_options), 0u, 0.95f, 0u, 0.2f, 0.9f, 0.1f, 1e9f }
+
+/** The memory for surmise_linear_init. */
+#define SURMISE_LINEAR_MEMORY_WORDS(features, actions, traces)                                  \
+    (32u + SURMISE_WORDS_FOR_4((size_t)(features) * (actions)) + SURMISE_WORDS_FOR_4(actions) + \
+     (traces))
+
+/** An empty surmise_features. */
+#define SURMISE_FEATURES_INIT { sizeof(surmise_features), 0u, NULL, NULL }
+
+/**
+ * Settings for surmise_linear_init. Start from SURMISE_LINEAR_OPTIONS_INIT.
+ */
+typedef struct surmise_linear_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * In [0, 1]; 1 only where every episode ends. Default: 0.95.
+   */
+  float discount;
+  /**
+   * Not 0 to learn towards the best next action, and not the one taken. Default: 0, SARSA.
+   */
+  uint32_t q_learning;
+  /**
+   * The share of a state's error that one step removes, in (0, 1]. Default: 0.2.
+   */
+  float rate;
+  /**
+   * The decay of traces, in [0, 1]. Default: 0.9.
+   */
+  float lambda;
+  /**
+   * The chance of a random action. Default: 0.1.
+   */
+  float epsilon;
+  /**
+   * A weight beyond this means divergence. Default: 1e9.
+   */
+  float weight_limit;
+} surmise_linear_options;
+
+/**
+ * The features of one state. Those not listed are 0. Start from SURMISE_FEATURES_INIT.
+ */
+typedef struct surmise_features {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * The length of the two arrays.
+   */
+  uint32_t count;
+  /**
+   * Which features; null for 0, 1, 2 and so on.
+   */
+  const uint32_t *indices;
+  /**
+   * Their values; null for all ones.
+   */
+  const float *values;
+} surmise_features;
+
+/**
+ * Makes an agent whose weights are 0, in SURMISE_LINEAR_MEMORY_WORDS of memory. `traces` is at
+ * least the features active in one state, and best 10 to 20 times that.
+ */
+surmise_status surmise_linear_init(uint32_t features,
+                                   uint32_t actions,
+                                   uint32_t traces,
+                                   const struct surmise_linear_options *options,
+                                   surmise_word *memory,
+                                   size_t memory_bytes,
+                                   struct surmise_linear **agent);
+
+/**
+ * Changes the chance of a random action.
+ */
+surmise_status surmise_linear_set_epsilon(struct surmise_linear *agent, float epsilon);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+ */
+surmise_status surmise_linear_act(struct surmise_linear *agent,
+                                  const struct surmise_features *state,
+                                  uint32_t allowed,
+                                  struct surmise_decision *decision);
+
+/**
+ * Keeps to the existing controller's action until another has enough evidence of being better.
+ */
+surmise_status surmise_linear_act_or_defer(struct surmise_linear *agent,
+                                           const struct surmise_features *state,
+                                           uint32_t allowed,
+                                           const struct surmise_fallback *fallback,
+                                           struct surmise_decision *decision);
+
+/**
+ * Learns from one step, once the action after it has been chosen, by anyone. SURMISE_DIVERGED
+ * means that a weight would pass the limit; the weights stay as they were.
+ */
+surmise_status surmise_linear_observe(struct surmise_linear *agent,
+                                      const struct surmise_features *state,
+                                      uint32_t action,
+                                      float reward,
+                                      const struct surmise_features *next_state,
+                                      uint32_t next_allowed,
+                                      uint32_t next_action);
+
+/**
+ * Learns from a step that ends an episode.
+ */
+surmise_status surmise_linear_observe_end(struct surmise_linear *agent,
+                                          const struct surmise_features *state,
+                                          uint32_t action,
+                                          float reward);
+
+/**
+ * Ends an episode that only ran out of time, after its last step was observed as usual.
+ */
+surmise_status surmise_linear_time_out(struct surmise_linear *agent);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_linear_value(const struct surmise_linear *agent,
+                                    const struct surmise_features *state,
+                                    uint32_t action,
+                                    float *out);
+
+/**
+ * Makes the least change to the weights that gives an action this value. A few passes over a
+ * solved model's values are a warm start.
+ */
+surmise_status surmise_linear_warm_start(struct surmise_linear *agent,
+                                         const struct surmise_features *state,
+                                         uint32_t action,
+                                         float value);
+
+/**
+ * If `frozen` is not 0, the agent takes the best of the actions that it has tried, with no
+ * allowance for exploring, and only checks what it observes.
+ */
+surmise_status surmise_linear_freeze(struct surmise_linear *agent, uint32_t frozen);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_linear_save(const struct surmise_linear *agent, struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_linear_load(struct surmise_linear *agent, struct surmise_store *store);
+
+/**
+ * Fills `indices` with the feature that `point` has in each of so many offset tilings. A tiling
+ * has the product of (tiles + 1) features. If the tilings together have more than `features`, they
+ * are hashed into that many. Use a power of two tilings, at least four for each axis.
+ */
+surmise_status surmise_tile_code(const struct surmise_axis *axes,
+                                 const float *point,
+                                 size_t dimensions,
+                                 uint32_t features,
+                                 uint32_t *indices,
+                                 size_t tilings);
+
+/* ==========================================================================
+ * 21. UCT
+ * ========================================================================== */
+
+/** The defaults for surmise_uct_options. */
+#define SURMISE_UCT_OPTIONS_INIT { sizeof(surmise_uct_options), 0u, 8u, 256u, 1000u, 0u, -1.0f }
+
+/** The memory for surmise_uct_init. */
+#define SURMISE_UCT_MEMORY_WORDS(state_bytes, actions, depth, nodes)                      \
+    (56u + ((size_t)(nodes) + 2u) * (1u + (actions)) + (actions) + 4u * (depth) +         \
+     ((size_t)(state_bytes) + 7u) / 8u * 2u)
+
+/**
+ * Settings for surmise_uct_init. Start from SURMISE_UCT_OPTIONS_INIT.
+ */
+typedef struct surmise_uct_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * The levels of choice. Default: 8.
+   */
+  uint32_t depth;
+  /**
+   * The size of the pool. Default: 256.
+   */
+  uint32_t nodes;
+  /**
+   * Simulations for one decision. Default: 1,000.
+   */
+  uint32_t simulations;
+  /**
+   * Steps of the rollout policy below the last level. Default: 0.
+   */
+  uint32_t rollout_steps;
+  /**
+   * The weight of uncertainty, in units of return. Default: negative, which follows the spread
+   * of the returns met.
+   */
+  float exploration;
+} surmise_uct_options;
+
+/**
+ * Makes a planner, with a copy of `simulator`, in SURMISE_UCT_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_uct_init(const struct surmise_simulator *simulator,
+                                const struct surmise_uct_options *options,
+                                surmise_word *memory,
+                                size_t memory_bytes,
+                                struct surmise_uct **planner);
+
+/**
+ * Empties the pool, and begins a decision in a copy of `state`, among the `allowed` actions.
+ */
+surmise_status surmise_uct_start(struct surmise_uct *planner, const void *state, uint32_t allowed);
+
+/**
+ * Goes on with the decision. A call to the simulator's `step` costs its `work`, and the search round
+ * it a few units more. After a callback fails, calling again retries the same simulation.
+ */
+surmise_status surmise_uct_run(struct surmise_uct *planner,
+                               uint32_t budget);
+
+/**
+ * The action with the highest value so far. Ready after the first simulation.
+ */
+surmise_status surmise_uct_decision(const struct surmise_uct *planner,
+                                    struct surmise_decision *decision);
+
+/**
+ * The estimated return after an action that has been tried.
+ */
+surmise_status surmise_uct_value(const struct surmise_uct *planner, uint32_t action, float *out);
+
+/* ==========================================================================
+ * 22. POMDPs
+ * ========================================================================== */
+
+/** The defaults for surmise_pomdp_options. */
+#define SURMISE_POMDP_OPTIONS_INIT { sizeof(surmise_pomdp_options), 0u }
+
+/** The memory for surmise_belief_init. */
+#define SURMISE_BELIEF_MEMORY_WORDS(states) (48u + SURMISE_WORDS_FOR_4(states) + 2u * (states))
+
+/** The memory for surmise_controller_init. */
+#define SURMISE_CONTROLLER_MEMORY_WORDS 8u
+
+/**
+ * Settings for surmise_belief_init and surmise_controller_init. Start from
+ * SURMISE_POMDP_OPTIONS_INIT.
+ */
+typedef struct surmise_pomdp_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_pomdp_options;
+
 /**
  * Opens a POMDP image, with the model's start belief. Takes NAME_MEMORY_WORDS or
  * SURMISE_BELIEF_MEMORY_WORDS of memory, and linear time.
@@ -3125,131 +3019,48 @@ surmise_status surmise_controller_node(const struct surmise_controller *controll
  */
 surmise_status surmise_controller_set_node(struct surmise_controller *controller, uint32_t node);
 
-/**
- * Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
- * A value on a cut belongs to the state above, and NaN removes the reading.
- */
-surmise_status surmise_bn_observe_value(struct surmise_bn *net, uint32_t variable, float value);
+/* ==========================================================================
+ * 23. Hidden Markov models
+ * ========================================================================== */
+
+/** The defaults for surmise_hmm_options. */
+#define SURMISE_HMM_OPTIONS_INIT { sizeof(surmise_hmm_options), 0u }
+
+/** The probabilities in an HMM. A model without actions has `actions` 0. */
+#define SURMISE_HMM_NUMBERS(states, symbols, actions) \
+    ((size_t)(states) * (1u + (symbols) + (states) * ((actions) + ((actions) == 0))))
+
+/** The uint32_t words of an image from surmise_hmm_build or surmise_hmm_trainer_image. */
+#define SURMISE_HMM_IMAGE_WORDS(states, symbols, actions) \
+    (13u + SURMISE_HMM_NUMBERS(states, symbols, actions))
+
+/** The memory for surmise_hmm_init. */
+#define SURMISE_HMM_MEMORY_WORDS(states) (24u + 2u * (states) + SURMISE_WORDS_FOR_4(states))
+
+/** The memory for surmise_hmm_trellis_init, for sequences of up to `steps` steps. */
+#define SURMISE_HMM_TRELLIS_WORDS(states, steps)                                            \
+    (64u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 12u) + \
+     SURMISE_WORDS_FOR_4(states))
+
+/** The memory for surmise_hmm_trainer_init, likewise. */
+#define SURMISE_HMM_TRAINER_WORDS(states, symbols, actions, steps)                     \
+    (64u + (steps) + SURMISE_WORDS_FOR_4(steps) + (size_t)(states) * ((steps) + 10u) + \
+     SURMISE_WORDS_FOR_4(states) +                                                     \
+     3u * SURMISE_WORDS_FOR_4(SURMISE_HMM_NUMBERS(states, symbols, actions)))
 
 /**
- * The state of a continuous variable's reading, in the image of any kind of network. NaN gives
- * SURMISE_MISSING_READING.
+ * Settings for opening an HMM's image. Start from SURMISE_HMM_OPTIONS_INIT.
  */
-surmise_status surmise_reading_state(const void *image,
-                                     size_t image_bytes,
-                                     uint32_t variable,
-                                     float value,
-                                     uint32_t *out);
-
-/**
- * Points at a continuous variable's unit, which may be empty: UTF-8, inside the image.
- */
-surmise_status surmise_reading_unit(const void *image,
-                                    size_t image_bytes,
-                                    uint32_t variable,
-                                    const char **out);
-
-/**
- * Makes a grid, in SURMISE_GRID_MEMORY_WORDS of memory. `counts` has the number of cut points for
- * each reading, and `points` has them all, rising within each reading. The handle goes on reading
- * both arrays.
- */
-surmise_status surmise_grid_init(const uint32_t *counts,
-                                 size_t readings,
-                                 const float *points,
-                                 size_t point_count,
-                                 surmise_word *memory,
-                                 size_t memory_bytes,
-                                 struct surmise_grid **grid);
-
-/**
- * The number of states.
- */
-surmise_status surmise_grid_states(const struct surmise_grid *grid, uint32_t *out);
-
-/**
- * The state of one value for each reading, the last changing fastest. A NaN gives
- * SURMISE_MISSING_READING.
- */
-surmise_status surmise_grid_state(const struct surmise_grid *grid,
-                                  const float *values,
-                                  size_t count,
-                                  uint32_t *out);
-
-/**
- * Opens a network image from `compile --method gibbs` or from a builder. Takes
- * SURMISE_SEPARATION_MEMORY_WORDS of memory, or NAME_MEMORY_WORDS, and linear time.
- */
-surmise_status surmise_separation_init(const void *image,
-                                       size_t image_bytes,
-                                       const struct surmise_separation_options *options,
-                                       surmise_word *memory,
-                                       size_t memory_bytes,
-                                       struct surmise_separation **separation);
-
-/**
- * Writes 1 if the `count` variables in `given` block every path between `x` and `y`, and
- * otherwise 0. Takes linear time.
- */
-surmise_status surmise_separation_test(struct surmise_separation *separation,
-                                       uint32_t x,
-                                       uint32_t y,
-                                       const uint32_t *given,
-                                       size_t count,
-                                       uint32_t *separated);
-
-/**
- * The variables on a shortest open path from the last test's `x` to its `y`; none if they
- * were separated. Room for every variable is always enough.
- */
-surmise_status surmise_separation_path(const struct surmise_separation *separation,
-                                       uint32_t *path,
-                                       size_t room,
-                                       size_t *length);
-
-/**
- * Opens a grammar for sentences of up to `words` words. Takes SURMISE_GRAMMAR_MEMORY_WORDS of
- * memory; NAME_MEMORY_WORDS is that for NAME_MOST_WORDS.
- */
-surmise_status surmise_grammar_init(const void *image,
-                                    size_t image_bytes,
-                                    const struct surmise_grammar_options *options,
-                                    uint32_t words,
-                                    surmise_word *memory,
-                                    size_t memory_bytes,
-                                    struct surmise_grammar **grammar);
-
-/**
- * Copies a sentence of `count` words, each a NAME_WORD_ constant or from surmise_names_find.
- */
-surmise_status surmise_grammar_set_sentence(struct surmise_grammar *grammar,
-                                            const uint32_t *words,
-                                            size_t count);
-
-/**
- * Sums over all parses of the sentence.
- */
-surmise_status surmise_grammar_inside(struct surmise_grammar *grammar, uint32_t budget);
-
-/**
- * Finds the likeliest parse of the sentence.
- */
-surmise_status surmise_grammar_best(struct surmise_grammar *grammar, uint32_t budget);
-
-/**
- * The log probability from the last of those two; minus infinity if there is no parse.
- */
-surmise_status surmise_grammar_log_probability(const struct surmise_grammar *grammar, float *out);
-
-/**
- * Writes the rules of the best parse, numbered as in the file, each before those of its children
- * from left to right. SURMISE_NOT_FOUND if there is no parse. If `room` is too small, the
- * status says so and `rules` has the first of them.
- */
-surmise_status surmise_grammar_derivation(struct surmise_grammar *grammar,
-                                          uint32_t *rules,
-                                          size_t room,
-                                          size_t *count);
+typedef struct surmise_hmm_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_hmm_options;
 
 /**
  * Opens an HMM for filtering. Takes NAME_MEMORY_WORDS or SURMISE_HMM_MEMORY_WORDS of memory.
@@ -3400,8 +3211,217 @@ surmise_status surmise_hmm_trainer_image(const struct surmise_hmm_trainer *train
                                          uint32_t *image,
                                          size_t image_bytes);
 
-#ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
+/* ==========================================================================
+ * 24. Stochastic grammars
+ * ========================================================================== */
 
-#endif  /* SURMISE_H */
+/** The defaults for surmise_grammar_options. */
+#define SURMISE_GRAMMAR_OPTIONS_INIT { sizeof(surmise_grammar_options), 0u }
+
+/** The memory for surmise_grammar_init, given NAME_CHART_SYMBOLS and the longest sentence. */
+#define SURMISE_GRAMMAR_MEMORY_WORDS(symbols, words)                                      \
+    (48u + (size_t)(symbols) * ((words) * ((words) + 1u) / 2u + 1u) +                     \
+     SURMISE_WORDS_FOR_4(words) + SURMISE_WORDS_FOR_4(3u * (words)))
+
+/**
+ * Settings for surmise_grammar_init. Start from SURMISE_GRAMMAR_OPTIONS_INIT.
+ */
+typedef struct surmise_grammar_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_grammar_options;
+
+/**
+ * Opens a grammar for sentences of up to `words` words. Takes SURMISE_GRAMMAR_MEMORY_WORDS of
+ * memory; NAME_MEMORY_WORDS is that for NAME_MOST_WORDS.
+ */
+surmise_status surmise_grammar_init(const void *image,
+                                    size_t image_bytes,
+                                    const struct surmise_grammar_options *options,
+                                    uint32_t words,
+                                    surmise_word *memory,
+                                    size_t memory_bytes,
+                                    struct surmise_grammar **grammar);
+
+/**
+ * Copies a sentence of `count` words, each a NAME_WORD_ constant or from surmise_names_find.
+ */
+surmise_status surmise_grammar_set_sentence(struct surmise_grammar *grammar,
+                                            const uint32_t *words,
+                                            size_t count);
+
+/**
+ * Sums over all parses of the sentence.
+ */
+surmise_status surmise_grammar_inside(struct surmise_grammar *grammar, uint32_t budget);
+
+/**
+ * Finds the likeliest parse of the sentence.
+ */
+surmise_status surmise_grammar_best(struct surmise_grammar *grammar, uint32_t budget);
+
+/**
+ * The log probability from the last of those two; minus infinity if there is no parse.
+ */
+surmise_status surmise_grammar_log_probability(const struct surmise_grammar *grammar, float *out);
+
+/**
+ * Writes the rules of the best parse, numbered as in the file, each before those of its children
+ * from left to right. SURMISE_NOT_FOUND if there is no parse. If `room` is too small, the
+ * status says so and `rules` has the first of them.
+ */
+surmise_status surmise_grammar_derivation(struct surmise_grammar *grammar,
+                                          uint32_t *rules,
+                                          size_t room,
+                                          size_t *count);
+
+/* ==========================================================================
+ * 25. Text classifiers
+ * ========================================================================== */
+
+/** The defaults for surmise_classifier_options. */
+#define SURMISE_CLASSIFIER_OPTIONS_INIT { sizeof(surmise_classifier_options), 0u }
+
+/** The events for surmise_naive_bayes_init. */
+#define SURMISE_EVENTS_MULTINOMIAL 0u
+#define SURMISE_EVENTS_BERNOULLI 1u
+
+/** The memory for surmise_naive_bayes_init. */
+#define SURMISE_NAIVE_BAYES_SLOTS(words) ((size_t)(words) + (words) / 4u + 1u)
+#define SURMISE_NAIVE_BAYES_MEMORY_WORDS(labels, words)                                             \
+    (32u + 3u * SURMISE_WORDS_FOR_4(labels) + SURMISE_WORDS_FOR_4(SURMISE_NAIVE_BAYES_SLOTS(words)) + \
+     SURMISE_WORDS_FOR_4(SURMISE_NAIVE_BAYES_SLOTS(words) * (labels)) +                             \
+     (SURMISE_NAIVE_BAYES_SLOTS(words) + 63u) / 64u)
+
+/**
+ * Settings for surmise_classifier_init. Start from SURMISE_CLASSIFIER_OPTIONS_INIT.
+ */
+typedef struct surmise_classifier_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_classifier_options;
+
+/**
+ * Opens a classifier's image. Takes NAME_MEMORY_WORDS of memory, and linear time.
+ */
+surmise_status surmise_classifier_init(const void *image,
+                                       size_t image_bytes,
+                                       const struct surmise_classifier_options *options,
+                                       surmise_word *memory,
+                                       size_t memory_bytes,
+                                       struct surmise_classifier **classifier);
+
+/**
+ * Gives the likeliest label of `bytes` bytes of UTF-8, which need not end in a zero.
+ */
+surmise_status surmise_classifier_classify(struct surmise_classifier *classifier,
+                                           const char *text,
+                                           size_t bytes,
+                                           uint32_t *label);
+
+/**
+ * Each label's probability for the last text; `count` is the room in `out`. In a model of
+ * several labels to a text they need not sum to 1: take those above 0.5.
+ */
+surmise_status surmise_classifier_probabilities(const struct surmise_classifier *classifier,
+                                                float *out,
+                                                size_t count);
+
+/**
+ * Starts a learner with SURMISE_EVENTS_MULTINOMIAL or SURMISE_EVENTS_BERNOULLI, and room for a
+ * vocabulary of `words`. Takes SURMISE_NAIVE_BAYES_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_naive_bayes_init(uint32_t events,
+                                        uint32_t labels,
+                                        uint32_t words,
+                                        surmise_word *memory,
+                                        size_t memory_bytes,
+                                        struct surmise_naive_bayes **learner);
+
+/**
+ * Counts `bytes` bytes of UTF-8 under a label. Once the vocabulary is full, new words are ignored.
+ */
+surmise_status surmise_naive_bayes_learn(struct surmise_naive_bayes *learner,
+                                         const char *text,
+                                         size_t bytes,
+                                         uint32_t label);
+
+/**
+ * Gives the likeliest label of a text, or SURMISE_NOT_READY before anything is learned.
+ */
+surmise_status surmise_naive_bayes_classify(struct surmise_naive_bayes *learner,
+                                            const char *text,
+                                            size_t bytes,
+                                            uint32_t *label);
+
+/**
+ * Each label's probability for the last text classified; `count` is the room in `out`.
+ */
+surmise_status surmise_naive_bayes_probabilities(const struct surmise_naive_bayes *learner,
+                                                 float *out,
+                                                 size_t count);
+
+/**
+ * The words known so far.
+ */
+surmise_status surmise_naive_bayes_words(const struct surmise_naive_bayes *learner, uint32_t *out);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_naive_bayes_save(const struct surmise_naive_bayes *learner,
+                                        struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init.
+ */
+surmise_status surmise_naive_bayes_load(struct surmise_naive_bayes *learner,
+                                        struct surmise_store *store);
+
+/* ==========================================================================
+ * 26. Random numbers
+ * ========================================================================== */
+
+/** The memory for surmise_random_init. */
+#define SURMISE_RANDOM_MEMORY_WORDS 2u
+
+/**
+ * Makes a generator of your own, in SURMISE_RANDOM_MEMORY_WORDS of memory.
+ */
+surmise_status surmise_random_init(uint64_t seed,
+                                   surmise_word *memory,
+                                   size_t memory_bytes,
+                                   struct surmise_random **random);
+
+/**
+ * 32 random bits, or 0 from a null generator.
+ */
+uint32_t surmise_random_bits(struct surmise_random *random);
+
+/**
+ * A number in [0, 1), or 0 from a null generator.
+ */
+float surmise_random_uniform(struct surmise_random *random);
+
+/**
+ * A number below `count`, or 0 if that is 0 or the generator is null.
+ */
+uint32_t surmise_random_below(struct surmise_random *random, uint32_t count);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* SURMISE_H */

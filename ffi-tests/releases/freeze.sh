@@ -11,7 +11,7 @@ mkdir images snapshots
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-cp -r "$ROOT/include" ../stored.c "$ROOT/examples/models" "$ROOT/examples/pump/main.c" .
+cp -r ../stored.c "$ROOT/examples/models" "$ROOT/examples/pump/main.c" .
 mv main.c pump.c
 # shellcheck disable=SC2016
 git -C "$ROOT" grep -h '^ *//[/!]' host/src src | sed 's|^ *//. \?||' | sed -n '/^```/,/^```/p' >examples.md
@@ -87,5 +87,6 @@ list_flags() {
 list_flags >flags.txt
 
 "$ROOT/tools/build-lib.sh" host "$scratch"
-cc -Iinclude stored.c "$scratch/lib/libsurmise.a" -o "$scratch/stored"
+cc -I"$ROOT/include" stored.c "$scratch/lib/libsurmise.a" -o "$scratch/stored"
 "$scratch/stored" write >answers.txt
+SURMISE_RECORD=1 cargo test -q -p surmise-ffi-tests --test command the_headers_only_grow

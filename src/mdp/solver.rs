@@ -24,10 +24,20 @@ use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 /// What is optimised, and how far its algorithm has come.
 #[derive(Debug)]
 enum Criterion<'a, T> {
-    Discounted(ValueIteration<T>),
-    Average(Average<T>),
+    Discounted(ValueIteration<T>, Shortcut<'a, T>),
+    Average(Average<T>, Shortcut<'a, T>),
     Total(Total<T>),
     Horizon(Horizon<'a>),
+}
+
+impl<'a, T> Criterion<'a, T> {
+    /// Only the algorithms that can start from any values have one.
+    fn shortcut(&mut self) -> Option<&mut Shortcut<'a, T>> {
+        match self {
+            Self::Discounted(_, shortcut) | Self::Average(_, shortcut) => Some(shortcut),
+            Self::Total(_) | Self::Horizon(_) => None,
+        }
+    }
 }
 
 /// Part of a run. It is called through a pointer so that firmware links only the parts in use.
@@ -43,7 +53,6 @@ pub struct Solver<'a, T = f32> {
     sweeper: Sweeper<'a, T>,
     criterion: Criterion<'a, T>,
     solve: Solve<T>,
-    shortcut: Shortcut<'a, T>,
     certificate: Certificate<T>,
     /// Whether the values, with the certificate's offset, are worth starting from.
     is_warm: bool,
@@ -71,14 +80,10 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Maximises the discounted reward. The model's discount must be below 1.
     pub fn new(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         require(model.stopping > T::ZERO, Error::BadArgument)?;
-        Self::with(
-            model,
-            memory,
-            |Solver { criterion, sweeper, shortcut, certificate, .. }, budget| {
-                let Criterion::Discounted(algorithm) = criterion else { return Ok(()) };
-                algorithm.run(sweeper, shortcut, certificate, budget)
-            },
-        )
+        Self::with(model, memory, |Solver { criterion, sweeper, certificate, .. }, budget| {
+            let Criterion::Discounted(algorithm, shortcut) = criterion else { return Ok(()) };
+            algorithm.run(sweeper, shortcut, certificate, budget)
+        })
     }
 
     /// Maximises the average reward a step, ignoring the model's discount. A terminal state
@@ -86,9 +91,9 @@ impl<'a, T: Real> Solver<'a, T> {
     /// [`Error::Multichain`].
     pub fn average(model: MdpView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let mut solver = Self::base(model.with_discount(T::ONE)?, memory)?;
-        solver.criterion = Criterion::Average(Average::new());
-        solver.solve = |Solver { criterion, sweeper, shortcut, certificate, .. }, budget| {
-            let Criterion::Average(algorithm) = criterion else { return Ok(()) };
+        solver.criterion = Criterion::Average(Average::new(), Shortcut::none());
+        solver.solve = |Solver { criterion, sweeper, certificate, .. }, budget| {
+            let Criterion::Average(algorithm, shortcut) = criterion else { return Ok(()) };
             algorithm.run(sweeper, shortcut, certificate, budget)
         };
         // Half steps make a periodic chain settle (Schweitzer 1971).
@@ -140,9 +145,8 @@ impl<'a, T: Real> Solver<'a, T> {
         let (values, spare) = (arena.take(states)?, arena.take(states)?);
         Ok(Self {
             sweeper: Sweeper::new(Tables { model, values, spare, policy: arena.take(states)? }),
-            criterion: Criterion::Discounted(ValueIteration::NEW),
+            criterion: Criterion::Discounted(ValueIteration::NEW, Shortcut::none()),
             solve,
-            shortcut: Shortcut::none(),
             certificate: Certificate::NONE,
             is_warm: false,
             prologue: None,
@@ -158,24 +162,22 @@ impl<'a, T: Real> Solver<'a, T> {
         evaluation_sweeps: u32,
         extra: &'a mut [Word],
     ) -> Result<()> {
-        require(self.improves_any_values() && self.optimises(), Error::Unsupported)?;
+        require(self.criterion.shortcut().is_some() && self.optimises(), Error::Unsupported)?;
         let states = self.sweeper.tables.values.len();
         self.sweeper.guess = Arena::with_words(extra, Self::extra_words(states))?.take(states)?;
-        self.shortcut = Shortcut::policy_iteration(PolicyIteration::new(evaluation_sweeps));
-        self.restart();
+        self.restart_with(Shortcut::policy_iteration(PolicyIteration::new(evaluation_sweeps)));
         Ok(())
     }
 
     /// Starts again, with in-place sweeps for the discounted reward. They suit models that
     /// [have goals](MdpView::has_goals). Takes [`extra_words`](Self::extra_words).
     pub fn use_in_place_sweeps(&mut self, extra: &'a mut [Word]) -> Result<()> {
-        let is_discounted = matches!(self.criterion, Criterion::Discounted(_));
+        let is_discounted = matches!(self.criterion, Criterion::Discounted(..));
         require(is_discounted && self.optimises(), Error::Unsupported)?;
         let states = self.sweeper.tables.values.len();
         let mut arena = Arena::with_words(extra, Self::extra_words(states))?;
         self.sweeper.guess = arena.take(states)?;
-        self.shortcut = Shortcut::gauss_seidel(GaussSeidel::new(arena.take(states)?));
-        self.restart();
+        self.restart_with(Shortcut::gauss_seidel(GaussSeidel::new(arena.take(states)?)));
         Ok(())
     }
 
@@ -206,8 +208,7 @@ impl<'a, T: Real> Solver<'a, T> {
     fn evaluate(&mut self, follow: impl FnOnce(&mut Sweeper<'a, T>) -> Result<()>) -> Result<()> {
         require(!matches!(self.criterion, Criterion::Total(_)), Error::Unsupported)?;
         follow(&mut self.sweeper)?;
-        self.shortcut = Shortcut::none();
-        self.restart();
+        self.restart_with(Shortcut::none());
         Ok(())
     }
 
@@ -276,6 +277,13 @@ impl<'a, T: Real> Solver<'a, T> {
         (self.solve)(self, budget)
     }
 
+    fn restart_with(&mut self, shortcut: Shortcut<'a, T>) {
+        if let Some(slot) = self.criterion.shortcut() {
+            *slot = shortcut;
+        }
+        self.restart();
+    }
+
     /// Goes back to the beginning, keeping the values as a start if the criterion can use them.
     fn restart(&mut self) {
         self.restart_later();
@@ -286,15 +294,16 @@ impl<'a, T: Real> Solver<'a, T> {
 
     /// The same in constant time, leaving the pass over the values to `run`.
     fn restart_later(&mut self) {
-        self.is_warm = self.improves_any_values() && (self.is_warm || self.certificate.is_ready);
+        let takes_any_values = self.criterion.shortcut().is_some();
+        self.is_warm = takes_any_values && (self.is_warm || self.certificate.is_ready);
         (self.certificate.bound, self.certificate.is_ready) = (T::INFINITY, false);
         self.prologue = Some(|solver, budget| solver.take_over_values(budget));
         self.outcome = Ok(Progress::Pending);
         self.sweeper.restart();
-        self.sweeper.recentres = self.improves_any_values();
+        self.sweeper.recentres = takes_any_values;
         match &mut self.criterion {
-            Criterion::Discounted(algorithm) => *algorithm = ValueIteration::NEW,
-            Criterion::Average(algorithm) => *algorithm = Average::new(),
+            Criterion::Discounted(algorithm, _) => *algorithm = ValueIteration::NEW,
+            Criterion::Average(algorithm, _) => *algorithm = Average::new(),
             Criterion::Total(algorithm) => *algorithm = Total::new(),
             Criterion::Horizon(algorithm) => algorithm.steps_done = 0,
         }
@@ -315,14 +324,11 @@ impl<'a, T: Real> Solver<'a, T> {
         }
         core::mem::swap(values, spare);
         (pass.done, self.certificate.offset) = (0, T::ZERO);
-        self.shortcut.start(self.is_warm, self.certificate.tolerance * model.stopping);
+        if let Some(shortcut) = self.criterion.shortcut() {
+            shortcut.start(self.is_warm, self.certificate.tolerance * model.stopping);
+        }
         self.sweeper.turn();
         Ok(())
-    }
-
-    /// Whether the criterion's algorithm can start from any values.
-    fn improves_any_values(&self) -> bool {
-        matches!(self.criterion, Criterion::Discounted(_) | Criterion::Average(_))
     }
 
     /// Whether the policy is the solver's to choose.
@@ -400,7 +406,7 @@ impl<'a, T: Real> Solver<'a, T> {
 
     /// The average reward a step, or [`Error::Unsupported`] for another criterion.
     pub fn gain(&self) -> Result<T> {
-        require(matches!(self.criterion, Criterion::Average(_)), Error::Unsupported)?;
+        require(matches!(self.criterion, Criterion::Average(..)), Error::Unsupported)?;
         self.require_answer().map(|()| self.certificate.gain)
     }
 
@@ -416,7 +422,7 @@ impl<'a, T: Real> Solver<'a, T> {
     pub fn fault(&self) -> Fault {
         match (&self.criterion, self.outcome) {
             (Criterion::Total(total), Err(Error::Unbounded)) => total.fault,
-            (Criterion::Average(average), Err(Error::Multichain)) => average.fault,
+            (Criterion::Average(average, _), Err(Error::Multichain)) => average.fault,
             _ => Fault::default(),
         }
     }
@@ -429,7 +435,8 @@ impl<'a, T: Real> Solver<'a, T> {
     /// The order of the states, while in-place sweeps are under way.
     #[doc(hidden)]
     pub fn sweep_order(&self) -> Option<&[u32]> {
-        let Method::GaussSeidel(method) = &self.shortcut.method else { return None };
+        let Criterion::Discounted(_, shortcut) = &self.criterion else { return None };
+        let Method::GaussSeidel(method) = &shortcut.method else { return None };
         self.sweeper.has_guess.then_some(method.order)
     }
 
