@@ -17,41 +17,9 @@ use clap::Parser;
 use serde_json::Value;
 use surmise_host::{Error, Result};
 
-use crate::commands::Command;
-use crate::context::Context;
+use crate::commands::Arguments;
 use crate::output::Output;
 use crate::report::Report;
-
-const EXAMPLES: &str = "Examples:
-  surmise infer burglar.bif --given JohnCalls=yes
-  surmise solve battery.csv --discount 0.95
-  surmise compile pump.bif -o out/pump";
-
-/// Probabilistic reasoning, planning and learning for controllers.
-#[derive(Parser)]
-#[command(name = "surmise", version, after_help = EXAMPLES)]
-struct Arguments {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    context: Context,
-}
-
-impl Arguments {
-    /// Runs the command, and names the columns that it had no use for. Also gives back the output,
-    /// which may have been begun.
-    fn run(self) -> (Result<Report>, Output) {
-        let Self { command, context } = self;
-        let mut outcome = command.run(&context);
-        if let Some((report, columns)) = outcome.as_mut().ok().zip(context.take_unused_columns()) {
-            if !columns.is_empty() && !context.json {
-                context::say("unused columns", columns.join(", ").replace(char::is_control, " "));
-            }
-            report.json["unused_columns"] = columns.into();
-        }
-        (outcome, std::mem::take(&mut context.output()))
-    }
-}
 
 /// Runs a command in this process, and returns what `--json` would print.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Value> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use surmise::internal::image::{Header, ImageWriter, Kind, checksum, image_words, tag};
 
+use super::constant::Constant;
 use crate::output::{self, c_source};
 use crate::{Error, ReadOptions, Result};
 
@@ -86,32 +87,6 @@ impl CompileOptions {
     }
 }
 
-/// A `#define` in the generated header: `NAME_<name>`, and `NAME_<name>_<member>` for each
-/// member, with `NAME_<name>_COUNT`.
-#[derive(Clone, Debug)]
-pub struct Constant {
-    pub name: String,
-    pub value: Option<u64>,
-    pub members: Option<Vec<String>>,
-}
-
-impl Constant {
-    /// A number alone.
-    pub fn number(name: &str, value: usize) -> Self {
-        Self { name: name.to_owned(), value: Some(value as u64), members: None }
-    }
-
-    /// Names numbered from 0, and their count. An empty name stands for an unused number.
-    pub fn list(name: &str, members: &[String]) -> Self {
-        Self { name: name.to_owned(), value: None, members: Some(members.to_vec()) }
-    }
-
-    /// A variable's index, its states, and their count.
-    pub fn variable(name: &str, index: usize, states: &[String]) -> Self {
-        Self { value: Some(index as u64), ..Self::list(name, states) }
-    }
-}
-
 /// The parts of an image.
 #[derive(Clone, Debug)]
 pub struct Contents<'a> {
@@ -135,7 +110,7 @@ pub struct Compiled {
     image: Vec<u32>,
     header: Header,
     work: u64,
-    pub(crate) constants: Vec<Constant>,
+    constants: Vec<Constant>,
     facts: Map<String, Value>,
     /// The files that it was made from.
     sources: Vec<PathBuf>,
@@ -232,8 +207,11 @@ impl Compiled {
         let [image, source, header] = ["smi", "c", "h"].map(|e| stem.with_added_extension(e));
         let files: [(&Path, &[u8]); 3] = [
             (&image, bytemuck::cast_slice(&self.image)),
-            (&source, &c_source::source(name, self).into_bytes()),
-            (&header, &c_source::header(name, self).into_bytes()),
+            (&source, &c_source::source(name, &self.image).into_bytes()),
+            (
+                &header,
+                &c_source::header(name, &self.image, self.header, &self.constants).into_bytes(),
+            ),
         ];
         output::write_files(&files, &self.sources.iter().map(PathBuf::as_path).collect::<Vec<_>>())
     }

@@ -12,7 +12,9 @@
 //! ```
 
 mod compiled;
+mod constant;
 mod error;
+mod kind;
 mod model;
 
 pub use compiled::{CompileOptions, Compiled};
@@ -44,7 +46,7 @@ pub mod pomdp;
 #[doc(hidden)]
 pub mod sequence;
 #[doc(hidden)]
-pub use {compiled::Constant, compiled::Contents, model::ModelKind};
+pub use {compiled::Contents, constant::Constant, kind::ModelKind};
 
 /// The Rust examples of release 0.1, which must keep working.
 #[cfg(doctest)]

@@ -4,50 +4,22 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::input::Source;
+use crate::kind::{AnyModel, ModelKind};
 use crate::{
     CompileOptions, Compiled, Error, ReadOptions, Result, bayes, bounds, classify, mdp, output,
     pomdp, sequence,
 };
 
-/// What every kind of model can do.
-pub trait ModelKind: Any + Send + Sync {
-    /// The kind in words, such as "an MDP".
-    fn noun(&self) -> &'static str;
-
-    /// A JSON object for `surmise info`: `kind`, then sizes.
-    fn facts(&self) -> Value;
-
-    /// Makes the image.
-    fn compile(&self, options: &CompileOptions) -> Result<Compiled>;
-
-    /// The text of a file with this lower-case extension.
-    fn write(&self, extension: &str) -> Result<String> {
-        Err(Error::new("unsupported", format!("{} cannot be saved as .{extension}", self.noun())))
-    }
-
-    /// The same model as a Bayesian network, if it has that form.
-    fn to_network(&self) -> Option<Result<bayes::Network>> {
-        None
-    }
-
-    /// A picture, as SVG.
-    fn draw(&self) -> Result<String> {
-        Err(Error::new("unsupported", format!("{} cannot be drawn", self.noun())))
-    }
-}
-
 /// Returns `None` for a file that is not its kind.
-type Reader = fn(&Source) -> Result<Option<Model>>;
+type Reader = fn(&Source) -> Result<Option<AnyModel>>;
 
 const READERS: [Reader; 6] =
     [bayes::read, pomdp::read, sequence::read, classify::read, bounds::read, mdp::read];
 
 /// A model that has been read and checked.
 pub struct Model {
-    kind: Box<dyn ModelKind>,
+    kind: AnyModel,
     path: PathBuf,
     warnings: Vec<String>,
 }
@@ -71,12 +43,9 @@ impl Model {
     #[doc(hidden)]
     pub fn from_source(source: &Source) -> Result<Self> {
         for read in READERS {
-            if let Some(model) = read(source).map_err(|error| error.in_file(source.path()))? {
-                return Ok(Self {
-                    path: source.path().to_owned(),
-                    warnings: source.take_warnings(),
-                    ..model
-                });
+            if let Some(kind) = read(source).map_err(|error| error.in_file(source.path()))? {
+                let (path, warnings) = (source.path().to_owned(), source.take_warnings());
+                return Ok(Self { kind, path, warnings });
             }
         }
         let known = ".bif, .xml, .xmlbif, .net, .xdsl, .uai, .csv, .mdp, .pomdp, .json or .pcfg";

@@ -1,6 +1,8 @@
 //! Reading a slot: its envelope, then its contents.
 
-use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, Scalars, Spread, read_words};
+use super::contents::{Contents, SCALARS, Scalars, Spread};
+use super::format::{HEADER_WORDS, MAGIC, read_words};
+use super::medium::Medium;
 use crate::error::{At, require};
 use crate::image::extend_checksum;
 use crate::image::tag::OPTIONAL;

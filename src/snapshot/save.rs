@@ -5,7 +5,9 @@
 
 use core::ops::Range;
 
-use super::{Contents, HEADER_WORDS, MAGIC, Medium, SCALARS, read_words};
+use super::contents::{Contents, SCALARS};
+use super::format::{HEADER_WORDS, MAGIC, read_words};
+use super::medium::Medium;
 use crate::error::{At, require};
 use crate::image::extend_checksum;
 use crate::number::kernels;

@@ -1,10 +1,19 @@
 //! Two slots, written in turn.
 
+use super::contents::Contents;
 use super::load::SlotReader;
-use super::save::{Saving, Target};
-use super::{Contents, Medium, Snapshot};
+use super::medium::Medium;
+use super::save::{self, Saving, Target};
 use crate::error::require;
 use crate::{Error, Progress, Result};
+
+/// Something that a [`Store`] can save and load.
+pub trait Snapshot: Contents {
+    /// The bytes that it takes in a slot.
+    fn snapshot_bytes(&self) -> usize {
+        size_of::<u32>() * save::length(&|index| self.array(index))
+    }
+}
 
 /// A slot that fails to read so many times is taken to be torn.
 const READ_TRIES: u32 = 4;

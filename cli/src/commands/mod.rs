@@ -12,13 +12,46 @@ mod sequences;
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
+use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 use serde_json::json;
 use surmise_host::Result;
 
+use crate::context;
 use crate::context::Context;
+use crate::output::Output;
 use crate::report::Report;
+
+const EXAMPLES: &str = "Examples:
+  surmise infer burglar.bif --given JohnCalls=yes
+  surmise solve battery.csv --discount 0.95
+  surmise compile pump.bif -o out/pump";
+
+/// Probabilistic reasoning, planning and learning for controllers.
+#[derive(Parser)]
+#[command(name = "surmise", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    pub context: Context,
+}
+
+impl Arguments {
+    /// Runs the command, and names the columns that it had no use for. Also gives back the output,
+    /// which may have been begun.
+    pub fn run(self) -> (Result<Report>, Output) {
+        let Self { command, context } = self;
+        let mut outcome = command.run(&context);
+        if let Some((report, columns)) = outcome.as_mut().ok().zip(context.take_unused_columns()) {
+            if !columns.is_empty() && !context.json {
+                context::say("unused columns", columns.join(", ").replace(char::is_control, " "));
+            }
+            report.json["unused_columns"] = columns.into();
+        }
+        (outcome, std::mem::take(&mut context.output()))
+    }
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -71,7 +104,7 @@ impl Command {
 
 fn completions(shell: Shell) -> Report {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::Arguments::command(), "surmise", &mut script);
+    clap_complete::generate(shell, &mut Arguments::command(), "surmise", &mut script);
     let text = String::from_utf8_lossy(&script).into_owned();
     Report { json: json!({"script": text}), text }
 }

@@ -4,16 +4,16 @@ mod answer;
 mod compile;
 mod table;
 
+pub use answer::{Answer, Limits, Range, Solver};
 use serde_json::{Value, json};
 use surmise::Real;
 use surmise::bounds::Link;
 
-pub use answer::{Answer, Limits, Range, Solver};
-
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
+use crate::kind::{AnyModel, any_model};
 use crate::mdp::table::ACTION;
-use crate::{CompileOptions, Compiled, Error, Model, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 
 const COLUMNS: [&str; 2] = ["cause", "effect"];
 /// A sigmoid network with no more causes than this is answered exactly.
@@ -22,7 +22,7 @@ const FEW_CAUSES: usize = 18;
 const FEW_PARENTS: usize = 23;
 
 /// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     if !matches!(source.extension().as_str(), "csv" | "tsv") {
         return Ok(None);
     }
@@ -34,7 +34,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
         None if has_one() => Table::requiring(source, &COLUMNS)?,
         None => return Ok(None),
     };
-    Ok(Some(Model::new(table::read(source, &table)?)))
+    Ok(Some(any_model(table::read(source, &table)?)))
 }
 
 /// Causes with priors, and effects that are all noisy-OR or all sigmoid. The states are `no`

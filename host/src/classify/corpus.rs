@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use surmise::Real;
 use surmise::classify::internal::Rules;
 
+use super::model::Example;
 use super::words::{Word, words_of};
 use super::{Method, Parts, Topics, logistic, naive_bayes};
 use crate::input::{MAX_ENTRIES, NameList, Settled, Source, Spellings, Table};
@@ -26,13 +27,6 @@ pub struct Corpus<'a> {
     /// In alphabetical order.
     labels: NameList,
     rows: Vec<Row>,
-}
-
-/// A text as numbers.
-pub(super) struct Example {
-    pub labels: Vec<usize>,
-    /// Rising, with repeats unless the method counts a word once.
-    pub words: Vec<usize>,
 }
 
 /// How a classifier does on labelled texts.

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use surmise::internal::kernels::{add_scaled, dot, scale};
 
 use super::Topics;
-use super::corpus::Example;
+use super::model::Example;
 
 /// The steps that shape the next direction.
 const HISTORY: usize = 8;

@@ -1,6 +1,6 @@
 //! Naive Bayes with add-one smoothing, as biases and weights.
 
-use super::corpus::Example;
+use super::model::Example;
 use super::{Method, Topics};
 
 /// Stands in for a class with no texts, whose log prior would be infinite.

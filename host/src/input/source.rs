@@ -147,6 +147,13 @@ impl Input {
 }
 
 impl Source {
+    /// Each line that is not empty, with its byte offset.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let text = self.text();
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        lines.map(|line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
+    }
+
     pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
         let input = Input::open(path, options)?;
         match input.contents {

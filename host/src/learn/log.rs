@@ -1,32 +1,17 @@
 //! A CSV of cases or ticks, before its columns have states.
 
 use super::bins::Binning;
+use super::layout::Layout;
 use super::written::{Cells, Choice, MOST_STATES, Written};
 use super::{Column, Data, MISSING};
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
 use crate::input::{
-    Absent, Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, heads_remarks,
-    place_of,
+    Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, heads_remarks, place_of,
 };
 use crate::{Error, Result};
 
 const MOST_COLUMNS: usize = 2_000;
-
-/// How to read a log's columns.
-#[derive(Clone, Debug, Default)]
-pub struct Layout {
-    pub missing: Absent,
-    pub ignore: Vec<String>,
-    pub run: Option<String>,
-    pub time: Option<String>,
-    pub tick: Option<Tick>,
-    pub bins: Option<usize>,
-    pub binning: Binning,
-    pub cuts: Vec<(String, Vec<f32>)>,
-    pub units: Vec<(String, String)>,
-    pub targets: Vec<String>,
-}
 
 enum Columns {
     /// One for each variable of a given network, wholly missing if the log lacks it.

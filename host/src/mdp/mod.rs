@@ -4,6 +4,7 @@ mod compile;
 mod draw;
 mod evaluate;
 mod exact;
+mod kind;
 mod limit;
 mod linear;
 mod model;
@@ -18,6 +19,7 @@ mod solve;
 mod sweeps;
 pub(crate) mod table;
 
+pub(crate) use kind::read;
 pub use limit::Limit;
 pub use model::{Mdp, Transition};
 pub use policy::Policy;
@@ -25,12 +27,3 @@ pub use request::{Criterion, Method, Request, Solution, check_discount, check_to
 pub use solve::{solve, solve_view};
 pub use sweeps::LARGEST_SCHEDULE;
 pub use table::Rows;
-
-use crate::input::Source;
-use crate::{Model, Result};
-
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
-    let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
-    is_table.then(|| table::read(source).map(Model::new)).transpose()
-}

@@ -1,12 +1,11 @@
 //! An MDP in full precision, with a reward on each transition.
 
-use serde_json::{Value, json};
 use surmise::Real;
 use surmise::mdp::internal::{Sizes, StructureWriter};
 
 use super::parts::{self, Parts};
 use crate::input::{NameList, narrow_probability};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{Error, ModelKind, Result};
 
 /// One outcome of taking an action in a state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -109,42 +108,5 @@ impl Mdp {
         Some(T::from_f64(reward))
             .filter(|r| r.is_finite())
             .ok_or_else(|| Error::new("limit", cause()))
-    }
-}
-
-impl ModelKind for Mdp {
-    fn noun(&self) -> &'static str {
-        "an MDP"
-    }
-
-    fn facts(&self) -> Value {
-        let with_actions = self.transitions.chunk_by(|a, b| a.state == b.state).count();
-        let mut facts = json!({
-            "kind": "mdp",
-            "states": self.states.len(),
-            "actions": self.actions.len(),
-            "pairs": self.pairs().count(),
-            "transitions": self.transitions.len(),
-            "terminal_states": self.states.len() - with_actions,
-        });
-        if let Some(discount) = self.discount {
-            facts["discount"] = discount.into();
-        }
-        facts
-    }
-
-    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        super::compile::compile(self, options)
-    }
-
-    fn write(&self, extension: &str) -> Result<String> {
-        if extension != "csv" {
-            return Err(Error::new("unsupported", "an MDP can be saved only as .csv"));
-        }
-        Ok(super::table::write(self))
-    }
-
-    fn draw(&self) -> Result<String> {
-        super::draw::svg(self)
     }
 }

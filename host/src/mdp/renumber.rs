@@ -8,7 +8,6 @@ use surmise::mdp::MdpView;
 
 use super::parts::{self, Parts};
 use super::refusal::Refusal;
-use super::solve::solve_by;
 use super::sweeps::{Sweeps, Workspace};
 use super::{Request, Solution};
 
@@ -18,14 +17,18 @@ type Result<T> = std::result::Result<T, Refusal>;
 /// of a larger one would add over 250 MB.
 pub const SIZES: Range<u64> = 1 << 17..1 << 24;
 
-pub fn solve_in_sweep_order<T: Real>(model: MdpView<T>, request: &Request) -> Result<Solution> {
+pub fn solve_in_sweep_order<T: Real>(
+    model: MdpView<T>,
+    request: &Request,
+    solve: impl FnOnce(MdpView<T>, &Request) -> Result<Solution>,
+) -> Result<Solution> {
     let order = Sweeps::new(model, request, &mut Workspace::default())?.order()?;
     let mut places = vec![0; order.len()];
     (0..).zip(&order).for_each(|(place, &state)| places[state as usize] = place);
 
     let (structure, numbers) = renumbered::<T, T>(model, &order, &places)?;
     let copy = MdpView::from_parts(&structure, &numbers)?;
-    let solution = solve_by(copy, request).map_err(|refusal| refusal.renumbered(&order))?;
+    let solution = solve(copy, request).map_err(|refusal| refusal.renumbered(&order))?;
     Ok(Solution {
         values: places.iter().map(|&place| solution.values[place as usize]).collect(),
         policy: places.iter().map(|&place| solution.policy[place as usize]).collect(),

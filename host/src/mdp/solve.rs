@@ -76,7 +76,7 @@ fn solve_wide<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
     let is_ordered = chosen.method == Method::InPlace && !request.criterion.is_total();
     if request.method == Method::Auto && is_ordered && renumber::SIZES.contains(&model.sweep_work())
     {
-        return renumber::solve_in_sweep_order(model, &chosen);
+        return renumber::solve_in_sweep_order(model, &chosen, solve_by);
     }
     if request.method == Method::Linear && request.criterion.is_total() {
         // The total is built up from nothing, so the program's answer is checked against it.
@@ -97,7 +97,7 @@ fn first_turn<T: Real>(model: MdpView<T>, criterion: Criterion) -> Option<u64> {
 }
 
 /// Solves in 64 bits by the request's method, with help from the exact one if need be.
-pub(super) fn solve_by<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+fn solve_by<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
     let mut workspace = Workspace::default();
     let mut sweeps = Sweeps::new(model, request, &mut workspace)?;
     let mut rescue = Rescue::new(model, request.criterion);

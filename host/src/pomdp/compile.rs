@@ -8,12 +8,17 @@ use super::model::halves;
 use super::search::{MOST_NODES, check_nodes};
 use super::simulate::episode_steps;
 use super::{
-    Controller, DEFAULT_NODES, DEFAULT_SECONDS, Limit, NamedPolicy, Node, Pomdp, Vector, keep_best,
-    plan, point_based, search_controller, simulate,
+    Controller, Limit, NamedPolicy, Node, Pomdp, Vector, keep_best, plan, point_based,
+    search_controller, simulate,
 };
-use crate::input::unknown_name;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Model, Result};
+use crate::input::{Source, unknown_name};
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 
+/// The seconds that solving may take, unless others are given.
+pub const DEFAULT_SECONDS: f64 = 10.0;
+
+/// The size of a controller, unless another is asked for.
+pub const DEFAULT_NODES: usize = 10;
 const FLAGS: [&str; 7] =
     ["method", "discount", "horizon", "tolerance", "policy", "time-limit", "nodes"];
 const METHODS: [&str; 5] = ["auto", "point", "qmdp", "controller", "belief"];
@@ -32,9 +37,11 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
         return Err(Error::new("usage", "--policy and --horizon take no --method or --nodes"));
     }
     if let Some(path) = &options.policy {
-        let file = Model::load_with(path, &options.read_options)?;
-        let policy =
-            file.require::<NamedPolicy>("a POMDP's policy")?.for_model(model, options.horizon);
+        let other =
+            || Error::new("unsupported", "this is not a POMDP's policy, as `solve -o` saves one");
+        let saved = NamedPolicy::read(&Source::load(path, &options.read_options)?);
+        let saved = saved.and_then(|saved| saved.ok_or_else(other)).map_err(|e| e.in_file(path))?;
+        let policy = saved.for_model(model, options.horizon);
         let policy = policy.map_err(|error| error.in_file(path))?;
         let Some(controller) = policy.controller() else {
             return with_vectors(model, policy.vectors().unwrap_or_default(), options, limit);

@@ -7,7 +7,7 @@
 use surmise::Random;
 
 use super::search::check_nodes;
-use super::simulate::episode_steps;
+use super::simulate::{Episodes, episode_steps};
 use super::{Controller, Estimate, Limit, Node};
 use crate::Result;
 
@@ -20,13 +20,6 @@ const FIRST_LOOK: usize = 4;
 const PATIENCE: usize = 200;
 /// The search ends after so many climbs without a new champion.
 const CLIMBS: usize = 40;
-
-/// A system that can be played. All its randomness comes from `random`.
-pub trait Episodes {
-    fn reset(&mut self, random: &mut Random);
-    /// Takes an action, and gives the observation and the reward.
-    fn step(&mut self, action: usize, random: &mut Random) -> (usize, f64);
-}
 
 struct Learner<'a, E> {
     world: &'a mut E,

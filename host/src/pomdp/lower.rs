@@ -2,18 +2,11 @@
 
 use surmise::internal::kernels::vectorised;
 
-use super::model::{Prospect, dot};
+use super::model::{Prospect, Vector, dot};
 use super::{Limit, Pomdp, Sparse};
 
 /// Vectors that are compared with a belief at once.
 const BLOCK: usize = 32;
-
-/// A plan's first action, and its value in each state.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Vector {
-    pub action: usize,
-    pub values: Vec<f64>,
-}
 
 /// Vectors, with a copy that is laid out for finding the best at a sparse belief. The copy is
 /// rounded, which can only pick a vector that is very slightly worse.

@@ -1,13 +1,11 @@
 //! A POMDP in full precision, and the steps that every solver takes in it.
 
-use serde_json::{Value, json};
 use surmise::Real;
 
-use super::Vector;
 use super::scale::Scale;
 use crate::input::{NameList, narrow_probability};
 use crate::mdp::{Criterion, Limit, Mdp, Request, Transition, check_discount, check_tolerance};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{Error, ModelKind, Result};
 
 /// Positive probabilities, in order of their indices.
 pub type Sparse = Vec<(u32, f64)>;
@@ -272,28 +270,9 @@ pub(super) fn halves(numbers: impl Iterator<Item = usize>) -> Vec<u32> {
     numbers.chunks(2).map(|pair| pair[0] | pair.get(1).map_or(0, |high| high << 16)).collect()
 }
 
-impl ModelKind for Pomdp {
-    fn noun(&self) -> &'static str {
-        "a POMDP"
-    }
-
-    fn facts(&self) -> Value {
-        json!({
-            "kind": "pomdp",
-            "states": self.states.len(),
-            "actions": self.actions.len(),
-            "observations": self.observations.len(),
-            "transitions": self.transitions.iter().map(Vec::len).sum::<usize>(),
-            "discount": self.has_discount.then_some(self.discount),
-            "values": if self.costs { "cost" } else { "reward" },
-        })
-    }
-
-    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        super::compile::compile(self, options)
-    }
-
-    fn draw(&self) -> Result<String> {
-        self.visible().draw()
-    }
+/// A plan's first action, and its value in each state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Vector {
+    pub action: usize,
+    pub values: Vec<f64>,
 }

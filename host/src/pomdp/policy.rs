@@ -5,14 +5,11 @@
 //! [{"action": name, "next": {observation: node}}]`. Values are rewards, even if the model has costs.
 //! A plan for a horizon has the first step's vectors, and `"horizon"`, `"start"` and `"nodes"`.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value, json};
 
 use super::{Controller, Node, Pomdp, Vector};
-use crate::bayes::draw::{self, Arrow, Graph};
 use crate::input::{NameList, Source};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Policy {
@@ -179,63 +176,8 @@ impl NamedPolicy {
         json
     }
 
-    fn controller(&self) -> Result<&Controller> {
+    pub(super) fn controller(&self) -> Result<&Controller> {
         let cause = "alpha vectors need their model: give that first, and this file as --policy";
         self.policy.controller().ok_or_else(|| Error::new("unsupported", cause))
-    }
-}
-
-impl ModelKind for NamedPolicy {
-    fn noun(&self) -> &'static str {
-        "a POMDP's policy"
-    }
-
-    fn facts(&self) -> Value {
-        let (kind, key, size) = match &self.policy {
-            Policy::Vectors(vectors) | Policy::Plan { vectors, .. } => {
-                ("alpha_vectors", "vectors", vectors.len())
-            }
-            Policy::Controller(controller) => ("controller", "nodes", controller.nodes.len()),
-        };
-        json!({"kind": kind, key: size, "actions": self.actions.len(), "observations": self.observations.len()})
-    }
-
-    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        options.allow_only("a controller", &[])?;
-        super::compile::controller_image(
-            self.controller()?,
-            (&self.actions, &self.observations),
-            options,
-        )
-    }
-
-    fn write(&self, extension: &str) -> Result<String> {
-        let refusal = || Error::new("unsupported", "a POMDP's policy can be saved only as .json");
-        (extension == "json").then(|| format!("{:#}\n", self.json())).ok_or_else(refusal)
-    }
-
-    fn draw(&self) -> Result<String> {
-        let controller = self.controller()?;
-        let (mut graph, mut labels) = (Graph::default(), BTreeMap::<_, Vec<&str>>::new());
-        for (index, node) in controller.nodes.iter().enumerate() {
-            let title = format!("{index}: {}", self.actions[node.action]);
-            graph.nodes.push(draw::Node {
-                title,
-                rows: Vec::new(),
-                marked: index == controller.start,
-            });
-            for (name, &next) in self.observations.iter().zip(&node.next) {
-                labels.entry((index, next)).or_default().push(name);
-            }
-        }
-        for ((from, to), names) in labels {
-            let is_always = names.len() == self.observations.len();
-            graph.arrows.push(Arrow {
-                from,
-                to,
-                label: if is_always { String::new() } else { names.join(", ") },
-            });
-        }
-        graph.svg()
     }
 }

@@ -5,7 +5,7 @@ use surmise::pomdp::{Belief, PomdpView};
 
 use super::lower::VectorSet;
 use super::model::{dot, sparse};
-use super::{Episodes, Limit, Pomdp, Sparse, Vector};
+use super::{Limit, Pomdp, Sparse, Vector};
 use crate::Result;
 
 /// An episode ends when the discount has fallen to this.
@@ -191,4 +191,11 @@ pub(super) fn choose(vectors: &[Vector], beliefs: &[(f64, Sparse)], count: usize
         }
     }
     chosen
+}
+
+/// A system that can be played. All its randomness comes from `random`.
+pub trait Episodes {
+    fn reset(&mut self, random: &mut Random);
+    /// Takes an action, and gives the observation and the reward.
+    fn step(&mut self, action: usize, random: &mut Random) -> (usize, f64);
 }

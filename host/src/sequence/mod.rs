@@ -4,21 +4,15 @@ pub mod grammar;
 pub mod hmm;
 pub mod json;
 
+use crate::Result;
 use crate::input::Source;
-use crate::{Model, Result};
+use crate::kind::{AnyModel, any_model};
 
 /// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     Ok(match source.extension().as_str() {
-        "json" if source.text().contains("\"emission\"") => Some(Model::new(hmm::read(source)?)),
-        "pcfg" => Some(Model::new(grammar::read(source)?)),
+        "json" if source.text().contains("\"emission\"") => Some(any_model(hmm::read(source)?)),
+        "pcfg" => Some(any_model(grammar::read(source)?)),
         _ => None,
     })
-}
-
-/// Each line that is not empty, with its byte offset.
-pub fn lines(source: &Source) -> impl Iterator<Item = (usize, &str)> {
-    let text = source.text();
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    lines.map(|line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
 }

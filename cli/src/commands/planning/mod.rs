@@ -3,6 +3,7 @@
 mod criterion;
 mod evaluate;
 mod solve;
+mod solve_flags;
 mod solve_pomdp;
 mod time_limit;
 mod track;
@@ -16,7 +17,7 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Solve(solve::Solve),
+    Solve(solve_flags::Solve),
     Evaluate(evaluate::Evaluate),
     Track(track::Track),
 }

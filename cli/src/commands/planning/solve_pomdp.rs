@@ -7,7 +7,7 @@ use surmise_host::pomdp::{self, Bounds, Limit, NamedPolicy, Policy, Pomdp, Vecto
 use surmise_host::{Error, Result};
 
 use super::TimeLimit;
-use super::solve::Solve;
+use super::solve_flags::Solve;
 use crate::context::Context;
 use crate::report::Report;
 

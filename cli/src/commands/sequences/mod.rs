@@ -3,13 +3,11 @@
 mod classify;
 mod grammar;
 mod hmm;
+mod save;
 
-use std::path::Path;
+use surmise_host::Result;
 
-use surmise_host::input::extension;
-use surmise_host::output::write_files;
-use surmise_host::{ModelKind, Result};
-
+use self::save::save;
 use crate::context::Context;
 use crate::report::Report;
 
@@ -32,10 +30,4 @@ impl Command {
             Self::Classify(command) => command.run(context),
         }
     }
-}
-
-/// Writes a model in the format that the extension names, but never over one of `inputs`.
-fn save(model: &dyn ModelKind, path: &Path, inputs: &[&Path]) -> Result<()> {
-    let text = model.write(&extension(path)).map_err(|error| error.in_file(path))?;
-    write_files(&[(path, text.as_bytes())], inputs)
 }

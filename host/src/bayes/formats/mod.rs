@@ -18,10 +18,11 @@ pub use uai::{read_evidence, write_evidence};
 
 use super::Network;
 use crate::input::Source;
-use crate::{Error, Model, Result};
+use crate::kind::{AnyModel, any_model};
+use crate::{Error, Result};
 
 /// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
+pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     let network = match source.extension().as_str() {
         "bif" => bif::read(source)?,
         "net" | "hugin" => hugin::read(source)?,
@@ -40,7 +41,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<Model>> {
         })?,
         _ => return Ok(None),
     };
-    Ok(Some(Model::new(network)))
+    Ok(Some(any_model(network)))
 }
 
 /// The text of a file with this lower-case extension.

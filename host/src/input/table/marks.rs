@@ -1,10 +1,9 @@
 //! Whether `1.450` in a table is a decimal or thousands, as told by the table's other numbers.
 
 use std::cell::OnceCell;
-use std::ops::ControlFlow;
 
+use super::head::Head;
 use super::records::Record;
-use super::{Table, Use};
 use crate::input::numbers::proven_mark;
 use crate::input::{Absent, DecimalMark, could_be_number};
 
@@ -37,40 +36,42 @@ fn gather(proofs: &mut [Proof], record: &Record) {
     }
 }
 
-impl Table<'_> {
-    /// The mark with which to read a text of this column that could have either.
-    pub(super) fn decimal_mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
-        if let Some(mark) = self.input.options().decimal_mark {
-            return Some(mark);
-        }
-        let blank = || vec![Proof::default(); self.head.width()];
-        let in_sample = self.marks.in_sample.get_or_init(|| {
+impl Marks {
+    /// The mark with which to read a text of this column that could have either. `each_record` goes
+    /// through the whole file, and is called at most once.
+    pub fn find(
+        &self,
+        (column, text): (usize, &str),
+        head: &Head,
+        holds_names: impl Fn(usize) -> bool,
+        each_record: impl Fn(&mut dyn FnMut(&Record)),
+    ) -> Option<DecimalMark> {
+        let blank = || vec![Proof::default(); head.width()];
+        let in_sample = self.in_sample.get_or_init(|| {
             let mut proofs = blank();
-            self.head.sample.iter().for_each(|record| gather(&mut proofs, record));
+            head.sample.iter().for_each(|record| gather(&mut proofs, record));
             proofs
         });
         let in_file = || {
-            self.marks.in_file.get_or_init(|| {
+            self.in_file.get_or_init(|| {
                 let mut proofs = blank();
-                // The pass that reads the rows meets any fault again, and reports it.
-                let _ = self.for_each_record(|record| {
-                    if !self.head.is_repeated(record) {
+                each_record(&mut |record| {
+                    if !head.is_repeated(record) {
                         gather(&mut proofs, record);
                     }
-                    Ok(ControlFlow::Continue(()))
                 });
                 proofs
             })
         };
         let marks = |proof: &Proof| Some((proof.point, proof.comma)).filter(|m| m.0 || m.1);
         let of_others = || {
-            let columns = in_file().iter().zip(&self.uses);
+            let columns = in_file().iter().zip(0..);
             let numeric =
-                columns.filter(|(proof, used)| !proof.has_text && used.get() != Use::Names);
+                columns.filter(|&(proof, column)| !proof.has_text && !holds_names(column));
             numeric.filter_map(|pair| marks(pair.0)).reduce(|a, b| (a.0 || b.0, a.1 || b.1))
         };
         let proven = marks(&in_sample[column]).or_else(|| marks(&in_file()[column]));
-        match (proven.or_else(of_others), self.head.separator == b';', text.contains(',')) {
+        match (proven.or_else(of_others), head.separator == b';', text.contains(',')) {
             // With no proof, a mark is decimal if it is the usual one for the separator.
             (Some((true, false)), ..) | (None, false, false) => Some(DecimalMark::Point),
             (Some((false, true)), ..) | (None, true, true) => Some(DecimalMark::Comma),

@@ -1,6 +1,7 @@
 //! CSV files as people save them. Rows are read one at a time, and only rows of data are given out.
 
 mod head;
+mod headings;
 mod marks;
 mod records;
 mod strays;
@@ -8,31 +9,15 @@ mod strays;
 use std::cell::{Cell, OnceCell};
 use std::ops::ControlFlow;
 
+pub use headings::{heads_remarks, is_headed};
+
 use self::head::Head;
+use self::headings::heading_key;
 use self::marks::Marks;
 use self::records::{Record, Records};
-use super::names::{fold, place_of};
+use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
-use crate::{Error, Result};
-
-/// A heading whatever its letter case and spacing: `nextstate` for `Next State` and `next_state`.
-fn heading_key(heading: &str) -> String {
-    fold(heading).replace(['_', '.'], "").replace(['′', '’'], "'")
-}
-
-/// Whether a heading is a name, perhaps with a unit after it, as in `Reward (€)`.
-pub fn is_headed(heading: &str, name: &str) -> bool {
-    let (heading, name) = (heading_key(heading), heading_key(name));
-    let with_unit = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
-    heading == name || with_unit.is_some_and(|(bare, _)| !bare.is_empty() && bare == name)
-}
-
-/// Whether a heading is of remarks for people. A `note` may as well be music.
-pub fn heads_remarks(heading: &str) -> bool {
-    ["notes", "comment", "comments", "remark", "remarks"]
-        .iter()
-        .any(|name| is_headed(heading, name))
-}
+use crate::{DecimalMark, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -237,6 +222,19 @@ impl<'a> Table<'a> {
     /// Reads a text of this column as a number, which need not be finite.
     pub fn read_number<'t>(&self, column: usize, text: &'t str) -> Result<Number<'t>> {
         read_number(text, || self.decimal_mark(column, text))
+    }
+
+    fn decimal_mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
+        let holds_names = |column: usize| self.uses[column].get() == Use::Names;
+        // The pass that reads the rows meets any fault again, and reports it.
+        let each_record = |visit: &mut dyn FnMut(&Record)| {
+            let _ = self.for_each_record(|record| {
+                visit(record);
+                Ok(ControlFlow::Continue(()))
+            });
+        };
+        let given = self.input.options().decimal_mark;
+        given.or_else(|| self.marks.find((column, text), &self.head, holds_names, each_record))
     }
 }
 

@@ -5,6 +5,7 @@
 //! rounding, and whatever another action might still gain there. Actions that tie to within
 //! rounding count as equal.
 
+mod chain;
 mod elimination;
 mod ends;
 mod graph;
@@ -13,8 +14,10 @@ mod values;
 
 use std::collections::VecDeque;
 
+pub use chain::Halt;
 use surmise::mdp::internal::TRIAL_BONUS;
 
+use self::chain::{Chain, Moves, charge};
 use self::elimination::Elimination;
 pub use self::ends::Ends;
 pub use self::graph::Graph;
@@ -26,41 +29,6 @@ use super::{Criterion, Limit, Method, Solution};
 const CLEAR_GAIN: f64 = 4096.0;
 /// Sweeps are tried where elimination costs more than this many of them.
 const CHEAP_ELIMINATION: usize = 100;
-
-/// Why there is no solution yet.
-#[derive(Debug)]
-pub enum Halt {
-    /// The limit was reached. Another call goes on from the last policy.
-    Paused,
-    /// The method needs too much memory, or more digits than it has.
-    Hopeless,
-    Refused(Refusal),
-}
-
-fn charge(limit: &mut Limit, units: usize) -> Result<(), Halt> {
-    limit.spend(units);
-    if limit.is_reached() { Err(Halt::Paused) } else { Ok(()) }
-}
-
-/// Other states, each with a probability.
-type Moves = Vec<(u32, f64)>;
-
-/// The Markov chain of a policy. A discount is a chance of an exit at every step.
-#[derive(Clone)]
-struct Chain {
-    moves: Vec<Moves>,
-    exits: Vec<f64>,
-}
-
-impl Chain {
-    fn leaving(&self, state: usize) -> f64 {
-        self.exits[state] + self.moves[state].iter().map(|entry| entry.1).sum::<f64>()
-    }
-
-    fn work(&self) -> usize {
-        self.moves.iter().map(|moves| 4 + moves.len()).sum()
-    }
-}
 
 /// A policy's chain and values.
 struct Evaluation {

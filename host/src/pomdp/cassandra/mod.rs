@@ -6,11 +6,12 @@ mod tables;
 use self::parser::File;
 use super::Pomdp;
 use super::scale::Scale;
+use crate::Result;
 use crate::input::Source;
+use crate::kind::{AnyModel, any_model};
 use crate::mdp::{Mdp, Transition};
-use crate::{Model, Result};
 
-pub fn read(source: &Source) -> Result<Model> {
+pub fn read(source: &Source) -> Result<AnyModel> {
     let File { states, actions, observations, discount, costs, start, moves, sensor, rewards } =
         parser::parse(source)?;
     let name = |row: usize| (&actions[row / states.len()], &states[row % states.len()]);
@@ -29,13 +30,13 @@ pub fn read(source: &Source) -> Result<Model> {
             }));
         }
         all.sort_by_key(|t| (t.state, t.action));
-        return Ok(Model::new(Mdp { states, actions, transitions: all, discount, costs }));
+        return Ok(any_model(Mdp { states, actions, transitions: all, discount, costs }));
     }
 
     let emissions = sensor.finish(source, |row| format!("O: {} : {}", name(row).0, name(row).1))?;
     let mut means = rewards.means(&transitions, &emissions, states.len());
     means.iter_mut().for_each(|mean| *mean = sign * *mean + 0.0);
-    Ok(Model::new(Pomdp {
+    Ok(any_model(Pomdp {
         states,
         actions,
         observations,

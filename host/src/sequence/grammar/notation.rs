@@ -6,7 +6,7 @@ use super::{Grammar, Production, Symbol};
 use crate::input::{
     Number, Source, Syntax, Tokens, identity, marks, normalize_written, read_number,
 };
-use crate::{DecimalMark, Error, Result, sequence};
+use crate::{DecimalMark, Error, Result};
 
 /// A nonterminal's name may hold `_`, `/`, `^`, `<`, `>` and `-`, and no other punctuation.
 const SYNTAX: Syntax = Syntax {
@@ -101,8 +101,7 @@ fn read_probability<'a>(tokens: &mut Tokens<'a>) -> Result<Number<'a>> {
 }
 
 pub fn read(source: &Source) -> Result<Grammar> {
-    let directives: Vec<_> =
-        sequence::lines(source).filter(|line| line.1.starts_with('%')).collect();
+    let directives: Vec<_> = source.lines().filter(|line| line.1.starts_with('%')).collect();
     let (mut grammar, mut offsets, mut roundings) = (Grammar::default(), Vec::new(), Vec::new());
     for (offset, directive) in &directives {
         match directive[1..].split_whitespace().collect::<Vec<_>>()[..] {

@@ -8,7 +8,7 @@ use surmise::{Real, UNLIMITED, Word};
 
 use super::{Grammar, MOST_WORDS};
 use crate::input::Source;
-use crate::{Error, Result, sequence};
+use crate::{Error, Result};
 
 /// The largest chart.
 const MOST_BYTES: usize = 2 << 30;
@@ -55,7 +55,7 @@ impl<'a> Sentences<'a> {
     pub fn read(source: &'a Source, grammar: &Grammar) -> Result<Self> {
         const MOST_WARNINGS: usize = 10;
         let (mut sentences, mut unknown) = (Vec::new(), 0);
-        for (offset, text) in sequence::lines(source) {
+        for (offset, text) in source.lines() {
             if text.split_whitespace().count() > MOST_WORDS {
                 return Err(source.locate(
                     offset,

@@ -2,7 +2,7 @@
 
 use core::iter::zip;
 
-use super::{Cells, Passes, rows_around};
+use super::room::{Cells, Passes, rows_around};
 use crate::Real;
 use crate::error::At;
 use crate::number::fine::{Fine, Packed};

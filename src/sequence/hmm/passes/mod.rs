@@ -6,7 +6,11 @@
 
 mod fine;
 mod plain;
+mod room;
 
+pub use room::Passes;
+
+use self::room::BLOCK;
 use super::HmmView;
 use super::counts::Counts;
 use super::recursion::Recursion;
@@ -16,72 +20,12 @@ use crate::memory::{Arena, words_for};
 use crate::number::fine::{Packed, RowSum};
 use crate::work::budget::Flow;
 use crate::work::pace::Pace;
-use crate::{Error, Real, Result, Word};
+use crate::{Error, Real, Result};
 
-/// The steps whose transitions are counted together.
-const BLOCK: usize = 8;
 /// Over so many steps, `f32` drifts by less than 10⁻³ in any model.
 const SHORT_SEQUENCE: usize = 1 << 12;
 /// So many are left to `f32` in a model whose [`paths_merge`], as most trained ones do.
 const LONG_SEQUENCE: usize = 1 << 20;
-
-/// One sequence, and the room to work on it.
-#[derive(Debug)]
-pub struct Passes<'a, T> {
-    /// Each step's action and symbol.
-    steps: &'a mut [[u32; 2]],
-    length: usize,
-    /// The model's, though one with no actions counts as having one.
-    actions: u32,
-    symbols: u32,
-    /// What each step scaled its row by: a factor, or for fine rows its exponent, as a payload.
-    scales: &'a mut [T],
-    /// The table, then β, then a block's worth of β times the emissions and the scale.
-    pub cells: &'a mut [Word],
-    pub survey: Survey<'a>,
-    /// The most steps that plain floats may follow.
-    most_plain: usize,
-    is_fine: bool,
-    /// The positions that each pass has finished.
-    forward_done: usize,
-    backward_done: usize,
-    /// Those whose transitions the plain backward pass has counted.
-    counted: usize,
-    recursion: Recursion<T>,
-    /// The sums in progress: of a plain row, with whether it is safe, and of a row of the model.
-    plain_sum: (T, bool),
-    row_sum: RowSum,
-}
-
-/// The cells as one kind of number.
-struct Cells<'c, E> {
-    table: &'c mut [E],
-    beta: &'c mut [E],
-    messages: &'c mut [E],
-    /// What is left: for plain floats, at least half.
-    spare: &'c mut [E],
-}
-
-impl<'c, E: bytemuck::Pod> Cells<'c, E> {
-    /// Skips `padding` cells.
-    #[inline(always)]
-    fn new(cells: &'c mut [Word], padding: usize, states: usize, length: usize) -> Result<Self> {
-        let cells: &mut [E] = bytemuck::try_cast_slice_mut(cells).map_err(|_| Error::Misaligned)?;
-        let split =
-            |cells: &'c mut [E], count| cells.split_at_mut_checked(count).ok_or(Error::OutOfRange);
-        let (table, rest) = split(cells.at_mut(padding..)?, states * (length + 1))?;
-        let (beta, rest) = split(rest, states)?;
-        let (messages, spare) = split(rest, states * BLOCK)?;
-        Ok(Self { table, beta, messages, spare })
-    }
-}
-
-/// The rows of the table before and after the step at a position.
-#[inline(always)]
-fn rows_around<E>(table: &mut [E], states: usize, position: usize) -> Result<(&mut [E], &mut [E])> {
-    let rows = table.at_mut(position * states..)?.at_mut(..2 * states)?;
-    rows.split_at_mut_checked(states).ok_or(Error::OutOfRange)
-}
 
 impl<'a, T: Real> Passes<'a, T> {
     const fn cell_words(states: usize, capacity: usize) -> usize {

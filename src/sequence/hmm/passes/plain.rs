@@ -6,7 +6,7 @@
 use core::iter::zip;
 use core::ops::Range;
 
-use super::{BLOCK, Cells, Passes, rows_around};
+use super::room::{BLOCK, Cells, Passes, rows_around};
 use crate::error::At;
 use crate::number::fine::{Fine, Packed};
 use crate::number::kernels;

@@ -1,0 +1,40 @@
+//! What every kind of model can do.
+
+use std::any::Any;
+
+use serde_json::Value;
+
+use crate::{CompileOptions, Compiled, Error, Result, bayes};
+
+/// A model of any kind, as a reader gives it.
+pub type AnyModel = Box<dyn ModelKind>;
+
+pub fn any_model(model: impl ModelKind) -> AnyModel {
+    Box::new(model)
+}
+
+pub trait ModelKind: Any + Send + Sync {
+    /// The kind in words, such as "an MDP".
+    fn noun(&self) -> &'static str;
+
+    /// A JSON object for `surmise info`: `kind`, then sizes.
+    fn facts(&self) -> Value;
+
+    /// Makes the image.
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled>;
+
+    /// The text of a file with this lower-case extension.
+    fn write(&self, extension: &str) -> Result<String> {
+        Err(Error::new("unsupported", format!("{} cannot be saved as .{extension}", self.noun())))
+    }
+
+    /// The same model as a Bayesian network, if it has that form.
+    fn to_network(&self) -> Option<Result<bayes::Network>> {
+        None
+    }
+
+    /// A picture, as SVG.
+    fn draw(&self) -> Result<String> {
+        Err(Error::new("unsupported", format!("{} cannot be drawn", self.noun())))
+    }
+}

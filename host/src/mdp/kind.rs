@@ -1,0 +1,52 @@
+//! An MDP as a kind of model.
+
+use serde_json::{Value, json};
+
+use super::model::Mdp;
+use super::table;
+use crate::input::Source;
+use crate::kind::{AnyModel, any_model};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+
+impl ModelKind for Mdp {
+    fn noun(&self) -> &'static str {
+        "an MDP"
+    }
+
+    fn facts(&self) -> Value {
+        let with_actions = self.transitions.chunk_by(|a, b| a.state == b.state).count();
+        let mut facts = json!({
+            "kind": "mdp",
+            "states": self.states.len(),
+            "actions": self.actions.len(),
+            "pairs": self.pairs().count(),
+            "transitions": self.transitions.len(),
+            "terminal_states": self.states.len() - with_actions,
+        });
+        if let Some(discount) = self.discount {
+            facts["discount"] = discount.into();
+        }
+        facts
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        super::compile::compile(self, options)
+    }
+
+    fn write(&self, extension: &str) -> Result<String> {
+        if extension != "csv" {
+            return Err(Error::new("unsupported", "an MDP can be saved only as .csv"));
+        }
+        Ok(super::table::write(self))
+    }
+
+    fn draw(&self) -> Result<String> {
+        super::draw::svg(self)
+    }
+}
+
+/// Reads the file if it is of this kind.
+pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
+    let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
+    is_table.then(|| table::read(source).map(any_model)).transpose()
+}

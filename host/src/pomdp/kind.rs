@@ -1,0 +1,105 @@
+//! A POMDP and its policy as kinds of model.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::{NamedPolicy, Policy, Pomdp, cassandra};
+use crate::bayes::draw::{self, Arrow, Graph};
+use crate::input::Source;
+use crate::kind::{AnyModel, any_model};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+
+/// Reads the file if it is of this kind.
+pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
+    match source.extension().as_str() {
+        "pomdp" | "mdp" => cassandra::read(source).map(Some),
+        "json" if crate::mdp::Policy::is_saved_in(source) => Err(Error::new(
+            "unsupported",
+            "an MDP's policy needs its model: give that first, and this file as --policy",
+        )),
+        "json" => Ok(NamedPolicy::read(source)?.map(any_model)),
+        _ => Ok(None),
+    }
+}
+
+impl ModelKind for Pomdp {
+    fn noun(&self) -> &'static str {
+        "a POMDP"
+    }
+
+    fn facts(&self) -> Value {
+        json!({
+            "kind": "pomdp",
+            "states": self.states.len(),
+            "actions": self.actions.len(),
+            "observations": self.observations.len(),
+            "transitions": self.transitions.iter().map(Vec::len).sum::<usize>(),
+            "discount": self.has_discount.then_some(self.discount),
+            "values": if self.costs { "cost" } else { "reward" },
+        })
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        super::compile::compile(self, options)
+    }
+
+    fn draw(&self) -> Result<String> {
+        self.visible().draw()
+    }
+}
+
+impl ModelKind for NamedPolicy {
+    fn noun(&self) -> &'static str {
+        "a POMDP's policy"
+    }
+
+    fn facts(&self) -> Value {
+        let (kind, key, size) = match &self.policy {
+            Policy::Vectors(vectors) | Policy::Plan { vectors, .. } => {
+                ("alpha_vectors", "vectors", vectors.len())
+            }
+            Policy::Controller(controller) => ("controller", "nodes", controller.nodes.len()),
+        };
+        json!({"kind": kind, key: size, "actions": self.actions.len(), "observations": self.observations.len()})
+    }
+
+    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
+        options.allow_only("a controller", &[])?;
+        super::compile::controller_image(
+            self.controller()?,
+            (&self.actions, &self.observations),
+            options,
+        )
+    }
+
+    fn write(&self, extension: &str) -> Result<String> {
+        let refusal = || Error::new("unsupported", "a POMDP's policy can be saved only as .json");
+        (extension == "json").then(|| format!("{:#}\n", self.json())).ok_or_else(refusal)
+    }
+
+    fn draw(&self) -> Result<String> {
+        let controller = self.controller()?;
+        let (mut graph, mut labels) = (Graph::default(), BTreeMap::<_, Vec<&str>>::new());
+        for (index, node) in controller.nodes.iter().enumerate() {
+            let title = format!("{index}: {}", self.actions[node.action]);
+            graph.nodes.push(draw::Node {
+                title,
+                rows: Vec::new(),
+                marked: index == controller.start,
+            });
+            for (name, &next) in self.observations.iter().zip(&node.next) {
+                labels.entry((index, next)).or_default().push(name);
+            }
+        }
+        for ((from, to), names) in labels {
+            let is_always = names.len() == self.observations.len();
+            graph.arrows.push(Arrow {
+                from,
+                to,
+                label: if is_always { String::new() } else { names.join(", ") },
+            });
+        }
+        graph.svg()
+    }
+}
