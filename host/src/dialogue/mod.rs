@@ -5,7 +5,6 @@ mod browse;
 mod empirical;
 mod held_out;
 mod log;
-pub mod timetable;
 
 pub use browse::{Browsing, Cell};
 pub use empirical::{Empirical, Fit, Policy};

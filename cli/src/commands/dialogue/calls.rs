@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use surmise_host::Result;
-use surmise_host::dialogue::timetable::{Calls, read_policy};
 use surmise_host::output::write_files;
 
+use super::timetable::{Calls, read_policy};
 use crate::context::Context;
 use crate::report::Report;
 

@@ -3,6 +3,7 @@
 mod calls;
 mod learn;
 mod study;
+mod timetable;
 
 use surmise_host::Result;
 

@@ -1,12 +1,12 @@
 //! A simulated caller who wants a train, heard through a recogniser that errs. The task follows
 //! TOOT; every probability here is our own.
 
-use rustc_hash::FxHashMap;
-use surmise::Random;
+use std::collections::HashMap;
 
-use crate::Result;
-use crate::input::{Source, Table, find_name};
-use crate::output::csv_text;
+use surmise::Random;
+use surmise_host::Result;
+use surmise_host::input::{Source, Table, find_name};
+use surmise_host::output::csv_text;
 
 /// The columns of the state: six bits, and one that sets the first turn apart.
 pub const STATE: [&str; 7] = ["greeted", "ac", "ap", "dc", "dd", "dh", "confirmed"];
@@ -22,7 +22,7 @@ const GREET: usize = 8;
 const MOST_TURNS: u32 = 30;
 
 /// An action for some states, by their names. Elsewhere the logging policy acts.
-pub type Policy = FxHashMap<String, usize>;
+pub type Policy = HashMap<String, usize>;
 
 /// Reads the CSV `state,action`.
 pub fn read_policy(source: &Source) -> Result<Policy> {
@@ -35,13 +35,13 @@ pub fn read_policy(source: &Source) -> Result<Policy> {
             || key.split(',').any(|bit| bit != "0" && bit != "1")
         {
             let cause = format!("the state {key:?} is not the bits {}", STATE.join(","));
-            return Err(crate::Error::new("model", cause));
+            return Err(surmise_host::Error::new("model", cause));
         }
         if name == "as_logged" {
             return Ok(());
         }
         match policy.insert(key, find_name("action", name, &ACTIONS)?) {
-            Some(_) => Err(crate::Error::new("model", "this state already has an action")),
+            Some(_) => Err(surmise_host::Error::new("model", "this state already has an action")),
             None => Ok(()),
         }
     })?;
