@@ -3,46 +3,18 @@
 use core::ffi::c_void;
 
 use super::hmm::{open, surmise_hmm_options};
-use crate::error::{At, require};
+use crate::error::require;
 use crate::ffi::boundary::{exclusive, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
-use crate::image::{Header, ImageWriter, Kind, image_words, tag};
 use crate::number::kernels;
-use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS, VERSION};
-use crate::sequence::hmm::{BaumWelch, Filter};
-use crate::{Error, Image, Result};
+use crate::sequence::hmm::BaumWelch;
+use crate::sequence::hmm::internal::{TRELLIS_HANDLE_WORDS, in_stored_order, write_image};
+use crate::{Error, Image};
 
 /// An HMM being improved by Baum-Welch.
 pub struct surmise_hmm_trainer {
     trainer: BaumWelch<'static>,
     interface_id: u32,
-}
-
-fn write_image(
-    words: &mut [u32],
-    sizes: [u32; 3],
-    interface_id: u32,
-    numbers: impl Iterator<Item = Result<f32>>,
-) -> Result<()> {
-    let [states, symbols, actions] = sizes.map(|size| size as usize);
-    let count = states.saturating_mul(
-        states.saturating_mul(actions.max(1)).saturating_add(symbols).saturating_add(1),
-    );
-    require(
-        count <= words.len() && image_words(2, 3 + count) <= words.len(),
-        Error::TooLittleMemory,
-    )?;
-    let mut writer = ImageWriter::new(words);
-    writer.section(tag::STRUCTURE)?;
-    writer.append(&sizes)?;
-    writer.section(tag::NUMBERS)?;
-    for number in numbers {
-        writer.append(&[number?.to_bits()])?;
-    }
-    let memory_words = FILTER_HANDLE_WORDS + Filter::<f32>::memory_words(states);
-    writer
-        .finish(Header { kind: Kind::Hmm, version: VERSION, memory_words, interface_id })
-        .map(drop)
 }
 
 /// Writes an image of SURMISE_HMM_IMAGE_WORDS words. `transitions` has a matrix for each action,
@@ -73,10 +45,7 @@ pub unsafe extern "C" fn surmise_hmm_build(
                 .chunks_exact(length.max(1))
                 .try_for_each(|row| kernels::distribution_sum(row).map(drop))?;
         }
-        let by_symbol = (0..width).flat_map(|symbol| {
-            (0..height).map(move |state| emissions.at(state * width + symbol).copied())
-        });
-        let numbers = start.iter().chain(transitions).copied().map(Ok).chain(by_symbol);
+        let numbers = in_stored_order(start, transitions, emissions, width).copied();
         write_image(
             items_mut(image, image_bytes / size_of::<u32>())?,
             [states, symbols, actions],
@@ -160,7 +129,7 @@ pub unsafe extern "C" fn surmise_hmm_trainer_image(
             words,
             [model.states(), model.symbols(), model.actions()],
             handle.interface_id,
-            model.numbers().map(Ok),
+            model.numbers(),
         )
     })
 }

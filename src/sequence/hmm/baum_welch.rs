@@ -8,6 +8,7 @@ use super::matrix::rows_of_mut;
 use super::passes::Passes;
 use crate::error::require;
 use crate::memory::{Arena, words_for};
+use crate::trace::trace;
 use crate::work::pace::{Mark, Pace};
 use crate::{Error, Progress, Real, Result, Word};
 
@@ -77,6 +78,7 @@ impl<'a, T: Real> BaumWelch<'a, T> {
         let flow = (self.passes.forward(&model, &mut pace))
             .and_then(|()| self.passes.backward(&model, Some(&mut self.counts), &mut pace));
         let outcome = pace.finish(flow, mark);
+        trace!("HMM trainer: {}", outcome);
         if outcome == Ok(Progress::Done) {
             self.log_likelihood.add(self.passes.log_likelihood());
         }

@@ -20,6 +20,7 @@
 mod baum_welch;
 mod counts;
 mod filter;
+mod layout;
 mod matrix;
 mod model;
 mod passes;
@@ -34,10 +35,6 @@ pub use trellis::Trellis;
 
 #[doc(hidden)]
 pub mod internal {
+    pub use super::layout::*;
     pub use super::model::VERSION;
-
-    /// The room for the C handle of a filter, and of a trellis or a trainer.
-    pub const FILTER_HANDLE_WORDS: usize = 24;
-    /// See above.
-    pub const TRELLIS_HANDLE_WORDS: usize = 64;
 }

@@ -8,7 +8,7 @@ mod words;
 pub use sequences::Sequences;
 use serde_json::{Value, json};
 use surmise::internal::image::Kind;
-use surmise::sequence::hmm::internal::{FILTER_HANDLE_WORDS, VERSION};
+use surmise::sequence::hmm::internal::{FILTER_HANDLE_WORDS, VERSION, in_stored_order};
 use surmise::sequence::hmm::{Filter, HmmView};
 use surmise::{Random, Real};
 pub use words::Separator;
@@ -136,10 +136,7 @@ impl Hmm {
     /// The structure and numbers for [`HmmView::from_parts`].
     pub fn parts<T: Real>(&self) -> Result<([u32; 3], Vec<T>)> {
         let symbols = self.symbols.len();
-        let by_symbol =
-            (0..symbols).flat_map(|symbol| self.emissions[symbol..].iter().step_by(symbols));
-        let numbers = self.start.iter().chain(&self.transitions).chain(by_symbol);
-        let numbers = numbers
+        let numbers = in_stored_order(&self.start, &self.transitions, &self.emissions, symbols)
             .map(|&p| narrow_probability(p, || "the model".into()))
             .collect::<Result<_>>()?;
         Ok(([self.states.len(), symbols, self.actions.len()].map(|size| size as u32), numbers))
