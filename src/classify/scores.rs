@@ -2,6 +2,7 @@
 
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::trace::trace;
 use crate::{Error, Real, Result};
 
 #[derive(Debug)]
@@ -54,6 +55,7 @@ impl<'a, T: Real> Scores<'a, T> {
             };
         }
         self.is_ready = true;
+        trace!("classifier: label {=u32}", best);
         Ok(best)
     }
 

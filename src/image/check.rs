@@ -3,6 +3,7 @@
 use super::crc::{RESIDUE, extend_checksum};
 use super::envelope::Image;
 use crate::error::require;
+use crate::trace::trace;
 use crate::work::budget::Budget;
 use crate::{Error, Progress, Result};
 
@@ -31,6 +32,7 @@ impl<'a> ImageCheck<'a> {
         if !later.is_empty() {
             return Ok(Progress::Pending);
         }
+        trace!("image check: finished");
         require(self.checksum == RESIDUE, Error::DamagedImage).map(|()| Progress::Done)
     }
 }

@@ -264,7 +264,7 @@ impl<'a, T: Real> Solver<'a, T> {
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.outcome == Ok(Progress::Pending) {
             self.outcome = progress(self.advance(&mut Budget::new(budget)));
-            trace!("mdp: {} after {} passes", self.outcome, self.sweeps());
+            trace!("MDP: {} after {=u32} passes", self.outcome, self.sweeps());
         }
         self.outcome
     }

@@ -23,6 +23,7 @@ use super::certificate::{Certificate, Record};
 use super::shortcut::Shortcut;
 use super::sweep::{Round, Sweeper};
 use crate::error::require;
+use crate::trace::trace;
 use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real, Result};
 
@@ -81,6 +82,7 @@ impl<T: Real> ValueIteration<T> {
         }
         // Only plain sweeps are sure to narrow the residuals. Policy iteration can hold them wide
         // for as many rounds as a path has steps.
+        trace!("MDP: stalled, so going on with plain sweeps");
         self.narrowest = Record::NONE;
         require(shortcut.give_up(), Error::NotConverged).map(|()| false)
     }

@@ -10,6 +10,7 @@ use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::number::fine::{Fine, Packed};
 use crate::number::kernels;
+use crate::trace::trace;
 use crate::{Decision, Error, Real, Result, Word};
 
 /// Plain updates end once their roundoff adds up to 2 to this power: after 256, with `f32`.
@@ -96,6 +97,7 @@ impl<'a, T: Real> Belief<'a, T> {
                 self.age = self.age.saturating_add(1);
                 return Ok(probability);
             }
+            trace!("belief: widened after {=u32} steps", self.age);
             for (fine, &plain) in self.fine.iter_mut().zip(&*self.plain) {
                 *fine = Packed::new(Fine::new(plain));
             }
@@ -124,6 +126,8 @@ impl<'a, T: Real> Belief<'a, T> {
     /// The allowed action of the best alpha vector, with that vector's value. Costs one unit for
     /// each state of each vector. Gives [`Error::NoAction`] if no vector's action is allowed.
     pub fn decide(&self, allowed: u32) -> Result<Decision<T>> {
-        self.model.decide(self.plain, allowed)
+        let decision = self.model.decide(self.plain, allowed)?;
+        trace!("belief: action {=u32}", decision.action);
+        Ok(decision)
     }
 }

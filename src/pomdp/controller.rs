@@ -5,6 +5,7 @@
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
+use crate::trace::trace;
 use crate::{Error, Image, Result};
 
 /// The version of the layout.
@@ -64,6 +65,7 @@ impl<'a> Controller<'a> {
         let row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
         let (&action, next_nodes) = row.split_first().ok_or(Error::OutOfRange)?;
         (self.node, self.action, self.next_nodes) = (node, action.into(), next_nodes);
+        trace!("controller: node {=u32}, action {=u16}", node, action);
         Ok(())
     }
 

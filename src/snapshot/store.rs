@@ -5,6 +5,7 @@ use super::load::SlotReader;
 use super::medium::Medium;
 use super::save::{self, Saving, Target};
 use crate::error::require;
+use crate::trace::trace;
 use crate::{Error, Progress, Result};
 
 /// Something that a [`Store`] can save and load.
@@ -142,6 +143,7 @@ impl Slots<'_> {
         self.advance(saving, medium, object).inspect_err(|_| {
             if let Some(doublings) = self.failures.checked_sub(FAILURES_WITHOUT_REST) {
                 self.rest = SHORTEST_REST << doublings.min(MOST_DOUBLINGS);
+                trace!("store: resting for {=u32} calls", self.rest);
             }
             self.failures = self.failures.saturating_add(1);
         })
@@ -161,6 +163,7 @@ impl Slots<'_> {
         let progress = saving.advance(object, self.is_learning, target)?;
         if progress == Progress::Done {
             (self.kept, self.sequence, self.failures) = (slot, self.sequence.wrapping_add(1), 0);
+            trace!("store: saved snapshot {=u32} in slot {=u32}", self.sequence, slot);
         } else {
             self.saving = Some(saving);
         }
@@ -179,6 +182,7 @@ impl Slots<'_> {
                     self.kept = slot;
                     let scalars = read(object, true).inspect_err(|_| object.forget())?;
                     object.restore(&scalars);
+                    trace!("store: loaded slot {=u32}", slot);
                     return Ok(());
                 }
                 Err(Error::CallbackFailed) => return Err(Error::CallbackFailed),

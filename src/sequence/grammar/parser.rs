@@ -10,6 +10,7 @@ use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::number::wide::Wide;
+use crate::trace::trace;
 use crate::work::budget::Flow;
 use crate::work::pace::{Mark, Pace, Pacing};
 use crate::{Error, Progress, Real, Result, Word};
@@ -152,6 +153,7 @@ impl<'a, T: Real> Parser<'a, T> {
         let mut pace = Pace::new(self.mark, budget);
         let flow = self.fill_chart(task, &mut pace);
         let outcome = pace.finish(flow, &mut self.mark);
+        trace!("grammar: {}", outcome);
         self.outcome = Some((task, outcome));
         outcome
     }

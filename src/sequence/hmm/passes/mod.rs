@@ -18,6 +18,7 @@ use super::survey::{Survey, paths_merge};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::number::fine::{Packed, RowSum};
+use crate::trace::trace;
 use crate::work::budget::Flow;
 use crate::work::pace::Pace;
 use crate::{Error, Real, Result};
@@ -108,6 +109,7 @@ impl<'a, T: Real> Passes<'a, T> {
     }
 
     fn restart_as(&mut self, is_fine: bool) {
+        trace!("HMM: passes start, in fine numbers: {=bool}", is_fine);
         (self.is_fine, self.recursion) = (is_fine, Recursion::NEW);
         (self.forward_done, self.backward_done, self.counted) = (0, 0, 0);
     }
