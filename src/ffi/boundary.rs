@@ -18,10 +18,24 @@ pub unsafe fn shared<'a, T>(pointer: *const T) -> Result<&'a T> {
     check(pointer).map(|()| unsafe { &*pointer })
 }
 
-/// An output to write.
+/// C may lend memory that it has never written, which Rust must not take for numbers. The compiler
+/// has to assume that this empty statement writes to it, so afterwards it holds some fixed bits.
+/// It costs no instruction. Miri skips it, and so finds any read that comes before a real write.
+#[inline(always)]
+fn take_as_written<T>(_pointer: *mut T) {
+    // SAFETY: there is no instruction.
+    #[cfg(not(any(miri, target_family = "wasm")))]
+    unsafe {
+        core::arch::asm!("/* {0} */", in(reg) _pointer.cast::<u8>(), options(nostack, preserves_flags));
+    }
+}
+
+/// An output to write. `T` is valid for any bits.
 #[inline(always)]
 pub unsafe fn exclusive<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
-    check(pointer).map(|()| unsafe { &mut *pointer })
+    check(pointer)?;
+    take_as_written(pointer);
+    Ok(unsafe { &mut *pointer })
 }
 
 /// What a handle points to, at the start of the caller's memory.
@@ -46,7 +60,8 @@ pub unsafe fn live<'a, T>(handle: *const T) -> Result<&'a T> {
 /// The object behind a handle, to change.
 #[inline(always)]
 pub unsafe fn live_mut<'a, T>(handle: *mut T) -> Result<&'a mut T> {
-    let sealed = unsafe { exclusive(handle.cast::<Sealed<T>>()) }?;
+    check(handle.cast::<Sealed<T>>())?;
+    let sealed = unsafe { &mut *handle.cast::<Sealed<T>>() };
     require(sealed.seal != 0, Error::DeadHandle)?;
     Ok(&mut sealed.object)
 }
@@ -54,8 +69,8 @@ pub unsafe fn live_mut<'a, T>(handle: *mut T) -> Result<&'a mut T> {
 /// Makes every call on a handle in this memory fail, if it holds one. It is for an `init` that
 /// cannot find its refusal without writing to the memory.
 pub unsafe fn break_seal(memory: *mut Word) {
-    if let Ok(seal @ &mut SEAL) = unsafe { exclusive(memory.cast::<u32>()) } {
-        *seal = 0;
+    if check(memory).is_ok() {
+        unsafe { memory.cast::<u32>().write(0) };
     }
 }
 
@@ -75,6 +90,7 @@ pub unsafe fn items<'a, T>(pointer: *const T, count: usize) -> Result<&'a [T]> {
 pub unsafe fn items_mut<'a, T>(pointer: *mut T, count: usize) -> Result<&'a mut [T]> {
     check(pointer)?;
     require(count <= isize::MAX as usize / size_of::<T>(), Error::BadArgument)?;
+    take_as_written(pointer);
     Ok(unsafe { slice::from_raw_parts_mut(pointer, count) })
 }
 

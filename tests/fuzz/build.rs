@@ -21,6 +21,7 @@ fn rust_type(kind: &str) -> &'static str {
         "float" => "f32",
         "size_t" => "usize",
         "uint64_t" => "u64",
+        "surmise_status" => "i32",
         _ => "u32",
     }
 }
@@ -35,12 +36,12 @@ fn function(declaration: &str) -> String {
         write!(types, "_: {},", rust_type(kind)).unwrap();
         write!(arguments, "Argument::from_word(words[{index}]),").unwrap();
     }
-    let outcome = if result == "surmise_status" { " as i32" } else { "; 0" };
+    let outcome = if result == "surmise_status" { "" } else { "; 0" };
     let result = rust_type(&result);
     format!(
         "Function {{ name: {name:?}, parameters: &{parameters:?}, call: |words| {{
             unsafe extern \"C\" {{ fn {name}({types}) -> {result}; }}
-            (unsafe {{ {name}({arguments}) }}){outcome} }} }},\n"
+            unsafe {{ {name}({arguments}) }}{outcome} }} }},\n"
     )
 }
 

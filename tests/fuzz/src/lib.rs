@@ -3,7 +3,7 @@
 mod calls;
 mod files;
 
-pub use calls::{calls, images, snapshots, successes};
+pub use calls::{calls, every_object, images, snapshots, successes};
 pub use files::{logs, model_files, network_files, samples};
 
 /// A target's name and its function.

@@ -8,7 +8,7 @@ const ROOMY: usize = 2048;
 const MEMORY_WORDS: usize = 1 << 13;
 const FILLING: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 /// Where no sanitiser watches the end of a memory, so many words after it must stay as they were.
-const GUARD_WORDS: usize = if cfg!(feature = "libfuzzer") { 0 } else { 16 };
+const GUARD_WORDS: usize = if cfg!(any(feature = "libfuzzer", miri)) { 0 } else { 16 };
 
 /// A C program: its choices, its buffers and its handles.
 pub struct Caller<'a> {
@@ -31,7 +31,13 @@ fn address<T>(items: &mut Vec<T>) -> u64 {
 
 fn read(address: u64) -> u64 {
     // SAFETY: this is the start of one of the caller's buffers, which has room for a pointer.
-    unsafe { std::ptr::with_exposed_provenance::<u64>(address as usize).read_unaligned() }
+    let pointer = unsafe { place_of_pointer(address).read_unaligned() };
+    pointer.expose_provenance() as u64
+}
+
+/// Pointers are stored and loaded as pointers, so that Miri can follow them.
+fn place_of_pointer(address: u64) -> *mut *mut u8 {
+    std::ptr::with_exposed_provenance_mut(address as usize)
 }
 
 impl<'a> Caller<'a> {
@@ -123,7 +129,7 @@ impl<'a> Caller<'a> {
 
     /// `count` structs in C's layout. One that starts with its size may be cut short.
     fn structs(&mut self, fields: Fields, count: usize) -> u64 {
-        let (mut words, mut ends) = (Vec::new(), Vec::new());
+        let (mut words, mut ends, mut pointers) = (Vec::new(), Vec::new(), Vec::new());
         for &(kind, name) in fields.iter().cycle().take(count * fields.len()) {
             let value = match kind {
                 "callback" if self.dice.below(30) == 0 => 0,
@@ -134,6 +140,9 @@ impl<'a> Caller<'a> {
             };
             let is_wide = kind.ends_with('*') || ["callback", "size_t", "uint64_t"].contains(&kind);
             words.resize(words.len().next_multiple_of(if is_wide { 2 } else { 1 }), 0);
+            if kind.ends_with('*') || kind == "callback" {
+                pointers.push((4 * words.len() as u64, value));
+            }
             words.extend([value as u32, (value >> 32) as u32].into_iter().take(if is_wide {
                 2
             } else {
@@ -150,7 +159,14 @@ impl<'a> Caller<'a> {
             };
         }
         words.push(0);
-        self.keep(words)
+        let start = self.keep(words);
+        for (offset, value) in pointers {
+            // SAFETY: the buffer has this pointer's two words there.
+            unsafe {
+                place_of_pointer(start + offset).write_unaligned(place_of_pointer(value).cast())
+            };
+        }
+        start
     }
 
     fn latest(list: &[(&str, u64)], kind: &str) -> Option<u64> {
@@ -188,7 +204,11 @@ impl<'a> Caller<'a> {
                 ("surmise_word *", _) => {
                     let words =
                         self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS]);
-                    let mut memory = vec![FILLING; words + GUARD_WORDS];
+                    // Miri reports any read of memory that has not been written.
+                    let mut memory = match cfg!(miri) {
+                        true => Vec::with_capacity(words),
+                        false => vec![FILLING; words + GUARD_WORDS],
+                    };
                     count = 8 * words;
                     let start = address(&mut memory);
                     self.memories.push(memory);

@@ -168,6 +168,21 @@ pub fn calls(input: &[u8]) {
     caller.exercise();
 }
 
+/// Makes each object in turn, from the first stored image that suits it, and makes some calls on it.
+pub fn every_object(round: u8) {
+    let constructors = FUNCTIONS.iter().filter(|f| f.makes().is_some() && f.handles().count() == 0);
+    for (index, constructor) in constructors.enumerate() {
+        for attempt in 0..=u8::MAX {
+            let input = [round, index as u8, attempt];
+            let mut caller = Caller::new(&input, false);
+            if caller.call(constructor) {
+                caller.exercise();
+                break;
+            }
+        }
+    }
+}
+
 pub fn images(input: &[u8]) {
     let mut caller = Caller::new(input, true);
     caller.checks_refusals = true;
