@@ -1,9 +1,11 @@
-//! What every agent and planner shares: masks of allowed actions, and the record of a choice.
+//! What every agent and planner shares: masks of allowed actions, estimates, and the record of a choice.
 
 use core::num::NonZero;
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Real, Result};
 
 /// The mask that allows every action.
 ///
@@ -43,6 +45,26 @@ pub struct Decision<T = f32> {
     pub visits: u32,
 }
 
+/// An action's estimated return, and the samples behind it, as a table keeps them.
+// Only an array can be shown to have no padding whatever `T` is, so the count has a number's place.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Estimate<T>([T; 2]);
+
+impl<T: Real> Estimate<T> {
+    pub fn new(value: T, visits: u32) -> Self {
+        Self([value, T::from_payload(visits)])
+    }
+
+    pub fn value(&self) -> T {
+        self.0[0]
+    }
+
+    pub fn visits(&self) -> u32 {
+        self.0[1].payload()
+    }
+}
+
 /// A set of actions that is not empty.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mask {
@@ -51,36 +73,42 @@ pub(crate) struct Mask {
 }
 
 impl Mask {
-    #[inline(always)]
+    #[inline]
     pub fn all(actions: NonZero<u32>) -> Self {
         Self { bits: !ALL_ACTIONS.unbounded_shl(actions.get()), actions: actions.get() }
     }
 
     /// Refuses `bits` that allow none of so many `actions`.
-    #[inline(always)]
+    #[inline]
     pub fn new(bits: u32, actions: u32) -> Result<Self> {
         Self::all(NonZero::new(actions).ok_or(Error::NoAction)?).restrict(bits)
     }
 
     /// The actions that `bits` also allows.
-    #[inline(always)]
+    #[inline]
     pub fn restrict(self, bits: u32) -> Result<Self> {
         let bits = self.bits & bits;
         require(bits != 0, Error::NoAction).map(|()| Self { bits, ..self })
     }
 
+    /// The mask with these `bits`, which are those of a mask of as many actions.
+    #[inline]
+    pub fn with_bits(self, bits: u32) -> Self {
+        Self { bits, ..self }
+    }
+
     /// The number of actions, allowed or not.
-    #[inline(always)]
+    #[inline]
     pub fn actions(self) -> u32 {
         self.actions
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bits(self) -> u32 {
         self.bits
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn contains(self, action: u32) -> bool {
         action < self.actions && self.bits >> action.min(31) & 1 != 0
     }
@@ -91,31 +119,31 @@ impl Mask {
         require(self.contains(action), Error::BadArgument)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn first(self) -> u32 {
         self.bits.trailing_zeros()
     }
 
-    /// The next allowed action.
-    pub fn after(self, action: u32) -> Option<u32> {
-        let later = self.bits >> (action + 1).min(31);
-        Some(action + 1 + later.trailing_zeros()).filter(|&next| later != 0 && next < self.actions)
+    /// The first allowed action from this one on.
+    pub fn at_or_after(self, action: u32) -> Option<u32> {
+        let rest = self.bits >> action.min(31);
+        Some(action + rest.trailing_zeros()).filter(|&found| rest != 0 && found < self.actions)
     }
 
     /// The allowed actions, in order.
-    #[inline(always)]
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = u32> {
         self.select(0..self.actions)
     }
 
     /// Given an item for each action, keeps those of the allowed ones.
-    #[inline(always)]
+    #[inline]
     pub fn select<I: IntoIterator>(self, items: I) -> Selected<I::IntoIter> {
         Selected { items: items.into_iter(), bits: self.bits.cast_signed() }
     }
 
     /// Given 32 random bits, an allowed action, each equally likely.
-    #[inline(always)]
+    #[inline]
     pub fn draw(self, random_bits: u32) -> u32 {
         const LAST: u32 = 1 << 31;
         let beyond = if self.bits & LAST == 0 { 0 } else { self.actions.wrapping_sub(32) };
@@ -138,7 +166,7 @@ pub(crate) struct Selected<I> {
 impl<I: Iterator> Iterator for Selected<I> {
     type Item = I::Item;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<I::Item> {
         loop {
             let (item, allowed) = (self.items.next()?, self.bits & 1 != 0);

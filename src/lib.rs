@@ -62,7 +62,7 @@ pub use image::{Image, ImageCheck, Names};
 pub use memory::Word;
 pub use number::real::Real;
 pub use rand_core;
-pub use random::Random;
+pub use random::{Random, Seeded};
 pub use work::budget::{Progress, UNLIMITED};
 
 /// What the sibling crates need. It may change in any release.

@@ -2,36 +2,44 @@
 
 use core::convert::Infallible;
 
-use rand_core::{Rng, SeedableRng, TryRng};
-use rand_xoshiro::Xoshiro128PlusPlus;
+use rand_core::{Rng, TryRng, utils};
 
 use crate::Real;
 use crate::number::kernels;
 
-/// A xoshiro128++ generator: 16 bytes of state, and not for secrets.
+/// 2⁶⁴ over the golden ratio.
+pub(crate) const GOLDEN_64: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A xoshiro128++ generator (Blackman and Vigna 2021): 16 bytes of state, and not for secrets.
+// Not `rand_xoshiro`'s, whose state takes 55 instructions to set on a Cortex-M4F. A planner sets it
+// for every sample.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Random(Xoshiro128PlusPlus);
+pub struct Random {
+    /// Never all 0.
+    pub(crate) state: [u32; 4],
+}
 
 impl Random {
     /// Nearby seeds give unrelated streams.
-    pub fn new(seed: u64) -> Self {
-        Self(Xoshiro128PlusPlus::seed_from_u64(seed))
-    }
-
-    /// The state, for a snapshot.
-    pub(crate) fn state(&self) -> [u32; 4] {
-        bytemuck::cast(self.0.state())
-    }
-
-    #[inline(always)]
-    pub(crate) fn from_state(state: [u32; 4]) -> Self {
-        Self(Xoshiro128PlusPlus::from_seed(bytemuck::cast(state)))
+    pub fn new(mut seed: u64) -> Self {
+        // SplitMix64, whose outputs are all different.
+        let mut state = [0; 4];
+        for half in state.as_chunks_mut().0 {
+            seed = seed.wrapping_add(GOLDEN_64);
+            let bits = (seed ^ seed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+            let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+            let bits = bits ^ bits >> 31;
+            *half = [bits as u32, (bits >> 32) as u32];
+        }
+        Self { state }
     }
 
     /// 32 random bits.
     #[inline]
     pub fn bits(&mut self) -> u32 {
-        self.0.next_u32()
+        let [a, b, c, d] = self.state;
+        self.state = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 9, (b ^ d).rotate_left(11)];
+        a.wrapping_add(d).rotate_left(7).wrapping_add(a)
     }
 
     /// A multiple of 2⁻²⁴ in [0, 1), the same in `f32` and `f64`.
@@ -57,15 +65,38 @@ impl TryRng for Random {
 
     #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        self.0.try_next_u32()
+        Ok(self.bits())
     }
 
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        self.0.try_next_u64()
+        utils::next_u64_via_u32(self)
     }
 
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        self.0.try_fill_bytes(bytes)
+        utils::fill_bytes_via_next_word(bytes, || self.try_next_u32())
+    }
+}
+
+/// In an agent's or a planner's type, says that it draws from the `seed` in its settings.
+///
+/// `with_generator` puts a generator of your own in this place. The type has no values, so the
+/// choice costs nothing until it is made.
+#[derive(Clone, Copy, Debug)]
+pub enum Seeded {}
+
+impl TryRng for Seeded {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        match *self {}
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        match *self {}
+    }
+
+    fn try_fill_bytes(&mut self, _: &mut [u8]) -> Result<(), Infallible> {
+        match *self {}
     }
 }
 
@@ -96,3 +127,23 @@ pub(crate) trait Draw: Rng {
 }
 
 impl<G: Rng> Draw for G {}
+
+#[cfg(test)]
+mod tests {
+    use rand_core::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn the_draws_are_those_of_rand_xoshiro() {
+        for seed in [0, 1, 12_345, u64::MAX, GOLDEN_64.wrapping_neg()] {
+            let mut ours = Random::new(seed);
+            let mut theirs = rand_xoshiro::Xoshiro128PlusPlus::seed_from_u64(seed);
+            assert!((0..1000).all(|_| ours.next_u64() == theirs.next_u64()));
+            let mut bytes = [[0; 11]; 2];
+            ours.fill_bytes(&mut bytes[0]);
+            theirs.fill_bytes(&mut bytes[1]);
+            assert_eq!(bytes[0], bytes[1]);
+        }
+    }
+}

@@ -22,6 +22,18 @@ fn q_learning_is_small_and_quick() {
 }
 
 #[test]
+fn sparse_sampling_adds_little_to_a_call_of_the_simulator() {
+    program("lookahead-speed", "sparse_speed")
+        .run_everywhere()
+        .at_most(Board::M4F, "the default tree with 4 actions: instructions", 130)
+        .at_most(Board::M4F, "the worst of the other trees: instructions", 130)
+        .record(
+            "Sparse sampling: a whole decision's instructions over its calls of a trivial simulator, which is included. \
+             The other trees have 2 to 8 actions, depths of 2 to 4, widths of 3 to 100 and states of 1 to 64 bytes.",
+        );
+}
+
+#[test]
 fn a_tick_of_a_counting_agent_follows_its_budget() {
     for (name, flag, agent) in
         [("agent-e3", "-UMODEL", "E³"), ("agent-model", "-DMODEL", "MBIE-EB")]

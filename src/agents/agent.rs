@@ -1,9 +1,10 @@
 //! What all tabular agents do.
 
 use super::Fallback;
+use crate::decision::Mask;
 use crate::error::require;
 use crate::mdp::{MdpView, Solver};
-use crate::{Decision, Error, Real, Result};
+use crate::{ALL_ACTIONS, Decision, Error, Real, Result};
 
 /// The next state of a step that ends an episode. An episode that only ran out of time has an
 /// ordinary next state, whose value still counts.
@@ -65,8 +66,9 @@ pub(super) fn solved_model<'a, T: Real>(
     solved.error_bound().and(require(!solved.has_traps(), Error::NotFinite)).map(|()| model)
 }
 
-/// Checks the sizes and the discount.
-#[inline(always)]
-pub(super) fn check_problem<T: Real>(states: u32, actions: u32, discount: T) -> Result<()> {
-    require(states > 0 && actions > 0 && discount.is_probability(), Error::BadArgument)
+/// Checks the sizes and the discount, and gives the mask of every action.
+#[inline]
+pub(super) fn check_problem<T: Real>(states: u32, actions: u32, discount: T) -> Result<Mask> {
+    require(states > 0 && actions > 0 && discount.is_probability(), Error::BadArgument)?;
+    Mask::new(ALL_ACTIONS, actions)
 }

@@ -6,16 +6,20 @@
 
 use core::ops::Range;
 
+use rand_core::Rng;
+
 use super::agent::check_problem;
 use super::choice::Choice;
 use crate::decision::Mask;
 use crate::error::{At, require};
-use crate::lookahead::{Rules, Simulator, next_key};
+use crate::lookahead::keys::next_key;
+use crate::lookahead::sampler::Sample;
+use crate::lookahead::simulator::Simulator;
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, Kind, SCALARS, Scalars, Snapshot};
 use crate::work::budget::Budget;
-use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Word};
+use crate::{ALL_ACTIONS, Decision, Error, Progress, Random, Real, Reason, Result, Seeded, Word};
 
 /// The work units in a call to the simulator's `step`.
 const STEP_WORK: u32 = 3;
@@ -61,8 +65,9 @@ struct Cursor {
 /// Learns a table of action values from a [`Simulator`] whose state is a `u32`, in native byte
 /// order. It learns only in [`run`](Self::run).
 #[derive(Debug)]
-pub struct PhasedQ<'a, T = f32> {
-    rules: Rules<T>,
+pub struct PhasedQ<'a, T = f32, G = Seeded> {
+    every_action: Mask,
+    discount: T,
     masks: &'a [u32],
     table: &'a mut [T],
     values: &'a mut [T],
@@ -73,8 +78,9 @@ pub struct PhasedQ<'a, T = f32> {
     /// Of the current pair's samples, with what rounding has left out of it (Kahan 1965).
     sum: T,
     carry: T,
-    /// Seeds the next sample.
+    /// Of the last sample.
     key: u64,
+    generator: Option<G>,
     revision: u32,
 }
 
@@ -92,16 +98,17 @@ impl<'a, T: Real> PhasedQ<'a, T> {
         memory: &'a mut [Word],
     ) -> Result<Self> {
         let PhasedSettings { states, actions, discount, samples, phases, seed } = *settings;
-        check_problem(states, actions, discount)?;
+        let every_action = check_problem(states, actions, discount)?;
         let states = states as usize;
         require(samples > 0 && phases > 0, Error::BadArgument)?;
         require(masks.is_empty() || masks.len() == states, Error::BadArgument)?;
         for &mask in masks.iter().filter(|&&mask| mask != 0) {
-            Mask::new(mask, actions)?;
+            every_action.restrict(mask)?;
         }
         let mut arena = Arena::with_words(memory, Self::memory_words(states, actions as usize))?;
         Ok(Self {
-            rules: Rules::new(size_of::<u32>(), actions, discount)?,
+            every_action,
+            discount,
             masks,
             table: arena.take(states * actions as usize)?,
             values: arena.take(states)?,
@@ -112,20 +119,47 @@ impl<'a, T: Real> PhasedQ<'a, T> {
             sum: T::ZERO,
             carry: T::ZERO,
             key: seed,
+            generator: None,
             revision: 0,
         })
     }
 
+    /// Seeds each sample's stream with one draw from `generator`, in place of the settings' `seed`.
+    /// A snapshot holds nothing of the generator, and a load leaves it as it is.
+    pub fn with_generator<G: Rng>(self, generator: G) -> PhasedQ<'a, T, G> {
+        let Self { every_action, discount, masks, table, values, next_values, .. } = self;
+        let Self { samples, phases, cursor, sum, carry, key, revision, .. } = self;
+        let generator = Some(generator);
+        PhasedQ {
+            every_action,
+            discount,
+            masks,
+            table,
+            values,
+            next_values,
+            samples,
+            phases,
+            cursor,
+            sum,
+            carry,
+            key,
+            generator,
+            revision,
+        }
+    }
+}
+
+impl<T: Real, G: Rng> PhasedQ<'_, T, G> {
     /// `None` in a terminal state.
     fn allowed(&self, state: u32) -> Option<Mask> {
         let bits = self.masks.get(state as usize).copied().unwrap_or(ALL_ACTIONS);
-        Mask::new(bits, self.rules.actions).ok()
+        self.every_action.restrict(bits).ok()
     }
 
     fn place(&self, state: u32, action: u32) -> Result<usize> {
         self.values.at(state as usize)?;
-        require(action < self.rules.actions, Error::OutOfRange)?;
-        Ok(state as usize * self.rules.actions as usize + action as usize)
+        require(action < self.every_action.actions(), Error::OutOfRange)?;
+        Ok(state as usize * self.every_action.actions() as usize + action as usize)
     }
 
     /// Goes on learning. A call to the simulator's `step` costs 3 units. After an error from the
@@ -135,10 +169,8 @@ impl<'a, T: Real> PhasedQ<'a, T> {
         while self.cursor.phase < self.phases {
             let Cursor { state, action, .. } = self.cursor;
             let allowed = self.allowed(state);
-            // One bit stands for all the actions past 31, so the next is near if there is one.
-            let mut near = (action..self.rules.actions).take(u32::BITS as usize);
-            let action = allowed.and_then(|mask| near.find(|&action| mask.contains(action)));
-            let closing = 1 + self.rules.actions / ACTIONS_IN_A_UNIT;
+            let action = allowed.and_then(|mask| mask.at_or_after(action));
+            let closing = 1 + self.every_action.actions() / ACTIONS_IN_A_UNIT;
             if !budget.spend(if action.is_some() { STEP_WORK } else { closing }) {
                 return Ok(Progress::Pending);
             }
@@ -152,14 +184,16 @@ impl<'a, T: Real> PhasedQ<'a, T> {
     }
 
     fn sample(&mut self, simulator: &mut impl Simulator<T>, state: u32, action: u32) -> Result<()> {
-        let (key, mut word) = (next_key(self.key, 0), [0 as Word]);
-        let bytes = self.rules.state(&mut word)?;
-        kernels::copy(bytes, &state.to_ne_bytes());
-        let (mut sampled, goes_on) =
-            self.rules.step(simulator, bytes, action, &mut Random::new(key))?;
-        if goes_on.is_some() {
-            let next = u32::from_ne_bytes(*bytes.first_chunk().ok_or(Error::OutOfRange)?);
-            sampled += self.rules.discount * *self.values.at(next as usize)?;
+        let key = self.generator.as_mut().map_or_else(|| next_key(self.key, 0), Rng::next_u64);
+        // A simulator's state is aligned like a word.
+        let mut word: Word = bytemuck::cast([state, 0]);
+        let [bytes, _]: &mut [[u8; 4]; 2] = bytemuck::cast_mut(&mut word);
+        let step =
+            Sample::new(simulator.step(bytes, action, &mut Random::new(key))?, self.every_action)?;
+        let mut sampled = step.reward;
+        if step.allowed != 0 {
+            let next = u32::from_ne_bytes(*bytes);
+            sampled += self.discount * *self.values.at(next as usize)?;
         }
         let due = sampled + self.carry;
         let sum = self.sum + due;
@@ -177,7 +211,8 @@ impl<'a, T: Real> PhasedQ<'a, T> {
     }
 
     fn finish_state(&mut self, state: u32, allowed: Option<Mask>) -> Result<()> {
-        let row = self.table.at(self.place(state, 0)?..)?.at(..self.rules.actions as usize)?;
+        let row =
+            self.table.at(self.place(state, 0)?..)?.at(..self.every_action.actions() as usize)?;
         let value = allowed.map_or(T::ZERO, |mask| {
             mask.select(row).fold(T::NEG_INFINITY, |best, &value| best.larger(value))
         });
@@ -214,13 +249,13 @@ impl<'a, T: Real> PhasedQ<'a, T> {
     }
 }
 
-impl Snapshot for PhasedQ<'_> {}
+impl<G> Snapshot for PhasedQ<'_, f32, G> {}
 
 /// Scalars: the key, the cursor, the sum and its carry. Arrays: the table, and the two phases' values.
-impl Contents for PhasedQ<'_> {
+impl<G> Contents for PhasedQ<'_, f32, G> {
     fn identity(&self) -> Identity {
         let shape =
-            [self.values.len() as u32, self.rules.actions, self.rules.discount.to_bits(), 0];
+            [self.values.len() as u32, self.every_action.actions(), self.discount.to_bits(), 0];
         Identity { kind: Kind::PhasedQ, version: 1, shape }
     }
 
@@ -251,7 +286,8 @@ impl Contents for PhasedQ<'_> {
     }
 
     fn accepts_scalars(&self, &[_, _, _, state, action, sample, sum, carry, ..]: &Scalars) -> bool {
-        let in_range = (state as usize) < self.values.len() && action <= self.rules.actions;
+        let in_range =
+            (state as usize) < self.values.len() && action <= self.every_action.actions();
         in_range && sample < u32::MAX && snapshot::is_finite(sum) && snapshot::is_finite(carry)
     }
 

@@ -1,7 +1,7 @@
 //! Tile coding (Albus 1975): a point becomes one active feature in each of several offset grids.
 
 use crate::error::require;
-use crate::lookahead::next_key;
+use crate::lookahead::keys::next_key;
 use crate::{Error, Real, Result};
 
 /// One coordinate of a point.

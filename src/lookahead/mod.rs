@@ -33,17 +33,22 @@
 //! # Ok::<(), surmise::Error>(())
 //! ```
 
-mod choice;
-mod pool;
+pub(crate) mod keys;
+mod leaves;
+mod rollout;
 mod root;
+pub(crate) mod sampler;
 mod scenarios;
-mod simulator;
-mod sparse;
+mod search;
+pub(crate) mod simulator;
+mod sparse_sampling;
+mod stack;
 mod stillness;
 mod sum;
 mod uct;
+mod uct_choice;
+mod uct_pool;
 
 pub use simulator::{Outcome, Simulator};
-pub(crate) use simulator::{Rules, next_key};
-pub use sparse::{SparseSampling, SparseSettings};
+pub use sparse_sampling::{SparseSampling, SparseSettings};
 pub use uct::{Uct, UctSettings};

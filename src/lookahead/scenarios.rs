@@ -10,20 +10,28 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::root::{Root, Size};
-use super::simulator::{Rollout, Rules, Sample, Simulator, next_key, stream};
+use super::keys::next_key;
+use super::rollout::Rollout;
+use super::root::Root;
+use super::search::Search;
+use super::simulator::Simulator;
 use super::stillness::{self, Effect, fingerprint};
 use super::sum;
-use crate::decision::Mask;
 use crate::error::At;
+use crate::memory::Arena;
 use crate::number::kernels;
-use crate::{Progress, Random, Real, Result, Word};
+use crate::work::budget::{Budget, Flow};
+use crate::{Real, Result, Word};
 
 /// What the controller sees after a step: the observation, above the mask of allowed actions.
 type Sight = u64;
 /// No mask is empty.
 const NO_SIGHT: Sight = 0;
 const HALVES: u32 = 2;
+
+// The work units in each kind of block, beyond the simulator's own.
+const REPLAY: u32 = 2;
+const MOVE_ON: u32 = 5;
 
 /// A node on the path from the root.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -37,18 +45,33 @@ pub(super) struct Node {
     is_forced: u32,
 }
 
-/// For a node: the totals of its current action, and of its best so far. Each is, for each half,
-/// what it earns by the choices that suit it, and by those that suit the other half.
-pub(super) type Totals<T> = [[[T; 2]; 2]; 2];
+/// What each half earns by the choices that suit it, and by those that suit the other half.
+type Earnings<T> = [[T; 2]; HALVES as usize];
+/// A node's earnings after its current action, and after its best so far.
+pub(super) type Totals<T> = [Earnings<T>; 2];
 
 /// What comes next.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Task<T> {
-    /// The current scenario's step at this level.
-    Replay(usize),
-    RollOut(Rollout<T>),
+#[derive(Clone, Copy, Debug, Default)]
+enum Next {
+    /// The current scenario's step at `replayed`.
+    #[default]
+    Replay,
+    RollOut,
     /// Finding the next pass.
     MoveOn,
+}
+
+/// A pass over the scenarios.
+#[derive(Debug, Default)]
+struct Pass<T> {
+    next: Next,
+    scenario: u32,
+    /// The steps that this scenario has made.
+    replayed: usize,
+    /// The reward of the last of them.
+    reward: T,
+    /// Each half's sum, with its carry.
+    sums: [[T; 2]; HALVES as usize],
 }
 
 #[derive(Debug)]
@@ -56,194 +79,179 @@ pub(super) struct Scenarios<'a, T> {
     nodes: &'a mut [Node],
     totals: &'a mut [Totals<T>],
     effects: &'a mut [Effect],
-    pub task: Task<T>,
-    /// The level of the node that this pass is for.
+    /// The level of the node that the pass is for.
     level: usize,
-    count: u32,
-    scenario: u32,
-    random: Random,
-    /// The reward of the step that a rollout follows.
-    reward: T,
-    /// Each half's sum in this pass, with its carry.
-    sums: [[T; 2]; 2],
-    /// Each half's return after the root's first action.
-    first: [T; 2],
-}
-
-/// The decision that is being made.
-pub(super) struct Search<'b, 'a, T> {
-    pub rules: &'b Rules<T>,
-    pub root: &'b mut Root<'a, T>,
-    pub root_state: &'b [Word],
-    pub state: &'b mut [Word],
-    pub key: u64,
-    pub horizon: usize,
-    pub rollout_steps: u32,
-    pub common_numbers: bool,
+    pass: Pass<T>,
 }
 
 impl<'a, T: Real> Scenarios<'a, T> {
-    pub fn new(
-        nodes: &'a mut [Node],
-        totals: &'a mut [Totals<T>],
-        effects: &'a mut [Effect],
-    ) -> Self {
-        Self {
-            nodes,
-            totals,
-            effects,
-            task: Task::MoveOn,
-            level: 0,
-            count: 0,
-            scenario: 0,
-            random: stream(0),
-            reward: T::ZERO,
-            sums: [[T::ZERO; 2]; 2],
-            first: [T::ZERO; 2],
-        }
+    pub fn new(depth: usize, actions: usize, arena: &mut Arena<'a>) -> Result<Self> {
+        let (nodes, totals) = (arena.take(depth)?, arena.take(depth)?);
+        Ok(Self { nodes, totals, effects: arena.take(actions)?, level: 0, pass: Pass::default() })
     }
 
-    /// Starts a tree of at least `count` scenarios, with the root's first action.
-    pub fn begin(&mut self, count: u32, allowed: Mask, action: u32) -> Result<()> {
-        self.count = count.saturating_add(1) / HALVES * HALVES;
+    /// Starts a tree of at least `count` scenarios.
+    pub fn begin(&mut self, root: &mut Root<T>, count: u32) -> Result<()> {
+        (root.shape.samples, root.shape.draws) =
+            (HALVES, count.saturating_add(1) / HALVES * HALVES);
         self.level = 0;
-        self.nodes.at_mut(0)?.sight = allowed.bits().into();
-        self.begin_pass(action)
+        self.begin_pass(root.first)
     }
 
     fn begin_pass(&mut self, action: u32) -> Result<()> {
         let node = self.nodes.at_mut(self.level)?;
-        (node.action, node.next_child) = (action, NO_SIGHT);
-        (self.task, self.scenario, self.sums) = (Task::Replay(0), 0, [[T::ZERO; 2]; 2]);
+        (node.action, node.next_child, self.pass) = (action, NO_SIGHT, Pass::default());
         Ok(())
     }
 
-    /// Does the next task, which is at most one call. After an error, the scenario starts again.
-    pub fn advance(
+    /// Works until the root has every action's returns. `state` is room for a copy of the root's.
+    pub fn search(
         &mut self,
         search: &mut Search<T>,
         simulator: &mut impl Simulator<T>,
-    ) -> Result<Progress> {
-        let mut rollout = match core::mem::replace(&mut self.task, Task::Replay(0)) {
-            Task::MoveOn => return self.move_on(search),
-            Task::Replay(level) => match self.replay(search, simulator, level)? {
-                Some(rollout) => rollout,
-                None => return Ok(Progress::Pending),
-            },
-            Task::RollOut(mut rollout) => {
-                rollout.step(search.rules, simulator, search.rules.state(search.state)?)?;
-                rollout
+        (root_state, state): (&[Word], &mut [Word]),
+        budget: &mut Budget,
+    ) -> Flow {
+        loop {
+            match self.pass.next {
+                Next::Replay => {
+                    let sampler = &search.sampler;
+                    budget.pay(sampler.step_work(simulator) + REPLAY + 2 * sampler.hash_work())?;
+                    if self.pass.replayed == 0 {
+                        kernels::copy(state, root_state);
+                    }
+                    self.replay(search, simulator, state)?;
+                }
+                Next::RollOut => {
+                    let Search { rollout, sampler, .. } = search;
+                    rollout.finish(sampler, simulator, state, budget)?;
+                    let earned = self.pass.reward + sampler.discount * rollout.total;
+                    self.end_scenario(search, earned)?;
+                }
+                Next::MoveOn => {
+                    budget.pay(MOVE_ON)?;
+                    if !self.move_on(search)? {
+                        return Ok(());
+                    }
+                }
             }
-        };
-        if rollout.goes_on() {
-            self.task = Task::RollOut(rollout);
-        } else {
-            let value = rollout.value(simulator, search.rules.state(search.state)?)?;
-            self.end_scenario(self.reward + search.rules.discount * value)?;
         }
-        Ok(Progress::Pending)
     }
 
-    /// Makes the scenario's step at `level`, and gives a rollout if that reaches a leaf.
+    /// After a failure of the simulator, makes the current scenario start again.
+    pub fn retry(&mut self) {
+        if !matches!(self.pass.next, Next::MoveOn) {
+            (self.pass.next, self.pass.replayed) = (Next::Replay, 0);
+        }
+    }
+
+    /// Makes the scenario's next step along the path.
+    #[inline(never)]
     fn replay(
         &mut self,
         search: &mut Search<T>,
         simulator: &mut impl Simulator<T>,
-        level: usize,
-    ) -> Result<Option<Rollout<T>>> {
+        state: &mut [Word],
+    ) -> Result<()> {
+        let Pass { scenario, replayed: level, .. } = self.pass;
         let action = self.nodes.at(level)?.action;
         if level == 0 {
-            kernels::copy(search.state, search.root_state);
-            let action_part = if search.common_numbers { 0 } else { u64::from(action) << 32 };
-            self.random = stream(next_key(search.key, action_part | u64::from(self.scenario)));
-            simulator.sample_hidden(search.rules.state(search.state)?, &mut self.random)?;
+            search.sampler.seed(next_key(search.key, search.branch(action, scenario)));
+            search.sampler.sample_hidden(simulator, state)?;
         }
-        let (is_replay, is_last) = (level < self.level, level + 1 == search.horizon);
-        let before = (!is_replay && !is_last).then(|| fingerprint(search.state));
-        let state = search.rules.state(search.state)?;
-        let step = search.rules.sample(simulator, state, action, &mut self.random)?;
+        let (is_on_path, is_last) = (level < self.level, level + 1 == search.root.shape.depth);
+        let before = (!is_on_path && !is_last).then(|| fingerprint(state));
+        let step = search.sampler.step(simulator, state, action)?;
+        if is_last {
+            let key = next_key(search.key, !u64::from(scenario));
+            search.rollout = Rollout::new(key, step.allowed, search.rollout_steps);
+            (self.pass.next, self.pass.reward) = (Next::RollOut, step.reward);
+            return Ok(());
+        }
         if let Some(before) = before {
-            let effect = stillness::effect(&step, [before, fingerprint(search.state)]);
+            let effect = stillness::effect(&step, [before, fingerprint(state)]);
             stillness::note(self.effects, action, effect);
         }
-        let Sample { reward, allowed, observation } = step;
-        let sight = allowed.map_or(NO_SIGHT, |allowed| {
-            Sight::from(observation) << u32::BITS | Sight::from(allowed.bits())
-        });
-        if is_last {
-            self.reward = reward;
-            let key = next_key(search.key, !u64::from(self.scenario));
-            return Ok(Some(Rollout::new(key, allowed, search.rollout_steps)));
+        let sight = match step.allowed {
+            0 => NO_SIGHT,
+            allowed => Sight::from(step.observation) << u32::BITS | Sight::from(allowed),
+        };
+        let followed = self.nodes.at(level + 1)?.sight;
+        if is_on_path && sight == followed {
+            self.pass.replayed += 1;
+            return Ok(());
         }
-        let followed = if is_replay { self.nodes.at(level + 1)?.sight } else { NO_SIGHT };
-        if is_replay && sight == followed {
-            self.task = Task::Replay(level + 1);
-            return Ok(None);
-        }
-        if !is_replay || sight < followed {
+        if !is_on_path || sight < followed {
             let next_child = &mut self.nodes.at_mut(level)?.next_child;
             *next_child = sight.max(*next_child);
         }
-        self.end_scenario(if is_replay { T::ZERO } else { reward }).map(|()| None)
+        self.end_scenario(search, if is_on_path { T::ZERO } else { step.reward })
     }
 
-    fn end_scenario(&mut self, earned: T) -> Result<()> {
-        let [total, carry] = self.sums.at_mut((self.scenario % HALVES) as usize)?;
-        sum::add(total, carry, earned, self.scenario);
-        self.scenario += 1;
-        if self.scenario == self.count {
-            self.totals.at_mut(self.level)?[0] = self.sums.map(|[total, _]| [total; 2]);
-            self.task = Task::MoveOn;
+    /// Adds what a scenario earned at the pass's node, and goes on to the next.
+    fn end_scenario(&mut self, search: &Search<T>, earned: T) -> Result<()> {
+        let pass = &mut self.pass;
+        let [total, carry] = pass.sums.at_mut((pass.scenario % HALVES) as usize)?;
+        sum::add(total, carry, earned, pass.scenario);
+        (pass.next, pass.scenario, pass.replayed) = (Next::Replay, pass.scenario + 1, 0);
+        if pass.scenario == search.root.shape.draws {
+            let ([[even, _], [odd, _]], [current, _]) =
+                (pass.sums, self.totals.at_mut(self.level)?);
+            (*current, pass.next) = ([[even; 2], [odd; 2]], Next::MoveOn);
         }
         Ok(())
     }
 
     /// Goes to the current action's next child, or else to the next action, or else up a level.
-    fn move_on(&mut self, search: &mut Search<T>) -> Result<Progress> {
-        let mask = |sight: Sight| Mask::new(sight as u32, search.rules.actions);
+    /// Says whether there was anywhere to go.
+    #[inline(never)]
+    fn move_on(&mut self, search: &mut Search<T>) -> Result<bool> {
+        let every_action = search.sampler.every_action;
         let node = self.nodes.at_mut(self.level)?;
-        let (action, allowed, is_forced) = (node.action, mask(node.sight)?, node.is_forced != 0);
-        let child = core::mem::replace(&mut node.next_child, NO_SIGHT);
-        if child != NO_SIGHT {
+        let (action, child) = (node.action, core::mem::replace(&mut node.next_child, NO_SIGHT));
+        let next = if child != NO_SIGHT {
             self.level += 1;
-            let (node, allowed) = (self.nodes.at_mut(self.level)?, mask(child)?);
+            let allowed = every_action.with_bits(child as u32);
             let repeats = stillness::repeats(self.effects, action, allowed);
-            (node.sight, node.is_forced) = (child, repeats.into());
-            self.totals.at_mut(self.level)?[1] = [[T::NEG_INFINITY; 2]; 2];
-            let first = if repeats { action } else { allowed.first() };
-            return self.begin_pass(first).map(|()| Progress::Pending);
-        }
-
-        let [current, best] = self.totals.at_mut(self.level)?;
-        let next = if self.level == 0 {
-            let size = Size { samples: HALVES, draws: self.count };
-            for ((half, [_, total]), first) in (1..).zip(*current).zip(&mut self.first) {
-                let value = total / T::from_u32(self.count / HALVES);
-                if action == search.root.first(allowed) {
-                    *first = value;
-                }
-                search.root.add(action, (value, *first), half, size)?;
+            let (node, [_, best]) =
+                (self.nodes.at_mut(self.level)?, self.totals.at_mut(self.level)?);
+            (node.sight, node.is_forced, *best) =
+                (child, repeats.into(), [[T::NEG_INFINITY; 2]; 2]);
+            if repeats { action } else { allowed.first() }
+        } else if self.level == 0 {
+            let (root, [current, _]) = (&mut search.root, self.totals.at(0)?);
+            for (half, &[_, crossed]) in (1..).zip(current) {
+                root.add(action, crossed / T::from_u32(root.shape.draws / HALVES), half, true)?;
             }
-            search.root.after(allowed, action)
+            let Some(next) = root.after(action) else { return Ok(false) };
+            next
         } else {
-            let ([even, odd], [best_even, best_odd]) = (*current, &mut *best);
-            if even[0] > best_even[0] {
-                (best_even[0], best_odd[1]) = (even[0], odd[1]);
+            let [.., [parent, _], [current, best]] = self.totals.at_mut(..=self.level)? else {
+                return Ok(false);
+            };
+            keep_better(best, current);
+            match every_action.with_bits(node.sight as u32).at_or_after(action + 1) {
+                Some(next) if node.is_forced == 0 => next,
+                _ => {
+                    let discount = search.sampler.discount;
+                    kernels::add_scaled(parent.as_flattened_mut(), discount, best.as_flattened());
+                    self.level -= 1;
+                    return Ok(true);
+                }
             }
-            if odd[0] > best_odd[0] {
-                (best_odd[0], best_even[1]) = (odd[0], even[1]);
-            }
-            allowed.after(action).filter(|_| !is_forced)
         };
-        if let Some(action) = next {
-            return self.begin_pass(action).map(|()| Progress::Pending);
-        }
-        let (best, Some(above)) = (*best, self.level.checked_sub(1)) else {
-            return Ok(Progress::Done);
-        };
-        let parent = self.totals.at_mut(above)?[0].as_flattened_mut();
-        kernels::add_scaled(parent, search.rules.discount, best.as_flattened());
-        (self.level, self.task) = (above, Task::MoveOn);
-        Ok(Progress::Pending)
+        self.begin_pass(next).map(|()| true)
+    }
+}
+
+/// Each half keeps the action that suits it better, and the other half is paid by that choice.
+fn keep_better<T: Real>([best_even, best_odd]: &mut Earnings<T>, [even, odd]: &Earnings<T>) {
+    const SUITED: usize = 0;
+    const CROSSED: usize = 1;
+    if even[SUITED] > best_even[SUITED] {
+        (best_even[SUITED], best_odd[CROSSED]) = (even[SUITED], odd[CROSSED]);
+    }
+    if odd[SUITED] > best_odd[SUITED] {
+        (best_odd[SUITED], best_even[CROSSED]) = (odd[SUITED], even[CROSSED]);
     }
 }

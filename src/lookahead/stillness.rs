@@ -5,7 +5,8 @@
 //! need only follow it with itself. That matters: "idle, then act" is worth nearly as much as "act",
 //! and sampling noise would otherwise put off half of all actions.
 
-use super::simulator::{Sample, mix};
+use super::keys::mix;
+use super::sampler::Sample;
 use crate::Word;
 use crate::decision::Mask;
 
@@ -16,20 +17,19 @@ const UNTRIED: Effect = 0;
 const NOTHING: Effect = 1;
 
 /// A hash of a state.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn fingerprint(state: &[Word]) -> u64 {
     state.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| mix(hash, word))
 }
 
-/// That of one step, given its state's fingerprints before and after.
-#[inline(always)]
+/// The effect of one step, given its state's fingerprints before and after.
 pub(super) fn effect<T>(step: &Sample<T>, [before, after]: [u64; 2]) -> Effect {
-    let is_still = before == after && step.allowed.is_some();
+    let is_still = before == after && step.allowed != 0;
     if is_still { Effect::from(step.observation) + 2 } else { NOTHING }
 }
 
-/// Takes in a step of an action.
-#[inline(always)]
+/// Adds the effect of one step to what is known of its action.
+#[inline]
 pub(super) fn note(effects: &mut [Effect], action: u32, effect: Effect) {
     if let Some(common) = effects.get_mut(action as usize) {
         *common = if *common == UNTRIED || *common == effect { effect } else { NOTHING };
@@ -37,7 +37,7 @@ pub(super) fn note(effects: &mut [Effect], action: u32, effect: Effect) {
 }
 
 /// Whether `action` is the only one worth taking after itself.
-#[inline(always)]
+#[inline]
 pub(super) fn repeats(effects: &[Effect], action: u32, allowed: Mask) -> bool {
     effects.get(action as usize).is_some_and(|&common| common > NOTHING) && allowed.contains(action)
 }

@@ -7,7 +7,7 @@ const SHORT: u32 = 64;
 
 /// Adds term number `count`. In a long sum, `carry` takes what rounding drops on to the next term
 /// (Kahan 1965).
-#[inline(always)]
+#[inline]
 pub(super) fn add<T: Real>(sum: &mut T, carry: &mut T, term: T, count: u32) {
     if count <= SHORT {
         *sum += term;

@@ -12,29 +12,30 @@
 //! returns of simulations that were greedy below it (after Feldman and Domshlak 2014).
 
 use bytemuck::{Pod, Zeroable};
+use rand_core::Rng;
 
-use super::choice::{Choice, inverse_root};
-use super::pool::{Pool, REWARDS, ROOT};
-use super::simulator::{
-    NO_OBSERVATION, Rollout, Rules, Sample, Simulator, mix, next_key, policy_action, step_work,
-    stream,
-};
+use super::keys::{decision_key, mix, next_key};
+use super::rollout::Rollout;
+use super::sampler::{Sample, Sampler};
+use super::simulator::{NO_OBSERVATION, Simulator};
 use super::stillness::{self, Effect, fingerprint};
+use super::uct_choice::{Choice, inverse_root};
+use super::uct_pool::{Pool, REWARDS, ROOT};
 use crate::decision::Mask;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::trace::trace;
-use crate::work::budget::Budget;
-use crate::{Decision, Error, Progress, Random, Real, Reason, Result, Word};
+use crate::work::budget::{Budget, Flow, progress};
+use crate::{Decision, Error, Progress, Real, Reason, Result, Seeded, Word};
 
 /// The node of a step that has none.
 const NO_NODE: u32 = u32::MAX;
 /// By default, c is this share of the spread of the returns met at a level, as in Hoeffding's bound.
 const SPREAD_SHARE: f32 = core::f32::consts::FRAC_1_SQRT_2;
-/// At most one simulation in so many serves only to find what actions pay.
-const REHEARSAL_PARTS: u32 = 8;
-/// An action has so many returns before histories that go on from it get nodes.
+/// Only the first of so many equal parts of a search may discard a return; see `back_up`.
+const EARLY_PART: u32 = 8;
+/// With hidden state, an action needs so many returns before its children get nodes.
 const RETURNS_TO_GROW: u32 = 4;
 
 /// The actions that one block of work chooses among, and that one clears.
@@ -94,12 +95,28 @@ struct Visit {
     action: u32,
 }
 
-/// For one level: the step's reward, and the best mean among its node's other actions; then the
-/// lowest and the highest return from that level in this decision.
-type Tally<T> = [T; 4];
+/// A level's numbers, as they are kept.
+type StoredTally<T> = [T; 4];
+
+/// A level's numbers.
+struct Tally<'a, T> {
+    /// Of the simulation's step at this level.
+    reward: &'a mut T,
+    /// The best mean among the other actions of that step's node.
+    rival: &'a mut T,
+    /// The range of the returns from this level, in this decision.
+    lowest: &'a mut T,
+    highest: &'a mut T,
+}
+
+impl<'a, T> Tally<'a, T> {
+    fn of([reward, rival, lowest, highest]: &'a mut StoredTally<T>) -> Self {
+        Self { reward, rival, lowest, highest }
+    }
+}
 
 /// What the simulation in progress does next.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 enum Phase<T> {
     Starting,
     /// Making a new node's actions untried, from this one on.
@@ -107,38 +124,39 @@ enum Phase<T> {
     Choosing(Choice<T>),
     Stepping,
     RollingOut(Rollout<T>),
-    /// Taking a value up the path, and whether the nodes on it should learn from that.
-    BackingUp(T, bool),
+    /// Taking a value up the path. The nodes on it learn only from a fair one.
+    BackingUp {
+        value: T,
+        is_fair: bool,
+    },
 }
 
-/// Plans one decision at a time: [`start`](Self::start), [`run`](Self::run), then
-/// [`decision`](Self::decision).
+/// A tree, and how far its search has got.
 #[derive(Debug)]
-pub struct Uct<'a, T = f32> {
-    rules: Rules<T>,
+struct Tree<'a, T> {
+    sampler: Sampler<T>,
     pool: Pool<'a, T>,
     path: &'a mut [Visit],
-    tallies: &'a mut [Tally<T>],
+    tallies: &'a mut [StoredTally<T>],
     effects: &'a mut [Effect],
     root: &'a mut [Word],
     state: &'a mut [Word],
     root_allowed: Option<Mask>,
     allowed: Mask,
     phase: Phase<T>,
-    random: Random,
     /// The steps in `path`.
     level: usize,
     /// The deepest level at which this simulation explores.
     explored: usize,
-    /// That of `state`.
+    /// A hash of `state`.
     fingerprint: u64,
-    /// A hash of its actions and observations.
+    /// A hash of the simulation's actions and observations.
     history: u64,
     /// Whether the simulator has ever reported an observation.
     is_hidden: bool,
     exploration: T,
-    /// √(ln t).
-    urge: T,
+    /// √(ln t), in simulation number t.
+    root_log: T,
     rollout_steps: u32,
     simulations: u32,
     finished: u32,
@@ -148,129 +166,66 @@ pub struct Uct<'a, T = f32> {
     key: u64,
 }
 
-impl<'a, T: Real> Uct<'a, T> {
-    /// The memory needed.
-    pub const fn memory_words(
-        state_bytes: usize,
-        actions: usize,
-        depth: usize,
-        nodes: usize,
-    ) -> usize {
-        Pool::<T>::memory_words(actions, nodes)
-            + words_for::<Visit>(depth)
-            + words_for::<Tally<T>>(depth)
-            + words_for::<Effect>(actions)
-            + 2 * words_for::<u8>(state_bytes)
-    }
-
-    /// A planner with nothing to decide yet.
-    pub fn new(settings: &UctSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
-        let UctSettings { state_bytes, actions, simulations, exploration, .. } = *settings;
-        let rules = Rules::new(state_bytes, actions, settings.discount)?;
-        let (depth, nodes) = (settings.depth as usize, settings.nodes as usize);
-        require(depth > 0 && nodes > 0 && simulations > 0, Error::BadArgument)?;
-        require(exploration.is_finite(), Error::BadArgument)?;
-        let needed = Self::memory_words(state_bytes, actions as usize, depth, nodes);
-        let mut arena = Arena::with_words(memory, needed)?;
-        Ok(Self {
-            rules,
-            pool: Pool::new(&mut arena, actions as usize, nodes, simulations)?,
-            path: arena.take(depth)?,
-            tallies: arena.take(depth)?,
-            effects: arena.take(actions as usize)?,
-            root: arena.take(words_for::<u8>(state_bytes))?,
-            state: arena.take(words_for::<u8>(state_bytes))?,
-            root_allowed: None,
-            allowed: Mask::new(1, actions)?,
-            phase: Phase::Starting,
-            random: stream(0),
-            level: 0,
-            explored: 0,
-            fingerprint: 0,
-            history: 0,
-            is_hidden: false,
-            exploration,
-            urge: T::ZERO,
-            rollout_steps: settings.rollout_steps,
-            simulations,
-            finished: 0,
-            first: None,
-            key: settings.seed,
-        })
-    }
-
-    /// Empties the pool, and begins a decision in a copy of `state`, among the `allowed` actions.
-    pub fn start(&mut self, state: &[u8], allowed: u32) -> Result<()> {
-        require(state.len() == self.rules.state_bytes, Error::BadArgument)?;
-        self.root_allowed = Some(Mask::new(allowed, self.rules.actions)?);
-        kernels::copy(self.rules.state(self.root)?, state);
-        self.tallies.fill([T::ZERO, T::ZERO, T::INFINITY, T::NEG_INFINITY]);
-        (self.phase, self.finished, self.first) = (Phase::Starting, 0, None);
-        self.key = next_key(self.key, u64::MAX - 1);
-        self.pool.empty()
-    }
-
-    /// Works for at most `budget` units, and at least one small block. A call to the simulator's
-    /// `step` costs its [`work`](Simulator::work), and the search round it a few units more. After
-    /// an error from the simulator, calling again retries the same simulation.
-    pub fn run(&mut self, simulator: &mut impl Simulator<T>, budget: u32) -> Result<Progress> {
-        let progress = self.search(simulator, Budget::new(budget));
-        if progress.is_err() {
-            self.phase = Phase::Starting;
-        }
-        progress
-    }
-
-    #[inline(always)]
-    fn search(
-        &mut self,
-        simulator: &mut impl Simulator<T>,
-        mut budget: Budget,
-    ) -> Result<Progress> {
-        let (work, hash_work) = (step_work(simulator), self.rules.hash_work());
-        let start_work = 2 + self.rules.copy_work() + hash_work;
-        let choice_work = 1 + self.rules.actions.min(ACTIONS_CHOSEN_AMONG) / 3;
-        let rollout_work = work + self.rules.rollout_work();
+impl<T: Real> Tree<'_, T> {
+    fn search(&mut self, simulator: &mut impl Simulator<T>, budget: &mut Budget) -> Flow {
+        let sampler = &self.sampler;
+        let start_work = 2 + sampler.copy_work() + sampler.hash_work();
+        let choice_work = 1 + sampler.every_action.actions().min(ACTIONS_CHOSEN_AMONG) / 3;
+        let step_work = sampler.rollout_work(simulator) + 1 + sampler.hash_work();
         while self.finished < self.simulations {
             match &mut self.phase {
-                Phase::Starting if budget.spend(start_work) => self.begin(simulator)?,
-                &mut Phase::Clearing(done) if budget.spend(1) => self.clear(simulator, done)?,
-                Phase::Choosing(choice) if budget.spend(choice_work) => {
+                Phase::Starting => {
+                    budget.pay(start_work)?;
+                    self.begin(simulator)?;
+                }
+                &mut Phase::Clearing(done) => {
+                    budget.pay(1)?;
+                    self.clear(simulator, done)?;
+                }
+                Phase::Choosing(choice) => {
+                    budget.pay(choice_work)?;
                     let edges = self.pool.edges(choice.node)?;
-                    if choice.look(edges, self.allowed, ACTIONS_CHOSEN_AMONG, &mut self.random) {
-                        let rival =
-                            if choice.node == REWARDS { T::NEG_INFINITY } else { choice.rival };
-                        let action = choice.action;
-                        self.choose(action, rival)?;
+                    if choice.look(
+                        edges,
+                        self.allowed,
+                        ACTIONS_CHOSEN_AMONG,
+                        &mut self.sampler.random,
+                    ) {
+                        let Choice { node, action, rival, .. } = *choice;
+                        self.choose(action, if node == REWARDS { T::NEG_INFINITY } else { rival })?;
                     }
                 }
-                Phase::Stepping if budget.spend(rollout_work + 1 + hash_work) => {
-                    self.step(simulator)?
+                Phase::Stepping => {
+                    budget.pay(step_work)?;
+                    self.step(simulator)?;
                 }
-                Phase::RollingOut(rollout) if budget.spend(rollout_work) => {
-                    rollout.step(&self.rules, simulator, self.rules.state(self.state)?)?;
-                    self.reach_leaf(simulator)?;
+                Phase::RollingOut(rollout) => {
+                    rollout.finish(&mut self.sampler, simulator, self.state, budget)?;
+                    self.phase = Phase::BackingUp { value: rollout.total, is_fair: true };
                 }
-                &mut Phase::BackingUp(value, is_fair) if budget.spend(BACK_UP) => {
-                    self.back_up(value, is_fair)?
+                &mut Phase::BackingUp { value, is_fair } => {
+                    budget.pay(BACK_UP)?;
+                    self.back_up(value, is_fair)?;
                 }
-                _ => return Ok(Progress::Pending),
             }
         }
-        Ok(Progress::Done)
+        Ok(())
     }
 
     fn begin(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
         self.allowed = self.root_allowed.ok_or(Error::NotReady)?;
         kernels::copy(self.state, self.root);
-        self.random = stream(next_key(self.key, self.finished.into()));
-        self.explored =
-            if self.is_hidden { self.random.bits().trailing_zeros() as usize } else { usize::MAX };
+        self.sampler.seed(next_key(self.key, self.finished.into()));
+        self.explored = if self.is_hidden {
+            self.sampler.random.bits().trailing_zeros() as usize
+        } else {
+            usize::MAX
+        };
         (self.level, self.history) = (0, self.key);
         let log =
             core::f32::consts::LN_2 * (u32::BITS - (self.finished | 1).leading_zeros()) as f32;
-        self.urge = T::from_f32(log) * inverse_root(log);
-        simulator.sample_hidden(self.rules.state(self.state)?, &mut self.random)?;
+        self.root_log = T::from_f32(log) * inverse_root(log);
+        self.sampler.sample_hidden(simulator, self.state)?;
         self.fingerprint = fingerprint(self.state);
         self.arrive(simulator, ROOT)
     }
@@ -285,18 +240,18 @@ impl<'a, T: Real> Uct<'a, T> {
         } else if self.level > self.explored {
             Phase::Choosing(Choice::greedy(node))
         } else {
-            let [.., lowest, highest] = *self.tallies.at(self.level)?;
+            let Tally { lowest, highest, .. } = Tally::of(self.tallies.at_mut(self.level)?);
             let weight = match self.exploration < T::ZERO {
-                true => T::from_f32(SPREAD_SHARE) * (highest - lowest),
+                true => T::from_f32(SPREAD_SHARE) * (*highest - *lowest),
                 false => self.exploration,
             };
-            Phase::Choosing(Choice::exploring(node, weight * self.urge))
+            Phase::Choosing(Choice::exploring(node, weight * self.root_log))
         };
         Ok(())
     }
 
     fn clear(&mut self, simulator: &mut impl Simulator<T>, done: usize) -> Result<()> {
-        let actions = self.rules.actions as usize;
+        let actions = self.sampler.every_action.actions() as usize;
         let end = actions.min(done.saturating_add(ACTIONS_CLEARED));
         self.pool.clear(self.path.at(self.level)?.node, done..end)?;
         self.phase = Phase::Clearing(end);
@@ -306,10 +261,9 @@ impl<'a, T: Real> Uct<'a, T> {
     /// Chooses with no returns to go by: by the rollout policy, or else `at_random`, or else by the
     /// rewards that each action has had anywhere, which keeps clear of actions that are ruinous.
     fn guess(&mut self, simulator: &mut impl Simulator<T>, at_random: bool) -> Result<()> {
-        let state = self.rules.state(self.state)?;
-        let action = match policy_action(simulator, state, self.allowed, &mut self.random)? {
+        let action = match self.sampler.policy_action(simulator, self.state, self.allowed)? {
             Some(action) => action,
-            None if at_random => self.allowed.draw(self.random.bits()),
+            None if at_random => self.allowed.draw(self.sampler.random.bits()),
             None => {
                 self.phase = Phase::Choosing(Choice::exploring(REWARDS, T::ZERO));
                 return Ok(());
@@ -318,33 +272,34 @@ impl<'a, T: Real> Uct<'a, T> {
         self.choose(action, T::NEG_INFINITY)
     }
 
-    #[inline(always)]
     fn choose(&mut self, action: u32, rival: T) -> Result<()> {
         self.path.at_mut(self.level)?.action = action;
-        self.tallies.at_mut(self.level)?[1] = rival;
+        *Tally::of(self.tallies.at_mut(self.level)?).rival = rival;
         self.phase = Phase::Stepping;
         Ok(())
     }
 
     fn step(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
         let Visit { node, action, effect } = self.path.at_mut(self.level)?;
-        let (node, action, state) = (*node, *action, self.rules.state(self.state)?);
-        let step = self.rules.sample(simulator, state, action, &mut self.random)?;
+        let (node, action) = (*node, *action);
+        let step = self.sampler.step(simulator, self.state, action)?;
         let before = core::mem::replace(&mut self.fingerprint, fingerprint(self.state));
         *effect = stillness::effect(&step, [before, self.fingerprint]);
         let Sample { reward, allowed, observation } = step;
         if observation != NO_OBSERVATION && !self.is_hidden {
-            // What has been learned so far saw the state.
+            trace!("UCT: an observation, so the state is hidden");
+            // The choices so far depended on the state, so the search starts again.
             (self.is_hidden, self.phase, self.finished) = (true, Phase::Starting, 0);
             return self.pool.forget_root();
         }
-        self.tallies.at_mut(self.level)?[0] = reward;
+        *Tally::of(self.tallies.at_mut(self.level)?).reward = reward;
         self.level += 1;
-        let Some(allowed) = allowed.filter(|_| self.level < self.path.len()) else {
-            let key = self.random.bits().into();
+        if allowed == 0 || self.level == self.path.len() {
+            let key = self.sampler.random.bits().into();
             self.phase = Phase::RollingOut(Rollout::new(key, allowed, self.rollout_steps));
-            return self.reach_leaf(simulator);
-        };
+            return Ok(());
+        }
+        let allowed = self.allowed.with_bits(allowed);
         self.allowed = allowed;
         let (key, may_grow) = if !self.is_hidden {
             (mix(self.fingerprint, self.level as u64), true)
@@ -354,8 +309,7 @@ impl<'a, T: Real> Uct<'a, T> {
         } else if node != NO_NODE {
             let seen = u64::from(observation) << 32 | u64::from(allowed.bits());
             self.history = mix(mix(self.history, action.into()), seen);
-            let [_, returns] = self.pool.edges(node)?.at(action as usize)?;
-            (self.history, returns.payload() >= RETURNS_TO_GROW)
+            (self.history, self.pool.edges(node)?.at(action as usize)?.visits() >= RETURNS_TO_GROW)
         } else {
             return self.arrive(simulator, NO_NODE);
         };
@@ -363,28 +317,18 @@ impl<'a, T: Real> Uct<'a, T> {
         self.arrive(simulator, next.unwrap_or(NO_NODE))
     }
 
-    /// Starts back up the path, if the rollout has ended.
-    fn reach_leaf(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
-        if let Phase::RollingOut(rollout) = &mut self.phase
-            && !rollout.goes_on()
-        {
-            let value = rollout.value(simulator, self.rules.state(self.state)?)?;
-            self.phase = Phase::BackingUp(value, true);
-        }
-        Ok(())
-    }
-
     /// Takes the value of the state after the path's last step to the state before it.
     fn back_up(&mut self, after: T, mut is_fair: bool) -> Result<()> {
         self.level -= 1;
         let Visit { node, action, effect } = *self.path.at(self.level)?;
         stillness::note(self.effects, action, effect);
-        let [reward, rival, lowest, highest] = self.tallies.at_mut(self.level)?;
-        let mut value = *reward + self.rules.discount * after;
+        let Tally { reward, rival, lowest, highest } = Tally::of(self.tallies.at_mut(self.level)?);
+        let mut value = *reward + self.sampler.discount * after;
         require(value.is_finite(), Error::NotFinite)?;
-        // A guess at an action that is altogether new may be ruinous, and would mark means for long.
+        // The first try of an action anywhere is blind. If it were ruinous it would spoil the means
+        // above it for long, so early in a search they do not learn from it.
         let is_new = self.pool.add(REWARDS, action, *reward)?.0 == T::NEG_INFINITY;
-        let is_early = self.finished < self.simulations / REHEARSAL_PARTS;
+        let is_early = self.finished < self.simulations / EARLY_PART;
         is_fair &= !(is_new && is_early && self.level > 0 && *rival == T::NEG_INFINITY);
         if is_fair && node != NO_NODE {
             (*lowest, *highest) = (lowest.smaller(value), highest.larger(value));
@@ -395,7 +339,7 @@ impl<'a, T: Real> Uct<'a, T> {
                 value = mean.larger(*rival);
             }
         }
-        self.phase = Phase::BackingUp(value, is_fair);
+        self.phase = Phase::BackingUp { value, is_fair };
         if self.level == 0 {
             self.first.get_or_insert(Decision {
                 action,
@@ -407,26 +351,118 @@ impl<'a, T: Real> Uct<'a, T> {
         }
         Ok(())
     }
+}
+
+/// Plans one decision at a time: [`start`](Self::start), [`run`](Self::run), then
+/// [`decision`](Self::decision).
+#[derive(Debug)]
+pub struct Uct<'a, T = f32, G = Seeded> {
+    tree: Tree<'a, T>,
+    generator: Option<G>,
+}
+
+impl<'a, T: Real> Uct<'a, T> {
+    /// The memory needed.
+    pub const fn memory_words(
+        state_bytes: usize,
+        actions: usize,
+        depth: usize,
+        nodes: usize,
+    ) -> usize {
+        Pool::<T>::memory_words(actions, nodes)
+            + words_for::<Visit>(depth)
+            + words_for::<StoredTally<T>>(depth)
+            + words_for::<Effect>(actions)
+            + 2 * words_for::<u8>(state_bytes)
+    }
+
+    /// A planner with nothing to decide yet.
+    pub fn new(settings: &UctSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
+        let UctSettings { state_bytes, actions, simulations, exploration, .. } = *settings;
+        let sampler = Sampler::new(state_bytes, actions, settings.discount)?;
+        let (depth, nodes) = (settings.depth as usize, settings.nodes as usize);
+        require(depth > 0 && nodes > 0 && simulations > 0, Error::BadArgument)?;
+        require(exploration.is_finite(), Error::BadArgument)?;
+        let needed = Self::memory_words(state_bytes, actions as usize, depth, nodes);
+        let mut arena = Arena::with_words(memory, needed)?;
+        let tree = Tree {
+            allowed: sampler.every_action,
+            sampler,
+            pool: Pool::new(&mut arena, actions as usize, nodes, simulations)?,
+            path: arena.take(depth)?,
+            tallies: arena.take(depth)?,
+            effects: arena.take(actions as usize)?,
+            root: arena.take(words_for::<u8>(state_bytes))?,
+            state: arena.take(words_for::<u8>(state_bytes))?,
+            root_allowed: None,
+            phase: Phase::Starting,
+            level: 0,
+            explored: 0,
+            fingerprint: 0,
+            history: 0,
+            is_hidden: false,
+            exploration,
+            root_log: T::ZERO,
+            rollout_steps: settings.rollout_steps,
+            simulations,
+            finished: 0,
+            first: None,
+            key: settings.seed,
+        };
+        Ok(Self { tree, generator: None })
+    }
+
+    /// Seeds each decision with one draw from `generator`, in place of the settings' `seed`. The
+    /// simulator's streams follow from that draw, since they must be repeatable within a decision.
+    pub fn with_generator<G: Rng>(self, generator: G) -> Uct<'a, T, G> {
+        Uct { tree: self.tree, generator: Some(generator) }
+    }
+}
+
+impl<T: Real, G: Rng> Uct<'_, T, G> {
+    /// Empties the pool, and begins a decision in a copy of `state`, among the `allowed` actions.
+    pub fn start(&mut self, state: &[u8], allowed: u32) -> Result<()> {
+        let tree = &mut self.tree;
+        require(state.len() == tree.sampler.state_bytes, Error::BadArgument)?;
+        tree.root_allowed = Some(tree.sampler.every_action.restrict(allowed)?);
+        kernels::copy(tree.sampler.bytes(tree.root), state);
+        for tally in tree.tallies.iter_mut().map(Tally::of) {
+            (*tally.lowest, *tally.highest) = (T::INFINITY, T::NEG_INFINITY);
+        }
+        (tree.phase, tree.finished, tree.first) = (Phase::Starting, 0, None);
+        tree.key = decision_key(tree.key, &mut self.generator);
+        tree.pool.empty()
+    }
+
+    /// Works for at most `budget` units, and at least one small block. A call to the simulator's
+    /// `step` costs its [`work`](Simulator::work), and the search round it a few units more. After
+    /// an error from the simulator, calling again retries the same simulation.
+    pub fn run(&mut self, simulator: &mut impl Simulator<T>, budget: u32) -> Result<Progress> {
+        let flow = self.tree.search(simulator, &mut Budget::new(budget));
+        progress(flow).inspect_err(|_| self.tree.phase = Phase::Starting)
+    }
 
     /// The action with the highest value so far. Ready after the first simulation.
     pub fn decision(&self) -> Result<Decision<T>> {
-        if !self.pool.is_visited(ROOT) {
-            return self.first.ok_or(Error::NotReady);
-        }
-        let mut best: Option<Decision<T>> = None;
-        for (action, &[value, count]) in self.pool.edges(ROOT)?.iter().enumerate() {
-            let (action, visits) = (action as u32, count.payload());
-            if visits > 0 && best.is_none_or(|best| value > best.value) {
-                best = Some(Decision { action, reason: Reason::Exploiting, value, visits });
+        let Tree { pool, first, .. } = &self.tree;
+        let mut best = *first;
+        if pool.is_visited(ROOT) {
+            best = None;
+            for (action, edge) in (0..).zip(pool.edges(ROOT)?) {
+                let (value, visits) = (edge.value(), edge.visits());
+                if visits > 0 && best.is_none_or(|best| value > best.value) {
+                    best = Some(Decision { action, reason: Reason::Exploiting, value, visits });
+                }
             }
         }
-        trace!("UCT: action {}", best.map(|best| best.action));
+        trace!("UCT: action {}", best.map(|best| (best.action, best.reason, best.visits)));
         best.ok_or(Error::NotReady)
     }
 
     /// The estimated return after an action that has been tried.
     pub fn value(&self, action: u32) -> Result<T> {
-        let [mean, count] = *self.pool.edges(ROOT)?.at(action as usize)?;
-        require(self.pool.is_visited(ROOT) && count.payload() > 0, Error::NotReady).map(|()| mean)
+        let pool = &self.tree.pool;
+        let edge = pool.edges(ROOT)?.at(action as usize)?;
+        require(pool.is_visited(ROOT) && edge.visits() > 0, Error::NotReady).map(|()| edge.value())
     }
 }

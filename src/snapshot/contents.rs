@@ -108,7 +108,7 @@ pub(crate) fn is_finite(word: u32) -> bool {
 /// Scalars that start with the generator's four words, and go on with `others`.
 pub(crate) fn scalars_with(random: &Random, others: &[u32]) -> Scalars {
     let mut scalars = [0; SCALARS];
-    for (scalar, word) in scalars.iter_mut().zip(random.state().iter().chain(others)) {
+    for (scalar, word) in scalars.iter_mut().zip(random.state.iter().chain(others)) {
         *scalar = *word;
     }
     scalars
@@ -116,5 +116,5 @@ pub(crate) fn scalars_with(random: &Random, others: &[u32]) -> Scalars {
 
 /// The generator in scalars from [`scalars_with`].
 pub(crate) fn random_in(&[a, b, c, d, ..]: &Scalars) -> Random {
-    Random::from_state([a, b, c, d])
+    Random { state: [a, b, c, d] }
 }

@@ -7,10 +7,8 @@ use crate::ffi::boundary;
 use crate::ffi::decision::{lend, surmise_random};
 use crate::ffi::snapshot::called;
 use crate::ffi::status::surmise_status;
-use crate::lookahead::{Outcome, Simulator};
+use crate::lookahead::simulator::{NO_OBSERVATION, Outcome, Simulator};
 use crate::{ALL_ACTIONS, Error, Random, Result};
-
-const NO_OBSERVATION: u32 = u32::MAX;
 
 /// What one step brought. The library fills in the defaults before each call.
 #[repr(C)]
@@ -109,6 +107,7 @@ impl Default for surmise_simulator {
 
 impl surmise_simulator {
     /// A copy of the caller's simulator, which must have a `step`.
+    #[inline]
     pub(in crate::ffi) unsafe fn copied(pointer: *const Self) -> Result<Self> {
         let simulator = unsafe { boundary::options(pointer) }?;
         require(simulator.step.is_some(), Error::NullPointer).map(|()| simulator)
@@ -121,9 +120,10 @@ impl surmise_simulator {
 }
 
 impl Simulator for surmise_simulator {
-    #[inline(always)]
+    #[inline]
     fn step(&mut self, state: &mut [u8], action: u32, random: &mut Random) -> Result<Outcome> {
-        let step = self.step.ok_or(Error::NullPointer)?;
+        // SAFETY: the library calls only simulators that came through `copied`.
+        let step = unsafe { self.step.unwrap_unchecked() };
         let size = size_of::<surmise_outcome>() as u32;
         let mut outcome = surmise_outcome {
             size,
@@ -140,7 +140,7 @@ impl Simulator for surmise_simulator {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     fn leaf_value(&mut self, state: &[u8], random: &mut Random) -> Result<f32> {
         let Some(estimate) = self.leaf_value else { return Ok(0.0) };
         let mut value = 0.0;

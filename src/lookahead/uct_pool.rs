@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::sum;
+use crate::decision::Estimate;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::{Error, Real, Result};
@@ -21,13 +22,10 @@ const TAKEN: u64 = 2;
 /// Set in a node's key once it has a return. Until then, its edges hold anything.
 const VISITED: u64 = 1;
 
-/// A mean return, and its count as a payload.
-pub(super) type Edge<T> = [T; 2];
-
 #[derive(Debug)]
 pub(super) struct Pool<'a, T> {
     keys: &'a mut [u64],
-    edges: &'a mut [Edge<T>],
+    edges: &'a mut [Estimate<T>],
     /// What rounding has dropped from each mean. Empty if the search is too short to need it.
     carries: &'a mut [T],
     actions: usize,
@@ -36,7 +34,7 @@ pub(super) struct Pool<'a, T> {
 impl<'a, T: Real> Pool<'a, T> {
     pub const fn memory_words(actions: usize, nodes: usize) -> usize {
         let nodes = nodes.saturating_add(RESERVED);
-        words_for::<u64>(nodes) + words_for::<Edge<T>>(nodes.saturating_mul(actions))
+        words_for::<u64>(nodes) + words_for::<Estimate<T>>(nodes.saturating_mul(actions))
     }
 
     /// A pool for means of up to `samples`. If they need carries, those take a third of it.
@@ -62,7 +60,7 @@ impl<'a, T: Real> Pool<'a, T> {
     }
 
     /// The node with this key, which is made if `may_grow` and there is room.
-    #[inline(always)]
+    #[inline]
     pub fn find(&mut self, key: u64, may_grow: bool) -> Option<u32> {
         let (key, places) = (key | TAKEN | VISITED, self.keys.get_mut(RESERVED..)?);
         let mut place = (((key >> 32) * places.len() as u64) >> 32) as usize;
@@ -79,7 +77,7 @@ impl<'a, T: Real> Pool<'a, T> {
         None
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_visited(&self, node: u32) -> bool {
         self.keys.get(node as usize).is_some_and(|key| key & VISITED != 0)
     }
@@ -89,30 +87,30 @@ impl<'a, T: Real> Pool<'a, T> {
         let first = node as usize * self.actions;
         let range = first + actions.start..first + actions.end;
         self.carries.get_mut(range.clone()).unwrap_or_default().fill(T::ZERO);
-        self.edges.at_mut(range).map(|edges| edges.fill([T::ZERO; 2]))
+        self.edges.at_mut(range).map(|edges| edges.fill(Estimate::new(T::ZERO, 0)))
     }
 
-    #[inline(always)]
-    pub fn edges(&self, node: u32) -> Result<&[Edge<T>]> {
+    #[inline]
+    pub fn edges(&self, node: u32) -> Result<&[Estimate<T>]> {
         self.edges.at(node as usize * self.actions..)?.at(..self.actions)
     }
 
     /// Adds a return to an action's mean, and gives the mean before, or −∞, and after. The nth
     /// return has weight n, since later ones come from better choices below.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, node: u32, action: u32, value: T) -> Result<(T, T)> {
         let index = node as usize * self.actions + action as usize;
         let edge = self.edges.at_mut(index)?;
-        let [mut mean, count] = *edge;
-        let before = if count.payload() == 0 { T::NEG_INFINITY } else { mean };
-        let count = count.payload().saturating_add(1);
+        let (mut mean, count) = (edge.value(), edge.visits());
+        let before = if count == 0 { T::NEG_INFINITY } else { mean };
+        let count = count.saturating_add(1);
         let step = (value - mean) * (T::TWO / (T::from_u32(count) + T::ONE));
         require(step.is_finite(), Error::NotFinite)?;
         match self.carries.get_mut(index) {
             Some(carry) => sum::add(&mut mean, carry, step, count),
             None => mean += step,
         }
-        *edge = [mean, T::from_payload(count)];
+        *edge = Estimate::new(mean, count);
         *self.keys.at_mut(node as usize)? |= VISITED;
         Ok((before, mean))
     }

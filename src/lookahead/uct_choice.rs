@@ -1,11 +1,10 @@
 //! UCT's choice at a node, made a few actions at a time.
 
-use super::pool::Edge;
-use crate::decision::Mask;
+use crate::decision::{Estimate, Mask};
 use crate::{Random, Real};
 
 /// 1/√x, to within 4%, which is plenty for a bonus. An exact root would be most of a choice's cost.
-#[inline(always)]
+#[inline]
 pub(super) fn inverse_root<T: Real>(x: f32) -> T {
     // Halving and negating a float's bits does about that to its logarithm.
     T::from_f32(f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1)))
@@ -30,7 +29,7 @@ pub(super) struct Choice<T> {
 
 impl<T: Real> Choice<T> {
     /// Tries every action once, then weighs uncertainty.
-    #[inline(always)]
+    #[inline]
     pub fn exploring(node: u32, weight: T) -> Self {
         Self {
             node,
@@ -46,16 +45,16 @@ impl<T: Real> Choice<T> {
     }
 
     /// Takes the best of the actions that have been tried.
-    #[inline(always)]
+    #[inline]
     pub fn greedy(node: u32) -> Self {
         Self { untried: T::NEG_INFINITY, ..Self::exploring(node, T::ZERO) }
     }
 
     /// Looks at up to `most` more actions, and tells whether the choice is made.
-    #[inline(always)]
+    #[inline]
     pub fn look(
         &mut self,
-        edges: &[Edge<T>],
+        edges: &[Estimate<T>],
         allowed: Mask,
         most: u32,
         random: &mut Random,
@@ -63,11 +62,13 @@ impl<T: Real> Choice<T> {
         let unseen = edges.get(self.seen as usize..).unwrap_or_default();
         let mut bits = allowed.bits().cast_signed() >> self.seen.min(31);
         let Self { mut highest, mut mean, mut rival, seen: mut action, .. } = *self;
-        for &[estimate, count] in unseen.get(..most as usize).unwrap_or(unseen) {
+        for edge in unseen.get(..most as usize).unwrap_or(unseen) {
             if bits & 1 != 0 {
-                let (mut estimate, bound) = match count.payload() {
+                let (mut estimate, bound) = match edge.visits() {
                     0 => (T::NEG_INFINITY, self.untried),
-                    count => (estimate, estimate + self.weight * inverse_root(count as f32)),
+                    count => {
+                        (edge.value(), edge.value() + self.weight * inverse_root(count as f32))
+                    }
                 };
                 if bound >= highest {
                     self.ties = if bound > highest { 1 } else { self.ties + 1 };
