@@ -67,9 +67,10 @@ impl<T: Real> Estimate<T> {
 
 /// A set of actions that is not empty.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Mask {
-    bits: u32,
     actions: u32,
+    bits: u32,
 }
 
 impl Mask {
@@ -145,15 +146,12 @@ impl Mask {
     /// Given 32 random bits, an allowed action, each equally likely.
     #[inline]
     pub fn draw(self, random_bits: u32) -> u32 {
-        const LAST: u32 = 1 << 31;
-        let beyond = if self.bits & LAST == 0 { 0 } else { self.actions.wrapping_sub(32) };
-        let count = self.bits.count_ones() + beyond;
-        let mut rank = ((u64::from(random_bits) * u64::from(count)) >> 32) as u32;
-        let mut rest = self.bits;
-        while rank > 0 && rest != LAST {
-            (rest, rank) = (rest & (rest - 1), rank - 1);
-        }
-        rest.trailing_zeros() + rank
+        let ones = self.bits.count_ones();
+        let beyond = if self.bits >> 31 == 0 { 0 } else { self.actions.wrapping_sub(32) };
+        let rank = ((u64::from(random_bits) * u64::from(ones + beyond)) >> 32) as u32;
+        let skipped = rank.min(ones - 1);
+        let rest = (0..skipped).fold(self.bits, |rest, _| rest & (rest - 1));
+        rest.trailing_zeros() + (rank - skipped)
     }
 }
 

@@ -37,9 +37,16 @@ impl Random {
     /// 32 random bits.
     #[inline]
     pub fn bits(&mut self) -> u32 {
-        let [a, b, c, d] = self.state;
-        self.state = [a ^ b ^ d, a ^ b ^ c, a ^ c ^ b << 9, (b ^ d).rotate_left(11)];
-        a.wrapping_add(d).rotate_left(7).wrapping_add(a)
+        let state = &mut self.state;
+        let bits = state[0].wrapping_add(state[3]).rotate_left(7).wrapping_add(state[0]);
+        let shifted = state[1] << 9;
+        state[2] ^= state[0];
+        state[3] ^= state[1];
+        state[1] ^= state[2];
+        state[0] ^= state[3];
+        state[2] ^= shifted;
+        state[3] = state[3].rotate_left(11);
+        bits
     }
 
     /// A multiple of 2⁻²⁴ in [0, 1), the same in `f32` and `f64`.

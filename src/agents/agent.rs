@@ -1,6 +1,6 @@
 //! What all tabular agents do.
 
-use super::Fallback;
+use super::choice::Fallback;
 use crate::decision::Mask;
 use crate::error::require;
 use crate::mdp::{MdpView, Solver};
@@ -58,11 +58,10 @@ pub trait Agent<T: Real = f32>: sealed::Sealed {
 /// The model of a solver that has an answer, and as many states and actions as an agent.
 pub(super) fn solved_model<'a, T: Real>(
     solved: &Solver<'a, T>,
-    states: u32,
-    actions: u32,
+    shape: (u32, u32),
 ) -> Result<MdpView<'a, T>> {
     let model = solved.model();
-    require((model.states(), model.actions()) == (states, actions), Error::WrongModel)?;
+    require((model.states(), model.actions()) == shape, Error::WrongModel)?;
     solved.error_bound().and(require(!solved.has_traps(), Error::NotFinite)).map(|()| model)
 }
 

@@ -22,6 +22,7 @@ impl<T: Real> Choice<T> {
 
     /// Keeps the better. An action with `least` visits beats one without, whatever their values. A
     /// tie goes to the less tried, which spreads early visits evenly.
+    // Q-learning unrolls four of these in a tick.
     #[inline(always)]
     pub fn offer(&mut self, other: Self, least: u32) {
         let wins = if other.visits < self.visits {
@@ -43,7 +44,7 @@ impl<T: Real> Choice<T> {
         require(best.value.is_finite(), Error::NotFinite).map(|()| best)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn because(self, reason: Reason) -> Decision<T> {
         trace!("agent: action {=u32}, {}, after {=u32} visits", self.action, reason, self.visits);
         Decision { action: self.action, reason, value: self.value, visits: self.visits }

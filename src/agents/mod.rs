@@ -30,6 +30,23 @@
 //! assert_eq!(agent.act(0, ALL_ACTIONS)?.action, 1);
 //! # Ok::<(), surmise::Error>(())
 //! ```
+//!
+//! # Your own generator
+//!
+//! An agent draws from the `seed` in its settings, unless `with_generator` gives it any
+//! [`rand_core::Rng`], such as a chip's own. [`E3`] draws nothing. A snapshot holds all that the
+//! agent has learned, and nothing of your generator, which a load leaves as it is.
+//!
+//! ```
+//! use surmise::agents::{Agent, QLearning, QSettings};
+//! # let mut chip = surmise::Random::new(7);
+//!
+//! let mut memory = [0; QLearning::<f32>::memory_words(2, 2)];
+//! let agent = QLearning::new(&QSettings::new(2, 2, 0.9), &mut memory)?;
+//! let mut agent = agent.with_generator(&mut chip);
+//! assert!(agent.act(0, surmise::ALL_ACTIONS)?.action < 2);
+//! # Ok::<(), surmise::Error>(())
+//! ```
 
 mod agent;
 mod choice;
@@ -48,9 +65,10 @@ pub use agent::{Agent, TERMINAL};
 #[cfg(feature = "ffi")]
 pub(crate) use choice::DEFAULT_MIN_VISITS;
 pub use choice::Fallback;
-pub use counting::ModelSettings;
+pub use counting::settings::ModelSettings;
 pub use e3::{E3, E3Settings};
-pub use linear::{Features, Linear, LinearSettings, Target};
+pub use linear::features::Features;
+pub use linear::sarsa::{Linear, LinearSettings, Target};
 pub use model_based::{ModelBased, Outlook};
 pub use phased::{PhasedQ, PhasedSettings};
 pub use q_learning::{QLearning, QSettings, Rate};

@@ -4,21 +4,25 @@
 //! (Strehl and Littman 2008), and any reward function. A state has two values: the best estimate
 //! of its return, and what the agent's outlook makes of it.
 
-use core::ops::Range;
+use rand_core::Rng;
 
 use super::agent::Agent;
 use super::agent::sealed::Sealed;
 use super::choice::{Choice, Fallback};
-use super::counting::{
-    ESTIMATE, Fit, ModelSettings, Pair, Replanner, Rewards, Valuation, most_known,
-};
+use super::counting::counts::{Pair, most_known};
+use super::counting::replanner::Replanner;
+use super::counting::settings::{ModelSettings, Rewards};
+use super::counting::stored::{self, Counting};
+use super::counting::valuation::{ESTIMATE, Valuation};
+use super::counting::warm_start::warm_start;
 use super::habits::respread;
-use super::optimism::{Experience, Optimism, STANDARD_BONUS};
+use super::optimism::{Optimism, STANDARD_BONUS};
 use crate::error::{At, require};
 use crate::image::checksum;
 use crate::mdp::Solver;
-use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot, Spread};
-use crate::{Decision, Error, Progress, Real, Reason, Result, Word};
+use crate::snapshot::{Kind, Snapshot};
+use crate::work::budget::{Budget, progress};
+use crate::{Decision, Error, Progress, Real, Reason, Result, Seeded, Word};
 
 /// The second of a state's values.
 const OUTLOOK: usize = 1;
@@ -49,7 +53,7 @@ impl<T: Real> Outlook<T> {
         Self::Optimistic { known: 1, bonus: T::from_f32(STANDARD_BONUS) }
     }
 
-    /// A cautious agent has the tries and bonus of one that has no optimism left.
+    /// A cautious agent knows a pair after one try, and has no bonus.
     fn known_and_bonus(self) -> (u32, T) {
         match self {
             Self::Cautious => (1, T::ZERO),
@@ -67,7 +71,8 @@ struct Table<'a, T> {
 }
 
 /// An outlook, worked out for what has been seen so far.
-struct Rule<'a, T> {
+#[derive(Debug)]
+pub(super) struct Rule<'a, T> {
     rewards: Option<&'a [T]>,
     discount: T,
     worst: T,
@@ -76,8 +81,10 @@ struct Rule<'a, T> {
     optimism: Option<(u32, Optimism<T>)>,
 }
 
-impl<T: Real> Valuation<T, 2> for Rule<'_, T> {
+impl<T: Real> Valuation<T> for Rule<'_, T> {
+    type Entry = [T; 2];
     const UNITS: u32 = 1;
+    const TAKES_CENSUS: bool = true;
 
     fn unknown(&self) -> [T; 2] {
         [self.worst, self.optimism.map_or(self.worst, |(_, optimism)| optimism.untried)]
@@ -99,11 +106,7 @@ impl<T: Real> Valuation<T, 2> for Rule<'_, T> {
         [T::ONE, if self.optimism.is_some() { -T::ONE } else { T::ONE }]
     }
 
-    #[inline(always)]
     fn pair(&self, pair: &Pair<T>, [future, hoped]: [T; 2]) -> Result<[T; 2]> {
-        if pair.visits() == 0 {
-            return Ok(self.unknown());
-        }
         let reward = *self.rewards.map_or(Ok(&pair.reward), |table| table.at(pair.index))?;
         let estimate = reward + self.discount * future;
         let outlook = match &self.optimism {
@@ -118,31 +121,38 @@ impl<T: Real> Valuation<T, 2> for Rule<'_, T> {
 /// An agent that learns a model. Counts are halved before they overflow, so visits stay below
 /// 2²⁰, or with more than 4,095 states, below 2³² divided by their number.
 #[derive(Debug)]
-pub struct ModelBased<'a, T = f32> {
-    planner: Replanner<'a, T, 2>,
+pub struct ModelBased<'a, T: Real = f32, G = Seeded> {
+    planner: Replanner<'a, T, Rule<'a, T>>,
     outlook: Outlook<T>,
     table: Option<Table<'a, T>>,
+    generator: Option<G>,
 }
 
 impl<'a, T: Real> ModelBased<'a, T> {
     /// The memory needed.
     pub const fn memory_words(states: usize, actions: usize, successors: usize) -> usize {
-        Replanner::<T, 2>::memory_words(states, actions, successors)
+        Replanner::<T, Rule<T>>::memory_words(states, actions, successors)
     }
 
     /// A cautious agent. A backup of one state costs actions × (successors + 1) work units.
     pub fn new(settings: &ModelSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
-        let planner = Replanner::new::<Rule<T>>(settings, 0, memory)?;
-        Ok(Self { planner, outlook: Outlook::Cautious, table: None })
+        let planner = Replanner::new(settings, 0, memory)?;
+        Ok(Self { planner, outlook: Outlook::Cautious, table: None, generator: None })
     }
 
+    /// Takes its random actions from your own [generator](super#your-own-generator).
+    pub fn with_generator<G: Rng>(self, generator: G) -> ModelBased<'a, T, G> {
+        let Self { planner, outlook, table, .. } = self;
+        ModelBased { planner, outlook, table, generator: Some(generator) }
+    }
+}
+
+impl<'a, T: Real, G: Rng> ModelBased<'a, T, G> {
     /// Changes how the agent explores, at any time. Its estimates stay as they are.
     pub fn set_outlook(&mut self, outlook: Outlook<T>) -> Result<()> {
         let (known, bonus) = outlook.known_and_bonus();
-        require(
-            (1..=most_known(self.planner.counts.states)?).contains(&known),
-            Error::BadArgument,
-        )?;
+        let most = most_known(self.planner.model.counts.states);
+        require((1..=most).contains(&known), Error::BadArgument)?;
         require(bonus >= T::ZERO && bonus <= T::from_u32(1000), Error::BadArgument)?;
         self.outlook = outlook;
         self.planner.unsettle();
@@ -166,7 +176,7 @@ impl<'a, T: Real> ModelBased<'a, T> {
     /// themselves, have made the new plan.
     pub fn set_rewards(&mut self, rewards: Option<&'a [T]>) -> Result<()> {
         let table = rewards.map(|rewards| {
-            require(rewards.len() == self.planner.counts.pairs(), Error::BadArgument)?;
+            require(rewards.len() == self.planner.model.counts.pairs(), Error::BadArgument)?;
             let (any, mut range, mut hash) =
                 (Rewards::stated(T::NEG_INFINITY, T::INFINITY)?, Rewards::EMPTY, 1);
             for &reward in rewards {
@@ -183,63 +193,61 @@ impl<'a, T: Real> ModelBased<'a, T> {
 
     /// Plans beyond what each tick does, until the values settle or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        self.planner.run(&self.rule(), budget)
+        progress(self.planner.run(&self.rule(), &mut Budget::new(budget)))
     }
 
     /// The samples whose next state found no slot. If they are many, allow more successors.
     pub fn overflowed(&self) -> u32 {
-        self.planner.counts.overflowed
+        self.planner.model.overflowed
     }
 
     fn rule(&self) -> Rule<'a, T> {
-        let (planner, (known, bonus)) = (&self.planner, self.outlook.known_and_bonus());
-        let rewards = self.table.map_or(planner.rewards(), |table| table.range);
-        let experience = Experience {
-            rewards,
-            is_highest_known: self.table.is_some() || planner.stated.highest.is_finite(),
-            census: planner.counts.census,
-            steps: planner.steps,
-            horizon: planner.horizon,
-        };
+        let Replanner { model, plan, discount, .. } = &self.planner;
+        let (known, bonus) = self.outlook.known_and_bonus();
+        let rewards = self.table.map_or_else(|| model.rewards(), |table| table.range);
+        let is_highest_known = self.table.is_some() || model.stated.highest.is_finite();
+        let optimism = || Optimism::new(bonus, model, (rewards, is_highest_known), plan.horizon);
         Rule {
             rewards: self.table.map(|table| table.rewards),
-            discount: planner.discount,
-            worst: rewards.worst(planner.horizon),
+            discount: *discount,
+            worst: rewards.worst(plan.horizon),
             scale: rewards.magnitude(),
-            optimism: (self.outlook != Outlook::Cautious)
-                .then(|| (known, Optimism::new(bonus, &experience))),
+            optimism: (self.outlook != Outlook::Cautious).then(|| (known, optimism())),
         }
     }
 
     /// Which of a state's values the agent acts on.
     fn column(&self) -> usize {
-        if self.planner.habits.is_frozen() { ESTIMATE } else { OUTLOOK }
+        if self.planner.habits.is_frozen { ESTIMATE } else { OUTLOOK }
     }
 
     /// Plans a little if the plan is behind, and says whether it is ready.
-    fn catch_up(&mut self, budget: u32) -> Result<bool> {
+    fn catch_up(&mut self, budget: fn(&Replanner<'a, T, Rule<'a, T>>) -> u32) -> Result<bool> {
         if self.planner.is_behind() {
-            self.run(budget)?;
+            self.run(budget(&self.planner))?;
         }
         Ok(!self.planner.is_behind())
     }
 }
 
-impl<T> Sealed for ModelBased<'_, T> {}
+impl<T: Real, G> Sealed for ModelBased<'_, T, G> {}
 
-impl<T: Real> Agent<T> for ModelBased<'_, T> {
+impl<T: Real, G: Rng> Agent<T> for ModelBased<'_, T, G> {
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
-        let allowed = self.planner.mask(state, allowed)?;
-        require(self.catch_up(self.planner.budget_in_act())?, Error::NotReady)?;
+        let allowed = self.planner.model.mask(state, allowed)?;
+        require(self.catch_up(Replanner::budget_in_act)?, Error::NotReady)?;
         let (rule, column) = (self.rule(), self.column());
         self.planner.arrive(&rule, state, allowed.bits())?;
         let habits = &mut self.planner.habits;
         let (drawn, least, known) = match rule.optimism {
-            Some((known, _)) if !habits.is_frozen() => (None, 0, known),
-            _ => (habits.explore(allowed), habits.least_visits(), 1),
+            Some((known, _)) if !habits.is_frozen => (None, 0, known),
+            _ => (habits.explore(&mut self.generator), habits.least_visits, 1),
         };
         let estimate = |action| self.planner.choice(&rule, (state, action), column);
-        let choice = drawn.map_or_else(|| Choice::best(allowed, least, estimate), estimate)?;
+        let choice = match drawn {
+            Some(bits) => estimate(allowed.draw(bits))?,
+            None => Choice::best(allowed, least, estimate)?,
+        };
         self.planner.habits.chosen = choice.action;
         let is_known = drawn.is_none() && choice.visits >= known;
         Ok(choice.because(if is_known { Reason::Exploiting } else { Reason::Exploring }))
@@ -251,11 +259,11 @@ impl<T: Real> Agent<T> for ModelBased<'_, T> {
         allowed: u32,
         fallback: &Fallback<T>,
     ) -> Result<Decision<T>> {
-        let mask = self.planner.mask(state, allowed)?;
+        let mask = self.planner.model.mask(state, allowed)?;
         if !fallback.restrains(mask)? {
             return self.act(state, allowed);
         }
-        self.catch_up(self.planner.budget_in_act())?;
+        self.catch_up(Replanner::budget_in_act)?;
         self.planner.settle(&self.rule(), state, mask, fallback)
     }
 
@@ -269,7 +277,7 @@ impl<T: Real> Agent<T> for ModelBased<'_, T> {
     ) -> Result<()> {
         let next = (next_state, next_allowed);
         let counted = self.planner.count(&self.rule(), (state, action), reward, next)?;
-        counted.map_or(Ok(()), |_| self.planner.tick(&self.rule(), state))
+        if counted { self.planner.tick(&self.rule(), state) } else { Ok(()) }
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {
@@ -278,15 +286,16 @@ impl<T: Real> Agent<T> for ModelBased<'_, T> {
     }
 
     fn visits(&self, state: u32, action: u32) -> Result<u32> {
-        Ok(self.planner.counts.pair(state, action)?.visits())
+        self.planner.model.visits(state, action)
     }
 
     fn warm_start(&mut self, solved: &Solver<T>, visits: u32) -> Result<()> {
-        self.planner.warm_start(&self.rule(), solved, visits)?;
+        let rule = self.rule();
+        warm_start(&mut self.planner, &rule, solved, visits)?;
         if self.table.is_some() || solved.model().discount() != self.planner.discount {
             self.planner.fall_behind();
         }
-        self.catch_up(self.planner.budget_at_once()).map(drop)
+        self.catch_up(Replanner::budget_at_once).map(drop)
     }
 
     fn freeze(&mut self, frozen: bool) {
@@ -294,96 +303,57 @@ impl<T: Real> Agent<T> for ModelBased<'_, T> {
     }
 }
 
-/// The scalar with a hash of the outlook. The estimates hold whatever that was.
-const OUTLOOK_HASH: usize = 12;
+impl<G: Rng> Snapshot for ModelBased<'_, f32, G> {}
 
-impl ModelBased<'_> {
+impl<'a, G: Rng> Counting<'a> for ModelBased<'a, f32, G> {
+    type Valuation = Rule<'a, f32>;
+    const KIND: Kind = Kind::ModelBased;
+
+    fn planner(&self) -> &Replanner<'a, f32, Rule<'a, f32>> {
+        &self.planner
+    }
+
+    fn planner_mut(&mut self) -> &mut Replanner<'a, f32, Rule<'a, f32>> {
+        &mut self.planner
+    }
+
+    fn words(&self, index: usize) -> Option<&[u32]> {
+        stored::array(&self.planner, index)
+    }
+
+    fn words_mut(&mut self, index: usize) -> Option<&mut [u32]> {
+        stored::array_mut(&mut self.planner, index)
+    }
+
     fn settings_hash(&self) -> u32 {
-        let Rewards { lowest, highest } = self.planner.stated;
+        let Rewards { lowest, highest } = self.planner.model.stated;
         let [discount, lowest, highest] =
             [self.planner.discount, lowest, highest].map(f32::to_bits);
         checksum(&[discount, lowest, highest, self.table.map_or(0, |table| table.hash)])
     }
 
-    fn outlook_hash(&self) -> u32 {
-        let (known, bonus) = self.outlook.known_and_bonus();
-        checksum(&[known, bonus.to_bits(), (self.outlook == Outlook::Cautious).into()])
-    }
-
     /// Version 1 did not say which table its plan was for, so with a table nothing matches.
-    fn hash_in_version_1(&self) -> u32 {
-        let (range, horizon) = (self.planner.range_in_version_1(), self.planner.horizon);
+    fn hash_in_version_1(&self, range: Rewards<f32>) -> u32 {
         let (known, bonus) = self.outlook.known_and_bonus();
         let unknown = match self.outlook {
-            Outlook::Cautious => range.worst(horizon),
-            _ => range.best(horizon),
+            Outlook::Cautious => range.worst(self.planner.plan.horizon),
+            _ => range.best(self.planner.plan.horizon),
         };
         let bonus = bonus * (range.highest - range.lowest);
         let [discount, bonus, unknown] = [self.planner.discount, bonus, unknown].map(f32::to_bits);
         checksum(&[discount, known, bonus, unknown, self.table.map_or(0, |_| u32::MAX)])
     }
-}
 
-impl Snapshot for ModelBased<'_> {}
-
-impl Contents for ModelBased<'_> {
-    fn identity(&self) -> Identity {
-        self.planner.identity(Kind::ModelBased)
+    fn outlook_hash(&self) -> Option<u32> {
+        let (known, bonus) = self.outlook.known_and_bonus();
+        Some(checksum(&[known, bonus.to_bits(), (self.outlook == Outlook::Cautious).into()]))
     }
 
-    fn revision(&self) -> u32 {
-        self.planner.habits.changes
+    fn estimator(&self) -> Option<Rule<'a, f32>> {
+        (self.outlook != Outlook::Cautious).then(|| self.rule())
     }
 
-    fn generation(&self) -> u32 {
-        self.planner.habits.generation
-    }
-
-    fn record(&self, array: usize, position: usize) -> Option<Range<usize>> {
-        Some(snapshot::even_record(position, self.planner.record_words(array)))
-    }
-
-    fn older_array(&self, _: u16, index: usize) -> Option<Spread> {
-        // It had no array of rounds.
-        self.planner.array_in_version_1(index).filter(|array| array.records > 0)
-    }
-
-    fn scalars(&self) -> Scalars {
-        let mut scalars = self.planner.scalars(self.settings_hash());
-        scalars[OUTLOOK_HASH] = self.outlook_hash();
-        scalars
-    }
-
-    fn array(&self, index: usize) -> Option<&[u32]> {
-        self.planner.array(index)
-    }
-
-    fn array_mut(&mut self, index: usize) -> Option<&mut [u32]> {
-        self.planner.array_mut(index)
-    }
-
-    fn accepts_scalars(&self, scalars: &Scalars) -> bool {
-        self.planner.accepts_scalars(scalars)
-    }
-
-    fn accepts(&self, array: usize, position: usize, word: u32, carry: &mut u32) -> bool {
-        self.planner.accepts(array, position, word, carry)
-    }
-
-    fn restore(&mut self, scalars: &Scalars) {
-        self.planner.restore(scalars);
-        match self.planner.fit(scalars, [self.settings_hash(), self.hash_in_version_1()]) {
-            // The counts have been checked, so planning cannot fail.
-            Fit::Behind => _ = self.catch_up(self.planner.budget_at_once()),
-            Fit::LacksEstimates if self.outlook != Outlook::Cautious => {
-                self.planner.make_estimates(&self.rule());
-            }
-            _ if scalars[OUTLOOK_HASH] != self.outlook_hash() => self.planner.unsettle(),
-            _ => {}
-        }
-    }
-
-    fn forget(&mut self) {
-        self.planner.forget();
+    fn replan(&mut self, budget: u32) {
+        _ = self.run(budget);
     }
 }

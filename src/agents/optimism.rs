@@ -13,7 +13,8 @@
 //!
 //! The numbers are round ones from a random search over ten small problems.
 
-use super::counting::{Census, Rewards};
+use super::counting::model::Model;
+use super::counting::settings::Rewards;
 use crate::Real;
 
 pub(super) const STANDARD_BONUS: f32 = 0.1;
@@ -22,7 +23,7 @@ const GAIN_IN_VALUES: f32 = 12.0;
 /// In units of reward on every step: at least, and if every reward is noisy.
 const LEAST_GAIN: f32 = 0.25;
 const GAIN_FROM_NOISE: f32 = 2.0;
-/// The steps over which a gain is counted, at least. A short horizon does not shorten a life.
+/// The steps over which a gain is counted, at least. An agent lives on past a short horizon.
 const SHORTEST_LIFE: f32 = 20.0;
 /// In units of reward: at first, and for an untried pair always.
 const HEADROOM: f32 = 100.0;
@@ -43,18 +44,15 @@ pub(super) struct Optimism<T> {
     weight: T,
 }
 
-/// What the bonus depends on.
-pub(super) struct Experience<T> {
-    pub rewards: Rewards<T>,
-    pub is_highest_known: bool,
-    pub census: Census,
-    pub steps: u32,
-    pub horizon: T,
-}
-
 impl<T: Real> Optimism<T> {
-    pub fn new(bonus: T, experience: &Experience<T>) -> Self {
-        let Experience { rewards, is_highest_known, census, steps, horizon } = *experience;
+    /// For these rewards, whose highest may or may not be known to be the most that there is.
+    pub fn new(
+        bonus: T,
+        model: &Model<T>,
+        (rewards, is_highest_known): (Rewards<T>, bool),
+        horizon: T,
+    ) -> Self {
+        let Model { census, steps, .. } = model;
         let (count, number) = (T::from_u32, T::from_f32);
         let return_of = |highest| Rewards { highest, ..rewards }.best(horizon);
         let unit = if rewards.unit() > T::ZERO { rewards.unit() } else { number(FIRST_UNIT) };
@@ -69,7 +67,7 @@ impl<T: Real> Optimism<T> {
             (rewards.highest, rewards.highest)
         } else {
             let top = rewards.highest + number(HEADROOM) * doubt * doubt * unit;
-            // Small rewards that come first do not hide one of 1 further on.
+            // At least 1, so that tiny first rewards do not end the search for a larger one.
             (top, (top + number(UNTRIED_HEADROOM) * unit).larger(T::ONE))
         };
         Self {
@@ -84,7 +82,7 @@ impl<T: Real> Optimism<T> {
     }
 
     /// The value of a known pair, with its bonus.
-    #[inline(always)]
+    #[inline]
     pub fn raise(&self, value: T, visits: u32) -> T {
         let room = (self.top - value).larger(T::ZERO);
         let gain = self.least_gain + T::from_f32(GAIN_IN_VALUES) * (value - self.base).abs();

@@ -124,8 +124,8 @@ impl<'a, T: Real> PhasedQ<'a, T> {
         })
     }
 
-    /// Seeds each sample's stream with one draw from `generator`, in place of the settings' `seed`.
-    /// A snapshot holds nothing of the generator, and a load leaves it as it is.
+    /// Seeds each sample, and each retry of one, with a draw from your own
+    /// [generator](super#your-own-generator).
     pub fn with_generator<G: Rng>(self, generator: G) -> PhasedQ<'a, T, G> {
         let Self { every_action, discount, masks, table, values, next_values, .. } = self;
         let Self { samples, phases, cursor, sum, carry, key, revision, .. } = self;

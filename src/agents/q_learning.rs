@@ -1,24 +1,33 @@
-//! Q-learning (Watkins 1989): Q(s, a) += α·(r + g·max Q(s′, ·) − Q(s, a)).
+//! Q-learning (Watkins 1989).
 //!
-//! The smallest agent: 8 bytes a pair, and time linear in the actions. It converges if every pair
-//! keeps being tried, but needs far more steps than the agents that count transitions.
+//! ```text
+//! target   = r + g·max Q(s′, ·), or r at the end of an episode
+//! Q(s, a) += α·(target − Q(s, a)), where the rate α falls with the pair's visits
+//! ```
+//!
+//! **Guarantee.** Q converges to the optimal values if every pair keeps being tried, to within the
+//! noise that the smallest rate leaves. That takes far more steps than the agents that count need.
+//!
+//! **Cost.** 8 bytes a pair in `f32`, and a tick is linear in the actions.
 //!
 //! An agent that has watched another controller takes the max, and its greedy choice, over the
 //! actions that it has seen.
 
 use core::ops::Range;
 
-use super::Fallback;
+use rand_core::Rng;
+
 use super::agent::sealed::Sealed;
 use super::agent::{Agent, TERMINAL, check_problem, solved_model};
-use super::habits::{Exploration, Habits, OLD_AGE};
-use super::q_table::{Entry, Table};
-use crate::decision::Mask;
+use super::choice::Fallback;
+use super::habits::{Habits, OLD_AGE};
+use super::q_table::Table;
+use crate::decision::{Estimate, Mask};
 use crate::error::require;
 use crate::mdp::Solver;
 use crate::number::dither::nudged;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
-use crate::{Decision, Error, Random, Real, Reason, Result, Word};
+use crate::{Decision, Error, Real, Reason, Result, Seeded, Word};
 
 /// So that an agent still follows a slow drift after years.
 const SMALLEST_RATE: f32 = 1e-5;
@@ -66,26 +75,49 @@ pub enum Rate<T = f32> {
     Harmonic,
 }
 
-/// Removes a share of an action's error, at a rate that a parameter sets.
-type Schedule<T> = fn(&mut Entry<T>, &mut Habits, u32, T, T) -> Result<()>;
-/// Draws an action from a state's entries and the bits of its mask, at a temperature.
-type Sampler<T> = fn(&[Entry<T>], u32, T, &mut Random) -> u32;
+/// Gives α·error, from the error, a parameter and the pair's earlier visits.
+type Step<T> = fn(T, T, u32) -> T;
+
+/// A [`Rate`], made quick to apply.
+#[derive(Clone, Copy, Debug)]
+struct Schedule<T> {
+    /// The c in 1/(1 + c·(n − 1)), or else the parameter of `other`.
+    parameter: T,
+    /// Below so many earlier visits that formula holds, and from then on the smallest rate. It is 0
+    /// if neither does, so that a usual tick need not ask whether the agent is frozen.
+    formula_visits: u32,
+    /// A pointer, so that firmware links `exp` and `ln` only if it asks for them.
+    other: Option<Step<T>>,
+}
+
+impl<T: Real> Schedule<T> {
+    fn new(parameter: T, other: Option<Step<T>>, is_frozen: bool) -> Self {
+        let parameter =
+            if parameter > T::ZERO { parameter } else { T::from_f32(UNDISCOUNTED_DECAY) };
+        let visits = (T::from_f32(1.0 / SMALLEST_RATE) / parameter).to_i32() as u32;
+        Self {
+            parameter,
+            formula_visits: if is_frozen || other.is_some() { 0 } else { visits },
+            other,
+        }
+    }
+}
+
+/// Draws an action from a state's entries and the bits of its mask, given a temperature and random
+/// bits. It is a pointer so that firmware links `exp` only if it asks for it.
+type Softmax<T> = fn(&[Estimate<T>], u32, T, u32) -> u32;
 
 /// A table of action values.
 #[derive(Debug)]
-pub struct QLearning<'a, T = f32> {
+pub struct QLearning<'a, T = f32, G = Seeded> {
     table: Table<'a, T>,
     discount: T,
     initial_value: T,
+    schedule: Schedule<T>,
+    /// How to explore, if not evenly, with its temperature. Then ε is 1.
+    softmax: Option<(Softmax<T>, T)>,
     habits: Habits,
-    // These two are pointers so that firmware links `exp` and `ln` only if it asks for them.
-    schedule: Option<Schedule<T>>,
-    softmax: Option<Sampler<T>>,
-    /// The parameter of `schedule`, or without one, the c in 1/(1 + c·(n − 1)).
-    rate: T,
-    /// Below so many visits that formula holds, and stays above the smallest rate.
-    formula_visits: u32,
-    temperature: T,
+    generator: Option<G>,
 }
 
 impl<'a, T: Real> QLearning<'a, T> {
@@ -97,38 +129,43 @@ impl<'a, T: Real> QLearning<'a, T> {
     /// An ε-greedy agent with the rescaled linear rate.
     #[inline]
     pub fn new(settings: &QSettings<T>, memory: &'a mut [Word]) -> Result<Self> {
-        let QSettings { states, actions, discount, initial_value, .. } = *settings;
-        check_problem(states, actions, discount)?;
+        let QSettings { states, actions, discount, initial_value, epsilon, seed } = *settings;
+        let every_action = check_problem(states, actions, discount)?;
         require(initial_value.is_finite(), Error::NotFinite)?;
-        let exploration = Exploration::new(settings.epsilon)?;
-        let (rate, formula_visits) = decaying(T::ONE - discount);
+        let (habits, schedule) =
+            (Habits::new(seed, epsilon)?, Schedule::new(T::ONE - discount, None, false));
+        let table = Table::new(states, every_action, initial_value, memory)?;
         Ok(Self {
-            table: Table::new(states, actions, initial_value, memory)?,
+            table,
             discount,
             initial_value,
-            habits: Habits::new(settings.seed, exploration),
-            schedule: None,
+            schedule,
             softmax: None,
-            rate,
-            formula_visits,
-            temperature: T::ZERO,
+            habits,
+            generator: None,
         })
     }
 
+    /// Explores with your own [generator](super#your-own-generator).
+    pub fn with_generator<G: Rng>(self, generator: G) -> QLearning<'a, T, G> {
+        let Self { table, discount, initial_value, schedule, softmax, habits, .. } = self;
+        let generator = Some(generator);
+        QLearning { table, discount, initial_value, schedule, softmax, habits, generator }
+    }
+}
+
+impl<T: Real, G: Rng> QLearning<'_, T, G> {
     /// Changes the learning rate.
     #[inline]
     pub fn set_rate(&mut self, rate: Rate<T>) -> Result<()> {
-        (self.schedule, (self.rate, self.formula_visits)) = match rate {
-            Rate::RescaledLinear => (None, decaying(T::ONE - self.discount)),
-            Rate::Harmonic => (None, decaying(T::ONE)),
-            Rate::Constant(rate) if rate > T::ZERO && rate <= T::ONE => {
-                (Some(constant as Schedule<T>), (rate, 0))
-            }
-            Rate::Polynomial(power) if power > T::HALF && power <= T::ONE => {
-                (Some(polynomial as Schedule<T>), (power, 0))
-            }
-            _ => return Err(Error::BadArgument),
+        let (parameter, other, above): (_, Option<Step<T>>, _) = match rate {
+            Rate::RescaledLinear => (T::ONE - self.discount, None, -T::ONE),
+            Rate::Harmonic => (T::ONE, None, T::ZERO),
+            Rate::Constant(rate) => (rate, Some(constant), T::ZERO),
+            Rate::Polynomial(power) => (power, Some(polynomial), T::HALF),
         };
+        require(parameter > above && parameter <= T::ONE, Error::BadArgument)?;
+        self.schedule = Schedule::new(parameter, other, self.habits.is_frozen);
         Ok(())
     }
 
@@ -140,81 +177,45 @@ impl<'a, T: Real> QLearning<'a, T> {
     /// Explores by drawing actions in proportion to exp(Q / temperature), in place of ε-greedy.
     pub fn set_softmax(&mut self, temperature: T) -> Result<()> {
         require(temperature > T::ZERO && temperature.is_finite(), Error::BadArgument)?;
-        (self.softmax, self.temperature) = (Some(softmax as Sampler<T>), temperature);
-        Ok(())
+        self.softmax = Some((softmax, temperature));
+        self.habits.set_epsilon(T::ONE)
     }
 
     /// Sets one value, as if it came from so many visits. More visits make it slower to change.
     pub fn set_value(&mut self, state: u32, action: u32, value: T, visits: u32) -> Result<()> {
         require(value.is_finite(), Error::NotFinite)?;
-        *self.table.entry_mut(state, action)? = [value, T::from_payload(visits)];
+        *self.table.entry_mut(state, action)? = Estimate::new(value, visits);
         self.habits.note_change();
         Ok(())
     }
-}
 
-/// The c of a decaying rate, and the visits at which the rate reaches the smallest.
-#[inline(always)]
-fn decaying<T: Real>(decay: T) -> (T, u32) {
-    let decay = if decay > T::ZERO { decay } else { T::from_f32(UNDISCOUNTED_DECAY) };
-    (decay, (T::from_f32(1.0 / SMALLEST_RATE) / decay).to_i32() as u32)
-}
-
-/// Moves an action's entry by `step`, unless the agent is frozen.
-#[inline(always)]
-fn update<T: Real>(
-    entry: &mut Entry<T>,
-    habits: &mut Habits,
-    action: u32,
-    step: T,
-    visits: u32,
-) -> Result<()> {
-    let is_young = visits < OLD_AGE;
-    let value = if is_young { entry[0] + step } else { nudged(entry[0], step, habits.dither()) };
-    // This catches a reward that is not finite, and an overflow.
-    require(value.is_finite(), Error::NotFinite)?;
-    if !habits.is_frozen() {
-        *entry = [value, T::from_payload(visits)];
-        habits.note_change();
-        // By old age it is plain who is in charge.
-        if is_young {
-            habits.note_chooser(action, habits.changes);
+    /// r + g·max Q(s′, ·).
+    #[inline]
+    fn target(&self, reward: T, next_state: u32, next_allowed: u32) -> Result<T> {
+        if next_state >= self.table.shape().0 {
+            return require(next_state == TERMINAL, Error::OutOfRange).map(|()| reward);
         }
+        let best = self.table.row(next_state, next_allowed)?.highest(self.habits.least_visits);
+        Ok(reward + self.discount * if best == T::NEG_INFINITY { self.initial_value } else { best })
     }
-    Ok(())
 }
 
-fn constant<T: Real>(
-    entry: &mut Entry<T>,
-    habits: &mut Habits,
-    action: u32,
-    error: T,
-    rate: T,
-) -> Result<()> {
-    let (rate, visits) =
-        (rate.larger(T::from_f32(SMALLEST_RATE)), entry[1].payload().saturating_add(1));
-    update(entry, habits, action, rate * error, visits)
+fn constant<T: Real>(error: T, rate: T, _: u32) -> T {
+    rate.larger(T::from_f32(SMALLEST_RATE)) * error
 }
 
-fn polynomial<T: Real>(
-    entry: &mut Entry<T>,
-    habits: &mut Habits,
-    action: u32,
-    error: T,
-    power: T,
-) -> Result<()> {
-    let visits = T::from_u32(entry[1].payload()) + T::ONE;
-    constant(entry, habits, action, error, (-power * visits.ln()).exp())
+fn polynomial<T: Real>(error: T, power: T, earlier: u32) -> T {
+    constant(error, (-power * (T::from_u32(earlier) + T::ONE).ln()).exp(), earlier)
 }
 
-fn softmax<T: Real>(row: &[Entry<T>], allowed: u32, temperature: T, random: &mut Random) -> u32 {
+fn softmax<T: Real>(row: &[Estimate<T>], allowed: u32, temperature: T, bits: u32) -> u32 {
     let Ok(allowed) = Mask::new(allowed, row.len() as u32) else { return 0 };
-    let top = allowed.select(row).fold(T::NEG_INFINITY, |top, entry| top.larger(entry[0]));
-    let weight = |entry: &Entry<T>| ((entry[0] - top) / temperature).exp();
-    let weights = || allowed.iter().zip(allowed.select(row).map(weight));
-    let total = weights().fold(T::ZERO, |total, (_, weight)| total + weight);
-    let (mut left, mut chosen) = (random.uniform::<T>() * total, allowed.first());
-    for (action, weight) in weights() {
+    let values = || allowed.select(row).map(Estimate::value);
+    let top = values().fold(T::NEG_INFINITY, T::larger);
+    let weights = || values().map(|value| ((value - top) / temperature).exp());
+    let uniform = T::from_u32(bits >> 8) * T::power_of_two(-24);
+    let (mut left, mut chosen) = (uniform * weights().fold(T::ZERO, T::add), allowed.first());
+    for (action, weight) in allowed.iter().zip(weights()) {
         if weight > T::ZERO && left >= T::ZERO {
             (chosen, left) = (action, left - weight);
         }
@@ -222,27 +223,23 @@ fn softmax<T: Real>(row: &[Entry<T>], allowed: u32, temperature: T, random: &mut
     chosen
 }
 
-impl<T> Sealed for QLearning<'_, T> {}
+impl<T, G> Sealed for QLearning<'_, T, G> {}
 
-impl<T: Real> Agent<T> for QLearning<'_, T> {
+impl<T: Real, G: Rng> Agent<T> for QLearning<'_, T, G> {
+    // A call from C's wrapper would add a tenth to a tick.
     #[inline(always)]
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
         let row = self.table.row(state, allowed)?;
-        let drawn = match self.softmax {
-            Some(draw) if !self.habits.is_frozen() => Some(draw(
-                row.entries,
-                row.allowed.bits(),
-                self.temperature,
-                &mut self.habits.random,
-            )),
-            _ => self.habits.explore(row.allowed),
+        let Some(bits) = self.habits.explore(&mut self.generator) else {
+            let best = row.best(self.habits.least_visits);
+            self.habits.chosen = best.action;
+            return Ok(best.because(Reason::Exploiting));
         };
-        let decision = match drawn {
-            Some(action) => row.choice(action)?.because(Reason::Exploring),
-            None => row.best(self.habits.least_visits()).because(Reason::Exploiting),
+        self.habits.chosen = match self.softmax {
+            Some((draw, temperature)) => draw(row.entries, row.allowed.bits(), temperature, bits),
+            None => row.allowed.draw(bits),
         };
-        self.habits.chosen = decision.action;
-        Ok(decision)
+        Ok(row.choice(self.habits.chosen)?.because(Reason::Exploring))
     }
 
     fn act_or_defer(
@@ -251,14 +248,14 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
         allowed: u32,
         fallback: &Fallback<T>,
     ) -> Result<Decision<T>> {
-        let mask = self.table.mask(allowed)?;
+        let mask = self.table.row(state, allowed)?.allowed;
         match fallback.restrains(mask)? {
             true => fallback.settle(mask, |action| self.table.estimate(state, action)),
             false => self.act(state, allowed),
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn observe(
         &mut self,
         state: u32,
@@ -267,25 +264,36 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
         next_state: u32,
         next_allowed: u32,
     ) -> Result<()> {
-        let target = match self.table.row(next_state, next_allowed) {
-            Ok(next) => {
-                let best = next.highest(self.habits.least_visits());
-                let best = if best == T::NEG_INFINITY { self.initial_value } else { best };
-                reward + self.discount * best
-            }
-            Err(_) if next_state == TERMINAL => reward,
-            Err(error) => return Err(error),
-        };
-        let entry = self.table.entry_mut(state, action)?;
-        let (earlier, error) = (entry[1].payload(), target - entry[0]);
-        let (step, visits) = if earlier < self.formula_visits {
-            (error / (T::ONE + self.rate * T::from_u32(earlier)), earlier + 1)
-        } else if let Some(schedule) = self.schedule {
-            return schedule(entry, &mut self.habits, action, error, self.rate);
-        } else {
+        let target = self.target(reward, next_state, next_allowed)?;
+        let (entry, habits) = (self.table.entry_mut(state, action)?, &mut self.habits);
+        let (error, earlier) = (target - entry.value(), entry.visits());
+        let Schedule { parameter, formula_visits, other } = self.schedule;
+        let (step, visits) = if earlier < formula_visits {
+            (error / (T::ONE + parameter * T::from_u32(earlier)), earlier + 1)
+        } else if formula_visits > 0 {
             (error * T::from_f32(SMALLEST_RATE), earlier.saturating_add(1))
+        } else if let Some(step) = other
+            && !habits.is_frozen
+        {
+            (step(error, parameter, earlier), earlier.saturating_add(1))
+        } else {
+            // The agent is frozen, and only checks.
+            return require(error.is_finite(), Error::NotFinite);
         };
-        update(entry, &mut self.habits, action, step, visits)
+        let (old, dither) = (entry.value(), habits.dither());
+        let mut learn = |value: T| {
+            // This catches a reward that is not finite, and an overflow.
+            require(value.is_finite(), Error::NotFinite)?;
+            *entry = Estimate::new(value, visits);
+            habits.note_change();
+            Ok(())
+        };
+        // A watcher is found out while its pairs are young, and only old ones need careful rounding.
+        if visits < OLD_AGE {
+            learn(old + step).map(|()| habits.note_chooser(action, habits.changes))
+        } else {
+            learn(nudged(old, step, dither))
+        }
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {
@@ -297,7 +305,7 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
     }
 
     fn warm_start(&mut self, solved: &Solver<T>, visits: u32) -> Result<()> {
-        let model = solved_model(solved, self.table.states(), self.table.actions())?;
+        let model = solved_model(solved, self.table.shape())?;
         for state in 0..model.states() {
             for pair in model.pairs_of(state as usize).unwrap_or_default() {
                 let action = model.row(pair)?.action;
@@ -311,15 +319,17 @@ impl<T: Real> Agent<T> for QLearning<'_, T> {
 
     fn freeze(&mut self, frozen: bool) {
         self.habits.freeze(frozen);
+        self.schedule = Schedule::new(self.schedule.parameter, self.schedule.other, frozen);
     }
 }
 
-impl Snapshot for QLearning<'_> {}
+impl<G> Snapshot for QLearning<'_, f32, G> {}
 
 /// Scalars: the habits. One array: each pair's value and visits.
-impl Contents for QLearning<'_> {
+impl<G> Contents for QLearning<'_, f32, G> {
     fn identity(&self) -> Identity {
-        let shape = [self.table.states(), self.table.actions(), self.discount.to_bits(), 0];
+        let (states, actions) = self.table.shape();
+        let shape = [states, actions, self.discount.to_bits(), 0];
         Identity { kind: Kind::QLearning, version: 1, shape }
     }
 
@@ -360,7 +370,7 @@ impl Contents for QLearning<'_> {
     }
 
     fn forget(&mut self) {
-        self.table.entries_mut().fill([self.initial_value, 0.0]);
+        self.table.entries_mut().fill(Estimate::new(self.initial_value, 0));
         self.habits.forget();
     }
 }

@@ -2,14 +2,12 @@
 //!
 //! With up to four actions a scan is unrolled, which takes a third off a tick on a Cortex-M4F. It
 //! may then reach past the row, where the mask allows nothing, so the table ends in spare entries.
-//! A tick checks its states and actions, and not their places too, which saves a further 7%.
+//! A tick checks its states and actions, and then indexes with no second check, which saves 7% more.
 
 #![allow(unsafe_code)]
 
-use core::num::NonZero;
-
 use super::choice::Choice;
-use crate::decision::Mask;
+use crate::decision::{Estimate, Mask};
 use crate::error::{At, require};
 use crate::memory::words_for;
 use crate::{Error, Real, Result, Word};
@@ -17,18 +15,16 @@ use crate::{Error, Real, Result, Word};
 const UNROLLED: usize = 4;
 const SPARE: usize = UNROLLED - 1;
 
-/// A value, and its visits as a payload.
-pub(super) type Entry<T> = [T; 2];
-
-#[inline(always)]
-pub(super) fn choice<T: Real>(action: u32, [value, visits]: Entry<T>) -> Choice<T> {
-    Choice { action, value, visits: visits.payload() }
+fn choice<T: Real>(action: u32, entry: &Estimate<T>) -> Choice<T> {
+    Choice { action, value: entry.value(), visits: entry.visits() }
 }
 
+// In this order, one instruction loads the states and the actions.
 #[derive(Debug)]
+#[repr(C)]
 pub(super) struct Table<'a, T> {
     /// Exactly states × actions + [`SPARE`], with at least one action.
-    entries: &'a mut [Entry<T>],
+    entries: &'a mut [Estimate<T>],
     states: u32,
     every_action: Mask,
 }
@@ -36,73 +32,61 @@ pub(super) struct Table<'a, T> {
 /// One state's entries, and which of them are allowed.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a, T> {
-    first: &'a [Entry<T>; UNROLLED],
-    pub entries: &'a [Entry<T>],
+    first: &'a [Estimate<T>; UNROLLED],
+    pub entries: &'a [Estimate<T>],
     pub allowed: Mask,
 }
 
 impl<'a, T: Real> Table<'a, T> {
     pub const fn memory_words(states: usize, actions: usize) -> usize {
-        words_for::<Entry<T>>(states.saturating_mul(actions).saturating_add(SPARE))
+        words_for::<Estimate<T>>(states.saturating_mul(actions).saturating_add(SPARE))
     }
 
-    #[inline(always)]
-    pub fn new(states: u32, actions: u32, value: T, memory: &'a mut [Word]) -> Result<Self> {
-        let every_action = Mask::all(NonZero::new(actions).ok_or(Error::BadArgument)?);
-        let words = memory.len() - memory.len() % words_for::<Entry<T>>(1);
-        let all: &mut [Entry<T>] =
-            bytemuck::try_cast_slice_mut(memory.at_mut(..words)?).map_err(|_| Error::Misaligned)?;
-        let count = u64::from(states) * u64::from(actions) + SPARE as u64;
+    #[inline]
+    pub fn new(states: u32, every_action: Mask, value: T, memory: &'a mut [Word]) -> Result<Self> {
+        let all: &mut [Estimate<T>] = bytemuck::pod_align_to_mut(memory).1;
+        let count = u64::from(states) * u64::from(every_action.actions()) + SPARE as u64;
         let entries = usize::try_from(count).ok().and_then(|count| all.get_mut(..count));
         let entries = entries.ok_or(Error::TooLittleMemory)?;
-        entries.fill([value, T::from_payload(0)]);
+        entries.fill(Estimate::new(value, 0));
         Ok(Self { entries, states, every_action })
     }
 
-    pub fn states(&self) -> u32 {
-        self.states
+    /// The states and the actions.
+    pub fn shape(&self) -> (u32, u32) {
+        (self.states, self.every_action.actions())
     }
 
-    #[inline(always)]
-    pub fn actions(&self) -> u32 {
-        self.every_action.actions()
-    }
-
-    pub fn entries(&self) -> &[Entry<T>] {
+    pub fn entries(&self) -> &[Estimate<T>] {
         self.entries.split_last_chunk::<SPARE>().map_or(&[], |(entries, _)| entries)
     }
 
-    pub fn entries_mut(&mut self) -> &mut [Entry<T>] {
+    pub fn entries_mut(&mut self) -> &mut [Estimate<T>] {
         self.entries.split_last_chunk_mut::<SPARE>().map_or(&mut [], |(entries, _)| entries)
     }
 
-    #[inline(always)]
-    pub fn mask(&self, allowed: u32) -> Result<Mask> {
-        self.every_action.restrict(allowed)
-    }
-
     /// A place before the spare entries.
-    #[inline(always)]
     fn place(&self, state: u32, action: u32) -> Result<usize> {
-        require(state < self.states && action < self.actions(), Error::OutOfRange)?;
-        Ok(state as usize * self.actions() as usize + action as usize)
+        require(state < self.states && action < self.every_action.actions(), Error::OutOfRange)?;
+        Ok(state as usize * self.every_action.actions() as usize + action as usize)
     }
 
     pub fn estimate(&self, state: u32, action: u32) -> Result<Choice<T>> {
-        self.entries.at(self.place(state, action)?).map(|&entry| choice(action, entry))
+        self.entries.at(self.place(state, action)?).map(|entry| choice(action, entry))
     }
 
-    #[inline(always)]
-    pub fn entry_mut(&mut self, state: u32, action: u32) -> Result<&mut Entry<T>> {
+    #[inline]
+    pub fn entry_mut(&mut self, state: u32, action: u32) -> Result<&mut Estimate<T>> {
         let place = self.place(state, action)?;
         // SAFETY: `place` has checked it.
         Ok(unsafe { self.entries.get_unchecked_mut(place) })
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn row(&self, state: u32, allowed: u32) -> Result<Row<'_, T>> {
         require(state < self.states, Error::OutOfRange)?;
-        let (allowed, actions) = (self.mask(allowed)?, self.actions() as usize);
+        let (allowed, actions) =
+            (self.every_action.restrict(allowed)?, self.every_action.actions() as usize);
         // SAFETY: the row is in the table, and has an entry, after which come the spare ones.
         let (first, entries) = unsafe {
             let onwards = self.entries.get_unchecked(state as usize * actions..);
@@ -113,17 +97,17 @@ impl<'a, T: Real> Table<'a, T> {
 }
 
 impl<T: Real> Row<'_, T> {
-    #[inline(always)]
+    #[inline]
     pub fn choice(&self, action: u32) -> Result<Choice<T>> {
-        self.entries.at(action as usize).map(|&entry| choice(action, entry))
+        self.entries.at(action as usize).map(|entry| choice(action, entry))
     }
 
     /// Shows `visit` each allowed action, in order, with whether it is known to be the first.
     #[inline(always)]
-    fn scan(&self, mut visit: impl FnMut(u32, &Entry<T>, bool)) {
+    fn scan(&self, mut visit: impl FnMut(u32, &Estimate<T>, bool)) {
         // Signed, so that shifting repeats bit 31.
         let mut bits = self.allowed.bits().cast_signed();
-        if bits >> UNROLLED != 0 {
+        if self.entries.len() > UNROLLED {
             for (action, entry) in (0..).zip(self.entries) {
                 if bits & 1 != 0 {
                     visit(action, entry, false);
@@ -144,17 +128,14 @@ impl<T: Real> Row<'_, T> {
     }
 
     /// The highest value of an allowed action with `least` visits, or −∞.
-    #[inline(always)]
+    #[inline]
     pub fn highest(&self, least: u32) -> T {
         let mut highest = T::NEG_INFINITY;
-        self.scan(
-            #[inline(always)]
-            |_, [value, visits], _| {
-                if visits.payload() >= least {
-                    highest = value.larger(highest);
-                }
-            },
-        );
+        self.scan(|_, entry, _| {
+            if entry.visits() >= least {
+                highest = entry.value().larger(highest);
+            }
+        });
         highest
     }
 
@@ -164,7 +145,7 @@ impl<T: Real> Row<'_, T> {
         let mut best = Choice::NONE;
         self.scan(
             #[inline(always)]
-            |action, &entry, is_first| match is_first {
+            |action, entry, is_first| match is_first {
                 true => best = choice(action, entry),
                 false => best.offer(choice(action, entry), least),
             },
@@ -182,10 +163,11 @@ mod tests {
     fn unchecked_and_unrolled_scans_equal_plain_ones() {
         let (mut random, mut memory) = (Random::new(1), [0; 20]);
         for actions in (1..7).cycle().take(4000) {
-            let mut table = Table::new(2, actions, 9.0_f32, &mut memory).unwrap();
+            let mut table =
+                Table::new(2, Mask::new(!0, actions).unwrap(), 9.0_f32, &mut memory).unwrap();
             for place in 0..2 * actions {
                 *table.entry_mut(place / actions, place % actions).unwrap() =
-                    [random.below(3) as f32, f32::from_bits(random.below(3))];
+                    Estimate::new(random.below(3) as f32, random.below(3));
             }
             let (state, least) = (random.below(2), random.below(2));
             let Ok(row) = table.row(state, random.bits()) else { continue };

@@ -1,7 +1,7 @@
 //! Tile coding (Albus 1975): a point becomes one active feature in each of several offset grids.
 
 use crate::error::require;
-use crate::lookahead::keys::next_key;
+use crate::lookahead::keys::hash;
 use crate::{Error, Real, Result};
 
 /// One coordinate of a point.
@@ -51,7 +51,7 @@ pub fn tile_code<T: Real>(
             let tile = ((along * T::from_u32(axis.tiles) + offset).to_i32() as u32).min(axis.tiles);
             cell = match fits {
                 true => cell * u64::from(axis.tiles + 1) + u64::from(tile),
-                false => next_key(cell, tile.into()),
+                false => hash(cell, tile.into()),
             };
             shift = shift.wrapping_add(tiling.wrapping_mul(2)) % tilings;
         }

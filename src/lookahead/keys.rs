@@ -6,9 +6,15 @@ use rand_core::Rng;
 use crate::number::dither::GOLDEN;
 use crate::random::{GOLDEN_64, Random};
 
-/// The key of a branch. This is MurmurHash3's finaliser.
+/// The key of a branch.
 #[inline(never)]
 pub(crate) fn next_key(parent: u64, branch: u64) -> u64 {
+    hash(parent, branch)
+}
+
+/// MurmurHash3's finaliser, of two words.
+#[inline]
+pub(crate) fn hash(parent: u64, branch: u64) -> u64 {
     let key = parent ^ branch.wrapping_add(1).wrapping_mul(GOLDEN_64);
     let key = (key ^ key >> 33).wrapping_mul(0xff51_afd7_ed55_8ccd);
     let key = (key ^ key >> 33).wrapping_mul(0xc4ce_b9fe_1a85_ec53);

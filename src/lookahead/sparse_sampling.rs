@@ -302,7 +302,7 @@ impl<'a, T: Real> SparseSampling<'a, T> {
         let sampler = Sampler::new(state_bytes, actions, settings.discount)?;
         let (depth, actions) = (settings.depth as usize, actions as usize);
         let valid =
-            depth > 0 && width > 0 && caution >= T::ZERO && caution <= T::from_f32(f32::MAX);
+            depth > 0 && width > 0 && caution >= T::ZERO && caution <= T::INFINITY.next_down();
         require(valid, Error::BadArgument)?;
         let mut arena = Arena::with_words(memory, Self::memory_words(state_bytes, actions, depth))?;
         let stride = words_for::<u8>(state_bytes);

@@ -2,8 +2,6 @@
 
 use core::ops::Range;
 
-use crate::Random;
-
 /// How many scalars a snapshot has room for. Those not in use are 0.
 pub const SCALARS: usize = 16;
 /// Whatever is not in an array: counters, cursors and the generator's state.
@@ -103,18 +101,4 @@ pub(crate) fn as_words_mut<T: bytemuck::Pod>(items: &mut [T]) -> Option<&mut [u3
 /// Whether a word holds a finite `f32`.
 pub(crate) fn is_finite(word: u32) -> bool {
     f32::from_bits(word).is_finite()
-}
-
-/// Scalars that start with the generator's four words, and go on with `others`.
-pub(crate) fn scalars_with(random: &Random, others: &[u32]) -> Scalars {
-    let mut scalars = [0; SCALARS];
-    for (scalar, word) in scalars.iter_mut().zip(random.state.iter().chain(others)) {
-        *scalar = *word;
-    }
-    scalars
-}
-
-/// The generator in scalars from [`scalars_with`].
-pub(crate) fn random_in(&[a, b, c, d, ..]: &Scalars) -> Random {
-    Random { state: [a, b, c, d] }
 }

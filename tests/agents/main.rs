@@ -2,6 +2,7 @@
 
 mod figures;
 mod flash;
+mod generators;
 mod linear;
 mod lookahead;
 mod migration;

@@ -1,160 +1,154 @@
 //! One state's Bellman backup, V(s) = the mean over its masks of the max over allowed actions.
 //!
 //! An array of values has an entry for each state, then one for the end of an episode, then one for
-//! elsewhere. An entry has `N` numbers, since several plans are kept for the same counts.
+//! elsewhere.
 
 use core::iter::zip;
 
-use super::counts::{Counts, Pair, Sums};
-use super::masks::{MASKS, Masks, Mixture};
+use bytemuck::Zeroable;
+
+use super::counts::Counts;
+use super::masks::{MASKS, Mixture};
+use super::model::Model;
+use super::valuation::{Entry, Valuation};
 use crate::error::At;
-use crate::work::budget::Budget;
+use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real, Result};
 
 /// The entries that an array of values has after the states'.
-pub(super) const EXTRA_VALUES: usize = 2;
-/// The first number is the best estimate of the return: untried pairs and elsewhere are the worst.
-/// It is always kept, so that an agent can be frozen, or asked for evidence, at any moment.
-pub(in crate::agents) const ESTIMATE: usize = 0;
+pub const EXTRA_VALUES: usize = 2;
 /// The slots in a block of work.
 const BLOCK: u32 = 64;
 /// The work units in passing a state, apart from its slots.
-pub(super) const STATE_WORK: u32 = 2;
+pub const STATE_WORK: u32 = 2;
 
 /// The further work units in each action of a state that has had so many masks.
-pub(super) const fn mask_work(masks: usize) -> u32 {
+pub const fn mask_work(masks: usize) -> u32 {
     masks as u32 / 4
 }
 
-/// One way to value states from counts.
-pub(in crate::agents) trait Valuation<T, const N: usize> {
-    /// The work units for each slot.
-    const UNITS: u32;
-    /// The values of a state of which nothing is known.
-    fn unknown(&self) -> [T; N];
-    /// The values of a state whose return is known.
-    fn solved(&self, value: T) -> [T; N];
-    /// The least that each number can be.
-    fn floor(&self) -> [T; N];
-    /// For each number, a magnitude beside which rounding is judged.
-    fn scale(&self) -> [T; N];
-    /// For each number, 1 if elsewhere is the worst place seen, −1 if the best, and 0 if it is 0.
-    fn elsewhere(&self) -> [T; N];
-    /// The values of a pair, given their means over its next states.
-    fn pair(&self, pair: &Pair<T>, future: [T; N]) -> Result<[T; N]>;
-    /// The values of a state under one mask, given the greatest of each over the allowed pairs.
-    fn state(&self, best: [T; N]) -> [T; N] {
-        best
-    }
+/// A pair's values, worked out from some of its slots.
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub struct Evaluation<E> {
+    /// The slots so far. With none, the rest is unset.
+    slots: u32,
+    /// The samples in those slots, and the sums of their next states' values.
+    samples: u32,
+    sums: E,
+    /// With the other samples going elsewhere.
+    pub values: E,
+    pub visits: u32,
 }
 
-/// Combines two entries, number by number. A chip's compiler would not unroll a loop.
-#[inline(always)]
-pub(super) fn merge<T: Copy, const N: usize>(
-    mut own: [T; N],
-    other: [T; N],
-    combine: impl Fn(T, T) -> T,
-) -> [T; N] {
-    const { assert!(N <= 3) };
-    macro_rules! unroll {
-        ($($index:literal)*) => {
-            $(if let (Some(own), Some(&other)) = (own.get_mut($index), other.get($index)) {
-                *own = combine(*own, other);
-            })*
+impl<E> Evaluation<E> {
+    /// Of no slots yet.
+    pub fn new(unknown: E) -> Self
+    where
+        E: Copy,
+    {
+        Self { slots: 0, samples: 0, sums: unknown, values: unknown, visits: 0 }
+    }
+
+    /// Takes in `more` of the slots of the pair that has this index.
+    #[inline(never)]
+    pub fn extend<T: Real>(
+        &mut self,
+        (counts, index): (&Counts<T>, usize),
+        &(valuation, values): &(&impl Valuation<T, Entry = E>, &[E]),
+        more: u32,
+    ) -> Result<()>
+    where
+        E: Entry<T>,
+    {
+        let pair = counts.pair(index)?;
+        let (mut samples, mut sums) =
+            if self.slots == 0 { (0, E::all(T::ZERO)) } else { (self.samples, self.sums) };
+        let add =
+            |sums: E, count, next| sums.merge(next, |sum, value| sum + T::from_u32(count) * value);
+        for (next, count) in pair.successors(self.slots as usize, more as usize) {
+            (samples, sums) = (samples + count, add(sums, count, *values.at(next as usize)?));
+        }
+        (self.slots, self.samples, self.sums) = (self.slots + more, samples, sums);
+        if samples < pair.total() {
+            sums = add(sums, pair.total() - samples, *values.last().ok_or(Error::OutOfRange)?);
+        }
+        self.visits = pair.visits();
+        self.values = match self.visits {
+            0 => valuation.unknown(),
+            _ => valuation.pair(&pair, sums.merge(E::all(T::from_u32(pair.total())), T::div))?,
         };
+        Ok(())
     }
-    unroll!(0 1 2);
-    own
-}
-
-/// The means of the values over a pair's next states.
-pub(super) fn future<T: Real, const N: usize>(
-    pair: &Pair<T>,
-    successors: u32,
-    values: &[[T; N]],
-) -> Result<[T; N]> {
-    let mut sums = Sums::ZERO;
-    pair.sum(0..successors as usize, |next| values.at(next as usize).copied(), &mut sums)?;
-    Ok(pair.mean(sums, values.last().ok_or(Error::OutOfRange)?))
 }
 
 /// A backup in progress. It can stop between blocks, however many actions and slots there are.
-#[derive(Debug)]
-pub(in crate::agents) struct Backup<T, const N: usize> {
+#[derive(Debug, Zeroable)]
+pub struct Backup<E> {
     action: u32,
-    slot: u32,
-    sums: Sums<T, N>,
-    /// For each mask.
-    best: [[T; N]; MASKS],
+    pair: Evaluation<E>,
+    /// The state's values, once the backup has ended.
+    pub values: E,
+    /// For each mask, the greatest values of its actions so far.
+    best: [E; MASKS],
 }
 
-impl<T: Real, const N: usize> Backup<T, N> {
-    pub const NEW: Self =
-        Self { action: 0, slot: 0, sums: Sums::ZERO, best: [[T::ZERO; N]; MASKS] };
-
+impl<E> Backup<E> {
     /// Drops the work so far, as when the counts have changed.
     pub fn restart(&mut self) {
-        (self.action, self.slot) = (0, 0);
+        (self.action, self.pair.slots) = (0, 0);
     }
 
-    /// The values of a state, or `None` if the budget ran out first.
-    pub(super) fn resume<V: Valuation<T, N>>(
+    /// Goes on until it has the values of a state, under a valuation and from an array of values.
+    #[inline(never)]
+    pub fn resume<T: Real, V: Valuation<T, Entry = E>>(
         &mut self,
-        (counts, masks, values): (&Counts<T>, &Masks, &[[T; N]]),
-        valuation: &V,
-        state: u32,
+        (model, state): (&Model<T>, u32),
+        source @ &(valuation, _): &(&V, &[E]),
         budget: &mut Budget,
-    ) -> Result<Option<[T; N]>> {
-        if !masks.is_seen(state) {
-            return Ok(budget.spend(V::UNITS * STATE_WORK).then(|| valuation.unknown()));
+    ) -> Flow
+    where
+        E: Entry<T>,
+    {
+        let (counts, mut mixture) = (&model.counts, Mixture::new());
+        model.masks.read(state, &mut mixture);
+        if mixture.is_empty() {
+            self.values = valuation.unknown();
+            return budget.pay(V::UNITS * STATE_WORK);
         }
-        let mut mixture = Mixture::new();
-        masks.read(state, &mut mixture)?;
-        if (self.action, self.slot) == (0, 0) {
-            self.best.at_mut(..mixture.len())?.fill(valuation.floor());
+        let mut opening = 0;
+        if (self.action, self.pair.slots) == (0, 0) {
+            zip(&mut self.best, &mixture).for_each(|(best, _)| *best = valuation.floor());
+            opening = STATE_WORK;
         }
-        let (first, elsewhere) = (counts.index(state, 0)?, values.last().ok_or(Error::OutOfRange)?);
+        let pair_work = V::UNITS + mask_work(mixture.len());
         while self.action < counts.actions {
-            let end = counts.successors.min(self.slot + BLOCK);
-            let opening = match (self.action, self.slot) {
-                (0, 0) => V::UNITS + mask_work(mixture.len()) + STATE_WORK,
-                (_, 0) => V::UNITS + mask_work(mixture.len()),
-                _ => 0,
-            };
-            if !budget.spend(opening + V::UNITS * (end - self.slot)) {
-                return Ok(None);
-            }
-            let pair = counts.pair_at(first + self.action as usize)?;
-            let mut sums = if self.slot == 0 { Sums::ZERO } else { self.sums };
-            let value_of = |next| values.at(next as usize).copied();
-            pair.sum(self.slot as usize..end as usize, value_of, &mut sums)?;
-            if end < counts.successors {
-                (self.slot, self.sums) = (end, sums);
-                continue;
-            }
-            let own = valuation.pair(&pair, pair.mean(sums, elsewhere))?;
-            for (&(mask, _), best) in zip(&mixture, &mut self.best) {
-                if mask >> self.action.min(31) & 1 != 0 {
-                    *best = merge(*best, own, T::larger);
+            let left = counts.successors - self.pair.slots;
+            opening += if self.pair.slots == 0 { pair_work } else { 0 };
+            budget.pay(core::mem::take(&mut opening) + V::UNITS * left.min(BLOCK))?;
+            let index = state as usize * counts.actions as usize + self.action as usize;
+            self.pair.extend((counts, index), source, left.min(BLOCK))?;
+            if left <= BLOCK {
+                for (&(mask, _), best) in zip(&mixture, &mut self.best) {
+                    if mask >> self.action.min(31) & 1 != 0 {
+                        *best = best.merge(self.pair.values, T::larger);
+                    }
                 }
+                (self.action, self.pair.slots) = (self.action + 1, 0);
             }
-            (self.action, self.slot) = (self.action + 1, 0);
         }
-        self.restart();
-        Ok(Some(self.mean(&mixture, valuation)))
-    }
-
-    #[inline(always)]
-    fn mean(&self, mixture: &Mixture, valuation: &impl Valuation<T, N>) -> [T; N] {
-        let [first, others @ ..] = &self.best;
-        let mut mean = valuation.state(*first);
-        let mut weights = mixture.iter().map(|&(_, weight)| weight);
-        let mut total = weights.next().unwrap_or(0);
-        for (weight, &best) in zip(weights, others) {
+        let (mut mean, mut total) = (E::all(T::ZERO), 0);
+        for (&(_, weight), &best) in zip(&mixture, &self.best) {
+            let best = valuation.state(best);
+            mean = match total {
+                0 => best,
+                _ => {
+                    let share = T::from_u32(weight) / T::from_u32(total + weight);
+                    mean.merge(best, |mean, value| mean + share * (value - mean))
+                }
+            };
             total += weight;
-            let share = T::from_u32(weight) / T::from_u32(total);
-            mean = merge(mean, valuation.state(best), |mean, value| mean + share * (value - mean));
         }
-        mean
+        (self.action, self.values) = (0, mean);
+        Ok(())
     }
 }

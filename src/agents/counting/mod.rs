@@ -1,16 +1,13 @@
-//! What the agents that count transitions share: the counts, and a plan that follows them.
+//! What the agents that count transitions share: a [`model`] made of the counts, a [`plan`] for
+//! it, and a [`replanner`] that keeps the two in step within a tick's budget.
 
 mod backup;
-mod counts;
+pub(super) mod counts;
 mod masks;
-mod replanner;
-mod settings;
-mod stored;
-mod warm_start;
-
-pub(super) use backup::{ESTIMATE, Valuation};
-pub(super) use counts::{Census, Pair, most_known};
-pub(super) use replanner::Replanner;
-pub use settings::ModelSettings;
-pub(super) use settings::Rewards;
-pub(super) use stored::Fit;
+pub(super) mod model;
+pub(super) mod plan;
+pub(super) mod replanner;
+pub(super) mod settings;
+pub(super) mod stored;
+pub(super) mod valuation;
+pub(super) mod warm_start;

@@ -47,7 +47,7 @@ impl<T: Real> ModelSettings<T> {
 
 /// A range of rewards, and so of returns.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::agents) struct Rewards<T> {
+pub struct Rewards<T> {
     pub lowest: T,
     pub highest: T,
 }
@@ -67,6 +67,10 @@ impl<T: Real> Rewards<T> {
         require(lowest <= highest, Error::BadArgument).map(|()| Self { lowest, highest })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.lowest > self.highest
+    }
+
     pub fn check(&self, reward: T) -> Result<()> {
         require(is_reward(reward), Error::NotFinite)?;
         require(self.lowest <= reward && reward <= self.highest, Error::BadArgument)
@@ -80,7 +84,7 @@ impl<T: Real> Rewards<T> {
     pub fn joined(self, stated: Self) -> Self {
         let ends = [stated.lowest, stated.highest].into_iter().filter(|end| end.is_finite());
         let range = ends.fold(self, Self::including);
-        if range.lowest <= range.highest { range } else { Self::EMPTY.including(T::ZERO) }
+        if range.is_empty() { Self { lowest: T::ZERO, highest: T::ZERO } } else { range }
     }
 
     /// The worst return over a horizon, in an episode that may end after any step.
@@ -96,8 +100,8 @@ impl<T: Real> Rewards<T> {
         self.lowest.abs().larger(self.highest.abs())
     }
 
-    /// The size of a reward that matters: the highest, unless the span is less or that is 0. A rare
-    /// penalty widens the span, and an offset moves the highest, but neither does both.
+    /// The size of a reward that matters: the lesser of the highest and the span, unless that is 0.
+    /// So neither a rare penalty, which widens the span, nor an offset to all rewards inflates it.
     pub fn unit(&self) -> T {
         let (size, span) = (self.highest.abs(), self.highest - self.lowest);
         if size.smaller(span) > T::ZERO { size.smaller(span) } else { size.larger(span) }

@@ -5,43 +5,40 @@
 //! acts on a whole plan, with a receding horizon, while the next round is worked out.
 
 use super::models::Models;
-use crate::agents::counting::Replanner;
+use crate::agents::counting::replanner::Replanner;
 use crate::error::At;
-use crate::work::budget::Budget;
-use crate::{Error, Progress, Real, Result};
+use crate::work::budget::{Budget, Flow};
+use crate::{Error, Real};
 
 pub(super) const ARRAYS: usize = 2;
 
-/// Plans until a round has met no news, or the budget is spent.
+/// Plans until a whole round has passed with no change to the model.
 pub(super) fn run<T: Real>(
-    planner: &mut Replanner<T, 3>,
+    planner: &mut Replanner<T, Models<T>>,
     models: &Models<T>,
-    budget: u32,
-) -> Result<Progress> {
-    let mut budget = Budget::new(budget);
-    while !planner.sweep.settled {
-        let (state, steps) = (planner.sweep.cursor, planner.sweep.count);
+    budget: &mut Budget,
+) -> Flow {
+    let Replanner { model, plan, habits, .. } = planner;
+    while !plan.sweep.settled {
+        let (state, steps) = (plan.sweep.cursor, plan.sweep.count);
         let (models, is_last) = (models.with_steps(steps), steps >= models.mixing_time - 1);
-        let array = steps as usize % ARRAYS;
-        let Some(new) = planner.back_up(&models, state, Some(1 - array), &mut budget)? else {
-            return Ok(Progress::Pending);
-        };
-        if (state, steps) == (0, 0) {
-            planner.sweep.moved = false;
+        let (even, odd) = plan.rounds.split_at_mut(plan.rounds.len() / ARRAYS);
+        let (earlier, later) = if steps.is_multiple_of(2) { (odd, even) } else { (even, odd) };
+        plan.backup.resume((model, state), &(&models, earlier), budget)?;
+        let new = &mut plan.backup.values;
+        if steps == 0 {
+            *new = [T::ZERO; 3];
+            plan.sweep.moved &= state > 0;
         }
-        let new = if steps == 0 { [T::ZERO; 3] } else { new };
-        let (elsewhere, entries) = (planner.advance(&models, new), planner.values.len());
-        let target = match is_last {
-            true => &mut *planner.values,
-            false => planner.rounds.at_mut(array * entries..)?.at_mut(..entries)?,
-        };
-        *target.at_mut(state as usize)? = new;
-        if let Some(elsewhere) = elsewhere {
-            *target.last_mut().ok_or(Error::OutOfRange)? = elsewhere;
-            let sweep = &mut planner.sweep;
+        let later = if is_last { &mut *plan.values } else { later };
+        *later.at_mut(state as usize)? = *new;
+        habits.note_change();
+        if plan.sweep.advance(model, &models, new) {
+            *later.last_mut().ok_or(Error::OutOfRange)? = *new;
+            let sweep = &mut plan.sweep;
             (sweep.count, sweep.owed) = if is_last { (0, 0) } else { (steps + 1, sweep.owed) };
             sweep.settled = is_last && !sweep.moved;
         }
     }
-    Ok(Progress::Done)
+    Ok(())
 }

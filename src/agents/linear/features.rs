@@ -33,7 +33,7 @@ impl<'a, T: Real> Features<'a, T> {
     }
 
     /// Each index, with its value.
-    #[inline(always)]
+    #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = (usize, T)> {
         (0..self.len()).map(|place| {
             let index = self.indices.and_then(|indices| indices.get(place));

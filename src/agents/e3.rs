@@ -1,29 +1,49 @@
 //! E³, "explicit explore or exploit" (Kearns and Singh 2002).
 //!
-//! A state is known once each allowed action has been tried m times. In an unknown state the agent
-//! takes the least tried action. In a known one it consults two models, in both of which the
-//! unknown states absorb: one values the observed rewards, and the other the chance of escaping to
-//! an unknown state. It exploits if that meets its target, or if escape is unlikely. A practical m
-//! is far below the paper's, and carries no guarantee.
+//! A state is *known* once each allowed action has been tried m times. Two [`models`] are made from
+//! the same counts, and in both the unknown states absorb:
+//!
+//! ```text
+//! exploit: V(s) = max over a of r̄(s, a) + g·mean V(s′), and an unknown state earns the least
+//! explore: W(s) = max over a of g·mean W(s′), and W is 1 in an unknown state
+//! ```
+//!
+//! In an unknown state the agent *wanders*: it takes the least tried action. In a known one it
+//! *exploits* if V meets its target, or if the chance of escape W is small, and otherwise *explores*.
+//!
+//! **Guarantee.** In a known state, either V is near the optimum or W is large. So with the paper's
+//! m, the return is near the optimum after polynomially many steps. A practical m is far smaller,
+//! and carries no guarantee.
+//!
+//! **Cost.** Memory for states × actions × successors counts. A tick keeps to its budget, of which
+//! a state's backup takes 2 × actions × (successors + 1) units.
 
 mod average;
 mod models;
-mod stored;
 
 use self::models::{EXPLOIT, Models};
 use super::agent::Agent;
 use super::agent::sealed::Sealed;
 use super::choice::{Choice, Fallback};
-use super::counting::{ESTIMATE, ModelSettings, Replanner, most_known};
+use super::counting::counts::most_known;
+use super::counting::plan::Plan;
+use super::counting::replanner::Replanner;
+use super::counting::settings::{ModelSettings, Rewards};
+use super::counting::stored::{self, Counting};
+use super::counting::valuation::{ESTIMATE, Valuation};
+use super::counting::warm_start::warm_start;
 use crate::decision::Mask;
 use crate::error::require;
+use crate::image::checksum;
 use crate::mdp::Solver;
+use crate::snapshot::{Kind, Snapshot};
+use crate::work::budget::{Budget, progress};
 use crate::{Decision, Error, Progress, Real, Reason, Result, Word};
 
 /// The anytime form first doubles its demands after this many steps, and then at each fourfold.
 const FIRST_DOUBLING: u32 = 1000;
 const LONGEST_MIXING_TIME: u32 = 1 << 16;
-/// With a mixing time, so many more visits to a pair are always news.
+/// With a mixing time, a new round also starts at each multiple of so many visits to a pair.
 const VISITS_OF_NEWS: u32 = 1024;
 
 /// The problem, and how much E³ wants to know of it.
@@ -59,8 +79,8 @@ impl<T: Real> E3Settings<T> {
 /// An agent that explores on purpose. Its [`Reason`] says whether it is wandering, exploring or
 /// exploiting. Its values are the exploit model's, or once frozen, its best estimates.
 #[derive(Debug)]
-pub struct E3<'a, T = f32> {
-    planner: Replanner<'a, T, 3>,
+pub struct E3<'a, T: Real = f32> {
+    planner: Replanner<'a, T, Models<T>>,
     /// m and T, before any doubling.
     known: u32,
     mixing_time: u32,
@@ -72,32 +92,31 @@ pub struct E3<'a, T = f32> {
 impl<'a, T: Real> E3<'a, T> {
     /// The memory needed with no mixing time.
     pub const fn memory_words(states: usize, actions: usize, successors: usize) -> usize {
-        Replanner::<T, 3>::memory_words(states, actions, successors)
+        Replanner::<T, Models<T>>::memory_words(states, actions, successors)
     }
 
     /// The further memory needed with a mixing time.
     pub const fn mixing_words(states: usize) -> usize {
-        Replanner::<T, 3>::value_words(states, average::ARRAYS)
+        Plan::<T, Models<T>>::memory_words(states, average::ARRAYS)
     }
 
     /// A backup of one state costs 2 × actions × (successors + 1) work units.
+    #[inline]
     pub fn new(settings: &E3Settings<T>, memory: &'a mut [Word]) -> Result<Self> {
         let E3Settings { model, known, anytime, mixing_time, target, escape_threshold } = *settings;
-        require((1..=most_known(model.states)?).contains(&known), Error::BadArgument)?;
+        require((1..=most_known(model.states)).contains(&known), Error::BadArgument)?;
         require(mixing_time != 1 && mixing_time <= LONGEST_MIXING_TIME, Error::BadArgument)?;
         require(escape_threshold.is_probability(), Error::BadArgument)?;
         require(target.is_none_or(T::is_finite), Error::NotFinite)?;
         let rounds = if mixing_time > 0 { average::ARRAYS } else { 0 };
-        let planner = Replanner::new::<Models<T>>(&model, rounds, memory)?;
+        let planner = Replanner::new(&model, rounds, memory)?;
         Ok(Self { planner, known, mixing_time, anytime, target, escape_threshold })
     }
 
     /// Changes m, at any time.
     pub fn set_known(&mut self, known: u32) -> Result<()> {
-        require(
-            (1..=most_known(self.planner.counts.states)?).contains(&known),
-            Error::BadArgument,
-        )?;
+        let most = most_known(self.planner.model.counts.states);
+        require((1..=most).contains(&known), Error::BadArgument)?;
         self.known = known;
         self.planner.unsettle();
         Ok(())
@@ -112,65 +131,81 @@ impl<'a, T: Real> E3<'a, T> {
 
     /// Plans beyond what each tick does, until the values settle or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
-        let models = self.models();
-        match models.mixing_time {
+        let (models, budget) = (self.models(), &mut Budget::new(budget));
+        progress(match models.mixing_time {
             0 => self.planner.run(&models, budget),
             _ => average::run(&mut self.planner, &models, budget),
-        }
+        })
     }
 
     /// The samples whose next state found no slot. If they are many, allow more successors.
     pub fn overflowed(&self) -> u32 {
-        self.planner.counts.overflowed
+        self.planner.model.overflowed
     }
 
     /// The models for the steps and rewards so far.
     fn models(&self) -> Models<T> {
-        let planner = &self.planner;
-        let doublings =
-            (planner.steps / FIRST_DOUBLING).checked_ilog2().map_or(0, |log| log / 2 + 1);
-        let factor = if self.anytime { 1 << doublings } else { 1 };
-        let known =
-            self.known.saturating_mul(factor).min(most_known(planner.counts.states).unwrap_or(1));
-        let mixing_time = self.mixing_time.saturating_mul(factor).min(LONGEST_MIXING_TIME);
-        Models::new(known, mixing_time, planner.rewards(), planner.discount)
+        let model = &self.planner.model;
+        let age = if self.anytime { model.steps / FIRST_DOUBLING } else { 0 };
+        let doublings = age.checked_ilog2().map_or(0, |log| log / 2 + 1);
+        let known = (self.known << doublings).min(most_known(model.counts.states));
+        let mixing_time = (self.mixing_time << doublings).min(LONGEST_MIXING_TIME);
+        Models::new(known, mixing_time, model.rewards(), self.planner.discount)
     }
 
     /// Plans a little if the plan is behind, and says whether it is ready.
-    fn catch_up(&mut self, budget: u32) -> Result<bool> {
+    fn catch_up(&mut self, budget: fn(&Replanner<'a, T, Models<T>>) -> u32) -> Result<bool> {
         if self.planner.is_behind() {
-            self.run(budget)?;
+            self.run(budget(&self.planner))?;
         }
         Ok(!self.planner.is_behind())
     }
 
+    /// Wanders, exploits or explores. The choice has the exploit model's value.
     fn choose(&self, models: &Models<T>, state: u32, allowed: Mask) -> Result<(Choice<T>, Reason)> {
-        if self.planner.habits.is_frozen() {
-            let estimate = |action| self.planner.choice(models, (state, action), ESTIMATE);
-            return Ok((Choice::best(allowed, 1, estimate)?, Reason::Exploiting));
+        let Replanner { model, plan, habits, .. } = &self.planner;
+        let (mut least_tried, mut exploit) =
+            (Choice { visits: u32::MAX, ..Choice::NONE }, Choice::NONE);
+        let (mut explore, mut escape) = (Choice::NONE, Choice::NONE);
+        for action in allowed.iter() {
+            let ([estimate, value, chance], visits) =
+                plan.look_up(model, models, (state, action))?;
+            let choice =
+                Choice { action, value: if habits.is_frozen { estimate } else { value }, visits };
+            if visits < least_tried.visits {
+                least_tried = choice;
+            }
+            exploit.offer(choice, habits.is_frozen.into());
+            escape.offer(Choice { value: chance, ..choice }, 0);
+            if escape.action == action {
+                explore = choice;
+            }
         }
-        let choices = models.choices(&self.planner, state, allowed)?;
-        let promised = models.reported(choices.exploit.value);
-        Ok(if choices.wander.visits < models.known {
-            (choices.wander, Reason::Wandering)
-        } else if self.target.is_some_and(|target| promised >= target) {
-            (choices.exploit, Reason::Exploiting)
-        } else if choices.escape > self.escape_threshold {
-            (choices.explore, Reason::Exploring)
+        require(exploit.value.is_finite(), Error::NotFinite)?;
+        Ok(if habits.is_frozen {
+            (exploit, Reason::Exploiting)
+        } else if least_tried.visits < models.known {
+            (least_tried, Reason::Wandering)
+        } else if self.target.is_some_and(|target| models.reported(exploit.value) >= target) {
+            (exploit, Reason::Exploiting)
+        } else if escape.value > self.escape_threshold {
+            (explore, Reason::Exploring)
         } else if self.target.is_some() {
-            (choices.exploit, Reason::TargetUnreachable)
+            (exploit, Reason::TargetUnreachable)
         } else {
-            (choices.exploit, Reason::Exploiting)
+            (exploit, Reason::Exploiting)
         })
     }
 }
 
-impl<T> Sealed for E3<'_, T> {}
+impl<T: Real> Sealed for E3<'_, T> {}
 
 impl<T: Real> Agent<T> for E3<'_, T> {
+    // A call from C's wrapper would add a tenth to the stack.
+    #[inline(always)]
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
-        let (allowed, models) = (self.planner.mask(state, allowed)?, self.models());
-        require(self.catch_up(self.planner.budget_in_act())?, Error::NotReady)?;
+        let (allowed, models) = (self.planner.model.mask(state, allowed)?, self.models());
+        require(self.catch_up(Replanner::budget_in_act)?, Error::NotReady)?;
         self.planner.arrive(&models, state, allowed.bits())?;
         let (choice, reason) = self.choose(&models, state, allowed)?;
         Ok(Decision { value: models.reported(choice.value), ..choice.because(reason) })
@@ -182,11 +217,11 @@ impl<T: Real> Agent<T> for E3<'_, T> {
         allowed: u32,
         fallback: &Fallback<T>,
     ) -> Result<Decision<T>> {
-        let (mask, models) = (self.planner.mask(state, allowed)?, self.models());
+        let (mask, models) = (self.planner.model.mask(state, allowed)?, self.models());
         if !fallback.restrains(mask)? {
             return self.act(state, allowed);
         }
-        self.catch_up(self.planner.budget_in_act())?;
+        self.catch_up(Replanner::budget_in_act)?;
         let margin = fallback.margin * T::from_u32(models.mixing_time.max(1));
         let decision =
             self.planner.settle(&models, state, mask, &Fallback { margin, ..*fallback })?;
@@ -202,40 +237,88 @@ impl<T: Real> Agent<T> for E3<'_, T> {
         next_allowed: u32,
     ) -> Result<()> {
         let (before, next) = (self.models(), (next_state, next_allowed));
-        let counted = self.planner.count(&before, (state, action), reward, next)?;
-        let (Some(visits), models) = (counted, self.models()) else { return Ok(()) };
+        if !self.planner.count(&before, (state, action), reward, next)? {
+            return Ok(());
+        }
+        let models = self.models();
         if models.mixing_time == 0 {
             return self.planner.tick(&models, state);
         }
         // A round takes many sweeps, so one starts only when the model has really changed.
+        let visits = self.visits(state, action)?;
         let is_news =
             visits == models.known || visits.is_power_of_two() || visits % VISITS_OF_NEWS == 0;
-        if is_news || models != before {
+        let has_doubled = (models.known, models.mixing_time) != (before.known, before.mixing_time);
+        if is_news || has_doubled || models.rewards != before.rewards {
             self.planner.unsettle();
         }
         self.run(self.planner.sweep_budget()).map(drop)
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {
-        let column = if self.planner.habits.is_frozen() { ESTIMATE } else { EXPLOIT };
+        let column = if self.planner.habits.is_frozen { ESTIMATE } else { EXPLOIT };
         let models = self.models();
         let value = self.planner.choice(&models, (state, action), column)?.value;
         require(!self.planner.is_behind(), Error::NotReady).map(|()| models.reported(value))
     }
 
     fn visits(&self, state: u32, action: u32) -> Result<u32> {
-        Ok(self.planner.counts.pair(state, action)?.visits())
+        self.planner.model.visits(state, action)
     }
 
     fn warm_start(&mut self, solved: &Solver<T>, visits: u32) -> Result<()> {
-        self.planner.warm_start(&self.models(), solved, visits)?;
+        let models = self.models();
+        warm_start(&mut self.planner, &models, solved, visits)?;
         if self.mixing_time > 0 || solved.model().discount() != self.planner.discount {
             self.planner.fall_behind();
         }
-        self.catch_up(self.planner.budget_at_once()).map(drop)
+        self.catch_up(Replanner::budget_at_once).map(drop)
     }
 
     fn freeze(&mut self, frozen: bool) {
         self.planner.habits.freeze(frozen);
+    }
+}
+
+impl Snapshot for E3<'_> {}
+
+impl<'a> Counting<'a> for E3<'a> {
+    type Valuation = Models<f32>;
+    const KIND: Kind = Kind::E3;
+
+    fn planner(&self) -> &Replanner<'a, f32, Models<f32>> {
+        &self.planner
+    }
+
+    fn planner_mut(&mut self) -> &mut Replanner<'a, f32, Models<f32>> {
+        &mut self.planner
+    }
+
+    fn words(&self, index: usize) -> Option<&[u32]> {
+        stored::array(&self.planner, index)
+    }
+
+    fn words_mut(&mut self, index: usize) -> Option<&mut [u32]> {
+        stored::array_mut(&mut self.planner, index)
+    }
+
+    fn settings_hash(&self) -> u32 {
+        let (Models { known, mixing_time, .. }, lowest) =
+            (self.models(), self.planner.model.stated.lowest);
+        checksum(&[self.planner.discount.to_bits(), known, mixing_time, lowest.to_bits()])
+    }
+
+    fn hash_in_version_1(&self, rewards: Rewards<f32>) -> u32 {
+        let (Models { known, mixing_time, .. }, discount) = (self.models(), self.planner.discount);
+        let [worst, ..] = Models::new(known, mixing_time, rewards, discount).unknown();
+        checksum(&[discount.to_bits(), known, mixing_time, worst.to_bits()])
+    }
+
+    fn estimator(&self) -> Option<Models<f32>> {
+        (self.mixing_time == 0).then(|| self.models())
+    }
+
+    fn replan(&mut self, budget: u32) {
+        _ = self.run(budget);
     }
 }
