@@ -162,6 +162,7 @@ impl<'a, T: Real> E3<'a, T> {
     }
 
     /// Wanders, exploits or explores. The choice has the exploit model's value.
+    #[inline(always)]
     fn choose(&self, models: &Models<T>, state: u32, allowed: Mask) -> Result<(Choice<T>, Reason)> {
         let Replanner { model, plan, habits, .. } = &self.planner;
         let (mut least_tried, mut exploit) =
@@ -201,7 +202,7 @@ impl<'a, T: Real> E3<'a, T> {
 impl<T: Real> Sealed for E3<'_, T> {}
 
 impl<T: Real> Agent<T> for E3<'_, T> {
-    // A call from C's wrapper would add a tenth to the stack.
+    // With `choose`, it shares the frame of C's wrapper, which takes a fifth off the stack.
     #[inline(always)]
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
         let (allowed, models) = (self.planner.model.mask(state, allowed)?, self.models());

@@ -233,6 +233,8 @@ impl<'a, T: Real, G: Rng> ModelBased<'a, T, G> {
 impl<T: Real, G> Sealed for ModelBased<'_, T, G> {}
 
 impl<T: Real, G: Rng> Agent<T> for ModelBased<'_, T, G> {
+    // It shares the frame of C's wrapper, which takes a tenth off the stack.
+    #[inline(always)]
     fn act(&mut self, state: u32, allowed: u32) -> Result<Decision<T>> {
         let allowed = self.planner.model.mask(state, allowed)?;
         require(self.catch_up(Replanner::budget_in_act)?, Error::NotReady)?;

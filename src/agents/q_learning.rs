@@ -200,6 +200,15 @@ impl<T: Real, G: Rng> QLearning<'_, T, G> {
     }
 }
 
+/// Writes an entry. It refuses what comes of a reward that is not finite, or of an overflow.
+#[inline]
+fn learn<T: Real>(entry: &mut Estimate<T>, value: T, visits: u32, habits: &mut Habits) -> Result<()> {
+    require(value.is_finite(), Error::NotFinite)?;
+    *entry = Estimate::new(value, visits);
+    habits.note_change();
+    Ok(())
+}
+
 fn constant<T: Real>(error: T, rate: T, _: u32) -> T {
     rate.larger(T::from_f32(SMALLEST_RATE)) * error
 }
@@ -280,20 +289,13 @@ impl<T: Real, G: Rng> Agent<T> for QLearning<'_, T, G> {
             // The agent is frozen, and only checks.
             return require(error.is_finite(), Error::NotFinite);
         };
-        let (old, dither) = (entry.value(), habits.dither());
-        let mut learn = |value: T| {
-            // This catches a reward that is not finite, and an overflow.
-            require(value.is_finite(), Error::NotFinite)?;
-            *entry = Estimate::new(value, visits);
-            habits.note_change();
-            Ok(())
-        };
         // A watcher is found out while its pairs are young, and only old ones need careful rounding.
         if visits < OLD_AGE {
-            learn(old + step).map(|()| habits.note_chooser(action, habits.changes))
-        } else {
-            learn(nudged(old, step, dither))
+            learn(entry, entry.value() + step, visits, habits)?;
+            habits.note_chooser(action, habits.changes);
+            return Ok(());
         }
+        learn(entry, nudged(entry.value(), step, habits.dither()), visits, habits)
     }
 
     fn value(&self, state: u32, action: u32) -> Result<T> {

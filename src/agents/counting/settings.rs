@@ -82,8 +82,13 @@ impl<T: Real> Rewards<T> {
 
     /// These rewards and the finite ends of `stated`, or with none at all, 0.
     pub fn joined(self, stated: Self) -> Self {
-        let ends = [stated.lowest, stated.highest].into_iter().filter(|end| end.is_finite());
-        let range = ends.fold(self, Self::including);
+        let mut range = self;
+        if stated.lowest > T::NEG_INFINITY {
+            range = range.including(stated.lowest);
+        }
+        if stated.highest < T::INFINITY {
+            range = range.including(stated.highest);
+        }
         if range.is_empty() { Self { lowest: T::ZERO, highest: T::ZERO } } else { range }
     }
 

@@ -264,12 +264,17 @@ impl<T: Real, G: Rng> Linear<'_, T, G> {
         Ok(error / if squares > T::ZERO { squares } else { T::ONE })
     }
 
-    /// Refuses a step that would take one of these weights past the limit.
-    fn check_step(&self, step: T, mut along: impl Iterator<Item = (usize, T)>) -> Result<()> {
-        along.try_for_each(|(index, trace)| {
-            let weight = *self.weights.at(index)? + step * trace;
-            require(weight.abs() <= self.settings.weight_limit, Error::Diverged)
-        })
+    /// Refuses a change that would take a weight past the limit.
+    fn check_change(&self, index: usize, change: T) -> Result<()> {
+        require((*self.weights.at(index)? + change).abs() <= self.settings.weight_limit, Error::Diverged)
+    }
+
+    /// Checks a step along a state's features, and gives where the action's weights start.
+    #[inline(never)]
+    fn check_step(&self, state: &Features<T>, action: u32, step: T) -> Result<usize> {
+        let offset = self.offset(action)?;
+        state.iter().try_for_each(|(index, feature)| self.check_change(offset + index, step * feature))?;
+        Ok(offset)
     }
 
     /// `latest` is the last action that anybody has chosen.
@@ -286,11 +291,10 @@ impl<T: Real, G: Rng> Linear<'_, T, G> {
         if self.habits.is_frozen {
             return Ok(());
         }
-        let offset = self.offset(action)?;
-        let active = || state.iter().map(|(index, feature)| (offset + index, feature));
-        self.check_step(step, self.traces.iter().chain(active()))?;
-        for (index, feature) in active().filter(|&(_, feature)| feature != T::ZERO) {
-            self.traces.replace(index, feature)?;
+        self.traces.iter().try_for_each(|(index, trace)| self.check_change(index, step * trace))?;
+        let offset = self.check_step(state, action, step)?;
+        for (index, feature) in state.iter().filter(|&(_, feature)| feature != T::ZERO) {
+            self.traces.replace(offset + index, feature)?;
         }
         let dither = if step == T::ZERO { 0 } else { self.habits.dither() };
         for (index, trace) in self.traces.iter() {
@@ -306,11 +310,10 @@ impl<T: Real, G: Rng> Linear<'_, T, G> {
     /// Makes the least change to the weights that gives an action this value. A few passes over a
     /// solved model's values are a warm start.
     pub fn warm_start(&mut self, state: &Features<T>, action: u32, value: T) -> Result<()> {
-        let (step, offset) = (self.full_step(state, action, value)?, self.offset(action)?);
-        let active = || state.iter().map(|(index, feature)| (offset + index, feature));
-        self.check_step(step, active())?;
-        for (index, feature) in active().filter(|&(_, feature)| feature != T::ZERO) {
-            adjust(self.weights.at_mut(index)?, step * feature, 0);
+        let step = self.full_step(state, action, value)?;
+        let offset = self.check_step(state, action, step)?;
+        for (index, feature) in state.iter().filter(|&(_, feature)| feature != T::ZERO) {
+            adjust(self.weights.at_mut(offset + index)?, step * feature, 0);
         }
         self.habits.note_warm_start();
         self.count_visit(action)
