@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::interval::{Interval, sigmoid};
+use super::interval::Interval;
+use super::rounding::sigmoid;
 use crate::Real;
 
 /// An interval that is certain to hold a value, and an estimate inside it.
@@ -42,8 +43,8 @@ impl<T: Real> Bounded<T> {
             return Self::new(certain, certain, certain);
         };
         let mut posterior = Slot::PROBABILITY;
-        posterior
-            .narrow((Interval::new(on.low, on.high) - Interval::new(off.low, off.high)).sigmoid());
+        let logit = Interval::new(on.low, on.high) - Interval::new(off.low, off.high);
+        posterior.narrow_to(logit.sigmoid());
         posterior.guess(sigmoid(on.estimate - off.estimate));
         posterior.get()
     }
@@ -64,12 +65,18 @@ impl<T: Real> Slot<T> {
     }
 
     /// Keeps what both intervals allow.
-    pub fn narrow(&mut self, interval: Interval<T>) {
-        let [low, estimate, high] = self.0;
-        self.0 = [low.larger(interval.low()), estimate, high.smaller(interval.high())];
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub fn narrow(&mut self, low: T, high: T) {
+        let [old_low, estimate, old_high] = self.0;
+        self.0 = [old_low.larger(low), estimate, old_high.smaller(high)];
         self.guess(estimate);
     }
 
+    pub fn narrow_to(&mut self, interval: Interval<T>) {
+        self.narrow(interval.low(), interval.high());
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn guess(&mut self, guess: T) {
         let [low, estimate, high] = &mut self.0;
         if guess.partial_cmp(estimate).is_some() {
@@ -87,4 +94,11 @@ pub struct Answer<'a, T> {
     pub is_ready: bool,
     /// Whether only rounding separates the bounds.
     pub is_exact: bool,
+}
+
+impl<T: Real> Answer<'_, T> {
+    /// ln(upper/lower) on P(evidence).
+    pub fn gap(&self) -> T {
+        self.log_evidence.get().high - self.log_evidence.get().low
+    }
 }

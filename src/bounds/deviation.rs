@@ -11,23 +11,24 @@
 //! probability by which it lowers D, which is tighter than any alone. The last D is weighted by
 //! the product at the inputs' extremes.
 
+use core::mem::take;
+
 use super::answer::Answer;
-use super::engine::{Case, Method, shared_words};
+use super::engine::{Bounds, Evidence, Method, shared_words};
 use super::interval::Interval;
-use super::network::Effect;
-use super::{Bounds, FUNCTION, LayeredView, Link};
+use super::network::{LayeredView, Link};
+use super::work::{FUNCTION, Work};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::work::budget::Flow;
-use crate::work::steps::{Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
 /// The margins run from 0.3 to 6 in equal ratios.
-const MARGINS: usize = 60;
+const MARGINS: u32 = 60;
 const SMALLEST_MARGIN: f32 = 0.3;
 const LOG_RATIO: f32 = 0.050_775;
 /// The work of taking in one margin's products.
-const CLOSING: usize = 24 * FUNCTION;
+const CLOSING: u32 = 24 * FUNCTION;
 
 /// Bounds on P(evidence) in any layered network. They are tight when every unit has many
 /// parents of small weight, and the evidence is not rare.
@@ -57,8 +58,18 @@ struct Side<T> {
     log_sum: Interval<T>,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    Causes,
+    Ancestors,
+    /// With the index of the margin.
+    Effects(u32),
+    Close(u32),
+}
+
 #[derive(Debug)]
 pub struct Margins<'a, T, F> {
+    phase: Phase,
     transfer: Option<F>,
     /// For each unit: its probability while no input strays, and the largest Φ of that.
     chances: &'a mut [Interval<T>],
@@ -115,6 +126,7 @@ impl<'a, T: Real, F: Transfer<T>> LargeDeviation<'a, T, F> {
             let (chances, spreads, marks) =
                 (arena.take(variables)?, arena.take(variables)?, arena.take(variables)?);
             Ok(Margins {
+                phase: Phase::Causes,
                 transfer,
                 chances,
                 spreads,
@@ -176,54 +188,77 @@ fn spread<T: Real>(chance: Interval<T>) -> T {
 }
 
 impl<T: Real, F: Transfer<T>> Method<T> for Margins<'_, T, F> {
-    fn advance(&mut self, steps: &mut Steps, case: Case<T>, answer: &mut Answer<T>) -> Flow {
-        let (causes, effects) = (case.network.causes() as usize, case.network.effects() as usize);
-        self.start(steps, &case)?;
-        steps.each(MARGINS, |steps, index| {
-            let ratio = (T::from_u32(index as u32) * T::from_f32(LOG_RATIO)).exp();
-            let margin = Interval::exactly(T::from_f32(SMALLEST_MARGIN) * ratio);
-            steps.each(effects, |steps, index| {
-                let (unit, effect) = (causes + index, case.network.effect(causes + index)?);
-                if self.marks.at(unit)? & MATTERS == 0 {
-                    return steps.pay(2);
+    fn restart(&mut self) {
+        (self.phase, self.given, self.sums) = (Phase::Causes, Interval::ZERO, [Interval::ZERO; 3]);
+        (self.lower, self.upper) = (Side::EMPTY, Side::EMPTY);
+    }
+
+    fn advance(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow {
+        loop {
+            self.phase = match self.phase {
+                Phase::Causes => {
+                    self.start_causes(work, evidence)?;
+                    Phase::Ancestors
                 }
-                let prices = Prices { item: 4 * FUNCTION, ending: 16 * FUNCTION, later: &[] };
-                steps.passes(effect.parents.len(), prices, |piece| {
-                    self.propagate(&case, unit, (effect.cut(piece)?, piece), margin).map(|()| 1)
-                })
-            })?;
-            steps.items(1, CLOSING, |_| self.narrow(margin, answer))
-        })
+                Phase::Ancestors => {
+                    self.mark_ancestors(work, evidence)?;
+                    Phase::Effects(0)
+                }
+                Phase::Effects(MARGINS) => return Ok(()),
+                Phase::Effects(index) => {
+                    let (network, margin) = (&evidence.network, margin(index));
+                    let (causes, effects) = (network.causes() as usize, network.effects() as usize);
+                    while let Some(effect) = work.wanted_item(effects, 2, |effect| {
+                        self.marks.get(causes + effect).is_some_and(|mark| mark & MATTERS != 0)
+                    })? {
+                        self.propagate(work, evidence, causes + effect, margin)?;
+                    }
+                    Phase::Close(index)
+                }
+                Phase::Close(index) => {
+                    work.end_step(CLOSING)?;
+                    self.narrow(margin(index), answer)?;
+                    Phase::Effects(index + 1)
+                }
+            }
+        }
     }
 }
 
+fn margin<T: Real>(index: u32) -> Interval<T> {
+    let ratio = (T::from_u32(index) * T::from_f32(LOG_RATIO)).exp();
+    Interval::exactly(T::from_f32(SMALLEST_MARGIN) * ratio)
+}
+
 impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
-    fn start(&mut self, steps: &mut Steps, case: &Case<T>) -> Flow {
-        let (units, causes) = (self.marks.len(), case.network.causes() as usize);
-        if steps.is_live() {
-            (self.given, self.lower, self.upper) = (Interval::ZERO, Side::EMPTY, Side::EMPTY);
+    fn start_causes(&mut self, work: &mut Work, evidence: &Evidence<T>) -> Flow {
+        for unit in work.take(self.marks.len(), 1) {
+            *self.marks.at_mut(unit)? = MATTERS * u8::from(evidence.reading(unit).is_some());
         }
-        steps.items(units, 1, |unit| self.marks.at_mut(unit).map(|mark| *mark = 0))?;
-        steps.each(units - causes, |steps, index| {
-            let (unit, effect) = (units - 1 - index, case.network.effect(units - 1 - index)?);
-            let matters = self.marks.at(unit)? & MATTERS != 0 || case.reading(unit)?.is_some();
-            let arcs = if matters { effect.parents.len() } else { 0 };
-            steps.passes(arcs, Prices { item: 1, ending: 2, later: &[] }, |piece| {
-                for &parent in effect.cut(piece)?.parents {
-                    *self.marks.at_mut(parent as usize)? |= MATTERS;
-                }
-                *self.marks.at_mut(unit)? |= MATTERS * u8::from(matters);
-                Ok(1)
-            })
-        })?;
-        steps.items(causes, 6 * FUNCTION, |cause| {
-            let (prior, reading) =
-                (Interval::exactly(*case.network.bases.at(cause)?), case.reading(cause)?);
+        for cause in work.take(evidence.network.causes() as usize, 6 * FUNCTION) {
+            let prior = Interval::exactly(*evidence.network.bases.at(cause)?);
+            let reading = evidence.reading(cause);
             if let Some(is_on) = reading {
                 self.given = self.given + if is_on { prior.ln() } else { (-prior).ln_1p() };
             }
-            self.set_chance(cause, reading, prior, prior)
-        })
+            self.set_chance(cause, reading, prior, prior)?;
+        }
+        work.end_step(0)
+    }
+
+    /// From the last effect to the first, so that children come before their parents.
+    fn mark_ancestors(&mut self, work: &mut Work, evidence: &Evidence<T>) -> Flow {
+        while let Some(item) = work.item(evidence.network.effects() as usize) {
+            let unit = self.marks.len() - 1 - item;
+            if self.marks.at(unit)? & MATTERS != 0 {
+                let parents = evidence.network.effect(unit)?.parents;
+                for &parent in parents.at(work.take(parents.len(), 1))? {
+                    *self.marks.at_mut(parent as usize)? |= MATTERS;
+                }
+            }
+            work.end_item(2)?;
+        }
+        Ok(())
     }
 
     /// `possible` holds the unit's probability even if inputs stray.
@@ -267,31 +302,31 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
         })
     }
 
+    /// Carries the parents' intervals on to an effect, and takes in its reading.
     fn propagate(
         &mut self,
-        case: &Case<T>,
+        work: &mut Work,
+        evidence: &Evidence<T>,
         unit: usize,
-        (effect, piece): (Effect<T>, Piece),
         margin: Interval<T>,
-    ) -> Result<()> {
-        let link = case.network.link;
+    ) -> Flow {
+        let (link, effect) = (evidence.network.link, evidence.network.effect(unit)?);
         let weight = |number: T| match link {
             Link::NoisyOr => (-(-Interval::exactly(number)).ln_1p()).clamp(T::ZERO, T::INFINITY),
             Link::Sigmoid => Interval::exactly(number),
         };
-        let [mut mean, mut range, mut variance] = piece.carry([Interval::ZERO; 3], self.sums);
-        for (parent, number) in effect.arcs() {
+        for arc in work.take(effect.parents.len(), 4 * FUNCTION) {
+            let (parent, number) = effect.arc(arc)?;
             let (w, mark) = (weight(number), *self.marks.at(parent)?);
             let ends =
                 [mark & CAN_BE_OFF == 0, mark & CAN_BE_ON != 0].map(|end| T::from_u32(end.into()));
-            range = range + w * Interval::new(ends[0], ends[1]);
-            mean = mean + w * *self.chances.at(parent)?;
-            variance = variance + w * w * Interval::exactly(*self.spreads.at(parent)?);
+            let [mean, range, variance] = &mut self.sums;
+            *range = *range + w * Interval::new(ends[0], ends[1]);
+            *mean = *mean + w * *self.chances.at(parent)?;
+            *variance = *variance + w * w * Interval::exactly(*self.spreads.at(parent)?);
         }
-        if !piece.is_last {
-            self.sums = [mean, range, variance];
-            return Ok(());
-        }
+        work.end_item(16 * FUNCTION)?;
+        let [mean, range, variance] = take(&mut self.sums);
         let (base, reach) =
             (weight(effect.base), Interval::exactly((margin * variance.sqrt()).high()));
         let (range, low, high) =
@@ -300,7 +335,7 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
         let (can_fall, can_rise) = (low > range.low(), high < range.high());
         let input = Interval::new(low.larger(range.low()), high.smaller(range.high()));
 
-        let reading = case.reading(unit)?;
+        let reading = evidence.reading(unit);
         let (chance, log) = self.transfer(link, input, reading == Some(true))?;
         let (possible, log_possible) = self.transfer(link, range, reading == Some(true))?;
         let (can_lower, can_raise) = match reading {
@@ -318,7 +353,7 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
             self.lower.multiply(log.low(), log_possible.low());
             self.upper.multiply(log.high(), log_possible.high());
         }
-        self.set_chance(unit, reading, chance, possible)
+        Ok(self.set_chance(unit, reading, chance, possible)?)
     }
 
     fn narrow(&mut self, margin: Interval<T>, answer: &mut Answer<T>) -> Result<()> {
@@ -326,7 +361,7 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
         let (lower, upper) = (self.lower.close(margin), self.upper.close(margin));
         answer
             .log_evidence
-            .narrow(self.given + Interval::new(lower.low(), upper.high().smaller(T::ZERO)));
+            .narrow_to(self.given + Interval::new(lower.low(), upper.high().smaller(T::ZERO)));
         let so_far = answer.log_evidence.get();
         let middle = T::HALF * (T::ONE + (so_far.low() - so_far.high()).exp());
         answer.log_evidence.guess(so_far.high() + middle.ln());
@@ -337,6 +372,6 @@ impl<T: Real, F: Transfer<T>> Margins<'_, T, F> {
 
 /// The most work that a run can take.
 pub fn deviation_work(variables: usize, arcs: usize) -> u64 {
-    (arcs as u64 + 4 * variables as u64) * ((MARGINS + 1) * 4 * FUNCTION) as u64
-        + (MARGINS * CLOSING) as u64
+    (arcs as u64 + 4 * variables as u64) * u64::from((MARGINS + 1) * 4 * FUNCTION)
+        + u64::from(MARGINS * CLOSING)
 }

@@ -1,52 +1,64 @@
 //! What the three methods share: readings, runs and answers.
 
-use super::answer::{Answer, Slot};
-use super::{Bounded, LayeredView};
+use super::answer::{Answer, Bounded, Slot};
+use super::network::LayeredView;
+use super::work::{Cursor, Work};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::trace::trace;
 use crate::work::budget::Flow;
-use crate::work::steps::Steps;
 use crate::{Error, Progress, Real, Result};
 
 const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
 /// Readings are packed so densely that a run can copy them all in its first block.
 const UNITS_PER_WORD: usize = 16;
 
-/// What a run works on.
-#[derive(Clone, Copy)]
-pub struct Case<'a, T> {
+/// What a run works on: the network, and the readings that it started with.
+#[derive(Debug)]
+pub struct Evidence<'a, T> {
     pub(super) network: LayeredView<'a, T>,
     /// Two bits a unit: 0 if unobserved, else 1 + the state.
-    evidence: &'a [u32],
+    codes: &'a mut [u32],
 }
 
-impl<T> Case<'_, T> {
+impl<T: Real> Evidence<'_, T> {
     /// Whether the unit is on, if it is observed.
     #[inline]
-    pub(super) fn reading(&self, unit: usize) -> Result<Option<bool>> {
-        let code = self.evidence.at(unit / UNITS_PER_WORD)? >> (2 * (unit % UNITS_PER_WORD)) & 3;
-        Ok((code != 0).then_some(code == 2))
+    pub(super) fn reading(&self, unit: usize) -> Option<bool> {
+        let code = self.codes.get(unit / UNITS_PER_WORD)? >> (2 * (unit % UNITS_PER_WORD)) & 3;
+        (code != 0).then_some(code == 2)
+    }
+
+    /// The unit and reading of the effect in hand, in a loop over those that are observed.
+    #[inline]
+    pub(super) fn finding_in_hand(&self, work: &mut Work) -> Flow<Option<(usize, bool)>> {
+        let (causes, effects) = (self.network.causes() as usize, self.network.effects() as usize);
+        let effect =
+            work.wanted_item(effects, 2, |effect| self.reading(causes + effect).is_some())?;
+        Ok(effect.map(|effect| (causes + effect, self.reading(causes + effect) == Some(true))))
     }
 }
 
 /// One way of bounding.
 pub trait Method<T> {
+    /// Goes back to the beginning.
+    fn restart(&mut self);
+
     /// Narrows `answer`, from where the last call paused.
-    fn advance(&mut self, steps: &mut Steps, case: Case<T>, answer: &mut Answer<T>) -> Flow;
+    fn advance(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow;
 }
 
 /// Bounds on a layered network, a budget at a time. Make one as a [`NoisyOr`](super::NoisyOr),
 /// a [`Sigmoid`](super::Sigmoid) or a [`LargeDeviation`](super::LargeDeviation).
 #[derive(Debug)]
 pub struct Bounds<'a, T, M> {
-    network: LayeredView<'a, T>,
-    /// The evidence for the next run, and for this one.
+    evidence: Evidence<'a, T>,
+    /// The codes for the next run.
     readings: &'a mut [u32],
-    evidence: &'a mut [u32],
     readings_changed: bool,
     /// `None` before a run starts.
     outcome: Option<Result<Progress>>,
-    steps: Steps,
+    cursor: Cursor,
     answer: Answer<'a, T>,
     pub(super) method: M,
 }
@@ -64,14 +76,13 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
         method: impl FnOnce(Arena<'a>) -> Result<M>,
     ) -> Result<Self> {
         let words = network.bases.len().div_ceil(UNITS_PER_WORD);
-        let causes = arena.take(posteriors)?;
+        let causes = arena.take_as_found(posteriors)?;
         Ok(Self {
-            network,
+            evidence: Evidence { network, codes: arena.take(words)? },
             readings: arena.take(words)?,
-            evidence: arena.take(words)?,
             readings_changed: false,
             outcome: None,
-            steps: Steps::NEW,
+            cursor: Cursor::default(),
             answer: Answer {
                 log_evidence: Slot::LOG_PROBABILITY,
                 causes,
@@ -95,7 +106,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     }
 
     fn set_reading(&mut self, variable: u32, code: u32) -> Result<()> {
-        let unit = self.network.unit_of(variable)?;
+        let unit = self.evidence.network.unit_of(variable)?;
         let (word, shift) =
             (self.readings.at_mut(unit / UNITS_PER_WORD)?, 2 * (unit % UNITS_PER_WORD));
         let changed = *word & !(3 << shift) | code << shift;
@@ -127,20 +138,29 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         if self.outcome.is_none() || (self.readings_changed && self.outcome != PENDING) {
             // A plain copy would become `memcpy`, which on a chip may move a byte at a time.
-            for (in_use, &latest) in self.evidence.iter_mut().zip(&*self.readings) {
+            for (in_use, &latest) in self.evidence.codes.iter_mut().zip(&*self.readings) {
                 if *in_use != latest {
                     *in_use = latest;
                 }
             }
-            (self.steps, self.readings_changed, self.outcome) = (Steps::NEW, false, PENDING);
+            (self.cursor, self.readings_changed, self.outcome) =
+                (Cursor::default(), false, PENDING);
+            self.method.restart();
             self.answer.log_evidence = Slot::LOG_PROBABILITY;
             (self.answer.is_ready, self.answer.is_exact) = (false, false);
         }
         if self.outcome == PENDING {
-            let case = Case { network: self.network, evidence: self.evidence };
-            self.outcome = Some(
-                self.steps.run(budget, |steps| self.method.advance(steps, case, &mut self.answer)),
-            );
+            let mut work = Work::new(&mut self.cursor, budget);
+            let flow = self.method.advance(&mut work, &self.evidence, &mut self.answer);
+            self.outcome = Some(work.finish(flow));
+            if self.outcome != PENDING {
+                trace!(
+                    "bounds: {} after {} units, with a gap of {} nats",
+                    self.outcome,
+                    self.cursor.spent,
+                    self.answer.gap().to_f32()
+                );
+            }
         }
         self.outcome.ok_or(Error::NotReady)?
     }
@@ -165,7 +185,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     /// The probability that a cause is on, given the evidence. An effect, and under large
     /// deviations any variable, is [`Error::OutsidePlan`]: see [`Bounded::posterior`].
     pub fn posterior(&self, variable: u32) -> Result<Bounded<T>> {
-        let unit = self.network.unit_of(variable)?;
+        let unit = self.evidence.network.unit_of(variable)?;
         Ok(self.answer()?.causes.get(unit).ok_or(Error::OutsidePlan)?.get())
     }
 
@@ -182,13 +202,13 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
                 .filter(|&key| precedes(last, key))
                 .reduce(|a, b| if precedes(b, a) { b } else { a });
             last = next.ok_or(Error::NotFinite)?;
-            *slot = self.network.variable_of(last.1);
+            *slot = self.evidence.network.variable_of(last.1);
         }
         Ok(out.len().min(causes.len()))
     }
 
     /// The work units spent on the current run.
     pub fn work(&self) -> u64 {
-        self.steps.spent()
+        self.cursor.spent
     }
 }

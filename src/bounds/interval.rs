@@ -1,4 +1,4 @@
-//! Two ways to keep rounding on the safe side: intervals, and sums that carry their error.
+//! Interval arithmetic, rounded outwards.
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
@@ -6,29 +6,9 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::Real;
 
-/// `count` times the relative error of one rounded operation.
-#[inline(always)]
-pub fn roundings<T: Real>(count: usize) -> T {
-    T::from_u32(u32::try_from(count).unwrap_or(u32::MAX)) * T::ROUNDOFF
-}
-
-/// ln(1 + eᵃ) and 1/(1 + e⁻ᵃ), each to within six roundings unless it underflows.
-#[inline]
-pub fn softplus_and_sigmoid<T: Real>(a: T) -> (T, T) {
-    let small = (-a.abs()).exp();
-    let numerator = if a > T::ZERO { T::ONE } else { small };
-    (a.larger(T::ZERO) + small.ln_1p(), numerator / (T::ONE + small))
-}
-
-#[inline]
-pub fn sigmoid<T: Real>(a: T) -> T {
-    let small = (-a.abs()).exp();
-    (if a > T::ZERO { T::ONE } else { small }) / (T::ONE + small)
-}
-
 /// Two numbers with the true value between them. Exact zeros and infinities stay exact, so that
 /// impossible evidence is recognised.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Interval<T>([T; 2]);
 
@@ -171,47 +151,6 @@ impl<T: Real> Div for Interval<T> {
     }
 }
 
-/// A compensated sum of logarithms with a bound on its error. It costs a third of an interval.
-#[derive(Clone, Copy, Debug)]
-pub struct LogSum<T> {
-    sum: T,
-    carry: T,
-    error: T,
-}
-
-impl<T: Real> LogSum<T> {
-    pub const ZERO: Self = Self { sum: T::ZERO, carry: T::ZERO, error: T::ZERO };
-
-    /// Adds a term that is −∞, or right to within eight roundings.
-    #[inline]
-    pub fn add(&mut self, term: T) {
-        let sum = self.sum + term;
-        if sum.is_finite() {
-            let (large, small) =
-                if self.sum.abs() >= term.abs() { (self.sum, term) } else { (term, self.sum) };
-            self.carry += (large - sum) + small;
-            self.error += roundings::<T>(8) * term.abs() + T::ROUNDOFF * self.carry.abs();
-        }
-        self.sum = sum;
-    }
-
-    /// Allows for a further absolute error.
-    #[inline]
-    pub fn widen(&mut self, error: T) {
-        self.error += error;
-    }
-
-    pub fn value(self) -> T {
-        self.sum + self.carry
-    }
-
-    /// The margin covers second-order terms, and the rounding of the bound itself.
-    pub fn error(self) -> T {
-        let last = if self.sum.is_finite() { self.sum.abs() } else { T::ZERO };
-        (self.error + T::ROUNDOFF * (T::ONE + last)) * T::from_f32(1.125)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -238,17 +177,14 @@ mod tests {
     }
 
     #[test]
-    fn both_kinds_of_sum_hold_the_truth() {
+    fn a_long_sum_holds_the_truth() {
         let mut random = Random::new(1);
-        let (mut interval, mut sum, mut truth) = (Interval::ZERO, LogSum::ZERO, 0.0);
+        let (mut interval, mut truth) = (Interval::ZERO, 0.0);
         for _ in 0..100_000 {
             let x = 40.0 * random.uniform::<f32>().powi(3) - 10.0;
             interval = interval - (-Interval::exactly(x)).ln_sigmoid();
-            sum.add(softplus_and_sigmoid(x).0);
             truth += f64::from(x).exp().ln_1p();
             assert!(f64::from(interval.low()) <= truth && truth <= f64::from(interval.high()));
-            assert!((f64::from(sum.value()) - truth).abs() <= f64::from(sum.error()));
         }
-        assert!(f64::from(sum.error()) < 1e-6 * truth);
     }
 }

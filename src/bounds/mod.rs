@@ -31,7 +31,9 @@ mod interval;
 mod network;
 mod newton;
 mod noisy_or;
+mod rounding;
 mod sigmoid;
+mod work;
 
 pub use answer::Bounded;
 pub use builder::Layered;
@@ -40,9 +42,6 @@ pub use engine::Bounds;
 pub use network::{LayeredView, Link};
 pub use noisy_or::NoisyOr;
 pub use sigmoid::Sigmoid;
-
-/// What one call to `exp` or `ln` costs, in work units.
-const FUNCTION: usize = 20;
 
 #[doc(hidden)]
 pub mod internal {

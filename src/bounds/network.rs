@@ -8,7 +8,6 @@
 
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
-use crate::work::steps::Piece;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.
@@ -49,22 +48,16 @@ pub(super) struct Effect<'a, T> {
     pub weights: &'a [T],
 }
 
-impl<'a, T: Real> Effect<'a, T> {
-    /// The effect with only this piece of its arcs.
-    #[inline(always)]
-    pub fn cut(self, piece: Piece) -> Result<Self> {
-        let arcs = piece.start..piece.end;
-        Ok(Self {
-            parents: self.parents.at(arcs.clone())?,
-            weights: self.weights.at(arcs)?,
-            ..self
-        })
+impl<T: Real> Effect<'_, T> {
+    /// An arc's parent, and its probability or weight.
+    #[inline]
+    pub fn arc(&self, index: usize) -> Result<(usize, T)> {
+        Ok((*self.parents.at(index)? as usize, *self.weights.at(index)?))
     }
 
-    /// Each parent's unit, with its probability or weight.
-    #[inline(always)]
-    pub fn arcs(self) -> impl Iterator<Item = (usize, T)> + use<'a, T> {
-        self.parents.iter().zip(self.weights).map(|(&parent, &weight)| (parent as usize, weight))
+    /// The probability or weight of the arc from `parent`, in logarithmic time.
+    pub fn weight_of(&self, parent: u32) -> Result<T> {
+        self.weights.at(self.parents.partition_point(|&other| other < parent)).copied()
     }
 }
 

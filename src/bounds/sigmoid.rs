@@ -7,19 +7,21 @@
 //! - ln σ(z) ≥ ln σ(e) + (z − e)/2 − c·(z² − e²) for any e, with c = tanh(e/2)/4e. Its mean is
 //!   taken under independent causes, whose priors are tilted to suit.
 
+use core::mem::take;
+
 use super::answer::{Answer, Slot};
-use super::engine::{Case, Method, shared_words};
-use super::interval::{Interval, sigmoid};
-use super::network::Effect;
-use super::newton::{APPLY_ROOT, NEWTON_PRICES, Newton, SEEK_ROOT};
-use super::{Bounds, FUNCTION, LayeredView, Link};
+use super::engine::{Bounds, Evidence, Method, shared_words};
+use super::interval::Interval;
+use super::network::{Effect, LayeredView, Link};
+use super::newton::Newton;
+use super::rounding::sigmoid;
+use super::work::{FUNCTION, Work};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::work::budget::Flow;
-use crate::work::steps::{Body, Piece, Prices, Steps};
 use crate::{Error, Real, Result, Word};
 
-const MOST_SWEEPS: usize = 40;
+const MOST_SWEEPS: u32 = 40;
 /// A sweep that moves no parameter further than this is the last.
 const SETTLED: f32 = 1e-4;
 /// The logit of s stays within this, where s and 1 − s are both precise.
@@ -27,6 +29,18 @@ const LARGEST_LOGIT: f32 = 80.0;
 
 /// Bounds for a two-layer sigmoid network. They are tight when each weight is small.
 pub type Sigmoid<'a, T = f32> = Bounds<'a, T, Variational<'a, T>>;
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Phase {
+    #[default]
+    Start,
+    OptimiseUpper,
+    ClearTilts,
+    TiltUpper,
+    SumCauses,
+    AddLower,
+    Narrow,
+}
 
 #[derive(Debug)]
 pub struct Variational<'a, T> {
@@ -38,17 +52,29 @@ pub struct Variational<'a, T> {
     /// For each cause, its mean in the lower bound, and that bound's slope in the mean.
     means: &'a mut [Interval<T>],
     fields: &'a mut [Interval<T>],
+    run: Run<T>,
+}
+
+/// How far a run has got.
+#[derive(Debug, Default)]
+struct Run<T> {
+    phase: Phase,
+    sweeps_done: u32,
     /// The log probability of the observed causes.
     given: Interval<T>,
+    /// The findings' part of the upper bound, and the causes'. Many small terms round less when
+    /// they are summed apart from the large ones.
+    tangents: Interval<T>,
+    cumulants: Interval<T>,
     upper: Interval<T>,
     lower: Interval<T>,
     last_lower: T,
     damping: T,
     movement: T,
-    /// For the finding in hand: its logit, and its input's mean and variance over the arcs so far.
-    newton: Newton<T>,
+    /// For the finding in hand: the search for the logit of its s; its input's mean and variance
+    /// over the arcs so far; and the c of its lower bound.
+    newton: Option<Newton<T>>,
     moments: [Interval<T>; 2],
-    /// The c of its lower bound.
     curvature: Interval<T>,
 }
 
@@ -73,15 +99,7 @@ impl<'a, T: Real> Sigmoid<'a, T> {
                 lower_tilts: arena.take(causes)?,
                 means: arena.take(causes)?,
                 fields: arena.take(causes)?,
-                given: Interval::ZERO,
-                upper: Interval::ZERO,
-                lower: Interval::ZERO,
-                last_lower: T::ZERO,
-                damping: T::ONE,
-                movement: T::ZERO,
-                newton: Newton::UNUSED,
-                moments: [Interval::ZERO; 2],
-                curvature: Interval::ZERO,
+                run: Run::default(),
             })
         })
     }
@@ -92,9 +110,9 @@ fn exactly<T: Real>(value: T) -> Interval<T> {
 }
 
 /// A cause's prior, or its reading.
-fn prior<T: Real>(case: &Case<T>, cause: usize) -> Result<T> {
-    let prior = *case.network.bases.at(cause)?;
-    Ok(case.reading(cause)?.map_or(prior, |is_on| T::from_u32(is_on.into())))
+fn prior<T: Real>(evidence: &Evidence<T>, cause: usize) -> Result<T> {
+    let prior = *evidence.network.bases.at(cause)?;
+    Ok(evidence.reading(cause).map_or(prior, |is_on| T::from_u32(is_on.into())))
 }
 
 /// ln E exp(h·d), for a cause d with prior p.
@@ -111,153 +129,163 @@ fn cumulant<T: Real>(p: T, h: Interval<T>) -> Interval<T> {
     }
 }
 
-/// A piece of an observed effect's arcs, with the effect's index and the sign of its input.
-type Finding<'a, T> = (usize, T, Effect<'a, T>, Piece);
+/// An observed effect, with its index and the sign of its input.
+struct Finding<'a, T> {
+    index: usize,
+    sign: T,
+    effect: Effect<'a, T>,
+}
 
-/// Makes [`Steps::passes`] over the arcs of each observed effect.
-#[cfg_attr(target_os = "none", inline(never))]
-#[cfg_attr(not(target_os = "none"), inline(always))]
-fn each_finding<'a, T: Real>(
-    steps: &mut Steps,
-    case: &Case<'a, T>,
-    prices: Prices,
-    body: &mut dyn Body<Finding<'a, T>, Result<usize>>,
-) -> Flow {
-    steps.each(case.network.effects() as usize, |steps, index| {
-        let unit = case.network.causes() as usize + index;
-        let Some(is_on) = case.reading(unit)? else { return steps.pay(2) };
-        let (effect, sign) = (case.network.effect(unit)?, if is_on { T::ONE } else { -T::ONE });
-        steps.passes(effect.parents.len(), prices, |piece| {
-            body.call((index, sign, effect.cut(piece)?, piece))
-        })
-    })
+fn finding_in_hand<'a, T: Real>(
+    work: &mut Work,
+    evidence: &Evidence<'a, T>,
+) -> Flow<Option<Finding<'a, T>>> {
+    let Some((unit, is_on)) = evidence.finding_in_hand(work)? else { return Ok(None) };
+    let (index, effect) =
+        (unit - evidence.network.causes() as usize, evidence.network.effect(unit)?);
+    Ok(Some(Finding { index, sign: if is_on { T::ONE } else { -T::ONE }, effect }))
 }
 
 impl<T: Real> Method<T> for Variational<'_, T> {
-    fn advance(&mut self, steps: &mut Steps, case: Case<T>, answer: &mut Answer<T>) -> Flow {
-        self.start(steps, &case, answer)?;
-        steps.repeat(|steps, sweep| {
-            if steps.is_live() {
-                self.movement = T::ZERO;
-            }
-            self.optimise_upper(steps, &case)?;
-            self.evaluate_upper(steps, &case)?;
-            self.evaluate_lower(steps, &case)?;
-            if steps.is_live() {
-                answer
-                    .log_evidence
-                    .narrow(self.given + Interval::new(self.lower.low(), self.upper.high()));
-                // The upper bound is much the closer of the two.
-                answer.log_evidence.guess((self.given + self.upper).middle());
-                // All means move at once, which can overshoot.
-                if self.lower.high() < self.last_lower {
-                    self.damping *= T::HALF;
+    fn restart(&mut self) {
+        self.run = Run { last_lower: T::NEG_INFINITY, damping: T::ONE, ..Run::default() };
+    }
+
+    fn advance(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow {
+        loop {
+            self.run.phase = match self.run.phase {
+                Phase::Start => {
+                    self.start(work, evidence, answer)?;
+                    Phase::OptimiseUpper
                 }
-                self.last_lower = self.lower.low();
+                Phase::OptimiseUpper => {
+                    while let Some(finding) = finding_in_hand(work, evidence)? {
+                        self.optimise_upper(work, evidence, &finding)?;
+                    }
+                    Phase::ClearTilts
+                }
+                Phase::ClearTilts => {
+                    work.fill(self.upper_tilts, Interval::ZERO)?;
+                    [self.run.tangents, self.run.cumulants, self.run.lower] = [Interval::ZERO; 3];
+                    Phase::TiltUpper
+                }
+                Phase::TiltUpper => {
+                    while let Some(finding) = finding_in_hand(work, evidence)? {
+                        self.add_to_upper(work, &finding)?;
+                    }
+                    Phase::SumCauses
+                }
+                Phase::SumCauses => {
+                    self.sum_over_causes(work, evidence)?;
+                    Phase::AddLower
+                }
+                Phase::AddLower => {
+                    while let Some(finding) = finding_in_hand(work, evidence)? {
+                        self.add_to_lower(work, &finding)?;
+                    }
+                    self.narrow_evidence(answer);
+                    Phase::Narrow
+                }
+                Phase::Narrow => {
+                    for cause in work.take(self.means.len(), 12 * FUNCTION) {
+                        let posterior = answer.causes.at_mut(cause)?;
+                        self.narrow_posterior(prior(evidence, cause)?, cause, posterior)?;
+                        self.move_mean(cause)?;
+                    }
+                    work.end_step(0)?;
+                    (answer.is_ready, self.run.sweeps_done) = (true, self.run.sweeps_done + 1);
+                    let is_moving = take(&mut self.run.movement) > T::from_f32(SETTLED);
+                    if !is_moving || self.run.sweeps_done == MOST_SWEEPS {
+                        return Ok(());
+                    }
+                    Phase::OptimiseUpper
+                }
             }
-            steps.items(self.means.len(), 12 * FUNCTION, |cause| {
-                self.narrow_posterior(prior(&case, cause)?, cause, answer.causes.at_mut(cause)?)?;
-                self.move_mean(cause)
-            })?;
-            answer.is_ready = true;
-            Ok(sweep + 1 < MOST_SWEEPS && self.movement > T::from_f32(SETTLED))
-        })
+        }
     }
 }
 
 impl<T: Real> Variational<'_, T> {
-    fn start(&mut self, steps: &mut Steps, case: &Case<T>, answer: &mut Answer<T>) -> Flow {
-        if steps.is_live() {
-            (self.given, self.last_lower, self.damping) = (Interval::ZERO, T::NEG_INFINITY, T::ONE);
-        }
-        steps.items(self.means.len(), FUNCTION, |cause| {
-            if let Some(is_on) = case.reading(cause)? {
-                let prior = exactly(*case.network.bases.at(cause)?);
-                self.given = self.given + if is_on { prior.ln() } else { (-prior).ln_1p() };
-                require(self.given.high().is_finite(), Error::ImpossibleEvidence)?;
+    fn start(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow {
+        for cause in work.take(self.means.len(), FUNCTION) {
+            if let Some(is_on) = evidence.reading(cause) {
+                let (prior, given) =
+                    (exactly(*evidence.network.bases.at(cause)?), &mut self.run.given);
+                *given = *given + if is_on { prior.ln() } else { (-prior).ln_1p() };
+                require(given.high().is_finite(), Error::ImpossibleEvidence)?;
             }
             *answer.causes.at_mut(cause)? = Slot::PROBABILITY;
             *self.upper_tilts.at_mut(cause)? = Interval::ZERO;
             *self.lower_tilts.at_mut(cause)? = T::ZERO;
-            Ok(())
-        })?;
-        // No tilt goes with s = 0.
-        steps.items(self.logits.len(), 1, |index| {
-            self.logits.at_mut(index).map(|logit| *logit = T::NEG_INFINITY)
-        })
-    }
-
-    /// Makes each s in turn σ(−E z) under the tilted priors. The bound is convex in s.
-    fn optimise_upper(&mut self, steps: &mut Steps, case: &Case<T>) -> Flow {
-        let largest = T::from_f32(LARGEST_LOGIT);
-        let prices = Prices { item: FUNCTION, ending: 8 * FUNCTION, later: &NEWTON_PRICES };
-        each_finding(steps, case, prices, &mut |(index, sign, effect, piece): Finding<T>| {
-            let old_logit = *self.logits.at(index)?;
-            if piece.pass == 0 && piece.is_first() {
-                let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
-                self.newton = Newton::new(start, (-largest, largest));
-            }
-            let (logit, s) = (self.newton.x, sigmoid(self.newton.x));
-            let change = (s - sigmoid(old_logit)) * sign;
-            if piece.pass == APPLY_ROOT {
-                for (cause, weight) in effect.arcs() {
-                    let tilt = self.upper_tilts.at_mut(cause)?;
-                    *tilt = exactly(tilt.low() + change * weight);
-                }
-                if piece.is_last {
-                    self.movement = self.movement.larger((logit - old_logit).abs());
-                    *self.logits.at_mut(index)? = logit;
-                }
-                return Ok(APPLY_ROOT + 1);
-            }
-            let [mut mean, mut variance] =
-                piece.carry([sign * effect.base, T::ZERO], self.moments.map(Interval::low));
-            for (cause, weight) in effect.arcs() {
-                let tilt = self.upper_tilts.at(cause)?.low() + change * weight;
-                let t = tilted(prior(case, cause)?, tilt);
-                mean += sign * weight * t;
-                variance += weight * weight * t * (T::ONE - t);
-            }
-            self.moments = [exactly(mean), exactly(variance)];
-            let slope = T::ONE + variance * s * (T::ONE - s);
-            let is_solved = piece.is_last && self.newton.step(mean + logit, slope);
-            Ok(if is_solved { APPLY_ROOT } else { SEEK_ROOT })
-        })
-    }
-
-    fn evaluate_upper(&mut self, steps: &mut Steps, case: &Case<T>) -> Flow {
-        if steps.is_live() {
-            self.upper = Interval::ZERO;
         }
-        let causes = self.means.len();
-        steps.items(causes, 1, |cause| {
-            self.upper_tilts.at_mut(cause).map(|tilt| *tilt = Interval::ZERO)
-        })?;
-        let prices = Prices { item: FUNCTION, ending: 8 * FUNCTION, later: &[] };
-        each_finding(steps, case, prices, &mut |(index, sign, effect, piece): Finding<T>| {
-            let s = exactly(sigmoid(*self.logits.at(index)?));
-            for (cause, weight) in effect.arcs() {
+        // Each s starts at 0, which is what the tilts of zero stand for.
+        work.fill(self.logits, T::NEG_INFINITY)
+    }
+
+    /// One step towards s = σ(−E z) under the tilted priors, where the bound is least: of
+    /// Newton's method, or the last, which puts the root to use.
+    fn optimise_upper(
+        &mut self,
+        work: &mut Work,
+        evidence: &Evidence<T>,
+        &Finding { index, sign, effect }: &Finding<T>,
+    ) -> Flow {
+        let (old_logit, largest) = (*self.logits.at(index)?, T::from_f32(LARGEST_LOGIT));
+        let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
+        let mut newton = self.run.newton.unwrap_or(Newton::new(start, -largest, largest));
+        let (logit, s) = (newton.x, sigmoid(newton.x));
+        let change = (s - sigmoid(old_logit)) * sign;
+        if newton.is_solved {
+            for arc in work.take(effect.parents.len(), 4) {
+                let (cause, weight) = effect.arc(arc)?;
                 let tilt = self.upper_tilts.at_mut(cause)?;
-                *tilt = *tilt + s * exactly(sign * weight);
+                *tilt = exactly(tilt.low() + change * weight);
             }
-            if piece.is_last {
-                let entropy = -(s * s.ln() + (Interval::ONE - s) * (-s).ln_1p());
-                self.upper = self.upper + s * exactly(sign * effect.base) - entropy;
-            }
-            Ok(1)
-        })?;
-        // Many small terms round less when they are summed apart from the large ones.
-        if steps.is_live() {
-            self.lower = Interval::ZERO;
+            work.end_item(0)?;
+            self.run.movement = self.run.movement.larger((logit - old_logit).abs());
+            (*self.logits.at_mut(index)?, self.run.newton) = (logit, None);
+            return Ok(());
         }
-        steps.items(causes, 5 * FUNCTION, |cause| {
-            self.lower = self.lower + cumulant(prior(case, cause)?, *self.upper_tilts.at(cause)?);
-            Ok(())
-        })?;
-        if steps.is_live() {
-            self.upper = self.upper + self.lower;
+        for arc in work.take(effect.parents.len(), FUNCTION) {
+            let (cause, weight) = effect.arc(arc)?;
+            let tilt = self.upper_tilts.at(cause)?.low() + change * weight;
+            let t = tilted(prior(evidence, cause)?, tilt);
+            let [mean, variance] = &mut self.run.moments;
+            *mean = exactly(mean.low() + sign * weight * t);
+            *variance = exactly(variance.low() + weight * weight * t * (T::ONE - t));
         }
+        work.end_step(if self.run.newton.is_none() { 8 * FUNCTION } else { 0 })?;
+        let [mean, variance] = take(&mut self.run.moments).map(Interval::low);
+        newton.step(sign * effect.base + mean + logit, T::ONE + variance * s * (T::ONE - s));
+        self.run.newton = Some(newton);
         Ok(())
+    }
+
+    fn add_to_upper(&mut self, work: &mut Work, finding: &Finding<T>) -> Flow {
+        let &Finding { index, sign, effect } = finding;
+        let s = exactly(sigmoid(*self.logits.at(index)?));
+        for arc in work.take(effect.parents.len(), FUNCTION) {
+            let (cause, weight) = effect.arc(arc)?;
+            let tilt = self.upper_tilts.at_mut(cause)?;
+            *tilt = *tilt + s * exactly(sign * weight);
+        }
+        work.end_item(8 * FUNCTION)?;
+        let entropy = -(s * s.ln() + (Interval::ONE - s) * (-s).ln_1p());
+        self.run.tangents = self.run.tangents + s * exactly(sign * effect.base) - entropy;
+        Ok(())
+    }
+
+    /// The causes' part of each bound, and their means for the lower.
+    fn sum_over_causes(&mut self, work: &mut Work, evidence: &Evidence<T>) -> Flow {
+        for cause in work.take(self.means.len(), 17 * FUNCTION) {
+            let (p, tilt) = (prior(evidence, cause)?, exactly(*self.lower_tilts.at(cause)?));
+            self.run.cumulants = self.run.cumulants + cumulant(p, *self.upper_tilts.at(cause)?);
+            let mean = exactly(p) * (tilt - cumulant(p, tilt)).exp();
+            *self.means.at_mut(cause)? = mean.clamp(T::ZERO, T::ONE);
+            *self.fields.at_mut(cause)? = Interval::ZERO;
+            self.run.lower = self.run.lower - self.divergence(p, cause)?;
+        }
+        work.end_step(0)
     }
 
     /// KL(mean ‖ prior).
@@ -266,81 +294,69 @@ impl<T: Real> Variational<'_, T> {
         Ok(*self.means.at(cause)? * tilt - cumulant(prior, tilt))
     }
 
-    fn evaluate_lower(&mut self, steps: &mut Steps, case: &Case<T>) -> Flow {
-        if steps.is_live() {
-            self.lower = Interval::ZERO;
-        }
-        steps.items(self.means.len(), 12 * FUNCTION, |cause| {
-            let (p, tilt) = (prior(case, cause)?, exactly(*self.lower_tilts.at(cause)?));
-            let mean = exactly(p) * (tilt - cumulant(p, tilt)).exp();
-            *self.means.at_mut(cause)? = mean.clamp(T::ZERO, T::ONE);
-            *self.fields.at_mut(cause)? = Interval::ZERO;
-            self.lower = self.lower - self.divergence(p, cause)?;
-            Ok(())
-        })?;
-        let prices = Prices { item: 50, ending: 24 * FUNCTION, later: &[50] };
-        each_finding(steps, case, prices, &mut |(_, sign, effect, piece): Finding<T>| {
-            match piece.pass {
-                0 => self.add_to_lower(sign, effect, piece)?,
-                _ => self.add_to_fields(sign, effect)?,
-            }
-            Ok(piece.pass + 1)
-        })
-    }
-
-    fn add_to_lower(&mut self, sign: T, effect: Effect<T>, piece: Piece) -> Result<()> {
-        let [mut mean, mut variance] = piece.carry([Interval::ZERO; 2], self.moments);
-        for (cause, weight) in effect.arcs() {
+    /// Adds a finding's term to the lower bound, and that term's slopes to the fields.
+    fn add_to_lower(&mut self, work: &mut Work, finding: &Finding<T>) -> Flow {
+        let (&Finding { sign, effect, .. }, run) = (finding, &mut self.run);
+        let [mean, variance] = &mut run.moments;
+        for arc in work.take(effect.parents.len(), 50) {
+            let (cause, weight) = effect.arc(arc)?;
             let (w, m) = (exactly(sign * weight), *self.means.at(cause)?);
-            mean = mean + w * m;
-            variance = variance + w * w * m * (Interval::ONE - m);
+            *mean = *mean + w * m;
+            *variance = *variance + w * w * m * (Interval::ONE - m);
         }
-        if piece.is_last {
-            mean = mean + exactly(sign * effect.base);
-            let square = mean * mean + variance;
+        if work.once(24 * FUNCTION) {
+            *mean = *mean + exactly(sign * effect.base);
+            let square = *mean * *mean + *variance;
             let e = exactly(T::from_f32(1e-4).larger(square.middle().sqrt()));
             let c = -(-e).exp_m1() * e.sigmoid() * Interval::HALF * Interval::HALF / e;
-            self.lower =
-                self.lower + (e.ln_sigmoid() + (mean - e) * Interval::HALF - c * (square - e * e));
-            self.curvature = c;
+            let term = e.ln_sigmoid() + (*mean - e) * Interval::HALF - c * (square - e * e);
+            (run.lower, run.curvature) = (run.lower + term, c);
         }
-        self.moments = [mean, variance];
-        Ok(())
+        for arc in work.take(effect.parents.len(), 50) {
+            let (cause, weight) = effect.arc(arc)?;
+            let (w, field) = (exactly(sign * weight), self.fields.at_mut(cause)?);
+            let others = *mean - w * *self.means.at(cause)?;
+            *field = *field + w * (Interval::HALF - run.curvature * (w + others + others));
+        }
+        work.end_item(0).map(|()| run.moments = [Interval::ZERO; 2])
     }
 
-    fn add_to_fields(&mut self, sign: T, effect: Effect<T>) -> Result<()> {
-        let ([mean, _], c) = (self.moments, self.curvature);
-        for (cause, weight) in effect.arcs() {
-            let (w, field) = (exactly(sign * weight), self.fields.at_mut(cause)?);
-            let others = mean - w * *self.means.at(cause)?;
-            *field = *field + w * (Interval::HALF - c * (w + others + others));
+    fn narrow_evidence(&mut self, answer: &mut Answer<T>) {
+        let run = &mut self.run;
+        run.upper = run.tangents + run.cumulants;
+        answer.log_evidence.narrow_to(run.given + Interval::new(run.lower.low(), run.upper.high()));
+        // The upper bound is much the closer of the two.
+        answer.log_evidence.guess((run.given + run.upper).middle());
+        // All means move at once, which can overshoot.
+        if run.lower.high() < run.last_lower {
+            run.damping *= T::HALF;
         }
-        Ok(())
+        run.last_lower = run.lower.low();
     }
 
     /// Both bounds also hold with the cause clamped, which bounds its likelihood ratio.
     fn narrow_posterior(&self, p: T, cause: usize, posterior: &mut Slot<T>) -> Result<()> {
         if p == T::ZERO || p == T::ONE {
-            posterior.narrow(exactly(p));
+            posterior.narrow_to(exactly(p));
             return Ok(());
         }
         let (tilt, mean, field) =
             (*self.upper_tilts.at(cause)?, *self.means.at(cause)?, *self.fields.at(cause)?);
-        let upper_off = self.upper - cumulant(p, tilt);
-        let lower_off = self.lower + self.divergence(p, cause)? - mean * field;
+        let upper_off = self.run.upper - cumulant(p, tilt);
+        let lower_off = self.run.lower + self.divergence(p, cause)? - mean * field;
         let on = Interval::new((lower_off + field).low(), (upper_off + tilt).high());
         let off = Interval::new(lower_off.low(), upper_off.high());
-        posterior.narrow((exactly(p).ln() - (-exactly(p)).ln_1p() + (on - off)).sigmoid());
+        posterior.narrow_to((exactly(p).ln() - (-exactly(p)).ln_1p() + (on - off)).sigmoid());
         posterior.guess(tilted(p, field.middle()));
         Ok(())
     }
 
     fn move_mean(&mut self, cause: usize) -> Result<()> {
         let tilt = self.lower_tilts.at_mut(cause)?;
-        let step = self.damping * (self.fields.at(cause)?.middle() - *tilt);
+        let step = self.run.damping * (self.fields.at(cause)?.middle() - *tilt);
         if (*tilt + step).is_finite() {
             *tilt += step;
-            self.movement = self.movement.larger(step.abs());
+            self.run.movement = self.run.movement.larger(step.abs());
         }
         Ok(())
     }
@@ -357,5 +373,5 @@ fn tilted<T: Real>(prior: T, tilt: T) -> T {
 pub fn sigmoid_work(causes: usize, effects: usize, arcs: usize) -> u64 {
     // Newton's method may take all its eight passes.
     let calls = 31 * causes as u64 + 15 * arcs as u64 + 41 * effects as u64;
-    calls * (MOST_SWEEPS * FUNCTION) as u64
+    calls * u64::from(MOST_SWEEPS * FUNCTION)
 }

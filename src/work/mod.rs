@@ -9,4 +9,3 @@
 
 pub mod budget;
 pub mod pace;
-pub mod steps;

@@ -97,6 +97,13 @@ impl Pace {
         self.is_free
     }
 
+    /// Pays for one more block after the stages so far, or pauses.
+    #[inline]
+    pub fn pay(&mut self, cost: u32) -> Flow {
+        self.is_paused = self.is_paused || !self.budget.spend(cost);
+        self.check()
+    }
+
     #[inline(never)]
     fn take_what_fits(&mut self, count: usize, cost: u32) -> Range<usize> {
         self.met = self.met.wrapping_add(1);

@@ -1,127 +1,163 @@
 //! From bounds on the evidence to intervals on the causes.
 //!
-//! With U₁, L₁ bounds on P(evidence, cause on) and U₀, L₀ on P(evidence, cause off), the
-//! posterior lies between L₁/(L₁ + U₀) and U₁/(U₁ + L₀).
+//! Every bound here holds for each state of the causes, so its sum over the states in which one
+//! cause is on, that cause's *share*, bounds P(evidence, cause on). With such shares U₁ and L₁,
+//! and U₀ and L₀ for being off, the posterior lies between L₁/(L₁ + U₀) and U₁/(U₁ + L₀).
 
-use super::problem::Problem;
-use crate::Real;
-use crate::bounds::FUNCTION;
+use super::case::Case;
 use crate::bounds::answer::Answer;
-use crate::bounds::interval::{Interval, LogSum, roundings};
+use crate::bounds::rounding::{LogSum, roundings, softplus_and_sigmoid};
+use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
 use crate::work::budget::Flow;
-use crate::work::steps::Steps;
+use crate::{Real, Result};
 
-/// An interval is tight if it is at most 2 to this of its value wide.
-const TIGHT: i32 = -8;
+/// Where a cause's U₁, L₀ and L₁ are kept. U₀ is the rest of the upper bound.
+pub const UPPER_ON: usize = 0;
+pub const LOWER_OFF: usize = 1;
+pub const LOWER_ON: usize = 2;
 
-/// A bound of `mass`·exp(`scale`). The causes' shares of it are in the same unit, and all are
-/// right to within a factor of exp(`error`).
-#[derive(Clone, Copy, Debug)]
+/// Which side of the truth a sum lies on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Bound {
+    Lower = -1,
+    Exact = 0,
+    Upper = 1,
+}
+
+/// What a bound that is linear in the causes adds to their logits. An exact sum has none.
+#[derive(Clone, Copy)]
+pub struct Tilts<'t, T> {
+    pub bound: Bound,
+    pub values: &'t [T],
+}
+
+impl<T: Real> Tilts<'_, T> {
+    /// The tilted logit, moved to the bound's side past the error of summing it.
+    #[inline]
+    pub fn logit(&self, case: &Case<T>, cause: usize) -> Result<T> {
+        let tilt = self.values.get(cause).map_or(T::ZERO, |&tilt| tilt);
+        let logit = *case.logits.at(cause)? + tilt;
+        let error = tilt * roundings(2 * case.findings.len() + 8) + logit.abs() * roundings::<T>(3);
+        Ok(logit + T::from_i32(self.bound as i32) * error)
+    }
+}
+
+/// A bound on ln P(evidence). Its error also covers the relative error of each share.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Side<T> {
-    pub scale: T,
-    pub mass: T,
-    pub error: T,
+    pub log: LogSum<T>,
+    /// The share that stands for the whole bound.
+    pub whole: T,
 }
 
 impl<T: Real> Side<T> {
-    pub const fn empty(scale: T) -> Self {
-        Self { scale, mass: T::ZERO, error: T::ZERO }
-    }
-
-    /// One bound, whose shares are probabilities.
-    pub fn whole(bound: LogSum<T>) -> Self {
-        Self { scale: bound.value(), mass: T::ONE, error: bound.error() + roundings(8) }
-    }
-
-    /// Adds a leaf's bound, and returns it in this side's unit.
-    pub fn add(&mut self, bound: LogSum<T>, floor: T) -> T {
-        if !bound.value().is_finite() {
-            return T::ZERO;
-        }
-        let log = bound.value() - self.scale;
-        let share = log.exp();
-        // Far below the floor, a leaf's own error no longer matters.
-        if share < T::power_of_two(-100) && bound.error() < T::ONE {
-            self.mass += floor;
-            return floor;
-        }
-        self.error = self.error.larger(bound.error() + roundings::<T>(2) * log.abs());
-        self.mass += share;
-        share
-    }
-
-    fn log(&self) -> Interval<T> {
-        Interval::exactly(self.scale)
-            + Interval::exactly(self.mass).ln()
-            + Interval::new(-self.error, self.error)
-    }
-
-    /// A share, allowing for its relative error and for underflow.
-    fn widened(&self, share: T) -> Interval<T> {
-        let underflow =
-            self.mass * T::ROUNDOFF * T::power_of_two(-4) + T::power_of_two(-T::MAX_EXPONENT / 2);
-        Interval::exactly(share) * Interval::new(-self.error, self.error).exp()
-            + Interval::new(-underflow, underflow)
+    /// The factor and the amount by which a share, as a part of the whole, can be wrong.
+    fn margins(&self) -> (T, T) {
+        let underflow = T::ROUNDOFF * T::power_of_two(-4) + tiny::<T>() / self.whole;
+        ((self.log.error() + roundings(16)).exp(), underflow)
     }
 }
 
-/// The latest upper and lower bound.
-#[derive(Clone, Copy, Debug)]
-pub struct Sides<T> {
+/// Far above anything that is lost to underflow.
+fn tiny<T: Real>() -> T {
+    T::power_of_two(-T::MAX_EXPONENT / 2)
+}
+
+/// At most exp(a − b).
+fn least_ratio<T: Real>(a: T, b: T) -> T {
+    (a - b - roundings::<T>(4) * (T::ONE + (a - b).abs())).exp()
+}
+
+/// The latest upper and lower bound, and each open cause's shares of them.
+#[derive(Debug)]
+pub struct Shares<'a, T> {
+    pub causes: &'a mut [[T; 3]],
     pub upper: Side<T>,
     pub lower: Side<T>,
-    /// The best lower bound so far. It converges long before the upper, so estimates come from it.
-    best_lower: T,
-    /// Whether every interval, however rare its cause, was tight when last published.
-    pub are_tight: bool,
+    /// The best lower bound of this run. It converges long before the upper, so the estimates
+    /// come from its shares.
+    pub best_lower: T,
+    /// If not, the shares are neither finished nor used.
+    pub are_wanted: bool,
 }
 
-impl<T: Real> Sides<T> {
-    pub const NEW: Self = Self {
-        upper: Side::empty(T::ZERO),
-        lower: Side::empty(T::ZERO),
-        best_lower: T::NEG_INFINITY,
-        are_tight: false,
-    };
-}
-
-impl<T: Real> Problem<'_, '_, T> {
-    /// Narrows the answer by the latest bounds and their shares.
-    pub fn publish(&mut self, steps: &mut Steps, answer: &mut Answer<T>) -> Flow {
-        let Sides { upper, lower, best_lower, .. } = self.state.sides;
-        let is_best = lower.log().high() >= best_lower;
-        if steps.is_live() {
-            answer.log_evidence.narrow(Interval::new(lower.log().low(), upper.log().high()));
-            self.state.sides.are_tight = super::gap(answer) <= T::power_of_two(TIGHT);
-            if is_best {
-                self.state.sides.best_lower = lower.log().low();
-                answer.log_evidence.guess(lower.scale + lower.mass.ln());
-            }
+impl<T: Real> Shares<'_, T> {
+    /// Makes a cause's posterior under `bound` its share.
+    pub fn set(&mut self, cause: usize, bound: Bound, posterior: T) -> Result<()> {
+        let (shares, posterior) = (self.causes.at_mut(cause)?, posterior.smaller(T::ONE));
+        if bound != Bound::Lower {
+            shares[UPPER_ON] = posterior;
         }
-        let ratio = (Interval::exactly(upper.scale) - Interval::exactly(lower.scale)).exp();
-        // A share of being off may have come from subtraction, so its error is absolute.
-        let cancelled = Interval::exactly(lower.mass) * Interval::exactly(lower.error).exp_m1();
-        self.each_cause(steps, 20 * FUNCTION, |this, cause, _| {
-            let [off, on] = *this.causes.lower_shares.at(cause)?;
-            let upper_on = upper.widened(*this.causes.upper_shares.at(cause)?);
-            let upper_off = (upper.widened(upper.mass) - upper_on) * ratio;
-            let (lower_on, lower_off) = (lower.widened(on), lower.widened(off) - cancelled);
-            let on_bounds =
-                Interval::new(lower_on.low().larger(T::ZERO), (upper_on * ratio).high());
-            let off_bounds = Interval::new(lower_off.low().larger(T::ZERO), upper_off.high());
+        if bound != Bound::Upper {
+            (shares[LOWER_OFF], shares[LOWER_ON]) = (T::ONE - posterior, posterior);
+        }
+        Ok(())
+    }
+
+    /// Adds Σ ln(1 + exp(tilted logit)) to `total`, the rest of a bound, and makes it the latest.
+    pub fn sum_out(
+        &mut self,
+        work: &mut Work,
+        case: &Case<T>,
+        tilts: &Tilts<T>,
+        total: &mut LogSum<T>,
+    ) -> Flow {
+        while let Some(cause) = case.next_open(work, 3 * FUNCTION)? {
+            let (softplus, posterior) = softplus_and_sigmoid(tilts.logit(case, cause)?);
+            total.add(softplus, T::ZERO);
+            self.set(cause, tilts.bound, posterior)?;
+        }
+        let side = Side { log: *total, whole: T::ONE };
+        if tilts.bound != Bound::Lower {
+            self.upper = side;
+        }
+        if tilts.bound != Bound::Upper {
+            self.lower = side;
+        }
+        Ok(())
+    }
+
+    /// Narrows the answer by the latest bounds.
+    pub fn publish(&mut self, work: &mut Work, case: &Case<T>, answer: &mut Answer<T>) -> Flow {
+        let (upper, lower) = (&self.upper, &self.lower);
+        let is_best = lower.log.high() >= self.best_lower;
+        answer.log_evidence.narrow(lower.log.low(), upper.log.high());
+        if is_best {
+            answer.log_evidence.guess(lower.log.value());
+            self.best_lower = lower.log.low();
+        }
+
+        // From here on, the unit is the upper bound.
+        let ratio = least_ratio(lower.log.value(), upper.log.value());
+        let least = least_ratio(answer.log_evidence.get().low(), upper.log.value());
+        let ((upper_factor, upper_lost), (lower_factor, lower_lost)) =
+            (upper.margins(), lower.margins());
+        while self.are_wanted
+            && let Some(cause) = case.next_open(work, 2 * FUNCTION)?
+        {
+            let shares = self.causes.at(cause)?;
+            let (on, off) = (shares[LOWER_ON], shares[LOWER_OFF]);
+            let upper_on = shares[UPPER_ON] / upper.whole;
+            let most_on = upper_on * upper_factor + upper_lost;
+            let most_off = upper_factor - upper_on / upper_factor + upper_lost;
+            let lowered = |share: T, lost: T| {
+                ratio * T::ZERO.larger(share / lower.whole / lower_factor - lost)
+            };
+            let least_on = lowered(on, lower_lost);
+            // This share may have come from a subtraction, so its error is absolute.
+            let least_off = lowered(off, lower_lost + (lower_factor - T::ONE));
+
+            let low = least_on / (least_on + most_off) * (T::ONE - roundings(4)) - tiny();
+            let high = most_on / (most_on + least_off).larger(least) * (T::ONE + roundings(4));
             let posterior = answer.causes.at_mut(cause)?;
-            posterior.narrow(Interval::ONE / (Interval::ONE + off_bounds / on_bounds));
+            posterior.narrow(low, high);
             if is_best {
                 posterior.guess(on / (on + off));
             }
-            let (low, high) = (posterior.get().low(), posterior.get().high());
-            this.state.sides.are_tight &= high - low <= high * T::power_of_two(TIGHT);
-            Ok(())
-        })?;
-        if steps.is_live() {
-            answer.is_ready = true;
         }
+        answer.is_ready = true;
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use crate::bounds::{LayeredView, NoisyOr};
 use crate::error::require;
 use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
-use crate::{Error, UNLIMITED};
+use crate::{Error, Result, UNLIMITED};
 
 /// A two-layer noisy-OR network, with its readings and its bounds so far.
 pub struct surmise_noisy_or {
@@ -52,21 +52,47 @@ pub unsafe extern "C" fn surmise_noisy_or_init(
     handle: *mut *mut surmise_noisy_or,
 ) -> surmise_status {
     status(|| unsafe {
+        open(image, image_bytes, options, memory, memory_bytes, handle)?.allow_refining();
+        Ok(())
+    })
+}
+
+/// As surmise_noisy_or_init, but links only the variational bounds and the exact method, in about
+/// half the code. Where an exact answer does not fit the memory or the work limit, a run ends at
+/// the variational bounds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_noisy_or_init_small(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_noisy_or_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    handle: *mut *mut surmise_noisy_or,
+) -> surmise_status {
+    status(|| unsafe { open(image, image_bytes, options, memory, memory_bytes, handle) }.map(drop))
+}
+
+/// Makes the small object, and returns it.
+unsafe fn open<'a>(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_noisy_or_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    handle: *mut *mut surmise_noisy_or,
+) -> Result<&'a mut NoisyOr<'static>> {
+    unsafe {
         let options = boundary::options(options)?;
         require(options.tolerance >= 0.0, Error::BadArgument)?;
         let network =
             LayeredView::from_image(boundary::image(image, image_bytes, options.interface_id)?)?;
         place::<HANDLE_WORDS, _>(memory, memory_bytes, handle, |memory| {
-            let mut bounds = NoisyOr::new(network, memory)?;
-            bounds.set_tolerance(options.tolerance)?;
-            bounds.set_work_limit(if options.work_limit == UNLIMITED {
-                u64::MAX
-            } else {
-                options.work_limit.into()
-            });
-            Ok(surmise_noisy_or { bounds })
-        })
-    })
+            NoisyOr::new_small(network, memory).map(|bounds| surmise_noisy_or { bounds })
+        })?;
+        let (bounds, limit) = (&mut live_mut(*handle)?.bounds, options.work_limit);
+        bounds.set_work_limit(if limit == UNLIMITED { u64::MAX } else { limit.into() });
+        bounds.set_tolerance(options.tolerance).map(|()| bounds)
+    }
 }
 
 /// Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
