@@ -1,5 +1,7 @@
 //! Finding where a rising function is zero.
 
+use bytemuck::Zeroable;
+
 use crate::Real;
 
 const MOST_STEPS: u8 = 8;
@@ -8,7 +10,7 @@ const SHORT_STEP: f32 = 0.2;
 
 /// Newton's method, bisecting when a step leaves the bracket. Any parameter gives a valid bound,
 /// so the root need not be precise.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Zeroable)]
 pub struct Newton<T> {
     /// Where to evaluate the function next, and in the end the root.
     pub x: T,
@@ -19,8 +21,17 @@ pub struct Newton<T> {
 }
 
 impl<T: Real> Newton<T> {
-    pub const fn new(x: T, low: T, high: T) -> Self {
-        Self { x, is_solved: false, low, high, steps: 0 }
+    /// Whether it has taken no step since it was made or ended.
+    pub fn is_idle(&self) -> bool {
+        self.steps == 0
+    }
+
+    pub fn start(&mut self, x: T, low: T, high: T) {
+        (self.x, self.low, self.high) = (x, low, high);
+    }
+
+    pub fn end(&mut self) {
+        (self.steps, self.is_solved) = (0, false);
     }
 
     /// Takes the function's value and slope at `x`, and moves `x`.

@@ -3,6 +3,8 @@
 //! They need only `exp` and `ln`, each right to within two roundings, so a chip links no other
 //! part of `libm` for them.
 
+use bytemuck::Zeroable;
+
 use crate::Real;
 
 /// `count` times the relative error of one rounded operation.
@@ -30,14 +32,16 @@ pub fn one_minus_exp<T: Real>(x: T) -> T {
 }
 
 /// 1/(1 + e⁻ᵃ), to within six roundings unless it underflows.
-#[inline]
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub fn sigmoid<T: Real>(a: T) -> T {
     let small = (-a.abs()).exp();
     (if a > T::ZERO { T::ONE } else { small }) / (T::ONE + small)
 }
 
 /// ln(1 + eᵃ), to within eight roundings unless it underflows, and the sigmoid.
-#[inline]
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub fn softplus_and_sigmoid<T: Real>(a: T) -> (T, T) {
     let small = (-a.abs()).exp();
     let numerator = if a > T::ZERO { T::ONE } else { small };
@@ -45,7 +49,7 @@ pub fn softplus_and_sigmoid<T: Real>(a: T) -> (T, T) {
 }
 
 /// A compensated sum of logarithms with a bound on its error. It costs a third of an interval.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct LogSum<T> {
     sum: T,
     carry: T,
@@ -116,7 +120,7 @@ mod tests {
 
     #[test]
     fn a_long_sum_holds_the_truth() {
-        let (mut random, mut sum, mut truth) = (Random::new(1), LogSum::default(), 0.0);
+        let (mut random, mut sum, mut truth) = (Random::new(1), LogSum::zeroed(), 0.0);
         for _ in 0..100_000 {
             let x = 40.0 * random.uniform::<f32>().powi(3) - 10.0;
             sum.add(softplus_and_sigmoid(x).0, 0.0);

@@ -73,7 +73,7 @@ struct Run<T> {
     movement: T,
     /// For the finding in hand: the search for the logit of its s; its input's mean and variance
     /// over the arcs so far; and the c of its lower bound.
-    newton: Option<Newton<T>>,
+    newton: Newton<T>,
     moments: [Interval<T>; 2],
     curvature: Interval<T>,
 }
@@ -231,11 +231,13 @@ impl<T: Real> Variational<'_, T> {
         &Finding { index, sign, effect }: &Finding<T>,
     ) -> Flow {
         let (old_logit, largest) = (*self.logits.at(index)?, T::from_f32(LARGEST_LOGIT));
-        let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
-        let mut newton = self.run.newton.unwrap_or(Newton::new(start, -largest, largest));
-        let (logit, s) = (newton.x, sigmoid(newton.x));
+        if self.run.newton.is_idle() {
+            let start = if old_logit.is_finite() { old_logit } else { T::ZERO };
+            self.run.newton.start(start, -largest, largest);
+        }
+        let (logit, s) = (self.run.newton.x, sigmoid(self.run.newton.x));
         let change = (s - sigmoid(old_logit)) * sign;
-        if newton.is_solved {
+        if self.run.newton.is_solved {
             for arc in work.take(effect.parents.len(), 4) {
                 let (cause, weight) = effect.arc(arc)?;
                 let tilt = self.upper_tilts.at_mut(cause)?;
@@ -243,7 +245,8 @@ impl<T: Real> Variational<'_, T> {
             }
             work.end_item(0)?;
             self.run.movement = self.run.movement.larger((logit - old_logit).abs());
-            (*self.logits.at_mut(index)?, self.run.newton) = (logit, None);
+            *self.logits.at_mut(index)? = logit;
+            self.run.newton.end();
             return Ok(());
         }
         for arc in work.take(effect.parents.len(), FUNCTION) {
@@ -254,10 +257,11 @@ impl<T: Real> Variational<'_, T> {
             *mean = exactly(mean.low() + sign * weight * t);
             *variance = exactly(variance.low() + weight * weight * t * (T::ONE - t));
         }
-        work.end_step(if self.run.newton.is_none() { 8 * FUNCTION } else { 0 })?;
+        work.end_step(if self.run.newton.is_idle() { 8 * FUNCTION } else { 0 })?;
         let [mean, variance] = take(&mut self.run.moments).map(Interval::low);
-        newton.step(sign * effect.base + mean + logit, T::ONE + variance * s * (T::ONE - s));
-        self.run.newton = Some(newton);
+        self.run
+            .newton
+            .step(sign * effect.base + mean + logit, T::ONE + variance * s * (T::ONE - s));
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::Real;
 
 /// A mantissa in [1, 2), or zero, times a power of two.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Wide<T> {
     /// The mantissa, then the exponent as a payload.

@@ -3,27 +3,30 @@
 //! A negative finding has probability (1 − q₀)·Π (1 − qⱼ) over the causes that are on. So cause j
 //! keeps the weight 1 − pⱼ for being off, and pⱼ·Π (1 − qᵢⱼ) for being on.
 
+use bytemuck::Zeroable;
+
 use super::case::State;
+use super::scratch::carve;
 use crate::bounds::answer::{Answer, Slot};
 use crate::bounds::engine::Evidence;
 use crate::bounds::rounding::{LogSum, ln_1p, roundings};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::{At, require};
-use crate::memory::{Arena, words_for};
+
 use crate::number::wide::Wide;
 use crate::work::budget::Flow;
-use crate::{Error, Real, Result, Word};
+use crate::{Error, Real, Result};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Priors,
     Findings,
     Causes,
 }
 
 /// The sums and counts of a [`Case`](super::case::Case).
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Absorbed<T> {
     phase: Phase,
     pub constant: LogSum<T>,
@@ -34,98 +37,101 @@ pub struct Absorbed<T> {
     pub arcs: usize,
 }
 
+struct Arrays<'s, 'a, 'b, T> {
+    evidence: &'s Evidence<'a, T>,
+    states: &'s mut [State],
+    logits: &'s mut [T],
+    /// The weight of being on can be far below the smallest float.
+    on_weights: &'s mut [Wide<T>],
+    findings: &'s mut [[u32; 2]],
+    answer: &'s mut Answer<'b, T>,
+}
+
+impl<T: Real> Arrays<'_, '_, '_, T> {
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn start(&mut self, cause: usize) -> Result<()> {
+        *self.on_weights.at_mut(cause)? = Wide::new(*self.evidence.network.bases.at(cause)?);
+        self.states.at_mut(cause).map(|state| *state = State::decided(0, false))
+    }
+}
+
 impl<T: Real> Absorbed<T> {
     /// Sets each cause's state and logit, answers for those that are not open, and lists the
     /// positive findings at the start of `pool`.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn run(
         &mut self,
         work: &mut Work,
         evidence: &Evidence<T>,
         (states, logits): (&mut [State], &mut [T]),
-        pool: &mut [Word],
+        mut pool: &mut [T],
         answer: &mut Answer<T>,
     ) -> Flow {
-        let (mut arena, causes) = (Arena::new(pool), states.len());
-        let room = arena.left().saturating_sub(words_for::<Wide<T>>(causes));
-        let findings = arena.take_as_found(room)?;
-        // The weight of being on can be far below the smallest float.
-        let on_weights: &mut [Wide<T>] = arena.take_as_found(causes)?;
-        loop {
-            self.phase = match self.phase {
-                Phase::Priors => {
-                    for cause in work.take(causes, 8) {
-                        let can_be_on = evidence.reading(cause) != Some(false);
-                        let prior = *evidence.network.bases.at(cause)?;
-                        *on_weights.at_mut(cause)? =
-                            Wide::new(if can_be_on { prior } else { T::ZERO });
-                        *states.at_mut(cause)? = State::decided(0, false);
-                    }
-                    work.end_step(0)?;
-                    Phase::Findings
-                }
-                Phase::Findings => {
-                    self.take_in_findings(work, evidence, states, on_weights, findings)?;
-                    Phase::Causes
-                }
-                Phase::Causes => {
-                    for cause in work.take(causes, 5 * FUNCTION) {
-                        let can_be_off = evidence.reading(cause) != Some(true);
-                        let prior = *evidence.network.bases.at(cause)?;
-                        let off = if can_be_off { T::ONE - prior } else { T::ZERO };
-                        let (state, slot) = (states.at_mut(cause)?, answer.causes.at_mut(cause)?);
-                        *logits.at_mut(cause)? =
-                            self.settle(prior, off, *on_weights.at(cause)?, state, slot)?;
-                    }
-                    work.end_step(0)?;
-                    return Ok(require(self.mass.value().is_finite(), Error::ImpossibleEvidence)?);
-                }
+        let causes = states.len();
+        let room = pool.len().saturating_sub(2 * causes) / 2;
+        let (findings, on_weights) = (carve(&mut pool, room)?, carve(&mut pool, causes)?);
+        let arrays = &mut Arrays { evidence, states, logits, on_weights, findings, answer };
+        if self.phase == Phase::Priors {
+            for cause in work.take(causes, 8) {
+                arrays.start(cause)?;
             }
+            work.end_step(0)?;
+            self.phase = Phase::Findings;
         }
+        if self.phase == Phase::Findings {
+            while let Some((unit, is_on)) = evidence.finding_in_hand(work)? {
+                self.take_in(work, unit, is_on, arrays)?;
+            }
+            self.phase = Phase::Causes;
+        }
+        for cause in work.take(causes, 5 * FUNCTION) {
+            self.settle(cause, arrays)?;
+        }
+        work.end_step(0)?;
+        Ok(require(self.mass.value().is_finite(), Error::ImpossibleEvidence)?)
     }
 
-    fn take_in_findings(
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn take_in(
         &mut self,
         work: &mut Work,
-        evidence: &Evidence<T>,
-        states: &mut [State],
-        on_weights: &mut [Wide<T>],
-        findings: &mut [[u32; 2]],
+        unit: usize,
+        is_on: bool,
+        arrays: &mut Arrays<T>,
     ) -> Flow {
-        while let Some((unit, is_on)) = evidence.finding_in_hand(work)? {
-            let effect = evidence.network.effect(unit)?;
-            let arcs = effect.parents.len();
-            for arc in work.take(arcs, 10) {
-                let (cause, q) = effect.arc(arc)?;
-                if !is_on {
-                    *on_weights.at_mut(cause)? *= Wide::new(T::ONE - q);
-                } else if q > T::ZERO {
-                    *states.at_mut(cause)? = State::FREE;
-                }
+        let effect = arrays.evidence.network.effect(unit)?;
+        let arcs = effect.parents.len();
+        for arc in work.take(arcs, 10) {
+            let (cause, q) = effect.arc(arc)?;
+            if !is_on {
+                *arrays.on_weights.at_mut(cause)? *= Wide::new(T::ONE - q);
+            } else if q > T::ZERO {
+                *arrays.states.at_mut(cause)? = State::FREE;
             }
-            work.end_item(2 * FUNCTION)?;
-            if is_on {
-                let place = findings.get_mut(self.positives).ok_or(Error::TooLittleMemory)?;
-                *place = [unit as u32, self.arcs as u32];
-                (self.positives, self.arcs) = (self.positives + 1, self.arcs + arcs);
-            } else {
-                let (term, error) = (ln_1p(-effect.base), roundings(2 * arcs));
-                self.constant.add(term, error);
-                self.mass.add(term, error);
-                self.negatives += 1;
-            }
+        }
+        work.end_item(2 * FUNCTION)?;
+        if is_on {
+            let place = arrays.findings.get_mut(self.positives).ok_or(Error::TooLittleMemory)?;
+            *place = [unit as u32, self.arcs as u32];
+            (self.positives, self.arcs) = (self.positives + 1, self.arcs + arcs);
+        } else {
+            let (term, error) = (ln_1p(-effect.base), roundings(2 * arcs));
+            self.constant.add(term, error);
+            self.mass.add(term, error);
+            self.negatives += 1;
         }
         Ok(())
     }
 
-    /// Takes in a cause's two weights, gives it a first interval, and returns its logit.
-    fn settle(
-        &mut self,
-        prior: T,
-        off: T,
-        on: Wide<T>,
-        state: &mut State,
-        posterior: &mut Slot<T>,
-    ) -> Result<T> {
+    /// Takes in a cause's two weights, and gives it a first interval.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn settle(&mut self, cause: usize, arrays: &mut Arrays<T>) -> Result<()> {
+        let (prior, reading) =
+            (*arrays.evidence.network.bases.at(cause)?, arrays.evidence.reading(cause));
+        let (state, posterior) =
+            (arrays.states.at_mut(cause)?, arrays.answer.causes.at_mut(cause)?);
+        let off = if reading == Some(true) { T::ZERO } else { T::ONE - prior };
+        let on = if reading == Some(false) { Wide::ZERO } else { *arrays.on_weights.at(cause)? };
         let total = Wide::new(off) + on;
         require(!total.is_zero(), Error::ImpossibleEvidence)?;
         let chance = (on / total).narrow();
@@ -155,6 +161,6 @@ impl<T: Real> Absorbed<T> {
         }
         self.constant.add(log_factor, error);
         self.mass.add(log_total, error);
-        Ok(logit)
+        arrays.logits.at_mut(cause).map(|slot| *slot = logit)
     }
 }

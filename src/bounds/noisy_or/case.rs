@@ -57,6 +57,8 @@ impl State {
 pub struct Finding<'c, T> {
     pub index: usize,
     pub effect: Effect<'c, T>,
+    /// The relative error of a sum over its arcs, or of the probability that they give.
+    pub error: T,
     /// Where its arcs start among those of all positive findings.
     first_arc: usize,
 }
@@ -65,11 +67,6 @@ impl<T: Real> Finding<'_, T> {
     pub fn arcs(&self) -> usize {
         self.effect.parents.len()
     }
-
-    /// The relative error of a sum over its arcs, or of the probability that they give.
-    pub fn error(&self) -> T {
-        roundings(4 * self.arcs() + 24)
-    }
 }
 
 /// One arc of a positive finding.
@@ -77,6 +74,8 @@ impl<T: Real> Finding<'_, T> {
 pub struct Arc<T> {
     pub cause: usize,
     pub state: State,
+    /// It means nothing unless the cause is open.
+    pub logit: T,
     /// The link's probability.
     pub q: T,
     index: usize,
@@ -111,6 +110,7 @@ pub struct Case<'c, T> {
 impl<'c, T: Real> Case<'c, T> {
     /// Fills in the weights, and refuses a finding that nothing can switch on. `can_fire` is false
     /// between findings.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn weigh(&mut self, work: &mut Work, can_fire: &mut bool) -> Flow {
         while let Some(finding) = self.finding_in_hand(work, 0)? {
             for arc in work.take(finding.arcs(), FUNCTION) {
@@ -129,11 +129,13 @@ impl<'c, T: Real> Case<'c, T> {
 
     pub fn finding(&self, index: usize) -> Result<Finding<'c, T>> {
         let [unit, first_arc] = self.findings.at(index)?.map(|word| word as usize);
-        Ok(Finding { index, effect: self.network.effect(unit)?, first_arc })
+        let effect = self.network.effect(unit)?;
+        Ok(Finding { index, effect, error: roundings(4 * effect.parents.len() + 24), first_arc })
     }
 
     /// The finding in hand, in a loop over those from `first` on.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn finding_in_hand(&self, work: &mut Work, first: usize) -> Result<Option<Finding<'c, T>>> {
         work.item(self.findings.len() - first).map(|item| self.finding(first + item)).transpose()
     }
@@ -147,13 +149,16 @@ impl<'c, T: Real> Case<'c, T> {
         work.end_item(cost).map(|()| Some(cause))
     }
 
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn arc(&self, finding: &Finding<T>, arc: usize) -> Result<Arc<T>> {
         let (cause, q) = finding.effect.arc(arc)?;
-        Ok(Arc { cause, state: *self.states.at(cause)?, q, index: finding.first_arc + arc })
+        let (state, logit) = (*self.states.at(cause)?, *self.logits.at(cause)?);
+        Ok(Arc { cause, state, logit, q, index: finding.first_arc + arc })
     }
 
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn weight(&self, arc: &Arc<T>) -> T {
         self.weights.get(arc.index).map_or_else(|| weight(arc.q), |&w| w)
     }

@@ -23,6 +23,7 @@ mod exact;
 mod goal;
 mod refine;
 mod schedule;
+mod scratch;
 mod shares;
 mod variational;
 

@@ -1,10 +1,13 @@
 //! The noisy-OR object: its memory, and the order in which its parts run.
 
+use bytemuck::Zeroable;
+
 use super::absorb::Absorbed;
 use super::case::{Case, State};
 use super::exact::{self, Recurrence};
 use super::goal::Goal;
 use super::refine::Refiner;
+use super::scratch::carve;
 use super::shares::{Bound, Shares, Side, Tilts};
 use super::variational::{Rounds, Tangent};
 use crate::bounds::answer::Answer;
@@ -30,15 +33,15 @@ type Refine<T> = fn(
     &mut Refiner<T>,
     &mut Work,
     &mut Case<T>,
-    (&mut [Tangent<T>], &mut [Word]),
+    (&mut [Tangent<T>], &mut [T]),
     (&mut Shares<T>, &mut Answer<T>),
     &Goal<T>,
 ) -> Flow;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Absorb,
     Weigh,
     PriceExact,
@@ -50,14 +53,16 @@ enum Phase {
 }
 
 /// How far a run has got.
-#[derive(Debug, Default)]
+#[derive(Debug, Zeroable)]
 struct Run<T> {
     phase: Phase,
     absorbed: Absorbed<T>,
     /// Whether something so far can switch on the finding being weighed.
     can_fire: bool,
-    /// The work of an exact answer, if the memory allows one and it has not been tried.
-    exact_work: Option<u64>,
+    /// Whether an exact answer fits the memory and the work limit, and has not been tried. If so,
+    /// it starts once the run has spent the first amount, and not after the second.
+    has_exact: bool,
+    exact_window: [u64; 2],
     rounds: Rounds<T>,
     recurrence: Recurrence<T>,
     refiner: Refiner<T>,
@@ -70,7 +75,7 @@ pub struct Schedule<'a, T> {
     shares: Shares<'a, T>,
     /// Divided anew for each run, according to its positive findings. What they leave is scratch,
     /// lent to one part at a time, and has at least two numbers for each cause.
-    pool: &'a mut [Word],
+    pool: &'a mut [T],
     goal: Goal<T>,
     refine: Option<Refine<T>>,
     run: Run<T>,
@@ -92,7 +97,11 @@ impl<'a, T: Real> NoisyOr<'a, T> {
             + for_causes
             + for_findings
             + words_for::<T>(SHALLOWEST_SEARCH * (positives + 1))
-            + exact::memory_words::<T>(causes, exact)
+            + if exact == 0 {
+                0
+            } else {
+                words_for::<T>(exact::numbers(exact)) + words_for::<u32>(causes)
+            }
     }
 
     /// The network must be noisy-OR, with two layers.
@@ -114,15 +123,15 @@ impl<'a, T: Real> NoisyOr<'a, T> {
                 logits: arena.take_as_found(causes)?,
                 shares: Shares {
                     causes: arena.take_as_found(causes)?,
-                    upper: Side::default(),
-                    lower: Side::default(),
+                    upper: Side::zeroed(),
+                    lower: Side::zeroed(),
                     best_lower: T::ZERO,
                     are_wanted: true,
                 },
-                pool: arena.rest(),
+                pool: bytemuck::try_cast_slice_mut(arena.rest()).map_err(|_| Error::Misaligned)?,
                 goal: Goal::DEFAULT,
                 refine: None,
-                run: Run::default(),
+                run: Run::zeroed(),
             })
         })
     }
@@ -156,110 +165,114 @@ impl<'a, T: Real> NoisyOr<'a, T> {
 
 impl<T: Real> Method<T> for Schedule<'_, T> {
     fn restart(&mut self) {
-        (self.run, self.shares.best_lower) = (Run::default(), T::NEG_INFINITY);
+        bytemuck::write_zeroes(&mut self.run);
+        self.shares.best_lower = T::NEG_INFINITY;
     }
 
+    #[inline(never)]
     fn advance(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow {
-        let Self { states, logits, shares, pool, goal, refine, run } = self;
+        let Self { states, logits, pool, run, .. } = self;
         if run.phase == Phase::Absorb {
             run.absorbed.run(work, evidence, (states, logits), pool, answer)?;
             run.phase = Phase::Weigh;
         }
-        let (absorbed, mut arena) = (&run.absorbed, Arena::new(pool));
-        let findings = arena.take_as_found(absorbed.positives)?;
-        let tangents = arena.take_as_found(absorbed.positives)?;
-        let weights =
-            arena.take_as_found(weights_to_keep(absorbed, states.len(), arena.left())?)?;
-        let (network, constant, mass) = (&evidence.network, &absorbed.constant, &absorbed.mass);
-        let arcs = absorbed.arcs;
+        while self.run.phase != Phase::Done {
+            self.run_phase(work, &evidence.network, answer)?;
+        }
+        Ok(require(!self.goal.is_missed(answer), Error::NotConverged)?)
+    }
+}
+
+impl<T: Real> Schedule<'_, T> {
+    #[inline(never)]
+    fn run_phase(
+        &mut self,
+        work: &mut Work,
+        network: &LayeredView<T>,
+        answer: &mut Answer<T>,
+    ) -> Flow {
+        let Self { states, logits, shares, pool, goal, refine, run } = self;
+        let Absorbed { constant, mass, positives, arcs, .. } = &run.absorbed;
+        let mut scratch = &mut **pool;
+        let (findings, tangents) =
+            (carve(&mut scratch, *positives)?, carve(&mut scratch, *positives)?);
+        let kept = weights_to_keep(&run.absorbed, states.len(), scratch.len())?;
+        let (arcs, weights) = (*arcs, carve(&mut scratch, kept)?);
         let case = &mut Case { network, states, logits, findings, arcs, weights, constant, mass };
-        let scratch = arena.rest();
         let untilted = &Tilts { bound: Bound::Exact, values: &[] };
 
-        loop {
-            match run.phase {
-                Phase::Absorb | Phase::Weigh => {
-                    case.weigh(work, &mut run.can_fire)?;
-                    run.recurrence.restart(case.findings.len(), constant);
-                    run.phase = Phase::PriceExact;
-                    continue;
-                }
-                Phase::PriceExact => {
-                    run.exact_work =
-                        run.recurrence.price(work, case, untilted, shares.are_wanted, scratch)?;
-                }
-                Phase::Variational => {
-                    run.rounds.run(work, case, (tangents, scratch), (shares, answer))?;
-                }
-                Phase::Refine => {
-                    let refine = refine.ok_or(Error::Unsupported)?;
-                    refine(
-                        &mut run.refiner,
-                        work,
-                        case,
-                        (tangents, scratch),
-                        (shares, answer),
-                        goal,
-                    )?;
-                }
-                Phase::Exact => {
-                    if run.recurrence.run(work, case, untilted, shares, scratch)? {
-                        run.phase = Phase::PublishExact;
-                        continue;
-                    }
-                    run.exact_work = None;
-                }
-                Phase::PublishExact => {
-                    shares.publish(work, case, answer)?;
-                    answer.is_exact = true;
-                }
-                Phase::Done => return Ok(require(!goal.is_missed(answer), Error::NotConverged)?),
+        let forced = match run.phase {
+            Phase::Absorb | Phase::Done => return Ok(()),
+            Phase::Weigh => {
+                case.weigh(work, &mut run.can_fire)?;
+                Some(Phase::PriceExact)
             }
-            let can_refine = refine.is_some() && !run.refiner.is_finished();
-            run.phase = run.choose(work, goal, answer, can_refine, shares.are_wanted);
-            trace!("noisy-OR: {} after {} units", run.phase, work.spent());
-            if run.phase == Phase::Exact {
-                run.recurrence.restart(case.findings.len(), constant);
+            Phase::PriceExact => {
+                let price =
+                    run.recurrence.price(work, case, untilted, shares.are_wanted, scratch)?;
+                if let Some(latest) = goal.work_limit.checked_sub(price)
+                    && price < u64::MAX
+                {
+                    // It waits only while the bounds have cost little beside it.
+                    let is_first = price <= CHEAP_PER_ARC * (arcs as u64 + 1) || !shares.are_wanted;
+                    let earliest = if is_first { 0 } else { (price / 8).min(latest / 4) };
+                    (run.has_exact, run.exact_window) = (true, [earliest, latest]);
+                }
+                None
             }
-        }
-    }
-}
-
-impl<T: Real> Run<T> {
-    fn choose(
-        &self,
-        work: &Work,
-        goal: &Goal<T>,
-        answer: &Answer<T>,
-        can_refine: bool,
-        wants_posteriors: bool,
-    ) -> Phase {
-        let (spent, has_rounds) = (work.spent(), !self.rounds.is_finished());
-        // The exact answer waits only while bounds have cost little beside it.
-        let is_due = |exact: u64| match answer.is_ready {
-            false => exact <= CHEAP_PER_ARC * (self.absorbed.arcs as u64 + 1) || !wants_posteriors,
-            true => {
-                !(has_rounds || can_refine)
-                    || exact / 8 <= spent
-                    || exact + 4 * spent > goal.work_limit
+            Phase::Variational => {
+                run.rounds.run(work, case, (tangents, scratch), (shares, answer))?;
+                None
+            }
+            Phase::Refine => {
+                let refine = refine.ok_or(Error::Unsupported)?;
+                refine(&mut run.refiner, work, case, (tangents, scratch), (shares, answer), goal)?;
+                None
+            }
+            Phase::Exact => {
+                let is_solved = run.recurrence.run(work, case, untilted, shares, scratch)?;
+                run.has_exact = false;
+                is_solved.then_some(Phase::PublishExact)
+            }
+            Phase::PublishExact => {
+                shares.publish(work, case, answer)?;
+                answer.is_exact = true;
+                None
             }
         };
-        match self.exact_work {
-            _ if !goal.wants_more(work, answer) => Phase::Done,
-            Some(exact) if exact + spent <= goal.work_limit && is_due(exact) => Phase::Exact,
-            _ if has_rounds => Phase::Variational,
-            _ if can_refine => Phase::Refine,
-            _ => Phase::Done,
+        self.run.phase = forced.unwrap_or_else(|| self.choose(work, answer));
+        let Run { phase, absorbed, recurrence, .. } = &mut self.run;
+        if matches!(phase, Phase::PriceExact | Phase::Exact) {
+            recurrence.restart(absorbed.positives, &absorbed.constant);
+        }
+        trace!("noisy-OR: {} after {} units", phase, work.spent());
+        Ok(())
+    }
+
+    fn choose(&self, work: &Work, answer: &Answer<T>) -> Phase {
+        let (run, [earliest, latest]) = (&self.run, self.run.exact_window);
+        let bounds = if !run.rounds.is_finished() {
+            Phase::Variational
+        } else if self.refine.is_some() && !run.refiner.is_finished() {
+            Phase::Refine
+        } else {
+            Phase::Done
+        };
+        let is_due = work.spent() >= earliest || bounds == Phase::Done;
+        if !self.goal.wants_more(work, answer) {
+            Phase::Done
+        } else if run.has_exact && is_due && work.spent() <= latest {
+            Phase::Exact
+        } else {
+            bounds
         }
     }
 }
 
-/// All the arcs' weights, or none. Tables that make the answer exact come before the speed that
-/// kept weights give.
-fn weights_to_keep<T: Real>(absorbed: &Absorbed<T>, causes: usize, words: usize) -> Result<usize> {
-    let spare = words.checked_sub(2 * words_for::<T>(causes) + words_for::<T>(absorbed.positives));
-    let spare = spare.ok_or(Error::TooLittleMemory)?;
-    let tables = exact::memory_words::<T>(causes, absorbed.positives);
-    let room = spare.checked_sub(tables).unwrap_or(spare / 2);
-    Ok(if words_for::<T>(absorbed.arcs) <= room { absorbed.arcs } else { 0 })
+/// All the arcs' weights or none, given `room` for so many numbers. Tables that make the answer
+/// exact come before the speed that kept weights give.
+fn weights_to_keep<T: Real>(absorbed: &Absorbed<T>, causes: usize, room: usize) -> Result<usize> {
+    let spare = room.checked_sub(2 * causes + absorbed.positives).ok_or(Error::TooLittleMemory)?;
+    let free = spare.checked_sub(causes + exact::numbers(absorbed.positives)).unwrap_or(spare / 2);
+    Ok(if absorbed.arcs <= free { absorbed.arcs } else { 0 })
 }

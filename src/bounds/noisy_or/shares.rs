@@ -4,6 +4,8 @@
 //! cause is on, that cause's *share*, bounds P(evidence, cause on). With such shares U₁ and L₁,
 //! and U₀ and L₀ for being off, the posterior lies between L₁/(L₁ + U₀) and U₁/(U₁ + L₀).
 
+use bytemuck::Zeroable;
+
 use super::case::Case;
 use crate::bounds::answer::Answer;
 use crate::bounds::rounding::{LogSum, roundings, softplus_and_sigmoid};
@@ -35,7 +37,8 @@ pub struct Tilts<'t, T> {
 
 impl<T: Real> Tilts<'_, T> {
     /// The tilted logit, moved to the bound's side past the error of summing it.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn logit(&self, case: &Case<T>, cause: usize) -> Result<T> {
         let tilt = self.values.get(cause).map_or(T::ZERO, |&tilt| tilt);
         let logit = *case.logits.at(cause)? + tilt;
@@ -45,7 +48,7 @@ impl<T: Real> Tilts<'_, T> {
 }
 
 /// A bound on ln P(evidence). Its error also covers the relative error of each share.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Side<T> {
     pub log: LogSum<T>,
     /// The share that stands for the whole bound.
@@ -54,6 +57,7 @@ pub struct Side<T> {
 
 impl<T: Real> Side<T> {
     /// The factor and the amount by which a share, as a part of the whole, can be wrong.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn margins(&self) -> (T, T) {
         let underflow = T::ROUNDOFF * T::power_of_two(-4) + tiny::<T>() / self.whole;
         ((self.log.error() + roundings(16)).exp(), underflow)
@@ -66,6 +70,7 @@ fn tiny<T: Real>() -> T {
 }
 
 /// At most exp(a − b).
+#[cfg_attr(target_os = "none", inline(never))]
 fn least_ratio<T: Real>(a: T, b: T) -> T {
     (a - b - roundings::<T>(4) * (T::ONE + (a - b).abs())).exp()
 }
@@ -85,6 +90,7 @@ pub struct Shares<'a, T> {
 
 impl<T: Real> Shares<'_, T> {
     /// Makes a cause's posterior under `bound` its share.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn set(&mut self, cause: usize, bound: Bound, posterior: T) -> Result<()> {
         let (shares, posterior) = (self.causes.at_mut(cause)?, posterior.smaller(T::ONE));
         if bound != Bound::Lower {

@@ -12,4 +12,4 @@
 mod recurrence;
 mod tables;
 
-pub use recurrence::{Recurrence, fits, memory_words};
+pub use recurrence::{Recurrence, fits, numbers};

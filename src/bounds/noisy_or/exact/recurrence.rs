@@ -7,17 +7,19 @@
 //!
 //! The tables are plain floats, and are redone in wide ones if the evidence is too rare for that.
 
+use bytemuck::Zeroable;
+
 use super::tables::{BLOCK, Notes, Operation, Tables};
 use crate::bounds::noisy_or::case::{Case, Finding};
+use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Shares, Tilts};
 use crate::bounds::rounding::{LogSum, roundings};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
-use crate::memory::{Arena, words_for};
 use crate::number::wide::Wide;
 use crate::trace::trace;
 use crate::work::budget::Flow;
-use crate::{Error, Real, Result, Word};
+use crate::{Error, Real, Result};
 
 /// The most findings that can be exact.
 const MOST_EXACT: usize = 26;
@@ -29,25 +31,19 @@ const FIRST_CHECKPOINT: usize = 3;
 /// Beyond this, the exponential of a logit is taken in two parts.
 const FAR_LOGIT: u32 = 60;
 
-/// The scratch for so many exact findings however rare the evidence, besides a number a cause.
-pub const fn memory_words<T>(causes: usize, exact: usize) -> usize {
-    let entries = FIRST_CHECKPOINT << if exact < 28 { exact } else { 28 };
-    if exact == 0 {
-        0
-    } else {
-        words_for::<Wide<T>>(entries + 2 * exact) + words_for::<u32>(causes)
-    }
+/// The numbers in the leaks and the wide tables of so many exact findings.
+pub const fn numbers(exact: usize) -> usize {
+    4 * exact + ((2 * FIRST_CHECKPOINT) << if exact < 28 { exact } else { 28 })
 }
 
-/// Whether plain tables for so many findings fit in `words`, with at most `shared` shared causes.
-pub fn fits<T>(causes: usize, shared: usize, exact: usize, words: usize) -> bool {
-    let lists = words_for::<u32>(causes) + words_for::<u32>(shared);
-    lists + words_for::<T>(4 * exact + (FIRST_CHECKPOINT << (exact % 32))) <= words
+/// Whether plain tables fit in `room` for so many numbers, with at most `shared` shared causes.
+pub fn fits(causes: usize, shared: usize, exact: usize, room: usize) -> bool {
+    causes + shared + 4 * exact + (FIRST_CHECKPOINT << (exact % 32)) <= room
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     ClearMasks,
     Survey,
     Leaks,
@@ -59,7 +55,7 @@ enum Phase {
     Backward,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Recurrence<T> {
     phase: Phase,
     /// How many findings, from the first, are exact.
@@ -98,6 +94,7 @@ const fn head_start<T: Real>() -> i32 {
 }
 
 /// The probabilities that a cause is off and on, neither of which underflows.
+#[cfg_attr(target_os = "none", inline(never))]
 fn off_and_on<T: Real>(logit: T) -> [Wide<T>; 2] {
     let twos = if logit.abs() > T::from_u32(FAR_LOGIT) { (logit / T::LN_2).to_i32() } else { 0 };
     let odds = Wide::scaled((logit - T::from_i32(twos) * T::LN_2).exp(), twos);
@@ -106,6 +103,7 @@ fn off_and_on<T: Real>(logit: T) -> [Wide<T>; 2] {
 }
 
 /// The probabilities that a link misses and hits.
+#[cfg_attr(target_os = "none", inline(never))]
 fn miss_and_hit<T: Real>(q: T) -> [Wide<T>; 2] {
     [Wide::new(T::ONE - q), Wide::new(q)]
 }
@@ -113,23 +111,25 @@ fn miss_and_hit<T: Real>(q: T) -> [Wide<T>; 2] {
 impl<T: Real> Recurrence<T> {
     /// Starts on the first `exact` findings. `total` has the constants of the others.
     pub fn restart(&mut self, exact: usize, total: &LogSum<T>) {
-        *self = Self { exact, total: *total, ..Self::default() };
+        bytemuck::write_zeroes(self);
+        (self.exact, self.total) = (exact, *total);
     }
 
-    /// About the work of [`run`](Self::run), if the tables fit.
+    /// About the work of [`run`](Self::run), or `u64::MAX` if the tables do not fit.
     pub fn price(
         &mut self,
         work: &mut Work,
         case: &Case<T>,
         tilts: &Tilts<T>,
         wants_posteriors: bool,
-        scratch: &mut [Word],
-    ) -> Flow<Option<u64>> {
-        let Some(space) = self.prepare(work, case, tilts, scratch)? else { return Ok(None) };
-        let forward = (self.shared_arcs + 2 * self.shared + 3) as u64;
-        let backward = forward * (space.stride as u64 + 1) / 2 + 4 * self.shared as u64;
-        let passes = forward + if wants_posteriors { backward } else { 0 };
-        Ok(Some(passes.min(u32::MAX.into()) * space.tables.size as u64))
+        scratch: &mut [T],
+    ) -> Flow<u64> {
+        let Some(space) = self.prepare(work, case, tilts, scratch)? else { return Ok(u64::MAX) };
+        let forward = (self.shared_arcs + 2 * self.shared + 3) as u32;
+        let backward = (forward.saturating_mul(space.stride as u32 + 1) / 2)
+            .saturating_add(4 * self.shared as u32);
+        let passes = forward.saturating_add(if wants_posteriors { backward } else { 0 });
+        Ok(u64::from(passes) * space.tables.size as u64)
     }
 
     /// Makes the sum over the causes the latest bound in `shares`. Returns false, with no change
@@ -140,7 +140,7 @@ impl<T: Real> Recurrence<T> {
         case: &Case<T>,
         tilts: &Tilts<T>,
         shares: &mut Shares<T>,
-        scratch: &mut [Word],
+        scratch: &mut [T],
     ) -> Flow<bool> {
         while let Some(space) = &mut self.prepare(work, case, tilts, scratch)? {
             if self.solve(work, case, tilts, shares, space)? {
@@ -162,30 +162,27 @@ impl<T: Real> Recurrence<T> {
         work: &mut Work,
         case: &Case<T>,
         tilts: &Tilts<T>,
-        scratch: &'s mut [Word],
+        mut scratch: &'s mut [T],
     ) -> Flow<Option<Space<'s, T>>> {
         if self.exact > MOST_EXACT {
             return Ok(None);
         }
-        let mut arena = Arena::new(scratch);
-        let (masks, rest) = (arena.take_as_found(case.states.len())?, arena.rest());
+        let masks = carve(&mut scratch, case.states.len())?;
         if self.phase == Phase::ClearMasks {
             work.fill(masks, 0)?;
             self.phase = Phase::Survey;
         }
         if self.phase == Phase::Survey {
-            let shared = bytemuck::try_cast_slice_mut(rest).map_err(|_| Error::Misaligned)?;
+            let shared = bytemuck::try_cast_slice_mut(scratch).map_err(|_| Error::Misaligned)?;
             while let Some(index) = work.item(self.exact) {
                 self.survey(work, case, tilts, &case.finding(index)?, masks, shared)?;
             }
             (self.phase, self.target) = (Phase::Leaks, self.shared);
         }
 
-        let mut arena = Arena::new(rest);
-        let shared = arena.take_as_found(self.shared)?;
-        let Ok(leaks) = arena.take_as_found(self.exact) else { return Ok(None) };
-        let numbers = bytemuck::try_cast_slice_mut(arena.rest()).map_err(|_| Error::Misaligned)?;
-        let tables = Tables { numbers, size: 1 << self.exact, is_wide: self.is_wide };
+        let shared = carve(&mut scratch, self.shared)?;
+        let Ok(leaks) = carve(&mut scratch, self.exact) else { return Ok(None) };
+        let tables = Tables { numbers: scratch, size: 1 << self.exact, is_wide: self.is_wide };
         let Some(checkpoints) = tables.count().checked_sub(FIRST_CHECKPOINT) else {
             return Ok(None);
         };
@@ -194,6 +191,7 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Marks a finding's free causes, and lists those that another finding has marked.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn survey(
         &mut self,
         work: &mut Work,
@@ -221,10 +219,11 @@ impl<T: Real> Recurrence<T> {
             }
             *mask |= 1 << (finding.index % 32);
         }
-        work.end_item(FUNCTION).map(|()| self.error += finding.error())
+        work.end_item(FUNCTION).map(|()| self.error += finding.error)
     }
 
     /// Returns false if the evidence is too rare for these tables.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn solve(
         &mut self,
         work: &mut Work,
@@ -301,6 +300,7 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Sets the forward table to the last checkpoint before the target, or else to the leaks.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn rewind(&mut self, work: &mut Work, space: &mut Space<T>) -> Flow {
         let (tables, stride) = (&mut space.tables, space.stride.max(1));
         let checkpoint = if self.target < self.shared { self.target / stride } else { 0 };
@@ -363,6 +363,7 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Adds ln A[all] to the total, unless underflow may have spoilt it.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn read_evidence(&mut self, space: &mut Space<T>) -> Result<bool> {
         let size = space.tables.size;
         self.all_on = space.tables.entry(size - 1)?;
@@ -384,6 +385,7 @@ impl<T: Real> Recurrence<T> {
 
     /// The posteriors of the causes that joined a finding's leak. Either one fired, and the
     /// finding needed nothing else; or it did not, and the evidence says no more about it.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn answer_own(
         &self,
         work: &mut Work,
@@ -420,6 +422,7 @@ fn outcomes<T: Real>(logit: T, q: T) -> [Wide<T>; 3] {
 }
 
 /// Folds into a finding's leak the causes that are on, and those of no other exact finding.
+#[cfg_attr(target_os = "none", inline(never))]
 fn gather_leak<T: Real>(
     work: &mut Work,
     case: &Case<T>,

@@ -5,6 +5,8 @@
 
 use core::iter::zip;
 
+use bytemuck::Zeroable;
+
 use crate::bounds::work::Work;
 use crate::error::At;
 use crate::number::kernels;
@@ -35,7 +37,7 @@ pub enum Operation {
 }
 
 /// What the operations leave besides the entries.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Notes<T> {
     /// Whether a plain factor has lost digits to underflow.
     pub has_tiny_factor: bool,
@@ -91,7 +93,7 @@ impl<T: Real> Tables<'_, T> {
             let start = first + pair + (pair & distance.min(count).wrapping_neg());
             let (span, run) = (start..start + distance.max(pairs) + pairs, distance.min(pairs));
             let overlap = if self.is_wide {
-                combine(wide(self.numbers)?.at_mut(span)?, operation, distance, run, *factors)
+                combine_wide(wide(self.numbers)?.at_mut(span)?, operation, distance, run, *factors)
             } else {
                 let plain = factors.map(T::from_wide);
                 notes.has_tiny_factor |= zip(plain, factors)
@@ -114,7 +116,19 @@ fn wide<T: Real>(numbers: &mut [T]) -> Result<&mut [Wide<T>]> {
     bytemuck::try_cast_slice_mut(numbers.as_chunks_mut::<2>().0).map_err(|_| Error::Misaligned)
 }
 
+#[inline(never)]
+fn combine_wide<T: Real>(
+    span: &mut [Wide<T>],
+    operation: Operation,
+    distance: usize,
+    run: usize,
+    factors: [Wide<T>; 2],
+) -> Wide<T> {
+    combine(span, operation, distance, run, factors)
+}
+
 /// [`combine`] in vectors. Known distances let a desktop's compiler shuffle within them.
+#[cfg_attr(target_os = "none", inline(never))]
 fn combine_plain<T: Real>(
     span: &mut [T],
     operation: Operation,

@@ -3,17 +3,19 @@
 
 use core::mem::take;
 
+use bytemuck::Zeroable;
+
 use crate::bounds::answer::Answer;
-use crate::bounds::noisy_or::case::{Case, Finding, State};
+use crate::bounds::noisy_or::case::{Arc, Case, Finding, State};
 use crate::bounds::noisy_or::exact::{self, Recurrence};
+use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Bound, LOWER_ON, Shares, Tilts, UPPER_ON};
 use crate::bounds::noisy_or::variational::{LOG_SLOPES, Lower, SLOPE, Tangent, Upper, conjugate};
 use crate::bounds::rounding::{one_minus_exp, softplus_and_sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
-use crate::memory::Arena;
 use crate::work::budget::Flow;
-use crate::{Real, Result, Word};
+use crate::{Real, Result};
 
 /// Past this many exact findings, splitting gains more for the same work.
 const MOST_EXACT: usize = 10;
@@ -30,9 +32,10 @@ const ROUNDS: [(Bound, bool); 8] = [
     (Bound::Lower, true),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
+    #[expect(dead_code, reason = "a run starts zeroed")]
     TiltByAll,
     MeasureSlack,
     MoveLoosestFirst,
@@ -43,7 +46,7 @@ enum Phase {
     Finished,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Zeroable)]
 pub struct Hybrid<T> {
     phase: Phase,
     round: usize,
@@ -70,25 +73,25 @@ impl<T: Real> Hybrid<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        (tangents, scratch): (&mut [Tangent<T>], &mut [Word]),
+        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
         (shares, answer): (&mut Shares<T>, &mut Answer<T>),
     ) -> Flow {
-        let (mut arena, causes) = (Arena::new(scratch), case.states.len());
-        let (tilts, scratch) = (arena.take_as_found(causes)?, arena.rest());
+        let causes = case.states.len();
+        let tilts = carve(&mut scratch, causes)?;
         let (bound, is_hybrid) = *ROUNDS.at(self.round)?;
         loop {
             let exact = if is_hybrid { self.exact } else { 0 };
             self.phase = match self.phase {
                 Phase::TiltByAll => {
                     self.upper.run(work, case, (0, 0), tangents, tilts)?;
-                    let (shared, words) = (causes.min(case.arcs / 2), scratch.len());
+                    let (shared, room) = (causes.min(case.arcs / 2), scratch.len());
                     let most = MOST_EXACT.min(tangents.len().saturating_sub(1));
-                    let fits = |&exact: &usize| exact::fits::<T>(causes, shared, exact, words);
+                    let fits = |&exact: &usize| exact::fits(causes, shared, exact, room);
                     self.exact = (1..most + 1).take_while(fits).count();
                     if self.exact > 0 { Phase::MeasureSlack } else { Phase::Finished }
                 }
                 Phase::MeasureSlack => {
-                    let slacks = Arena::new(scratch).take_as_found(tangents.len())?;
+                    let slacks = carve(&mut &mut *scratch, tangents.len())?;
                     while let Some(finding) = case.finding_in_hand(work, 0)? {
                         *slacks.at_mut(finding.index)? =
                             self.slack(work, case, &finding, *tangents.at(finding.index)?, tilts)?;
@@ -96,7 +99,7 @@ impl<T: Real> Hybrid<T> {
                     Phase::MoveLoosestFirst
                 }
                 Phase::MoveLoosestFirst => {
-                    let slacks = Arena::new(scratch).take_as_found(tangents.len())?;
+                    let slacks = carve(&mut &mut *scratch, tangents.len())?;
                     self.move_loosest_first(work, case.findings, tangents, slacks)?;
                     Phase::Tilt
                 }
@@ -147,7 +150,7 @@ impl<T: Real> Hybrid<T> {
         for arc in work.take(finding.arcs(), 4 * FUNCTION + case.weight_cost()) {
             let arc = case.arc(finding, arc)?;
             if arc.state == State::FREE {
-                let tilted = *case.logits.at(arc.cause)? + *tilts.at(arc.cause)?;
+                let tilted = arc.logit + *tilts.at(arc.cause)?;
                 let own_tilt = if s > T::ZERO { s * case.weight(&arc) } else { s };
                 let (without, posterior) = softplus_and_sigmoid(tilted - own_tilt);
                 self.log_factor += softplus_and_sigmoid(tilted).0 - without;
@@ -193,7 +196,8 @@ impl<T: Real> Hybrid<T> {
         tangents: &mut [Tangent<T>],
         shares: &Shares<T>,
     ) -> Flow {
-        let posterior = |cause: usize, _| shares.causes.at(cause).map(|shares| shares[UPPER_ON]);
+        let posterior =
+            |arc: &Arc<T>, _| shares.causes.at(arc.cause).map(|shares| shares[UPPER_ON]);
         let (low, high) = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
         while let Some(finding) = case.finding_in_hand(work, self.exact)? {
             let tangent = tangents.at_mut(finding.index)?;

@@ -1,29 +1,30 @@
 //! A leaf's lower shares: the product bound again, with each free cause in turn held off and on.
 
+use bytemuck::Zeroable;
+
 use super::node::Arrays;
 use crate::Real;
-use crate::Word;
 use crate::bounds::noisy_or::case::{Case, Finding, State};
+use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{LOWER_OFF, LOWER_ON, Shares};
 use crate::bounds::noisy_or::variational::BASE;
 use crate::bounds::rounding::{one_minus_exp, roundings};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
-use crate::memory::Arena;
 use crate::work::budget::Flow;
 
 /// A gain stops at 2 to this power, so that no share overflows.
 const HIGHEST_GAIN: i32 = 30;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Reset,
     Findings,
     Causes,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct LowerShares {
     phase: Phase,
     held_on: bool,
@@ -35,12 +36,12 @@ impl LowerShares {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (arrays, scratch): (&Arrays<T>, &mut [Word]),
+        (arrays, mut scratch): (&Arrays<T>, &mut [T]),
         whole: T,
         shares: &mut Shares<T>,
     ) -> Flow {
         // For each cause, the factor by which holding it changes the bound.
-        let gains = Arena::new(scratch).take_as_found(case.states.len())?;
+        let gains = carve(&mut scratch, case.states.len())?;
         loop {
             self.phase = match self.phase {
                 Phase::Reset => {
@@ -87,7 +88,7 @@ impl LowerShares {
         arrays: &Arrays<T>,
         gains: &mut [T],
     ) -> Flow {
-        let (chance, lowered) = (*arrays.chances.at(finding.index)?, T::ONE - finding.error());
+        let (chance, lowered) = (*arrays.chances.at(finding.index)?, T::ONE - finding.error);
         let least = one_minus_exp(arrays.tangents.at(finding.index)?[BASE]) * lowered;
         for arc in work.take(finding.arcs(), 10) {
             let arc = case.arc(finding, arc)?;

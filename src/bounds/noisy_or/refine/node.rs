@@ -1,8 +1,10 @@
 //! The bounds on one node of the search, which has some causes decided: variational above, and
 //! the product bound below.
 
+use bytemuck::Zeroable;
+
 use crate::Real;
-use crate::bounds::noisy_or::case::{Case, State};
+use crate::bounds::noisy_or::case::{Arc, Case, State};
 use crate::bounds::noisy_or::shares::{Bound, Shares, Tilts, UPPER_ON};
 use crate::bounds::noisy_or::variational::{Product, SLOPE, Tangent, Upper};
 use crate::bounds::rounding::{LogSum, sigmoid, softplus_and_sigmoid};
@@ -19,22 +21,24 @@ pub struct Arrays<'s, T> {
     pub tangents: &'s mut [Tangent<T>],
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Upper,
     Product,
     CertainLinks,
     Causes,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Node<T> {
     phase: Phase,
     upper: Upper<T>,
     product: Product<T>,
-    /// The free cause that it would help most to decide, and about how many nats it would gain.
-    pub choice: Option<(u32, T)>,
+    /// The free cause that it would help most to decide, if `gain` is not negative, and about how
+    /// many nats that would gain.
+    choice: u32,
+    gain: T,
 }
 
 impl<T: Real> Node<T> {
@@ -44,6 +48,10 @@ impl<T: Real> Node<T> {
 
     pub fn lower(&self) -> &LogSum<T> {
         &self.product.total
+    }
+
+    pub fn choice(&self) -> Option<u32> {
+        (self.gain >= T::ZERO).then_some(self.choice)
     }
 
     /// Finds both bounds and the choice, starting from the slopes as they are.
@@ -59,11 +67,11 @@ impl<T: Real> Node<T> {
             self.phase = match self.phase {
                 Phase::Upper => {
                     self.upper.run(work, case, (0, sweeps), arrays.tangents, tilts)?;
-                    (self.product.total, self.choice) = (*case.mass, None);
+                    (self.product.total, self.gain) = (*case.mass, -T::ONE);
                     Phase::Product
                 }
                 Phase::Product => {
-                    let prior = |cause: usize| arrays.priors.at(cause).copied();
+                    let prior = |arc: &Arc<T>| arrays.priors.at(arc.cause).copied();
                     while let Some(finding) = case.finding_in_hand(work, 0)? {
                         *arrays.chances.at_mut(finding.index)? =
                             self.product.multiply(work, case, &finding, (prior, 0))?;
@@ -84,8 +92,8 @@ impl<T: Real> Node<T> {
     }
 
     fn offer(&mut self, cause: usize, gain: T) {
-        if self.choice.is_none_or(|(_, best)| gain > best) {
-            self.choice = Some((cause as u32, gain));
+        if gain > self.gain {
+            (self.choice, self.gain) = (cause as u32, gain);
         }
     }
 

@@ -1,7 +1,10 @@
 //! The order of the refinements.
 
+use bytemuck::Zeroable;
+
 use super::hybrid::Hybrid;
 use super::split::Search;
+use crate::Real;
 use crate::bounds::answer::Answer;
 use crate::bounds::noisy_or::case::Case;
 use crate::bounds::noisy_or::goal::Goal;
@@ -9,9 +12,8 @@ use crate::bounds::noisy_or::shares::Shares;
 use crate::bounds::noisy_or::variational::Tangent;
 use crate::bounds::work::Work;
 use crate::work::budget::Flow;
-use crate::{Real, Word};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Zeroable)]
 pub struct Refiner<T> {
     hybrid: Hybrid<T>,
     search: Search<T>,
@@ -28,7 +30,7 @@ impl<T: Real> Refiner<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        arrays: (&mut [Tangent<T>], &mut [Word]),
+        arrays: (&mut [Tangent<T>], &mut [T]),
         results: (&mut Shares<T>, &mut Answer<T>),
         goal: &Goal<T>,
     ) -> Flow {

@@ -5,19 +5,22 @@
 //! threshold. The next round lowers the threshold. So memory grows only with the number of causes
 //! that are on at once, and a small chip reaches the same gap as a desktop, given time.
 
+use bytemuck::Zeroable;
+
 use super::leaf::LowerShares;
 use super::node::{Arrays, Node, add_upper_shares};
 use crate::bounds::answer::Answer;
 use crate::bounds::noisy_or::case::{Case, State};
+use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Shares, Side};
 use crate::bounds::noisy_or::variational::{SLOPE, Tangent};
 use crate::bounds::rounding::{LogSum, one_minus_exp, roundings, sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
-use crate::memory::{Arena, words_for};
+
 use crate::trace::trace;
 use crate::work::budget::Flow;
-use crate::{Error, Real, Result, Word};
+use crate::{Error, Real, Result};
 
 /// Sweeps over the slopes at the root, and at a node that starts from its parent's.
 const ROOT_SWEEPS: u8 = 12;
@@ -32,7 +35,7 @@ const MOST_LEAVES: u32 = 1 << 28;
 const TIGHT: i32 = -8;
 
 /// The sum of the leaves' bounds so far: `mass`·exp(`scale`), to within a factor of exp(`error`).
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 struct Sum<T> {
     scale: T,
     mass: T,
@@ -69,7 +72,7 @@ impl<T: Real> Sum<T> {
 }
 
 /// How wide a leaf may be, from round to round.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 struct Threshold<T> {
     /// The log of the widest U − L that a leaf may keep, and how far it falls for the next round.
     width: T,
@@ -101,9 +104,9 @@ impl<T: Real> Threshold<T> {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Start,
     Bound,
     Descend,
@@ -115,7 +118,7 @@ enum Phase {
     Judge,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Search<T> {
     phase: Phase,
     rounds_done: u32,
@@ -147,17 +150,16 @@ impl<T: Real> Search<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        (tangents, scratch): (&mut [Tangent<T>], &mut [Word]),
+        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
         (shares, answer): (&mut Shares<T>, &mut Answer<T>),
         work_limit: u64,
     ) -> Flow {
-        let (mut arena, causes) = (Arena::new(scratch), case.states.len());
+        let causes = case.states.len();
         let (priors, chances) =
-            (arena.take_as_found(causes)?, arena.take_as_found(tangents.len())?);
+            (carve(&mut scratch, causes)?, carve(&mut scratch, tangents.len())?);
         let arrays = &mut Arrays { priors, chances, tangents };
         // Lent to a node for its tilts, and once a leaf has no more use for them, for its gains.
-        let lent: &mut [Word] = arena.take_as_found(words_for::<T>(causes))?;
-        let frames = bytemuck::try_cast_slice_mut(arena.rest()).map_err(|_| Error::Misaligned)?;
+        let (lent, frames) = (carve(&mut scratch, causes)?, scratch);
         loop {
             self.phase = match self.phase {
                 Phase::Start => {
@@ -171,8 +173,7 @@ impl<T: Real> Search<T> {
                 Phase::Bound => {
                     let is_root = self.pending == 0 && self.threshold.leaves == 0;
                     let sweeps = if is_root { ROOT_SWEEPS } else { NODE_SWEEPS };
-                    let tilts = Arena::new(lent).take_as_found(causes)?;
-                    self.node.bound(work, case, sweeps, arrays, tilts)?;
+                    self.node.bound(work, case, sweeps, arrays, lent)?;
                     if self.is_worth_splitting(frames.len() / (arrays.tangents.len() + 1)) {
                         Phase::Descend
                     } else {
@@ -185,8 +186,7 @@ impl<T: Real> Search<T> {
                     Phase::Bound
                 }
                 Phase::UpperShares => {
-                    let tilts = Arena::new(lent).take_as_found(causes)?;
-                    add_upper_shares(work, case, tilts, self.leaf_upper, shares)?;
+                    add_upper_shares(work, case, lent, self.leaf_upper, shares)?;
                     if self.leaf_lower > T::ZERO { Phase::LowerShares } else { Phase::Release }
                 }
                 Phase::LowerShares => {
@@ -233,7 +233,7 @@ impl<T: Real> Search<T> {
         let (upper, lower, threshold) = (self.node.upper(), self.node.lower(), &mut self.threshold);
         let gap = upper.value() - lower.value();
         let has_slack = gap > upper.error() + lower.error();
-        if self.node.choice.is_none() || !has_slack {
+        if self.node.choice().is_none() || !has_slack {
             return false;
         }
         if self.pending >= frames.min(State::DEEPEST - 1) {
@@ -260,7 +260,7 @@ impl<T: Real> Search<T> {
             *slopes.at_mut(finding)? = tangents.at(finding)?[SLOPE];
         }
         work.end_step(4 * FUNCTION)?;
-        let (cause, _) = self.node.choice.ok_or(Error::NotReady)?;
+        let cause = self.node.choice().ok_or(Error::NotReady)?;
         (*saved_cause, self.pending) = (T::from_payload(cause), self.pending + 1);
         *states.at_mut(cause as usize)? = State::decided(1 + self.pending, true);
         Ok(())
@@ -342,7 +342,7 @@ mod tests {
     #[test]
     fn splitting_ends_before_rounding_or_its_count_of_leaves_gives_out() {
         fn after<T: Real>(leaves: u32) -> (bool, bool) {
-            let mut threshold = Threshold::<T> { leaves, ..Threshold::default() };
+            let mut threshold = Threshold::<T> { leaves, ..Threshold::zeroed() };
             threshold.plan_next_round();
             (threshold.is_last, threshold.is_cramped)
         }

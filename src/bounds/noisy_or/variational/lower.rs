@@ -6,6 +6,8 @@
 //! That is an equality when r is in proportion to w·d. So the parts are set from a guess at the
 //! causes, and need no memory. The posteriors under the bound are the next guess.
 
+use bytemuck::Zeroable;
+
 use super::upper::{BASE, Tangent};
 use crate::bounds::noisy_or::case::{Arc, Case, log_on};
 use crate::bounds::rounding::{LogSum, roundings};
@@ -21,7 +23,7 @@ const HEAVIEST: u32 = 20;
 /// With no leak the bound is 0, but its posteriors for this x₀ are still good estimates.
 const STAND_IN_BASE: f32 = 1e-9;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Lower<T> {
     is_tilting: bool,
     /// The log of the bound, without the sum over the causes.
@@ -57,7 +59,7 @@ impl<T: Real> Lower<T> {
             for arc in work.take(finding.arcs(), 8 + case.weight_cost()) {
                 self.claims += claim(&case.arc(&finding, arc)?)?;
             }
-            let all = self.claims.larger(T::MIN_POSITIVE) * (T::ONE + finding.error());
+            let all = self.claims.larger(T::MIN_POSITIVE) * (T::ONE + finding.error);
             let base = tangents.at(finding.index)?[BASE];
             let at_base = log_on(if base == T::ZERO { T::from_f32(STAND_IN_BASE) } else { base });
             for arc in work.take(finding.arcs(), 2 * (FUNCTION + case.weight_cost())) {
@@ -70,7 +72,7 @@ impl<T: Real> Lower<T> {
             }
             work.end_item(4 * FUNCTION)?;
             self.claims = T::ZERO;
-            let error = finding.error() + roundings::<T>(16) * (T::ONE + at_base.abs());
+            let error = finding.error + roundings::<T>(16) * (T::ONE + at_base.abs());
             self.total.add(if base == T::ZERO { T::NEG_INFINITY } else { at_base }, error);
         }
         self.is_tilting = false;

@@ -3,13 +3,15 @@
 //!
 //! It needs no leaks, and is the better lower bound where no cause explains several findings.
 
-use crate::bounds::noisy_or::case::{Case, Finding, State};
+use bytemuck::Zeroable;
+
+use crate::bounds::noisy_or::case::{Arc, Case, Finding, State};
 use crate::bounds::rounding::LogSum;
 use crate::bounds::work::{FUNCTION, Work};
 use crate::work::budget::Flow;
 use crate::{Real, Result};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Product<T> {
     /// The log of the bound, which starts as the case's mass.
     pub total: LogSum<T>,
@@ -26,14 +28,14 @@ impl<T: Real> Product<T> {
         work: &mut Work,
         case: &Case<T>,
         finding: &Finding<T>,
-        (prior, cost): (impl Fn(usize) -> Result<T>, u32),
+        (prior, cost): (impl Fn(&Arc<T>) -> Result<T>, u32),
     ) -> Flow<T> {
         // Leaving out an arc only lowers the bound, and keeps subnormal products out.
         let negligible = T::MIN_POSITIVE * T::power_of_two(30);
         for arc in work.take(finding.arcs(), 6 + cost) {
             let arc = case.arc(finding, arc)?;
             let is_free = arc.state == State::FREE;
-            let fires = if is_free { prior(arc.cause)? * arc.q } else { arc.q };
+            let fires = if is_free { prior(&arc)? * arc.q } else { arc.q };
             if arc.state.is_on() || (is_free && fires > negligible) {
                 self.chance += (T::ONE - self.chance) * fires;
             }
@@ -41,7 +43,7 @@ impl<T: Real> Product<T> {
         work.end_item(3 * FUNCTION)?;
         let by_arcs = core::mem::take(&mut self.chance);
         let chance = by_arcs + (T::ONE - by_arcs) * finding.effect.base;
-        self.total.add(chance.ln(), finding.error());
+        self.total.add(chance.ln(), finding.error);
         Ok(chance)
     }
 }

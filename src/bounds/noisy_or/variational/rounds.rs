@@ -1,26 +1,28 @@
 //! Improving the two bounds by turns, so that there is a useful pair early on.
 
+use bytemuck::Zeroable;
+
 use super::lower::Lower;
 use super::product::Product;
 use super::upper::{Tangent, Upper};
+use crate::Real;
 use crate::bounds::answer::Answer;
-use crate::bounds::noisy_or::case::Case;
+use crate::bounds::noisy_or::case::{Arc, Case};
+use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Bound, LOWER_ON, Shares, Tilts, UPPER_ON};
 use crate::bounds::rounding::sigmoid;
 use crate::bounds::work::{FUNCTION, Work};
-use crate::error::At;
-use crate::memory::Arena;
 use crate::work::budget::Flow;
-use crate::{Real, Word};
 
 const ROUNDS: u8 = 3;
 /// In each round: the sweeps over the slopes, and the guesses for the lower bound.
 const SWEEPS: u8 = 3;
 const GUESSES: u8 = 3;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
+    #[expect(dead_code, reason = "a run starts zeroed")]
     Start,
     Product,
     TiltUpper,
@@ -30,7 +32,7 @@ enum Phase {
     Publish,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Rounds<T> {
     phase: Phase,
     rounds_done: u8,
@@ -46,14 +48,15 @@ impl<T: Real> Rounds<T> {
     }
 
     /// One round, which narrows the answer and leaves the best tangents so far.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn run(
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (tangents, scratch): (&mut [Tangent<T>], &mut [Word]),
+        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
         (shares, answer): (&mut Shares<T>, &mut Answer<T>),
     ) -> Flow {
-        let tilts = Arena::new(scratch).take_as_found(case.states.len())?;
+        let tilts = carve(&mut scratch, case.states.len())?;
         loop {
             self.phase = match self.phase {
                 Phase::Start => {
@@ -62,7 +65,7 @@ impl<T: Real> Rounds<T> {
                     Phase::Product
                 }
                 Phase::Product => {
-                    let prior = |cause: usize| case.logits.at(cause).map(|&logit| sigmoid(logit));
+                    let prior = |arc: &Arc<T>| Ok(sigmoid(arc.logit));
                     while let Some(finding) = case.finding_in_hand(work, 0)? {
                         self.product.multiply(work, case, &finding, (prior, FUNCTION))?;
                     }

@@ -6,8 +6,10 @@
 
 use core::mem::take;
 
+use bytemuck::Zeroable;
+
 use crate::bounds::newton::Newton;
-use crate::bounds::noisy_or::case::{Case, Finding, State, log_on, weight};
+use crate::bounds::noisy_or::case::{Arc, Case, Finding, State, log_on, weight};
 use crate::bounds::rounding::{LogSum, ln_1p, sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
@@ -29,15 +31,15 @@ pub fn conjugate<T: Real>(s: T) -> T {
     ln_1p(s) + s * ln_1p(T::ONE / s)
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
+#[repr(u8)]
 enum Phase {
-    #[default]
     Clear,
     Tilt,
     Sweep,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Upper<T> {
     phase: Phase,
     sweeps_done: u8,
@@ -50,7 +52,7 @@ pub struct Upper<T> {
     has_live: bool,
     has_certain: bool,
     /// The search for its ln s.
-    newton: Option<Newton<T>>,
+    newton: Newton<T>,
 }
 
 impl<T: Real> Upper<T> {
@@ -94,6 +96,7 @@ impl<T: Real> Upper<T> {
     }
 
     /// Finds a finding's x₀, and adds its tangent to the total and the tilts.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn add(
         &mut self,
         work: &mut Work,
@@ -117,11 +120,11 @@ impl<T: Real> Upper<T> {
                 // The last slope is kept unless it is steeper than f can still be.
                 let steepest = (T::ONE / (base.exp() - T::ONE)).larger(T::from_f32(LEAST_SLOPE));
                 *slope = steepest.smaller(if *slope == T::ZERO { T::ONE } else { *slope });
-                self.total.add(*slope * *base, *slope * *base * finding.error());
+                self.total.add(*slope * *base, *slope * *base * finding.error);
                 self.total.add(-conjugate(*slope), T::ZERO);
             } else {
                 *slope = T::ZERO;
-                self.total.add(if has_live { T::ZERO } else { log_on(*base) }, finding.error());
+                self.total.add(if has_live { T::ZERO } else { log_on(*base) }, finding.error);
             }
         }
         tilt(work, case, finding, *slope, tilts)
@@ -129,6 +132,7 @@ impl<T: Real> Upper<T> {
 
     /// One step towards a finding's best slope, given the others: of Newton's method, or the
     /// last, which puts the root to use.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn optimise(
         &mut self,
         work: &mut Work,
@@ -140,24 +144,25 @@ impl<T: Real> Upper<T> {
         if *slope == T::ZERO {
             return work.end_item(FUNCTION);
         }
-        let (low, high) = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
-        let mut newton = self.newton.unwrap_or_else(|| Newton::new(slope.ln(), low, high));
-        let s = newton.x.exp();
-        if newton.is_solved {
+        if self.newton.is_idle() {
+            self.newton.start(slope.ln(), T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
+        }
+        let s = self.newton.x.exp();
+        if self.newton.is_solved {
             tilt(work, case, finding, s - *slope, tilts)?;
-            (*slope, self.newton) = (s, None);
+            *slope = s;
+            self.newton.end();
             return Ok(());
         }
-        let (value, derivative) = self.gradient(work, case, finding, [*base, s], |cause, w| {
-            Ok(sigmoid(*case.logits.at(cause)? + *tilts.at(cause)? + (s - *slope) * w))
+        let (value, derivative) = self.gradient(work, case, finding, [*base, s], |arc, w| {
+            Ok(sigmoid(arc.logit + *tilts.at(arc.cause)? + (s - *slope) * w))
         })?;
-        newton.step(value, derivative);
-        self.newton = Some(newton);
+        self.newton.step(value, derivative);
         Ok(())
     }
 
     /// The bound's derivative in s, E x − F′(s), and that derivative's in ln s, given each
-    /// cause's posterior from its index and its weight.
+    /// cause's posterior from its arc and that arc's weight.
     #[inline]
     pub fn gradient(
         &mut self,
@@ -165,13 +170,13 @@ impl<T: Real> Upper<T> {
         case: &Case<T>,
         finding: &Finding<T>,
         [base, s]: Tangent<T>,
-        posterior: impl Fn(usize, T) -> Result<T>,
+        posterior: impl Fn(&Arc<T>, T) -> Result<T>,
     ) -> Flow<(T, T)> {
         for arc in work.take(finding.arcs(), 4 + FUNCTION + case.weight_cost()) {
             let arc = case.arc(finding, arc)?;
             if arc.state == State::FREE {
                 let w = case.weight(&arc);
-                let t = posterior(arc.cause, w)?;
+                let t = posterior(&arc, w)?;
                 self.mean += w * t;
                 self.variance += w * w * t * (T::ONE - t);
             }
