@@ -13,15 +13,18 @@ pub fn roundings<T: Real>(count: usize) -> T {
     T::from_u32(u32::try_from(count).unwrap_or(u32::MAX)) * T::ROUNDOFF
 }
 
-/// ln(1 + x) for a finite x, to within five roundings. The error of forming 1 + x cancels in the
-/// quotient (Kahan).
+/// ln(1 + x) for a finite x, to within five roundings. A small x takes three terms of the series.
+/// Otherwise the error of forming 1 + x cancels in the quotient (Kahan).
 #[cfg_attr(target_os = "none", inline(never))]
 pub fn ln_1p<T: Real>(x: T) -> T {
+    if (x * x * x).abs() < T::ROUNDOFF {
+        return x * (T::ONE - x * (T::HALF - x * T::from_f32(1.0 / 3.0)));
+    }
     let sum = T::ONE + x;
-    if sum == T::ONE { x } else { sum.ln() * (x / (sum - T::ONE)) }
+    sum.ln() * (x / (sum - T::ONE))
 }
 
-/// 1 − e⁻ˣ for x ≥ 0, to within seven roundings, by the same device.
+/// 1 − e⁻ˣ for x ≥ 0, to within seven roundings, by the same cancellation.
 pub fn one_minus_exp<T: Real>(x: T) -> T {
     let power = (-x).exp();
     match T::ONE - power {

@@ -63,7 +63,8 @@ impl<T: Real> Absorbed<T> {
         &mut self,
         work: &mut Work,
         evidence: &Evidence<T>,
-        (states, logits): (&mut [State], &mut [T]),
+        states: &mut [State],
+        logits: &mut [T],
         mut pool: &mut [T],
         answer: &mut Answer<T>,
     ) -> Flow {

@@ -134,8 +134,7 @@ impl<'c, T: Real> Case<'c, T> {
     }
 
     /// The finding in hand, in a loop over those from `first` on.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
+    #[inline]
     pub fn finding_in_hand(&self, work: &mut Work, first: usize) -> Result<Option<Finding<'c, T>>> {
         work.item(self.findings.len() - first).map(|item| self.finding(first + item)).transpose()
     }
@@ -149,16 +148,14 @@ impl<'c, T: Real> Case<'c, T> {
         work.end_item(cost).map(|()| Some(cause))
     }
 
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
+    #[inline]
     pub fn arc(&self, finding: &Finding<T>, arc: usize) -> Result<Arc<T>> {
         let (cause, q) = finding.effect.arc(arc)?;
         let (state, logit) = (*self.states.at(cause)?, *self.logits.at(cause)?);
         Ok(Arc { cause, state, logit, q, index: finding.first_arc + arc })
     }
 
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
+    #[inline]
     pub fn weight(&self, arc: &Arc<T>) -> T {
         self.weights.get(arc.index).map_or_else(|| weight(arc.q), |&w| w)
     }

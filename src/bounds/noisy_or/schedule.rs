@@ -33,7 +33,8 @@ type Refine<T> = fn(
     &mut Refiner<T>,
     &mut Work,
     &mut Case<T>,
-    (&mut [Tangent<T>], &mut [T]),
+    &mut [Tangent<T>],
+    &mut [T],
     (&mut Shares<T>, &mut Answer<T>),
     &Goal<T>,
 ) -> Flow;
@@ -173,7 +174,7 @@ impl<T: Real> Method<T> for Schedule<'_, T> {
     fn advance(&mut self, work: &mut Work, evidence: &Evidence<T>, answer: &mut Answer<T>) -> Flow {
         let Self { states, logits, pool, run, .. } = self;
         if run.phase == Phase::Absorb {
-            run.absorbed.run(work, evidence, (states, logits), pool, answer)?;
+            run.absorbed.run(work, evidence, states, logits, pool, answer)?;
             run.phase = Phase::Weigh;
         }
         while self.run.phase != Phase::Done {
@@ -221,12 +222,12 @@ impl<T: Real> Schedule<'_, T> {
                 None
             }
             Phase::Variational => {
-                run.rounds.run(work, case, (tangents, scratch), (shares, answer))?;
+                run.rounds.run(work, case, tangents, scratch, shares, answer)?;
                 None
             }
             Phase::Refine => {
                 let refine = refine.ok_or(Error::Unsupported)?;
-                refine(&mut run.refiner, work, case, (tangents, scratch), (shares, answer), goal)?;
+                refine(&mut run.refiner, work, case, tangents, scratch, (shares, answer), goal)?;
                 None
             }
             Phase::Exact => {

@@ -102,6 +102,12 @@ impl<T: Real> Shares<'_, T> {
         Ok(())
     }
 
+    /// What [`set`](Self::set) left.
+    pub fn posterior(&self, cause: usize, bound: Bound) -> Result<T> {
+        let shares = self.causes.at(cause)?;
+        Ok(if bound == Bound::Upper { shares[UPPER_ON] } else { shares[LOWER_ON] })
+    }
+
     /// Adds Σ ln(1 + exp(tilted logit)) to `total`, the rest of a bound, and makes it the latest.
     pub fn sum_out(
         &mut self,

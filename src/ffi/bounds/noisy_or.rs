@@ -86,9 +86,13 @@ unsafe fn open<'a>(
         require(options.tolerance >= 0.0, Error::BadArgument)?;
         let network =
             LayeredView::from_image(boundary::image(image, image_bytes, options.interface_id)?)?;
-        place::<HANDLE_WORDS, _>(memory, memory_bytes, handle, |memory| {
-            NoisyOr::new_small(network, memory).map(|bounds| surmise_noisy_or { bounds })
-        })?;
+        place::<HANDLE_WORDS, _>(
+            memory,
+            memory_bytes,
+            handle,
+            #[inline(always)]
+            |memory| NoisyOr::new_small(network, memory).map(|bounds| surmise_noisy_or { bounds }),
+        )?;
         let (bounds, limit) = (&mut live_mut(*handle)?.bounds, options.work_limit);
         bounds.set_work_limit(if limit == UNLIMITED { u64::MAX } else { limit.into() });
         bounds.set_tolerance(options.tolerance).map(|()| bounds)

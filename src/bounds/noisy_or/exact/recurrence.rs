@@ -7,6 +7,8 @@
 //!
 //! The tables are plain floats, and are redone in wide ones if the evidence is too rare for that.
 
+use core::mem::replace;
+
 use bytemuck::Zeroable;
 
 use super::tables::{BLOCK, Notes, Operation, Tables};
@@ -52,6 +54,7 @@ enum Phase {
     SumOut,
     OwnCauses,
     StartBackward,
+    StepBack,
     Backward,
 }
 
@@ -146,7 +149,7 @@ impl<T: Real> Recurrence<T> {
             if self.solve(work, case, tilts, shares, space)? {
                 return Ok(true);
             }
-            if core::mem::replace(&mut self.is_wide, true) {
+            if replace(&mut self.is_wide, true) {
                 break;
             }
             trace!("noisy-OR: the evidence is too rare for plain tables");
@@ -183,7 +186,9 @@ impl<T: Real> Recurrence<T> {
         let shared = carve(&mut scratch, self.shared)?;
         let Ok(leaks) = carve(&mut scratch, self.exact) else { return Ok(None) };
         let tables = Tables { numbers: scratch, size: 1 << self.exact, is_wide: self.is_wide };
-        let Some(checkpoints) = tables.count().checked_sub(FIRST_CHECKPOINT) else {
+        let Some(checkpoints) =
+            (tables.numbers.len() / tables.width().max(1)).checked_sub(FIRST_CHECKPOINT)
+        else {
             return Ok(None);
         };
         let stride = self.shared.div_ceil(checkpoints + 1);
@@ -268,35 +273,25 @@ impl<T: Real> Recurrence<T> {
                     Phase::StartBackward
                 }
                 Phase::StartBackward => {
-                    self.start(work, &mut space.tables, BACKWARD)?;
+                    let all = space.tables.size - 1;
+                    space.tables.start(work, BACKWARD, all, head_start::<T>())?;
                     work.end_step(0)?;
-                    let Some(last) = self.target.checked_sub(1) else { return Ok(true) };
-                    self.target = last;
+                    Phase::StepBack
+                }
+                Phase::StepBack if self.target == 0 => return Ok(true),
+                Phase::StepBack => {
+                    self.target -= 1;
                     Phase::Rewind
                 }
                 Phase::Backward => {
                     let (cause, on) = self.take_in(work, case, tilts, space, BACKWARD, true)?;
+                    let [runs, rest] = replace(&mut self.notes.overlap, [Wide::ZERO; 2]);
                     let whole = self.all_on * Wide::scaled(T::ONE, head_start::<T>());
-                    shares.set(
-                        cause,
-                        tilts.bound,
-                        (on * self.notes.take_overlap() / whole).narrow(),
-                    )?;
-                    let Some(earlier) = self.target.checked_sub(1) else { return Ok(true) };
-                    self.target = earlier;
-                    Phase::Rewind
+                    shares.set(cause, tilts.bound, (on * (runs + rest) / whole).narrow())?;
+                    Phase::StepBack
                 }
             }
         }
-    }
-
-    /// Puts all of a table's mass on no finding, or for `BACKWARD` on all of them.
-    fn start(&mut self, work: &mut Work, tables: &mut Tables<T>, table: usize) -> Result<()> {
-        let (size, notes) = (tables.size, &mut self.notes);
-        tables.apply(work, Operation::Fill, [table * size, size, size], &[Wide::ZERO; 2], notes)?;
-        let entry = if table == BACKWARD { (BACKWARD + 1) * size - 1 } else { 0 };
-        let mass = &[Wide::scaled(T::ONE, head_start::<T>()); 2];
-        tables.apply(work, Operation::Fill, [entry, size, 1], mass, notes)
     }
 
     /// Sets the forward table to the last checkpoint before the target, or else to the leaks.
@@ -305,10 +300,9 @@ impl<T: Real> Recurrence<T> {
         let (tables, stride) = (&mut space.tables, space.stride.max(1));
         let checkpoint = if self.target < self.shared { self.target / stride } else { 0 };
         if checkpoint > 0 {
-            let pairs = [0, (FIRST_CHECKPOINT + checkpoint - 1) * tables.size, tables.size];
-            tables.apply(work, Operation::Restore, pairs, &[Wide::ZERO; 2], &mut self.notes)?;
+            tables.copy(work, FORWARD, FIRST_CHECKPOINT + checkpoint - 1)?;
         } else {
-            self.start(work, tables, FORWARD)?;
+            tables.start(work, FORWARD, 0, head_start::<T>())?;
             // The subsets with later findings are still empty.
             for (bit, leak) in space.leaks.iter().enumerate() {
                 let subsets = 1 << (bit % 32);
@@ -336,17 +330,21 @@ impl<T: Real> Recurrence<T> {
         saves_checkpoints: bool,
     ) -> Flow<(usize, Wide<T>)> {
         let (cause, stride) = (*space.shared.at(self.reached)?, space.stride.max(1));
-        let (size, chances) = (space.tables.size, off_and_on(tilts.logit(case, cause as usize)?));
-        let mut apply = |operation, pairs, factors: &_| {
-            space.tables.apply(work, operation, pairs, factors, &mut self.notes)
-        };
-        let between = |a: usize, b: usize| [a * size, (b - a) * size, size];
-
-        let (checkpoint, is_first_pass) = (self.reached / stride, self.target == self.shared);
-        if saves_checkpoints && is_first_pass && checkpoint > 0 && self.reached % stride == 0 {
-            apply(Operation::Save, between(FORWARD, FIRST_CHECKPOINT + checkpoint - 1), &chances)?;
+        let (tables, checkpoint) = (&mut space.tables, self.reached / stride);
+        if saves_checkpoints
+            && self.target == self.shared
+            && checkpoint > 0
+            && self.reached % stride == 0
+        {
+            tables.copy(work, FIRST_CHECKPOINT + checkpoint - 1, FORWARD)?;
         }
-        apply(Operation::Save, between(table, FIRED), &chances)?;
+        tables.copy(work, FIRED, table)?;
+
+        let (size, chances) = (tables.size, off_and_on(tilts.logit(case, cause as usize)?));
+        let mut apply = |operation, pairs, factors: &_| {
+            tables.apply(work, operation, pairs, factors, &mut self.notes)
+        };
+        let with_fired = |table: usize| [table * size, (FIRED - table) * size, size];
         let fire = if table == FORWARD { Operation::Fire } else { Operation::Mix };
         let mut mask = *space.masks.at(cause as usize)?;
         while mask != 0 {
@@ -356,9 +354,9 @@ impl<T: Real> Recurrence<T> {
             mask &= mask - 1;
         }
         if table == BACKWARD {
-            apply(Operation::Dot, between(FORWARD, FIRED), &chances)?;
+            apply(Operation::Dot, with_fired(FORWARD), &chances)?;
         }
-        apply(Operation::Mix, between(table, FIRED), &chances)?;
+        apply(Operation::Mix, with_fired(table), &chances)?;
         work.end_step(4 * FUNCTION).map(|()| (cause as usize, chances[1]))
     }
 

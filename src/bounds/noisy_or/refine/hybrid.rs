@@ -9,7 +9,7 @@ use crate::bounds::answer::Answer;
 use crate::bounds::noisy_or::case::{Arc, Case, Finding, State};
 use crate::bounds::noisy_or::exact::{self, Recurrence};
 use crate::bounds::noisy_or::scratch::carve;
-use crate::bounds::noisy_or::shares::{Bound, LOWER_ON, Shares, Tilts, UPPER_ON};
+use crate::bounds::noisy_or::shares::{Bound, Shares, Tilts};
 use crate::bounds::noisy_or::variational::{LOG_SLOPES, Lower, SLOPE, Tangent, Upper, conjugate};
 use crate::bounds::rounding::{one_minus_exp, softplus_and_sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
@@ -73,8 +73,10 @@ impl<T: Real> Hybrid<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
-        (shares, answer): (&mut Shares<T>, &mut Answer<T>),
+        tangents: &mut [Tangent<T>],
+        mut scratch: &mut [T],
+        shares: &mut Shares<T>,
+        answer: &mut Answer<T>,
     ) -> Flow {
         let causes = case.states.len();
         let tilts = carve(&mut scratch, causes)?;
@@ -83,7 +85,7 @@ impl<T: Real> Hybrid<T> {
             let exact = if is_hybrid { self.exact } else { 0 };
             self.phase = match self.phase {
                 Phase::TiltByAll => {
-                    self.upper.run(work, case, (0, 0), tangents, tilts)?;
+                    self.upper.run(work, case, 0, 0, tangents, tilts)?;
                     let (shared, room) = (causes.min(case.arcs / 2), scratch.len());
                     let most = MOST_EXACT.min(tangents.len().saturating_sub(1));
                     let fits = |&exact: &usize| exact::fits(causes, shared, exact, room);
@@ -104,14 +106,13 @@ impl<T: Real> Hybrid<T> {
                     Phase::Tilt
                 }
                 Phase::Tilt if bound == Bound::Upper => {
-                    self.upper.run(work, case, (exact, 0), tangents, tilts)?;
+                    self.upper.run(work, case, exact, 0, tangents, tilts)?;
                     self.recurrence.restart(exact, &self.upper.total);
                     Phase::Sum
                 }
                 Phase::Tilt => {
-                    let follows_upper = ROUNDS.at(self.round.wrapping_sub(1))?.0 == Bound::Upper;
-                    let guess = (&*shares.causes, if follows_upper { UPPER_ON } else { LOWER_ON });
-                    self.lower.run(work, case, (exact, tangents), guess, tilts)?;
+                    let (guide, _) = *ROUNDS.at(self.round.wrapping_sub(1))?;
+                    self.lower.run(work, case, exact, tangents, (shares, guide), tilts)?;
                     self.recurrence.restart(exact, &self.lower.total);
                     Phase::Sum
                 }
@@ -196,8 +197,7 @@ impl<T: Real> Hybrid<T> {
         tangents: &mut [Tangent<T>],
         shares: &Shares<T>,
     ) -> Flow {
-        let posterior =
-            |arc: &Arc<T>, _| shares.causes.at(arc.cause).map(|shares| shares[UPPER_ON]);
+        let posterior = |arc: &Arc<T>, _| shares.posterior(arc.cause, Bound::Upper);
         let (low, high) = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
         while let Some(finding) = case.finding_in_hand(work, self.exact)? {
             let tangent = tangents.at_mut(finding.index)?;

@@ -36,7 +36,8 @@ impl LowerShares {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (arrays, mut scratch): (&Arrays<T>, &mut [T]),
+        arrays: &Arrays<T>,
+        mut scratch: &mut [T],
         whole: T,
         shares: &mut Shares<T>,
     ) -> Flow {

@@ -66,7 +66,7 @@ impl<T: Real> Node<T> {
         loop {
             self.phase = match self.phase {
                 Phase::Upper => {
-                    self.upper.run(work, case, (0, sweeps), arrays.tangents, tilts)?;
+                    self.upper.run(work, case, 0, sweeps, arrays.tangents, tilts)?;
                     (self.product.total, self.gain) = (*case.mass, -T::ONE);
                     Phase::Product
                 }
@@ -74,7 +74,7 @@ impl<T: Real> Node<T> {
                     let prior = |arc: &Arc<T>| arrays.priors.at(arc.cause).copied();
                     while let Some(finding) = case.finding_in_hand(work, 0)? {
                         *arrays.chances.at_mut(finding.index)? =
-                            self.product.multiply(work, case, &finding, (prior, 0))?;
+                            self.product.multiply(work, case, &finding, prior, 0)?;
                     }
                     Phase::CertainLinks
                 }

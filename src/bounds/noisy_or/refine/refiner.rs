@@ -30,14 +30,15 @@ impl<T: Real> Refiner<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        arrays: (&mut [Tangent<T>], &mut [T]),
-        results: (&mut Shares<T>, &mut Answer<T>),
+        tangents: &mut [Tangent<T>],
+        scratch: &mut [T],
+        (shares, answer): (&mut Shares<T>, &mut Answer<T>),
         goal: &Goal<T>,
     ) -> Flow {
         if self.search.has_done_root() && !self.hybrid.is_finished() {
-            self.hybrid.run(work, case, arrays, results)
+            self.hybrid.run(work, case, tangents, scratch, shares, answer)
         } else {
-            self.search.run(work, case, arrays, results, goal.work_limit)
+            self.search.run(work, case, tangents, scratch, (shares, answer), goal.work_limit)
         }
     }
 }

@@ -150,7 +150,8 @@ impl<T: Real> Search<T> {
         &mut self,
         work: &mut Work,
         case: &mut Case<T>,
-        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
+        tangents: &mut [Tangent<T>],
+        mut scratch: &mut [T],
         (shares, answer): (&mut Shares<T>, &mut Answer<T>),
         work_limit: u64,
     ) -> Flow {
@@ -190,7 +191,7 @@ impl<T: Real> Search<T> {
                     if self.leaf_lower > T::ZERO { Phase::LowerShares } else { Phase::Release }
                 }
                 Phase::LowerShares => {
-                    self.lower_shares.add(work, case, (arrays, lent), self.leaf_lower, shares)?;
+                    self.lower_shares.add(work, case, arrays, lent, self.leaf_lower, shares)?;
                     Phase::Release
                 }
                 Phase::Release => {

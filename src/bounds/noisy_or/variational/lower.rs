@@ -10,6 +10,7 @@ use bytemuck::Zeroable;
 
 use super::upper::{BASE, Tangent};
 use crate::bounds::noisy_or::case::{Arc, Case, log_on};
+use crate::bounds::noisy_or::shares::{Bound, Shares};
 use crate::bounds::rounding::{LogSum, roundings};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
@@ -33,14 +34,15 @@ pub struct Lower<T> {
 }
 
 impl<T: Real> Lower<T> {
-    /// Leaves the tilts and total of the findings from `first` on. The guess is in one `column`
-    /// of the `shares`.
+    /// Leaves the tilts and total of the findings from `first` on. The guess is the posteriors
+    /// under the latest bound on the side of the `guide`.
     pub fn run(
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (first, tangents): (usize, &[Tangent<T>]),
-        (shares, column): (&[[T; 3]], usize),
+        first: usize,
+        tangents: &[Tangent<T>],
+        (shares, guide): (&Shares<T>, Bound),
         tilts: &mut [T],
     ) -> Flow {
         if !self.is_tilting {
@@ -52,7 +54,7 @@ impl<T: Real> Lower<T> {
             if !arc.is_live() {
                 return Ok(T::ZERO);
             }
-            let guess = *shares.at(arc.cause)?.at(column)?;
+            let guess = shares.posterior(arc.cause, guide)?;
             Ok(case.weight(arc).smaller(T::from_u32(HEAVIEST)) * guess * guess)
         };
         while let Some(finding) = case.finding_in_hand(work, first)? {

@@ -28,7 +28,8 @@ impl<T: Real> Product<T> {
         work: &mut Work,
         case: &Case<T>,
         finding: &Finding<T>,
-        (prior, cost): (impl Fn(&Arc<T>) -> Result<T>, u32),
+        prior: impl Fn(&Arc<T>) -> Result<T>,
+        cost: u32,
     ) -> Flow<T> {
         // Leaving out an arc only lowers the bound, and keeps subnormal products out.
         let negligible = T::MIN_POSITIVE * T::power_of_two(30);

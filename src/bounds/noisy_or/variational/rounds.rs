@@ -9,7 +9,7 @@ use crate::Real;
 use crate::bounds::answer::Answer;
 use crate::bounds::noisy_or::case::{Arc, Case};
 use crate::bounds::noisy_or::scratch::carve;
-use crate::bounds::noisy_or::shares::{Bound, LOWER_ON, Shares, Tilts, UPPER_ON};
+use crate::bounds::noisy_or::shares::{Bound, Shares, Tilts};
 use crate::bounds::rounding::sigmoid;
 use crate::bounds::work::{FUNCTION, Work};
 use crate::work::budget::Flow;
@@ -53,8 +53,10 @@ impl<T: Real> Rounds<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (tangents, mut scratch): (&mut [Tangent<T>], &mut [T]),
-        (shares, answer): (&mut Shares<T>, &mut Answer<T>),
+        tangents: &mut [Tangent<T>],
+        mut scratch: &mut [T],
+        shares: &mut Shares<T>,
+        answer: &mut Answer<T>,
     ) -> Flow {
         let tilts = carve(&mut scratch, case.states.len())?;
         loop {
@@ -67,13 +69,13 @@ impl<T: Real> Rounds<T> {
                 Phase::Product => {
                     let prior = |arc: &Arc<T>| Ok(sigmoid(arc.logit));
                     while let Some(finding) = case.finding_in_hand(work, 0)? {
-                        self.product.multiply(work, case, &finding, (prior, FUNCTION))?;
+                        self.product.multiply(work, case, &finding, prior, FUNCTION)?;
                     }
                     answer.log_evidence.narrow(self.product.total.low(), T::ZERO);
                     Phase::TiltUpper
                 }
                 Phase::TiltUpper => {
-                    self.upper.run(work, case, (0, SWEEPS), tangents, tilts)?;
+                    self.upper.run(work, case, 0, SWEEPS, tangents, tilts)?;
                     Phase::SumUpper
                 }
                 Phase::SumUpper => {
@@ -84,8 +86,8 @@ impl<T: Real> Rounds<T> {
                 }
                 Phase::TiltLower => {
                     // Local optima abound, so each round starts afresh, from the upper bound.
-                    let guess = if self.guesses_done == 0 { UPPER_ON } else { LOWER_ON };
-                    self.lower.run(work, case, (0, tangents), (shares.causes, guess), tilts)?;
+                    let guide = if self.guesses_done == 0 { Bound::Upper } else { Bound::Lower };
+                    self.lower.run(work, case, 0, tangents, (shares, guide), tilts)?;
                     Phase::SumLower
                 }
                 Phase::SumLower => {

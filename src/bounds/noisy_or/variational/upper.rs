@@ -61,7 +61,8 @@ impl<T: Real> Upper<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        (first, sweeps): (usize, u8),
+        first: usize,
+        sweeps: u8,
         tangents: &mut [Tangent<T>],
         tilts: &mut [T],
     ) -> Flow {
@@ -105,7 +106,10 @@ impl<T: Real> Upper<T> {
         [base, slope]: &mut Tangent<T>,
         tilts: &mut [T],
     ) -> Flow {
-        for arc in work.take(finding.arcs(), 4 + case.weight_cost() / 4) {
+        // After sweeps the causes are as they were, so only a flat finding needs another look.
+        let is_known = self.sweeps_done > 0 && *slope > T::ZERO;
+        for arc in work.take(if is_known { 0 } else { finding.arcs() }, 5 + case.weight_cost() / 4)
+        {
             let arc = case.arc(finding, arc)?;
             if arc.state.is_on() {
                 self.mean += case.weight(&arc);
@@ -114,17 +118,20 @@ impl<T: Real> Upper<T> {
             }
         }
         if work.once(6 * FUNCTION) {
-            *base = weight(finding.effect.base) + take(&mut self.mean);
-            let (has_live, has_certain) = (take(&mut self.has_live), take(&mut self.has_certain));
-            if has_live && !has_certain && base.is_finite() {
+            let has_live = take(&mut self.has_live);
+            if !is_known {
+                *base = weight(finding.effect.base) + take(&mut self.mean);
+                let is_flat = take(&mut self.has_certain) || !has_live || !base.is_finite();
                 // The last slope is kept unless it is steeper than f can still be.
                 let steepest = (T::ONE / (base.exp() - T::ONE)).larger(T::from_f32(LEAST_SLOPE));
-                *slope = steepest.smaller(if *slope == T::ZERO { T::ONE } else { *slope });
+                let last = if *slope == T::ZERO { T::ONE } else { *slope };
+                *slope = if is_flat { T::ZERO } else { last.smaller(steepest) };
+            }
+            if *slope > T::ZERO {
                 self.total.add(*slope * *base, *slope * *base * finding.error);
                 self.total.add(-conjugate(*slope), T::ZERO);
-            } else {
-                *slope = T::ZERO;
-                self.total.add(if has_live { T::ZERO } else { log_on(*base) }, finding.error);
+            } else if !has_live {
+                self.total.add(log_on(*base), finding.error);
             }
         }
         tilt(work, case, finding, *slope, tilts)
