@@ -70,6 +70,7 @@ pub(super) const fn shared_words<T>(variables: usize, posteriors: usize) -> usiz
 }
 
 impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
+    #[inline(always)]
     pub(super) fn around(
         network: LayeredView<'a, T>,
         posteriors: usize,

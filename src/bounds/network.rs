@@ -30,6 +30,7 @@ impl Link {
         [Self::NoisyOr, Self::Sigmoid].get(code as usize).copied()
     }
 
+    #[inline(never)]
     pub(super) fn check<T: Real>(self, numbers: &[T]) -> Result<()> {
         match self {
             Self::NoisyOr => {

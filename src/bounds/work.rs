@@ -70,7 +70,8 @@ impl<'c> Work<'c> {
     }
 
     /// Ends the step, and with it the item in hand.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn end_item(&mut self, cost: u32) -> Flow {
         self.end_step(cost).map(|()| self.next_item())
     }

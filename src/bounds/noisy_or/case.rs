@@ -55,7 +55,6 @@ impl State {
 /// A positive finding.
 #[derive(Clone, Copy)]
 pub struct Finding<'c, T> {
-    pub index: usize,
     pub effect: Effect<'c, T>,
     /// The relative error of a sum over its arcs, or of the probability that they give.
     pub error: T,
@@ -112,7 +111,8 @@ impl<'c, T: Real> Case<'c, T> {
     /// between findings.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn weigh(&mut self, work: &mut Work, can_fire: &mut bool) -> Flow {
-        while let Some(finding) = self.finding_in_hand(work, 0)? {
+        while let Some(index) = self.finding_in_hand(work, 0) {
+            let finding = self.finding(index)?;
             for arc in work.take(finding.arcs(), FUNCTION) {
                 let arc = self.arc(&finding, arc)?;
                 *can_fire |= arc.q > T::ZERO && arc.state != State::decided(0, false);
@@ -130,13 +130,13 @@ impl<'c, T: Real> Case<'c, T> {
     pub fn finding(&self, index: usize) -> Result<Finding<'c, T>> {
         let [unit, first_arc] = self.findings.at(index)?.map(|word| word as usize);
         let effect = self.network.effect(unit)?;
-        Ok(Finding { index, effect, error: roundings(4 * effect.parents.len() + 24), first_arc })
+        Ok(Finding { effect, error: roundings(4 * effect.parents.len() + 24), first_arc })
     }
 
-    /// The finding in hand, in a loop over those from `first` on.
+    /// The index of the finding in hand, in a loop over those from `first` on.
     #[inline]
-    pub fn finding_in_hand(&self, work: &mut Work, first: usize) -> Result<Option<Finding<'c, T>>> {
-        work.item(self.findings.len() - first).map(|item| self.finding(first + item)).transpose()
+    pub fn finding_in_hand(&self, work: &mut Work, first: usize) -> Option<usize> {
+        work.item(self.findings.len() - first).map(|item| first + item)
     }
 
     /// The next open cause, paid for at `cost` units.

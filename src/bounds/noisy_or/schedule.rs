@@ -114,6 +114,7 @@ impl<'a, T: Real> NoisyOr<'a, T> {
 
     /// Like [`new`](Self::new), in about half the code. Where an exact answer does not fit the
     /// memory or the work limit, a run ends at the variational bounds.
+    #[inline(always)]
     pub fn new_small(network: LayeredView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         require(network.link == Link::NoisyOr && network.has_two_layers(), Error::Unsupported)?;
         let (causes, effects) = (network.causes() as usize, network.effects() as usize);

@@ -12,7 +12,7 @@ use core::mem::replace;
 use bytemuck::Zeroable;
 
 use super::tables::{BLOCK, Notes, Operation, Tables};
-use crate::bounds::noisy_or::case::{Case, Finding};
+use crate::bounds::noisy_or::case::Case;
 use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Shares, Tilts};
 use crate::bounds::rounding::{LogSum, roundings};
@@ -178,7 +178,7 @@ impl<T: Real> Recurrence<T> {
         if self.phase == Phase::Survey {
             let shared = bytemuck::try_cast_slice_mut(scratch).map_err(|_| Error::Misaligned)?;
             while let Some(index) = work.item(self.exact) {
-                self.survey(work, case, tilts, &case.finding(index)?, masks, shared)?;
+                self.survey(work, case, tilts, index, masks, shared)?;
             }
             (self.phase, self.target) = (Phase::Leaks, self.shared);
         }
@@ -202,10 +202,11 @@ impl<T: Real> Recurrence<T> {
         work: &mut Work,
         case: &Case<T>,
         tilts: &Tilts<T>,
-        finding: &Finding<T>,
+        index: usize,
         masks: &mut [u32],
         shared: &mut [u32],
     ) -> Flow {
+        let finding = &case.finding(index)?;
         for arc in work.take(finding.arcs(), 10) {
             let arc = case.arc(finding, arc)?;
             if !arc.is_live() {
@@ -222,7 +223,7 @@ impl<T: Real> Recurrence<T> {
             } else {
                 self.shared_arcs += 1;
             }
-            *mask |= 1 << (finding.index % 32);
+            *mask |= 1 << (index % 32);
         }
         work.end_item(FUNCTION).map(|()| self.error += finding.error)
     }
@@ -241,7 +242,7 @@ impl<T: Real> Recurrence<T> {
             self.phase = match self.phase {
                 Phase::ClearMasks | Phase::Survey | Phase::Leaks => {
                     while let Some(index) = work.item(self.exact) {
-                        gather_leak(work, case, tilts, &case.finding(index)?, space)?;
+                        gather_leak(work, case, tilts, index, space)?;
                     }
                     Phase::Rewind
                 }
@@ -268,7 +269,7 @@ impl<T: Real> Recurrence<T> {
                 }
                 Phase::OwnCauses => {
                     while let Some(index) = work.item(self.exact) {
-                        self.answer_own(work, case, tilts, &case.finding(index)?, shares, space)?;
+                        self.answer_own(work, case, tilts, index, shares, space)?;
                     }
                     Phase::StartBackward
                 }
@@ -389,11 +390,12 @@ impl<T: Real> Recurrence<T> {
         work: &mut Work,
         case: &Case<T>,
         tilts: &Tilts<T>,
-        finding: &Finding<T>,
+        index: usize,
         shares: &mut Shares<T>,
         space: &mut Space<T>,
     ) -> Flow {
-        let bit = 1 << (finding.index % 32);
+        let finding = &case.finding(index)?;
+        let bit = 1 << (index % 32);
         let others_on = self.all_on + space.tables.entry(space.tables.size - 1 - bit as usize)?;
         for arc in work.take(finding.arcs(), 8 * FUNCTION) {
             let arc = case.arc(finding, arc)?;
@@ -425,10 +427,11 @@ fn gather_leak<T: Real>(
     work: &mut Work,
     case: &Case<T>,
     tilts: &Tilts<T>,
-    finding: &Finding<T>,
+    index: usize,
     space: &mut Space<T>,
 ) -> Flow {
-    let leak = space.leaks.at_mut(finding.index)?;
+    let finding = &case.finding(index)?;
+    let leak = space.leaks.at_mut(index)?;
     if work.once(FUNCTION) {
         *leak = miss_and_hit(finding.effect.base);
     }
@@ -436,7 +439,7 @@ fn gather_leak<T: Real>(
         let arc = case.arc(finding, arc)?;
         let [miss, hit] = if arc.state.is_on() {
             miss_and_hit(arc.q)
-        } else if *space.masks.at(arc.cause)? == 1 << (finding.index % 32) {
+        } else if *space.masks.at(arc.cause)? == 1 << (index % 32) {
             let [absent, silent, fires] = outcomes(tilts.logit(case, arc.cause)?, arc.q);
             [absent + silent, fires]
         } else {

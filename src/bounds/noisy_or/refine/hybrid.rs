@@ -6,7 +6,7 @@ use core::mem::take;
 use bytemuck::Zeroable;
 
 use crate::bounds::answer::Answer;
-use crate::bounds::noisy_or::case::{Arc, Case, Finding, State};
+use crate::bounds::noisy_or::case::{Arc, Case, State};
 use crate::bounds::noisy_or::exact::{self, Recurrence};
 use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{Bound, Shares, Tilts};
@@ -94,9 +94,9 @@ impl<T: Real> Hybrid<T> {
                 }
                 Phase::MeasureSlack => {
                     let slacks = carve(&mut &mut *scratch, tangents.len())?;
-                    while let Some(finding) = case.finding_in_hand(work, 0)? {
-                        *slacks.at_mut(finding.index)? =
-                            self.slack(work, case, &finding, *tangents.at(finding.index)?, tilts)?;
+                    while let Some(index) = case.finding_in_hand(work, 0) {
+                        *slacks.at_mut(index)? =
+                            self.slack(work, case, index, *tangents.at(index)?, tilts)?;
                     }
                     Phase::MoveLoosestFirst
                 }
@@ -144,10 +144,11 @@ impl<T: Real> Hybrid<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         [base, s]: Tangent<T>,
         tilts: &[T],
     ) -> Flow<T> {
+        let finding = &case.finding(index)?;
         for arc in work.take(finding.arcs(), 4 * FUNCTION + case.weight_cost()) {
             let arc = case.arc(finding, arc)?;
             if arc.state == State::FREE {
@@ -199,11 +200,10 @@ impl<T: Real> Hybrid<T> {
     ) -> Flow {
         let posterior = |arc: &Arc<T>, _| shares.posterior(arc.cause, Bound::Upper);
         let (low, high) = (T::from_i32(LOG_SLOPES.0), T::from_i32(LOG_SLOPES.1));
-        while let Some(finding) = case.finding_in_hand(work, self.exact)? {
-            let tangent = tangents.at_mut(finding.index)?;
+        while let Some(index) = case.finding_in_hand(work, self.exact) {
+            let tangent = tangents.at_mut(index)?;
             if tangent[SLOPE] > T::ZERO {
-                let (value, slope) =
-                    self.upper.gradient(work, case, &finding, *tangent, posterior)?;
+                let (value, slope) = self.upper.gradient(work, case, index, *tangent, posterior)?;
                 let step = T::HALF * (-T::ONE).larger(-value / slope).smaller(T::ONE);
                 tangent[SLOPE] = (tangent[SLOPE].ln() + step).larger(low).smaller(high).exp();
                 work.next_item();

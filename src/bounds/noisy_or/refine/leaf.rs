@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::node::Arrays;
 use crate::Real;
-use crate::bounds::noisy_or::case::{Case, Finding, State};
+use crate::bounds::noisy_or::case::{Case, State};
 use crate::bounds::noisy_or::scratch::carve;
 use crate::bounds::noisy_or::shares::{LOWER_OFF, LOWER_ON, Shares};
 use crate::bounds::noisy_or::variational::BASE;
@@ -50,8 +50,8 @@ impl LowerShares {
                     Phase::Findings
                 }
                 Phase::Findings => {
-                    while let Some(finding) = case.finding_in_hand(work, 0)? {
-                        self.multiply_gains(work, case, &finding, arrays, gains)?;
+                    while let Some(index) = case.finding_in_hand(work, 0) {
+                        self.multiply_gains(work, case, index, arrays, gains)?;
                     }
                     Phase::Causes
                 }
@@ -85,12 +85,13 @@ impl LowerShares {
         &self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         arrays: &Arrays<T>,
         gains: &mut [T],
     ) -> Flow {
-        let (chance, lowered) = (*arrays.chances.at(finding.index)?, T::ONE - finding.error);
-        let least = one_minus_exp(arrays.tangents.at(finding.index)?[BASE]) * lowered;
+        let finding = &case.finding(index)?;
+        let (chance, lowered) = (*arrays.chances.at(index)?, T::ONE - finding.error);
+        let least = one_minus_exp(arrays.tangents.at(index)?[BASE]) * lowered;
         for arc in work.take(finding.arcs(), 10) {
             let arc = case.arc(finding, arc)?;
             if arc.state == State::FREE {

@@ -72,9 +72,9 @@ impl<T: Real> Node<T> {
                 }
                 Phase::Product => {
                     let prior = |arc: &Arc<T>| arrays.priors.at(arc.cause).copied();
-                    while let Some(finding) = case.finding_in_hand(work, 0)? {
-                        *arrays.chances.at_mut(finding.index)? =
-                            self.product.multiply(work, case, &finding, prior, 0)?;
+                    while let Some(index) = case.finding_in_hand(work, 0) {
+                        *arrays.chances.at_mut(index)? =
+                            self.product.multiply(work, case, index, prior, 0)?;
                     }
                     Phase::CertainLinks
                 }

@@ -57,12 +57,13 @@ impl<T: Real> Lower<T> {
             let guess = shares.posterior(arc.cause, guide)?;
             Ok(case.weight(arc).smaller(T::from_u32(HEAVIEST)) * guess * guess)
         };
-        while let Some(finding) = case.finding_in_hand(work, first)? {
+        while let Some(index) = case.finding_in_hand(work, first) {
+            let finding = case.finding(index)?;
             for arc in work.take(finding.arcs(), 8 + case.weight_cost()) {
                 self.claims += claim(&case.arc(&finding, arc)?)?;
             }
             let all = self.claims.larger(T::MIN_POSITIVE) * (T::ONE + finding.error);
-            let base = tangents.at(finding.index)?[BASE];
+            let base = tangents.at(index)?[BASE];
             let at_base = log_on(if base == T::ZERO { T::from_f32(STAND_IN_BASE) } else { base });
             for arc in work.take(finding.arcs(), 2 * (FUNCTION + case.weight_cost())) {
                 let arc = case.arc(&finding, arc)?;

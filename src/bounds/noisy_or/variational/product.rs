@@ -5,7 +5,7 @@
 
 use bytemuck::Zeroable;
 
-use crate::bounds::noisy_or::case::{Arc, Case, Finding, State};
+use crate::bounds::noisy_or::case::{Arc, Case, State};
 use crate::bounds::rounding::LogSum;
 use crate::bounds::work::{FUNCTION, Work};
 use crate::work::budget::Flow;
@@ -27,10 +27,11 @@ impl<T: Real> Product<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         prior: impl Fn(&Arc<T>) -> Result<T>,
         cost: u32,
     ) -> Flow<T> {
+        let finding = &case.finding(index)?;
         // Leaving out an arc only lowers the bound, and keeps subnormal products out.
         let negligible = T::MIN_POSITIVE * T::power_of_two(30);
         for arc in work.take(finding.arcs(), 6 + cost) {

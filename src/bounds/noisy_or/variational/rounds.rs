@@ -68,8 +68,8 @@ impl<T: Real> Rounds<T> {
                 }
                 Phase::Product => {
                     let prior = |arc: &Arc<T>| Ok(sigmoid(arc.logit));
-                    while let Some(finding) = case.finding_in_hand(work, 0)? {
-                        self.product.multiply(work, case, &finding, prior, FUNCTION)?;
+                    while let Some(index) = case.finding_in_hand(work, 0) {
+                        self.product.multiply(work, case, index, prior, FUNCTION)?;
                     }
                     answer.log_evidence.narrow(self.product.total.low(), T::ZERO);
                     Phase::TiltUpper

@@ -9,7 +9,7 @@ use core::mem::take;
 use bytemuck::Zeroable;
 
 use crate::bounds::newton::Newton;
-use crate::bounds::noisy_or::case::{Arc, Case, Finding, State, log_on, weight};
+use crate::bounds::noisy_or::case::{Arc, Case, State, log_on, weight};
 use crate::bounds::rounding::{LogSum, ln_1p, sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
 use crate::error::At;
@@ -74,8 +74,8 @@ impl<T: Real> Upper<T> {
                     Phase::Tilt
                 }
                 Phase::Tilt => {
-                    while let Some(finding) = case.finding_in_hand(work, first)? {
-                        self.add(work, case, &finding, tangents.at_mut(finding.index)?, tilts)?;
+                    while let Some(index) = case.finding_in_hand(work, first) {
+                        self.add(work, case, index, tangents.at_mut(index)?, tilts)?;
                     }
                     if self.sweeps_done == sweeps {
                         (self.phase, self.sweeps_done) = (Phase::Clear, 0);
@@ -84,9 +84,9 @@ impl<T: Real> Upper<T> {
                     Phase::Sweep
                 }
                 Phase::Sweep => {
-                    while let Some(finding) = case.finding_in_hand(work, first)? {
-                        let tangent = tangents.at_mut(finding.index)?;
-                        self.optimise(work, case, &finding, tangent, tilts)?;
+                    while let Some(index) = case.finding_in_hand(work, first) {
+                        let tangent = tangents.at_mut(index)?;
+                        self.optimise(work, case, index, tangent, tilts)?;
                     }
                     self.sweeps_done += 1;
                     // Sweeps leave rounding errors in the tilts, so at the end they are summed anew.
@@ -102,10 +102,11 @@ impl<T: Real> Upper<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         [base, slope]: &mut Tangent<T>,
         tilts: &mut [T],
     ) -> Flow {
+        let finding = &case.finding(index)?;
         // After sweeps the causes are as they were, so only a flat finding needs another look.
         let is_known = self.sweeps_done > 0 && *slope > T::ZERO;
         for arc in work.take(if is_known { 0 } else { finding.arcs() }, 5 + case.weight_cost() / 4)
@@ -134,7 +135,7 @@ impl<T: Real> Upper<T> {
                 self.total.add(log_on(*base), finding.error);
             }
         }
-        tilt(work, case, finding, *slope, tilts)
+        tilt(work, case, index, *slope, tilts)
     }
 
     /// One step towards a finding's best slope, given the others: of Newton's method, or the
@@ -144,7 +145,7 @@ impl<T: Real> Upper<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         [base, slope]: &mut Tangent<T>,
         tilts: &mut [T],
     ) -> Flow {
@@ -156,12 +157,12 @@ impl<T: Real> Upper<T> {
         }
         let s = self.newton.x.exp();
         if self.newton.is_solved {
-            tilt(work, case, finding, s - *slope, tilts)?;
+            tilt(work, case, index, s - *slope, tilts)?;
             *slope = s;
             self.newton.end();
             return Ok(());
         }
-        let (value, derivative) = self.gradient(work, case, finding, [*base, s], |arc, w| {
+        let (value, derivative) = self.gradient(work, case, index, [*base, s], |arc, w| {
             Ok(sigmoid(arc.logit + *tilts.at(arc.cause)? + (s - *slope) * w))
         })?;
         self.newton.step(value, derivative);
@@ -175,10 +176,11 @@ impl<T: Real> Upper<T> {
         &mut self,
         work: &mut Work,
         case: &Case<T>,
-        finding: &Finding<T>,
+        index: usize,
         [base, s]: Tangent<T>,
         posterior: impl Fn(&Arc<T>, T) -> Result<T>,
     ) -> Flow<(T, T)> {
+        let finding = &case.finding(index)?;
         for arc in work.take(finding.arcs(), 4 + FUNCTION + case.weight_cost()) {
             let arc = case.arc(finding, arc)?;
             if arc.state == State::FREE {
@@ -195,13 +197,8 @@ impl<T: Real> Upper<T> {
 }
 
 /// Adds `slope`·w to the tilt of each free cause, and ends the finding.
-fn tilt<T: Real>(
-    work: &mut Work,
-    case: &Case<T>,
-    finding: &Finding<T>,
-    slope: T,
-    tilts: &mut [T],
-) -> Flow {
+fn tilt<T: Real>(work: &mut Work, case: &Case<T>, index: usize, slope: T, tilts: &mut [T]) -> Flow {
+    let finding = &case.finding(index)?;
     let arcs = if slope == T::ZERO { 0 } else { finding.arcs() };
     for arc in work.take(arcs, 5 + case.weight_cost()) {
         let arc = case.arc(finding, arc)?;
