@@ -232,6 +232,10 @@ template <size_t Words = 0> class NoisyOr : public detail::Object<surmise_noisy_
     {
         return this->make(surmise_noisy_or_init, image.data(), image.bytes(), options);
     }
+    Status init_small(Image image, const surmise_noisy_or_options *options = nullptr)
+    {
+        return this->make(surmise_noisy_or_init_small, image.data(), image.bytes(), options);
+    }
     Status observe(uint32_t variable, uint32_t state)
     {
         return surmise_noisy_or_observe(handle_, variable, state);

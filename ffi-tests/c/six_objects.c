@@ -11,7 +11,7 @@ void test_main(void)
     REFUSED(surmise_polytree_run(NULL, 0));
     REFUSED(surmise_polytree_marginal(NULL, 0, NULL, 0));
 
-    REFUSED(surmise_noisy_or_init(NULL, 0, NULL, NULL, 0, NULL));
+    REFUSED(surmise_noisy_or_init_small(NULL, 0, NULL, NULL, 0, NULL));
     REFUSED(surmise_noisy_or_observe(NULL, 0, 0));
     REFUSED(surmise_noisy_or_run(NULL, 0));
     REFUSED(surmise_noisy_or_posterior(NULL, 0, NULL));

@@ -35,11 +35,13 @@ template <class Net> static void infer(Net &net, Image image)
 static void diagnose()
 {
     static NoisyOr<LEAK_MEMORY_WORDS> network;
-    OK(network.init(leak_image));
-    OK(network.observe(LEAK_SIGN, LEAK_SIGN_YES));
-    OK(network.run());
-    Result<surmise_bounded> fault = network.posterior(LEAK_FAULT);
-    CHECK(fault && fault->low > 0.499f && fault->high < 0.501f);
+    for (int is_small = 0; is_small < 2; is_small++) {
+        OK(is_small ? network.init_small(leak_image) : network.init(leak_image));
+        OK(network.observe(LEAK_SIGN, LEAK_SIGN_YES));
+        OK(network.run());
+        Result<surmise_bounded> fault = network.posterior(LEAK_FAULT);
+        CHECK(fault && fault->low > 0.499f && fault->high < 0.501f);
+    }
 }
 
 // A switch is on or off with equal chance, and looking gets it right four times in five.

@@ -9,6 +9,8 @@ use crate::trace::trace;
 use crate::work::budget::Flow;
 use crate::{Error, Progress, Real, Result};
 
+/// The room for a C handle.
+pub const HANDLE_WORDS: usize = 128;
 const PENDING: Option<Result<Progress>> = Some(Ok(Progress::Pending));
 /// Readings are packed so densely that a run can copy them all in its first block.
 const UNITS_PER_WORD: usize = 16;

@@ -26,8 +26,11 @@
 mod answer;
 mod builder;
 mod deviation;
+#[cfg(feature = "ffi")]
+mod draft;
 mod engine;
 mod interval;
+mod layout;
 mod network;
 mod newton;
 mod noisy_or;
@@ -38,20 +41,19 @@ mod work;
 pub use answer::Bounded;
 pub use builder::Layered;
 pub use deviation::LargeDeviation;
+#[cfg(feature = "ffi")]
+pub(crate) use draft::Draft;
 pub use engine::Bounds;
-pub use network::{LayeredView, Link};
+pub use layout::Link;
+pub use network::LayeredView;
 pub use noisy_or::NoisyOr;
 pub use sigmoid::Sigmoid;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::builder::LayeredColumns;
     pub use super::deviation::{Transfer, deviation_work};
-    pub use super::engine::Method;
-    pub use super::network::VERSION;
+    pub use super::engine::{HANDLE_WORDS, Method};
+    pub use super::layout::{Sizes, VERSION, Writer};
     pub use super::noisy_or::DEFAULT_WORK_LIMIT;
     pub use super::sigmoid::sigmoid_work;
-
-    /// The room for a C handle.
-    pub const HANDLE_WORDS: usize = 128;
 }

@@ -1,45 +1,9 @@
 //! A checked view of a layered network.
-//!
-//! Inside, variables are *units*: the causes first, then the effects, parents before children.
-//! Structure: the link; the numbers of causes, effects, arcs and renumbered variables; where each
-//! effect's arcs end; the arcs' parents, rising within an effect; then, unless units and variables
-//! are numbered alike, each variable's unit and each unit's variable. Numbers: each unit's prior,
-//! leak or bias; then the arcs' probabilities or weights.
 
+use super::layout::{Link, Sizes, VERSION};
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::{Error, Image, Real, Result};
-
-/// The version of the layout.
-pub const VERSION: u16 = 1;
-
-/// How an effect depends on its parents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Link {
-    /// Each parent that is on, and a leak, switches the effect on with its own probability.
-    NoisyOr = 0,
-    /// The effect is on with probability 1/(1 + exp(−z)), where z is a bias plus the weights of
-    /// the parents that are on.
-    Sigmoid = 1,
-}
-
-impl Link {
-    pub(crate) fn from_code(code: u32) -> Option<Self> {
-        [Self::NoisyOr, Self::Sigmoid].get(code as usize).copied()
-    }
-
-    #[inline(never)]
-    pub(super) fn check<T: Real>(self, numbers: &[T]) -> Result<()> {
-        match self {
-            Self::NoisyOr => {
-                require(numbers.iter().all(|p| p.is_probability()), Error::BadProbability)
-            }
-            Self::Sigmoid => require(numbers.iter().all(|w| w.is_finite()), Error::NotFinite),
-        }
-    }
-}
 
 /// An effect's leak or bias, and its arcs.
 #[derive(Clone, Copy)]
@@ -86,15 +50,16 @@ impl<'a, T: Real> LayeredView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
-        let [link, causes, effects, arcs, renumbered] = structure.array()?;
+        let sizes = Sizes::from_words(structure.array()?)?;
+        let ([ends, parents, units, variables], [bases, weights]) = sizes.lengths();
         let view = Self {
-            link: Link::from_code(link).ok_or(Error::NewerFormat)?,
-            ends: structure.take(effects as usize)?,
-            parents: structure.take(arcs as usize)?,
-            units: structure.take(renumbered as usize)?,
-            variables: structure.take(renumbered as usize)?,
-            bases: numbers.take(causes.saturating_add(effects) as usize)?,
-            weights: numbers.take(arcs as usize)?,
+            link: sizes.link,
+            ends: structure.take(ends)?,
+            parents: structure.take(parents)?,
+            units: structure.take(units)?,
+            variables: structure.take(variables)?,
+            bases: numbers.take(bases)?,
+            weights: numbers.take(weights)?,
         };
         view.check().map_err(|_| Error::DamagedImage).map(|()| view)
     }

@@ -8,6 +8,7 @@ pub use answer::{Answer, Limits, Range, Solver};
 use serde_json::{Value, json};
 use surmise::Real;
 use surmise::bounds::Link;
+use surmise::bounds::internal::{Sizes, Writer};
 
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
@@ -115,8 +116,13 @@ impl Layered {
         let mut units = vec![0; count];
         variables.iter().zip(0..).for_each(|(&variable, unit)| units[variable] = unit);
 
-        let (mut ends, mut parents, mut bases, mut weights) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (causes, arcs) = (self.causes(), (0..count).flat_map(|v| self.arcs(v)).count());
+        let renumbered = if variables.is_sorted() { 0 } else { count };
+        let sizes = Sizes { link: self.link, causes, effects: count - causes, arcs, renumbered };
+        let (mut structure, mut numbers) = (vec![0; sizes.totals().0], vec![T::ZERO; sizes.totals().1]);
+        let mut used = Sizes::empty(self.link);
+        let mut writer = Writer::new(&sizes, &mut used, &mut structure, &mut numbers)?;
+        writer.renumber(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());
         for &variable in &variables {
             let name = || self.network.names()[variable].clone();
             let narrow = |number: f64| match T::from_f64(number) {
@@ -129,23 +135,18 @@ impl Layered {
                     format!("the weight {number:e} of {} is too large for 32 bits", name()),
                 )),
             };
-            bases.push(narrow(self.base(variable))?);
+            let base = narrow(self.base(variable))?;
             let mut arcs: Vec<_> =
                 self.arcs(variable).map(|(parent, weight)| (units[parent], weight)).collect();
             arcs.sort_unstable_by_key(|arc| arc.0);
-            for (parent, weight) in arcs {
-                parents.push(parent);
-                weights.push(narrow(weight)?);
-            }
-            ends.extend((!self.is_cause(variable)).then_some(parents.len() as u32));
+            let parents: Vec<_> = arcs.iter().map(|arc| arc.0).collect();
+            let weights: Vec<_> = arcs.iter().map(|arc| narrow(arc.1)).collect::<Result<_>>()?;
+            match self.is_cause(variable) {
+                true => writer.add_cause(base)?,
+                false => writer.add_effect(base, &parents, &weights)?,
+            };
         }
-        let renumbered = if variables.is_sorted() { 0 } else { count };
-        let sizes = [self.link as usize, count - ends.len(), ends.len(), parents.len(), renumbered];
-        let variables: Vec<_> =
-            variables[..renumbered].iter().map(|&variable| variable as u32).collect();
-        let structure =
-            [&sizes.map(|size| size as u32)[..], &ends, &parents, &units[..renumbered], &variables];
-        Ok((structure.concat(), [bases, weights].concat()))
+        Ok((structure, numbers))
     }
 }
 
