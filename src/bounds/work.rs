@@ -14,7 +14,7 @@ use crate::{Progress, Result};
 /// What one call to `exp` or `ln` costs, in work units.
 pub const FUNCTION: u32 = 20;
 /// The most items that are passed over in one block.
-const LONGEST_SKIP: usize = 32;
+pub const LONGEST_SKIP: usize = 32;
 
 /// What outlives a call.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,13 +73,13 @@ impl<'c> Work<'c> {
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline)]
     pub fn end_item(&mut self, cost: u32) -> Flow {
-        self.end_step(cost).map(|()| self.next_item())
+        self.end_step(cost).map(|()| self.skip(1))
     }
 
-    /// Goes on to the next item, once a step has ended.
+    /// Goes on by so many items, once a step has ended.
     #[inline]
-    pub fn next_item(&mut self) {
-        self.cursor.item += 1;
+    pub fn skip(&mut self, items: usize) {
+        self.cursor.item += items;
     }
 
     /// The item in hand. After the last there is `None`, and the next loop starts from 0.
@@ -106,7 +106,7 @@ impl<'c> Work<'c> {
                 return Ok(Some(item));
             }
             self.end_step(skipped as u32 * cost)?;
-            self.cursor.item += skipped;
+            self.skip(skipped);
         }
         Ok(None)
     }

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::bounds::network::{Effect, LayeredView};
 use crate::bounds::rounding::{LogSum, ln_1p, one_minus_exp, roundings};
-use crate::bounds::work::{FUNCTION, Work};
+use crate::bounds::work::{FUNCTION, LONGEST_SKIP, Work};
 use crate::error::{At, require};
 use crate::work::budget::Flow;
 use crate::{Error, Real, Result};
@@ -141,11 +141,19 @@ impl<'c, T: Real> Case<'c, T> {
 
     /// The next open cause, paid for at `cost` units.
     #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn next_open(&self, work: &mut Work, cost: u32) -> Flow<Option<usize>> {
-        let is_open = |cause| self.states.get(cause).is_some_and(|state: &State| state.is_open());
-        let Some(cause) = work.wanted_item(self.states.len(), 2, is_open)? else { return Ok(None) };
-        work.end_item(cost).map(|()| Some(cause))
+        while let Some(first) = work.item(self.states.len()) {
+            let mut near = self.states.iter().skip(first).take(LONGEST_SKIP);
+            let found = near.position(|state| state.is_open());
+            let (passed, cost) = found.map_or((LONGEST_SKIP, 0), |closed| (closed + 1, cost));
+            work.end_step(2 * passed as u32 + cost)?;
+            work.skip(passed);
+            if let Some(closed) = found {
+                return Ok(Some(first + closed));
+            }
+        }
+        Ok(None)
     }
 
     #[inline]

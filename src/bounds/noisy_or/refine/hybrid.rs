@@ -206,7 +206,7 @@ impl<T: Real> Hybrid<T> {
                 let (value, slope) = self.upper.gradient(work, case, index, *tangent, posterior)?;
                 let step = T::HALF * (-T::ONE).larger(-value / slope).smaller(T::ONE);
                 tangent[SLOPE] = (tangent[SLOPE].ln() + step).larger(low).smaller(high).exp();
-                work.next_item();
+                work.skip(1);
             } else {
                 work.end_item(FUNCTION)?;
             }

@@ -124,7 +124,8 @@ impl<T: Real> Node<T> {
                 self.upper.total.add(softplus, T::ZERO);
                 let tilt = *tilts.values.at(cause)?;
                 if tilt > T::ZERO {
-                    self.offer(cause, posterior * tilt);
+                    // A tangent is loose by about the variance that it leaves out.
+                    self.offer(cause, posterior * tilt * tilt);
                 }
             } else if state.is_on() {
                 self.upper.total.add(logit, T::ZERO);

@@ -23,14 +23,17 @@ use crate::work::budget::Flow;
 use crate::{Error, Real, Result};
 
 /// Sweeps over the slopes at the root, and at a node that starts from its parent's.
-const ROOT_SWEEPS: u8 = 12;
-const NODE_SWEEPS: u8 = 2;
+const ROOT_SWEEPS: u8 = 6;
+const NODE_SWEEPS: u8 = 1;
 /// The lower bound's unit stays within this many nats of the upper bound, so it cannot overflow.
 const WIDEST_SCALE: i32 = 60;
 /// A round that ends this many nats below its unit may have lost leaves to underflow, and is redone.
 const STALE_SCALE: i32 = 16;
 /// No round follows one with this many leaves, which keeps their count far from its limit.
 const MOST_LEAVES: u32 = 1 << 28;
+/// A leaf is loose if its gap is over so many nats, and slight if it is under 2 to this of the whole.
+const LOOSE_LEAF: u32 = 8;
+const SLIGHT: i32 = -16;
 /// An interval is tight if it is at most 2 to this of its value wide.
 const TIGHT: i32 = -8;
 
@@ -188,7 +191,7 @@ impl<T: Real> Search<T> {
                 }
                 Phase::UpperShares => {
                     add_upper_shares(work, case, lent, self.leaf_upper, shares)?;
-                    if self.leaf_lower > T::ZERO { Phase::LowerShares } else { Phase::Release }
+                    if self.has_useful_lower() { Phase::LowerShares } else { Phase::Release }
                 }
                 Phase::LowerShares => {
                     self.lower_shares.add(work, case, arrays, lent, self.leaf_lower, shares)?;
@@ -304,6 +307,14 @@ impl<T: Real> Search<T> {
         self.leaf_upper = self.upper.add(upper, T::power_of_two(-98));
         self.leaf_lower = self.lower.add(lower, T::ZERO);
         self.threshold.leaves = self.threshold.leaves.saturating_add(1);
+    }
+
+    /// Leaving a leaf out only lowers the shares. It is worth leaving out if its lower bound is
+    /// negligible beside both the best one so far and its own upper bound.
+    fn has_useful_lower(&self) -> bool {
+        let gap = self.node.upper().value() - self.node.lower().value();
+        let least = if gap > T::from_u32(LOOSE_LEAF) { T::power_of_two(SLIGHT) } else { T::ZERO };
+        self.leaf_lower > least
     }
 
     fn end_round(&mut self, shares: &mut Shares<T>, findings: usize) {

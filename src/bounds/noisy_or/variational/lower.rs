@@ -49,13 +49,13 @@ impl<T: Real> Lower<T> {
             work.fill(tilts, T::ZERO)?;
             (self.total, self.is_tilting) = (*case.constant, true);
         }
-        // The bound gains most by backing the likeliest cause, so the guess is squared.
+        // The bound gains most by backing the likeliest cause, so the guess is cubed.
         let claim = |arc: &Arc<T>| -> Result<T> {
             if !arc.is_live() {
                 return Ok(T::ZERO);
             }
             let guess = shares.posterior(arc.cause, guide)?;
-            Ok(case.weight(arc).smaller(T::from_u32(HEAVIEST)) * guess * guess)
+            Ok(case.weight(arc).smaller(T::from_u32(HEAVIEST)) * guess * guess * guess)
         };
         while let Some(index) = case.finding_in_hand(work, first) {
             let finding = case.finding(index)?;

@@ -16,7 +16,7 @@ use crate::work::budget::Flow;
 
 const ROUNDS: u8 = 3;
 /// In each round: the sweeps over the slopes, and the guesses for the lower bound.
-const SWEEPS: u8 = 3;
+const SWEEPS: u8 = 2;
 const GUESSES: u8 = 3;
 
 #[derive(Clone, Copy, Debug, Zeroable)]
