@@ -124,8 +124,7 @@ impl<T: Real> Node<T> {
                 self.upper.total.add(softplus, T::ZERO);
                 let tilt = *tilts.values.at(cause)?;
                 if tilt > T::ZERO {
-                    // A tangent is loose by about the variance that it leaves out.
-                    self.offer(cause, posterior * tilt * tilt);
+                    self.offer(cause, posterior * tilt);
                 }
             } else if state.is_on() {
                 self.upper.total.add(logit, T::ZERO);

@@ -200,11 +200,11 @@ impl<T: Real> Upper<T> {
 fn tilt<T: Real>(work: &mut Work, case: &Case<T>, index: usize, slope: T, tilts: &mut [T]) -> Flow {
     let finding = &case.finding(index)?;
     let arcs = if slope == T::ZERO { 0 } else { finding.arcs() };
-    for arc in work.take(arcs, 5 + case.weight_cost()) {
+    for arc in work.take(arcs, 6 + case.weight_cost()) {
         let arc = case.arc(finding, arc)?;
         if arc.state == State::FREE {
             *tilts.at_mut(arc.cause)? += slope * case.weight(&arc);
         }
     }
-    work.end_item(2 * FUNCTION)
+    work.end_item(3 * FUNCTION)
 }
