@@ -493,6 +493,18 @@ surmise_status surmise_noisy_or_init(const void *image,
                                      struct surmise_noisy_or **handle);
 
 /**
+ * As surmise_noisy_or_init, but links only the variational bounds and the exact method, in about
+ * half the code. Where an exact answer does not fit the memory or the work limit, a run ends at
+ * the variational bounds.
+ */
+surmise_status surmise_noisy_or_init_small(const void *image,
+                                           size_t image_bytes,
+                                           const struct surmise_noisy_or_options *options,
+                                           surmise_word *memory,
+                                           size_t memory_bytes,
+                                           struct surmise_noisy_or **handle);
+
+/**
  * Records that a variable is off (0) or on (1). A pending run finishes on the evidence that
  * it started with.
  */

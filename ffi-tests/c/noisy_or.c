@@ -3,6 +3,10 @@
 #include "expected.h"
 #include "model.h"
 
+#ifndef INIT
+#define INIT surmise_noisy_or_init
+#endif
+
 static surmise_word memory[MODEL_MEMORY_WORDS];
 
 static surmise_noisy_or *start(void)
@@ -11,8 +15,8 @@ static surmise_noisy_or *start(void)
     surmise_noisy_or *network;
     options.interface_id = MODEL_INTERFACE_ID;
     options.work_limit = WORK_LIMIT;
-    MEASURE("init", CHECK_OK(surmise_noisy_or_init(model_image, MODEL_IMAGE_BYTES, &options, memory,
-                                                   sizeof memory, &network)));
+    MEASURE("init", CHECK_OK(INIT(model_image, MODEL_IMAGE_BYTES, &options, memory, sizeof memory,
+                                  &network)));
     for (uint32_t index = 0; index < COUNT(variables); index++) {
         CHECK_OK(surmise_noisy_or_observe(network, variables[index], states[index]));
     }

@@ -10,6 +10,9 @@ use surmise_host::{CompileOptions, Model};
 use surmise_testing::layered::Layers;
 use surmise_testing::repository;
 
+const CODE: &str = "library code bytes";
+const GAP: &str = "gap in thousandths of a nat";
+
 /// A case of a random network, to be answered in `max_ram` bytes and `work` units.
 fn program(
     name: &str,
@@ -43,8 +46,30 @@ fn program(
 fn a_small_network_is_exact_or_bounded_on_every_board() {
     program("noisy-or-exact", (60, 400, 8), 10_240, 10_000_000, true)
         .run_everywhere()
-        .record("Noisy-OR with 60 causes and 400 findings; 8 positive and 20 negative, exact.");
+        .record("Noisy-OR with 60 causes and 400 findings; 8 positive and 20 negative, exact.")
+        .at_most(Board::M4F, CODE, 26_000);
     program("noisy-or-bounded", (60, 400, 20), 10_240, 3_000_000, false).run_everywhere();
+}
+
+#[test]
+fn the_first_bounds_are_useful_and_come_early() {
+    program("noisy-or-first", (60, 400, 16), 10_240, 0, false)
+        .run_everywhere()
+        .record("Noisy-OR with 60 causes and 400 findings; 16 positive and 20 negative, up to the first bounds.")
+        .at_most(Board::M4F, "whole run: instructions", 1_300_000)
+        .at_most(Board::M4F, GAP, 22_000);
+}
+
+#[test]
+fn the_small_object_is_exact_or_bounded_on_every_board() {
+    let small = |name, positives, is_exact| {
+        program(name, (60, 400, positives), 10_240, 10_000_000, is_exact)
+            .flag("-DINIT=surmise_noisy_or_init_small")
+            .run_everywhere()
+    };
+    small("noisy-or-small-exact", 8, true).at_most(Board::M4F, GAP, 1);
+    small("noisy-or-small", 16, false)
+        .record("The small noisy-OR object, with 60 causes and 400 findings; 16 positive and 20 negative.");
 }
 
 #[test]

@@ -32,8 +32,6 @@ impl<T: Real> Evidence<'_, T> {
     }
 
     /// The unit and reading of the effect in hand, in a loop over those that are observed.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
     pub(super) fn finding_in_hand(&self, work: &mut Work) -> Flow<Option<(usize, bool)>> {
         let (causes, effects) = (self.network.causes() as usize, self.network.effects() as usize);
         let effect =

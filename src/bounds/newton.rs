@@ -35,7 +35,7 @@ impl<T: Real> Newton<T> {
     }
 
     /// Takes the function's value and slope at `x`, and moves `x`.
-    #[inline]
+    #[inline(never)]
     pub fn step(&mut self, value: T, slope: T) {
         let (x, longest) = (self.x, T::from_f32(LONGEST_STEP));
         if value > T::ZERO {

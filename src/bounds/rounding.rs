@@ -15,7 +15,6 @@ pub fn roundings<T: Real>(count: usize) -> T {
 
 /// ln(1 + x) for a finite x, to within five roundings. A small x takes three terms of the series.
 /// Otherwise the error of forming 1 + x cancels in the quotient (Kahan).
-#[cfg_attr(target_os = "none", inline(never))]
 pub fn ln_1p<T: Real>(x: T) -> T {
     if (x * x * x).abs() < T::ROUNDOFF {
         return x * (T::ONE - x * (T::HALF - x * T::from_f32(1.0 / 3.0)));
@@ -43,8 +42,6 @@ pub fn sigmoid<T: Real>(a: T) -> T {
 }
 
 /// ln(1 + eᵃ), to within eight roundings unless it underflows, and the sigmoid.
-#[cfg_attr(target_os = "none", inline(never))]
-#[cfg_attr(not(target_os = "none"), inline)]
 pub fn softplus_and_sigmoid<T: Real>(a: T) -> (T, T) {
     let small = (-a.abs()).exp();
     let numerator = if a > T::ZERO { T::ONE } else { small };

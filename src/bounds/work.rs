@@ -61,8 +61,6 @@ impl<'c> Work<'c> {
     }
 
     /// Pauses unless the step's loops are done and `cost` is paid, for the code that follows.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn end_step(&mut self, cost: u32) -> Flow {
         self.pace.pay(cost)?;
         self.cursor.spent += u64::from(cost);

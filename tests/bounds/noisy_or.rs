@@ -79,6 +79,38 @@ fn no_bound_is_violated_in_ten_thousand_cases() {
     assert!(impossible > 300 && rare > 100 && wide < 30, "{impossible} {rare} {wide}");
 }
 
+/// Whatever the memory held before, it gives the same bits.
+#[test]
+fn the_small_object_violates_no_bound_and_is_exact_when_its_tables_fit() {
+    let (mut bounded, mut close) = (0, 0);
+    for seed in 10_000..20_000 {
+        let random = &mut Random::new(seed);
+        let layers = random_layers(random);
+        let evidence = random_evidence(random, &layers);
+        let (truths, (structure, numbers)) = (truths(&layers, &evidence), layers.parts::<f32>());
+        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
+        let (causes, effects) = (layers.causes, view.effects() as usize);
+        for exact in [0, effects] {
+            let case = (seed, exact, &layers, &evidence);
+            let run = |(filling, budget)| {
+                let words = NoisyOr::<f32>::memory_words(causes, effects, effects, exact);
+                let mut memory = vec![filling; words];
+                let mut bounds = NoisyOr::new_small(view, &mut memory).unwrap();
+                observe(&mut bounds, &evidence);
+                let answers = run_checked(&mut bounds, budget, &truths, &case)?;
+                Some((answers, bounds.is_exact().unwrap()))
+            };
+            let [sliced, whole] = [(u64::MAX, 300), (0x3f00_0001_4000_0003, UNLIMITED)].map(run);
+            assert_eq!((&sliced, sliced.is_some()), (&whole, truths[0].is_finite()), "{case:?}");
+            let Some((answers, is_exact)) = whole else { continue };
+            assert!(is_exact || exact == 0, "{case:?}");
+            bounded += u32::from(!is_exact);
+            close += u32::from(!is_exact && answers[0].high() - answers[0].low() < 5.0);
+        }
+    }
+    assert!(bounded > 2000 && close > bounded / 2, "{bounded} {close}");
+}
+
 #[test]
 fn fourteen_positives_of_a_large_network_are_exact() {
     for positives in 1..=14 {
@@ -132,6 +164,11 @@ fn bounds_hold_on_a_large_network_in_little_memory() {
         let posteriors = (0..600).map(|cause| exact.posterior(cause).unwrap().estimate());
         let truths: Vec<_> =
             [layers.log_evidence_by_subsets(&evidence)].into_iter().chain(posteriors).collect();
+
+        let mut small = NoisyOr::new_small(view, &mut memory[..31 * 128]).unwrap();
+        observe(&mut small, &evidence);
+        let first = run_checked(&mut small, 100_000, &truths, &seed).unwrap()[0];
+        assert!(first.high() - first.low() < 35.0 && small.work() < 1_000_000, "{first:?}");
 
         let mut bounds = NoisyOr::new(view, &mut memory[..31 * 128]).unwrap();
         observe(&mut bounds, &evidence);

@@ -58,7 +58,6 @@ impl<T: Real> Arrays<'_, '_, '_, T> {
 impl<T: Real> Absorbed<T> {
     /// Sets each cause's state and logit, answers for those that are not open, and lists the
     /// positive findings at the start of `pool`.
-    #[cfg_attr(target_os = "none", inline(never))]
     pub fn run(
         &mut self,
         work: &mut Work,

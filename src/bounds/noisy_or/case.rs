@@ -19,7 +19,6 @@ pub fn weight<T: Real>(q: T) -> T {
 }
 
 /// f(x) = ln(1 − e⁻ˣ).
-#[cfg_attr(target_os = "none", inline(never))]
 pub fn log_on<T: Real>(x: T) -> T {
     one_minus_exp(x).ln()
 }
@@ -109,7 +108,6 @@ pub struct Case<'c, T> {
 impl<'c, T: Real> Case<'c, T> {
     /// Fills in the weights, and refuses a finding that nothing can switch on. `can_fire` is false
     /// between findings.
-    #[cfg_attr(target_os = "none", inline(never))]
     pub fn weigh(&mut self, work: &mut Work, can_fire: &mut bool) -> Flow {
         while let Some(index) = self.finding_in_hand(work, 0) {
             let finding = self.finding(index)?;
@@ -140,8 +138,6 @@ impl<'c, T: Real> Case<'c, T> {
     }
 
     /// The next open cause, paid for at `cost` units.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn next_open(&self, work: &mut Work, cost: u32) -> Flow<Option<usize>> {
         while let Some(first) = work.item(self.states.len()) {
             let mut near = self.states.iter().skip(first).take(LONGEST_SKIP);

@@ -187,7 +187,6 @@ impl<T: Real> Method<T> for Schedule<'_, T> {
 }
 
 impl<T: Real> Schedule<'_, T> {
-    #[inline(never)]
     fn run_phase(
         &mut self,
         work: &mut Work,

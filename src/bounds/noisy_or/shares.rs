@@ -37,8 +37,6 @@ pub struct Tilts<'t, T> {
 
 impl<T: Real> Tilts<'_, T> {
     /// The tilted logit, moved to the bound's side past the error of summing it.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn logit(&self, case: &Case<T>, cause: usize) -> Result<T> {
         let tilt = self.values.get(cause).map_or(T::ZERO, |&tilt| tilt);
         let logit = *case.logits.at(cause)? + tilt;
@@ -57,7 +55,6 @@ pub struct Side<T> {
 
 impl<T: Real> Side<T> {
     /// The factor and the amount by which a share, as a part of the whole, can be wrong.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn margins(&self) -> (T, T) {
         let underflow = T::ROUNDOFF * T::power_of_two(-4) + tiny::<T>() / self.whole;
         ((self.log.error() + roundings(16)).exp(), underflow)
@@ -70,7 +67,6 @@ fn tiny<T: Real>() -> T {
 }
 
 /// At most exp(a − b).
-#[cfg_attr(target_os = "none", inline(never))]
 fn least_ratio<T: Real>(a: T, b: T) -> T {
     (a - b - roundings::<T>(4) * (T::ONE + (a - b).abs())).exp()
 }

@@ -97,7 +97,6 @@ const fn head_start<T: Real>() -> i32 {
 }
 
 /// The probabilities that a cause is off and on, neither of which underflows.
-#[cfg_attr(target_os = "none", inline(never))]
 fn off_and_on<T: Real>(logit: T) -> [Wide<T>; 2] {
     let twos = if logit.abs() > T::from_u32(FAR_LOGIT) { (logit / T::LN_2).to_i32() } else { 0 };
     let odds = Wide::scaled((logit - T::from_i32(twos) * T::LN_2).exp(), twos);
@@ -159,7 +158,6 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Lists the shared causes unless that is done, and lays out the arrays if they fit.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn prepare<'s>(
         &mut self,
         work: &mut Work,
@@ -196,7 +194,6 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Marks a finding's free causes, and lists those that another finding has marked.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn survey(
         &mut self,
         work: &mut Work,
@@ -229,7 +226,6 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Returns false if the evidence is too rare for these tables.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn solve(
         &mut self,
         work: &mut Work,
@@ -296,7 +292,6 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Sets the forward table to the last checkpoint before the target, or else to the leaks.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn rewind(&mut self, work: &mut Work, space: &mut Space<T>) -> Flow {
         let (tables, stride) = (&mut space.tables, space.stride.max(1));
         let checkpoint = if self.target < self.shared { self.target / stride } else { 0 };
@@ -362,7 +357,6 @@ impl<T: Real> Recurrence<T> {
     }
 
     /// Adds ln A[all] to the total, unless underflow may have spoilt it.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn read_evidence(&mut self, space: &mut Space<T>) -> Result<bool> {
         let size = space.tables.size;
         self.all_on = space.tables.entry(size - 1)?;
@@ -384,7 +378,6 @@ impl<T: Real> Recurrence<T> {
 
     /// The posteriors of the causes that joined a finding's leak. Either one fired, and the
     /// finding needed nothing else; or it did not, and the evidence says no more about it.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn answer_own(
         &self,
         work: &mut Work,
@@ -415,14 +408,12 @@ fn has_one_bit(mask: u32) -> bool {
 }
 
 /// The probabilities that a cause is off, that it is on and its link misses, and that it hits.
-#[cfg_attr(target_os = "none", inline(never))]
 fn outcomes<T: Real>(logit: T, q: T) -> [Wide<T>; 3] {
     let ([off, on], [miss, hit]) = (off_and_on(logit), miss_and_hit(q));
     [off, on * miss, on * hit]
 }
 
 /// Folds into a finding's leak the causes that are on, and those of no other exact finding.
-#[cfg_attr(target_os = "none", inline(never))]
 fn gather_leak<T: Real>(
     work: &mut Work,
     case: &Case<T>,

@@ -91,6 +91,7 @@ struct Threshold<T> {
 
 impl<T: Real> Threshold<T> {
     /// Aims to make each round two or three times as long as the last.
+    #[inline(never)]
     fn plan_next_round(&mut self) {
         if self.leaves / 2 < self.last_leaves {
             self.fall = (self.fall * T::from_f32(1.3)).smaller(T::from_u32(16));
@@ -149,6 +150,7 @@ impl<T: Real> Search<T> {
     }
 
     /// One round, which is dropped if it reaches the work limit. The first has only the root.
+    #[inline(never)]
     pub fn run(
         &mut self,
         work: &mut Work,

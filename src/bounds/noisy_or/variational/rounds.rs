@@ -48,7 +48,6 @@ impl<T: Real> Rounds<T> {
     }
 
     /// One round, which narrows the answer and leaves the best tangents so far.
-    #[cfg_attr(target_os = "none", inline(never))]
     pub fn run(
         &mut self,
         work: &mut Work,

@@ -97,7 +97,6 @@ impl<T: Real> Upper<T> {
     }
 
     /// Finds a finding's x₀, and adds its tangent to the total and the tilts.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn add(
         &mut self,
         work: &mut Work,
@@ -140,7 +139,6 @@ impl<T: Real> Upper<T> {
 
     /// One step towards a finding's best slope, given the others: of Newton's method, or the
     /// last, which puts the root to use.
-    #[cfg_attr(target_os = "none", inline(never))]
     fn optimise(
         &mut self,
         work: &mut Work,
