@@ -65,11 +65,6 @@ impl<'a> Arena<'a> {
         bytemuck::try_cast_slice_mut(bytes).map_err(|_| Error::Misaligned)
     }
 
-    /// How many words are not yet taken.
-    pub fn left(&self) -> usize {
-        self.free.len()
-    }
-
     /// The memory not yet taken.
     pub fn rest(self) -> &'a mut [Word] {
         self.free

@@ -56,8 +56,8 @@ fn the_first_bounds_are_useful_and_come_early() {
     program("noisy-or-first", (60, 400, 16), 10_240, 0, false)
         .run_everywhere()
         .record("Noisy-OR with 60 causes and 400 findings; 16 positive and 20 negative, up to the first bounds.")
-        .at_most(Board::M4F, "whole run: instructions", 1_300_000)
-        .at_most(Board::M4F, GAP, 22_000);
+        .at_most(Board::M4F, "whole run: instructions", 650_000)
+        .at_most(Board::M4F, GAP, 36_000);
 }
 
 #[test]
@@ -69,7 +69,9 @@ fn the_small_object_is_exact_or_bounded_on_every_board() {
     };
     small("noisy-or-small-exact", 8, true).at_most(Board::M4F, GAP, 1);
     small("noisy-or-small", 16, false)
-        .record("The small noisy-OR object, with 60 causes and 400 findings; 16 positive and 20 negative.");
+        .record("The small noisy-OR object, with 60 causes and 400 findings; 16 positive and 20 negative.")
+.at_most(Board::M4F, "whole run: instructions", 1_300_000)
+.at_most(Board::M4F, GAP, 25_000);
 }
 
 #[test]

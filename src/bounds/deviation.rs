@@ -14,7 +14,7 @@
 use core::mem::take;
 
 use super::answer::Answer;
-use super::engine::{Bounds, Evidence, Method, shared_words};
+use super::engine::{Bounds, Evidence, Method, Shared, shared_words};
 use super::interval::Interval;
 use super::layout::Link;
 use super::network::LayeredView;
@@ -123,21 +123,19 @@ impl<'a, T: Real, F: Transfer<T>> LargeDeviation<'a, T, F> {
         require(transfer.is_none() || network.link == Link::Sigmoid, Error::Unsupported)?;
         let variables = network.bases.len();
         let arena = Arena::with_words(memory, LargeDeviation::<T>::memory_words(variables))?;
-        Self::around(network, 0, arena, |mut arena| {
-            let (chances, spreads, marks) =
-                (arena.take(variables)?, arena.take(variables)?, arena.take(variables)?);
-            Ok(Margins {
-                phase: Phase::Causes,
-                transfer,
-                chances,
-                spreads,
-                marks,
-                given: Interval::ZERO,
-                lower: Side::EMPTY,
-                upper: Side::EMPTY,
-                sums: [Interval::ZERO; 3],
-            })
-        })
+        let (shared, mut arena) = Shared::new(network, 0, arena)?;
+        let method = Margins {
+            phase: Phase::Causes,
+            transfer,
+            chances: arena.take(variables)?,
+            spreads: arena.take(variables)?,
+            marks: arena.take(variables)?,
+            given: Interval::ZERO,
+            lower: Side::EMPTY,
+            upper: Side::EMPTY,
+            sums: [Interval::ZERO; 3],
+        };
+        Ok(Self::around(shared, method))
     }
 }
 

@@ -64,35 +64,33 @@ pub struct Bounds<'a, T, M> {
     pub(super) method: M,
 }
 
-/// The memory that [`Bounds::around`] takes.
+/// The memory that [`Shared::new`] takes.
 pub(super) const fn shared_words<T>(variables: usize, posteriors: usize) -> usize {
     2 * words_for::<u32>(variables.div_ceil(UNITS_PER_WORD)) + words_for::<Slot<T>>(posteriors)
 }
 
-impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
-    #[inline(always)]
-    pub(super) fn around(
+/// The arrays that every method's [`Bounds`] has.
+pub(super) struct Shared<'a, T>(Evidence<'a, T>, &'a mut [u32], &'a mut [Slot<T>]);
+
+impl<'a, T: Real> Shared<'a, T> {
+    /// Also returns the rest of the memory.
+    pub fn new(
         network: LayeredView<'a, T>,
         posteriors: usize,
         mut arena: Arena<'a>,
-        method: impl FnOnce(Arena<'a>) -> Result<M>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Arena<'a>)> {
         let words = network.bases.len().div_ceil(UNITS_PER_WORD);
-        let causes = arena.take_as_found(posteriors)?;
-        Ok(Self {
-            evidence: Evidence { network, codes: arena.take(words)? },
-            readings: arena.take(words)?,
-            readings_changed: false,
-            outcome: None,
-            cursor: Cursor::default(),
-            answer: Answer {
-                log_evidence: Slot::LOG_PROBABILITY,
-                causes,
-                is_ready: false,
-                is_exact: false,
-            },
-            method: method(arena)?,
-        })
+        let evidence = Evidence { network, codes: arena.take(words)? };
+        Ok((Self(evidence, arena.take(words)?, arena.take(posteriors)?), arena))
+    }
+}
+
+impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
+    pub(super) fn around(Shared(evidence, readings, causes): Shared<'a, T>, method: M) -> Self {
+        let log_evidence = Slot::LOG_PROBABILITY;
+        let answer = Answer { log_evidence, causes, is_ready: false, is_exact: false };
+        let cursor = Cursor::default();
+        Self { evidence, readings, readings_changed: false, outcome: None, cursor, answer, method }
     }
 
     /// Records that a variable is off (0) or on (1). A pending run finishes on the evidence that

@@ -115,7 +115,7 @@ impl<'a, T: Real> LayeredView<'a, T> {
         self.variables.get(unit).map_or(unit as u32, |&variable| variable)
     }
 
-    #[inline(never)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn effect(&self, unit: usize) -> Result<Effect<'a, T>> {
         let index = unit.wrapping_sub(self.causes() as usize);
         let first = self.ends.get(index.wrapping_sub(1)).map_or(0, |&end| end as usize);

@@ -10,7 +10,7 @@
 use core::mem::take;
 
 use super::answer::{Answer, Slot};
-use super::engine::{Bounds, Evidence, Method, shared_words};
+use super::engine::{Bounds, Evidence, Method, Shared, shared_words};
 use super::interval::Interval;
 use super::layout::Link;
 use super::network::{Effect, LayeredView};
@@ -93,16 +93,14 @@ impl<'a, T: Real> Sigmoid<'a, T> {
         require(network.link == Link::Sigmoid && network.has_two_layers(), Error::Unsupported)?;
         let (causes, effects) = (network.causes() as usize, network.effects() as usize);
         let arena = Arena::with_words(memory, Self::memory_words(causes, effects))?;
-        Self::around(network, causes, arena, |mut arena| {
-            Ok(Variational {
-                logits: arena.take(effects)?,
-                upper_tilts: arena.take(causes)?,
-                lower_tilts: arena.take(causes)?,
-                means: arena.take(causes)?,
-                fields: arena.take(causes)?,
-                run: Run::default(),
-            })
-        })
+        let (shared, mut arena) = Shared::new(network, causes, arena)?;
+        let (logits, run) = (arena.take(effects)?, Run::default());
+        let (upper_tilts, lower_tilts) = (arena.take(causes)?, arena.take(causes)?);
+        let (means, fields) = (arena.take(causes)?, arena.take(causes)?);
+        Ok(Self::around(
+            shared,
+            Variational { logits, upper_tilts, lower_tilts, means, fields, run },
+        ))
     }
 }
 

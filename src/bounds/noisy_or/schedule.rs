@@ -8,10 +8,10 @@ use super::exact::{self, Recurrence};
 use super::goal::Goal;
 use super::refine::Refiner;
 use super::scratch::carve;
-use super::shares::{Bound, Shares, Side, Tilts};
+use super::shares::{Bound, Shares, Tilts};
 use super::variational::{Rounds, Tangent};
 use crate::bounds::answer::Answer;
-use crate::bounds::engine::{Bounds, Evidence, Method, shared_words};
+use crate::bounds::engine::{Bounds, Evidence, Method, Shared, shared_words};
 use crate::bounds::layout::Link;
 use crate::bounds::network::LayeredView;
 use crate::bounds::work::Work;
@@ -120,23 +120,12 @@ impl<'a, T: Real> NoisyOr<'a, T> {
         require(network.link == Link::NoisyOr && network.has_two_layers(), Error::Unsupported)?;
         let (causes, effects) = (network.causes() as usize, network.effects() as usize);
         require(memory.len() >= Self::memory_words(causes, effects, 0, 0), Error::TooLittleMemory)?;
-        Self::around(network, causes, Arena::new(memory), |mut arena| {
-            Ok(Schedule {
-                states: arena.take_as_found(causes)?,
-                logits: arena.take_as_found(causes)?,
-                shares: Shares {
-                    causes: arena.take_as_found(causes)?,
-                    upper: Side::zeroed(),
-                    lower: Side::zeroed(),
-                    best_lower: T::ZERO,
-                    are_wanted: true,
-                },
-                pool: bytemuck::try_cast_slice_mut(arena.rest()).map_err(|_| Error::Misaligned)?,
-                goal: Goal::DEFAULT,
-                refine: None,
-                run: Run::zeroed(),
-            })
-        })
+        let (shared, own) = Shared::new(network, causes, Arena::new(memory))?;
+        let mut pool = bytemuck::try_cast_slice_mut(own.rest()).map_err(|_| Error::Misaligned)?;
+        let (states, logits) = (carve(&mut pool, causes)?, carve(&mut pool, causes)?);
+        let shares = Shares::new(carve(&mut pool, causes)?);
+        let (goal, run) = (Goal::DEFAULT, Run::zeroed());
+        Ok(Self::around(shared, Schedule { states, logits, shares, pool, goal, refine: None, run }))
     }
 
     pub(crate) fn allow_refining(&mut self) {

@@ -84,7 +84,12 @@ pub struct Shares<'a, T> {
     pub are_wanted: bool,
 }
 
-impl<T: Real> Shares<'_, T> {
+impl<'a, T: Real> Shares<'a, T> {
+    pub fn new(causes: &'a mut [[T; 3]]) -> Self {
+        let (upper, lower) = (Side::zeroed(), Side::zeroed());
+        Self { causes, upper, lower, best_lower: T::ZERO, are_wanted: true }
+    }
+
     /// Makes a cause's posterior under `bound` its share.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn set(&mut self, cause: usize, bound: Bound, posterior: T) -> Result<()> {
