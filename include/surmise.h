@@ -341,7 +341,10 @@ const char *surmise_status_name(surmise_status status);
 
 /** Enough memory for any polytree with so many variables, none with more than `states`. */
 #define SURMISE_POLYTREE_MEMORY_WORDS(variables, states) \
-    (41u + 5u * (variables) + (6u * (variables) + 2u) * (states) + SURMISE_WORDS_FOR_4(variables))
+    (40u + (variables) * (6u + 4u * (states)) + SURMISE_WORDS_FOR_4(variables))
+
+/** Likewise, the further memory for surmise_polytree_enable_likelihoods. */
+#define SURMISE_POLYTREE_LIKELIHOOD_WORDS(variables, states) ((variables) * (states))
 
 /**
  * Settings for surmise_bn_init and surmise_polytree_init. Start from SURMISE_BN_OPTIONS_INIT.
@@ -377,9 +380,37 @@ surmise_status surmise_polytree_observe(struct surmise_polytree *net,
                                         uint32_t state);
 
 /**
+ * Like surmise_polytree_observe, for a variable with cut points. NaN removes the reading.
+ */
+surmise_status surmise_polytree_observe_value(struct surmise_polytree *net,
+                                              uint32_t variable,
+                                              float value);
+
+/**
  * Removes a reading, if there is one.
  */
 surmise_status surmise_polytree_forget(struct surmise_polytree *net, uint32_t variable);
+
+/**
+ * Removes every reading.
+ */
+surmise_status surmise_polytree_forget_all(struct surmise_polytree *net);
+
+/**
+ * Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS or
+ * SURMISE_POLYTREE_LIKELIHOOD_WORDS of further memory.
+ */
+surmise_status surmise_polytree_enable_likelihoods(struct surmise_polytree *net,
+                                                   surmise_word *memory,
+                                                   size_t memory_bytes);
+
+/**
+ * Sets a soft reading: a weight for each of the variable's `count` states.
+ */
+surmise_status surmise_polytree_observe_likelihood(struct surmise_polytree *net,
+                                                   uint32_t variable,
+                                                   const float *likelihood,
+                                                   size_t count);
 
 /**
  * Works on the readings that the run began with, until it ends or the budget is spent.
@@ -1606,6 +1637,12 @@ surmise_status surmise_bn_init(const void *image,
 surmise_status surmise_bn_observe(struct surmise_bn *net, uint32_t variable, uint32_t state);
 
 /**
+ * Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
+ * A value on a cut belongs to the state above, and NaN removes the reading.
+ */
+surmise_status surmise_bn_observe_value(struct surmise_bn *net, uint32_t variable, float value);
+
+/**
  * Removes a reading, if there is one.
  */
 surmise_status surmise_bn_forget(struct surmise_bn *net, uint32_t variable);
@@ -1749,12 +1786,6 @@ surmise_status surmise_sensors_value(const struct surmise_sensors *sensors,
  */
 surmise_status surmise_sensors_best(const struct surmise_sensors *sensors, uint32_t *out);
 
-/**
- * Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
- * A value on a cut belongs to the state above, and NaN removes the reading.
- */
-surmise_status surmise_bn_observe_value(struct surmise_bn *net, uint32_t variable, float value);
-
 /* ==========================================================================
  * 12. Building a network
  * ========================================================================== */
@@ -1840,9 +1871,9 @@ surmise_status surmise_network_builder_finish(struct surmise_network_builder *bu
 #define SURMISE_GIBBS_CONVERGENCE_INIT { sizeof(surmise_gibbs_convergence), 0.0f, 0u }
 
 /** The memory for surmise_gibbs_init, given the states of all variables and of the largest. */
-#define SURMISE_GIBBS_MEMORY_WORDS(variables, arcs, states, most_states)                         \
-    (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                   \
-     SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 4u * (((variables) + 3u) / 4u) + \
+#define SURMISE_GIBBS_MEMORY_WORDS(variables, arcs, states, most_states)                              \
+    (64u + SURMISE_WORDS_FOR_4((variables) + 1u) + SURMISE_WORDS_FOR_4(arcs) +                        \
+     2u * SURMISE_WORDS_FOR_4(variables) + ((variables) + 7u) / 8u + 2u * (((variables) + 3u) / 4u) + \
      3u * (states) + (most_states))
 
 /**
@@ -1904,9 +1935,21 @@ surmise_status surmise_gibbs_observe(struct surmise_gibbs *gibbs,
                                      uint32_t state);
 
 /**
+ * Like surmise_gibbs_observe, for a variable with cut points. NaN withdraws the reading.
+ */
+surmise_status surmise_gibbs_observe_value(struct surmise_gibbs *gibbs,
+                                           uint32_t variable,
+                                           float value);
+
+/**
  * Withdraws a reading.
  */
 surmise_status surmise_gibbs_forget(struct surmise_gibbs *gibbs, uint32_t variable);
+
+/**
+ * Withdraws every reading.
+ */
+surmise_status surmise_gibbs_forget_all(struct surmise_gibbs *gibbs);
 
 /**
  * Drops a pending run, so that the next starts on the latest readings.
@@ -2122,6 +2165,11 @@ surmise_status surmise_filter_observe_value(struct surmise_filter *filter,
  * Takes back a reading for the next tick.
  */
 surmise_status surmise_filter_forget(struct surmise_filter *filter, uint32_t variable);
+
+/**
+ * Takes back every reading for the next tick.
+ */
+surmise_status surmise_filter_forget_all(struct surmise_filter *filter);
 
 /**
  * Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the

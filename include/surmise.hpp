@@ -161,9 +161,10 @@ private:
 public:                                            \
     using Base::Base
 
-#define SURMISE_HPP_NETWORK(kind)                                                            \
+/* The verbs that every network engine has. */
+#define SURMISE_HPP_READINGS(kind, Options)                                                  \
     SURMISE_HPP_OBJECT(kind);                                                                \
-    Status init(Image image, const surmise_bn_options *options = nullptr)                    \
+    Status init(Image image, const Options *options = nullptr)                               \
     {                                                                                        \
         return this->make(kind##_init, image.data(), image.bytes(), options);                \
     }                                                                                        \
@@ -171,9 +172,12 @@ public:                                            \
     {                                                                                        \
         return kind##_observe(handle_, variable, state);                                     \
     }                                                                                        \
+    Status observe_value(uint32_t variable, float value)                                     \
+    {                                                                                        \
+        return kind##_observe_value(handle_, variable, value);                               \
+    }                                                                                        \
     Status forget(uint32_t variable) { return kind##_forget(handle_, variable); }            \
-    Status run(uint32_t budget = SURMISE_UNLIMITED) { return kind##_run(handle_, budget); }  \
-    Status abandon() { return kind##_abandon(handle_); }                                     \
+    Status forget_all() { return kind##_forget_all(handle_); }                               \
     Status marginal(uint32_t variable, float *out, size_t count) const                       \
     {                                                                                        \
         return kind##_marginal(handle_, variable, out, count);                               \
@@ -181,27 +185,46 @@ public:                                            \
     template <size_t N> Status marginal(uint32_t variable, float (&out)[N]) const            \
     {                                                                                        \
         return marginal(variable, out, N);                                                   \
+    }
+
+#define SURMISE_HPP_NETWORK(kind)                                                            \
+    SURMISE_HPP_READINGS(kind, surmise_bn_options)                                           \
+    template <size_t N> Status enable_likelihoods(surmise_word (&memory)[N])                 \
+    {                                                                                        \
+        return kind##_enable_likelihoods(handle_, memory, sizeof memory);                    \
     }                                                                                        \
+    Status observe_likelihood(uint32_t variable, const float *likelihood, size_t count)      \
+    {                                                                                        \
+        return kind##_observe_likelihood(handle_, variable, likelihood, count);              \
+    }                                                                                        \
+    Status run(uint32_t budget = SURMISE_UNLIMITED) { return kind##_run(handle_, budget); }  \
+    Status abandon() { return kind##_abandon(handle_); }                                     \
     Result<float> log_evidence() const { return detail::get<float>(kind##_log_evidence, handle_); }
 
 /** Exact inference in any Bayesian network. */
 template <size_t Words = 0> class Network : public detail::Object<surmise_bn, Words> {
     SURMISE_HPP_NETWORK(surmise_bn)
-
-    Status forget_all() { return surmise_bn_forget_all(handle_); }
-    template <size_t N> Status enable_likelihoods(surmise_word (&memory)[N])
-    {
-        return surmise_bn_enable_likelihoods(handle_, memory, sizeof memory);
-    }
-    Status observe_likelihood(uint32_t variable, const float *likelihood, size_t count)
-    {
-        return surmise_bn_observe_likelihood(handle_, variable, likelihood, count);
-    }
 };
 
 /** Exact inference in a network with no loops. */
 template <size_t Words = 0> class Polytree : public detail::Object<surmise_polytree, Words> {
     SURMISE_HPP_NETWORK(surmise_polytree)
+};
+
+/** Sampled inference in a network that is too dense for those. */
+template <size_t Words = 0> class Gibbs : public detail::Object<surmise_gibbs, Words> {
+    SURMISE_HPP_READINGS(surmise_gibbs, surmise_gibbs_options)
+    Status run(uint32_t budget = SURMISE_UNLIMITED) { return surmise_gibbs_run(handle_, budget); }
+    Status abandon() { return surmise_gibbs_abandon(handle_); }
+};
+
+/** Exact inference in a two-slice network, a tick at a time. */
+template <size_t Words = 0> class Filter : public detail::Object<surmise_filter, Words> {
+    SURMISE_HPP_READINGS(surmise_filter, surmise_bn_options)
+    Status advance(uint32_t budget = SURMISE_UNLIMITED)
+    {
+        return surmise_filter_advance(handle_, budget);
+    }
 };
 
 /** An MDP to solve, or a solved policy. */
@@ -497,6 +520,7 @@ template <class State, size_t Words = 0> class Uct : public detail::Object<surmi
 };
 
 #undef SURMISE_HPP_OBJECT
+#undef SURMISE_HPP_READINGS
 #undef SURMISE_HPP_NETWORK
 #undef SURMISE_HPP_LEARNER
 #undef SURMISE_HPP_AGENT

@@ -45,6 +45,11 @@ impl<'a, T> SliceColumn<'a, T> {
     pub fn new(slots: &'a mut [T]) -> Self {
         Self { slots, used: 0 }
     }
+
+    /// A column that has already filled so many of its `slots`.
+    pub fn resume(slots: &'a mut [T], used: usize) -> Self {
+        Self { used: used.min(slots.len()), slots }
+    }
 }
 
 impl<T> Column<T> for SliceColumn<'_, T> {

@@ -5,6 +5,7 @@ enum { VARIABLES = 5, ARCS = 4, PARAMETERS = 2 + 2 + 10 + 9 + 3 };
 
 static surmise_word draft[SURMISE_NETWORK_BUILDER_WORDS(VARIABLES, ARCS, PARAMETERS)];
 static surmise_word memory[SURMISE_POLYTREE_MEMORY_WORDS(VARIABLES, 3)];
+static surmise_word soft[SURMISE_POLYTREE_LIKELIHOOD_WORDS(VARIABLES, 3)];
 
 static void refuse_a_loop(void)
 {
@@ -61,6 +62,16 @@ void test_main(void)
     digest(out, 2 * sizeof(float));
     CHECK_OK(surmise_polytree_marginal(net, light, out, 3));
     CHECK_NEAR(out[1], 0.75f, 1e-5f);
+    digest(out, 2 * sizeof(float));
+
+    /* Something nine times likelier with a fault than without. */
+    static const float sign[] = {0.1f, 0.9f};
+    CHECK_OK(surmise_polytree_forget_all(net));
+    CHECK_OK(surmise_polytree_enable_likelihoods(net, soft, sizeof soft));
+    CHECK_OK(surmise_polytree_observe_likelihood(net, fault, sign, 2));
+    CHECK_OK(surmise_polytree_run(net, SURMISE_UNLIMITED));
+    CHECK_OK(surmise_polytree_marginal(net, fault, out, 3));
+    CHECK_NEAR(out[1], 9 * 0.0975f / (9 * 0.0975f + 0.9025f), 1e-5f);
     digest(out, 2 * sizeof(float));
     refuse_a_loop();
 }

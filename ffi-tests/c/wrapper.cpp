@@ -8,6 +8,7 @@
 #include "surmise.hpp"
 #include "switch.h"
 #include "tree.h"
+#include "wear.h"
 
 #define OK(call) CHECK_OK((call).code())
 
@@ -29,6 +30,19 @@ template <class Net> static void infer(Net &net, Image image)
     CHECK_NEAR(burglary[BURGLAR_BURGLARY_YES], 0.2841718f, 1e-5f);
     digest_float(*net.log_evidence());
     CHECK(strcmp(image.name(SURMISE_NAMES_VARIABLES, 99).value_or("none"), "none") == 0);
+}
+
+// Every network engine takes readings alike. With none, a variable keeps its prior.
+template <class Net, class Run> static void forget(Net &net, Image image, float prior, Run run)
+{
+    float first[2];
+    OK(net.init(image));
+    CHECK_STATUS(net.observe_value(0, 1.0f).code(), SURMISE_UNSUPPORTED);
+    OK(net.observe(0, 1));
+    OK(net.forget_all());
+    OK(run(net));
+    OK(net.marginal(0, first));
+    CHECK_NEAR(first[0], prior, 1e-5f);
 }
 
 // A fault of prior 0.1 always shows, and its sign also appears alone one time in nine.
@@ -160,6 +174,13 @@ void test_main(void)
     Polytree<> tree(borrowed, sizeof borrowed);
     infer(network, burglar_image);
     infer(tree, tree_image);
+    static Gibbs<SURMISE_GIBBS_MEMORY_WORDS(5, 4, 10, 2)> sampler;
+    static Filter<WEAR_MEMORY_WORDS> filter;
+    auto run = [](auto &net) { return net.run(); };
+    forget(network, burglar_image, 0.999f, run);
+    forget(tree, tree_image, 0.999f, run);
+    forget(sampler, tree_image, 0.999f, run);
+    forget(filter, wear_image, 0.5f, [](auto &net) { return net.advance(); });
     diagnose();
     track();
     agents();

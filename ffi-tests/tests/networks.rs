@@ -4,8 +4,8 @@ use std::path::Path;
 
 use surmise::Random;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers};
-use surmise_host::Model;
-use surmise_host::bayes::{Network, answer};
+use surmise_host::bayes::{Network, Variable, answer};
+use surmise_host::{Model, ModelKind};
 use surmise_testing::{Value, data, read_json};
 
 const BURGLAR: &str = "examples/models/burglar.bif";
@@ -26,21 +26,27 @@ fn reference_cases(network: &Network, cases: &Value) -> Vec<Evidence> {
     cases.as_array().unwrap().iter().map(evidence).collect()
 }
 
-/// Readings of these sensors in worlds drawn from the network.
-fn sampled_cases(network: &Network, sensors: &[usize]) -> Vec<Evidence> {
+/// Readings of these sensors in worlds drawn from the network, with each probability `bent`.
+fn cases<'a>(
+    network: &'a Network,
+    sensors: &'a [usize],
+    bent: fn(f64) -> f64,
+) -> impl Iterator<Item = Evidence> + 'a {
     let mut random = Random::new(5);
-    let case = |_| {
+    std::iter::repeat_with(move || {
         let mut world = vec![0; network.variables().len()];
         for &index in network.order() {
             let variable = &network.variables()[index];
             let row = variable.parents.iter().fold(0, |row, &p| row * network.states(p) + world[p]);
-            world[index] = random
-                .choose(variable.numbers.chunks(network.states(index)).nth(row).unwrap())
-                .unwrap();
+            let row = variable.numbers.chunks(network.states(index)).nth(row).unwrap();
+            world[index] = random.choose(&Vec::from_iter(row.iter().copied().map(bent))).unwrap();
         }
         sensors.iter().map(|&sensor| (sensor, world[sensor])).collect()
-    };
-    (0..6).map(case).collect()
+    })
+}
+
+fn sampled_cases(network: &Network, sensors: &[usize]) -> Vec<Evidence> {
+    cases(network, sensors, |probability| probability).take(6).collect()
 }
 
 /// The answers are those of `f64` and another plan, which the host's tests hold to the references.
@@ -92,14 +98,39 @@ fn alarm_with_a_general_plan() {
     let all: Vec<_> = (0..network.variables().len()).collect();
     let sensors: Vec<_> = (1..all.len()).step_by(5).take(7).collect();
     let expected = expected_header(&network, &sampled_cases(&network, &sensors), &all);
-    program("bn-alarm", &path, &[], &expected)
-        .run_everywhere()
+    let results = program("bn-alarm", &path, &[], &expected).run_everywhere();
+    let image_bytes = results.figure(Board::M4F, "image bytes").unwrap_or(0);
+    results
         .record("alarm (37 variables) with a general plan. A query is 7 readings, a run and all marginals.")
+        .at_most(Board::M4F, "init: instructions", 15 * image_bytes)
         .at_most(Board::M4F, "query: instructions", 36_000)
         .at_most(Board::M4F, "query: stack bytes", 512)
         .at_most(Board::M4F, "RAM bytes", 2560)
         .at_most(Board::M4F, "library code bytes", 12 * 1024)
         .at_most(Board::M0, "query: instructions", 320_000);
+}
+
+#[test]
+fn unlikely_readings_cost_no_second_run() {
+    for (name, readings, most) in
+        [("alarm", 30, 45_000), ("hepar2", 60, 95_000), ("win95pts", 60, 90_000)]
+    {
+        let path = data!("bn/{name}.bif");
+        let network = load(&path);
+        let all: Vec<_> = (0..network.variables().len()).collect();
+        let is_unlikely = |evidence: &Evidence| {
+            let log_evidence = answer::<f64>(&network, evidence).unwrap().log_evidence;
+            (1e-44f64.ln()..1e-40f64.ln()).contains(&log_evidence)
+        };
+        // Where a state is possible at all, these worlds favour the rare one.
+        let bent = |p: f64| if p > 0.0 { p.powf(-0.15) } else { 0.0 };
+        let unlikely = cases(&network, &all[all.len() - readings..], bent).filter(is_unlikely);
+        let expected = expected_header(&network, &Vec::from_iter(unlikely.take(6)), &all);
+        program(&format!("bn-{name}-unlikely"), &path, &[], &expected)
+            .run_everywhere()
+            .record(&format!("{name} with a general plan. A query is {readings} readings of probability near 10⁻⁴², a run and all marginals."))
+            .at_most(Board::M4F, "query: instructions", most);
+    }
 }
 
 #[test]
@@ -187,7 +218,59 @@ fn a_compiled_polytree() {
     let cases = &read_json(data!("bn/cancer.expected.json"))["cases"];
     all_marginals("polytree", &data!("bn/cancer.bif"), &["--method=polytree"], cases)
         .run_everywhere()
-        .record("The polytree algorithm on cancer (5 variables), all marginals.");
+        .record("The polytree algorithm on cancer (5 variables), all marginals.")
+        .at_most(Board::M4F, "query: instructions", 5_000);
+}
+
+/// Fifty variables of 2 or 3 states, each joined to one of the `reach` before it by an arc that
+/// points either way.
+fn random_polytree(random: &mut Random, reach: u32) -> Network {
+    let mut parents = vec![Vec::new(); 50];
+    for new in 1..50 {
+        let old = new - 1 - random.below(reach.min(new as u32)) as usize;
+        let [parent, child] = if random.below(2) == 0 { [old, new] } else { [new, old] };
+        parents[child].push(parent);
+    }
+    let sizes: Vec<_> = (0..50).map(|_| 2 + random.below(2) as usize).collect();
+    let variable = |(index, parents): (usize, Vec<usize>)| {
+        let entries = parents.iter().fold(sizes[index], |entries, &parent| entries * sizes[parent]);
+        let mut table: Vec<_> = (0..entries).map(|_| 0.01 + random.uniform::<f64>()).collect();
+        for row in table.chunks_mut(sizes[index]) {
+            let sum: f64 = row.iter().sum();
+            row.iter_mut().for_each(|probability| *probability /= sum);
+        }
+        let states = (0..sizes[index]).map(|state| format!("s{state}")).collect();
+        Variable::new(format!("v{index}"), states, parents, table)
+    };
+    Network::new("random", parents.into_iter().enumerate().map(variable).collect()).unwrap()
+}
+
+#[test]
+fn random_polytrees_of_fifty_variables() {
+    // From a chain to bushy trees, whose tables have at least so many rows in all.
+    for (seed, reach, rows) in
+        [(1, 1, 100), (2, 4, 140), (3, 50, 160), (4, 50, 200), (5, 50, 240), (6, 50, 270)]
+    {
+        let (random, name) = (&mut Random::new(seed), format!("polytree-{rows}-rows"));
+        let has_rows = |network: &Network| {
+            let of = |variable: &Variable| variable.numbers.len() / variable.states.len();
+            (rows..rows + 30).contains(&network.variables().iter().map(of).sum())
+        };
+        let network =
+            std::iter::repeat_with(|| random_polytree(random, reach)).find(has_rows).unwrap();
+        let sensors: Vec<_> = (seed as usize % 5..50).step_by(5).collect();
+        let expected =
+            expected_header(&network, &sampled_cases(&network, &sensors), &Vec::from_iter(0..50));
+        let model = Program::new(&format!("{name}-model"))
+            .header("model.bif", &network.write("bif").unwrap());
+        let results =
+            program(&name, &model.folder().join("model.bif"), &["--method=polytree"], &expected)
+                .run_everywhere();
+        results.at_most(Board::M4F, "query: instructions", 80_000);
+        if seed == 6 {
+            results.record("A bushy random polytree of 50 variables with 2 or 3 states. A query is 10 readings, a run and all marginals.");
+        }
+    }
 }
 
 #[test]

@@ -1,15 +1,66 @@
-//! Defining a network on the device. Parents come before their children, so no cycle can form.
+//! The one writer of a network's layout, for the host and for builders on a device. On a device,
+//! parents come before their children, so no cycle can form.
 
 use core::marker::PhantomData;
 
 use heapless::Vec;
 
-use super::NetworkView;
-use super::network::{Gate, Node, check_parameters, parameter_count};
-use crate::column::Column;
+use super::gate::Gate;
+use super::network::{NetworkView, Node, check_parameters, parameter_count};
+use crate::column::{Column, SliceColumn};
 use crate::error::{At, require};
 use crate::number::kernels;
 use crate::{Error, Real, Result};
+
+/// How many of each a network has, or has room for.
+#[derive(Clone, Copy, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Sizes {
+    pub variables: usize,
+    pub arcs: usize,
+    pub numbers: usize,
+}
+
+impl Sizes {
+    pub(super) fn heading(self) -> [u32; 2] {
+        [self.variables as u32, self.arcs as u32]
+    }
+
+    pub(super) fn node_words(self) -> usize {
+        self.variables.saturating_mul(size_of::<Node>() / size_of::<u32>())
+    }
+
+    /// The length of the structure: its heading, the nodes, and the parents.
+    pub fn structure_words(self) -> usize {
+        self.node_words().saturating_add(self.arcs).saturating_add(self.heading().len())
+    }
+}
+
+/// Columns that lie where an image has them.
+pub type SliceColumns<'a, T> =
+    NetworkColumns<T, SliceColumn<'a, Node>, SliceColumn<'a, u32>, SliceColumn<'a, T>>;
+
+impl<'a, T> SliceColumns<'a, T> {
+    /// Lays a network of this `capacity` over memory, of which so much is already `used`.
+    pub fn over(
+        structure: &'a mut [u32],
+        numbers: &'a mut [T],
+        capacity: Sizes,
+        used: Sizes,
+    ) -> Result<Self> {
+        let short = Error::TooLittleMemory;
+        let (heading, rest) = structure.split_first_chunk_mut().ok_or(short)?;
+        *heading = capacity.heading();
+        let (nodes, parents) = rest.split_at_mut_checked(capacity.node_words()).ok_or(short)?;
+        let nodes = bytemuck::try_cast_slice_mut(nodes).map_err(|_| short)?;
+        Ok(Self {
+            nodes: SliceColumn::resume(nodes, used.variables),
+            parents: SliceColumn::resume(parents, used.arcs),
+            numbers: SliceColumn::resume(numbers, used.numbers),
+            number: PhantomData,
+        })
+    }
+}
 
 /// The arrays of a network under construction, wherever they are kept.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +109,8 @@ impl<T: Real, N: Column<Node>, P: Column<u32>, V: Column<T>> NetworkColumns<T, N
         require(fits && self.numbers.room() >= count, Error::Full).map(|()| count)
     }
 
-    fn close_node(&mut self, gate: Gate, states: usize, parents: &[u32]) -> Result<u32> {
+    /// Ends a variable whose parameters have been appended, and returns its index. Checks nothing.
+    pub fn close_node(&mut self, gate: Gate, states: usize, parents: &[u32]) -> Result<u32> {
         parents.iter().try_for_each(|&parent| self.parents.append(parent))?;
         let variable = self.nodes.items().len() as u32;
         self.nodes.append(Node {
@@ -70,6 +122,21 @@ impl<T: Real, N: Column<Node>, P: Column<u32>, V: Column<T>> NetworkColumns<T, N
             ranked: variable,
         })?;
         Ok(variable)
+    }
+
+    /// For variables that were not added parents first: gives an order in which they are.
+    pub fn set_order(&mut self, order: impl Iterator<Item = u32>) -> Result<()> {
+        for (rank, variable) in order.enumerate() {
+            self.nodes.items_mut().at_mut(rank)?.ranked = variable;
+            self.nodes.items_mut().at_mut(variable as usize)?.rank = rank as u32;
+        }
+        Ok(())
+    }
+
+    /// How much has been added.
+    pub fn sizes(&self) -> Sizes {
+        let (variables, arcs) = (self.nodes.items().len(), self.parents.items().len());
+        Sizes { variables, arcs, numbers: self.numbers.items().len() }
     }
 
     /// The network so far.

@@ -1,6 +1,10 @@
 //! Discrete Bayesian networks.
 
 mod builder;
+mod children;
+#[cfg(feature = "ffi")]
+pub(crate) mod draft;
+mod gate;
 mod junction;
 mod network;
 mod polytree;
@@ -18,8 +22,10 @@ pub use polytree::Polytree;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::builder::NetworkColumns;
-    pub use super::junction::{LEAST_COST, WIDE_COST, plan};
-    pub use super::network::{Family, Gate, MAX_STATES, NETWORK_VERSION, Node};
+    pub use super::builder::{Sizes, SliceColumns};
+    pub use super::gate::Gate;
+    pub use super::junction::block::{LEAST_COST, WIDE_COST};
+    pub use super::junction::plan;
+    pub use super::network::{Family, MAX_STATES, NETWORK_VERSION};
     pub use super::polytree::POLYTREE_HANDLE_WORDS;
 }

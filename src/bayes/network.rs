@@ -5,6 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::gate::Gate;
+use super::readings::cuts::Cuts;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::number::kernels;
@@ -14,34 +16,6 @@ use crate::{Error, Image, Real, Result};
 pub const NETWORK_VERSION: u16 = 1;
 /// The most states that a variable can have.
 pub const MAX_STATES: usize = 65_000;
-
-/// How a variable depends on its parents, and so what its parameters mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u16)]
-pub enum Gate {
-    /// A distribution for each combination of the parents' states, the last parent fastest.
-    Table = 0,
-    /// A distribution for each state of each parent in turn, then one for the leak. Each
-    /// parent and the leak draw a state, and the variable takes the highest. With two
-    /// states, this is noisy-OR.
-    NoisyMax = 1,
-    /// Like `NoisyMax`, but the variable takes the lowest.
-    NoisyMin = 2,
-    /// Two states. A weight for each state of each parent in turn, then a bias; state 1 has
-    /// probability 1/(1 + exp(−z)), where z is the sum of the bias and the weights selected.
-    Sigmoid = 3,
-}
-
-impl Gate {
-    pub(super) fn is_noisy(self) -> bool {
-        matches!(self, Self::NoisyMax | Self::NoisyMin)
-    }
-
-    /// In a noisy gate, the state that beats `rank` others.
-    pub(super) fn weakest_first(self, rank: usize, states: usize) -> usize {
-        if self == Self::NoisyMax { rank } else { states - 1 - rank }
-    }
-}
 
 /// What is stored for one variable.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -81,13 +55,14 @@ pub struct NetworkView<'a, T = f32> {
     nodes: &'a [Node],
     parents: &'a [u32],
     numbers: &'a [T],
+    pub(super) cuts: Cuts<'a>,
 }
 
 impl<'a> NetworkView<'a> {
     /// Checks a network image, in linear time.
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::Network, NETWORK_VERSION)?;
-        Self::from_parts(structure, numbers)
+        Self::checked(structure, numbers, Cuts::unchecked(image))
     }
 }
 
@@ -122,26 +97,27 @@ pub(super) fn check_parameters<T: Real>(gate: Gate, states: usize, numbers: &[T]
 impl<'a, T: Real> NetworkView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+        Self::checked(structure, numbers, Cuts::default())
+    }
+
+    fn checked(structure: &'a [u32], numbers: &'a [T], cuts: Cuts<'a>) -> Result<Self> {
         let mut reader = Reader::new(structure);
         let [variables, arcs] = reader.array()?;
-        let view = Self::trusted(
-            reader.records(variables as usize)?,
-            reader.take(arcs as usize)?,
-            numbers,
-        );
+        let (nodes, parents) = (reader.records(variables as usize)?, reader.take(arcs as usize)?);
+        let view = Self { nodes, parents, numbers, cuts };
         view.check().map_err(|_| Error::DamagedImage).map(|()| view)
     }
 
     /// For arrays that a builder has checked as it went.
     pub(super) fn trusted(nodes: &'a [Node], parents: &'a [u32], numbers: &'a [T]) -> Self {
-        Self { nodes, parents, numbers }
+        Self { nodes, parents, numbers, cuts: Cuts::default() }
     }
 
     fn check(&self) -> Result<()> {
         let arcs = self.nodes.last().map_or(0, |node| node.parents_end as usize);
         require(arcs == self.parents.len(), Error::BadArgument)?;
         for (variable, node) in (0..).zip(self.nodes) {
-            let Family { states, gate, parents, numbers, .. } = self.family(variable)?;
+            let Family { states, gate, parents, numbers, .. } = self.family_in_a_call(variable)?;
             require(self.nodes.at(node.rank as usize)?.ranked == variable, Error::Cycle)?;
             for &parent in parents {
                 require(self.nodes.at(parent as usize)?.rank < node.rank, Error::Cycle)?;
@@ -170,7 +146,9 @@ impl<'a, T: Real> NetworkView<'a, T> {
 
     /// A variable's parents.
     pub fn parents(&self, variable: u32) -> Result<&'a [u32]> {
-        Ok(self.family(variable)?.parents)
+        let first =
+            self.nodes.get((variable as usize).wrapping_sub(1)).map_or(0, |n| n.parents_end);
+        self.parents.at(first as usize..self.nodes.at(variable as usize)?.parents_end as usize)
     }
 
     /// The variables, parents before children.
@@ -184,9 +162,20 @@ impl<'a, T: Real> NetworkView<'a, T> {
         self.nodes
     }
 
+    /// The parents of every variable, one after another.
+    pub(super) fn all_parents(&self) -> &'a [u32] {
+        self.parents
+    }
+
     #[doc(hidden)]
     pub fn numbers(&self) -> &'a [T] {
         self.numbers
+    }
+
+    /// Like `family`, but its callers share one copy, to save flash.
+    #[inline(never)]
+    pub(super) fn family_in_a_call(&self, variable: u32) -> Result<Family<'a, T>> {
+        self.family(variable)
     }
 
     #[doc(hidden)]

@@ -94,17 +94,23 @@ impl<'a> Image<'a> {
         self.header[1] as u16 == kind as u16
     }
 
+    /// The version of its kind's layout.
+    pub(crate) fn version(&self) -> u16 {
+        (self.header[1] >> 16) as u16
+    }
+
     /// The structure and numbers of an image of `kind`, in the one `version` that is read.
     #[doc(hidden)]
     pub fn contents(&self, kind: Kind, version: u16) -> Result<(&'a [u32], &'a [f32])> {
         require(self.is(kind), Error::WrongKind)?;
-        require(self.header[1] >> 16 == u32::from(version), Error::NewerFormat)?;
+        require(self.version() == version, Error::NewerFormat)?;
         let structure = self.section(tag::STRUCTURE).ok_or(Error::DamagedImage)?;
         let numbers = self.section(tag::NUMBERS).ok_or(Error::DamagedImage)?;
         Ok((structure, bytemuck::try_cast_slice(numbers).map_err(|_| Error::DamagedImage)?))
     }
 
     #[doc(hidden)]
+    #[inline(never)]
     pub fn section(&self, wanted: u32) -> Option<&'a [u32]> {
         let mut rest = Reader::new(self.sections);
         loop {

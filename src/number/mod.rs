@@ -9,3 +9,4 @@ pub mod kernels;
 pub mod real;
 pub mod weight;
 pub mod wide;
+pub mod widening;

@@ -1,7 +1,7 @@
 //! The one abstraction over the forms that a probability takes while an engine works on it.
 
 use core::iter::zip;
-use core::ops::{Add, Mul};
+use core::ops::{Add, Div, Mul};
 
 use bytemuck::Pod;
 
@@ -11,11 +11,27 @@ use super::wide::Wide;
 
 /// A non-negative number, for a model whose probabilities are stored as `T`.
 ///
-/// An engine needs only sums and products, so a logarithm can be a weight too. Conversions to
-/// floats exist only where `T` is one.
-pub trait Weight<T>: Pod + Add<Output = Self> + Mul<Output = Self> {
+/// An engine needs only sums, products and quotients, so a logarithm can be a weight too.
+/// Conversions to floats exist only where `T` is one.
+pub trait Weight<T>: Pod + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    /// The weight of what cannot happen.
+    const ZERO: Self;
+    /// The weight of what is certain.
+    const ONE: Self;
     /// The work units of a multiply-add.
     const COST: usize;
+
+    /// A stored probability, exactly.
+    fn new(stored: T) -> Self;
+
+    /// Whether this is exactly zero.
+    fn is_zero(self) -> bool;
+
+    /// Whether this is held as a bare `T`, which a tuned kernel may work on.
+    fn is_plain(self) -> bool;
+
+    /// That `T`. It means nothing unless the weight [is plain](Self::is_plain).
+    fn plain(self) -> T;
 
     /// Σ left·right, over the shorter of the two.
     fn dot(left: &[Self], right: &[Self]) -> Self;
@@ -32,7 +48,25 @@ pub trait Weight<T>: Pod + Add<Output = Self> + Mul<Output = Self> {
 }
 
 impl<T: Real> Weight<T> for T {
+    const ZERO: Self = T::ZERO;
+    const ONE: Self = T::ONE;
     const COST: usize = 1;
+
+    fn new(stored: T) -> Self {
+        stored
+    }
+
+    fn is_zero(self) -> bool {
+        self == T::ZERO
+    }
+
+    fn is_plain(self) -> bool {
+        true
+    }
+
+    fn plain(self) -> T {
+        self
+    }
 
     #[inline(always)]
     fn dot(left: &[T], right: &[T]) -> T {
@@ -49,7 +83,25 @@ impl<T: Real> Weight<T> for T {
 }
 
 impl<T: Real> Weight<T> for Wide<T> {
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
     const COST: usize = 16;
+
+    fn new(stored: T) -> Self {
+        Self::new(stored)
+    }
+
+    fn is_zero(self) -> bool {
+        self.is_zero()
+    }
+
+    fn is_plain(self) -> bool {
+        false
+    }
+
+    fn plain(self) -> T {
+        self.mantissa()
+    }
 
     fn dot(left: &[Self], right: &[Self]) -> Self {
         zip(left, right).fold(Self::ZERO, |sum, (&a, &b)| sum + a * b)

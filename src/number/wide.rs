@@ -34,6 +34,11 @@ impl<T: Real> Wide<T> {
         Self::scaled(value, 0)
     }
 
+    /// Two to the power of an exponent within the limit.
+    pub fn power_of_two(exponent: i32) -> Self {
+        Self { parts: [T::ONE, T::from_payload(exponent as u32)] }
+    }
+
     /// `value` times two to the power of `exponent`.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn scaled(mut value: T, mut exponent: i32) -> Self {

@@ -81,6 +81,13 @@ impl Budget {
         if self.spend(cost) { Ok(()) } else { Err(Stop::Paused) }
     }
 
+    /// Like [`pay`](Self::pay), but on a chip its callers share one copy, to save flash.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    pub fn pay_in_a_call(&mut self, cost: u32) -> Flow {
+        self.pay(cost)
+    }
+
     /// How many of `count` items, at `cost` units each, to pay for as the next block: those that
     /// fit, or else a few. The answer must not depend on where such a loop is cut.
     #[inline]

@@ -5,7 +5,10 @@ use std::sync::OnceLock;
 use surmise::bayes::{Explanation, JunctionTree, NetworkView, Polytree, SensorValues};
 use surmise::{Real, UNLIMITED};
 
-use super::{Network, Plan, Planner, Question};
+use super::case::{Answer, Case};
+use super::network::Network;
+use super::planner::{Plan, Planner, Question};
+use super::sampling::{Effort, estimate};
 use crate::input::narrow_probability;
 use crate::{Error, Result};
 
@@ -21,32 +24,6 @@ pub enum Exact {
     /// The junction tree that `compile` makes by default, if it fits.
     Compiled,
     Cutset,
-}
-
-/// What is known and asked in one case. Variables and states are given by index.
-#[derive(Clone, Debug, Default)]
-pub struct Case {
-    pub evidence: Vec<(usize, usize)>,
-    pub likelihoods: Vec<(usize, Vec<f64>)>,
-    pub query: Vec<usize>,
-    pub mpe: bool,
-    pub joint: Vec<usize>,
-    /// The variable for which to value the sensors.
-    pub target: Option<usize>,
-}
-
-/// The answers to a [`Case`].
-#[derive(Clone, Debug, Default)]
-pub struct Answer {
-    pub log_evidence: f64,
-    /// In the order of the query.
-    pub marginals: Vec<Vec<f64>>,
-    /// A state for every variable, and ln of their joint probability.
-    pub mpe: Option<(Vec<usize>, f64)>,
-    /// The last variable changes fastest.
-    pub joint: Vec<f64>,
-    /// Sensors and their mutual information with the target, in nats, highest first.
-    pub sensors: Vec<(usize, f64)>,
 }
 
 /// Every marginal, given some readings.
@@ -86,10 +63,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
 
     pub fn answer(&self, case: &Case) -> Result<Answer> {
         let mut answer = match self.method {
-            Exact::Polytree if case.likelihoods.is_empty() => self.by_polytree(case)?,
-            Exact::Polytree => {
-                return Err(Error::new("usage", "soft evidence needs --method junction or cutset"));
-            }
+            Exact::Polytree => self.by_polytree(case)?,
             _ => self.by_plan(case)?,
         };
         if case.evidence.is_empty() && case.likelihoods.is_empty() && self.network.is_normalized() {
@@ -105,6 +79,18 @@ impl<'a, T: Real> Reasoner<'a, T> {
             answer.sensors = self.value_sensors(case, target)?;
         }
         Ok(answer)
+    }
+
+    /// Like [`answer`](Self::answer), but if that is past the limits, samples and says why.
+    pub fn answer_or_estimate(&self, case: &Case, effort: Effort) -> Result<Answer> {
+        match self.answer(case) {
+            Err(error) if error.kind() == "limit" && case.can_be_sampled() => {
+                let warning =
+                    format!("this answer is sampled, not exact, because {}", error.cause());
+                Ok(Answer { warning: Some(warning), ..estimate::<T>(self.network, case, effort)? })
+            }
+            answer => answer,
+        }
     }
 
     fn marginals(
@@ -124,7 +110,13 @@ impl<'a, T: Real> Reasoner<'a, T> {
     fn by_polytree(&self, case: &Case) -> Result<Answer> {
         let view = NetworkView::from_parts(&self.parts.0, &self.parts.1)?;
         let mut memory = vec![0; Polytree::memory_words(&view)?];
+        let states = self.network.variables().iter().map(|variable| variable.states.len()).sum();
+        let mut more = vec![0; Polytree::<T>::likelihood_words(states)];
         let mut beliefs = Polytree::new(view, &mut memory)?;
+        beliefs.enable_likelihoods(&mut more)?;
+        for (variable, likelihood) in &case.likelihoods {
+            beliefs.observe_likelihood(*variable as u32, &narrowed(likelihood)?)?;
+        }
         for &(variable, state) in &case.evidence {
             beliefs.observe(variable as u32, state as u32)?;
         }
@@ -236,11 +228,11 @@ fn with_tree<T: Real, R>(
         tree.enable_likelihoods(&mut more)?;
     }
     for (variable, likelihood) in &case.likelihoods {
-        let narrow = |&weight: &f64| narrow_probability(weight, || "a likelihood".into());
-        tree.observe_likelihood(
-            *variable as u32,
-            &likelihood.iter().map(narrow).collect::<Result<Vec<T>>>()?,
-        )?;
+        tree.observe_likelihood(*variable as u32, &narrowed(likelihood)?)?;
     }
     work(&mut tree)
+}
+
+fn narrowed<T: Real>(likelihood: &[f64]) -> Result<Vec<T>> {
+    likelihood.iter().map(|&weight| narrow_probability(weight, || "a likelihood".into())).collect()
 }

@@ -1,46 +1,17 @@
 //! A network's image.
 
+use surmise::bayes::internal::POLYTREE_HANDLE_WORDS;
 use surmise::bayes::internal::plan::{
     PLAN_HANDLE_WORDS, PLAN_VERSION, QUESTION_HANDLE_WORDS, flag,
 };
-use surmise::bayes::internal::{NETWORK_VERSION, POLYTREE_HANDLE_WORDS};
 use surmise::bayes::{NetworkView, Polytree};
 use surmise::internal::image::Kind;
 
 use super::dynamic::Dynamic;
-use super::{Network, Question, plan, readings};
+use super::network::Network;
+use super::planner::{Question, plan};
 use crate::learn::adaptive;
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
-
-impl Network {
-    /// The names and constants of any image of this network, around its plain layout.
-    pub fn contents<'a>(
-        &'a self,
-        structure: &'a [u32],
-        numbers: &'a [f32],
-        memory_words: usize,
-        work: u64,
-    ) -> Contents<'a> {
-        let variables = self.variables().iter();
-        Contents {
-            kind: Kind::Network,
-            version: NETWORK_VERSION,
-            structure,
-            numbers,
-            extras: readings::sections(self),
-            names: [&self.names()[..]]
-                .into_iter()
-                .chain(variables.clone().map(|v| &v.states[..]))
-                .collect(),
-            constants: variables
-                .enumerate()
-                .map(|(index, v)| Constant::variable(&v.name, index, &v.states))
-                .collect(),
-            memory_words,
-            work,
-        }
-    }
-}
 
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
@@ -72,7 +43,10 @@ fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let view = NetworkView::from_parts(&structure, &numbers)?;
     let words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&view)?;
     let mut contents = network.contents(&structure, &numbers, words, Polytree::work(&view)?);
-    contents.constants.push(adaptive::counts_words(network));
+    let states = network.variables().iter().map(|variable| variable.states.len()).sum();
+    let likelihood_words =
+        Constant::number("likelihood_words", Polytree::<f32>::likelihood_words(states));
+    contents.constants.extend([adaptive::counts_words(network), likelihood_words]);
     Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"))
 }
 

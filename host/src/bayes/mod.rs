@@ -1,7 +1,11 @@
 //! Bayesian networks with their names: reading, planning, answering and compiling.
 
 mod answer;
+mod case;
 mod compile;
+mod contents;
+mod cuts;
+mod kind;
 mod network;
 mod planner;
 
@@ -11,7 +15,8 @@ pub mod formats;
 pub mod readings;
 pub mod sampling;
 
-pub use answer::{Answer, Case, Exact, Reasoner, answer};
+pub use answer::{Exact, Reasoner, answer};
+pub use case::{Answer, Case};
 pub(crate) use formats::read;
 pub use network::{Network, Variable};
 pub use planner::{Plan, Planner, Question, plan};

@@ -1,14 +1,12 @@
 //! A network in full precision, with its names.
 
-use serde_json::{Value, json};
 use surmise::Real;
-use surmise::bayes::internal::{MAX_STATES, Node};
-use surmise::internal::Arithmetic;
+use surmise::bayes::internal::{Gate, MAX_STATES, Sizes, SliceColumns};
+use surmise::internal::{Arithmetic, Column};
 
-use super::readings::Cuts;
-use super::{Gate, formats};
+use super::cuts::Cuts;
 use crate::input::{MAX_ENTRIES, NameList, Tick, narrow_probability};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{Error, Result};
 
 /// A variable, its parents, and how it depends on them.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,6 +126,18 @@ impl Network {
         self.variables[variable].states.len()
     }
 
+    /// Marks some variables and all their ancestors.
+    pub fn ancestors(&self, variables: impl Iterator<Item = usize>) -> Vec<bool> {
+        let mut marked = vec![false; self.variables().len()];
+        variables.for_each(|variable| marked[variable] = true);
+        for &variable in self.order().iter().rev() {
+            if marked[variable] {
+                self.variables()[variable].parents.iter().for_each(|&parent| marked[parent] = true);
+            }
+        }
+        marked
+    }
+
     /// Whether the network has no undirected loop.
     pub fn is_polytree(&self) -> bool {
         self.arc_on_loop().is_none()
@@ -224,29 +234,25 @@ impl Network {
                 "this method needs rows that sum to 1; --normalize rescales them",
             ));
         }
-        let (mut nodes, mut parents, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
-        for (variable, &ranked) in self.variables.iter().zip(&self.order) {
-            parents.extend(variable.parents.iter().map(|&parent| parent as u32));
+        let count = |of: fn(&Variable) -> usize| self.variables.iter().map(of).sum();
+        let (arcs, numbers) = (count(|v| v.parents.len()), count(|v| v.numbers.len()));
+        let sizes = Sizes { variables: self.variables.len(), arcs, numbers };
+        let (mut structure, mut numbers) =
+            (vec![0; sizes.structure_words()], vec![T::ZERO; numbers]);
+        let mut columns =
+            SliceColumns::over(&mut structure, &mut numbers, sizes, Sizes::default())?;
+        for variable in &self.variables {
             for &number in &variable.numbers {
-                let is_weight = variable.gate == Gate::Sigmoid;
-                numbers.push(if is_weight {
-                    T::from_f64(number)
-                } else {
-                    narrow_probability(number, || variable.name.clone())?
-                });
+                columns.numbers.append(match variable.gate {
+                    Gate::Sigmoid => T::from_f64(number),
+                    _ => narrow_probability(number, || variable.name.clone())?,
+                })?;
             }
-            nodes.push(Node {
-                states: variable.states.len() as u16,
-                gate: variable.gate as u16,
-                parents_end: parents.len() as u32,
-                numbers_end: numbers.len() as u32,
-                rank: 0,
-                ranked: ranked as u32,
-            });
+            let parents: Vec<_> = variable.parents.iter().map(|&parent| parent as u32).collect();
+            columns.close_node(variable.gate, variable.states.len(), &parents)?;
         }
-        self.order.iter().zip(0..).for_each(|(&variable, rank)| nodes[variable].rank = rank);
-        let sizes = [nodes.len() as u32, parents.len() as u32];
-        Ok(([&sizes, bytemuck::cast_slice(&nodes), parents.as_slice()].concat(), numbers))
+        columns.set_order(self.order.iter().map(|&variable| variable as u32))?;
+        Ok((structure, numbers))
     }
 }
 
@@ -328,33 +334,4 @@ fn parents_first(variables: &[Variable]) -> std::result::Result<Vec<usize>, Vec<
         }
     }
     Ok(order)
-}
-
-impl ModelKind for Network {
-    fn noun(&self) -> &'static str {
-        "a Bayesian network"
-    }
-
-    fn facts(&self) -> Value {
-        let mut facts = json!({
-            "kind": "network",
-            "variables": self.variables.len(),
-            "arcs": self.variables.iter().map(|v| v.parents.len()).sum::<usize>(),
-            "parameters": self.free_parameters(),
-            "table_entries": self.variables.iter().map(|v| v.numbers.len()).sum::<usize>(),
-            "polytree": self.is_polytree(),
-        });
-        if let Some(tick) = self.tick {
-            facts["tick"] = tick.to_string().into();
-        }
-        facts
-    }
-
-    fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        super::compile::compile(self, options)
-    }
-
-    fn write(&self, extension: &str) -> Result<String> {
-        formats::write(self, extension)
-    }
 }

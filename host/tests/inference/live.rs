@@ -1,7 +1,8 @@
 //! Budgets, and readings that arrive at any time.
 
+use surmise::bayes::gibbs::Gibbs;
 use surmise::bayes::{NetworkView, Polytree};
-use surmise::{Error, Progress, UNLIMITED};
+use surmise::{Error, Progress, Random, UNLIMITED};
 use surmise_host::bayes::{Network, Question, Variable, plan};
 use surmise_testing::{assert_near, data, read_json};
 
@@ -73,6 +74,30 @@ macro_rules! check_live_loop {
         net.abandon();
         net.run(UNLIMITED).unwrap();
         assert_near(net.log_evidence().unwrap(), 0.41f64.ln(), 1e-12, "after abandoning");
+
+        net.forget_all().unwrap();
+        assert_eq!(net.observe_value(0, 1.0), Err(Error::Unsupported));
+        assert_eq!(net.observe_likelihood(0, &[1.0, 2.0]), Err(Error::TooLittleMemory));
+        net.enable_likelihoods(vec![0; 200].leak()).unwrap();
+        assert_eq!(net.enable_likelihoods(vec![0; 200].leak()), Err(Error::OutOfOrder));
+        assert_eq!(net.observe_likelihood(0, &[1.0]), Err(Error::BadArgument));
+        assert_eq!(net.observe_likelihood(0, &[1.0, -1.0]), Err(Error::BadProbability));
+        net.observe_likelihood(0, &[1.0, 2.0]).unwrap();
+        assert_eq!(net.run(1), Ok(Progress::Pending));
+        for later in [5.0, 3.0] {
+            net.observe_likelihood(0, &[1.0, later]).unwrap();
+        }
+        for expected in [1.7f64, 2.4] {
+            calls(|| net.run(1)).unwrap();
+            assert_near(
+                net.log_evidence().unwrap(),
+                expected.ln(),
+                1e-12,
+                "a likelihood waits too",
+            );
+        }
+        net.observe_likelihood(0, &[1.0, 3.0]).unwrap();
+        assert!(net.log_evidence().is_ok());
     }};
 }
 
@@ -92,6 +117,27 @@ fn a_run_finishes_on_the_readings_that_it_began_with() {
     check_live_loop!(
         Polytree::new(NetworkView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap()
     );
+}
+
+#[test]
+fn gibbs_sampling_draws_from_the_callers_generator() {
+    let (structure, numbers) = chain(3).parts::<f32>().unwrap();
+    let view = NetworkView::from_parts(&structure, &numbers).unwrap();
+    let estimate = |generator: Option<&mut Random>| {
+        let mut memory = vec![0; Gibbs::memory_words_for(&view)];
+        let mut gibbs = Gibbs::new(view, 1000, 7, &mut memory).unwrap();
+        gibbs.observe(2, 0).unwrap();
+        let Some(generator) = generator else {
+            return gibbs.run(UNLIMITED).and_then(|_| gibbs.probability(0, 0)).unwrap();
+        };
+        let mut gibbs = gibbs.with_generator(generator);
+        gibbs.run(UNLIMITED).and_then(|_| gibbs.probability(0, 0)).unwrap()
+    };
+    let generator = &mut Random::new(7);
+    assert_eq!(estimate(Some(generator)), estimate(None));
+    let second = estimate(Some(generator));
+    assert_ne!(second, estimate(None));
+    assert_near(second.into(), 0.3 * 0.83 / (0.3 * 0.83 + 0.7 * 0.34), 0.03, "with the next draws");
 }
 
 #[test]

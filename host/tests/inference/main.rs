@@ -5,8 +5,10 @@ mod brute_force;
 mod limits;
 mod live;
 mod old_age;
+mod polytree;
 mod random;
 mod reference;
+mod unlikely;
 
 use surmise::bayes::JunctionTree;
 use surmise::{Progress, Real};

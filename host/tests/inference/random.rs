@@ -47,7 +47,7 @@ fn check_answers<T: Real>(method: Exact) {
     for seed in 0..600 {
         let random = &mut Random::new(seed);
         let network = brute_force::network(random, method == Exact::Polytree);
-        let mut case = brute_force::case(random, &network, method != Exact::Polytree);
+        let mut case = brute_force::case(random, &network, true);
         (case.mpe, case.joint) = (true, some_variables(random, &network, 3));
         case.target = Some(case.joint[0]);
         if seed % 2 == 0 {

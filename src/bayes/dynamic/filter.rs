@@ -1,13 +1,14 @@
 //! Readings in, a tick at a time; marginals and forecasts out.
 
-use super::DynamicView;
-use super::frontier::{Frontier, Tick, UNOBSERVED};
+use super::frontier::{Frontier, Tick, TickReadings};
+use super::model::DynamicView;
 use crate::error::{At, require};
 use crate::memory::Arena;
 use crate::number::fine::Packed;
 use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
-use crate::work::budget::Flow;
+use crate::trace::trace;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::work::pace::{Mark, Pace};
 use crate::{Error, Progress, Real, Result, Word};
 
@@ -21,6 +22,10 @@ enum Job {
     Predicted(u32),
 }
 
+fn halves<I>(items: &mut [I]) -> (&mut [I], &mut [I]) {
+    items.split_at_mut(items.len() / 2)
+}
+
 /// The exact belief over a two-slice network's variables, given every reading so far.
 #[derive(Debug)]
 pub struct Filter<'a, T = f32> {
@@ -32,9 +37,7 @@ pub struct Filter<'a, T = f32> {
     /// Those of a tick in progress, or of a forecast.
     next_belief: &'a mut [Packed<T>],
     next_marginals: &'a mut [T],
-    /// The readings for the next tick, and for the one in progress, which takes them back.
-    latest: &'a mut [u16],
-    in_use: &'a mut [u16],
+    readings: TickReadings<'a, T>,
     /// `None` before the first tick.
     evidence: Option<Packed<T>>,
     job: Job,
@@ -46,49 +49,53 @@ impl<'a, T: Real> Filter<'a, T> {
     /// Starts before the first tick. Takes [`DynamicView::memory_words`].
     pub fn new(model: DynamicView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let mut arena = Arena::with_words(memory, model.memory_words())?;
-        let (size, variables) = (model.belief_size as usize, model.variables() as usize);
-        let mut filter = Self {
-            frontier: Frontier::new(&model, &mut arena)?,
-            belief: arena.take(size)?,
-            marginals: arena.take(model.total_states())?,
-            next_belief: arena.take(size)?,
-            next_marginals: arena.take(model.total_states())?,
-            latest: arena.take(variables)?,
-            in_use: arena.take(variables)?,
+        let mut masses = arena.take(model.masses())?;
+        let frontier = Frontier::new(&model, &mut masses)?;
+        let (belief, next_belief) = halves(masses);
+        let (marginals, next_marginals) = halves(arena.take(2 * model.total_states())?);
+        Ok(Self {
+            frontier,
+            belief,
+            marginals,
+            next_belief,
+            next_marginals,
+            readings: TickReadings::new(&mut arena, model.variables() as usize)?,
             evidence: None,
             job: Job::Idle,
             mark: Mark::default(),
-            revision: 0,
+            revision: 1,
             model,
-        };
-        filter.reset();
-        Ok(filter)
+        })
     }
 
     /// Goes back to before the first tick, with no readings.
     pub fn reset(&mut self) {
-        self.latest.fill(UNOBSERVED);
-        self.in_use.fill(UNOBSERVED);
+        self.readings.clear();
         (self.evidence, self.job, self.revision) = (None, Job::Idle, self.revision.wrapping_add(1));
     }
 
     /// Sets a reading for the next tick that starts. A reading holds for that tick alone.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
-        require(state < self.model.states(variable)?, Error::OutOfRange)?;
-        self.latest.at_mut(variable as usize).map(|reading| *reading = state as u16)
+        self.record(variable, Some(state))
     }
 
     /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
     pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
-        match self.model.cuts.state(variable, value)? {
-            Some(state) => self.observe(variable, state),
-            None => self.forget(variable),
-        }
+        self.record(variable, self.model.cuts.state(variable, value)?)
     }
 
     /// Takes back a reading for the next tick.
     pub fn forget(&mut self, variable: u32) -> Result<()> {
-        self.latest.at_mut(variable as usize).map(|reading| *reading = UNOBSERVED)
+        self.record(variable, None)
+    }
+
+    /// Takes back every reading for the next tick.
+    pub fn forget_all(&mut self) -> Result<()> {
+        (0..self.model.variables()).try_for_each(|variable| self.record(variable, None))
+    }
+
+    fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
+        self.readings.observe(variable, state, self.model.states(variable)?).map(drop)
     }
 
     /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends,
@@ -100,19 +107,24 @@ impl<'a, T: Real> Filter<'a, T> {
     /// was. To let the time pass all the same, advance again.
     pub fn advance(&mut self, budget: u32) -> Result<Progress> {
         if self.job != Job::Advancing {
-            core::mem::swap(&mut self.latest, &mut self.in_use);
+            self.readings.begin_run();
             self.start(Job::Advancing);
+        }
+        let budget = &mut Budget::new(budget);
+        if progress(self.readings.adopt(budget))? == Progress::Pending {
+            return Ok(Progress::Pending);
         }
         let tick = Tick {
             before: self.evidence.map(|_| &*self.belief),
-            readings: self.in_use,
+            readings: Some(&self.readings),
             marginals: Some(self.next_marginals),
         };
-        let mut pace = Pace::new(self.mark, budget);
+        let mut pace = Pace::new(self.mark, budget.left());
         let flow = (self.frontier.run(&self.model, tick, &mut pace))
-            .and_then(|()| self.frontier.commit(self.next_belief, self.in_use, &mut pace));
+            .and_then(|()| self.frontier.commit(self.next_belief, &mut pace));
         let outcome = pace.finish(flow, &mut self.mark);
         if outcome != Ok(Progress::Pending) {
+            trace!("filter: a tick ends with {}", outcome);
             self.job = Job::Idle;
         }
         if outcome == Ok(Progress::Done) {
@@ -152,11 +164,11 @@ impl<'a, T: Real> Filter<'a, T> {
                 } else {
                     Some(&*self.next_belief)
                 },
-                readings: &[],
+                readings: None,
                 marginals: is_last.then_some(&mut *self.next_marginals),
             };
             self.frontier.run(&self.model, tick, pace)?;
-            self.frontier.commit(self.next_belief, &mut [], pace)?;
+            self.frontier.commit(self.next_belief, pace)?;
             self.start(if is_last {
                 Job::Predicted(ticks)
             } else {

@@ -7,19 +7,19 @@ use core::iter::zip;
 use core::ops::Range;
 
 use super::model::{Axis, DynamicView, MAX_AXES, Step};
-use crate::bayes::internal::WIDE_COST;
+use crate::bayes::junction::block::WIDE_COST;
+use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
-use crate::memory::Arena;
 use crate::number::fine::{Fine, Packed, RowSum};
 use crate::work::budget::Flow;
 use crate::work::pace::{Pace, Pacing};
 use crate::{Error, Real, Result};
 
-/// A variable has no reading.
-pub(super) const UNOBSERVED: u16 = u16::MAX;
+/// A filter's readings hold for one tick.
+pub(super) type TickReadings<'a, T> = Readings<'a, T, false>;
 
-// The work that an image states allows, for each state, one `WIDE_COST` in the forward pass, and
-// two for its marginal and for taking back a reading.
+// A stored image's `work` counts one `WIDE_COST` for each product of the forward pass, and two for
+// each state of a marginal. These costs keep within that, and leave a unit for each reading.
 const ROW_SUM_COST: u32 = 2;
 const FORWARD_COST: u32 = WIDE_COST - ROW_SUM_COST;
 const MARGINAL_COST: u32 = WIDE_COST - 1;
@@ -64,8 +64,8 @@ impl Odometer {
 pub(super) struct Tick<'b, T> {
     /// `None` in the first tick.
     pub before: Option<&'b [Packed<T>]>,
-    /// Empty if there are none.
-    pub readings: &'b [u16],
+    /// `None` in a forecast.
+    pub readings: Option<&'b TickReadings<'b, T>>,
     /// `None` if they are not wanted.
     pub marginals: Option<&'b mut [T]>,
 }
@@ -104,29 +104,31 @@ struct Product<'b, T> {
 }
 
 impl<T: Real> Product<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn row(&self, at: &Odometer) -> Result<&[T]> {
         self.table.at(at.number as usize..)?.at(..self.states)
     }
 
-    #[inline(always)]
+    #[inline]
     fn cell(&self, at: &Odometer, state: usize) -> usize {
         at.cell as usize + state * self.step.stride as usize
     }
 
-    #[inline(always)]
+    #[inline]
     fn has_reading(&self) -> bool {
         self.allowed.len() == 1
     }
 }
 
 impl<'a, T: Real> Frontier<'a, T> {
-    pub fn new(model: &DynamicView<'_, T>, arena: &mut Arena<'a>) -> Result<Self> {
+    /// Takes its tables from the front of `masses`.
+    pub fn new(model: &DynamicView<'_, T>, masses: &mut &'a mut [Packed<T>]) -> Result<Self> {
+        let mut take = |count: u32| masses.split_off_mut(..count as usize).ok_or(Error::OutOfRange);
         Ok(Self {
-            cells: arena.take_as_found(model.cells as usize)?,
-            later: arena.take_as_found(model.largest as usize)?,
-            earlier: arena.take_as_found(model.largest as usize)?,
-            sums: arena.take_as_found(model.most_states as usize)?,
+            cells: take(model.cells)?,
+            later: take(model.largest)?,
+            earlier: take(model.largest)?,
+            sums: take(model.most_states)?,
             phase: Phase::Clear,
             step: 0,
             start: 0,
@@ -176,9 +178,9 @@ impl<'a, T: Real> Frontier<'a, T> {
                 _ => done.at((self.start - old_size) as usize..)?,
             };
             let new = rest.at_mut(..step.size as usize)?;
-            let allowed = match tick.readings.get(step.variable as usize) {
-                None | Some(&UNOBSERVED) => 0..place.len(),
-                Some(&state) => usize::from(state)..usize::from(state) + 1,
+            let allowed = match tick.readings.map(|readings| readings.in_use(step.variable)) {
+                None | Some(Ok(Reading::NONE)) => 0..place.len(),
+                Some(reading) => usize::from(reading?.0)..usize::from(reading?.0) + 1,
             };
             let table = model.numbers.at(step.first_number as usize..)?;
             let product = Product { step, axes, table, old, states: place.len(), allowed };
@@ -294,10 +296,8 @@ impl<'a, T: Real> Frontier<'a, T> {
         pace.end_step()
     }
 
-    /// Takes back the tick's readings, and unless they were impossible, writes the next belief.
-    pub fn commit(&self, belief: &mut [Packed<T>], readings: &mut [u16], pace: &mut Pace) -> Flow {
-        readings.at_mut(pace.take(readings.len(), 1))?.fill(UNOBSERVED);
-        pace.check()?;
+    /// Writes the next belief, unless the readings were impossible.
+    pub fn commit(&self, belief: &mut [Packed<T>], pace: &mut Pace) -> Flow {
         require(!self.evidence.is_zero(), Error::ImpossibleEvidence)?;
         let (part, scale) = (pace.take(belief.len(), WIDE_COST), self.evidence.inverse::<T>());
         let cells = self.cells.at(self.last_start as usize + part.start..)?;

@@ -11,7 +11,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::bayes::network::MAX_STATES;
-use crate::bayes::readings::Cuts;
+use crate::bayes::readings::cuts::Cuts;
+use crate::bayes::readings::store::Readings;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::memory::words_for;
@@ -159,10 +160,14 @@ impl<'a, T: Real> DynamicView<'a, T> {
 
     /// The memory for a [`Filter`](super::Filter).
     pub fn memory_words(&self) -> usize {
-        let masses = 2 * self.belief_size + self.cells + 2 * self.largest + self.most_states;
-        words_for::<Packed<T>>(masses as usize)
+        words_for::<Packed<T>>(self.masses())
             + 2 * words_for::<T>(self.total_states())
-            + 2 * words_for::<u16>(self.state_ends.len())
+            + Readings::<T>::memory_words(self.state_ends.len())
+    }
+
+    /// The entries of two beliefs, and of a tick's tables.
+    pub(super) fn masses(&self) -> usize {
+        (2 * self.belief_size + self.cells + 2 * self.largest + self.most_states) as usize
     }
 
     pub(super) fn total_states(&self) -> usize {

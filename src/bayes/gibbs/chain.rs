@@ -2,15 +2,20 @@
 //! then called again.
 
 use core::mem::swap;
+use core::ops::Range;
 
-use super::factor::{self, Partial, UNOBSERVED};
+use rand_core::Rng;
+
+use super::factor::{self, Partial};
 use super::tally::Tally;
-use crate::bayes::NetworkView;
-use crate::bayes::separation::Children;
+use crate::bayes::children::Children;
+use crate::bayes::network::NetworkView;
+use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::number::wide::Wide;
+use crate::random::Draw;
 use crate::work::budget::{Budget, Flow};
-use crate::{Error, Random, Real, Result};
+use crate::{Error, Real, Result};
 
 /// Which variables a jump redraws, besides those whose parents it changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +26,9 @@ pub enum Jump {
     Pivots(u32),
 }
 
-/// How far the move of one variable has come.
+/// How far the move of one variable has come, and what the moves of a pass share.
 #[derive(Clone, Copy, Debug)]
-pub struct Place<T> {
+pub struct Move<T> {
     /// The parents or states that are done; in a draw, the states weighed and then those passed.
     pub done: u32,
     /// The tables that are in `weight`.
@@ -34,9 +39,13 @@ pub struct Place<T> {
     left: T,
     gate: Partial<T>,
     change: Change,
+    /// What a zero in a table counts as: above zero while a possible state is being sought.
+    pub zero: Wide<T>,
+    /// The Metropolis–Hastings ratio of the jump so far.
+    pub ratio: Wide<T>,
 }
 
-impl<T: Real> Place<T> {
+impl<T: Real> Move<T> {
     pub const NEW: Self = Self {
         done: 0,
         factors: 0,
@@ -45,6 +54,8 @@ impl<T: Real> Place<T> {
         left: T::ZERO,
         gate: Partial::NEW,
         change: Change::Unknown,
+        zero: Wide::ZERO,
+        ratio: Wide::ONE,
     };
 }
 
@@ -59,28 +70,61 @@ enum Change {
 }
 
 #[derive(Debug)]
-pub struct Chain<'a, T> {
+pub struct Chain<'a, T, G> {
     pub network: NetworkView<'a, T>,
     pub children: Children<'a>,
-    pub random: Random,
-    pub evidence: &'a mut [u16],
+    /// Where each variable's states start, among those of all.
+    pub first_states: &'a [u32],
+    pub random: G,
+    pub readings: Readings<'a, T>,
     /// 1 for each variable with an observed descendant.
     pub ancestors: &'a mut [u8],
     pub states: &'a mut [u16],
     pub proposal: &'a mut [u16],
     pub weights: &'a mut [Wide<T>],
     /// Each move leaves it ready for the next.
-    pub place: Place<T>,
-    /// What a zero in a table counts as: above zero while a possible state is being sought.
-    pub zero: Wide<T>,
-    /// The Metropolis–Hastings ratio of the jump so far.
-    pub ratio: Wide<T>,
+    pub at: Move<T>,
 }
 
-impl<T: Real> Chain<'_, T> {
+impl<'a, T: Real, G: Rng> Chain<'a, T, G> {
+    pub fn with_generator<H>(self, random: H) -> Chain<'a, T, H> {
+        let Self {
+            network,
+            children,
+            first_states,
+            readings,
+            ancestors,
+            states,
+            proposal,
+            weights,
+            at,
+            ..
+        } = self;
+        Chain {
+            network,
+            children,
+            first_states,
+            random,
+            readings,
+            ancestors,
+            states,
+            proposal,
+            weights,
+            at,
+        }
+    }
+
+    pub fn place_of(&self, variable: u32) -> Result<Range<usize>> {
+        let first = *self.first_states.at(variable as usize)? as usize;
+        Ok(first..first + self.network.states(variable)? as usize)
+    }
+
+    /// The state that was observed, if one was.
     #[inline]
     pub fn reading(&self, variable: u32) -> Result<Option<u16>> {
-        Ok(Some(*self.evidence.at(variable as usize)?).filter(|&state| state != UNOBSERVED))
+        Ok(Some(self.readings.in_use(variable)?)
+            .filter(|&seen| seen != Reading::NONE)
+            .map(|seen| seen.0))
     }
 
     /// Whether the variable is observed, or an ancestor of one that is. The others do not
@@ -88,6 +132,10 @@ impl<T: Real> Chain<'_, T> {
     #[inline]
     pub fn bears_on_evidence(&self, variable: u32) -> Result<bool> {
         Ok(*self.ancestors.at(variable as usize)? > 0 || self.reading(variable)?.is_some())
+    }
+
+    pub fn unmark(&mut self, variable: u32) -> Result<()> {
+        self.ancestors.at_mut(variable as usize).map(|mark| *mark = 0)
     }
 
     /// The variable's table entry in the current states, or in the proposal.
@@ -98,8 +146,8 @@ impl<T: Real> Chain<'_, T> {
         let (family, state) = (self.network.family(variable)?, *states.at(variable as usize)?);
         let entry = (state.into(), states);
         let probability =
-            factor::probability(&self.network, &family, entry, &mut self.place.gate, budget)?;
-        Ok(if probability.is_zero() { self.zero } else { probability })
+            factor::probability(&self.network, &family, entry, &mut self.at.gate, budget)?;
+        Ok(if probability.is_zero() { self.at.zero } else { probability })
     }
 
     /// Weighs each state by the variable's table, times those of the `children` that matter.
@@ -114,31 +162,31 @@ impl<T: Real> Chain<'_, T> {
         budget: &mut Budget,
     ) -> Flow {
         let count = self.network.states(variable)?;
-        while self.place.done < count {
-            *self.states.at_mut(variable as usize)? = self.place.done as u16;
-            if self.place.factors == 0 {
+        while self.at.done < count {
+            *self.states.at_mut(variable as usize)? = self.at.done as u16;
+            if self.at.factors == 0 {
                 let own = self.factor(variable, false, budget)?;
-                self.place.weight = if dispersed && !own.is_zero() { Wide::ONE } else { own };
-                self.place.factors = 1;
+                self.at.weight = if dispersed && !own.is_zero() { Wide::ONE } else { own };
+                self.at.factors = 1;
             }
-            for &child in children.at(self.place.factors as usize - 1..)? {
-                if self.place.weight.is_zero() {
+            for &child in children.at(self.at.factors as usize - 1..)? {
+                if self.at.weight.is_zero() {
                     break;
                 } else if self.bears_on_evidence(child)? {
                     let factor = self.factor(child, false, budget)?;
-                    self.place.weight *= factor;
+                    self.at.weight *= factor;
                 } else {
                     budget.pay(1)?;
                 }
-                self.place.factors += 1;
+                self.at.factors += 1;
             }
-            let place = &mut self.place;
-            *self.weights.at_mut(place.done as usize)? = place.weight;
-            place.total += place.weight;
-            (place.done, place.factors) = (place.done + 1, 0);
-            if place.done == count {
-                require(!place.total.is_zero(), Error::NotFinite)?;
-                place.left = self.random.uniform();
+            let at = &mut self.at;
+            *self.weights.at_mut(at.done as usize)? = at.weight;
+            at.total += at.weight;
+            (at.done, at.factors) = (at.done + 1, 0);
+            if at.done == count {
+                require(!at.total.is_zero(), Error::NotFinite)?;
+                at.left = self.random.uniform();
             }
         }
         Ok(())
@@ -149,22 +197,22 @@ impl<T: Real> Chain<'_, T> {
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn draw(&mut self, variable: u32, tallies: &mut [Tally<T>], budget: &mut Budget) -> Flow {
-        let (count, place) = (self.network.states(variable)?, &mut self.place);
+        let (count, at) = (self.network.states(variable)?, &mut self.at);
         let chosen = self.states.at_mut(variable as usize)?;
-        for state in place.done - count..count {
+        for state in at.done - count..count {
             budget.pay(2)?;
-            let probability = (*self.weights.at(state as usize)? / place.total).narrow();
+            let probability = (*self.weights.at(state as usize)? / at.total).narrow();
             if let Some(tally) = tallies.get_mut(state as usize) {
                 tally.add(probability);
             }
             // What rounding leaves over goes to the last possible state.
-            if place.left >= T::ZERO && probability > T::ZERO {
+            if at.left >= T::ZERO && probability > T::ZERO {
                 *chosen = state as u16;
             }
-            place.left -= probability;
-            place.done += 1;
+            at.left -= probability;
+            at.done += 1;
         }
-        (place.done, place.total) = (0, Wide::ZERO);
+        (at.done, at.total) = (0, Wide::ZERO);
         Ok(())
     }
 
@@ -179,6 +227,7 @@ impl<T: Real> Chain<'_, T> {
     }
 
     /// The Gibbs step: draws from the variable's own table times its children's.
+    #[inline(always)]
     pub fn resample(
         &mut self,
         variable: u32,
@@ -193,12 +242,12 @@ impl<T: Real> Chain<'_, T> {
 
     /// Marks the variable's parents as ancestors of the evidence.
     pub fn mark_parents(&mut self, variable: u32, budget: &mut Budget) -> Flow {
-        for &parent in self.network.parents(variable)?.at(self.place.done as usize..)? {
+        for &parent in self.network.parents(variable)?.at(self.at.done as usize..)? {
             budget.pay(1)?;
             *self.ancestors.at_mut(parent as usize)? = 1;
-            self.place.done += 1;
+            self.at.done += 1;
         }
-        self.place.done = 0;
+        self.at.done = 0;
         Ok(())
     }
 
@@ -206,15 +255,15 @@ impl<T: Real> Chain<'_, T> {
     #[inline(always)]
     fn is_disturbed(&mut self, variable: u32, budget: &mut Budget) -> Flow<bool> {
         let mut differs = false;
-        for &parent in self.network.parents(variable)?.at(self.place.done as usize..)? {
+        for &parent in self.network.parents(variable)?.at(self.at.done as usize..)? {
             budget.pay(1)?;
             differs = self.proposal.get(parent as usize) != self.states.get(parent as usize);
             if differs {
                 break;
             }
-            self.place.done += 1;
+            self.at.done += 1;
         }
-        self.place.done = 0;
+        self.at.done = 0;
         Ok(differs)
     }
 
@@ -222,9 +271,9 @@ impl<T: Real> Chain<'_, T> {
     /// ratio, so tied variables move together.
     pub fn propose(&mut self, variable: u32, jump: Jump, budget: &mut Budget) -> Flow {
         let index = variable as usize;
-        if self.place.change == Change::Unknown {
+        if self.at.change == Change::Unknown {
             *self.proposal.at_mut(index)? = *self.states.at(index)?;
-            if self.ratio.is_zero() || !self.bears_on_evidence(variable)? {
+            if self.at.ratio.is_zero() || !self.bears_on_evidence(variable)? {
                 return Ok(());
             }
             let is_free = self.reading(variable)?.is_none();
@@ -234,39 +283,39 @@ impl<T: Real> Chain<'_, T> {
             if is_pivot {
                 *self.proposal.at_mut(index)? =
                     self.random.below(self.network.states(variable)?) as u16;
-                self.place.change = Change::Gain;
+                self.at.change = Change::Gain;
             } else if is_free && (disturbed || jump == Jump::Restart) {
-                self.place.change = Change::Redraw;
+                self.at.change = Change::Redraw;
             } else if disturbed {
-                self.place.change = Change::Gain;
+                self.at.change = Change::Gain;
             }
         }
-        if self.place.change == Change::Redraw {
+        if self.at.change == Change::Redraw {
             swap(&mut self.states, &mut self.proposal);
             let drawn = self.start(variable, false, budget);
             swap(&mut self.states, &mut self.proposal);
             drawn?;
         }
-        if self.place.change == Change::Gain {
-            self.place.weight = self.factor(variable, true, budget)?;
-            self.place.change = Change::Loss;
+        if self.at.change == Change::Gain {
+            self.at.weight = self.factor(variable, true, budget)?;
+            self.at.change = Change::Loss;
         }
-        if self.place.change == Change::Loss {
+        if self.at.change == Change::Loss {
             let old = self.factor(variable, false, budget)?;
-            self.ratio *= self.place.weight / old;
+            self.at.ratio *= self.at.weight / old;
         }
-        self.place.change = Change::Unknown;
+        self.at.change = Change::Unknown;
         Ok(())
     }
 
     /// Accepts or refuses the jump, and says which.
     pub fn settle(&mut self) -> bool {
         // The draw is never 0, which would accept a jump of any ratio.
-        let accepted = T::ONE - self.random.uniform::<T>() <= self.ratio.narrow();
+        let accepted = T::ONE - self.random.uniform::<T>() <= self.at.ratio.narrow();
         if accepted {
             swap(&mut self.states, &mut self.proposal);
         }
-        self.ratio = Wide::ONE;
+        self.at.ratio = Wide::ONE;
         accepted
     }
 }

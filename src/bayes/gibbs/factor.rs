@@ -1,17 +1,16 @@
 //! One variable's probability, given the states of its parents.
 
-use crate::bayes::NetworkView;
-use crate::bayes::network::{Family, Gate};
+use super::tally::CHAINS;
+use crate::bayes::gate::{Draws, Gate, sigmoid};
+use crate::bayes::network::{Family, NetworkView};
+use crate::bayes::readings::store::Readings;
 use crate::error::At;
 use crate::number::wide::Wide;
 use crate::work::budget::{Budget, Flow};
 use crate::{Real, Result};
 
-/// A variable with no reading.
-pub const UNOBSERVED: u16 = u16::MAX;
 /// A noisy gate's running product is rescaled by this power of two before it can underflow.
 const RESCALE: i32 = 20;
-
 /// The work of starting on a factor, counted in parents.
 const SETUP: u32 = 4;
 
@@ -32,16 +31,17 @@ pub fn cost<T>(family: &Family<T>) -> u32 {
 pub struct Partial<T> {
     parent: u32,
     first_row: usize,
-    /// The chances that the draws so far fall short of the state, and that they just reach it,
-    /// both times two to the exponent. For a sigmoid, `reached` is the sum of the weights.
-    short: T,
-    reached: T,
+    /// A noisy gate's draws so far, to be multiplied by two to the exponent.
+    draws: Draws<T>,
     exponent: i32,
+    /// A sigmoid's sum of weights.
+    logit: T,
 }
 
 impl<T: Real> Partial<T> {
+    const NO_DRAWS: Draws<T> = Draws { fall_short: T::ONE, reach: T::ZERO };
     pub const NEW: Self =
-        Self { parent: 0, first_row: 0, short: T::ONE, reached: T::ZERO, exponent: 0 };
+        Self { parent: 0, first_row: 0, draws: Self::NO_DRAWS, exponent: 0, logit: T::ZERO };
 }
 
 /// P(variable = `state` | its parents are as in `states`). A table has few parents, since each
@@ -74,45 +74,33 @@ pub fn probability<T: Real>(
             return Err(pause);
         }
         let row = so_far.first_row + parent.map_or(Ok(0), state_of)?;
-        let Partial { short, reached, exponent, .. } = &mut so_far;
         if family.gate == Gate::Sigmoid {
-            *reached += *family.numbers.at(row)?;
+            so_far.logit += *family.numbers.at(row)?;
         } else {
-            let (falls_short, reaches) = split_row(family, row, state)?;
-            *reached = *reached * (falls_short + reaches) + *short * reaches;
-            *short *= falls_short;
-            if *short + *reached < T::power_of_two(-RESCALE) {
-                let scale = T::power_of_two(RESCALE);
-                (*short, *reached, *exponent) =
-                    (*short * scale, *reached * scale, *exponent - RESCALE);
-            }
+            let Draws { fall_short, reach } = so_far.draws.and(&draw(family, row, state)?);
+            let shift = if fall_short + reach < T::power_of_two(-RESCALE) { RESCALE } else { 0 };
+            let scale = T::power_of_two(shift);
+            so_far.draws = Draws { fall_short: fall_short * scale, reach: reach * scale };
+            so_far.exponent -= shift;
         }
         let Some(parent) = parent else { break };
         (so_far.parent, so_far.first_row) =
             (so_far.parent + 1, so_far.first_row + size_of(parent)?);
     }
     Ok(match family.gate {
-        Gate::Sigmoid => sigmoid(if state == 1 { so_far.reached } else { -so_far.reached }),
-        _ => Wide::scaled(so_far.reached, so_far.exponent),
+        Gate::Sigmoid => sigmoid(state, so_far.logit),
+        _ => Wide::scaled(so_far.draws.reach, so_far.exponent),
     })
 }
 
-/// The chances that a noisy gate's row draws a state that loses to `state`, and `state` itself.
+/// What one row of a noisy gate does to `state`.
 #[inline]
-fn split_row<T: Real>(family: &Family<T>, row: usize, state: usize) -> Result<(T, T)> {
+fn draw<T: Real>(family: &Family<T>, row: usize, state: usize) -> Result<Draws<T>> {
     let row = family.numbers.at(row * family.states..(row + 1) * family.states)?;
-    let losers =
+    let weaker =
         if family.gate == Gate::NoisyMax { row.at(..state)? } else { row.at(state + 1..)? };
-    Ok((losers.iter().fold(T::ZERO, |sum, &p| sum + p), *row.at(state)?))
-}
-
-fn sigmoid<T: Real>(z: T) -> Wide<T> {
-    if z > T::from_i32(-40) {
-        return Wide::new(T::ONE / (T::ONE + (-z).exp()));
-    }
-    let halvings = (z / T::LN_2).larger(T::from_i32(-1 << 20));
-    let whole = halvings.floor();
-    Wide::scaled(((halvings - whole) * T::LN_2).exp(), whole.to_i32())
+    let fall_short = weaker.iter().fold(T::ZERO, |sum, &p| sum + p);
+    Ok(Draws { fall_short, reach: *row.at(state)? })
 }
 
 /// The work of one call to [`row_forbids`].
@@ -130,23 +118,42 @@ pub fn row_forbids<T: Real>(
     network: &NetworkView<T>,
     family: &Family<T>,
     (mut row, state): (usize, usize),
-    evidence: &[u16],
+    readings: &Readings<T>,
 ) -> Result<bool> {
-    if family.gate != Gate::Table {
-        let (falls_short, reaches) = split_row(family, row, state)?;
+    if family.gate.is_noisy() {
+        let Draws { fall_short, reach } = draw(family, row, state)?;
         let is_leak = row + 1 == rows(family);
-        return Ok(reaches == T::ZERO && (is_leak || falls_short == T::ZERO));
+        return Ok(reach == T::ZERO && (is_leak || fall_short == T::ZERO));
     }
     if *family.numbers.at(row * family.states + state)? != T::ZERO {
         return Ok(false);
     }
     for &parent in family.parents.iter().rev() {
-        let (size, reading) =
-            (network.states(parent)?.max(1) as usize, *evidence.at(parent as usize)?);
-        if reading != UNOBSERVED && usize::from(reading) != row % size {
+        let size = network.states(parent)?.max(1) as usize;
+        if readings.in_use(parent)?.state().is_some_and(|seen| seen != row % size) {
             return Ok(false);
         }
         row /= size;
     }
     Ok(true)
+}
+
+/// About the work of one sweep of every chain, given which variables are observed or are
+/// ancestors of those.
+#[doc(hidden)]
+pub fn sweep_work<T: Real>(
+    network: &NetworkView<T>,
+    bears_on_evidence: impl Fn(u32) -> bool,
+) -> Result<u64> {
+    let mut work = 0;
+    for variable in 0..network.variables() {
+        let family = network.family(variable)?;
+        let mut evaluations = family.states as u64;
+        if bears_on_evidence(variable) {
+            let parents = family.parents.iter().filter_map(|&parent| network.states(parent).ok());
+            evaluations += family.states as u64 + parents.map(u64::from).sum::<u64>();
+        }
+        work += evaluations * u64::from(cost(&family)) + 1;
+    }
+    Ok(work * u64::from(CHAINS))
 }

@@ -1,10 +1,20 @@
-//! A step's blocks, and the plain meaning of one.
+//! A step's blocks: what one costs, and its plain meaning.
 
-use core::ops::Range;
-
-use super::plan::{Loop, Offsets, PlanView, Step, run};
+use super::plan::{Loop, Offsets, Step, run};
+use crate::Result;
 use crate::error::At;
-use crate::{Real, Result};
+use crate::work::budget::{Budget, Flow};
+
+/// The work units in one multiply-add of the wide form.
+pub const WIDE_COST: u32 = 8;
+/// The fewest units that a block costs, since starting one takes longer than a few products.
+pub const LEAST_COST: u32 = 4;
+
+/// Pays for a block of so many `units`, or pauses.
+#[inline]
+pub(super) fn pay(budget: &mut Budget, units: u32) -> Flow {
+    budget.pay_in_a_call(units.max(LEAST_COST))
+}
 
 /// Where a block starts in each of its step's tables.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,28 +36,6 @@ pub(super) struct Term {
     pub adds: bool,
 }
 
-impl Step {
-    /// The cells in a row.
-    #[inline(always)]
-    pub(super) fn row_width(&self) -> usize {
-        if self.run == run::SUMMED { 1 } else { self.width.into() }
-    }
-
-    /// The multiply-adds in a block.
-    #[inline(always)]
-    pub fn block_work(&self) -> u32 {
-        u32::from(self.rows) * u32::from(self.terms) * u32::from(self.width)
-    }
-
-    /// The smallest parts of a block, and the multiply-adds in each: its runs if they are summed,
-    /// and its columns if not.
-    #[inline(always)]
-    pub fn slivers(&self) -> (u32, u32) {
-        let (runs, width) = (u32::from(self.rows) * u32::from(self.terms), self.width.into());
-        if self.run == run::SUMMED { (runs, width) } else { (width, runs) }
-    }
-}
-
 impl Block {
     /// The block with this index, or `None` past the last.
     pub fn find(loops: &[Loop], mut index: u32) -> Option<Self> {
@@ -62,43 +50,22 @@ impl Block {
         }
         (index == 0).then_some(block)
     }
-}
 
-impl<'a, T: Real> PlanView<'a, T> {
-    pub(super) fn block_offsets(&self, step: &Step) -> Result<&'a [Offsets]> {
-        let count = usize::from(step.rows) * usize::from(step.terms);
-        self.offsets.at(step.first_offset as usize..)?.at(..count)
-    }
-
-    /// Visits some of a block's products, in order. This is the safe twin of the kernels.
-    #[inline(always)]
-    pub(super) fn for_each_term(
-        &self,
-        step: &Step,
-        (block, products): (Block, Range<u32>),
-        mut visit: impl FnMut(Term) -> Result<()>,
-    ) -> Result<()> {
-        let (width, terms) = (usize::from(step.width).max(1), usize::from(step.terms).max(1));
-        let (mut run, mut i) = (products.start as usize / width, products.start as usize % width);
-        let (mut row, mut term) = (block.out + run / terms * step.row_width(), run % terms);
-        for _ in products {
-            let offsets = self.offsets.at(step.first_offset as usize + run)?;
-            let (summed, along) = if step.run == run::SUMMED { (i, 0) } else { (0, i) };
-            let in_left = if step.run == run::RIGHT { 0 } else { i };
-            visit(Term {
-                out: row + along,
-                left: block.left + usize::from(offsets.left) + in_left,
-                right: block.right + usize::from(offsets.right) + i,
-                adds: block.adds || term != 0 || summed != 0,
-            })?;
-            i += 1;
-            if i == width {
-                (i, run, term) = (0, run + 1, term + 1);
-            }
-            if term == terms {
-                (row, term) = (row + step.row_width(), 0);
-            }
-        }
-        Ok(())
+    /// The product with this index in the block. This is the safe twin of the kernels.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    pub fn term(&self, step: &Step, offsets: &[Offsets], index: u32) -> Result<Term> {
+        let (width, terms) = (u32::from(step.width).max(1), u32::from(step.terms).max(1));
+        let (run, i) = (index / width, (index % width) as usize);
+        let offsets = offsets.at((step.first_offset + run) as usize)?;
+        let (summed, along) = if step.run == run::SUMMED { (i, 0) } else { (0, i) };
+        Ok(Term {
+            out: self.out + (run / terms) as usize * step.row_width() + along,
+            left: self.left
+                + usize::from(offsets.left)
+                + if step.run == run::RIGHT { 0 } else { i },
+            right: self.right + usize::from(offsets.right) + i,
+            adds: self.adds || run % terms != 0 || summed != 0,
+        })
     }
 }

@@ -1,30 +1,61 @@
 //! The proof, made once, that a plan's steps stay inside their tables.
 
-use super::plan::{MAX_LOOPS, NONE, Operand, PlanView, Slot, Step, flag, kernel_index, role, run};
+use super::plan::{
+    Loop, MAX_LOOPS, NONE, Operand, Output, PLAN_VERSION, PlanHeader, PlanView, RESCALED, Slot,
+    Step, extended, flag, kernel_index, role, run,
+};
 use crate::bayes::network::MAX_STATES;
+use crate::bayes::readings::cuts::Cuts;
 use crate::error::{At, require};
-use crate::{Error, Real, Result};
+use crate::image::{Kind, Reader};
+use crate::{Error, Image, Real, Result};
 
 fn holds(condition: bool) -> Result<()> {
     require(condition, Error::DamagedImage)
 }
 
-/// `reach`, and `turns − 1` strides further.
-#[inline(never)]
-fn extended(reach: u32, turns: u32, stride: u32) -> Result<u32> {
-    let span = turns.checked_sub(1).and_then(|more| more.checked_mul(stride));
-    span.and_then(|span| span.checked_add(reach)).ok_or(Error::DamagedImage)
+impl<'a> PlanView<'a> {
+    /// Checks the image of a compiled network, in linear time.
+    pub fn from_image(image: Image<'a>) -> Result<Self> {
+        let version = image.version().clamp(1, PLAN_VERSION);
+        let (structure, numbers) = image.contents(Kind::JunctionPlan, version)?;
+        let mut plan = Self::from_parts(structure, numbers)?;
+        plan.cuts = Cuts::unchecked(image);
+        Ok(plan)
+    }
 }
 
-impl<T: Real> PlanView<'_, T> {
-    pub(super) fn check(&self) -> Result<()> {
+impl<'a, T: Real> PlanView<'a, T> {
+    #[doc(hidden)]
+    pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+        let mut reader = Reader::new(structure);
+        let header: &PlanHeader = reader.records(1)?.at(0)?;
+        let plan = Self {
+            header,
+            slots: reader.records(header.variables.saturating_add(header.conditioned) as usize)?,
+            steps: reader.records(header.steps as usize)?,
+            offsets: reader.records(header.offsets as usize)?,
+            rest: reader.rest(),
+            numbers,
+            cuts: Cuts::default(),
+        };
+        reader.records::<Output>(header.outputs as usize)?;
+        reader.records::<Loop>(header.loops as usize)?;
+        plan.check().map_err(|_| Error::DamagedImage).map(|()| plan)
+    }
+
+    fn check(&self) -> Result<()> {
         let header = self.header;
-        holds(header.flags < 2 * flag::EXPLAINS && header.cells < Operand::LIMIT)?;
+        holds(header.cells < Operand::LIMIT)?;
         holds((1..=header.steps).contains(&header.forward_steps))?;
         holds((1..=MAX_STATES as u32).contains(&header.widest))?;
         holds(3 * header.widest as usize - 1 <= self.numbers.len())?;
         holds(header.conditioned == 0 || !self.has(flag::INCREMENTAL))?;
-        holds(self.numbers.iter().all(|&number| number >= T::ZERO && number.is_finite()))?;
+        holds(
+            self.numbers
+                .iter()
+                .all(|&number| number == T::ZERO || number.encoding() < T::INFINITY.encoding()),
+        )?;
         for (index, slot) in (0..).zip(self.slots) {
             self.check_slot(index, slot)?;
         }
@@ -58,7 +89,7 @@ impl<T: Real> PlanView<'_, T> {
     }
 
     fn check_step(&self, step: &Step) -> Result<()> {
-        holds(step.run <= run::BOTH && usize::from(step.loops) <= MAX_LOOPS)?;
+        holds(step.run <= run::BOTH && usize::from(step.loops % RESCALED) <= MAX_LOOPS)?;
         holds(step.width > 0 && step.rows > 0 && step.terms > 0)?;
         holds(step.kernel == kernel_index(step.run, step.width))?;
         let (mut left, mut right) = (0, 0);
@@ -70,21 +101,14 @@ impl<T: Real> PlanView<'_, T> {
         let mut right = u32::from(right) + u32::from(step.width);
         let mut blocks = 1;
         for outer in self.loops(step)? {
-            left = extended(left, outer.turns, outer.left)?;
-            right = extended(right, outer.turns, outer.right)?;
-            blocks = extended(blocks, outer.turns, blocks)?;
+            left = extended(left, outer.turns, outer.left);
+            right = extended(right, outer.turns, outer.right);
+            blocks = extended(blocks, outer.turns, blocks);
         }
+        holds(blocks < u32::MAX)?;
         holds(step.out.saturating_add(self.size(step)?) <= self.header.cells)?;
         self.check_operand(step.left, left)?;
         self.check_operand(step.right, right)
-    }
-
-    /// The cells from the first that a step writes to the last.
-    pub(super) fn size(&self, step: &Step) -> Result<u32> {
-        let block = u32::from(step.rows) * step.row_width() as u32;
-        self.loops(step)?
-            .iter()
-            .try_fold(block, |size, outer| extended(size, outer.turns, outer.out))
     }
 
     /// Checks that the operand has `reach` entries, whatever the readings.
@@ -99,11 +123,11 @@ impl<T: Real> PlanView<'_, T> {
                 for &[slot, stride] in strides {
                     let slot = self.slots.at(slot as usize)?;
                     holds(slot.role == role::REQUIRED)?;
-                    reach = extended(reach, slot.possible.into(), stride)?;
+                    reach = extended(reach, slot.possible.into(), stride);
                 }
                 (first as usize, self.numbers.len())
             }
         };
-        holds(first.saturating_add(reach as usize) <= length)
+        holds(reach < u32::MAX && first.saturating_add(reach as usize) <= length)
     }
 }

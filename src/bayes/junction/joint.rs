@@ -1,14 +1,15 @@
 //! The joint posterior of a few variables, from one run for each combination of states of
 //! all but the last: P(x, y | e) = P(x, e) / P(e) · P(y | x, e).
 
-use super::JunctionTree;
-use super::pass::WIDE_COST;
+use super::block::WIDE_COST;
 use super::plan::role;
-use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
+use super::tree::JunctionTree;
+use crate::bayes::readings::store::Reading;
 use crate::error::{At, require};
 use crate::memory::words_for;
 use crate::number::wide::Wide;
-use crate::work::budget::{Budget, Flow, Stop, progress};
+use crate::trace::trace;
+use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Real, Result, Word};
 
 const MAX_VARIABLES: usize = 8;
@@ -18,7 +19,7 @@ const MAX_VARIABLES: usize = 8;
 pub struct Joint<'a, T = f32> {
     tree: JunctionTree<'a, T>,
     /// Each variable but the last, with its own reading.
-    clamped: heapless::Vec<(u32, u16), { MAX_VARIABLES - 1 }>,
+    clamped: heapless::Vec<(u32, Reading), { MAX_VARIABLES - 1 }>,
     last: u32,
     table: &'a mut [T],
     /// P(evidence), once the first run has found it.
@@ -28,32 +29,24 @@ pub struct Joint<'a, T = f32> {
     outcome: Result<()>,
 }
 
-impl<T: Real> JunctionTree<'_, T> {
-    /// Supposes a state, in place of the variable's own `reading`. Returns the likelihood that
-    /// the reading gives the state.
-    pub(super) fn suppose(&mut self, variable: u32, reading: u16, state: u32) -> Result<T> {
-        let slot = self.plan.slot(variable)?;
-        let index = self.plan.index_of(slot, state).unwrap_or(IMPOSSIBLE);
-        let likelihood = match reading {
-            _ if index == IMPOSSIBLE => T::ZERO,
-            SOFT => {
-                *self.readings.likelihoods.at(Readings::<T>::place(slot))?.at(usize::from(index))?
-            }
-            _ if reading == UNOBSERVED || reading == index => T::ONE,
-            _ => T::ZERO,
-        };
-        self.set(variable, slot, index).map(|()| likelihood)
-    }
-
-    /// Runs, and gives P(evidence), which may be zero.
-    pub(super) fn weigh(&mut self, budget: &mut Budget) -> Flow<Wide<T>> {
-        match self.resume(budget) {
-            Ok(Progress::Pending) => Err(Stop::Paused),
-            Ok(Progress::Done) => Ok(self.pass.evidence),
-            Err(Error::ImpossibleEvidence) => Ok(Wide::ZERO),
-            Err(error) => Err(error.into()),
+/// Supposes a state, in place of the variable's own `reading`. Returns the likelihood that the
+/// reading gives the state.
+fn suppose<T: Real>(
+    tree: &mut JunctionTree<T>,
+    variable: u32,
+    reading: Reading,
+    state: u32,
+) -> Result<T> {
+    tree.observe(variable, state)?;
+    let (readings, slot) = (&tree.run.readings, tree.run.plan.slot(variable)?);
+    Ok(match readings.latest(variable)? {
+        Reading::IMPOSSIBLE => T::ZERO,
+        Reading(index) if reading.is_soft() => {
+            *readings.likelihood(reading, slot.place as usize)?.at(usize::from(index))?
         }
-    }
+        supposed if reading == Reading::NONE || reading == supposed => T::ONE,
+        _ => T::ZERO,
+    })
 }
 
 impl<'a, T: Real> Joint<'a, T> {
@@ -70,13 +63,14 @@ impl<'a, T: Real> Joint<'a, T> {
         memory: &'a mut [Word],
     ) -> Result<Self> {
         let (&last, others) = variables.split_last().ok_or(Error::BadArgument)?;
-        require(tree.plan.slot(last)?.queried != 0, Error::OutsidePlan)?;
-        let (mut clamped, mut entries) = (heapless::Vec::new(), tree.plan.states(last)? as usize);
+        require(tree.run.plan.slot(last)?.queried != 0, Error::OutsidePlan)?;
+        let (mut clamped, mut entries) =
+            (heapless::Vec::new(), tree.run.plan.states(last)? as usize);
         for (index, &variable) in others.iter().enumerate() {
-            let slot = tree.plan.slot(variable)?;
+            let slot = tree.run.plan.slot(variable)?;
             require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
             require(!variables.at(index + 1..)?.contains(&variable), Error::Duplicate)?;
-            let reading = tree.readings.all.at(variable as usize)?.latest;
+            let reading = tree.run.readings.latest(variable)?;
             clamped.push((variable, reading)).map_err(|_| Error::TooLarge)?;
             entries = entries.saturating_mul(slot.states.into());
         }
@@ -101,6 +95,7 @@ impl<'a, T: Real> Joint<'a, T> {
                 Ok(Progress::Pending) => return Ok(Progress::Pending),
                 finished => self.outcome = finished.map(drop),
             }
+            trace!("joint: a run ends with {}", self.outcome);
         }
         self.outcome.map(|()| Progress::Done)
     }
@@ -111,13 +106,13 @@ impl<'a, T: Real> Joint<'a, T> {
             None => *self.evidence.insert(self.tree.weigh(budget)?),
         };
         require(!evidence.is_zero(), Error::ImpossibleEvidence)?;
-        let width = self.tree.plan.states(self.last)? as usize;
+        let width = self.tree.run.plan.states(self.last)? as usize;
         while let Some(row) = self.table.at_mut(self.rows * width..)?.get_mut(..width) {
             // Supposing the same states again, after a pause, changes nothing.
             let (mut rest, mut likelihood) = (self.rows as u32, Wide::ONE);
             for &(variable, reading) in self.clamped.iter().rev() {
-                let states = self.tree.plan.states(variable)?.max(1);
-                likelihood *= Wide::new(self.tree.suppose(variable, reading, rest % states)?);
+                let states = self.tree.run.plan.states(variable)?.max(1);
+                likelihood *= Wide::new(suppose(&mut self.tree, variable, reading, rest % states)?);
                 rest /= states;
             }
             let weight = if likelihood.is_zero() {
@@ -126,7 +121,7 @@ impl<'a, T: Real> Joint<'a, T> {
                 likelihood * self.tree.weigh(budget)?
             };
             if weight.is_zero() {
-                budget.pay(WIDE_COST * (1 + self.clamped.len() as u32))?;
+                budget.pay_in_a_call(WIDE_COST * (1 + self.clamped.len() as u32))?;
             } else {
                 let share = (weight / evidence).narrow();
                 self.tree.visit_marginal(self.last, budget, |state, probability| {

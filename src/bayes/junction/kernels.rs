@@ -1,15 +1,21 @@
 //! The steps of a plan in ordinary floats, with no index checks: [`PlanView::check`] has made
 //! them all. Checks here would add more than half again to the instructions.
+//!
+//! The unsafe functions share two contracts. One that takes a step or an operand needs it to be the
+//! checked plan's own. One that takes a [`Job`], or a job's parts, needs a *valid* one: its pointers
+//! are where [`Block::find`] puts a block of its step, or some columns on from there, and `offsets`
+//! are the step's. The check found each such offset, plus the rest of its run, to be inside its
+//! table, and the block's rows inside the cells.
 
 #![allow(unsafe_code)]
 
 use core::slice;
 
-use super::block::Block;
-use super::pass::pay;
+use super::block::{Block, pay};
+use super::evidence;
 use super::plan::{Offsets, Operand, PlanView, Step, run};
-use super::readings::{Readings, SOFT, UNOBSERVED};
 use super::soft_float::{plus, times};
+use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::number::kernels;
 use crate::number::kernels::{LANES, LONG_RUN};
@@ -19,7 +25,8 @@ use crate::{Error, Real};
 /// Whether wider strips repay their code.
 const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
 
-/// Few blocks add to an earlier one's result, so a chip does those sliver by sliver.
+/// Whether the kernels can add to an earlier block's result. Few blocks need that, so to save flash
+/// a chip leaves them to the slow kernel.
 const KERNELS_ADD: bool = HAS_VECTORS;
 /// Whether a sum starts from zero, and not from its first term. The bits are the same. On a chip
 /// with a floating-point unit, so is the time, and the code is a third shorter.
@@ -50,14 +57,16 @@ struct Machine<'a, T> {
     readings: &'a Readings<'a, T>,
 }
 
-/// Does the steps before `end` for as long as the budget lasts.
+/// Does the steps before `end` for as long as the budget lasts, or stops at a step that is
+/// done but for rescaling, and says so.
+#[inline]
 pub(super) fn multiply<T: Real>(
     plan: &PlanView<T>,
     readings: &Readings<T>,
     cells: &mut [T],
-    (position, end): (&mut Position, u32),
+    (position, end, rescales_all): (&mut Position, u32, bool),
     budget: &mut Budget,
-) -> Flow {
+) -> Flow<bool> {
     require(cells.len() == plan.header.cells as usize, Error::TooLittleMemory)?;
     let (numbers, widest) = (plan.numbers.as_ptr(), plan.header.widest as usize);
     let machine = Machine {
@@ -69,25 +78,32 @@ pub(super) fn multiply<T: Real>(
         plan,
         readings,
     };
-    // SAFETY, here and throughout: `check_step` found every offset, for every block and every
-    // reading, to be inside the table that it indexes, and each step's offsets inside the plan's.
     while let steps @ [step, ..] = plan.steps.at(position.step as usize..end as usize)? {
-        if step.loops == 0 && budget.is_unlimited() && position.block | position.part == 0 {
-            position.step +=
-                unsafe { machine.single_blocks(steps).offset_from(steps.as_ptr()) } as u32;
-        } else {
-            unsafe { machine.blocks(step, position, budget) }?;
-            (position.step, position.block) = (position.step + 1, 0);
+        let is_free = budget.is_unlimited() && !rescales_all;
+        if step.loops == 0 && is_free && position.block | position.part == 0 {
+            // SAFETY: the steps are the plan's, and the pointer returned is among them or at their end.
+            let done = unsafe { machine.single_blocks(steps).offset_from(steps.as_ptr()) };
+            position.step += done as u32;
+            continue;
         }
+        // SAFETY: the step is the plan's, and only `blocks` moves a position within a step.
+        unsafe { machine.blocks(step, position, budget) }?;
+        position.block = 0;
+        if rescales_all || step.is_rescaled() {
+            return Ok(true);
+        }
+        position.step += 1;
     }
-    Ok(())
+    Ok(false)
 }
 
 impl<T: Real> Machine<'_, T> {
     #[inline(always)]
     unsafe fn table(&self, operand: Operand) -> *const T {
         match self.bases.get(operand.kind() as usize) {
+            // SAFETY: the check found the operand to start inside the cells or the numbers.
             Some(base) => unsafe { base.add(operand.index()) },
+            // SAFETY: it is the same operand.
             None => unsafe { self.table_for_readings(operand) },
         }
     }
@@ -95,20 +111,26 @@ impl<T: Real> Machine<'_, T> {
     #[cfg_attr(target_os = "none", cold)]
     #[inline(never)]
     unsafe fn table_for_readings(&self, operand: Operand) -> *const T {
-        let reading = |slot: usize| unsafe { self.readings.all.get_unchecked(slot) }.in_use;
+        // SAFETY: the check found each slot that an operand names, and each slot has a reading.
+        let reading = |slot: usize| unsafe { self.readings.pairs.get_unchecked(slot) }.in_use;
         if operand.kind() == Operand::READING {
             return match reading(operand.index()) {
-                UNOBSERVED => self.ones,
-                SOFT => self.likelihood(operand),
-                index => unsafe { self.one_hot.sub(index.into()) },
+                Reading::NONE => self.ones,
+                reading => match reading.state() {
+                    // SAFETY: an index is below `widest`, and `widest − 1` zeros come before the one.
+                    Some(index) => unsafe { self.one_hot.sub(index) },
+                    None => self.likelihood(operand),
+                },
             };
         }
+        // SAFETY: the check found the record in the pool, and the slice inside the numbers for
+        // every possible state. A run starts only if each required slot has such a state.
         unsafe {
             let record = self.pool.add(operand.index()).cast::<[u32; 2]>();
             let [first, count] = *record;
             let mut table = self.bases[1].add(first as usize);
             for &[slot, stride] in slice::from_raw_parts(record.add(1), count as usize) {
-                table = table.add(usize::from(reading(slot as usize)) * stride as usize);
+                table = table.add(usize::from(reading(slot as usize).0) * stride as usize);
             }
             table
         }
@@ -116,7 +138,7 @@ impl<T: Real> Machine<'_, T> {
 
     #[inline(never)]
     fn likelihood(&self, operand: Operand) -> *const T {
-        self.readings.table(self.plan, operand).map_or(self.ones, <[T]>::as_ptr)
+        evidence::table(self.plan, self.readings, operand).map_or(self.ones, <[T]>::as_ptr)
     }
 
     /// Does the first steps that have no loops, and points to the next.
@@ -126,6 +148,7 @@ impl<T: Real> Machine<'_, T> {
             if step.loops != 0 {
                 return step;
             }
+            // SAFETY: with no loops, a step's one block is at the start of its tables.
             unsafe {
                 let (left, right) = (self.table(step.left), self.table(step.right));
                 let out = self.bases[0].add(step.out as usize);
@@ -141,10 +164,12 @@ impl<T: Real> Machine<'_, T> {
     unsafe fn blocks(&self, step: &Step, at: &mut Position, budget: &mut Budget) -> Flow {
         let (loops, offsets) =
             (self.plan.loops(step)?, self.offsets.wrapping_add(step.first_offset as usize));
+        // SAFETY: these are the step's operands.
         let (left, right) = unsafe { (self.table(step.left), self.table(step.right)) };
         while let Some(Block { out, left: in_left, right: in_right, adds }) =
             Block::find(loops, at.block)
         {
+            // SAFETY: this makes a valid job, and `at.part` stays below its slivers.
             unsafe {
                 let out = self.bases[0].add(step.out as usize + out);
                 let (left, right) = (left.add(in_left), right.add(in_right));
@@ -174,6 +199,7 @@ type Kernel<T> = unsafe fn(*mut T, *const T, *const T, &Step, *const Offsets, bo
 
 #[inline(always)]
 unsafe fn kernel<T: Real>(index: u8) -> Kernel<T> {
+    // SAFETY: the check found a step's index to be one that `kernel_index` gives.
     unsafe { *kernels().get_unchecked(usize::from(index)) }
 }
 
@@ -210,6 +236,7 @@ unsafe fn dot<T: Real, const WIDTH: usize>(
     offsets: *const Offsets,
     adds: bool,
 ) {
+    // SAFETY: this kernel is only for summed runs of `WIDTH`, in both tables.
     unsafe {
         Job(out, left, right, step, offsets, adds && KERNELS_ADD).rows(
             1,
@@ -236,6 +263,7 @@ unsafe fn in_slivers<T: Real>(
     adds: bool,
 ) {
     let job = Job(out, left, right, step, offsets, adds);
+    // SAFETY: the index is one of the step's slivers.
     (0..step.slivers().0).for_each(|index| unsafe { job.sliver(index as usize) });
 }
 
@@ -250,6 +278,7 @@ unsafe fn long_dot<T: Real>(
     let job = Job(out, left, right, step, offsets, adds);
     kernels::vectorised(
         #[inline(always)]
+        // SAFETY: this kernel is only for summed runs, which have the step's width in both tables.
         || unsafe {
             job.rows(
                 1,
@@ -264,15 +293,18 @@ unsafe fn long_dot<T: Real>(
 #[inline(always)]
 unsafe fn dot_of_runs<T: Real>(left: *const T, right: *const T, width: usize) -> T {
     if HAS_VECTORS {
+        // SAFETY: the caller has `width` entries at each pointer.
         let run = |first| unsafe { slice::from_raw_parts(first, width) };
         return kernels::dot(run(left), run(right));
     }
+    // SAFETY: `i` is below `width`.
     let product = |i: usize| unsafe { times(*left.add(i), *right.add(i)) };
     let (mut total, mut in_lanes) = (T::ZERO, 0);
     if width >= LONG_RUN {
         let mut lanes = [T::ZERO; LANES];
         in_lanes = width - width % LANES;
         for i in 0..in_lanes {
+            // SAFETY: a remainder is below `LANES`.
             let lane = unsafe { lanes.get_unchecked_mut(i % LANES) };
             *lane = plus(*lane, product(i));
         }
@@ -292,6 +324,7 @@ unsafe fn strip<T: Real, const WIDTH: usize, const LEFT: usize>(
     adds: bool,
 ) {
     let adds = adds && (KERNELS_ADD || WIDTH == 1);
+    // SAFETY: whoever chose this kernel has `WIDTH` columns left, and this stride.
     unsafe { Job(out, left, right, step, offsets, adds).strip::<WIDTH, LEFT>() }
 }
 
@@ -305,14 +338,16 @@ unsafe fn strips<T: Real, const LEFT: usize>(
     adds: bool,
 ) {
     let (width, adds, mut done) = (usize::from(step.width), adds && KERNELS_ADD, 0);
-    // A chip looks the stride up, so that one copy of this function serves both.
+    // A chip reads the stride from the step, so that one copy of this function serves both.
     let stride = if HAS_VECTORS { LEFT } else { usize::from(step.run) - usize::from(run::RIGHT) };
+    // SAFETY: `i` is at most the width, so each pointer stays within its run, or at its end.
     let from = |i: usize| unsafe {
         Job(out.add(i), left.add(i * stride), right.add(i), step, offsets, adds)
     };
     if HAS_VECTORS && width >= 8 {
         kernels::vectorised(
             #[inline(always)]
+            // SAFETY: each strip is no wider than the columns that are left.
             || unsafe {
                 while width - done >= 16 {
                     from(done).strip::<16, LEFT>();
@@ -327,6 +362,7 @@ unsafe fn strips<T: Real, const LEFT: usize>(
     }
     let Job(mut out, mut left, mut right, ..) = from(done);
     let mut rest = width - done;
+    // SAFETY: widths 1 to 4 all have a kernel for this stride, and none is given fewer columns.
     unsafe {
         // There are three kernels for each width.
         let narrowest = kernels::<T>().as_ptr().add(usize::from(run::RIGHT) + stride);
@@ -345,6 +381,7 @@ impl<T: Real> Job<'_, T> {
     #[inline(never)]
     unsafe fn sliver(&self, index: usize) {
         let Job(out, left, right, step, offsets, adds) = *self;
+        // SAFETY: a sliver's index is one of the block's columns, or of its runs if they are summed.
         unsafe {
             if step.run != run::SUMMED {
                 let left = left.add(if step.run == run::BOTH { index } else { 0 });
@@ -370,6 +407,7 @@ impl<T: Real> Job<'_, T> {
 
     #[inline(always)]
     unsafe fn strip<const WIDTH: usize, const LEFT: usize>(self) {
+        // SAFETY: the job has `WIDTH` columns left, and `unrolled` keeps `i` below that.
         unsafe {
             self.rows(
                 self.3.width.into(),
@@ -398,6 +436,8 @@ impl<T: Real> Job<'_, T> {
     ) {
         let Job(mut out, left, right, step, mut offsets, adds) = self;
         let (mut rows, terms) = (u32::from(step.rows), usize::from(step.terms));
+        // SAFETY: the check found `rows` and `terms` above zero, and an offset for each term of each
+        // row. The caller's `product` reads within a run, and a row has `WIDTH` cells.
         unsafe {
             core::hint::assert_unchecked(rows > 0);
             // Most short sums are a whole row, and the general loop would double their time.

@@ -5,18 +5,17 @@
 //! backward steps send the messages the other way, and end in the marginals. Nothing is
 //! divided, so zeros need no care.
 
-mod adoption;
-mod block;
+pub(super) mod block;
 mod check;
+mod evidence;
 mod explanation;
-mod incremental;
+mod focus;
 mod joint;
 mod kernels;
-mod pass;
+mod marks;
 pub mod plan;
-mod readings;
+mod run;
 mod sensors;
-mod shares;
 mod soft_float;
 mod tables;
 mod tree;
@@ -25,7 +24,6 @@ mod twin_test;
 
 pub use explanation::Explanation;
 pub use joint::Joint;
-pub use pass::{LEAST_COST, WIDE_COST};
 pub use plan::PlanView;
 pub use sensors::SensorValues;
 pub use tree::JunctionTree;

@@ -4,16 +4,19 @@
 //! variable's current state; the [`Step`]s; the [`Offsets`]; the [`Output`]s in the order of their
 //! steps; the [`Loop`]s; and a pool of lists. Numbers: `widest − 1` zeros, a one,
 //! `widest − 1` zeros and `widest` ones, which serve as every indicator; then the tables.
+//!
+//! Version 1 has no [scale](PlanHeader::scale), no [`flag::IN_RANGE`] and no rescaled steps, and
+//! zeros in their places, so it is read as version 2.
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::bayes::readings::cuts::Cuts;
 use crate::error::At;
-use crate::image::{Kind, Reader};
 use crate::memory::words_for;
-use crate::{Error, Image, Real, Result};
+use crate::{Error, Real, Result, Word};
 
 /// The version of the layout.
-pub const PLAN_VERSION: u16 = 1;
+pub const PLAN_VERSION: u16 = 2;
 /// The words that a C handle takes.
 pub const PLAN_HANDLE_WORDS: usize = 40;
 /// The words that the C handle of a further question takes.
@@ -22,12 +25,19 @@ pub const QUESTION_HANDLE_WORDS: usize = 64;
 pub const NONE: u32 = u32::MAX;
 /// The most loops round one step's block.
 pub const MAX_LOOPS: usize = 32;
+/// Marks a step after which later products could leave the range of a float.
+pub const RESCALED: u16 = 256;
 /// A packed number holds any value from 2 to the minus this, up to 1.
 pub const PACKED_RANGE: i32 = 1000;
 
+/// The table of a [`RESCALED`] step is brought to exponents within this of 0.
+pub fn rescaled_range<T: Real>() -> i32 {
+    T::MAX_EXPONENT / 4
+}
+
 /// What is true of a whole plan.
 pub mod flag {
-    /// No entry of any table exceeds 1, so an underflow loses at most its own size.
+    /// Before any scaling, no entry of any table exceeds 1, so an underflow loses at most its own size.
     pub const BOUNDED: u32 = 1;
     /// Moreover, no entry but zero is below the [`PACKED_RANGE`](super::PACKED_RANGE).
     pub const PACKED: u32 = 2;
@@ -35,6 +45,10 @@ pub mod flag {
     pub const INCREMENTAL: u32 = 4;
     /// Every variable has an indicator, so the most probable explanation can be traced.
     pub const EXPLAINS: u32 = 8;
+    /// No hard readings can make a product underflow, so long as each rescaled table fits its range.
+    pub const IN_RANGE: u32 = 16;
+    /// The flags count so many of these for the [scale](super::PlanHeader::scale).
+    pub const SCALE: u32 = 32;
 }
 
 /// The sizes of a plan's parts.
@@ -167,7 +181,34 @@ pub struct Step {
     pub width: u16,
     pub rows: u8,
     pub terms: u8,
+    /// The number of its loops, plus [`RESCALED`] if its table is then multiplied by a power of two.
     pub loops: u16,
+}
+
+impl Step {
+    pub(super) fn is_rescaled(&self) -> bool {
+        self.loops >= RESCALED
+    }
+
+    /// The cells in a row.
+    #[inline(always)]
+    pub(super) fn row_width(&self) -> usize {
+        if self.run == run::SUMMED { 1 } else { self.width.into() }
+    }
+
+    /// The multiply-adds in a block.
+    #[inline(always)]
+    pub fn block_work(&self) -> u32 {
+        u32::from(self.rows) * u32::from(self.terms) * u32::from(self.width)
+    }
+
+    /// The smallest parts of a block, and the multiply-adds in each: its runs if they are summed,
+    /// and its columns if not.
+    #[inline(always)]
+    pub fn slivers(&self) -> (u32, u32) {
+        let (runs, width) = (u32::from(self.rows) * u32::from(self.terms), self.width.into());
+        if self.run == run::SUMMED { (runs, width) } else { (width, runs) }
+    }
 }
 
 /// A loop round a block, with its strides. One with no stride in the result is summed over.
@@ -212,19 +253,24 @@ pub struct PlanView<'a, T = f32> {
     pub(super) steps: &'a [Step],
     pub(super) offsets: &'a [Offsets],
     /// The outputs, loops and pool, which are read too seldom to earn room in a handle.
-    rest: &'a [u32],
+    pub(super) rest: &'a [u32],
     pub(super) numbers: &'a [T],
+    pub(super) cuts: Cuts<'a>,
 }
 
-impl<'a> PlanView<'a> {
-    /// Checks the image of a compiled network, in linear time.
-    pub fn from_image(image: Image<'a>) -> Result<Self> {
-        let (structure, numbers) = image.contents(Kind::JunctionPlan, PLAN_VERSION)?;
-        Self::from_parts(structure, numbers)
-    }
+/// `reach`, and `turns − 1` strides further. With no turns, or past any table, it is `u32::MAX`.
+#[inline(never)]
+pub(super) fn extended(reach: u32, turns: u32, stride: u32) -> u32 {
+    let span = turns.checked_sub(1).and_then(|more| more.checked_mul(stride));
+    span.map_or(u32::MAX, |span| span.saturating_add(reach))
 }
 
 impl PlanHeader {
+    /// The host has multiplied the tables by powers of two, whose exponents sum to this.
+    pub(super) fn scale(&self) -> i32 {
+        (self.flags / flag::SCALE) as i32
+    }
+
     /// Whether the wide form of a `T` fits in its own cell.
     pub(super) fn packs<T>(&self) -> bool {
         self.flags & flag::PACKED != 0 && size_of::<T>() == size_of::<u32>()
@@ -238,10 +284,14 @@ impl PlanHeader {
 
     /// The memory for a junction tree.
     pub fn memory_words<T>(&self) -> usize {
-        words_for::<T>(self.cells as usize)
-            + words_for::<i32>(if self.packs::<T>() { 0 } else { self.cells as usize })
-            + words_for::<u32>(self.variables as usize + self.conditioned as usize)
-            + words_for::<u32>(self.marks())
+        // No count is near enough to the limit of a `usize` to need `words_for`, which costs flash.
+        let pairs = |count: usize| count.div_ceil(2);
+        let (cells, slots) =
+            (self.cells as usize, self.variables as usize + self.conditioned as usize);
+        cells.div_ceil(size_of::<Word>() / size_of::<T>())
+            + pairs(if self.packs::<T>() { 0 } else { cells })
+            + pairs(slots)
+            + pairs(self.marks())
     }
 
     /// The memory for soft evidence, which can take a packed number out of its range.
@@ -263,23 +313,6 @@ impl PlanHeader {
 }
 
 impl<'a, T: Real> PlanView<'a, T> {
-    #[doc(hidden)]
-    pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
-        let mut reader = Reader::new(structure);
-        let header: &PlanHeader = reader.records(1)?.at(0)?;
-        let plan = Self {
-            header,
-            slots: reader.records(header.variables.saturating_add(header.conditioned) as usize)?,
-            steps: reader.records(header.steps as usize)?,
-            offsets: reader.records(header.offsets as usize)?,
-            rest: reader.rest(),
-            numbers,
-        };
-        reader.records::<Output>(header.outputs as usize)?;
-        reader.records::<Loop>(header.loops as usize)?;
-        plan.check().map_err(|_| Error::DamagedImage).map(|()| plan)
-    }
-
     /// The number of variables.
     pub fn variables(&self) -> u32 {
         self.header.variables
@@ -300,7 +333,6 @@ impl<'a, T: Real> PlanView<'a, T> {
         self.header.likelihood_words::<T>()
     }
 
-    #[inline(always)]
     pub(super) fn has(&self, flag: u32) -> bool {
         self.header.flags & flag != 0
     }
@@ -327,7 +359,19 @@ impl<'a, T: Real> PlanView<'a, T> {
     #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn loops(&self, step: &Step) -> Result<&'a [Loop]> {
         let first = self.header.outputs.saturating_add(step.first_loop);
-        self.records(first as usize, step.loops.into())
+        self.records(first as usize, (step.loops % RESCALED).into())
+    }
+
+    /// The cells from the first that a step writes to the last.
+    pub(super) fn size(&self, step: &Step) -> Result<u32> {
+        let block = u32::from(step.rows) * step.row_width() as u32;
+        let extend = |size, outer: &Loop| extended(size, outer.turns, outer.out);
+        Ok(self.loops(step)?.iter().fold(block, extend))
+    }
+
+    pub(super) fn block_offsets(&self, step: &Step) -> Result<&'a [Offsets]> {
+        let count = usize::from(step.rows) * usize::from(step.terms);
+        self.offsets.at(step.first_offset as usize..)?.at(..count)
     }
 
     /// Where the pool starts.
@@ -351,22 +395,26 @@ impl<'a, T: Real> PlanView<'a, T> {
         }
     }
 
+    /// A variable's possible states, if some are not.
+    #[inline(never)]
+    fn possible_states(&self, slot: &Slot) -> Option<&'a [u32]> {
+        self.pool(slot.list as usize).ok()?.get(..slot.possible.into())
+    }
+
     /// The state that has this index among a variable's possible ones.
     #[inline(never)]
     pub(super) fn state_at(&self, slot: &Slot, index: usize) -> Result<usize> {
         if slot.possible == slot.states {
             return Ok(index);
         }
-        Ok(*self.pool(slot.list as usize)?.at(index)? as usize)
+        Ok(*self.possible_states(slot).unwrap_or_default().at(index)? as usize)
     }
 
     /// The index of a state among a variable's possible ones.
-    #[inline(always)]
     pub(super) fn index_of(&self, slot: &Slot, state: u32) -> Option<u16> {
         if slot.possible == slot.states {
             return Some(state as u16);
         }
-        let list = self.pool(slot.list as usize).ok()?.get(..slot.possible.into())?;
-        list.binary_search(&state).ok().map(|index| index as u16)
+        self.possible_states(slot)?.binary_search(&state).ok().map(|index| index as u16)
     }
 }

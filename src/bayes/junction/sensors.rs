@@ -5,12 +5,13 @@
 
 use core::ops::Range;
 
-use super::JunctionTree;
-use super::pass::WIDE_COST;
+use super::block::WIDE_COST;
 use super::plan::{Slot, role};
-use super::readings::UNOBSERVED;
+use super::tree::JunctionTree;
+use crate::bayes::readings::store::Reading;
 use crate::error::{At, require};
 use crate::number::wide::Wide;
+use crate::trace::trace;
 use crate::work::budget::{Budget, Flow, progress};
 use crate::{Error, Progress, Real, Result, Word};
 
@@ -34,21 +35,21 @@ pub struct SensorValues<'a, T = f32> {
 impl<'a, T: Real> SensorValues<'a, T> {
     /// The memory for [`new`](Self::new).
     pub fn memory_words(tree: &JunctionTree<T>) -> usize {
-        tree.fork_words() + tree.plan.header.sensor_words::<T>()
+        tree.fork_words() + tree.run.plan.header.sensor_words::<T>()
     }
 
     /// Copies the tree's readings, and leaves it as it is. The plan must let the target be asked about.
     pub fn new(tree: &JunctionTree<'a, T>, target: u32, memory: &'a mut [Word]) -> Result<Self> {
-        let plan = tree.plan;
+        let plan = tree.run.plan;
         require(plan.slot(target)?.queried != 0, Error::OutsidePlan)?;
         let (mut tree, mut arena) = tree.fork(memory, plan.header.sensor_words::<T>())?;
         let values: &mut [T] = arena.take(plan.variables() as usize)?;
         let is_free =
-            |slot: &Slot, reading: u16| slot.role == role::OPTIONAL && reading == UNOBSERVED;
+            |slot: &Slot, reading| slot.role == role::OPTIONAL && reading == Reading::NONE;
         let mut supposes_target = true;
         for (variable, value) in (0..).zip(values.iter_mut()) {
             let slot = plan.slot(variable)?;
-            let is_free = is_free(slot, tree.readings.all.at(variable as usize)?.latest);
+            let is_free = is_free(slot, tree.run.readings.latest(variable)?);
             if variable == target || !is_free {
                 *value = -T::ONE;
             }
@@ -78,12 +79,13 @@ impl<'a, T: Real> SensorValues<'a, T> {
                 Ok(Progress::Pending) => return Ok(Progress::Pending),
                 finished => self.outcome = finished.map(drop),
             }
+            trace!("sensor values: a run ends with {}", self.outcome);
         }
         self.outcome.map(|()| Progress::Done)
     }
 
     fn measure(&mut self, budget: &mut Budget) -> Flow {
-        let variables = self.tree.plan.variables();
+        let variables = self.tree.run.plan.variables();
         let evidence = match self.evidence {
             Some(evidence) => evidence,
             None => {
@@ -100,11 +102,11 @@ impl<'a, T: Real> SensorValues<'a, T> {
             } else {
                 self.is_candidate(variable)
             };
-            if is_supposed && state < self.tree.plan.states(variable)? {
+            if is_supposed && state < self.tree.run.plan.states(variable)? {
                 self.tree.observe(variable, state)?;
                 let weight = self.tree.weigh(budget)?;
                 if weight.is_zero() {
-                    budget.pay(WIDE_COST)?;
+                    budget.pay_in_a_call(WIDE_COST)?;
                 } else {
                     let sensors =
                         if self.supposes_target { 0..variables } else { variable..variable + 1 };
@@ -112,7 +114,7 @@ impl<'a, T: Real> SensorValues<'a, T> {
                 }
                 self.supposed.1 += 1;
             } else {
-                budget.pay(1)?;
+                budget.pay_in_a_call(1)?;
                 if is_supposed {
                     self.tree.forget(variable)?;
                 }
@@ -138,7 +140,7 @@ impl<'a, T: Real> SensorValues<'a, T> {
                     }
                 })?;
             } else {
-                budget.pay(1)?;
+                budget.pay_in_a_call(1)?;
             }
             self.added += 1;
         }

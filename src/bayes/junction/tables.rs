@@ -11,8 +11,9 @@ use crate::{Real, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) enum Form {
-    /// As they are. Each underflow takes less than the smallest float from P(evidence) and from
-    /// any joint probability, which is harmless if P(evidence) is [`far_from_underflow`].
+    /// As they are, but for the few steps that the plan says to rescale. Either the plan shows that
+    /// nothing underflows, or each underflow takes less than the smallest float from P(evidence) and
+    /// from any joint probability, which is harmless if P(evidence) is [`far_from_underflow`].
     Plain,
     /// Each table times a power of two that brings it inside the [`window`].
     Scaled,
@@ -57,23 +58,24 @@ impl Spread {
         Self { lowest: lowest as i16, highest: highest as i16 }
     }
 
-    pub fn is_in_window<T: Real>(self) -> bool {
-        let window = window::<T>();
+    pub fn is_in(self, window: &RangeInclusive<i32>) -> bool {
         i32::from(self.lowest) >= *window.start() && i32::from(self.highest) <= *window.end()
     }
 
-    /// The exponent that brings these numbers to the middle of the window, if they fit it.
-    pub fn shift<T: Real>(self) -> Option<i32> {
-        let window = window::<T>();
+    /// The exponent that brings these numbers to the middle of the window, and whether they fit it.
+    /// If they do not, it brings the highest to the top.
+    pub fn shift<T: Real>(self, window: &RangeInclusive<i32>) -> (i32, bool) {
         let least = window.start() - i32::from(self.lowest);
         let most = window.end() - i32::from(self.highest);
-        (least <= most).then_some(((least + most) / 2).max(1 - T::MAX_EXPONENT))
+        let middle = most.min((least + most) / 2);
+        let shift = middle.clamp(1 - T::MAX_EXPONENT, T::MAX_EXPONENT);
+        (shift, least <= shift)
     }
 }
 
 /// A packed number is a float with no sign, ten bits of exponent and this many of fraction.
 const FRACTION_BITS: u32 = 22;
-const PACKED_BIAS: i32 = PACKED_RANGE + 8;
+pub(super) const PACKED_BIAS: i32 = PACKED_RANGE + 8;
 
 #[derive(Debug)]
 pub(super) struct Tables<'a, T> {
@@ -81,6 +83,10 @@ pub(super) struct Tables<'a, T> {
     /// The wide form's exponents; empty if it is packed into the cells.
     pub exponents: &'a mut [i32],
     pub form: Form,
+    /// Whether the plan's own numbers allow the scaled form.
+    pub can_scale: bool,
+    /// What a packed number adds to its exponent. The plan's scale moves its range up.
+    pub packed_bias: i16,
 }
 
 impl<T: Real> Tables<'_, T> {
@@ -95,7 +101,7 @@ impl<T: Real> Tables<'_, T> {
             (None, 0) => Wide::ZERO,
             (None, bits) => Wide::scaled(
                 T::from_payload(bits << 1).mantissa(),
-                (bits >> FRACTION_BITS) as i32 - PACKED_BIAS,
+                (bits >> FRACTION_BITS) as i32 - i32::from(self.packed_bias),
             ),
         })
     }
@@ -112,7 +118,7 @@ impl<T: Real> Tables<'_, T> {
             let fraction = value.mantissa().payload().wrapping_sub(T::ONE.payload());
             // Rounds to even; a carry moves into the exponent, as it should.
             let rounded = (fraction >> 1) + (fraction & fraction >> 1 & 1);
-            let exponent = (value.exponent() + PACKED_BIAS) as u32;
+            let exponent = (value.exponent() + i32::from(self.packed_bias)) as u32;
             T::from_payload((exponent << FRACTION_BITS).wrapping_add(rounded))
         };
         Ok(())

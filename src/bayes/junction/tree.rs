@@ -2,17 +2,23 @@
 
 use core::iter::zip;
 
-use super::incremental::Marks;
-use super::pass::{Driver, Pass, Stage};
-use super::plan::{NONE, Operand, Output, PlanView, Slot, role};
-use super::readings::{IMPOSSIBLE, Readings, SOFT, UNOBSERVED};
+use super::block::{WIDE_COST, pay};
+use super::focus;
+use super::marks::Marks;
+use super::plan::{NONE, Output, PlanView, Slot, role};
+use super::run::{Driver, Pass, Run, Stage};
 use super::soft_float::plus;
-use super::tables::{Form, Spread, Tables, ratio};
+use super::tables::{Form, PACKED_BIAS, Spread, Tables, window};
+use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::memory::Arena;
 use crate::number::wide::Wide;
-use crate::work::budget::Budget;
-use crate::{Error, Progress, Real, Result, Word};
+use crate::trace::trace;
+use crate::work::budget::{Budget, Flow, Stop};
+use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
+
+/// A marginal with no more states than this is one block.
+const FEW_STATES: usize = 16;
 
 /// Exact marginals and P(evidence) for any network, from a plan.
 ///
@@ -20,47 +26,51 @@ use crate::{Error, Progress, Real, Result, Word};
 /// wait for the next. Any other change of a reading withdraws the answers until the next run.
 #[derive(Debug)]
 pub struct JunctionTree<'a, T = f32> {
-    pub(super) plan: PlanView<'a, T>,
-    pub(super) readings: Readings<'a, T>,
-    pub(super) tables: Tables<'a, T>,
-    pub(super) marks: Marks<'a>,
-    pub(super) pass: Pass<T>,
-    pub(super) driver: Driver<T>,
-    /// A pointer, so that firmware with no soft evidence does not link it.
-    pub(super) likelihood_adopter: Option<Driver<T>>,
-    /// Whether the plan's own numbers allow the scaled form.
-    pub(super) can_scale: bool,
+    pub(super) run: Run<'a, T>,
+    driver: Driver<T>,
 }
 
 impl<'a, T: Real> JunctionTree<'a, T> {
     /// Starts with no readings. Takes [`PlanView::memory_words`].
+    // Inlined, a C handle is built in place, which halves the stack of its `init`.
+    #[inline(always)]
     pub fn new(plan: PlanView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let mut arena = Arena::with_words(memory, plan.memory_words())?;
         let cells = plan.header.cells as usize;
-        Ok(Self {
-            readings: Readings::new(&plan, arena.take_as_found(plan.slots.len())?),
-            marks: Marks::new(arena.take(plan.header.marks())?),
+        let required = plan.slots.iter().filter(|slot| slot.role == role::REQUIRED).count() as i32;
+        let run = Run {
+            readings: Readings::new(&mut arena, plan.slots.len())?,
+            // The second slot of a conditioned variable is required too, but takes no reading.
+            missing: required - plan.header.conditioned as i32,
+            impossible: 0,
+            marks: Marks::new(arena.take_as_found(plan.header.marks())?),
             tables: Tables {
                 cells: arena.take_as_found(cells)?,
                 exponents: arena.take_as_found(if plan.header.packs::<T>() { 0 } else { cells })?,
                 form: Form::Plain,
+                can_scale: Spread::EMPTY.including(plan.numbers).is_in(&window::<T>()),
+                packed_bias: (PACKED_BIAS - plan.header.scale()) as i16,
             },
             pass: Pass::new(),
-            driver: Self::proceed,
-            likelihood_adopter: None,
-            can_scale: Spread::EMPTY.including(plan.numbers).is_in_window::<T>(),
+            likelihood_surveyor: None,
             plan,
-        })
+        };
+        Ok(Self { run, driver: |run, budget| run.proceed(budget) })
     }
 
     /// The plan.
     pub fn plan(&self) -> PlanView<'a, T> {
-        self.plan
+        self.run.plan
     }
 
     /// Sets or changes a reading. Repeating one costs nothing.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
         self.record(variable, Some(state))
+    }
+
+    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
+    pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
+        self.record(variable, self.run.plan.cuts.state(variable, value)?)
     }
 
     /// Removes a reading, if there is one.
@@ -70,78 +80,92 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Removes every reading.
     pub fn forget_all(&mut self) -> Result<()> {
-        (0..self.plan.variables()).try_for_each(|variable| self.forget(variable))
+        (0..self.run.plan.variables()).try_for_each(|variable| self.forget(variable))
     }
 
     #[inline(never)]
     fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
-        let (slot, mut value) = (self.plan.slot(variable)?, UNOBSERVED);
+        let (slot, mut reading) = (self.run.plan.slot(variable)?, Reading::NONE);
         if let Some(state) = state {
             require(state < slot.states.into(), Error::OutOfRange)?;
             require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
-            value = self.plan.index_of(slot, state).unwrap_or(IMPOSSIBLE);
+            reading = self.run.plan.index_of(slot, state).map_or(Reading::IMPOSSIBLE, Reading);
         }
-        self.set(variable, slot, value)
-    }
-
-    #[inline(always)]
-    pub(super) fn set(&mut self, variable: u32, slot: &Slot, value: u16) -> Result<()> {
-        if self.pass.stage == Stage::Adopt
-            && self.readings.all.at(variable as usize)?.latest != value
-        {
+        if self.run.pass.stage == Stage::Adopt && self.run.readings.latest(variable)? != reading {
             self.finish_adopting();
         }
-        let latest = &mut self.readings.all.at_mut(variable as usize)?.latest;
-        let before = core::mem::replace(latest, value);
-        if before != value {
-            self.note_change(variable, slot, before, value);
+        let before = self.run.readings.replace(variable, reading)?;
+        if before != reading {
+            self.note_change(slot, before, reading);
         }
         Ok(())
     }
 
+    /// A run must have the readings that it began with, so this comes before any of them changes.
+    #[cold]
+    #[inline(never)]
+    fn finish_adopting(&mut self) {
+        if let Err(Stop::Failed(error)) = (self.driver)(&mut self.run, &mut Budget::new(UNLIMITED))
+        {
+            self.run.pass.stage = Stage::Failed(error);
+        }
+    }
+
     #[inline(always)]
-    fn note_change(&mut self, variable: u32, slot: &Slot, before: u16, after: u16) {
-        self.readings.note_change(variable, slot, before, after);
-        if matches!(self.pass.stage, Stage::Done | Stage::Failed(_)) {
-            self.pass.stage = Stage::Idle;
+    fn note_change(&mut self, slot: &Slot, before: Reading, after: Reading) {
+        let required = i32::from(slot.role == role::REQUIRED);
+        let Run { missing, impossible, .. } = &mut self.run;
+        let mut count = |reading, change: i32| match reading {
+            Reading::NONE => *missing += change * required,
+            Reading::IMPOSSIBLE => *impossible += change,
+            _ => {}
+        };
+        count(before, -1);
+        count(after, 1);
+        self.withdraw_answers();
+    }
+
+    fn withdraw_answers(&mut self) {
+        if matches!(self.run.pass.stage, Stage::Done | Stage::Failed(_)) {
+            self.run.pass.stage = Stage::Idle;
         }
     }
 
     /// Makes room for soft evidence, once, and abandons any run. Takes
     /// [`PlanView::likelihood_words`].
     pub fn enable_likelihoods(&mut self, memory: &'a mut [Word]) -> Result<()> {
-        require(self.readings.likelihoods.is_empty(), Error::OutOfOrder)?;
-        let mut arena = Arena::with_words(memory, self.plan.likelihood_words())?;
-        self.readings.likelihoods = arena.take(2 * self.plan.header.likelihoods as usize)?;
-        self.likelihood_adopter = Some(Self::adopt_likelihoods);
-        if self.plan.header.packs::<T>() {
-            self.tables.exponents = arena.take_as_found(self.tables.cells.len())?;
+        let run = &mut self.run;
+        require(!run.readings.has_likelihoods(), Error::OutOfOrder)?;
+        let mut arena = Arena::with_words(memory, run.plan.likelihood_words())?;
+        run.readings.enable_likelihoods(&mut arena, run.plan.header.likelihoods as usize)?;
+        run.likelihood_surveyor = Some(|run, budget| run.survey_likelihoods(budget));
+        if run.plan.header.packs::<T>() {
+            run.tables.exponents = arena.take_as_found(run.tables.cells.len())?;
         }
-        self.discard_messages();
-        self.pass.stage = Stage::Idle;
+        run.marks.discard_messages(&run.plan);
+        run.pass.stage = Stage::Idle;
         Ok(())
     }
 
     /// Sets a soft reading: for each state, how likely what was seen is in that state.
     /// Only the ratios affect the marginals; the scale is part of P(evidence).
     pub fn observe_likelihood(&mut self, variable: u32, likelihood: &[T]) -> Result<()> {
-        let slot = self.plan.slot(variable)?;
+        let (plan, slot) = (self.run.plan, self.run.plan.slot(variable)?);
         require(slot.role == role::OPTIONAL, Error::OutsidePlan)?;
-        require(!self.readings.likelihoods.is_empty(), Error::TooLittleMemory)?;
-        require(likelihood.len() == slot.states.into(), Error::BadArgument)?;
-        require(likelihood.iter().all(|weight| weight.is_finite()), Error::NotFinite)?;
-        require(likelihood.iter().all(|&weight| weight >= T::ZERO), Error::BadProbability)?;
-        self.set(variable, slot, SOFT)?;
-        for (index, place) in Readings::<T>::place(slot).enumerate() {
-            let weight = likelihood.at(self.plan.state_at(slot, index)?)?.abs();
-            let latest = self.plan.header.likelihoods as usize + place;
-            if *self.readings.likelihoods.at(latest)? != weight {
-                if self.pass.stage == Stage::Adopt {
-                    self.finish_adopting();
-                }
-                *self.readings.likelihoods.at_mut(latest)? = weight;
-                self.note_change(variable, slot, SOFT, SOFT);
+        self.run.readings.check_likelihood(likelihood, slot.states.into())?;
+        let weight = |index| Ok(*likelihood.at(plan.state_at(slot, index)?)?);
+        let (place, before) = (
+            slot.place as usize..slot.place as usize + usize::from(slot.possible),
+            self.run.readings.latest(variable)?,
+        );
+        if !self.run.readings.holds_likelihood(variable, place.clone(), weight)? {
+            if self.run.pass.stage == Stage::Adopt {
+                self.finish_adopting();
             }
+            // An abandoned run's adoption must not go on, unseen by an incremental plan.
+            self.run.readings.is_adopting = false;
+            self.run.readings.set_likelihood(variable, place, weight)?;
+            self.note_change(slot, before, self.run.readings.latest(variable)?);
         }
         Ok(())
     }
@@ -150,20 +174,20 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     /// Abandons any run, and withdraws the answers. From the first call on, an incremental plan
     /// keeps its messages between runs.
     pub fn focus(&mut self, variables: &[u32]) -> Result<()> {
-        let plan = self.plan;
+        let plan = self.run.plan;
         for &variable in variables {
             require(plan.slot(variable)?.queried != 0, Error::OutsidePlan)?;
         }
         let outputs = variables.iter().filter_map(|&variable| plan.slot(variable).ok());
         let outputs = outputs.map(|slot| slot.output).filter(|&output| output != NONE);
-        (self.pass.stage, self.driver) = (Stage::Idle, Self::proceed_in_focus);
-        self.marks.set_focus((!variables.is_empty()).then_some(outputs))
+        (self.run.pass.stage, self.driver) = (Stage::Idle, focus::proceed);
+        self.run.marks.set_focus((!variables.is_empty()).then_some(outputs))
     }
 
     /// Drops a pending run, so that the next starts on the latest readings.
     pub fn abandon(&mut self) {
-        if !matches!(self.pass.stage, Stage::Done | Stage::Failed(_)) {
-            self.pass.stage = Stage::Idle;
+        if !matches!(self.run.pass.stage, Stage::Done | Stage::Failed(_)) {
+            self.run.pass.stage = Stage::Idle;
         }
     }
 
@@ -172,9 +196,29 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         self.resume(&mut Budget::new(budget))
     }
 
-    #[inline(always)]
+    fn resume(&mut self, budget: &mut Budget) -> Result<Progress> {
+        if !self.run.readings.changed().is_empty() {
+            self.withdraw_answers();
+        }
+        loop {
+            let flow = match self.run.pass.stage {
+                Stage::Done => return Ok(Progress::Done),
+                Stage::Failed(error) => return Err(error),
+                _ => (self.driver)(&mut self.run, budget),
+            };
+            match flow {
+                Ok(()) => {}
+                Err(Stop::Paused) => return Ok(Progress::Pending),
+                Err(Stop::Failed(error)) => {
+                    trace!("junction tree: a run ends with {}", error);
+                    self.run.pass.stage = Stage::Failed(error);
+                }
+            }
+        }
+    }
+
     pub(super) fn ready(&self) -> Result<()> {
-        match self.pass.stage {
+        match self.run.pass.stage {
             Stage::Done => Ok(()),
             Stage::Failed(error) => Err(error),
             _ => Err(Error::NotReady),
@@ -183,12 +227,12 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// ln P(evidence).
     pub fn log_evidence(&self) -> Result<T> {
-        self.ready().map(|()| self.pass.evidence.ln())
+        self.ready().map(|()| self.run.pass.evidence.ln())
     }
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
-        let slot = self.plan.slot(variable)?;
+        let slot = self.run.plan.slot(variable)?;
         require(slot.queried != 0 || slot.role == role::REQUIRED, Error::OutsidePlan)?;
         let out = out.get_mut(..slot.states.into()).ok_or(Error::TooLittleMemory)?;
         self.ready()?;
@@ -203,12 +247,12 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     /// The state of a variable that was observed, or that has only one possible.
     #[inline(always)]
     pub(super) fn certain_state(&self, variable: u32, slot: &Slot) -> Result<Option<usize>> {
-        let reading = self.readings.all.at(variable as usize)?.in_use;
+        let reading = self.run.readings.in_use(variable)?.0;
         let is_observed = reading < slot.possible;
         if !is_observed && slot.output != NONE {
             return Ok(None);
         }
-        self.plan.state_at(slot, if is_observed { reading.into() } else { 0 }).map(Some)
+        self.run.plan.state_at(slot, if is_observed { reading.into() } else { 0 }).map(Some)
     }
 
     /// Moves each probability from its index among the possible states to its state.
@@ -218,7 +262,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         // Last first, since a state is never below its index.
         for index in (0..slot.possible.into()).rev() {
             let probability = core::mem::take(out.at_mut(index)?);
-            *out.at_mut(self.plan.state_at(slot, index)?)? = probability;
+            *out.at_mut(self.run.plan.state_at(slot, index)?)? = probability;
         }
         Ok(())
     }
@@ -228,13 +272,13 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     #[inline(always)]
     pub fn posterior(&self, index: u32, out: &mut [T]) -> Result<()> {
         self.ready()?;
-        require(self.marks.wants(index), Error::OutsidePlan)?;
-        let output = self.plan.outputs()?.at(index as usize)?;
-        let is_plain = self.tables.form != Form::Wide && self.readings.likelihoods.is_empty();
-        if !is_plain && self.plan.header.conditioned == 0 {
+        require(self.run.marks.wants(index), Error::OutsidePlan)?;
+        let output = self.run.plan.outputs()?.at(index as usize)?;
+        let is_plain = self.run.tables.form != Form::Wide && !self.run.readings.has_likelihoods();
+        if !is_plain && self.run.plan.header.conditioned == 0 {
             return self.wide_posterior(output, out);
         }
-        let cells = self.tables.cells.at(output.total as usize..)?.at(..out.len())?;
+        let cells = self.run.tables.cells.at(output.total as usize..)?.at(..out.len())?;
         let mut sum = *cells.at(0)?;
         for &cell in cells.at(1..)? {
             sum = plus(sum, cell);
@@ -248,30 +292,18 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     #[inline(never)]
     fn wide_posterior(&self, output: &Output, out: &mut [T]) -> Result<()> {
         let mut sum = Wide::ZERO;
-        for index in 0..out.len() {
-            sum += self.output_entry(output, index)?;
-        }
-        for (index, probability) in out.iter_mut().enumerate() {
-            *probability = ratio(self.output_entry(output, index)?, sum);
+        for done in 0..2 * output.size {
+            if let Some((index, share)) = self.run.share(output, done, &mut sum)? {
+                *out.at_mut(index)? = share;
+            }
         }
         Ok(())
     }
 
-    /// An entry of an output as its step left it, times its variable's reading.
-    pub(super) fn output_entry(&self, output: &Output, index: usize) -> Result<Wide<T>> {
-        let entry =
-            self.tables.load(self.plan.steps.at(output.step as usize)?.out as usize + index)?;
-        if output.variable == NONE {
-            return Ok(entry);
-        }
-        let reading = Operand::new(Operand::READING, output.variable % Operand::LIMIT);
-        Ok(entry * Wide::new(*self.readings.table(&self.plan, reading)?.at(index)?))
-    }
-
     /// The memory for [`fork`](Self::fork).
     pub(super) fn fork_words(&self) -> usize {
-        let is_soft = !self.readings.likelihoods.is_empty();
-        self.plan.memory_words() + if is_soft { self.plan.likelihood_words() } else { 0 }
+        let is_soft = self.run.readings.has_likelihoods();
+        self.run.plan.memory_words() + if is_soft { self.run.plan.likelihood_words() } else { 0 }
     }
 
     /// A tree with the same latest readings, and the `extra` words after its memory.
@@ -285,11 +317,60 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     {
         let mut arena = Arena::with_words(memory, self.fork_words() + extra)?;
         let mut fork =
-            JunctionTree::new(self.plan, arena.take_as_found(self.plan.memory_words())?)?;
-        if !self.readings.likelihoods.is_empty() {
-            fork.enable_likelihoods(arena.take_as_found(self.plan.likelihood_words())?)?;
+            JunctionTree::new(self.run.plan, arena.take_as_found(self.run.plan.memory_words())?)?;
+        if self.run.readings.has_likelihoods() {
+            fork.enable_likelihoods(arena.take_as_found(self.run.plan.likelihood_words())?)?;
         }
-        fork.readings.copy_from(&self.readings, self.plan.variables());
+        fork.run.readings.copy_from(&self.run.readings);
+        (fork.run.missing, fork.run.impossible) = (self.run.missing, self.run.impossible);
         Ok((fork, arena))
+    }
+
+    /// Like [`marginal`](Self::marginal), but gives the states to `visit` once each, over as
+    /// many calls as it takes. It may leave out those that have no chance.
+    pub(super) fn visit_marginal(
+        &mut self,
+        variable: u32,
+        budget: &mut Budget,
+        mut visit: impl FnMut(usize, T),
+    ) -> Flow {
+        let slot = self.run.plan.slot(variable)?;
+        if let Some(few) = [T::ZERO; FEW_STATES].get_mut(..slot.states.into()) {
+            pay(budget, u32::from(slot.states) * WIDE_COST)?;
+            self.marginal(variable, few)?;
+            few.iter().enumerate().for_each(|(state, &probability)| visit(state, probability));
+            return Ok(());
+        }
+        if let Some(state) = self.certain_state(variable, slot)? {
+            pay(budget, WIDE_COST)?;
+            visit(state, T::ONE);
+            return Ok(());
+        }
+        let output = self.run.plan.outputs()?.at(slot.output as usize)?;
+        if self.run.plan.header.conditioned == 0 {
+            while let Some((index, share)) = self.run.next_share(output, budget)? {
+                visit(self.run.plan.state_at(slot, index)?, share);
+            }
+            return Ok(());
+        }
+        // The totals are means of shares already.
+        for index in self.run.pass.at.part as usize..output.size as usize {
+            pay(budget, WIDE_COST)?;
+            let total = *self.run.tables.cells.at(output.total as usize + index)?;
+            visit(self.run.plan.state_at(slot, index)?, total);
+            self.run.pass.at.part += 1;
+        }
+        self.run.pass.at.part = 0;
+        Ok(())
+    }
+
+    /// Runs, and gives P(evidence), which may be zero.
+    pub(super) fn weigh(&mut self, budget: &mut Budget) -> Flow<Wide<T>> {
+        match self.resume(budget) {
+            Ok(Progress::Pending) => Err(Stop::Paused),
+            Ok(Progress::Done) => Ok(self.run.pass.evidence),
+            Err(Error::ImpossibleEvidence) => Ok(Wide::ZERO),
+            Err(error) => Err(error.into()),
+        }
     }
 }

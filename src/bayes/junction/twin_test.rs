@@ -5,9 +5,11 @@ use std::vec::Vec;
 
 use bytemuck::{Zeroable, cast_slice};
 
-use super::block::{Block, Term};
+use super::block::Block;
+use super::kernels;
 use super::plan::{Loop, Offsets, Operand, PlanHeader, PlanView, Step, flag, kernel_index, run};
-use super::{JunctionTree, kernels};
+use super::run::Run;
+use super::tree::JunctionTree;
 use crate::work::budget::{Budget, progress};
 use crate::{Progress, Random, UNLIMITED};
 
@@ -50,25 +52,27 @@ fn every_kernel_matches_its_safe_twin() {
 
         let mut expected = vec![0.0; header.cells as usize];
         for block in (0..).map_while(|index| Block::find(&loops[..step.loops.into()], index)) {
-            let add = |term: Term| {
+            for index in 0..step.block_work() {
+                let term = block.term(&step, &offsets, index).unwrap();
                 expected[term.out] += numbers[3 + term.left] * numbers[150 + term.right];
-                Ok(())
-            };
-            plan.for_each_term(&step, (block, 0..step.block_work()), add).unwrap();
+            }
         }
         let mut memory = vec![0; plan.memory_words()];
         // A budget of 1 cuts the larger blocks into slivers.
         for budget in [UNLIMITED, 1] {
             memory.fill(0);
-            let JunctionTree { readings, tables, mut pass, .. } =
-                JunctionTree::new(plan, &mut memory).unwrap();
-            while progress(kernels::multiply(
-                &plan,
-                &readings,
-                tables.cells,
-                (&mut pass.at, 1),
-                &mut Budget::new(budget),
-            )) == Ok(Progress::Pending)
+            let Run { readings, tables, mut pass, .. } =
+                JunctionTree::new(plan, &mut memory).unwrap().run;
+            while progress(
+                kernels::multiply(
+                    &plan,
+                    &readings,
+                    tables.cells,
+                    (&mut pass.at, 1, false),
+                    &mut Budget::new(budget),
+                )
+                .map(drop),
+            ) == Ok(Progress::Pending)
             {}
             assert_eq!(tables.cells, expected, "run {run}, width {width}");
         }

@@ -1,26 +1,19 @@
 //! Defining a Bayesian network from C.
 
 use core::ffi::c_void;
-use core::marker::PhantomData;
 
-use crate::bayes::Polytree;
-use crate::bayes::internal::{Gate, NETWORK_VERSION, NetworkColumns, Node, POLYTREE_HANDLE_WORDS};
-use crate::column::SliceColumn;
+use crate::bayes::draft::NetworkDraft;
+use crate::bayes::internal::{Gate, Sizes, SliceColumns};
 use crate::ffi::boundary::{items, live_mut, place};
-use crate::ffi::draft::{Draft, hand_over};
+use crate::ffi::draft::hand_over;
 use crate::ffi::status::{status, surmise_status, surmise_word};
-use crate::image::{HEADER_WORDS, Header, Kind, tag};
 use crate::{Error, Result};
-
-type Part<T> = SliceColumn<'static, T>;
-type Columns = NetworkColumns<f32, Part<Node>, Part<u32>, Part<f32>>;
 
 /// A network under construction. Add parents before their children. Each `add` gives the new
 /// variable's index, counting from 0, unless `variable` is null.
 pub struct surmise_network_builder {
     /// `None` once finished.
-    columns: Option<Columns>,
-    draft: Draft,
+    draft: Option<NetworkDraft<'static>>,
 }
 
 /// Starts a network with room for so many variables, arcs and table entries in all.
@@ -34,15 +27,10 @@ pub unsafe extern "C" fn surmise_network_builder_init(
     memory_bytes: usize,
     builder: *mut *mut surmise_network_builder,
 ) -> surmise_status {
+    let [variables, arcs, numbers] = [variables, arcs, parameters].map(|size| size as usize);
     let make = |memory| {
-        let mut draft = Draft::new(memory);
-        draft.skip(HEADER_WORDS + 4)?;
-        let (nodes, parents) = (draft.column(variables)?, draft.column(arcs)?);
-        draft.skip(2)?;
-        let numbers = draft.column(parameters)?;
-        draft.skip(1)?;
-        let columns = Some(NetworkColumns { nodes, parents, numbers, number: PhantomData });
-        Ok(surmise_network_builder { columns, draft })
+        let draft = NetworkDraft::new(Sizes { variables, arcs, numbers }, memory)?;
+        Ok(surmise_network_builder { draft: Some(draft) })
     };
     status(|| unsafe { place::<24, _>(memory, memory_bytes, builder, make) })
 }
@@ -50,10 +38,10 @@ pub unsafe extern "C" fn surmise_network_builder_init(
 unsafe fn add(
     builder: *mut surmise_network_builder,
     variable: *mut u32,
-    add: impl FnOnce(&mut Columns) -> Result<u32>,
+    add: impl FnOnce(&mut SliceColumns<f32>) -> Result<u32>,
 ) -> surmise_status {
     status(|| unsafe {
-        let index = add(live_mut(builder)?.columns.as_mut().ok_or(Error::OutOfOrder)?)?;
+        let index = live_mut(builder)?.draft.as_mut().ok_or(Error::OutOfOrder)?.extend(add)?;
         if let Some(variable) = variable.as_mut() {
             *variable = index;
         }
@@ -149,29 +137,6 @@ pub unsafe extern "C" fn surmise_network_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    status(|| unsafe { hand_over(image, image_bytes, || finish(live_mut(builder)?)) })
-}
-
-fn finish(builder: &mut surmise_network_builder) -> Result<&'static [u32]> {
-    let (columns, draft) = (builder.columns.take().ok_or(Error::OutOfOrder)?, builder.draft);
-    let network = columns.view();
-    let sizes = [network.variables(), network.arcs()];
-    let memory_words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&network).unwrap_or(0);
-    let (nodes, parents) = (draft.range(&columns.nodes), draft.range(&columns.parents));
-    let numbers = draft.range(&columns.numbers);
-
-    // SAFETY: the columns have been taken out of the builder, and are not used below.
-    let mut writer = unsafe { draft.writer() }?;
-    writer.section(tag::STRUCTURE)?;
-    writer.append(&sizes)?;
-    writer.move_down(nodes)?;
-    writer.move_down(parents)?;
-    writer.section(tag::NUMBERS)?;
-    writer.move_down(numbers)?;
-    writer.finish(Header {
-        kind: Kind::Network,
-        version: NETWORK_VERSION,
-        memory_words,
-        interface_id: 0,
-    })
+    let finish = || unsafe { live_mut(builder) }?.draft.take().ok_or(Error::OutOfOrder)?.finish();
+    status(|| unsafe { hand_over(image, image_bytes, finish) })
 }

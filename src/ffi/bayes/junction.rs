@@ -3,7 +3,6 @@
 use core::ffi::c_void;
 
 use crate::bayes::internal::plan::PLAN_HANDLE_WORDS;
-use crate::bayes::readings::Cuts;
 use crate::bayes::{JunctionTree, PlanView};
 use crate::ffi::boundary::{self, answer, items, items_mut, live, live_mut, place, words};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
@@ -11,7 +10,6 @@ use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 /// Exact inference on a compiled Bayesian network.
 pub struct surmise_bn {
     pub(in crate::ffi) tree: JunctionTree<'static>,
-    pub(in crate::ffi) cuts: Cuts<'static>,
 }
 
 /// Settings for surmise_bn_init and surmise_polytree_init. Start from SURMISE_BN_OPTIONS_INIT.
@@ -45,7 +43,7 @@ pub unsafe extern "C" fn surmise_bn_init(
         let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
         let plan = PlanView::from_image(image)?;
         place::<PLAN_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
-            Ok(surmise_bn { tree: JunctionTree::new(plan, memory)?, cuts: Cuts::unchecked(image) })
+            Ok(surmise_bn { tree: JunctionTree::new(plan, memory)? })
         })
     })
 }
@@ -59,6 +57,17 @@ pub unsafe extern "C" fn surmise_bn_observe(
     state: u32,
 ) -> surmise_status {
     status(|| unsafe { live_mut(net) }?.tree.observe(variable, state))
+}
+
+/// Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
+/// A value on a cut belongs to the state above, and NaN removes the reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_bn_observe_value(
+    net: *mut surmise_bn,
+    variable: u32,
+    value: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(net) }?.tree.observe_value(variable, value))
 }
 
 /// Removes a reading, if there is one.

@@ -3,11 +3,11 @@
 use core::ffi::c_void;
 
 use super::junction::surmise_bn_options;
-use crate::Error;
 use crate::bayes::internal::POLYTREE_HANDLE_WORDS;
 use crate::bayes::{NetworkView, Polytree};
-use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
+use crate::ffi::boundary::{self, answer, items, items_mut, live, live_mut, place, words};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
+use crate::{Error, Result};
 
 /// Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does.
 pub struct surmise_polytree {
@@ -29,16 +29,25 @@ pub unsafe extern "C" fn surmise_polytree_init(
     status(|| unsafe {
         let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
         let network = NetworkView::from_image(image)?;
-        Polytree::memory_words(&network)?;
-        let placed = place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
-            Ok(surmise_polytree { beliefs: Polytree::new(network, memory)? })
-        });
-        // With fewer arcs than variables, only a search through the memory finds a loop.
-        if placed == Err(Error::NotPolytree) {
-            boundary::break_seal(memory);
-        }
-        placed
+        open(&network, memory, memory_bytes, net)
     })
+}
+
+/// Out of line, the new handle is not on the stack while the image is checked.
+#[inline(never)]
+unsafe fn open(
+    network: &NetworkView<'static>,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    net: *mut *mut surmise_polytree,
+) -> Result<()> {
+    let make = |memory| Ok(surmise_polytree { beliefs: Polytree::new(*network, memory)? });
+    let placed = unsafe { place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, make) };
+    // With fewer arcs than variables, only a search through the memory finds a loop.
+    if placed == Err(Error::NotPolytree) && network.arcs() < network.variables() {
+        unsafe { boundary::break_seal(memory) };
+    }
+    placed
 }
 
 /// Sets or changes a reading.
@@ -51,6 +60,16 @@ pub unsafe extern "C" fn surmise_polytree_observe(
     status(|| unsafe { live_mut(net) }?.beliefs.observe(variable, state))
 }
 
+/// Like surmise_polytree_observe, for a variable with cut points. NaN removes the reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_observe_value(
+    net: *mut surmise_polytree,
+    variable: u32,
+    value: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(net) }?.beliefs.observe_value(variable, value))
+}
+
 /// Removes a reading, if there is one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_forget(
@@ -58,6 +77,36 @@ pub unsafe extern "C" fn surmise_polytree_forget(
     variable: u32,
 ) -> surmise_status {
     status(|| unsafe { live_mut(net) }?.beliefs.forget(variable))
+}
+
+/// Removes every reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_forget_all(net: *mut surmise_polytree) -> surmise_status {
+    status(|| unsafe { live_mut(net) }?.beliefs.forget_all())
+}
+
+/// Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS or
+/// SURMISE_POLYTREE_LIKELIHOOD_WORDS of further memory.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_enable_likelihoods(
+    net: *mut surmise_polytree,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+) -> surmise_status {
+    status(|| unsafe { live_mut(net)?.beliefs.enable_likelihoods(words(memory, memory_bytes)?) })
+}
+
+/// Sets a soft reading: a weight for each of the variable's `count` states.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_observe_likelihood(
+    net: *mut surmise_polytree,
+    variable: u32,
+    likelihood: *const f32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe {
+        live_mut(net)?.beliefs.observe_likelihood(variable, items(likelihood, count)?)
+    })
 }
 
 /// Works on the readings that the run began with, until it ends or the budget is spent.

@@ -75,6 +75,12 @@ pub unsafe extern "C" fn surmise_filter_forget(
     status(|| unsafe { live_mut(filter) }?.0.forget(variable))
 }
 
+/// Takes back every reading for the next tick.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_forget_all(filter: *mut surmise_filter) -> surmise_status {
+    status(|| unsafe { live_mut(filter) }?.0.forget_all())
+}
+
 /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
 /// answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
 /// leaves the belief as it was; to let the time pass all the same, advance again.

@@ -60,11 +60,24 @@ pub unsafe extern "C" fn surmise_gibbs_init(
         let options = boundary::options(options)?;
         let network =
             NetworkView::from_image(boundary::image(image, image_bytes, options.interface_id)?)?;
-        place::<HANDLE_WORDS, _>(memory, memory_bytes, gibbs, |memory| {
-            Gibbs::new(network, options.sweeps, options.seed.into(), memory)
-                .map(|sampler| surmise_gibbs { sampler })
-        })
+        open(&network, &options, memory, memory_bytes, gibbs)
     })
+}
+
+/// Out of line, the new handle is not on the stack while the image is checked.
+#[inline(never)]
+unsafe fn open(
+    network: &NetworkView<'static>,
+    options: &surmise_gibbs_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    gibbs: *mut *mut surmise_gibbs,
+) -> Result<()> {
+    let make = |memory| {
+        let sampler = Gibbs::new(*network, options.sweeps, options.seed.into(), memory)?;
+        Ok(surmise_gibbs { sampler })
+    };
+    unsafe { place::<HANDLE_WORDS, _>(memory, memory_bytes, gibbs, make) }
 }
 
 /// Records a reading. A pending run finishes on the evidence that it started with.
@@ -77,6 +90,16 @@ pub unsafe extern "C" fn surmise_gibbs_observe(
     status(|| unsafe { live_mut(gibbs) }?.sampler.observe(variable, state))
 }
 
+/// Like surmise_gibbs_observe, for a variable with cut points. NaN withdraws the reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_gibbs_observe_value(
+    gibbs: *mut surmise_gibbs,
+    variable: u32,
+    value: f32,
+) -> surmise_status {
+    status(|| unsafe { live_mut(gibbs) }?.sampler.observe_value(variable, value))
+}
+
 /// Withdraws a reading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_gibbs_forget(
@@ -84,6 +107,12 @@ pub unsafe extern "C" fn surmise_gibbs_forget(
     variable: u32,
 ) -> surmise_status {
     status(|| unsafe { live_mut(gibbs) }?.sampler.forget(variable))
+}
+
+/// Withdraws every reading.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_gibbs_forget_all(gibbs: *mut surmise_gibbs) -> surmise_status {
+    status(|| unsafe { live_mut(gibbs) }?.sampler.forget_all())
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.

@@ -2,8 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use super::bayes::junction::surmise_bn;
-use super::boundary::{self, answer, exclusive, items, live_mut, place};
+use super::boundary::{self, answer, exclusive, items, place};
 use super::status::{status, surmise_status, surmise_word};
 use crate::bayes::readings::{Cuts, Grid};
 use crate::{Error, Image, Result};
@@ -15,23 +14,6 @@ pub struct surmise_grid(Grid<'static>);
 
 unsafe fn cuts<'a>(image: *const c_void, bytes: usize) -> Result<Cuts<'a>> {
     Image::unverified(unsafe { boundary::image_words(image, bytes) }?).map(Cuts::unchecked)
-}
-
-/// Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
-/// A value on a cut belongs to the state above, and NaN removes the reading.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn surmise_bn_observe_value(
-    net: *mut surmise_bn,
-    variable: u32,
-    value: f32,
-) -> surmise_status {
-    status(|| {
-        let surmise_bn { tree, cuts } = unsafe { live_mut(net) }?;
-        match cuts.state(variable, value)? {
-            Some(state) => tree.observe(variable, state),
-            None => tree.forget(variable),
-        }
-    })
 }
 
 /// The state of a continuous variable's reading, in the image of any kind of network. NaN gives

@@ -4,7 +4,7 @@ use surmise_host::bayes::readings::typed_number;
 use surmise_host::bayes::{Case, Network, formats};
 use surmise_host::{Error, Result};
 
-use super::Infer;
+use super::flags::Infer;
 use crate::context::Context;
 
 fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a str)> {

@@ -9,7 +9,7 @@ use surmise_host::Result;
 use surmise_host::bayes::{Case, Network};
 use surmise_host::input::Table;
 
-use super::Infer;
+use super::flags::Infer;
 use super::log::CaseReader;
 use crate::context::Context;
 use crate::report::Report;

@@ -11,9 +11,9 @@ use surmise_host::{Error, Result};
 
 use super::cases::settle;
 use super::each::Listing;
+use super::flags::{Infer, Method};
 use super::log::CaseReader;
-use super::solve::Outcome;
-use super::{Infer, Method, show};
+use super::show::{self, Outcome};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -87,12 +87,7 @@ struct Filtering<'a> {
 }
 
 fn outcome(answer: Answer, began: Instant) -> Outcome {
-    Outcome {
-        answer,
-        method: "filter",
-        seconds: began.elapsed().as_secs_f64(),
-        ..Outcome::default()
-    }
+    Outcome { answer, method: "filter", seconds: began.elapsed().as_secs_f64() }
 }
 
 impl Filtering<'_> {

@@ -4,8 +4,8 @@ use surmise_host::bayes::{Case, Network};
 use surmise_host::input::{Absent, Row, TIME_HEADINGS, Table, heads_remarks, is_headed};
 use surmise_host::{Error, Result};
 
-use super::Infer;
 use super::cases::settle;
+use super::flags::Infer;
 
 /// Where rows are separate cases, these columns need no `--ignore`, unless a variable has their
 /// name. In a series they might mark the runs.

@@ -1,13 +1,19 @@
 //! Answers as JSON and as text.
 
 use serde_json::{Map, Value, json};
-use surmise_host::bayes::{Case, Network};
+use surmise_host::bayes::{Answer, Case, Network};
 
-use super::solve::Outcome;
 use crate::report::{Report, aligned, bar, number};
 
 /// The most lines of a joint or a ranking that are shown to people.
 const SHOWN: usize = 20;
+
+/// One case's answer, and how it was reached.
+pub struct Outcome {
+    pub answer: Answer,
+    pub method: &'static str,
+    pub seconds: f64,
+}
 
 fn by_state(network: &Network, query: &[usize], rows: &[Vec<f64>]) -> Value {
     let row = |(&variable, row): (&usize, &Vec<f64>)| {
@@ -49,16 +55,16 @@ fn object(pairs: Vec<(&str, &str)>) -> Map<String, Value> {
 }
 
 fn quality(outcome: &Outcome) -> &'static str {
-    if outcome.standard_errors.is_some() { "sampled" } else { "exact" }
+    if outcome.answer.standard_errors.is_some() { "sampled" } else { "exact" }
 }
 
 fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
     let answer = &outcome.answer;
     let mut json = json!({"method": outcome.method, "quality": quality(outcome), "log_evidence": answer.log_evidence});
     json["marginals"] = by_state(network, &case.query, &answer.marginals);
-    if let Some(errors) = &outcome.standard_errors {
+    if let Some(errors) = &outcome.answer.standard_errors {
         json["standard_errors"] = by_state(network, &case.query, errors);
-        json["warnings"] = json!(outcome.warning.as_slice());
+        json["warnings"] = json!(outcome.answer.warning.as_slice());
     }
     if let Some((states, log_probability)) = &answer.mpe {
         json["mpe"] = object(explained(network, case, states)).into();
@@ -84,6 +90,7 @@ fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
         for (state, &probability) in marginal.iter().enumerate() {
             let name = if state == 0 { variable.name.clone() } else { String::new() };
             let error = outcome
+                .answer
                 .standard_errors
                 .as_ref()
                 .map(|errors| format!(" ± {:.4}", errors[index][state]));

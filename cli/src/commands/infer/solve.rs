@@ -4,25 +4,15 @@ use std::sync::Once;
 use std::time::Instant;
 
 use surmise::Real;
-use surmise_host::bayes::{Answer, Case, Exact, Network, Reasoner, sampling};
+use surmise_host::bayes::sampling::{Effort, estimate};
+use surmise_host::bayes::{Exact, Network, Reasoner};
 use surmise_host::input::Table;
 use surmise_host::{Error, Result};
 
-use super::{Infer, Method, show};
+use super::flags::{Infer, Method};
+use super::show::{self, Outcome};
 use crate::context::Context;
 use crate::report::Report;
-
-/// One case's answer, and how it was reached.
-#[derive(Default)]
-pub struct Outcome {
-    pub answer: Answer,
-    pub method: &'static str,
-    /// For a sampled answer, in the order of the query.
-    pub standard_errors: Option<Vec<Vec<f64>>>,
-    /// Why it is sampled, unless that was asked for.
-    pub warning: Option<String>,
-    pub seconds: f64,
-}
 
 pub fn solve<T: Real>(
     network: &Network,
@@ -45,49 +35,18 @@ pub fn solve<T: Real>(
     };
     let reasoner =
         Reasoner::<T>::new(network, exact, flags.max_ram).map_err(|e| e.in_file(&flags.model))?;
-    let first_warning = Once::new();
+    let (effort, first_warning) = (Effort { work: flags.budget, seed: flags.seed }, Once::new());
     flags.answer_each((network, table), context, start, |case, start| {
-        let exactly = (flags.method != Method::Gibbs).then(|| reasoner.answer(case));
-        let outcome = match exactly {
-            None => sample::<T>(network, case, flags)?,
-            Some(Err(error))
-                if flags.method == Method::Auto && error.kind() == "limit" && can_sample(case) =>
-            {
-                let outcome = sample::<T>(network, case, flags)?;
-                let warning =
-                    format!("this answer is sampled, not exact, because {}", error.cause());
-                first_warning.call_once(|| context.warn(&warning));
-                Outcome { warning: Some(warning), ..outcome }
-            }
-            Some(answer) => Outcome { answer: answer?, method, ..Outcome::default() },
+        let answer = match flags.method {
+            Method::Gibbs => estimate::<T>(network, case, effort)?,
+            Method::Auto => reasoner.answer_or_estimate(case, effort)?,
+            _ => reasoner.answer(case)?,
         };
-        let outcome = Outcome { seconds: start.elapsed().as_secs_f64(), ..outcome };
+        if let Some(warning) = &answer.warning {
+            first_warning.call_once(|| context.warn(warning));
+        }
+        let method = if answer.standard_errors.is_some() { "gibbs" } else { method };
+        let outcome = Outcome { answer, method, seconds: start.elapsed().as_secs_f64() };
         Ok(show::report(network, case, &outcome, context.json))
-    })
-}
-
-fn can_sample(case: &Case) -> bool {
-    !case.mpe && case.joint.is_empty() && case.target.is_none() && case.likelihoods.is_empty()
-}
-
-fn sample<T: Real>(network: &Network, case: &Case, flags: &Infer) -> Result<Outcome> {
-    if !can_sample(case) {
-        let cause = "--mpe, --joint, --sensors-for and --likelihood need an exact method";
-        return Err(Error::new("usage", cause));
-    }
-    let sampled = sampling::sample::<T>(network, &case.evidence, flags.budget, flags.seed)?;
-    let asked =
-        |rows: &[Vec<f64>]| case.query.iter().map(|&variable| rows[variable].clone()).collect();
-    Ok(Outcome {
-        // Gibbs sampling does not estimate P(evidence).
-        answer: Answer {
-            log_evidence: f64::NAN,
-            marginals: asked(&sampled.marginals),
-            ..Answer::default()
-        },
-        method: "gibbs",
-        standard_errors: Some(asked(&sampled.standard_errors)),
-        warning: None,
-        seconds: 0.0,
     })
 }

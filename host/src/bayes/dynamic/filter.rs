@@ -7,9 +7,9 @@ use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::{Fine, Packed};
 use surmise::{Real, UNLIMITED};
 
-use super::Dynamic;
 use super::gap::{Mass, Powers};
-use crate::bayes::Answer;
+use super::slices::Dynamic;
+use crate::bayes::case::Answer;
 use crate::{Error, Result};
 
 /// In 32 bits, a gap of up to so many ticks is always stepped through, as the chip would.

@@ -8,7 +8,7 @@
 
 use surmise::internal::Wide;
 
-use super::Dynamic;
+use super::slices::Dynamic;
 use crate::Result;
 
 pub(super) type Mass = Wide<f64>;

@@ -6,7 +6,7 @@ use surmise::bayes::dynamic::internal::{Axis, HANDLE_WORDS, MAX_AXES, Step, VERS
 use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::image::{Kind, checksum};
 
-use super::Dynamic;
+use super::slices::Dynamic;
 use crate::input::{TimeUnit, narrow_probability};
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 

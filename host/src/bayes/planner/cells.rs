@@ -1,19 +1,13 @@
-//! Giving each product's table its cells, which are free again after its last reader.
+//! Handing out cells, and taking them back.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Question;
-use super::schedule::{Product, Table};
-
-/// A plan for one run does not trouble to reuse so few cells.
-const FEW_CELLS: usize = 1 << 14;
-
 /// Best fit among the free gaps below `top`.
 #[derive(Default)]
-struct Gaps {
+pub(super) struct Gaps {
     sizes_by_start: BTreeMap<usize, usize>,
     by_size: BTreeSet<(usize, usize)>,
-    top: usize,
+    pub top: usize,
 }
 
 impl Gaps {
@@ -30,7 +24,7 @@ impl Gaps {
         size
     }
 
-    fn take(&mut self, size: usize) -> usize {
+    pub fn take(&mut self, size: usize) -> usize {
         let Some(&(found, start)) = self.by_size.range((size, 0)..).next() else {
             self.top += size;
             return self.top - size;
@@ -40,7 +34,7 @@ impl Gaps {
         start
     }
 
-    fn release(&mut self, mut start: usize, size: usize) {
+    pub fn release(&mut self, mut start: usize, size: usize) {
         let end = start + size + self.remove(start + size);
         if let Some((&before, &gap)) = self.sizes_by_start.range(..start).next_back()
             && before + gap == start
@@ -49,33 +43,4 @@ impl Gaps {
         }
         if end == self.top { self.top = start } else { self.insert(start, end - start) }
     }
-}
-
-/// Sets each product's first cell, and returns how many cells there are.
-pub(super) fn allocate(products: &mut [Product], question: &Question) -> usize {
-    let is_small = products.iter().map(|product| product.size).sum::<usize>() < FEW_CELLS;
-    let is_frugal = question.is_reused || question.max_bytes.is_some() || !is_small;
-    let mut last_readers = vec![usize::MAX; products.len()];
-    for (index, product) in
-        products.iter().enumerate().filter(|_| is_frugal && !question.incremental)
-    {
-        for operand in product.operands {
-            if let Table::Result(read) = operand {
-                last_readers[read] = index;
-            }
-        }
-    }
-    let (mut gaps, mut cells) = (Gaps::default(), 0);
-    for index in 0..products.len() {
-        products[index].first_cell = gaps.take(products[index].size);
-        cells = cells.max(gaps.top);
-        for operand in products[index].operands {
-            if let Table::Result(read) = operand
-                && last_readers[read] == index
-            {
-                gaps.release(products[read].first_cell, products[read].size);
-            }
-        }
-    }
-    cells
 }

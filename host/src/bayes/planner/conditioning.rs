@@ -3,9 +3,9 @@
 
 use surmise::internal::Arithmetic;
 
-use super::MAX_WORK;
 use super::contraction::Contraction;
 use super::problem::{Problem, Source};
+use super::question::MAX_WORK;
 use crate::{Error, Result};
 
 /// The variable whose `gain` is highest for the runs that it adds.

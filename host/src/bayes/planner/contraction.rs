@@ -4,18 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
-use surmise::Random;
 
-use super::anneal::anneal;
 use super::problem::{Problem, Scope};
-use super::triangulate::{Rule, elimination_order};
 
 /// Starting a step takes about as long as this many multiply-adds.
 const STEP_OVERHEAD: f64 = 10.0;
-/// What the search itself costs, in multiply-adds: a greedy order, for each table,
-const ORDER_COST: f64 = 3000.0;
-/// and one move of annealing.
-const MOVE_COST: f64 = 200.0;
 
 /// A table: one of the problem's leaves, or the product of two nodes, summed over the variables
 /// that no other table has.
@@ -46,42 +39,8 @@ pub(super) struct Contraction {
 }
 
 impl Contraction {
-    /// Tries random greedy orders, then anneals the best tree. The search is repeatable, and is
-    /// long in proportion to what it may save. `None` if the network is far too dense.
-    pub fn search(problem: &Problem, seed: u64) -> Option<Self> {
-        let is_reused = problem.question.is_reused;
-        let tables = problem.leaves.len() as f64;
-        let allowance = |work: f64| match is_reused {
-            true => (2e4 * tables).max(work * 20.0).min(2e8).max(work.min(1e9)),
-            false => (work / 6.0).min(1e9),
-        };
-        let random = &mut Random::new(seed);
-        let mut best = Self::from_order(
-            problem,
-            &elimination_order(problem, Rule::WeightedFill, 0.0, random)?,
-        );
-        let mut least = best.work();
-        for trial in 0.. {
-            if f64::from(trial + 1) * ORDER_COST * tables > allowance(least) {
-                break;
-            }
-            let rule = [Rule::Weight, Rule::Fill, Rule::WeightedFill][trial as usize % 3];
-            let noise = if trial < 2 { 0.0 } else { random.uniform() };
-            let tree = elimination_order(problem, rule, noise, random)
-                .map(|order| Self::from_order(problem, &order));
-            if let Some(tree) = tree.filter(|tree| tree.work() < least) {
-                (least, best) = (tree.work(), tree);
-            }
-        }
-        let moves = allowance(least) / MOVE_COST;
-        if moves >= tables {
-            best = anneal(problem, best, moves as usize, random);
-        }
-        Some(best)
-    }
-
     /// Bucket elimination, in which each bucket multiplies its two smallest tables first.
-    fn from_order(problem: &Problem, order: &[u32]) -> Self {
+    pub fn from_order(problem: &Problem, order: &[u32]) -> Self {
         let mut ranks = vec![0; problem.sizes.len()];
         order.iter().enumerate().for_each(|(rank, &variable)| ranks[variable as usize] = rank);
         let bucket_of =

@@ -1,20 +1,24 @@
 //! Writing a schedule in the layout that the core reads.
 
+use std::ops::Range;
+
 use bytemuck::{Zeroable, cast_slice};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surmise::Real;
 use surmise::bayes::internal::plan::{
-    Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, Slot, Step, flag, kernel_index,
-    role,
+    Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, RESCALED, Slot, Step, flag,
+    kernel_index, role,
 };
 use surmise::bayes::internal::{LEAST_COST, WIDE_COST};
+use surmise::internal::Arithmetic;
 
 use super::contraction::Contraction;
 use super::loops::Nest;
+use super::plan::{JointLayout, Plan};
 use super::problem::{Asked, Problem, Scope, Source};
+use super::scales::Scales;
 use super::schedule::{Schedule, Table};
-use super::{JointLayout, Plan};
 use crate::input::narrow_probability;
 use crate::{Error, Result};
 
@@ -82,9 +86,20 @@ pub(super) fn plan<T: Real>(
         Writer { problem, header, steps, offsets, blocks, loops, pool, numbers, work, units };
 
     let mut slots = writer.slots();
-    let leaves = (0..problem.leaves.len()).map(|leaf| writer.leaf(leaf, &tree.nodes[leaf].scope));
-    let leaves = leaves.collect::<Result<Vec<_>>>()?;
+    let (mut leaves, mut places) = (Vec::new(), Vec::new());
+    for (leaf, node) in tree.nodes[..problem.leaves.len()].iter().enumerate() {
+        let first = writer.numbers.len();
+        leaves.push(writer.leaf(leaf, &node.scope)?);
+        places.push(first..writer.numbers.len());
+    }
     writer.add_steps(tree, schedule, &leaves);
+    // A plan for one run is seldom in 32 bits, and a plan that adapts gets other numbers later.
+    if header.flags & flag::BOUNDED != 0
+        && problem.question.is_reused
+        && !problem.question.keeps_tables
+    {
+        writer.keep_in_range(schedule, &places);
+    }
     if problem.question.incremental {
         writer.add_links(schedule);
     }
@@ -123,7 +138,7 @@ pub(super) fn plan<T: Real>(
     let (least, step_count) = (u64::from(LEAST_COST), steps.len() as u64);
     let walked = if problem.question.incremental { step_count } else { 0 };
     let rescaled = 2 * (written + least * step_count);
-    // Each reading is compared, copied and searched for a likelihood.
+    // Each reading is compared, adopted and searched for a likelihood.
     let adopted = 3 * least * (u64::from(header.variables) + 1) + u64::from(header.likelihoods);
     // Two walks to the stale steps, each of which ends in a sum; and making them stale.
     let summed = u64::from(WIDE_COST) * (u64::from(header.widest) + 1);
@@ -248,6 +263,36 @@ impl<T: Real> Writer<'_, T> {
             self.units += blocks * u64::from(slivers * products.max(LEAST_COST));
             self.loops.extend(nest.loops);
             self.steps.push(step);
+        }
+    }
+
+    /// Scales the leaves, whose numbers have these `places`, and marks the steps to rescale.
+    fn keep_in_range(&mut self, schedule: &Schedule, places: &[Range<usize>]) {
+        let depth = |place: &Range<usize>| {
+            let entries = self.numbers[place.clone()].iter().map(|number| number.to_f64());
+            -Arithmetic::ln(entries.filter(|&entry| entry > 0.0).fold(1.0, f64::smaller))
+                / f64::LN_2
+        };
+        let Some(scales) = Scales::choose::<T>(schedule, places.iter().map(depth).collect()) else {
+            return;
+        };
+        let scale = (scales.exponents.iter().map(|&exponent| exponent as u32))
+            .try_fold(self.header.flags | flag::IN_RANGE, |flags, bits| {
+                flags.checked_add(bits * flag::SCALE)
+            });
+        // Messages that are kept between runs have nowhere to keep a scale.
+        let is_kept = self.problem.question.incremental && scales.is_rescaled.contains(&true);
+        let Some(flags) = scale.filter(|_| !is_kept) else { return };
+        self.header.flags = flags;
+        for (place, &exponent) in places.iter().zip(&scales.exponents) {
+            self.numbers[place.clone()]
+                .iter_mut()
+                .for_each(|number| *number *= T::power_of_two(exponent));
+        }
+        for index in (0..self.steps.len()).filter(|&index| scales.is_rescaled[index]) {
+            let rescaling = 2 * (schedule.products[index].size as u64 + u64::from(LEAST_COST));
+            self.steps[index].loops += RESCALED;
+            (self.work, self.units) = (self.work + rescaling, self.units + rescaling);
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use surmise::bayes::internal::Gate;
 use surmise::internal::Arithmetic;
 
-use crate::bayes::network::combine;
-use crate::bayes::{Gate, Network};
+use crate::bayes::network::{Network, combine};
 use crate::input::MAX_ENTRIES;
 use crate::{Error, Result};
 

@@ -5,10 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::cells::allocate;
+use super::cells::Gaps;
 use super::contraction::Contraction;
 use super::problem::{Problem, Scope, Source};
+use super::question::Question;
 
+/// A plan for one run does not trouble to reuse so few cells.
+const FEW_CELLS: usize = 1 << 14;
 /// A run this long fills a vector register.
 const VECTOR_RUN: f64 = 8.0;
 
@@ -29,6 +32,8 @@ pub(super) struct Product {
     pub operands: [Table; 2],
     /// The products from this one to `end` are of no use without it.
     pub end: usize,
+    /// For a forward product, the backward message with the same variables.
+    pub outside: Table,
     /// The target that it is the answer to.
     pub target: Option<usize>,
     pub first_cell: usize,
@@ -83,7 +88,8 @@ impl Schedule {
         target: Option<usize>,
     ) -> Table {
         let (size, end) = (problem.size(&scope) as usize, self.products.len() + 1);
-        self.products.push(Product { scope, size, operands, end, target, first_cell: 0 });
+        let outside = Table::One;
+        self.products.push(Product { scope, size, operands, end, outside, target, first_cell: 0 });
         Table::Result(end - 1)
     }
 
@@ -127,6 +133,9 @@ impl Schedule {
                 let is_answer = is_probe(problem, node);
                 let target = targets_at[node].first().copied().filter(|_| is_answer);
                 message = self.add(problem, scope.clone(), outside, target);
+            }
+            if let Table::Result(forward) = tables[node] {
+                self.products[forward].outside = message;
             }
             for &target in targets_at[node].iter().filter(|_| !is_probe(problem, node)) {
                 let kept =
@@ -207,4 +216,34 @@ fn lay_out(problem: &Problem, tree: &mut Contraction) -> Vec<usize> {
         }
     }
     parents_first
+}
+
+/// Sets each product's first cell, and returns how many there are. A table's cells are free again
+/// after its last reader.
+fn allocate(products: &mut [Product], question: &Question) -> usize {
+    let is_small = products.iter().map(|product| product.size).sum::<usize>() < FEW_CELLS;
+    let is_frugal = question.is_reused || question.max_bytes.is_some() || !is_small;
+    let mut last_readers = vec![usize::MAX; products.len()];
+    for (index, product) in
+        products.iter().enumerate().filter(|_| is_frugal && !question.incremental)
+    {
+        for operand in product.operands {
+            if let Table::Result(read) = operand {
+                last_readers[read] = index;
+            }
+        }
+    }
+    let (mut gaps, mut cells) = (Gaps::default(), 0);
+    for index in 0..products.len() {
+        products[index].first_cell = gaps.take(products[index].size);
+        cells = cells.max(gaps.top);
+        for operand in products[index].operands {
+            if let Table::Result(read) = operand
+                && last_readers[read] == index
+            {
+                gaps.release(products[read].first_cell, products[read].size);
+            }
+        }
+    }
+    cells
 }

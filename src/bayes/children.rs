@@ -1,6 +1,6 @@
 //! A network stores each variable's parents; this is the index the other way.
 
-use crate::bayes::NetworkView;
+use super::network::NetworkView;
 use crate::error::At;
 use crate::memory::{Arena, words_for};
 use crate::{Real, Result};

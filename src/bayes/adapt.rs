@@ -6,14 +6,15 @@
 
 use core::ops::Range;
 
-use super::NetworkView;
-use super::network::{Family, Gate};
+use super::gate::Gate;
+use super::network::{Family, NetworkView};
 use crate::error::{At, require};
 use crate::image::{Kind, checksum, tag};
 use crate::memory::{Arena, words_for};
 use crate::number::dither::{GOLDEN, nudged};
 use crate::number::kernels;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
+use crate::trace::trace;
 use crate::{Error, Image, Result, Word};
 
 /// Stands in a case for a variable that has no reading.
@@ -104,6 +105,7 @@ impl<'a> Counts<'a> {
 
     /// Stops or resumes learning.
     pub fn freeze(&mut self, frozen: bool) {
+        trace!("counts: frozen is {}", frozen);
         self.is_frozen = frozen;
     }
 
@@ -119,8 +121,9 @@ impl<'a> Counts<'a> {
         }
         self.revision = self.revision.wrapping_add(1);
         self.phase = self.phase.wrapping_add(GOLDEN);
-        // An image's memory has no room for remainders. With a dither, a count of any age is within
-        // about 3·10⁻⁴ of itself. An odd one of 23 bits keeps whole numbers below 2²⁴ exact.
+        // A large count would round a new case away, and stored images ask for no memory to carry a
+        // remainder. So each sum rounds up or down as a dither says, which keeps a count of any age
+        // right to about 3·10⁻⁴. The dither is odd and has 23 bits, so whole counts below 2²⁴ are exact.
         let (dither, loss) = ((self.phase >> 9 | 1) << 9, 1.0 - self.retention);
         let add = |count: &mut f32, step: f32| *count = nudged(*count, step, dither);
         for (variable, &state) in (0..).zip(case).filter(|reading| *reading.1 != MISSING) {

@@ -20,14 +20,12 @@
 //! # Ok::<(), surmise::Error>(())
 //! ```
 
-mod children;
-
-pub(crate) use children::Children;
-
-use super::NetworkView;
+use super::children::Children;
+use super::network::NetworkView;
 use crate::column::{Column, SliceColumn};
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
+use crate::trace::trace;
 use crate::{Error, Real, Result, Word};
 
 const GIVEN: u8 = 1;
@@ -81,6 +79,7 @@ impl<'a, T: Real> Separation<'a, T> {
         self.mark(given)?;
         // Searching from `y` leaves a trail that reads from `x`.
         self.arrival = self.search(y, x)?;
+        trace!("separation of {} and {}: {}", x, y, self.arrival.is_none());
         Ok(self.arrival.is_none())
     }
 

@@ -4,7 +4,8 @@ use surmise::bayes::NetworkView;
 use surmise::bayes::gibbs::{Gibbs, HANDLE_WORDS, sweep_work};
 use surmise::{Real, UNLIMITED};
 
-use super::Network;
+use super::case::{Answer, Case};
+use super::network::Network;
 use crate::{CompileOptions, Compiled, Error, Result};
 
 /// A second or two.
@@ -23,18 +24,28 @@ pub struct Sampled {
     pub r_hat: f64,
 }
 
-impl Network {
-    /// Marks some variables and all their ancestors.
-    pub fn ancestors(&self, variables: impl Iterator<Item = usize>) -> Vec<bool> {
-        let mut marked = vec![false; self.variables().len()];
-        variables.for_each(|variable| marked[variable] = true);
-        for &variable in self.order().iter().rev() {
-            if marked[variable] {
-                self.variables()[variable].parents.iter().for_each(|&parent| marked[parent] = true);
-            }
-        }
-        marked
+/// How long to sample for, in work units, and from which seed.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    pub work: Option<u64>,
+    pub seed: u64,
+}
+
+/// Answers a case by sampling.
+pub fn estimate<T: Real>(network: &Network, case: &Case, effort: Effort) -> Result<Answer> {
+    if !case.can_be_sampled() {
+        let cause = "--mpe, --joint, --sensors-for and --likelihood need an exact method";
+        return Err(Error::new("usage", cause));
     }
+    let sampled = sample::<T>(network, &case.evidence, effort.work, effort.seed)?;
+    let asked =
+        |rows: &[Vec<f64>]| case.query.iter().map(|&variable| rows[variable].clone()).collect();
+    Ok(Answer {
+        log_evidence: f64::NAN,
+        marginals: asked(&sampled.marginals),
+        standard_errors: Some(asked(&sampled.standard_errors)),
+        ..Answer::default()
+    })
 }
 
 /// Samples for about `work` units, given (variable, state) pairs. Estimates whose standard errors

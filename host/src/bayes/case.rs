@@ -1,0 +1,39 @@
+//! A question about a network, and its answer.
+
+/// What is known and asked in one case. Variables and states are given by index.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    pub evidence: Vec<(usize, usize)>,
+    pub likelihoods: Vec<(usize, Vec<f64>)>,
+    pub query: Vec<usize>,
+    pub mpe: bool,
+    pub joint: Vec<usize>,
+    /// The variable for which to value the sensors.
+    pub target: Option<usize>,
+}
+
+impl Case {
+    /// Whether it has only hard readings, and asks only for marginals.
+    pub fn can_be_sampled(&self) -> bool {
+        !self.mpe && self.joint.is_empty() && self.target.is_none() && self.likelihoods.is_empty()
+    }
+}
+
+/// The answers to a [`Case`].
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    /// NaN in a sampled answer.
+    pub log_evidence: f64,
+    /// In the order of the query.
+    pub marginals: Vec<Vec<f64>>,
+    /// A state for every variable, and ln of their joint probability.
+    pub mpe: Option<(Vec<usize>, f64)>,
+    /// The last variable changes fastest.
+    pub joint: Vec<f64>,
+    /// Sensors and their mutual information with the target, in nats, highest first.
+    pub sensors: Vec<(usize, f64)>,
+    /// For a sampled answer, those of the marginals.
+    pub standard_errors: Option<Vec<Vec<f64>>>,
+    /// Why it is sampled, unless that was asked for.
+    pub warning: Option<String>,
+}

@@ -1,0 +1,59 @@
+//! What every image of a network has, whatever its engine.
+
+use surmise::bayes::internal::NETWORK_VERSION;
+use surmise::bayes::readings::DISCRETE;
+use surmise::internal::image::{Kind, tag};
+
+use super::network::Network;
+use crate::{Constant, Contents};
+
+impl Network {
+    /// The names and constants of any image of this network, around its plain layout.
+    pub fn contents<'a>(
+        &'a self,
+        structure: &'a [u32],
+        numbers: &'a [f32],
+        memory_words: usize,
+        work: u64,
+    ) -> Contents<'a> {
+        let variables = self.variables().iter();
+        Contents {
+            kind: Kind::Network,
+            version: NETWORK_VERSION,
+            structure,
+            numbers,
+            extras: sections(self),
+            names: [&self.names()[..]]
+                .into_iter()
+                .chain(variables.clone().map(|v| &v.states[..]))
+                .collect(),
+            constants: variables
+                .enumerate()
+                .map(|(index, v)| Constant::variable(&v.name, index, &v.states))
+                .collect(),
+            memory_words,
+            work,
+        }
+    }
+}
+
+/// The optional sections of a network's image.
+fn sections(network: &Network) -> Vec<(u32, Vec<u32>)> {
+    let variables = network.variables();
+    if variables.iter().all(|variable| variable.cuts.is_none()) {
+        return Vec::new();
+    }
+    let (mut words, mut points, mut units) = (vec![variables.len() as u32], Vec::new(), Vec::new());
+    for cuts in variables.iter().map(|variable| variable.cuts.as_ref()) {
+        let unit = cuts.map_or(DISCRETE, |_| units.len() as u32);
+        if let Some(cuts) = cuts {
+            points.extend(cuts.points.iter().map(|point| point.to_bits()));
+            units.extend(cuts.unit.bytes().chain([0]));
+        }
+        words.extend([points.len() as u32, unit]);
+    }
+    units.resize(units.len().next_multiple_of(4), 0);
+    words.extend(points);
+    words.extend(units.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
+    vec![(tag::CUTS, words)]
+}

@@ -1,0 +1,149 @@
+//! Finding the two slices of a network by their names.
+
+use crate::bayes::network::{Network, Variable};
+use crate::input::{NameList, Tick};
+use crate::{Error, Result};
+
+/// The endings of a name in the first slice and in the later ones. Surmise writes the first pair.
+pub const SUFFIXES: [[&str; 2]; 5] =
+    [["_0", "_t"], ["_t0", "_t1"], ["0", "t"], ["[0]", "[t]"], ["[t-1]", "[t]"]];
+/// These may as well number two parts, such as two pumps.
+const NUMBERS: [[&str; 2]; 2] = [["_0", "_1"], ["[0]", "[1]"]];
+
+/// A network for the first tick, and tables for every later one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dynamic {
+    /// Its variables have their names without a suffix.
+    pub first: Network,
+    /// Variable `v` of the previous tick, with its first table, and at `count + v`, of this one.
+    pub both: Network,
+}
+
+impl Dynamic {
+    /// Joins `first` and `later`, in whose parents `v` is in the previous tick, and `count + v` in
+    /// the same one.
+    pub fn new(name: &str, first: Vec<Variable>, later: Vec<Variable>) -> Result<Self> {
+        let named = |variable: &Variable, base: &Variable, suffix: &str| Variable {
+            name: format!("{}{suffix}", base.name),
+            ..variable.clone()
+        };
+        let [start, now] = SUFFIXES[0];
+        let both = first
+            .iter()
+            .map(|v| named(v, v, start))
+            .chain(later.iter().zip(&first).map(|(v, base)| named(v, base, now)));
+        Ok(Self { both: Network::new(name, both.collect())?, first: Network::new(name, first)? })
+    }
+
+    /// The two slices, if every variable is in both under one pair of suffixes, with the same
+    /// states, and arcs join them only forwards.
+    pub fn find(network: &Network) -> Option<Self> {
+        SUFFIXES.into_iter().find_map(|suffixes| Self::split(network, suffixes))
+    }
+
+    /// Like [`find`](Self::find), for a user who asks for ticks: `_0` and `_1` are then slices too.
+    pub fn asked_for(network: &Network) -> Option<Self> {
+        SUFFIXES.into_iter().chain(NUMBERS).find_map(|suffixes| Self::split(network, suffixes))
+    }
+
+    /// Like [`asked_for`](Self::asked_for), with an error.
+    pub fn required(network: &Network) -> Result<Self> {
+        let cause =
+            "this needs a two-slice network, which has each variable twice, as Wear_0 and Wear_t";
+        Self::asked_for(network).ok_or_else(|| Error::new("usage", cause))
+    }
+
+    /// The two slices if the names that a user gave leave no doubt: none has its suffix, and if
+    /// the suffixes are only numbers, some name does without one.
+    pub fn meant_by(network: &Network, names: &[impl AsRef<str>]) -> Option<Self> {
+        let is_in =
+            |network: &Network| names.iter().any(|name| network.find(name.as_ref().trim()).is_ok());
+        let bare = || Self::asked_for(network).filter(|model| is_in(&model.first));
+        let model = Self::find(network).or_else(bare)?;
+        let has_suffix = |name: &str| network.find(name).is_ok() && model.first.find(name).is_err();
+        (!names.iter().any(|name| has_suffix(name.as_ref().trim()))).then_some(model)
+    }
+
+    /// Says how long a tick is.
+    pub fn with_tick(self, tick: Option<Tick>) -> Self {
+        Self { first: self.first.with_tick(tick), both: self.both.with_tick(tick) }
+    }
+
+    fn split(network: &Network, [start, now]: [&str; 2]) -> Option<Self> {
+        let all = network.variables();
+        let bases: NameList =
+            all.iter().filter_map(|variable| variable.name.strip_suffix(start)).collect();
+        let count = bases.len();
+        let in_slice =
+            |suffix| bases.iter().map(move |base| network.names().get(&format!("{base}{suffix}")));
+        let order: Vec<_> = in_slice(start).chain(in_slice(now)).collect::<Option<_>>()?;
+        (2 * count == all.len() && bases.get("").is_none()).then_some(())?;
+        let mut places = vec![0; all.len()];
+        order.iter().enumerate().for_each(|(place, &old)| places[old] = place);
+        let moved = |(place, &old): (usize, &usize)| Variable {
+            name: bases[place % count].clone(),
+            parents: all[old].parents.iter().map(|&parent| places[parent]).collect(),
+            cuts: all[order[place % count]]
+                .cuts
+                .clone()
+                .or(all[order[count + place % count]].cuts.clone()),
+            ..all[old].clone()
+        };
+        let mut first: Vec<_> = order.iter().enumerate().map(moved).collect();
+        let later = first.split_off(count);
+        let is_sliced = first.iter().zip(&later).all(|(a, b)| a.states == b.states)
+            && first.iter().flat_map(|variable| &variable.parents).all(|&parent| parent < count)
+            && (later.iter().flat_map(|variable| &variable.parents).any(|&parent| parent < count)
+                || now.contains('t'));
+        let model = is_sliced.then(|| Self::new(network.name(), first, later).ok())??;
+        Some(model.with_tick(network.tick()))
+    }
+
+    /// The variables in one slice.
+    pub fn count(&self) -> usize {
+        self.first.variables().len()
+    }
+
+    pub fn later(&self) -> &[Variable] {
+        &self.both.variables()[self.count()..]
+    }
+
+    /// The variables that the next tick depends on.
+    pub fn persistent(&self) -> Vec<usize> {
+        let parents = self.later().iter().flat_map(|variable| variable.parents.iter().copied());
+        let mut persistent: Vec<_> = parents.filter(|&parent| parent < self.count()).collect();
+        persistent.sort_unstable();
+        persistent.dedup();
+        persistent
+    }
+
+    /// So many ticks as one network, with variable `v` of tick `t` at `t * count + v`.
+    pub fn unroll(&self, ticks: usize) -> Result<Network> {
+        let count = self.count();
+        let variable = |index: usize| {
+            let (tick, base) = (index / count, &self.first.variables()[index % count]);
+            let own = if tick == 0 { base } else { &self.later()[index % count] };
+            let parents = own.parents.iter().map(|parent| parent + tick.saturating_sub(1) * count);
+            Variable {
+                name: format!("{}_{tick}", base.name),
+                parents: parents.collect(),
+                ..own.clone()
+            }
+        };
+        Network::new(self.first.name(), (0..ticks * count).map(variable).collect())
+    }
+
+    pub(super) fn too_large(&self, what: &str, size: f64, most: usize) -> Error {
+        let names: Vec<_> = self
+            .persistent()
+            .into_iter()
+            .take(30)
+            .map(|v| self.first.names()[v].as_str())
+            .collect();
+        let cause = format!(
+            "the persistent state ({}) is too large to carry exactly: {what} would have {size:.0} entries, and {most} are allowed",
+            names.join(", ")
+        );
+        Error::new("limit", cause)
+    }
+}

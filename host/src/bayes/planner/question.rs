@@ -1,0 +1,43 @@
+//! What is asked of the planner.
+
+use crate::bayes::network::Network;
+
+/// The most multiply-adds in one run: a minute or so on a desktop.
+pub(super) const MAX_WORK: f64 = 1e11;
+
+/// What a plan must be able to do. Variables are given by index.
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    /// Readings that are known now, and built into the plan.
+    pub known: Vec<(usize, usize)>,
+    /// Variables that will always have a reading.
+    pub observed: Vec<usize>,
+    /// Variables that may have one.
+    pub optional: Vec<usize>,
+    /// Variables whose marginals are needed.
+    pub query: Vec<usize>,
+    /// Lists of variables whose joint posteriors are needed, for [`Plan::add_joint`](super::Plan::add_joint).
+    pub joints: Vec<Vec<usize>>,
+    /// Whether the most probable explanation is needed.
+    pub explains: bool,
+    /// Whether messages are kept between runs.
+    pub incremental: bool,
+    /// Whether to condition on a loop cutset, which leaves a polytree.
+    pub cuts_loops: bool,
+    /// The most memory, a C handle included; variables are conditioned on until it fits.
+    pub max_bytes: Option<usize>,
+    /// Whether the plan will run many times, and so repays a longer search.
+    pub is_reused: bool,
+    /// Whether no tables are multiplied in advance, so that their entries can be replaced.
+    pub keeps_tables: bool,
+    /// Whether those entries may become too small for the packed form of number.
+    pub needs_exponents: bool,
+}
+
+impl Question {
+    /// Any readings, and every marginal, many times over.
+    pub fn general(network: &Network) -> Self {
+        let all: Vec<_> = (0..network.variables().len()).collect();
+        Self { optional: all.clone(), query: all, is_reused: true, ..Self::default() }
+    }
+}

@@ -1,0 +1,166 @@
+//! The search for a cheap plan that fits in memory.
+
+use surmise::bayes::internal::plan::{Operand, PLAN_HANDLE_WORDS};
+use surmise::{Random, Real};
+
+use super::anneal::anneal;
+use super::contraction::Contraction;
+use super::factors::Planner;
+use super::loops::Nest;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::question::{MAX_WORK, Question};
+use super::schedule::{Product, Schedule};
+use super::triangulate::{Rule, elimination_order};
+use super::{conditioning, emit};
+use crate::bayes::network::Network;
+use crate::{Error, Result};
+
+/// What the search itself costs, in multiply-adds: a greedy order, for each table,
+const ORDER_COST: f64 = 3000.0;
+/// and one move of annealing.
+const MOVE_COST: f64 = 200.0;
+/// The most combinations of conditioned states that 32 bits can add up to within about 10⁻³.
+const MAX_NARROW_COMBINATIONS: f64 = (1 << 20) as f64;
+/// A plan with less work than this may well be for a microcontroller, where every instruction
+/// and byte counts, so it is the best of several searches.
+const SMALL_WORK: f64 = 5e4;
+const CHIP_SEARCHES: usize = 6;
+/// Searches over few tables mostly agree, so there is at most one for each this many.
+const TABLES_PER_SEARCH: usize = 4;
+/// The memory allowed unless the question says otherwise.
+const DEFAULT_MAX_BYTES: usize = 4 << 30;
+
+/// Plans for one question. For many, keep a [`Planner`].
+pub fn plan<T: Real>(network: &Network, question: &Question) -> Result<Plan<T>> {
+    Planner::new(network, question.explains)?.plan(question)
+}
+
+impl Planner<'_> {
+    /// The same question always gives the same plan.
+    pub fn plan<T: Real>(&self, question: &Question) -> Result<Plan<T>> {
+        let mut problem = Problem::new(self, question)?;
+        let is_narrow = size_of::<T>() == size_of::<f32>();
+        let most_combinations = if is_narrow { MAX_NARROW_COMBINATIONS } else { MAX_WORK };
+        if question.cuts_loops {
+            conditioning::cut_loops(&mut problem, most_combinations)?;
+        }
+        let limit = question.max_bytes.unwrap_or(DEFAULT_MAX_BYTES);
+        let (mut first_work, mut smallest) = (None, f64::INFINITY);
+        loop {
+            let tree = search(&problem, 0);
+            let work =
+                tree.as_ref().map_or(f64::INFINITY, |tree| tree.work() * problem.combinations());
+            let first_work = *first_work.get_or_insert(work);
+            let is_feasible = work <= MAX_WORK && problem.combinations() <= most_combinations;
+            let Some(mut tree) = tree.filter(|_| is_feasible) else {
+                return Err(refusal(smallest, work, limit, &problem));
+            };
+            let mut bytes = tree.largest_table() * size_of::<T>() as f64;
+            if tree.largest_table() < f64::from(Operand::LIMIT) {
+                let is_for_a_chip = question.is_reused && tree.work() < SMALL_WORK;
+                let searches = CHIP_SEARCHES.min(problem.leaves.len() / TABLES_PER_SEARCH);
+                let others = (1..searches as u64).filter(|_| is_for_a_chip);
+                let others = others.filter_map(|seed| search(&problem, seed));
+                let best = [tree]
+                    .into_iter()
+                    .chain(others)
+                    .map(|tree| Candidate::new::<T>(&problem, tree));
+                let best = best
+                    .min_by_key(|c| (c.bytes.max(limit), is_for_a_chip.then(|| c.cost(&problem))));
+                let best = best.expect("there is a first tree");
+                if best.bytes <= limit && best.schedule.cells < Operand::LIMIT as usize {
+                    return emit::plan(&problem, &best.tree, &best.schedule, work / first_work);
+                }
+                (tree, bytes) = (best.tree, best.bytes as f64);
+            }
+            smallest = smallest.min(bytes);
+            match conditioning::most_costly_variable(&problem, &tree)
+                .filter(|_| !question.incremental)
+            {
+                Some(variable) => problem.condition_on(variable),
+                None => return Err(refusal(smallest, 0.0, limit, &problem)),
+            }
+        }
+    }
+}
+
+/// Tries random greedy orders, then anneals the best tree. The search is repeatable, and is
+/// long in proportion to what it may save. `None` if the network is far too dense.
+fn search(problem: &Problem, seed: u64) -> Option<Contraction> {
+    let is_reused = problem.question.is_reused;
+    let tables = problem.leaves.len() as f64;
+    let allowance = |work: f64| match is_reused {
+        true => (2e4 * tables).max(work * 20.0).min(2e8).max(work.min(1e9)),
+        false => (work / 6.0).min(1e9),
+    };
+    let random = &mut Random::new(seed);
+    let mut best = Contraction::from_order(
+        problem,
+        &elimination_order(problem, Rule::WeightedFill, 0.0, random)?,
+    );
+    let mut least = best.work();
+    for trial in 0.. {
+        if f64::from(trial + 1) * ORDER_COST * tables > allowance(least) {
+            break;
+        }
+        let rule = [Rule::Weight, Rule::Fill, Rule::WeightedFill][trial as usize % 3];
+        let noise = if trial < 2 { 0.0 } else { random.uniform() };
+        let tree = elimination_order(problem, rule, noise, random)
+            .map(|order| Contraction::from_order(problem, &order));
+        if let Some(tree) = tree.filter(|tree| tree.work() < least) {
+            (least, best) = (tree.work(), tree);
+        }
+    }
+    let moves = allowance(least) / MOVE_COST;
+    if moves >= tables {
+        best = anneal(problem, best, moves as usize, random);
+    }
+    Some(best)
+}
+
+/// A tree with its products in order.
+struct Candidate {
+    tree: Contraction,
+    schedule: Schedule,
+    bytes: usize,
+}
+
+impl Candidate {
+    fn new<T>(problem: &Problem, mut tree: Contraction) -> Self {
+        let schedule = Schedule::new(problem, &mut tree);
+        let words = PLAN_HANDLE_WORDS + emit::header(problem, &schedule).memory_words::<T>();
+        Self { tree, schedule, bytes: words * size_of::<surmise::Word>() }
+    }
+
+    /// About the instructions of a run on a Cortex-M4F, and four for each byte of memory.
+    fn cost(&self, problem: &Problem) -> u64 {
+        let instructions = |product: &Product| {
+            let [left, right] =
+                product.operands.map(|table| self.schedule.scope(&self.tree, table));
+            Nest::new(problem, [&product.scope, left, right]).instructions()
+        };
+        self.schedule.products.iter().map(instructions).sum::<u64>() + 4 * self.bytes as u64
+    }
+}
+
+fn refusal(smallest: f64, work: f64, limit: usize, problem: &Problem) -> Error {
+    let need = if smallest.is_finite() {
+        format!(
+            "the smallest plan found needs {smallest:.0} bytes of memory, and {limit} are allowed"
+        )
+    } else if work.is_finite() {
+        format!(
+            "a run would take {work:.1e} multiply-adds, past the limit of {MAX_WORK:.0e}, over tables of up to about {:.1e} bytes",
+            work / problem.combinations()
+        )
+    } else {
+        "one table alone would need more than 1e15 bytes".to_owned()
+    };
+    let alternatives = "name the sensors and questions with --observed and --query, \
+                        allow more with --max-ram, or sample with --method gibbs";
+    Error::new(
+        "limit",
+        format!("the network is too dense for exact inference: {need}; {alternatives}"),
+    )
+}

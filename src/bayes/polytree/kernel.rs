@@ -1,0 +1,243 @@
+//! A family's turn in bare floats, for a table of small variables. It makes no index checks, and
+//! takes a tenth of the instructions of its plain twin, [`Turn`](super::turn::Turn).
+//!
+//! Nor does it check a product for underflow. Inward, every factor is at most 1, so in `f32` each
+//! product loses under 2⁻¹⁴⁹, and a sum of 2⁻⁶⁴ or more has all its digits; a smaller one is left
+//! to the twin. Outward, one factor may therefore reach 2⁶⁴, and a product loses under 2⁻⁸⁵.
+
+#![allow(unsafe_code)]
+
+use core::hint::assert_unchecked;
+use core::iter::zip;
+use core::slice;
+
+use super::tree::{Place, Tree};
+use super::turn::{Cursor, pay};
+use crate::Real;
+use crate::number::weight::Weight;
+use crate::work::budget::Budget;
+
+/// With these, a block has at most about a thousand entries.
+pub const MOST_STATES: usize = 32;
+const MOST_PARENTS: usize = 16;
+
+/// How an attempt at a turn ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attempt {
+    Done,
+    Paused,
+    /// The turn is for the twin, and nothing has changed.
+    Declined,
+}
+
+/// Works on the turn of `child`'s family. The cursor's `row` counts the [`Block`]s done.
+pub fn take_turn<T: Real, W: Weight<T>>(
+    tree: &mut Tree<T, W>,
+    child: u32,
+    is_inward: bool,
+    at: &mut Cursor<T, W>,
+    budget: &mut Budget,
+) -> Attempt {
+    let places = &*tree.places;
+    let is_small = |place: &&Place| usize::from(place.table_parents) <= MOST_PARENTS;
+    let Some(place) = places.get(child as usize).filter(is_small) else { return Attempt::Declined };
+    // SAFETY: a tree's places have the network's own indices.
+    let parents = unsafe {
+        let first = tree.network.all_parents().as_ptr().add(place.first_arc as usize);
+        slice::from_raw_parts(first, place.table_parents.into())
+    };
+    // SAFETY: the network's check found each parent to be a variable, and so is `inner`.
+    let place_of = |member: u32| unsafe { places.get_unchecked(member as usize) };
+    let (mut suits, mut rows) = (place.suits_kernel, 1);
+    for parent in parents.iter().map(|&parent| place_of(parent)) {
+        (suits, rows) = (suits & parent.suits_kernel, rows * parent.states);
+    }
+    if (if is_inward { suits } else { place.is_done_by_kernel }) == 0 {
+        return Attempt::Declined;
+    }
+    let cells = tree.cells.as_mut_ptr();
+    let cells_of = |place: &Place| cells.wrapping_add(place.first_cell as usize);
+    let is_sent_to = |member: u32| (member == place.inner) == is_inward;
+    let (inner, sent) =
+        (place_of(place.inner), tree.sent.as_mut_ptr().wrapping_add(place.first_sent as usize));
+    if !is_inward && place.is_root == 0 {
+        // SAFETY: the inner member's cells are in the tree, and so is what a non-root family sent it.
+        unsafe { divide(cells_of(inner), sent, inner.states) };
+    }
+
+    let mut certain = [W::ONE, W::ZERO];
+    let (last, outer) = match parents.split_last() {
+        Some((&last, outer)) => (
+            Axis {
+                cells: cells_of(place_of(last)),
+                states: place_of(last).states,
+                is_sent_to: is_sent_to(last),
+            },
+            outer,
+        ),
+        None => (Axis { cells: &raw mut certain, states: 1, is_sent_to: false }, parents),
+    };
+    let block = Block {
+        rows: last,
+        columns: Axis {
+            cells: cells_of(place),
+            states: place.states,
+            is_sent_to: is_sent_to(child),
+        },
+    };
+    while let index = at.row as u32
+        && index * last.states < rows
+    {
+        let size = (last.states * place.states) as usize;
+        if !budget.is_unlimited() && pay(budget, size + 2 * outer.len()).is_err() {
+            return Attempt::Paused;
+        }
+        let (mut weight, mut digits) = (T::ONE, index);
+        let mut receivers = heapless::Vec::<_, MOST_PARENTS>::new();
+        for &parent in outer.iter().rev() {
+            let states = place_of(parent).states;
+            // SAFETY: a variable has a state, and a cell for each; there are few enough parents.
+            unsafe {
+                assert_unchecked(states > 0);
+                let cell = cells_of(place_of(parent)).add((digits % states) as usize);
+                (weight, digits) = (weight * (*cell)[0].plain(), digits / states);
+                if is_sent_to(parent) {
+                    receivers.push_unchecked(cell);
+                }
+            }
+        }
+        if weight != T::ZERO {
+            let first = place.first_number as usize + at.row * size;
+            // SAFETY: the network's check found the table to have `rows` rows, and the block ends
+            // within them. Every cell is one of the tree's.
+            unsafe {
+                let total = block.sum(tree.network.numbers().as_ptr().add(first), weight);
+                receivers.iter().for_each(|&cell| add(cell, total));
+            }
+        }
+        at.row += 1;
+    }
+    if is_inward {
+        let sent = (place.is_root == 0).then_some(sent);
+        // SAFETY: as for `divide`.
+        let total = unsafe { hear(cells_of(inner), sent, inner.states) };
+        at.total = W::new(total);
+        if total == T::ZERO {
+            return Attempt::Declined;
+        }
+        if let Some(place) = tree.places.get_mut(child as usize) {
+            place.is_done_by_kernel = 1;
+        }
+    }
+    Attempt::Done
+}
+
+/// The inner member divides what the family sent out of its belief.
+///
+/// # Safety
+///
+/// Both pointers are to `states` items, which nothing else refers to.
+unsafe fn divide<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: *const W, states: u32) {
+    // SAFETY: the caller says so.
+    let (cells, sent) = unsafe {
+        (
+            slice::from_raw_parts_mut(cells, states as usize),
+            slice::from_raw_parts(sent, states as usize),
+        )
+    };
+    for ([message, belief], sent) in zip(cells, sent) {
+        *message = W::new(if sent.is_zero() { T::ZERO } else { belief.plain() / sent.plain() });
+    }
+}
+
+/// The inner member takes in its sums, and returns their total. If one may have lost digits, it
+/// clears them instead, and returns zero. A root keeps no record of what was `sent`.
+///
+/// # Safety
+///
+/// As for [`divide`].
+#[inline(never)]
+unsafe fn hear<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: Option<*mut W>, states: u32) -> T {
+    // SAFETY: the caller says so.
+    let (cells, mut total) =
+        (unsafe { slice::from_raw_parts_mut(cells, states as usize) }, T::ZERO);
+    for [message, sum] in cells.iter() {
+        if sum.plain() < T::power_of_two(63 - T::MAX_EXPONENT) && !message.is_zero() {
+            cells.iter_mut().for_each(|[_, sum]| *sum = W::ZERO);
+            return T::ZERO;
+        }
+        total += sum.plain();
+    }
+    for (state, [message, sum]) in cells.iter_mut().enumerate() {
+        let (before, after) = (message.plain(), sum.plain());
+        (*message, *sum) = match sent {
+            Some(sent) => {
+                // SAFETY: `state` is below `states`.
+                unsafe {
+                    *sent.add(state) =
+                        W::new(if message.is_zero() { before } else { after / before })
+                };
+                (W::new(after / total), W::ZERO)
+            }
+            None => (W::new(before / total), W::new(after / total)),
+        };
+    }
+    total
+}
+
+/// # Safety
+///
+/// `cell` is valid.
+unsafe fn add<T: Real, W: Weight<T>>(cell: *mut [W; 2], term: T) {
+    // SAFETY: the caller says so.
+    unsafe { (*cell)[1] = W::new((*cell)[1].plain() + term) };
+}
+
+/// One member of a family, with its cells.
+#[derive(Clone, Copy)]
+struct Axis<W> {
+    cells: *mut [W; 2],
+    states: u32,
+    is_sent_to: bool,
+}
+
+/// The part of a table in which only the last parent and the child change.
+struct Block<W> {
+    rows: Axis<W>,
+    columns: Axis<W>,
+}
+
+impl<W: Copy> Block<W> {
+    /// Adds each entry, times `weight` and both its messages, to its sums, and returns the total.
+    ///
+    /// # Safety
+    ///
+    /// Each axis has a cell for each of its states, and at least one; `probability` has the entries.
+    #[inline(never)]
+    unsafe fn sum<T: Real>(&self, mut probability: *const T, weight: T) -> T
+    where
+        W: Weight<T>,
+    {
+        let (Self { rows, columns }, mut total) = (self, T::ZERO);
+        let (rows, columns) = (*rows, *columns);
+        // SAFETY: the caller says so.
+        unsafe {
+            assert_unchecked(rows.states > 0 && columns.states > 0);
+            for row in (0..rows.states as usize).map(|state| rows.cells.add(state)) {
+                let (row_weight, mut row_total) = (weight * (*row)[0].plain(), T::ZERO);
+                for column in (0..columns.states as usize).map(|state| columns.cells.add(state)) {
+                    let entry = row_weight * *probability * (*column)[0].plain();
+                    (probability, row_total) = (probability.add(1), row_total + entry);
+                    if columns.is_sent_to {
+                        add(column, entry);
+                    }
+                }
+                if rows.is_sent_to {
+                    add(row, row_total);
+                }
+                total += row_total;
+            }
+        }
+        total
+    }
+}

@@ -1,0 +1,146 @@
+//! Continuous readings: from a sensor's number to a state.
+//!
+//! The image's section: the number of variables; for each, where its cut points end and where its
+//! unit starts; the points; then the units, in UTF-8, each ending in a zero byte. A variable with
+//! named states has no unit, and `u32::MAX` in its place.
+
+use core::ffi::CStr;
+
+use crate::error::{At, require};
+use crate::image::{Reader, tag};
+use crate::{Error, Image, Result};
+
+/// Stands for the unit of a variable that is not continuous.
+#[doc(hidden)]
+pub const DISCRETE: u32 = u32::MAX;
+
+/// The state of a reading, given rising cut points: the number of points at or below it. NaN is
+/// no reading.
+///
+/// ```
+/// use surmise::bayes::readings::bin;
+///
+/// assert_eq!(bin(&[60.0, 80.0], 59.9), Some(0));
+/// assert_eq!(bin(&[60.0, 80.0], 80.0), Some(2));
+/// assert_eq!(bin(&[60.0, 80.0], f32::NAN), None);
+/// ```
+pub fn bin(points: &[f32], value: f32) -> Option<u32> {
+    (!value.is_nan()).then(|| points.partition_point(|&point| point <= value) as u32)
+}
+
+fn check_points(points: &[f32]) -> Result<()> {
+    require(points.iter().all(|point| point.is_finite()), Error::NotFinite)?;
+    require(points.is_sorted_by(|a, b| a < b), Error::OutOfOrder)
+}
+
+/// The cut points and units of a network's variables.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cuts<'a> {
+    section: &'a [u32],
+}
+
+impl<'a> Cuts<'a> {
+    /// Checks the cuts in an image of any kind of network, in linear time. It may have none.
+    pub fn from_image(image: Image<'a>) -> Result<Self> {
+        let cuts = Self::unchecked(image);
+        for variable in 0..cuts.section.first().map_or(0, |&variables| variables) {
+            match cuts.points(variable) {
+                Err(Error::Unsupported) => {}
+                points => points.and_then(check_points).map_err(|_| Error::DamagedImage)?,
+            }
+        }
+        Ok(cuts)
+    }
+
+    /// For a handle, which spends no code on cuts unless they are used. Points that do not rise
+    /// give wrong states, but never an unsafe one.
+    pub(crate) fn unchecked(image: Image<'a>) -> Self {
+        Self { section: image.section(tag::CUTS).unwrap_or_default() }
+    }
+
+    /// A variable's points, its unit's offset, and the text of the units.
+    fn entry(&self, variable: u32) -> Result<(&'a [f32], usize, &'a [u32])> {
+        require(!self.section.is_empty(), Error::Unsupported)?;
+        let mut reader = Reader::new(self.section);
+        let [variables] = reader.array()?;
+        let entries: &[[u32; 2]] = reader.records(variables as usize)?;
+        let points: &[f32] = reader.records(entries.last().map_or(0, |last| last[0]) as usize)?;
+        let [end, unit] = *entries.at(variable as usize)?;
+        require(unit != DISCRETE, Error::Unsupported)?;
+        let start = entries.get((variable as usize).wrapping_sub(1)).map_or(0, |before| before[0]);
+        let points = points.get(start as usize..end as usize).ok_or(Error::DamagedImage)?;
+        Ok((points, unit as usize, reader.rest()))
+    }
+
+    /// A variable's cut points, or [`Error::Unsupported`] if it is not continuous.
+    pub fn points(&self, variable: u32) -> Result<&'a [f32]> {
+        Ok(self.entry(variable)?.0)
+    }
+
+    /// The state of a variable's reading, as [`bin`] gives it.
+    pub fn state(&self, variable: u32, value: f32) -> Result<Option<u32>> {
+        Ok(bin(self.points(variable)?, value))
+    }
+
+    pub(crate) fn terminated_unit(&self, variable: u32) -> Result<&'a CStr> {
+        let (_, offset, text) = self.entry(variable)?;
+        let text: &[u8] = bytemuck::try_cast_slice(text).map_err(|_| Error::DamagedImage)?;
+        let unit = text.get(offset..).and_then(|text| CStr::from_bytes_until_nul(text).ok());
+        unit.ok_or(Error::DamagedImage)
+    }
+
+    /// A continuous variable's unit, which may be empty.
+    pub fn unit(&self, variable: u32) -> Result<&'a str> {
+        self.terminated_unit(variable)?.to_str().map_err(|_| Error::DamagedImage)
+    }
+}
+
+/// Turns several readings into one state index, for an agent or an MDP. The last reading changes
+/// fastest.
+///
+/// ```
+/// use surmise::bayes::readings::Grid;
+///
+/// // Temperature cut at 60 and 80, and speed at 0.5.
+/// let grid = Grid::new(&[2, 1], &[60.0, 80.0, 0.5])?;
+/// assert_eq!(grid.states(), 6);
+/// assert_eq!(grid.state(&[71.5, 0.9])?, 3);
+/// # Ok::<(), surmise::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Grid<'a> {
+    counts: &'a [u32],
+    points: &'a [f32],
+    states: u32,
+}
+
+impl<'a> Grid<'a> {
+    /// `counts` has the number of cut points for each reading, and `points` has them all, rising
+    /// within each reading.
+    pub fn new(counts: &'a [u32], points: &'a [f32]) -> Result<Self> {
+        let (mut rest, mut states) = (points, 1u32);
+        for &count in counts {
+            let (own, later) = rest.split_at_checked(count as usize).ok_or(Error::BadArgument)?;
+            check_points(own)?;
+            states = states.checked_mul(count.saturating_add(1)).ok_or(Error::TooLarge)?;
+            rest = later;
+        }
+        require(rest.is_empty(), Error::BadArgument).map(|()| Self { counts, points, states })
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> u32 {
+        self.states
+    }
+
+    /// The state of one value for each reading. A NaN is [`Error::MissingReading`].
+    pub fn state(&self, values: &[f32]) -> Result<u32> {
+        require(values.len() == self.counts.len(), Error::BadArgument)?;
+        let (mut points, mut state) = (Reader::new(self.points), 0);
+        for (&count, &value) in self.counts.iter().zip(values) {
+            let own = bin(points.take(count as usize)?, value).ok_or(Error::MissingReading)?;
+            state = state * (count + 1) + own;
+        }
+        Ok(state)
+    }
+}
