@@ -26,7 +26,9 @@ fn leaves(tree: &UseTree, prefix: Name) -> Vec<Name> {
         UseTree::Name(name) => vec![with(&name.ident)],
         UseTree::Rename(name) => vec![with(&name.ident)],
         UseTree::Glob(_) => vec![prefix],
-        UseTree::Group(group) => group.items.iter().flat_map(|t| leaves(t, prefix.clone())).collect(),
+        UseTree::Group(group) => {
+            group.items.iter().flat_map(|t| leaves(t, prefix.clone())).collect()
+        }
     }
 }
 

@@ -249,12 +249,12 @@ fn random_polytree(random: &mut Random, reach: u32) -> Network {
 fn random_polytrees_of_fifty_variables() {
     // From a chain to bushy trees, whose tables have at least so many rows in all.
     for (seed, reach, rows) in
-        [(1, 1, 100), (2, 4, 140), (3, 50, 160), (4, 50, 200), (5, 50, 240), (6, 50, 270)]
+        [(1, 1, 100_usize), (2, 4, 140), (3, 50, 160), (4, 50, 200), (5, 50, 240), (6, 50, 270)]
     {
         let (random, name) = (&mut Random::new(seed), format!("polytree-{rows}-rows"));
         let has_rows = |network: &Network| {
             let of = |variable: &Variable| variable.numbers.len() / variable.states.len();
-            (rows..rows + 30).contains(&network.variables().iter().map(of).sum())
+            (rows..rows + 30).contains(&network.variables().iter().map(of).sum::<usize>())
         };
         let network =
             std::iter::repeat_with(|| random_polytree(random, reach)).find(has_rows).unwrap();

@@ -202,7 +202,12 @@ impl<T: Real, G: Rng> QLearning<'_, T, G> {
 
 /// Writes an entry. It refuses what comes of a reward that is not finite, or of an overflow.
 #[inline]
-fn learn<T: Real>(entry: &mut Estimate<T>, value: T, visits: u32, habits: &mut Habits) -> Result<()> {
+fn learn<T: Real>(
+    entry: &mut Estimate<T>,
+    value: T,
+    visits: u32,
+    habits: &mut Habits,
+) -> Result<()> {
     require(value.is_finite(), Error::NotFinite)?;
     *entry = Estimate::new(value, visits);
     habits.note_change();

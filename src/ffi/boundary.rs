@@ -209,3 +209,15 @@ pub unsafe fn answer<H, T>(
         Ok(())
     })
 }
+
+/// Checks a builder's two outputs, then fills them with the image that `finish` makes.
+pub unsafe fn hand_over(
+    image: *mut *const core::ffi::c_void,
+    image_bytes: *mut usize,
+    finish: impl FnOnce() -> Result<&'static [u32]>,
+) -> Result<()> {
+    let (image, image_bytes) = unsafe { (exclusive(image)?, exclusive(image_bytes)?) };
+    let words = finish()?;
+    (*image, *image_bytes) = (words.as_ptr().cast(), size_of_val(words));
+    Ok(())
+}

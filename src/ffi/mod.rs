@@ -7,7 +7,6 @@
 
 mod boundary;
 mod decision;
-mod draft;
 mod image;
 #[cfg(surmise_staticlib)]
 mod runtime;

@@ -275,7 +275,7 @@ impl<'a, T: Real> Sweeper<'a, T> {
         let (kernel, update) = (Kernel::new(&self.tables.model), self.update());
         let states = kernel.model.pair_ends.len();
         let values =
-            (if self.has_guess { &self.guess } else { &self.tables.values }).at(..states)?;
+            (if self.has_guess { &*self.guess } else { &*self.tables.values }).at(..states)?;
         let end = end.min(states);
         let (spare, policy) = (self.tables.spare.at_mut(..end)?, self.tables.policy.at_mut(..end)?);
         let (mut residuals, mut written) = (self.residuals, self.written);

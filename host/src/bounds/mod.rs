@@ -119,7 +119,8 @@ impl Layered {
         let (causes, arcs) = (self.causes(), (0..count).flat_map(|v| self.arcs(v)).count());
         let renumbered = if variables.is_sorted() { 0 } else { count };
         let sizes = Sizes { link: self.link, causes, effects: count - causes, arcs, renumbered };
-        let (mut structure, mut numbers) = (vec![0; sizes.totals().0], vec![T::ZERO; sizes.totals().1]);
+        let (mut structure, mut numbers) =
+            (vec![0; sizes.totals().0], vec![T::ZERO; sizes.totals().1]);
         let mut used = Sizes::empty(self.link);
         let mut writer = Writer::new(&sizes, &mut used, &mut structure, &mut numbers)?;
         writer.renumber(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());

@@ -5,7 +5,7 @@ use surmise::mdp::internal::{Sizes, StructureWriter};
 
 use super::parts::{self, Parts};
 use crate::input::{NameList, narrow_probability};
-use crate::{Error, ModelKind, Result};
+use crate::{Error, Result};
 
 /// One outcome of taking an action in a state.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use surmise::Real;
 use super::scale::Scale;
 use crate::input::{NameList, narrow_probability};
 use crate::mdp::{Criterion, Limit, Mdp, Request, Transition, check_discount, check_tolerance};
-use crate::{Error, ModelKind, Result};
+use crate::{Error, Result};
 
 /// Positive probabilities, in order of their indices.
 pub type Sparse = Vec<(u32, f64)>;

@@ -266,14 +266,19 @@ impl<T: Real, G: Rng> Linear<'_, T, G> {
 
     /// Refuses a change that would take a weight past the limit.
     fn check_change(&self, index: usize, change: T) -> Result<()> {
-        require((*self.weights.at(index)? + change).abs() <= self.settings.weight_limit, Error::Diverged)
+        require(
+            (*self.weights.at(index)? + change).abs() <= self.settings.weight_limit,
+            Error::Diverged,
+        )
     }
 
     /// Checks a step along a state's features, and gives where the action's weights start.
     #[inline(never)]
     fn check_step(&self, state: &Features<T>, action: u32, step: T) -> Result<usize> {
         let offset = self.offset(action)?;
-        state.iter().try_for_each(|(index, feature)| self.check_change(offset + index, step * feature))?;
+        state
+            .iter()
+            .try_for_each(|(index, feature)| self.check_change(offset + index, step * feature))?;
         Ok(offset)
     }
 

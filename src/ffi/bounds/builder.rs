@@ -4,8 +4,7 @@ use core::ffi::c_void;
 
 use crate::bounds::internal::{Sizes, Writer};
 use crate::bounds::{Draft, Link};
-use crate::ffi::boundary::{exclusive, items, live_mut, place};
-use crate::ffi::draft::hand_over;
+use crate::ffi::boundary::{exclusive, hand_over, items, live_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::{Error, Result};
 

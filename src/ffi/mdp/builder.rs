@@ -3,8 +3,7 @@
 use core::ffi::c_void;
 
 use crate::Error;
-use crate::ffi::boundary::{items, live_mut, place};
-use crate::ffi::draft::hand_over;
+use crate::ffi::boundary::{hand_over, items, live_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::mdp::draft::MdpDraft;
 use crate::mdp::internal::Sizes;

@@ -330,7 +330,7 @@ impl<T: Real> Recurrence<T> {
         if saves_checkpoints
             && self.target == self.shared
             && checkpoint > 0
-            && self.reached % stride == 0
+            && self.reached.is_multiple_of(stride)
         {
             tables.copy(work, FIRST_CHECKPOINT + checkpoint - 1, FORWARD)?;
         }
