@@ -1,6 +1,7 @@
 //! Append-only arrays of fixed capacity, so that one builder serves both
 //! `heapless` owners in Rust and caller-owned memory in C.
 
+use crate::error::OrRefuse;
 use crate::{Error, Result};
 
 /// An array that grows at its end, up to a capacity.
@@ -66,7 +67,7 @@ impl<T> Column<T> for SliceColumn<'_, T> {
     }
 
     fn append(&mut self, item: T) -> Result<()> {
-        *self.slots.get_mut(self.used).ok_or(Error::Full)? = item;
+        *self.slots.get_mut(self.used).or_refuse(Error::Full)? = item;
         self.used += 1;
         Ok(())
     }

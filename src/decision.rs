@@ -4,7 +4,7 @@ use core::num::NonZero;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::error::require;
+use crate::error::{OrRefuse, require};
 use crate::{Error, Real, Result};
 
 /// The mask that allows every action.
@@ -82,7 +82,7 @@ impl Mask {
     /// Refuses `bits` that allow none of so many `actions`.
     #[inline]
     pub fn new(bits: u32, actions: u32) -> Result<Self> {
-        Self::all(NonZero::new(actions).ok_or(Error::NoAction)?).restrict(bits)
+        Self::all(NonZero::new(actions).or_refuse(Error::NoAction)?).restrict(bits)
     }
 
     /// The actions that `bits` also allows.

@@ -50,6 +50,13 @@ impl Error {
     pub const fn code(self) -> i32 {
         self as i32
     }
+
+    /// The error, after logging that a call is refused with it.
+    #[inline(always)]
+    pub(crate) fn traced(self) -> Self {
+        trace!("refused: {}", self);
+        self
+    }
 }
 
 impl fmt::Display for Error {
@@ -63,11 +70,19 @@ impl core::error::Error for Error {}
 /// Returns `error` unless `condition` holds.
 #[inline(always)]
 pub(crate) fn require(condition: bool, error: Error) -> Result<()> {
-    if condition {
-        return Ok(());
+    if condition { Ok(()) } else { Err(error.traced()) }
+}
+
+/// `ok_or` for a refusal that a caller can cause, which is logged.
+pub(crate) trait OrRefuse<T> {
+    fn or_refuse(self, error: Error) -> Result<T>;
+}
+
+impl<T> OrRefuse<T> for Option<T> {
+    #[inline(always)]
+    fn or_refuse(self, error: Error) -> Result<T> {
+        self.ok_or_else(|| error.traced())
     }
-    trace!("refused: {}", error);
-    Err(error)
 }
 
 /// Indexing that reports [`Error::OutOfRange`] where `[]` would panic.
@@ -79,11 +94,11 @@ pub(crate) trait At<T> {
 impl<T> At<T> for [T] {
     #[inline(always)]
     fn at<I: core::slice::SliceIndex<[T]>>(&self, index: I) -> Result<&I::Output> {
-        self.get(index).ok_or(Error::OutOfRange)
+        self.get(index).or_refuse(Error::OutOfRange)
     }
 
     #[inline(always)]
     fn at_mut<I: core::slice::SliceIndex<[T]>>(&mut self, index: I) -> Result<&mut I::Output> {
-        self.get_mut(index).ok_or(Error::OutOfRange)
+        self.get_mut(index).or_refuse(Error::OutOfRange)
     }
 }

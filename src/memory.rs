@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use crate::error::OrRefuse;
 use crate::{Error, Result};
 
 /// The unit of caller-owned memory. Eight bytes keep every array aligned on every target.
@@ -30,14 +31,14 @@ impl<'a> Arena<'a> {
 
     /// Checks the size first, so that a refusal leaves `memory` as it was.
     pub fn with_words(memory: &'a mut [Word], needed: usize) -> Result<Self> {
-        memory.get_mut(..needed).map(Self::new).ok_or(Error::TooLittleMemory)
+        memory.get_mut(..needed).map(Self::new).or_refuse(Error::TooLittleMemory)
     }
 
     /// Takes `count` zeroed items.
     #[inline]
     pub fn take<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T]> {
         const { assert!(align_of::<T>() <= align_of::<Word>()) };
-        let bytes = self.take_zeroed(count, size_of::<T>()).ok_or(Error::TooLittleMemory)?;
+        let bytes = self.take_zeroed(count, size_of::<T>()).or_refuse(Error::TooLittleMemory)?;
         bytemuck::try_cast_slice_mut(bytes).map_err(|_| Error::Misaligned)
     }
 
@@ -57,11 +58,11 @@ impl<'a> Arena<'a> {
     pub fn take_as_found<T: Pod>(&mut self, count: usize) -> Result<&'a mut [T]> {
         let (words, rest) = core::mem::take(&mut self.free)
             .split_at_mut_checked(words_for::<T>(count))
-            .ok_or(Error::TooLittleMemory)?;
+            .or_refuse(Error::TooLittleMemory)?;
         self.free = rest;
         let bytes: &mut [u8] =
             bytemuck::try_cast_slice_mut(words).map_err(|_| Error::Misaligned)?;
-        let bytes = bytes.get_mut(..count * size_of::<T>()).ok_or(Error::TooLittleMemory)?;
+        let bytes = bytes.get_mut(..count * size_of::<T>()).or_refuse(Error::TooLittleMemory)?;
         bytemuck::try_cast_slice_mut(bytes).map_err(|_| Error::Misaligned)
     }
 

@@ -11,7 +11,7 @@ use rand_core::Rng;
 use super::agent::check_problem;
 use super::choice::Choice;
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::lookahead::keys::next_key;
 use crate::lookahead::sampler::Sample;
 use crate::lookahead::simulator::Simulator;
@@ -228,7 +228,7 @@ impl<T: Real, G: Rng> PhasedQ<'_, T, G> {
     /// The best of the `allowed` actions so far, among those that the state's own mask allows.
     pub fn act(&self, state: u32, allowed: u32) -> Result<Decision<T>> {
         self.place(state, 0)?;
-        let own = self.allowed(state).ok_or(Error::NoAction)?;
+        let own = self.allowed(state).or_refuse(Error::NoAction)?;
         let visits = self.samples.saturating_mul(self.cursor.phase);
         let estimate = |action| Ok(Choice { action, value: self.value(state, action)?, visits });
         Ok(Choice::best(own.restrict(allowed)?, 0, estimate)?.because(Reason::Exploiting))

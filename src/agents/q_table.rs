@@ -8,7 +8,7 @@
 
 use super::choice::Choice;
 use crate::decision::{Estimate, Mask};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::words_for;
 use crate::{Error, Real, Result, Word};
 
@@ -47,7 +47,7 @@ impl<'a, T: Real> Table<'a, T> {
         let all: &mut [Estimate<T>] = bytemuck::pod_align_to_mut(memory).1;
         let count = u64::from(states) * u64::from(every_action.actions()) + SPARE as u64;
         let entries = usize::try_from(count).ok().and_then(|count| all.get_mut(..count));
-        let entries = entries.ok_or(Error::TooLittleMemory)?;
+        let entries = entries.or_refuse(Error::TooLittleMemory)?;
         entries.fill(Estimate::new(value, 0));
         Ok(Self { entries, states, every_action })
     }

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::gate::Gate;
 use super::network::{Family, NetworkView};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, checksum, tag};
 use crate::memory::{Arena, words_for};
 use crate::number::dither::{GOLDEN, nudged};
@@ -73,7 +73,7 @@ impl<'a> Counts<'a> {
         let valid = prior_cases > 0.0 && prior_cases <= MOST_PRIOR_CASES;
         require(valid && retention > 0.0 && retention <= 1.0, Error::BadArgument)?;
         let image = Image::new(words)?;
-        let section = |tag| image.section(tag).ok_or(Error::WrongKind);
+        let section = |tag| image.section(tag).or_refuse(Error::WrongKind);
         let is_plan = image.is(Kind::JunctionPlan);
         let (structure, network, sources) = if is_plan {
             let (structure, sources) = (section(tag::NETWORK)?, section(tag::SOURCES)?);
@@ -159,7 +159,7 @@ impl<'a> Counts<'a> {
     /// 2⁻²⁴ only if it started there.
     pub fn table(&self, variable: u32, out: &mut [f32]) -> Result<()> {
         let Family { states, gate, numbers, first_number, .. } = self.network.family(variable)?;
-        let out = out.get_mut(..numbers.len()).ok_or(Error::TooLittleMemory)?;
+        let out = out.get_mut(..numbers.len()).or_refuse(Error::TooLittleMemory)?;
         kernels::copy(out, numbers);
         if gate != Gate::Table || states == 0 {
             return Ok(());
@@ -186,12 +186,12 @@ impl<'a> Counts<'a> {
     pub fn write_image<'b>(&self, buffer: &'b mut [u32]) -> Result<&'b [u32]> {
         let image = Image::unverified(self.image)?;
         let start_of = |tag| {
-            let section = image.section(tag).ok_or(Error::DamagedImage)?;
+            let section = image.section(tag).or_refuse(Error::DamagedImage)?;
             Ok((section.as_ptr().addr() - self.image.as_ptr().addr()) / size_of::<u32>())
         };
         let numbers = start_of(tag::NUMBERS)?;
         let parameters = if self.sources.is_empty() { numbers } else { start_of(tag::PARAMETERS)? };
-        let copy = buffer.get_mut(..self.image.len()).ok_or(Error::TooLittleMemory)?;
+        let copy = buffer.get_mut(..self.image.len()).or_refuse(Error::TooLittleMemory)?;
         kernels::copy(copy, self.image);
         for variable in 0..self.network.variables() {
             let table = copy.at_mut(parameters + self.network.family(variable)?.first_number..)?;
@@ -204,7 +204,7 @@ impl<'a> Counts<'a> {
         {
             *copy.at_mut(numbers + index)? = *copy.at(parameters + source as usize)?;
         }
-        let (stored, covered) = copy.split_last_mut().ok_or(Error::DamagedImage)?;
+        let (stored, covered) = copy.split_last_mut().or_refuse(Error::DamagedImage)?;
         *stored = checksum(covered);
         Ok(copy)
     }

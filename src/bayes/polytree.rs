@@ -37,7 +37,7 @@ use self::tree::{Sizes, Tree};
 use self::turn::{Cursor, NOISY_ENTRY, Turn, pay};
 use super::network::NetworkView;
 use super::readings::store::{Reading, Readings};
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::memory::Arena;
 use crate::number::weight::Weight;
 use crate::number::widening::Widening;
@@ -205,8 +205,8 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
         let cells = self.tree.cells.at(self.tree.places.at(variable as usize)?.cells())?;
-        let out = out.get_mut(..cells.len()).ok_or(Error::TooLittleMemory)?;
-        self.outcome?;
+        let out = out.get_mut(..cells.len()).or_refuse(Error::TooLittleMemory)?;
+        self.outcome.map_err(Error::traced)?;
         // Beliefs sum to 1 already, but for the rounding on the way from the root.
         let total = cells.iter().fold(T::ZERO, |total, [_, belief]| total + belief.plain());
         zip(out, cells)
@@ -216,7 +216,7 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
 
     /// ln P(evidence).
     pub fn log_evidence(&self) -> Result<T> {
-        self.outcome.map(|()| self.evidence.widen().ln())
+        self.outcome.map_err(Error::traced).map(|()| self.evidence.widen().ln())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::answer::{Answer, Bounded, Slot};
 use super::network::LayeredView;
 use super::work::{Cursor, Work};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::trace::trace;
 use crate::work::budget::Flow;
@@ -162,11 +162,11 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
                 );
             }
         }
-        self.outcome.ok_or(Error::NotReady)?
+        self.outcome.or_refuse(Error::NotReady)?
     }
 
     fn answer(&self) -> Result<&Answer<'a, T>> {
-        match self.outcome.ok_or(Error::NotReady)? {
+        match self.outcome.or_refuse(Error::NotReady)? {
             Err(error) if error != Error::NotConverged => Err(error),
             _ => require(self.answer.is_ready, Error::NotReady).map(|()| &self.answer),
         }
@@ -186,7 +186,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
     /// deviations any variable, is [`Error::OutsidePlan`]: see [`Bounded::posterior`].
     pub fn posterior(&self, variable: u32) -> Result<Bounded<T>> {
         let unit = self.evidence.network.unit_of(variable)?;
-        Ok(self.answer()?.causes.get(unit).ok_or(Error::OutsidePlan)?.get())
+        Ok(self.answer()?.causes.get(unit).or_refuse(Error::OutsidePlan)?.get())
     }
 
     /// Fills `out` with the causes whose estimates are highest, in falling order, and returns how
@@ -201,7 +201,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
             let next = keys
                 .filter(|&key| precedes(last, key))
                 .reduce(|a, b| if precedes(b, a) { b } else { a });
-            last = next.ok_or(Error::NotFinite)?;
+            last = next.or_refuse(Error::NotFinite)?;
             *slot = self.evidence.network.variable_of(last.1);
         }
         Ok(out.len().min(causes.len()))

@@ -7,7 +7,7 @@
 //!   unit's variable.
 //! - Numbers: each unit's prior, leak or bias; then the arcs' probabilities or weights.
 
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::number::kernels;
 use crate::{Error, Real, Result};
 
@@ -63,7 +63,7 @@ impl Sizes {
     }
 
     pub(super) fn from_words([link, causes, effects, arcs, renumbered]: [u32; 5]) -> Result<Self> {
-        let link = Link::from_code(link).ok_or(Error::NewerFormat)?;
+        let link = Link::from_code(link).or_refuse(Error::NewerFormat)?;
         let (causes, effects) = (causes as usize, effects as usize);
         Ok(Self { link, causes, effects, arcs: arcs as usize, renumbered: renumbered as usize })
     }
@@ -110,8 +110,8 @@ impl<'w, T: Real> Writer<'w, T> {
         mut numbers: &'w mut [T],
     ) -> Result<Self> {
         let ([ends, parents, units, variables], [bases, weights]) = room.lengths();
-        let mut words = |count| structure.split_off_mut(..count).ok_or(Error::TooLittleMemory);
-        let mut numbers = |count| numbers.split_off_mut(..count).ok_or(Error::TooLittleMemory);
+        let mut words = |count| structure.split_off_mut(..count).or_refuse(Error::TooLittleMemory);
+        let mut numbers = |count| numbers.split_off_mut(..count).or_refuse(Error::TooLittleMemory);
         kernels::copy(words(Sizes::WORDS)?, &room.words());
         Ok(Self {
             used,

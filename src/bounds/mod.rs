@@ -42,7 +42,7 @@ pub use answer::Bounded;
 pub use builder::Layered;
 pub use deviation::LargeDeviation;
 #[cfg(feature = "ffi")]
-pub(crate) use draft::Draft;
+pub(crate) use draft::LayeredDraft;
 pub use engine::Bounds;
 pub use layout::Link;
 pub use network::LayeredView;

@@ -6,7 +6,7 @@
 
 use super::scores::Scores;
 use super::words::{Rules, for_each_hash};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
 use crate::memory::Arena;
 use crate::number::kernels;
@@ -63,7 +63,7 @@ impl<'a, T: Real> Classifier<'a, T> {
         let (labels, words, bits) = (labels as usize, words as usize, bits as usize);
         let (hashes, entries) = (
             reader.take(words)?,
-            labels.checked_mul(words).filter(|&n| n < 1 << 28).ok_or(Error::DamagedImage)?,
+            labels.checked_mul(words).filter(|&n| n < 1 << 28).or_refuse(Error::DamagedImage)?,
         );
         let codes = reader.take((entries * bits).div_ceil(32))?;
         let (biases, weights) =

@@ -38,6 +38,12 @@ pub unsafe fn exclusive<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
     Ok(unsafe { &mut *pointer })
 }
 
+/// An output that may be null, which goes to `unwanted` instead.
+#[inline(always)]
+pub unsafe fn optional<T>(pointer: *mut T, unwanted: &mut T) -> Result<&mut T> {
+    if pointer.is_null() { Ok(unwanted) } else { unsafe { exclusive(pointer) } }
+}
+
 /// What a handle points to, at the start of the caller's memory.
 #[repr(C)]
 struct Sealed<T> {

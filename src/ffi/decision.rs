@@ -4,6 +4,7 @@
 
 use super::boundary::{exclusive, shared, words};
 use super::status::{status, surmise_status, surmise_word};
+use crate::error::OrRefuse;
 use crate::memory::words_for;
 use crate::{Decision, Error, Random, Result};
 
@@ -79,7 +80,8 @@ pub unsafe extern "C" fn surmise_random_init(
         // No seal: callbacks are lent bare generators, and a refused `init` never writes this early.
         const WORDS: usize = words_for::<surmise_random>(1);
         let out = exclusive(random)?;
-        let room = words(memory, memory_bytes)?.get_mut(..WORDS).ok_or(Error::TooLittleMemory)?;
+        let room =
+            words(memory, memory_bytes)?.get_mut(..WORDS).or_refuse(Error::TooLittleMemory)?;
         *out = room.as_mut_ptr().cast();
         out.write(surmise_random(Random::new(seed)));
         Ok(())

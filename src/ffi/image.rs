@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_char, c_void};
 
 use super::boundary::{self, exclusive, live_mut, place};
 use super::status::{progress, status, surmise_status, surmise_word};
-use crate::error::require;
+use crate::error::{OrRefuse, require};
 use crate::{Error, Image, ImageCheck, Names, Result, Word};
 
 unsafe fn names<'a>(image: *const c_void, bytes: usize) -> Result<Names<'a>> {
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn surmise_image_memory_bytes(
 ) -> surmise_status {
     status(|| unsafe {
         let words = boundary::image(image, image_bytes, 0)?.memory_words();
-        *exclusive(out)? = words.checked_mul(size_of::<Word>()).ok_or(Error::TooLarge)?;
+        *exclusive(out)? = words.checked_mul(size_of::<Word>()).or_refuse(Error::TooLarge)?;
         Ok(())
     })
 }

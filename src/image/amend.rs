@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::crc::{POLYNOMIAL, checksum, times_x};
 use super::envelope::Image;
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::{Error, Result};
 
 /// x to the power of the bits in 1, 2, 4 … words.
@@ -50,7 +50,8 @@ pub fn amend<const N: usize>(
     edit: impl FnOnce([&mut [u32]; N]),
 ) -> Result<()> {
     let length = Image::unverified(words)?.length();
-    let (stored, covered) = words.at_mut(..length)?.split_last_mut().ok_or(Error::DamagedImage)?;
+    let (stored, covered) =
+        words.at_mut(..length)?.split_last_mut().or_refuse(Error::DamagedImage)?;
     let mut before = [0; N];
     for (before, span) in zip(&mut before, &spans) {
         *before = checksum(covered.at(span.clone())?);

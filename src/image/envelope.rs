@@ -4,7 +4,7 @@ use super::crc::{RESIDUE, checksum};
 use super::format::{HEADER_WORDS, Kind, LENGTH_WORD, MAGIC, tag};
 use super::names::Names;
 use super::reader::Reader;
-use crate::error::require;
+use crate::error::{OrRefuse, require};
 use crate::{Error, Result};
 
 /// A compiled model, read in place.
@@ -49,11 +49,11 @@ impl<'a> Image<'a> {
 
     /// Finds the sections in constant time, without the CRC.
     pub(crate) fn unverified(words: &'a [u32]) -> Result<Self> {
-        let header: &[u32; HEADER_WORDS] = words.first_chunk().ok_or(Error::DamagedImage)?;
+        let header: &[u32; HEADER_WORDS] = words.first_chunk().or_refuse(Error::DamagedImage)?;
         let length = header[LENGTH_WORD] as usize;
         require(header[0] == MAGIC && length <= words.len(), Error::DamagedImage)?;
         let sections =
-            words.get(HEADER_WORDS..length.wrapping_sub(1)).ok_or(Error::DamagedImage)?;
+            words.get(HEADER_WORDS..length.wrapping_sub(1)).or_refuse(Error::DamagedImage)?;
         Ok(Self { header, sections })
     }
 
@@ -86,7 +86,7 @@ impl<'a> Image<'a> {
 
     /// The names, or [`Error::NotFound`] if they were stripped.
     pub fn names(&self) -> Result<Names<'a>> {
-        Names::new(self.section(tag::NAMES).ok_or(Error::NotFound)?)
+        Names::new(self.section(tag::NAMES).or_refuse(Error::NotFound)?)
     }
 
     #[doc(hidden)]
@@ -104,8 +104,8 @@ impl<'a> Image<'a> {
     pub fn contents(&self, kind: Kind, version: u16) -> Result<(&'a [u32], &'a [f32])> {
         require(self.is(kind), Error::WrongKind)?;
         require(self.version() == version, Error::NewerFormat)?;
-        let structure = self.section(tag::STRUCTURE).ok_or(Error::DamagedImage)?;
-        let numbers = self.section(tag::NUMBERS).ok_or(Error::DamagedImage)?;
+        let structure = self.section(tag::STRUCTURE).or_refuse(Error::DamagedImage)?;
+        let numbers = self.section(tag::NUMBERS).or_refuse(Error::DamagedImage)?;
         Ok((structure, bytemuck::try_cast_slice(numbers).map_err(|_| Error::DamagedImage)?))
     }
 

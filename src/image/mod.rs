@@ -9,6 +9,8 @@
 mod amend;
 mod check;
 mod crc;
+#[cfg(feature = "ffi")]
+pub(crate) mod draft;
 mod envelope;
 mod format;
 mod names;

@@ -5,7 +5,7 @@
 //! text, each name ending in a zero byte.
 
 use super::reader::Reader;
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::{Error, Result};
 
 /// Lists of names. In a network, list 0 has the variables and list `1 + v` the states of
@@ -23,7 +23,7 @@ impl<'a> Names<'a> {
         let mut reader = Reader::new(section);
         let [lists] = reader.array()?;
         let first_names = reader.take((lists as usize).saturating_add(1))?;
-        let names = *first_names.last().ok_or(Error::DamagedImage)?;
+        let names = *first_names.last().or_refuse(Error::DamagedImage)?;
         let offsets = reader.take((names as usize).saturating_add(1))?;
         let text = bytemuck::try_cast_slice(reader.rest()).map_err(|_| Error::DamagedImage)?;
         Ok(Self { first_names, offsets, text })
@@ -31,15 +31,15 @@ impl<'a> Names<'a> {
 
     fn offsets_in(&self, list: u32) -> Result<&'a [u32]> {
         let [first, end] =
-            *(self.first_names.at(list as usize..)?.first_chunk()).ok_or(Error::OutOfRange)?;
-        self.offsets.get(first as usize..end as usize).ok_or(Error::DamagedImage)
+            *(self.first_names.at(list as usize..)?.first_chunk()).or_refuse(Error::OutOfRange)?;
+        self.offsets.get(first as usize..end as usize).or_refuse(Error::DamagedImage)
     }
 
     /// A name's bytes, which a zero byte follows.
     pub(crate) fn bytes(&self, list: u32, index: u32) -> Result<&'a [u8]> {
         let offset = *self.offsets_in(list)?.at(index as usize)?;
-        let text = self.text.get(offset as usize..).ok_or(Error::DamagedImage)?;
-        let end = text.iter().position(|&byte| byte == 0).ok_or(Error::DamagedImage)?;
+        let text = self.text.get(offset as usize..).or_refuse(Error::DamagedImage)?;
+        let end = text.iter().position(|&byte| byte == 0).or_refuse(Error::DamagedImage)?;
         text.at(..end)
     }
 
@@ -60,6 +60,6 @@ impl<'a> Names<'a> {
                 return Ok(index);
             }
         }
-        Err(Error::NotFound)
+        Err(Error::NotFound.traced())
     }
 }

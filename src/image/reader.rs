@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use crate::error::OrRefuse;
 use crate::{Error, Result};
 
 /// Takes a section apart from the front. Running out means a damaged image.
@@ -20,7 +21,7 @@ impl<'a, T: Pod> Reader<'a, T> {
     /// The next `N` items.
     #[inline]
     pub fn array<const N: usize>(&mut self) -> Result<[T; N]> {
-        let (first, rest) = self.rest.split_first_chunk().ok_or(Error::DamagedImage)?;
+        let (first, rest) = self.rest.split_first_chunk().or_refuse(Error::DamagedImage)?;
         self.rest = rest;
         Ok(*first)
     }
@@ -28,7 +29,7 @@ impl<'a, T: Pod> Reader<'a, T> {
     /// The next `count` items.
     #[inline]
     pub fn take(&mut self, count: usize) -> Result<&'a [T]> {
-        let (first, rest) = self.rest.split_at_checked(count).ok_or(Error::DamagedImage)?;
+        let (first, rest) = self.rest.split_at_checked(count).or_refuse(Error::DamagedImage)?;
         self.rest = rest;
         Ok(first)
     }
@@ -36,11 +37,11 @@ impl<'a, T: Pod> Reader<'a, T> {
     /// The next `count` records, padded to a whole number of items.
     #[inline]
     pub fn records<R: Pod>(&mut self, count: usize) -> Result<&'a [R]> {
-        let size = count.checked_mul(size_of::<R>()).ok_or(Error::DamagedImage)?;
+        let size = count.checked_mul(size_of::<R>()).or_refuse(Error::DamagedImage)?;
         bytemuck::try_cast_slice::<T, u8>(self.take(size.div_ceil(size_of::<T>()))?)
             .ok()
             .and_then(|bytes| bytemuck::try_cast_slice(bytes.get(..size)?).ok())
-            .ok_or(Error::DamagedImage)
+            .or_refuse(Error::DamagedImage)
     }
 
     /// Whatever has not been taken.

@@ -1,10 +1,8 @@
 //! Writing an image, on the host or on the device.
 
-use core::ops::Range;
-
 use super::crc::checksum;
 use super::format::{HEADER_WORDS, Kind, MAGIC};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse};
 use crate::number::kernels;
 use crate::{Error, Result};
 
@@ -52,14 +50,15 @@ impl<'a> ImageWriter<'a> {
     /// Adds words to the open section.
     pub fn append(&mut self, words: &[u32]) -> Result<()> {
         let end = self.end + words.len();
-        kernels::copy(self.words.get_mut(self.end..end).ok_or(Error::TooLittleMemory)?, words);
+        kernels::copy(self.words.get_mut(self.end..end).or_refuse(Error::TooLittleMemory)?, words);
         self.end = end;
         Ok(())
     }
 
     /// Adds words that a builder left further along the same buffer.
-    pub fn move_down(&mut self, source: Range<usize>) -> Result<()> {
-        require(source.start >= self.end, Error::TooLittleMemory)?;
+    #[cfg(feature = "ffi")]
+    pub(super) fn move_down(&mut self, source: core::ops::Range<usize>) -> Result<()> {
+        crate::error::require(source.start >= self.end, Error::TooLittleMemory)?;
         for index in source {
             let word = *self.words.at(index)?;
             self.append(&[word])?;

@@ -22,7 +22,7 @@ use super::stillness::{self, Effect, fingerprint};
 use super::uct_choice::{Choice, inverse_root};
 use super::uct_pool::{Pool, REWARDS, ROOT};
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::trace::trace;
@@ -213,7 +213,7 @@ impl<T: Real> Tree<'_, T> {
     }
 
     fn begin(&mut self, simulator: &mut impl Simulator<T>) -> Result<()> {
-        self.allowed = self.root_allowed.ok_or(Error::NotReady)?;
+        self.allowed = self.root_allowed.or_refuse(Error::NotReady)?;
         kernels::copy(self.state, self.root);
         self.sampler.seed(next_key(self.key, self.finished.into()));
         self.explored = if self.is_hidden {
@@ -456,7 +456,7 @@ impl<T: Real, G: Rng> Uct<'_, T, G> {
             }
         }
         trace!("UCT: action {}", best.map(|best| (best.action, best.reason, best.visits)));
-        best.ok_or(Error::NotReady)
+        best.or_refuse(Error::NotReady)
     }
 
     /// The estimated return after an action that has been tried.

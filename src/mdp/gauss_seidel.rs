@@ -14,7 +14,7 @@ use super::bellman::Survey;
 use super::kernel::Kernel;
 use super::pass::Scan;
 use super::sweep::{Best, Operator, Sweeper, Tables, as_integers, open_if_large, pays_for_whole};
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real};
 
@@ -165,7 +165,7 @@ impl<'a, T: Real> GaussSeidel<'a, T> {
             let choice = if !scan.is_open
                 && (budget.is_unlimited() || pays_for_whole(budget, work()))
             {
-                kernel.best(guess, state).ok_or(Error::DamagedImage)?
+                kernel.best(guess, state).or_refuse(Error::DamagedImage)?
             } else {
                 (sweeper.residuals, sweeper.written, pass.done) = (changes, written, done);
                 open_if_large(scan, work())?;

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::{Error, Result};
 
 /// The version of the layout.
@@ -36,14 +36,17 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// The lengths of the structure's parts, in words.
-    pub fn structure_parts(self) -> [usize; 4] {
-        [4, self.states, self.pairs.saturating_mul(2), self.transitions]
+    /// The lengths in words of the structure's arrays, and of the numbers', in their order.
+    pub(super) fn lengths(self) -> ([usize; 3], [usize; 3]) {
+        let Self { states, pairs, transitions, .. } = self;
+        ([states, pairs.saturating_mul(2), transitions], [1, pairs, transitions])
     }
 
-    /// The lengths of the numbers' parts.
-    pub fn number_parts(self) -> [usize; 3] {
-        [1, self.pairs, self.transitions]
+    /// The lengths of the structure and of the numbers.
+    pub fn totals(self) -> (usize, usize) {
+        let total =
+            |first, lengths: [usize; 3]| lengths.into_iter().fold(first, usize::saturating_add);
+        (total(self.words().len(), self.lengths().0), total(0, self.lengths().1))
     }
 
     /// The structure's first part.
@@ -53,9 +56,9 @@ impl Sizes {
 
     /// Writes 1 − discount, and gives the room for the rewards and for the probabilities.
     pub fn split_numbers<T>(self, numbers: &mut [T], stopping: T) -> Result<(&mut [T], &mut [T])> {
-        let (first, rest) = numbers.split_first_mut().ok_or(Error::TooLittleMemory)?;
+        let (first, rest) = numbers.split_first_mut().or_refuse(Error::TooLittleMemory)?;
         *first = stopping;
-        rest.split_at_mut_checked(self.pairs).ok_or(Error::TooLittleMemory)
+        rest.split_at_mut_checked(self.pairs).or_refuse(Error::TooLittleMemory)
     }
 }
 

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::layout::{Pair, Sizes, VERSION};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
 use crate::number::kernels;
 use crate::{Error, Image, Real, Result};
@@ -193,7 +193,7 @@ impl<'a, T: Real> MdpView<'a, T> {
     /// The same, for a state that must exist.
     #[inline]
     pub(super) fn own_pairs(&self, state: usize) -> Result<Range<usize>> {
-        self.pairs_of(state).ok_or(Error::OutOfRange)
+        self.pairs_of(state).or_refuse(Error::OutOfRange)
     }
 
     /// The number of a pair's transitions, or 0 if there is no such pair.
@@ -212,7 +212,7 @@ impl<'a, T: Real> MdpView<'a, T> {
     /// The successors of all of a state's pairs.
     #[inline]
     pub(super) fn successors_of(&self, state: usize) -> Result<&'a [u32]> {
-        let pairs = self.pairs_of(state).ok_or(Error::OutOfRange)?;
+        let pairs = self.pairs_of(state).or_refuse(Error::OutOfRange)?;
         self.successors.at(self.first_transition(pairs.start)..self.first_transition(pairs.end))
     }
 
@@ -232,7 +232,7 @@ impl<'a, T: Real> MdpView<'a, T> {
     /// The place of a pair, or [`Error::NoAction`] if it is not available.
     #[doc(hidden)]
     pub fn find_pair(&self, state: u32, action: u32) -> Result<usize> {
-        let pairs = self.pairs_of(state as usize).ok_or(Error::OutOfRange)?;
+        let pairs = self.pairs_of(state as usize).or_refuse(Error::OutOfRange)?;
         require(action < self.actions, Error::OutOfRange)?;
         let own = self.pairs.at(pairs.clone())?;
         let place = own.binary_search_by_key(&action, |pair| pair.action);

@@ -6,7 +6,7 @@
 //!
 //! Version 1 has no rows for a horizon, no traps and no gain.
 
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
 use crate::{Error, Image, Result};
 
@@ -68,7 +68,7 @@ impl<'a> Policy<'a> {
 
     /// The average reward a step, or [`Error::Unsupported`] for another criterion.
     pub fn gain(&self) -> Result<f32> {
-        self.gain.copied().ok_or(Error::Unsupported)
+        self.gain.copied().or_refuse(Error::Unsupported)
     }
 
     /// No value is further than this from the truth. For the average reward, it bounds the gain.

@@ -14,7 +14,7 @@ use super::shortcut::{Method, Shortcut};
 use super::sweep::{Actions, Sweeper, Tables};
 use super::total::Total;
 use super::value_iteration::ValueIteration;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::trace::trace;
@@ -339,7 +339,7 @@ impl<'a, T: Real> Solver<'a, T> {
     fn require_answer(&self) -> Result<()> {
         let is_ready = self.certificate.is_ready;
         match self.outcome {
-            Err(error) if error != Error::NotConverged || !is_ready => Err(error),
+            Err(error) if error != Error::NotConverged || !is_ready => Err(error.traced()),
             _ => require(is_ready, Error::NotReady),
         }
     }
@@ -415,7 +415,7 @@ impl<'a, T: Real> Solver<'a, T> {
     /// [`Error::NotFound`].
     pub fn state_at_fault(&self) -> Result<u32> {
         let Fault { loser, winner } = self.fault();
-        winner.or(loser).ok_or(Error::NotFound)
+        winner.or(loser).or_refuse(Error::NotFound)
     }
 
     #[doc(hidden)]

@@ -7,7 +7,7 @@ use super::kernel::Kernel;
 use super::model::MdpView;
 use super::pass::{Pass, Scan};
 use super::span::Span;
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 use crate::work::budget::{Budget, Flow, Stop};
 use crate::{Error, Real, Result};
 
@@ -282,7 +282,7 @@ impl<'a, T: Real> Sweeper<'a, T> {
         for state in self.pass.done as usize..end {
             let (own, pair) = (*values.at(state)?, policy.at_mut(state)?);
             let choice =
-                operator.whole(&kernel, (values, state), *pair).ok_or(Error::DamagedImage)?;
+                operator.whole(&kernel, (values, state), *pair).or_refuse(Error::DamagedImage)?;
             *spare.at_mut(state)? = update(own, choice.score, &mut residuals, &mut written);
             *pair = choice.pair;
         }

@@ -3,7 +3,7 @@
 //! Structure: the numbers of nodes, actions and observations, and the start node; then, in 16
 //! bits, each node's action followed by its next nodes. There are no numbers.
 
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
 use crate::trace::trace;
 use crate::{Error, Image, Result};
@@ -37,7 +37,7 @@ impl<'a> Controller<'a> {
             require(valid, Error::DamagedImage)?;
             rest = after;
         }
-        let next_nodes = table.get(1..width).ok_or(Error::DamagedImage)?;
+        let next_nodes = table.get(1..width).or_refuse(Error::DamagedImage)?;
         let mut controller = Self { table, action: 0, next_nodes, node: 0, start };
         controller.reset().map_err(|_| Error::DamagedImage)?;
         Ok(controller)
@@ -63,7 +63,7 @@ impl<'a> Controller<'a> {
     fn enter(&mut self, node: u32) -> Result<()> {
         let width = self.next_nodes.len() + 1;
         let row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
-        let (&action, next_nodes) = row.split_first().ok_or(Error::OutOfRange)?;
+        let (&action, next_nodes) = row.split_first().or_refuse(Error::OutOfRange)?;
         (self.node, self.action, self.next_nodes) = (node, action.into(), next_nodes);
         trace!("controller: node {=u32}, action {=u16}", node, action);
         Ok(())

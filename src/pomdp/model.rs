@@ -8,7 +8,7 @@
 //! emissions; the vectors.
 
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
 use crate::number::kernels;
 use crate::{Decision, Error, Image, Real, Reason, Result};
@@ -197,6 +197,6 @@ impl<'a, T: Real> PomdpView<'a, T> {
                 }
             }
         }
-        best.ok_or(Error::NoAction)
+        best.or_refuse(Error::NoAction)
     }
 }

@@ -27,6 +27,7 @@ fn diagnose() -> surmise::Result<()> {
     pump.marginal(names.find(0, "Wear")?, &mut wear)?;
     defmt::info!("P(severe wear) = {}", wear[2]);
     defmt::info!("a reading out of range gives {}", pump.observe(0, 7));
+    defmt::info!("an unknown name gives {}", names.find(0, "Smell"));
     Ok(())
 }
 

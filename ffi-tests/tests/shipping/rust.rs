@@ -106,6 +106,7 @@ fn rust_firmware_logs_through_defmt() {
         "P(severe wear) = 0.757",
         "refused: OutOfRange",
         "gives Err(OutOfRange)",
+        "refused: NotFound",
     ] {
         assert!(log.contains(line), "{log}");
     }

@@ -13,8 +13,8 @@ pub(super) fn write<T: Real, E: From<surmise::Error>>(
     stopping: T,
     fill: impl FnOnce(&mut StructureWriter, &mut [T], &mut [T]) -> Result<(), E>,
 ) -> Result<Parts<T>, E> {
-    let mut structure = vec![0; sizes.structure_parts().iter().sum()];
-    let mut numbers = vec![T::ZERO; sizes.number_parts().iter().sum()];
+    let mut structure = vec![0; sizes.totals().0];
+    let mut numbers = vec![T::ZERO; sizes.totals().1];
     let mut writer = StructureWriter::new(&mut structure, sizes)?;
     let (rewards, probabilities) = sizes.split_numbers(&mut numbers, stopping)?;
     fill(&mut writer, rewards, probabilities)?;

@@ -287,7 +287,7 @@ impl<'a, T: Real> Counts<'a, T> {
         let words = self.records.at(index * self.width..)?.at(..self.width)?;
         let Some((reward, [header, slots @ .., _])) = words.split_at_checked(words_in::<T>())
         else {
-            return Err(Error::OutOfRange);
+            return Err(Error::OutOfRange.traced());
         };
         Ok(Pair {
             index,
@@ -303,7 +303,7 @@ impl<'a, T: Real> Counts<'a, T> {
         let words = self.records.at_mut(index * self.width..)?.at_mut(..self.width)?;
         let Some((reward, [header, slots @ ..])) = words.split_at_mut_checked(words_in::<T>())
         else {
-            return Err(Error::OutOfRange);
+            return Err(Error::OutOfRange.traced());
         };
         Ok(Record { reward, header, slots, packing: self.packing })
     }

@@ -14,7 +14,7 @@ use crate::agents::agent::{TERMINAL, check_problem};
 use crate::agents::choice::{Choice, Fallback};
 use crate::agents::habits::Habits;
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow, progress};
@@ -65,7 +65,7 @@ impl<'a, T: Real, V: Valuation<T>> Replanner<'a, T, V> {
         require(discount < T::ONE && successors > 0, Error::BadArgument)?;
         require(states <= MOST_STATES && successors <= MOST_SUCCESSORS, Error::TooLarge)?;
         let least = actions.checked_mul(BACKUPS_IN_A_TICK * V::UNITS * (successors + 1));
-        let least = least.ok_or(Error::TooLarge)?;
+        let least = least.or_refuse(Error::TooLarge)?;
         let budget = if settings.budget == 0 { least.max(DEFAULT_BUDGET) } else { settings.budget };
         require(budget >= least, Error::BadArgument)?;
         let backup_work = actions * V::UNITS * (successors + 1) + STATE_WORK;

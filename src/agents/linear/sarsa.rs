@@ -14,7 +14,7 @@ use crate::agents::agent::check_problem;
 use crate::agents::choice::{Choice, Fallback};
 use crate::agents::habits::Habits;
 use crate::decision::Mask;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::dither::nudged;
 use crate::snapshot::{self, Contents, Identity, Kind, Scalars, Snapshot};
@@ -107,7 +107,7 @@ impl<'a, T: Real> Linear<'a, T> {
             weight_limit > T::ZERO && weight_limit <= T::INFINITY.next_down(),
             Error::BadArgument,
         )?;
-        let weights = features.checked_mul(actions).ok_or(Error::TooLarge)?;
+        let weights = features.checked_mul(actions).or_refuse(Error::TooLarge)?;
         let habits = Habits::new(settings.seed, settings.epsilon)?;
         let needed = Self::memory_words(features as usize, actions as usize, traces as usize);
         let mut arena = Arena::with_words(memory, needed)?;

@@ -2,7 +2,7 @@
 
 use super::frontier::{Frontier, Tick, TickReadings};
 use super::model::DynamicView;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
 use crate::number::fine::Packed;
 use crate::number::kernels;
@@ -146,7 +146,7 @@ impl<'a, T: Real> Filter<'a, T> {
     pub fn predict(&mut self, ticks: u32, budget: u32) -> Result<Progress> {
         require(ticks > 0, Error::BadArgument)?;
         match self.job {
-            Job::Advancing => return Err(Error::OutOfOrder),
+            Job::Advancing => return Err(Error::OutOfOrder.traced()),
             Job::Predicted(wanted) | Job::Predicting(_, wanted) if wanted == ticks => {}
             _ => self.start(Job::Predicting(0, ticks)),
         }
@@ -181,7 +181,7 @@ impl<'a, T: Real> Filter<'a, T> {
     /// The probability of each of a variable's states at the last tick.
     pub fn marginal(&self, variable: u32) -> Result<&[T]> {
         let marginal = self.marginals.at(self.model.place(variable)?)?;
-        self.evidence.map(|_| marginal).ok_or(Error::NotReady)
+        self.evidence.map(|_| marginal).or_refuse(Error::NotReady)
     }
 
     /// The same for the tick that [`predict`](Self::predict) has reached.
@@ -192,7 +192,7 @@ impl<'a, T: Real> Filter<'a, T> {
 
     /// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
     pub fn log_evidence(&self) -> Result<T> {
-        self.evidence.map(|evidence| evidence.get().ln()).ok_or(Error::NotReady)
+        self.evidence.map(|evidence| evidence.get().ln()).or_refuse(Error::NotReady)
     }
 
     /// The joint belief, for the host to set aside or to move across a gap in a log.

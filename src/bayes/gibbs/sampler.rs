@@ -8,7 +8,7 @@ use super::tally::Tally;
 use crate::bayes::children::Children;
 use crate::bayes::network::NetworkView;
 use crate::bayes::readings::store::Readings;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::wide::Wide;
 use crate::trace::trace;
@@ -162,14 +162,14 @@ impl<'a, T: Real, G: Rng> Gibbs<'a, T, G> {
             self.outcome = Some(progress(self.run.advance(&mut Budget::new(budget))));
             trace!("Gibbs sampling: {}; trapped: {}", self.outcome, self.run.at.trapped);
         }
-        self.outcome.ok_or(Error::NotReady)?
+        self.outcome.or_refuse(Error::NotReady)?
     }
 
     fn finished(&self) -> Result<()> {
         match self.outcome {
             Some(Ok(Progress::Done) | Err(Error::NotConverged)) => Ok(()),
             Some(Err(error)) => Err(error),
-            _ => Err(Error::NotReady),
+            _ => Err(Error::NotReady.traced()),
         }
     }
 

@@ -5,7 +5,7 @@ use super::block::WIDE_COST;
 use super::plan::role;
 use super::tree::JunctionTree;
 use crate::bayes::readings::store::Reading;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::words_for;
 use crate::number::wide::Wide;
 use crate::trace::trace;
@@ -62,7 +62,7 @@ impl<'a, T: Real> Joint<'a, T> {
         variables: &[u32],
         memory: &'a mut [Word],
     ) -> Result<Self> {
-        let (&last, others) = variables.split_last().ok_or(Error::BadArgument)?;
+        let (&last, others) = variables.split_last().or_refuse(Error::BadArgument)?;
         require(tree.run.plan.slot(last)?.queried != 0, Error::OutsidePlan)?;
         let (mut clamped, mut entries) =
             (heapless::Vec::new(), tree.run.plan.states(last)? as usize);
@@ -135,6 +135,6 @@ impl<'a, T: Real> Joint<'a, T> {
 
     /// The posterior of each combination of states, the last variable changing fastest.
     pub fn table(&self) -> Result<&[T]> {
-        self.outcome.map(|()| &*self.table)
+        self.outcome.map_err(Error::traced).map(|()| &*self.table)
     }
 }

@@ -340,7 +340,7 @@ impl<'a, T: Real> PlanView<'a, T> {
     #[inline(always)]
     pub(super) fn slot(&self, variable: u32) -> Result<&'a Slot> {
         let slot = self.slots.at(variable as usize)?;
-        if variable < self.header.variables { Ok(slot) } else { Err(Error::OutOfRange) }
+        if variable < self.header.variables { Ok(slot) } else { Err(Error::OutOfRange.traced()) }
     }
 
     /// Outputs and loops are four words each.
@@ -391,7 +391,7 @@ impl<'a, T: Real> PlanView<'a, T> {
     pub(super) fn slice(&self, operand: Operand) -> Result<(u32, &'a [[u32; 2]])> {
         match self.pool(operand.index())?.as_chunks().0 {
             [[first, count], strides @ ..] => Ok((*first, strides.at(..*count as usize)?)),
-            _ => Err(Error::DamagedImage),
+            _ => Err(Error::DamagedImage.traced()),
         }
     }
 

@@ -152,13 +152,13 @@ impl<'a, T: Real> SensorValues<'a, T> {
     /// it has a reading, cannot have one, or is the target.
     pub fn value(&self, sensor: u32) -> Result<T> {
         let value = *self.values.at(sensor as usize)?;
-        self.outcome?;
+        self.outcome.map_err(Error::traced)?;
         require(self.is_candidate(sensor), Error::NotFound).map(|()| T::ZERO.larger(value))
     }
 
     /// The sensor with the highest value; the first, if several tie.
     pub fn best(&self) -> Result<u32> {
-        self.outcome?;
+        self.outcome.map_err(Error::traced)?;
         let mut best = (Err(Error::NotFound), -T::HALF);
         for (sensor, &value) in (0..).zip(self.values.iter()) {
             if value > best.1 {

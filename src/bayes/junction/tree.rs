@@ -10,7 +10,7 @@ use super::run::{Driver, Pass, Run, Stage};
 use super::soft_float::plus;
 use super::tables::{Form, PACKED_BIAS, Spread, Tables, window};
 use crate::bayes::readings::store::{Reading, Readings};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
 use crate::number::wide::Wide;
 use crate::trace::trace;
@@ -221,7 +221,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         match self.run.pass.stage {
             Stage::Done => Ok(()),
             Stage::Failed(error) => Err(error),
-            _ => Err(Error::NotReady),
+            _ => Err(Error::NotReady.traced()),
         }
     }
 
@@ -234,7 +234,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
         let slot = self.run.plan.slot(variable)?;
         require(slot.queried != 0 || slot.role == role::REQUIRED, Error::OutsidePlan)?;
-        let out = out.get_mut(..slot.states.into()).ok_or(Error::TooLittleMemory)?;
+        let out = out.get_mut(..slot.states.into()).or_refuse(Error::TooLittleMemory)?;
         self.ready()?;
         if let Some(certain) = self.certain_state(variable, slot)? {
             out.fill(T::ZERO);

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::bayes::gate::Gate;
 use crate::bayes::network::NetworkView;
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::weight::Weight;
 use crate::{Error, Real, Result};
@@ -113,7 +113,7 @@ impl<'a, T: Real, W: Weight<T>> Tree<'a, T, W> {
         let (mut leaf, mut unseen) = (0, 0..network.variables());
         for turn in 0..sizes.variables {
             while pruning.left.at(leaf as usize)?.count > 1 {
-                leaf = unseen.next().ok_or(Error::NotPolytree)?;
+                leaf = unseen.next().or_refuse(Error::NotPolytree)?;
             }
             leaf = pruning.take_off(&network, leaf, turn)?;
         }

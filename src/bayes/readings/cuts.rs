@@ -6,7 +6,7 @@
 
 use core::ffi::CStr;
 
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::image::{Reader, tag};
 use crate::{Error, Image, Result};
 
@@ -68,7 +68,7 @@ impl<'a> Cuts<'a> {
         let [end, unit] = *entries.at(variable as usize)?;
         require(unit != DISCRETE, Error::Unsupported)?;
         let start = entries.get((variable as usize).wrapping_sub(1)).map_or(0, |before| before[0]);
-        let points = points.get(start as usize..end as usize).ok_or(Error::DamagedImage)?;
+        let points = points.get(start as usize..end as usize).or_refuse(Error::DamagedImage)?;
         Ok((points, unit as usize, reader.rest()))
     }
 
@@ -86,7 +86,7 @@ impl<'a> Cuts<'a> {
         let (_, offset, text) = self.entry(variable)?;
         let text: &[u8] = bytemuck::try_cast_slice(text).map_err(|_| Error::DamagedImage)?;
         let unit = text.get(offset..).and_then(|text| CStr::from_bytes_until_nul(text).ok());
-        unit.ok_or(Error::DamagedImage)
+        unit.or_refuse(Error::DamagedImage)
     }
 
     /// A continuous variable's unit, which may be empty.
@@ -120,9 +120,10 @@ impl<'a> Grid<'a> {
     pub fn new(counts: &'a [u32], points: &'a [f32]) -> Result<Self> {
         let (mut rest, mut states) = (points, 1u32);
         for &count in counts {
-            let (own, later) = rest.split_at_checked(count as usize).ok_or(Error::BadArgument)?;
+            let (own, later) =
+                rest.split_at_checked(count as usize).or_refuse(Error::BadArgument)?;
             check_points(own)?;
-            states = states.checked_mul(count.saturating_add(1)).ok_or(Error::TooLarge)?;
+            states = states.checked_mul(count.saturating_add(1)).or_refuse(Error::TooLarge)?;
             rest = later;
         }
         require(rest.is_empty(), Error::BadArgument).map(|()| Self { counts, points, states })
@@ -138,7 +139,7 @@ impl<'a> Grid<'a> {
         require(values.len() == self.counts.len(), Error::BadArgument)?;
         let (mut points, mut state) = (Reader::new(self.points), 0);
         for (&count, &value) in self.counts.iter().zip(values) {
-            let own = bin(points.take(count as usize)?, value).ok_or(Error::MissingReading)?;
+            let own = bin(points.take(count as usize)?, value).or_refuse(Error::MissingReading)?;
             state = state * (count + 1) + own;
         }
         Ok(state)

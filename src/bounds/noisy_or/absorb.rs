@@ -11,7 +11,7 @@ use crate::bounds::answer::{Answer, Slot};
 use crate::bounds::engine::Evidence;
 use crate::bounds::rounding::{LogSum, ln_1p, roundings};
 use crate::bounds::work::{FUNCTION, Work};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 
 use crate::number::wide::Wide;
 use crate::work::budget::Flow;
@@ -111,7 +111,8 @@ impl<T: Real> Absorbed<T> {
         }
         work.end_item(2 * FUNCTION)?;
         if is_on {
-            let place = arrays.findings.get_mut(self.positives).ok_or(Error::TooLittleMemory)?;
+            let place =
+                arrays.findings.get_mut(self.positives).or_refuse(Error::TooLittleMemory)?;
             *place = [unit as u32, self.arcs as u32];
             (self.positives, self.arcs) = (self.positives + 1, self.arcs + arcs);
         } else {

@@ -15,7 +15,7 @@ use crate::bounds::engine::{Bounds, Evidence, Method, Shared, shared_words};
 use crate::bounds::layout::Link;
 use crate::bounds::network::LayeredView;
 use crate::bounds::work::Work;
-use crate::error::require;
+use crate::error::{OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::trace::trace;
 use crate::work::budget::Flow;
@@ -216,7 +216,7 @@ impl<T: Real> Schedule<'_, T> {
                 None
             }
             Phase::Refine => {
-                let refine = refine.ok_or(Error::Unsupported)?;
+                let refine = refine.or_refuse(Error::Unsupported)?;
                 refine(&mut run.refiner, work, case, tangents, scratch, (shares, answer), goal)?;
                 None
             }
@@ -263,7 +263,8 @@ impl<T: Real> Schedule<'_, T> {
 /// All the arcs' weights or none, given `room` for so many numbers. Tables that make the answer
 /// exact come before the speed that kept weights give.
 fn weights_to_keep<T: Real>(absorbed: &Absorbed<T>, causes: usize, room: usize) -> Result<usize> {
-    let spare = room.checked_sub(2 * causes + absorbed.positives).ok_or(Error::TooLittleMemory)?;
+    let spare =
+        room.checked_sub(2 * causes + absorbed.positives).or_refuse(Error::TooLittleMemory)?;
     let free = spare.checked_sub(causes + exact::numbers(absorbed.positives)).unwrap_or(spare / 2);
     Ok(if absorbed.arcs <= free { absorbed.arcs } else { 0 })
 }

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use crate::error::OrRefuse;
 use crate::{Error, Real, Result};
 
 /// Takes an array from the front of `scratch`, with whatever that held. Arrays are carved again
@@ -13,7 +14,7 @@ pub fn carve<'s, T: Real, V: Pod>(scratch: &mut &'s mut [T], count: usize) -> Re
         0 => count.div_ceil(size_of::<T>() / size_of::<V>()),
         each => count * each,
     };
-    let numbers = scratch.split_off_mut(..numbers).ok_or(Error::TooLittleMemory)?;
+    let numbers = scratch.split_off_mut(..numbers).or_refuse(Error::TooLittleMemory)?;
     let items = bytemuck::try_cast_slice_mut(numbers).map_err(|_| Error::Misaligned)?;
-    items.get_mut(..count).ok_or(Error::TooLittleMemory)
+    items.get_mut(..count).or_refuse(Error::TooLittleMemory)
 }

@@ -4,7 +4,7 @@ use super::{read_fallback, reward_limit, surmise_fallback};
 use crate::agents::{Agent, ModelBased, ModelSettings, Outlook};
 use crate::ffi::boundary::{self, answer, items, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
-use crate::ffi::mdp::solver::surmise_mdp;
+use crate::ffi::mdp::handle::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 

@@ -5,7 +5,7 @@ use crate::Error;
 use crate::agents::{Agent, QLearning, QSettings, Rate};
 use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
-use crate::ffi::mdp::solver::surmise_mdp;
+use crate::ffi::mdp::handle::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 

@@ -4,7 +4,8 @@ use core::ffi::c_void;
 
 use crate::bayes::draft::NetworkDraft;
 use crate::bayes::internal::{Gate, Sizes, SliceColumns};
-use crate::ffi::boundary::{hand_over, items, live_mut, place};
+use crate::error::OrRefuse;
+use crate::ffi::boundary::{hand_over, items, live_mut, optional, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::{Error, Result};
 
@@ -40,10 +41,9 @@ unsafe fn add(
     add: impl FnOnce(&mut SliceColumns<f32>) -> Result<u32>,
 ) -> surmise_status {
     status(|| unsafe {
-        let index = live_mut(builder)?.draft.as_mut().ok_or(Error::OutOfOrder)?.extend(add)?;
-        if let Some(variable) = variable.as_mut() {
-            *variable = index;
-        }
+        let mut unwanted = 0;
+        let variable = optional(variable, &mut unwanted)?;
+        *variable = live_mut(builder)?.draft.as_mut().or_refuse(Error::OutOfOrder)?.extend(add)?;
         Ok(())
     })
 }
@@ -136,6 +136,7 @@ pub unsafe extern "C" fn surmise_network_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    let finish = || unsafe { live_mut(builder) }?.draft.take().ok_or(Error::OutOfOrder)?.finish();
+    let finish =
+        || unsafe { live_mut(builder) }?.draft.take().or_refuse(Error::OutOfOrder)?.finish();
     status(|| unsafe { hand_over(image, image_bytes, finish) })
 }

@@ -4,6 +4,7 @@ use super::junction::surmise_bn;
 use crate::Error;
 use crate::bayes::internal::plan::QUESTION_HANDLE_WORDS;
 use crate::bayes::{Explanation, Joint, SensorValues};
+use crate::error::OrRefuse;
 use crate::ffi::boundary::{answer, items, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::number::kernels;
@@ -101,7 +102,7 @@ pub unsafe extern "C" fn surmise_joint_table(
     status(|| unsafe {
         let table = live(joint)?.joint.table()?;
         kernels::copy(
-            items_mut(out, count)?.get_mut(..table.len()).ok_or(Error::TooLittleMemory)?,
+            items_mut(out, count)?.get_mut(..table.len()).or_refuse(Error::TooLittleMemory)?,
             table,
         );
         Ok(())

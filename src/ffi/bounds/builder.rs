@@ -3,7 +3,8 @@
 use core::ffi::c_void;
 
 use crate::bounds::internal::{Sizes, Writer};
-use crate::bounds::{Draft, Link};
+use crate::bounds::{LayeredDraft, Link};
+use crate::error::OrRefuse;
 use crate::ffi::boundary::{exclusive, hand_over, items, live_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::{Error, Result};
@@ -11,7 +12,7 @@ use crate::{Error, Result};
 /// A layered network under construction.
 pub struct surmise_layered_builder {
     /// `None` once finished.
-    draft: Option<Draft<'static>>,
+    draft: Option<LayeredDraft<'static>>,
 }
 
 /// Starts a network whose `link` is SURMISE_LINK_NOISY_OR or SURMISE_LINK_SIGMOID, with room for
@@ -27,11 +28,10 @@ pub unsafe extern "C" fn surmise_layered_builder_init(
     builder: *mut *mut surmise_layered_builder,
 ) -> surmise_status {
     let make = |memory| {
-        let link = Link::from_code(link).ok_or(Error::BadArgument)?;
+        let link = Link::from_code(link).or_refuse(Error::BadArgument)?;
         let [causes, effects, arcs] = [causes, effects, arcs].map(|count| count as usize);
         let room = Sizes { link, causes, effects, arcs, renumbered: 0 };
-        let words = bytemuck::try_cast_slice_mut(memory).map_err(|_| Error::Misaligned)?;
-        Ok(surmise_layered_builder { draft: Some(Draft::new(room, words)?) })
+        Ok(surmise_layered_builder { draft: Some(LayeredDraft::new(room, memory)?) })
     };
     status(|| unsafe { place::<32, _>(memory, memory_bytes, builder, make) })
 }
@@ -44,7 +44,7 @@ unsafe fn add(
     status(|| unsafe {
         let variable = exclusive(variable)?;
         *variable =
-            add(&mut live_mut(builder)?.draft.as_mut().ok_or(Error::OutOfOrder)?.writer()?)?;
+            add(&mut live_mut(builder)?.draft.as_mut().or_refuse(Error::OutOfOrder)?.writer()?)?;
         Ok(())
     })
 }
@@ -86,6 +86,7 @@ pub unsafe extern "C" fn surmise_layered_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    let finish = || unsafe { live_mut(builder) }?.draft.take().ok_or(Error::OutOfOrder)?.finish();
+    let finish =
+        || unsafe { live_mut(builder) }?.draft.take().or_refuse(Error::OutOfOrder)?.finish();
     status(|| unsafe { hand_over(image, image_bytes, finish) })
 }

@@ -7,6 +7,7 @@ use super::snapshot::{self, surmise_store};
 use super::status::{status, surmise_status, surmise_word};
 use crate::classify::internal::HANDLE_WORDS;
 use crate::classify::{Classifier, Events, NaiveBayes};
+use crate::error::OrRefuse;
 use crate::internal::Arithmetic;
 use crate::{Error, Result};
 
@@ -37,7 +38,7 @@ unsafe fn write_probabilities(
 ) -> Result<()> {
     let out = unsafe { items_mut(out, count) }?
         .get_mut(..labels as usize)
-        .ok_or(Error::TooLittleMemory)?;
+        .or_refuse(Error::TooLittleMemory)?;
     (0..).zip(out).try_for_each(|(label, out)| log(label).map(|log| *out = Arithmetic::exp(log)))
 }
 
@@ -105,7 +106,7 @@ pub unsafe extern "C" fn surmise_naive_bayes_init(
     status(|| unsafe {
         let events = *[Events::Multinomial, Events::Bernoulli]
             .get(events as usize)
-            .ok_or(Error::BadArgument)?;
+            .or_refuse(Error::BadArgument)?;
         place::<HANDLE_WORDS, _>(memory, memory_bytes, learner, |memory| {
             NaiveBayes::new(events, labels, words, memory)
                 .map(|learner| surmise_naive_bayes { learner })

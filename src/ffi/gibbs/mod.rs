@@ -6,6 +6,7 @@ use super::boundary::{self, Record, items_mut, live, live_mut, place};
 use super::status::{progress, status, surmise_status, surmise_word};
 use crate::bayes::NetworkView;
 use crate::bayes::gibbs::{Gibbs, HANDLE_WORDS};
+use crate::error::OrRefuse;
 use crate::{Error, Result};
 
 /// A network being sampled.
@@ -141,7 +142,7 @@ unsafe fn for_each_state(
     status(|| unsafe {
         let sampler = &live(gibbs)?.sampler;
         let out = items_mut(out, count)?.get_mut(..sampler.states(variable)? as usize);
-        for (state, out) in (0..).zip(out.ok_or(Error::TooLittleMemory)?) {
+        for (state, out) in (0..).zip(out.or_refuse(Error::TooLittleMemory)?) {
             *out = get(sampler, variable, state)?;
         }
         Ok(())

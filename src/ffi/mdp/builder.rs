@@ -3,6 +3,7 @@
 use core::ffi::c_void;
 
 use crate::Error;
+use crate::error::OrRefuse;
 use crate::ffi::boundary::{hand_over, items, live_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::mdp::draft::MdpDraft;
@@ -50,7 +51,7 @@ pub unsafe extern "C" fn surmise_mdp_builder_add(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        let draft = live_mut(builder)?.draft.as_mut().ok_or(Error::OutOfOrder)?;
+        let draft = live_mut(builder)?.draft.as_mut().or_refuse(Error::OutOfOrder)?;
         draft.add(
             (state, action),
             reward,
@@ -66,6 +67,7 @@ pub unsafe extern "C" fn surmise_mdp_builder_finish(
     image: *mut *const c_void,
     image_bytes: *mut usize,
 ) -> surmise_status {
-    let finish = || unsafe { live_mut(builder) }?.draft.take().ok_or(Error::OutOfOrder)?.finish();
+    let finish =
+        || unsafe { live_mut(builder) }?.draft.take().or_refuse(Error::OutOfOrder)?.finish();
     status(|| unsafe { hand_over(image, image_bytes, finish) })
 }

@@ -2,8 +2,7 @@
 
 use core::ffi::c_void;
 
-pub(in crate::ffi) use super::handle::surmise_mdp;
-use super::handle::{Plan, Source};
+use super::handle::{Plan, Source, surmise_mdp};
 use crate::error::require;
 use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};

@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use crate::Error;
 use crate::error::{At, require};
 use crate::ffi::boundary::{
-    self, Record, answer, exclusive, items, items_mut, live, live_mut, place,
+    self, Record, answer, exclusive, items, items_mut, live, live_mut, optional, place,
 };
 use crate::ffi::decision::{decide, surmise_decision, surmise_random};
 use crate::ffi::lookahead::simulator::{surmise_outcome, surmise_simulator};
@@ -81,10 +81,9 @@ pub unsafe extern "C" fn surmise_belief_update(
     probability: *mut f32,
 ) -> surmise_status {
     status(|| unsafe {
-        let evidence = live_mut(belief)?.0.update(action, observation)?;
-        if let Some(probability) = probability.as_mut() {
-            *probability = evidence;
-        }
+        let mut unwanted = 0.0;
+        let probability = optional(probability, &mut unwanted)?;
+        *probability = live_mut(belief)?.0.update(action, observation)?;
         Ok(())
     })
 }

@@ -5,6 +5,7 @@ use core::ffi::{c_char, c_void};
 use super::boundary::{self, answer, exclusive, items, place};
 use super::status::{status, surmise_status, surmise_word};
 use crate::bayes::readings::{Cuts, Grid};
+use crate::error::OrRefuse;
 use crate::{Error, Image, Result};
 
 const GRID_WORDS: usize = 8;
@@ -28,7 +29,7 @@ pub unsafe extern "C" fn surmise_reading_state(
 ) -> surmise_status {
     status(|| unsafe {
         *exclusive(out)? =
-            cuts(image, image_bytes)?.state(variable, value)?.ok_or(Error::MissingReading)?;
+            cuts(image, image_bytes)?.state(variable, value)?.or_refuse(Error::MissingReading)?;
         Ok(())
     })
 }

@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use crate::error::OrRefuse;
 use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS};
@@ -45,7 +46,7 @@ unsafe fn for_each_state(
 ) -> Result<()> {
     let out = unsafe { items_mut(out, count) }?
         .get_mut(..states as usize)
-        .ok_or(Error::TooLittleMemory)?;
+        .or_refuse(Error::TooLittleMemory)?;
     (0..).zip(out).try_for_each(|(state, out)| get(state).map(|probability| *out = probability))
 }
 

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use super::boundary::{self, live, live_mut, place};
 use super::status::{SURMISE_OK, progress, status, surmise_status, surmise_word};
-use crate::error::require;
+use crate::error::{OrRefuse, require};
 use crate::memory::Arena;
 use crate::snapshot::{Medium, Snapshot, Store};
 use crate::{Error, Result};
@@ -72,12 +72,12 @@ impl Medium for surmise_medium {
     }
 
     fn read(&mut self, slot: u32, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let read = self.read.ok_or(Error::NullPointer)?;
+        let read = self.read.or_refuse(Error::NullPointer)?;
         called(unsafe { read(self.user, slot, offset, bytes.as_mut_ptr().cast(), bytes.len()) })
     }
 
     fn write(&mut self, slot: u32, offset: usize, bytes: &[u8]) -> Result<()> {
-        let write = self.write.ok_or(Error::NullPointer)?;
+        let write = self.write.or_refuse(Error::NullPointer)?;
         called(unsafe { write(self.user, slot, offset, bytes.as_ptr().cast(), bytes.len()) })
     }
 }

@@ -6,7 +6,7 @@
 use super::GrammarView;
 use super::model::{Group, HELPER, Rule};
 use crate::column::{Column, SliceColumn};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::kernels;
 use crate::number::wide::Wide;
@@ -129,7 +129,7 @@ impl<'a, T: Real> Parser<'a, T> {
     /// Replaces the sentence by these words, given by their numbers.
     pub fn set_sentence(&mut self, words: &[u32]) -> Result<()> {
         require(words.iter().all(|&word| word < self.grammar.words()), Error::OutOfRange)?;
-        kernels::copy(self.words.get_mut(..words.len()).ok_or(Error::Full)?, words);
+        kernels::copy(self.words.get_mut(..words.len()).or_refuse(Error::Full)?, words);
         (self.length, self.outcome) = (words.len(), None);
         Ok(())
     }
@@ -246,7 +246,7 @@ impl<'a, T: Real> Parser<'a, T> {
     }
 
     fn finished(&self) -> Result<(Task, Wide<T>)> {
-        let (task, outcome) = self.outcome.ok_or(Error::NotReady)?;
+        let (task, outcome) = self.outcome.or_refuse(Error::NotReady)?;
         require(outcome? == Progress::Done, Error::NotReady)?;
         Ok((task, if self.length == 0 { Wide::ZERO } else { *self.span(0, self.length)?.at(0)? }))
     }
@@ -290,7 +290,7 @@ impl<'a, T: Real> Parser<'a, T> {
                 }
             };
         }
-        Err(Error::NotConverged)
+        Err(Error::NotConverged.traced())
     }
 
     /// Finds again what gave a constituent its weight, which saves storing that.
@@ -333,6 +333,6 @@ impl<'a, T: Real> Parser<'a, T> {
         for (rule, weight) in own(Group::Unary)? {
             offer(rule, weight, [Some([rule.child, start, end]), None])?;
         }
-        found.ok_or(Error::NotFound)
+        found.or_refuse(Error::NotFound)
     }
 }

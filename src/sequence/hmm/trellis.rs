@@ -3,7 +3,7 @@
 use super::HmmView;
 use super::passes::Passes;
 use super::recursion::{Column, Recursion, Step, load_start};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
 use crate::work::budget::Flow;
 use crate::work::pace::{Mark, Pace, Pacing};
@@ -147,7 +147,7 @@ impl<'a, T: Real> Trellis<'a, T> {
     }
 
     fn finished(&self) -> Result<Task> {
-        let (task, outcome) = self.outcome.ok_or(Error::NotReady)?;
+        let (task, outcome) = self.outcome.or_refuse(Error::NotReady)?;
         require(outcome? == Progress::Done, Error::NotReady).map(|()| task)
     }
 

@@ -16,7 +16,7 @@ use crate::bounds::noisy_or::shares::{Shares, Side};
 use crate::bounds::noisy_or::variational::{SLOPE, Tangent};
 use crate::bounds::rounding::{LogSum, one_minus_exp, roundings, sigmoid};
 use crate::bounds::work::{FUNCTION, Work};
-use crate::error::At;
+use crate::error::{At, OrRefuse};
 
 use crate::trace::trace;
 use crate::work::budget::Flow;
@@ -266,7 +266,7 @@ impl<T: Real> Search<T> {
             *slopes.at_mut(finding)? = tangents.at(finding)?[SLOPE];
         }
         work.end_step(4 * FUNCTION)?;
-        let cause = self.node.choice().ok_or(Error::NotReady)?;
+        let cause = self.node.choice().or_refuse(Error::NotReady)?;
         (*saved_cause, self.pending) = (T::from_payload(cause), self.pending + 1);
         *states.at_mut(cause as usize)? = State::decided(1 + self.pending, true);
         Ok(())

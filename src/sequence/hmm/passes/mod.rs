@@ -15,7 +15,7 @@ use super::HmmView;
 use super::counts::Counts;
 use super::recursion::Recursion;
 use super::survey::{Survey, paths_merge};
-use crate::error::{At, require};
+use crate::error::{At, OrRefuse, require};
 use crate::memory::{Arena, words_for};
 use crate::number::fine::{Packed, RowSum};
 use crate::trace::trace;
@@ -93,7 +93,7 @@ impl<'a, T: Real> Passes<'a, T> {
     #[inline]
     pub fn push(&mut self, action: u32, symbol: u32) -> Result<()> {
         require(action < self.actions && symbol < self.symbols, Error::OutOfRange)?;
-        *self.steps.get_mut(self.length).ok_or(Error::Full)? = [action, symbol];
+        *self.steps.get_mut(self.length).or_refuse(Error::Full)? = [action, symbol];
         self.length += 1;
         Ok(())
     }
