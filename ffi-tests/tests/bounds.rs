@@ -69,9 +69,9 @@ fn the_small_object_is_exact_or_bounded_on_every_board() {
     };
     small("noisy-or-small-exact", 8, true).at_most(Board::M4F, GAP, 1);
     small("noisy-or-small", 16, false)
-        .record("The small noisy-OR object, with 60 causes and 400 findings; 16 positive and 20 negative.")
-.at_most(Board::M4F, "whole run: instructions", 1_300_000)
-.at_most(Board::M4F, GAP, 25_000);
+        .record("The small noisy-OR object: 60 causes, and 16 positive and 20 negative findings.")
+        .at_most(Board::M4F, "whole run: instructions", 1_300_000)
+        .at_most(Board::M4F, GAP, 25_000);
 }
 
 #[test]

@@ -86,7 +86,9 @@ fn the_header_is_valid_c99_and_cpp11_with_no_padding() {
 
 #[test]
 fn six_objects_together() {
-    Program::new("six-objects").source("ffi-tests/c/six_objects.c").run_everywhere().record(
-        "A polytree, noisy-OR bounds, value iteration, Q-learning, E³ and sparse sampling, linked together.",
-    );
+    Program::new("six-objects")
+        .source("ffi-tests/c/six_objects.c")
+        .run_everywhere()
+        .record("The six headline objects linked together, with the small noisy-OR.")
+        .at_most(Board::M4F, "library code bytes", 30_000);
 }

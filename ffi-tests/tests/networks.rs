@@ -219,7 +219,8 @@ fn a_compiled_polytree() {
     all_marginals("polytree", &data!("bn/cancer.bif"), &["--method=polytree"], cases)
         .run_everywhere()
         .record("The polytree algorithm on cancer (5 variables), all marginals.")
-        .at_most(Board::M4F, "query: instructions", 5_000);
+        .at_most(Board::M4F, "query: instructions", 5_000)
+        .at_most(Board::M4F, "library code bytes", 6_000);
 }
 
 /// Fifty variables of 2 or 3 states, each joined to one of the `reach` before it by an arc that
