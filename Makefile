@@ -6,7 +6,7 @@ DIST_TARGETS := host thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi t
 	thumbv8m.main-none-eabihf riscv32imc-unknown-none-elf riscv32imac-unknown-none-elf
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: demo cli lib host-lib dist header test lint miri footprint bench
+.PHONY: demo cli lib host-lib dist header test lint install-miri miri footprint bench
 
 cli:
 ifeq ($(origin SURMISE),file)
@@ -41,9 +41,11 @@ lint:
 	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
 
 # Miri is a component of the nightly toolchain.
-miri:
+install-miri:
 	cargo +nightly --version >/dev/null 2>&1 || rustup toolchain install nightly --profile minimal
 	rustup component add --toolchain nightly miri rust-src
+
+miri: install-miri
 	MIRIFLAGS="-Zmiri-disable-isolation -Zmiri-permissive-provenance -Zmiri-deterministic-floats" \
 		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object
 
