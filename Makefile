@@ -40,14 +40,15 @@ lint:
 	tools/python.sh -m ruff format --check benches
 	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
 
-# Miri is a component of the nightly toolchain.
+# Miri is a component of the nightly toolchain. It is slow, so it runs only the tests of `unsafe` code.
 install-miri:
 	cargo +nightly --version >/dev/null 2>&1 || rustup toolchain install nightly --profile minimal
 	rustup component add --toolchain nightly miri rust-src
 
 miri: install-miri
 	MIRIFLAGS="-Zmiri-disable-isolation -Zmiri-permissive-provenance -Zmiri-deterministic-floats" \
-		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object
+		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object -- \
+		every_object kernel q_table amend
 
 # Measures every board again, rewrites docs/footprint/ and prints it.
 footprint:

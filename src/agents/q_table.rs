@@ -162,7 +162,7 @@ mod tests {
     #[test]
     fn unchecked_and_unrolled_scans_equal_plain_ones() {
         let (mut random, mut memory) = (Random::new(1), [0; 20]);
-        for actions in (1..7).cycle().take(4000) {
+        for actions in (1..7).cycle().take(if cfg!(miri) { 200 } else { 4000 }) {
             let mut table =
                 Table::new(2, Mask::new(!0, actions).unwrap(), 9.0_f32, &mut memory).unwrap();
             for place in 0..2 * actions {

@@ -169,7 +169,7 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
         let (child, is_inward) = (self.tree.places.at(turn)?.in_turn, self.pass == Pass::Inward);
         if !is_inward && self.tree.places.at(child as usize)?.table_parents == 0 {
             // This family has no other member to send to.
-            return Ok(());
+            return pay(budget, 1);
         }
         if !self.is_general {
             match kernel::take_turn(&mut self.tree, child, is_inward, &mut self.cursor, budget) {
