@@ -71,12 +71,8 @@ impl Context {
     /// Reads a model, and shows its warnings.
     pub fn load(&self, path: &Path) -> Result<Model> {
         let model = Model::from_source(&*self.source(path)?)?;
-        model.warnings().iter().for_each(|warning| self.warn(warning));
+        model.warnings().iter().for_each(|warning| say("warning", warning));
         Ok(model)
-    }
-
-    pub fn warn(&self, warning: impl Display) {
-        say("warning", warning);
     }
 
     /// For what is printed before the report.

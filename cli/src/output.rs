@@ -4,7 +4,7 @@
 use std::io::{self, ErrorKind, Write};
 
 use serde_json::Value;
-use surmise_host::{Error, Result};
+use surmise_host::{Error, Result, error};
 
 /// The kind of error that says only that the reader of a pipe has gone.
 pub const CLOSED: &str = "closed";
@@ -39,7 +39,7 @@ impl Output {
         self.buffer.clear();
         written.map_err(|error| match error.kind() {
             ErrorKind::BrokenPipe => Error::new(CLOSED, "the output was closed"),
-            _ => Error::new("io", format!("cannot write the output: {error}")),
+            _ => error!("io", "cannot write the output: {error}"),
         })
     }
 

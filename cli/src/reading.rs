@@ -1,28 +1,25 @@
 //! The flags that settle a file which could be read in two ways.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use surmise_host::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Decimal {
-    Point,
-    Comma,
-}
+const MARKS: &[(&str, DecimalMark)] =
+    &[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
+const DATES: &[(&str, DateOrder)] = &[
+    ("day-first", DateOrder::DayFirst),
+    ("month-first", DateOrder::MonthFirst),
+    ("year-first", DateOrder::YearFirst),
+];
+const WRITERS: &[(&str, TableOrder)] = &[
+    ("standard", TableOrder::Standard),
+    ("pyagrum", TableOrder::PyAgrum),
+    ("pgmpy", TableOrder::Pgmpy),
+];
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Dates {
-    #[value(name = "day-first")]
-    Day,
-    #[value(name = "month-first")]
-    Month,
-    #[value(name = "year-first")]
-    Year,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Tables {
-    Standard,
-    Pyagrum,
-    Pgmpy,
+/// A parser that takes one of these names, and gives its value.
+fn one_of<T: Copy + Send + Sync>(named: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(named.iter().map(|choice| choice.0))
+        .map(|name| named.iter().find(|choice| choice.0 == name).expect("the name is listed").1)
 }
 
 #[derive(clap::Args, Clone)]
@@ -41,14 +38,14 @@ pub struct Reading {
     #[arg(long, global = true)]
     merge_names: bool,
     /// The decimal mark, where 1.450 could be read in two ways
-    #[arg(long, global = true, value_enum, value_name = "MARK")]
-    decimal: Option<Decimal>,
+    #[arg(long, global = true, value_parser = one_of(MARKS), value_name = "MARK")]
+    decimal: Option<DecimalMark>,
     /// The order of day and month, where 01/02/2025 could be read in two ways
-    #[arg(long, global = true, value_enum, value_name = "ORDER")]
-    dates: Option<Dates>,
+    #[arg(long, global = true, value_parser = one_of(DATES), value_name = "ORDER")]
+    dates: Option<DateOrder>,
     /// Whose order the tables of a UAI or XDSL file are in
-    #[arg(long, global = true, value_enum, value_name = "WRITER")]
-    table_order: Option<Tables>,
+    #[arg(long, global = true, value_parser = one_of(WRITERS), value_name = "WRITER")]
+    table_order: Option<TableOrder>,
     /// A state of an MDP that is meant to have no rows; repeat for more
     #[arg(long, global = true, value_name = "STATE", allow_hyphen_values = true)]
     terminal: Vec<String>,
@@ -61,26 +58,13 @@ impl Reading {
     pub fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         (options.normalize, options.encoding) = (self.normalize, self.encoding.clone());
-        options.spelling = self
-            .exact_names
-            .then_some(Spelling::Exact)
-            .or(self.merge_names.then_some(Spelling::Merged));
-        options.decimal_mark = self.decimal.map(|mark| match mark {
-            Decimal::Point => DecimalMark::Point,
-            Decimal::Comma => DecimalMark::Comma,
-        });
-        options.date_order = self.dates.map(|order| match order {
-            Dates::Day => DateOrder::DayFirst,
-            Dates::Month => DateOrder::MonthFirst,
-            Dates::Year => DateOrder::YearFirst,
-        });
-        options.table_order = self.table_order.map(|writer| match writer {
-            Tables::Standard => TableOrder::Standard,
-            Tables::Pyagrum => TableOrder::PyAgrum,
-            Tables::Pgmpy => TableOrder::Pgmpy,
-        });
-        (options.terminal_states, options.any_terminal) =
-            (self.terminal.clone(), self.any_terminal);
+        let merged = self.merge_names.then_some(Spelling::Merged);
+        options.spelling = self.exact_names.then_some(Spelling::Exact).or(merged);
+        options.decimal_mark = self.decimal;
+        options.date_order = self.dates;
+        options.table_order = self.table_order;
+        options.terminal_states = self.terminal.clone();
+        options.any_terminal = self.any_terminal;
         options
     }
 }

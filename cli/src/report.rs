@@ -1,5 +1,6 @@
 //! What a command has to say, for programs and for people.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use surmise_host::Error;
 
@@ -34,16 +35,12 @@ impl Report {
             Value::Bool(flag) => if *flag { "yes" } else { "no" }.to_owned(),
             Value::Number(n) if n.is_f64() => number(n.as_f64().unwrap_or_default()),
             Value::Array(items) if items.iter().all(Value::is_string) => {
-                items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+                items.iter().filter_map(Value::as_str).join(", ")
             }
             other => other.to_string(),
         };
-        let rows = json
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(key, value)| [key.replace('_', " "), show(value)]);
-        Self { text: aligned(rows), json }
+        let facts = json.as_object().into_iter().flatten();
+        Self { text: aligned(facts.map(|(key, value)| [key.replace('_', " "), show(value)])), json }
     }
 }
 
@@ -68,17 +65,14 @@ pub fn aligned(
     rows: impl IntoIterator<Item = impl IntoIterator<Item = impl AsRef<str>>>,
 ) -> String {
     let printable = |cell: &str| cell.replace(char::is_control, " ");
-    let rows: Vec<Vec<_>> = rows
-        .into_iter()
-        .map(|row| row.into_iter().map(|c| printable(c.as_ref())).collect())
-        .collect();
+    let rows = rows.into_iter().map(|row| row.into_iter().map(|cell| printable(cell.as_ref())));
+    let rows: Vec<Vec<_>> = rows.map(Iterator::collect).collect();
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in &rows {
         // One very long cell does not push the others across the screen.
-        widths
-            .iter_mut()
-            .zip(row)
-            .for_each(|(width, cell)| *width = cell.chars().count().min(60).max(*width));
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().min(60).max(*width);
+        }
     }
     let line = |row: &Vec<String>| {
         let cells: String =

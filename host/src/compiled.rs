@@ -7,7 +7,7 @@ use surmise::internal::image::{Header, ImageWriter, Kind, checksum, image_words,
 
 use super::constant::Constant;
 use crate::output::{self, c_source};
-use crate::{Error, ReadOptions, Result};
+use crate::{Error, ReadOptions, Result, error};
 
 /// The flags of `surmise compile`. One that does not apply to the model is an error.
 #[derive(Clone, Debug, Default)]
@@ -79,9 +79,7 @@ impl CompileOptions {
         // `Compiled::new` holds every image to these two.
         let allows = |flag| allowed.contains(&flag) || flag == "max-ram" || flag == "max-flash";
         match flags.iter().find(|&&(flag, set)| set && !allows(flag)) {
-            Some((flag, _)) => {
-                Err(Error::new("usage", format!("--{flag} does not apply to {noun}")))
-            }
+            Some((flag, _)) => Err(error!("usage", "--{flag} does not apply to {noun}")),
             None => Ok(()),
         }
     }
@@ -205,13 +203,12 @@ impl Compiled {
             Error::new("usage", "give a name as well as a folder, as in out/pump").in_file(stem)
         })?;
         let [image, source, header] = ["smi", "c", "h"].map(|e| stem.with_added_extension(e));
+        let source_text = c_source::source(name, &self.image);
+        let header_text = c_source::header(name, &self.image, self.header, &self.constants);
         let files: [(&Path, &[u8]); 3] = [
             (&image, bytemuck::cast_slice(&self.image)),
-            (&source, &c_source::source(name, &self.image).into_bytes()),
-            (
-                &header,
-                &c_source::header(name, &self.image, self.header, &self.constants).into_bytes(),
-            ),
+            (&source, source_text.as_bytes()),
+            (&header, header_text.as_bytes()),
         ];
         output::write_files(&files, &self.sources.iter().map(PathBuf::as_path).collect::<Vec<_>>())
     }
@@ -219,10 +216,9 @@ impl Compiled {
 
 fn within(flag: &str, limit: Option<usize>, bytes: usize) -> Result<()> {
     match limit {
-        Some(limit) if bytes > limit => Err(Error::new(
-            "limit",
-            format!("the model needs {bytes} bytes, more than --{flag} {limit}"),
-        )),
+        Some(limit) if bytes > limit => {
+            Err(error!("limit", "the model needs {bytes} bytes, more than --{flag} {limit}"))
+        }
         _ => Ok(()),
     }
 }

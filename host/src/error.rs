@@ -6,6 +6,20 @@ use std::path::{Path, PathBuf};
 /// The result of reading, compiling or saving.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// An [`Error`] of the given kind, whose cause is written as for `format!`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! error {
+    ($kind:expr, $($cause:tt)+) => { $crate::Error::new($kind, format!($($cause)+)) };
+}
+
+/// Returns an [`error!`] from the enclosing function.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! bail {
+    ($($error:tt)+) => { return Err($crate::error!($($error)+)) };
+}
+
 /// Why a file or a request was refused.
 #[derive(Clone, Debug)]
 pub struct Error {

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use serde_json::Value;
 
-use crate::{CompileOptions, Compiled, Error, Result, bayes};
+use crate::{CompileOptions, Compiled, Result, bayes, error};
 
 /// A model of any kind, as a reader gives it.
 pub type AnyModel = Box<dyn ModelKind>;
@@ -25,7 +25,7 @@ pub trait ModelKind: Any + Send + Sync {
 
     /// The text of a file with this lower-case extension.
     fn write(&self, extension: &str) -> Result<String> {
-        Err(Error::new("unsupported", format!("{} cannot be saved as .{extension}", self.noun())))
+        Err(error!("unsupported", "{} cannot be saved as .{extension}", self.noun()))
     }
 
     /// The same model as a Bayesian network, if it has that form.
@@ -35,6 +35,6 @@ pub trait ModelKind: Any + Send + Sync {
 
     /// A picture, as SVG.
     fn draw(&self) -> Result<String> {
-        Err(Error::new("unsupported", format!("{} cannot be drawn", self.noun())))
+        Err(error!("unsupported", "{} cannot be drawn", self.noun()))
     }
 }

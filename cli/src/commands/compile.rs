@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use surmise_host::{CompileOptions, Result};
 
-use super::planning::{Goal, TimeLimit};
+use super::planning::criterion::Goal;
+use super::planning::time_limit::TimeLimit;
 use crate::context::Context;
 use crate::report::Report;
 

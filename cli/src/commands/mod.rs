@@ -1,7 +1,6 @@
 //! The commands, in groups by topic.
 
 mod agents;
-mod bounds;
 mod compile;
 mod dialogue;
 mod infer;
@@ -17,8 +16,7 @@ use clap_complete::Shell;
 use serde_json::json;
 use surmise_host::Result;
 
-use crate::context;
-use crate::context::Context;
+use crate::context::{self, Context};
 use crate::output::Output;
 use crate::report::Report;
 
@@ -63,18 +61,25 @@ pub enum Command {
     },
     Infer(infer::Infer),
     Compile(compile::Compile),
-    #[command(flatten)]
-    Networks(networks::Command),
-    #[command(flatten)]
-    Planning(planning::Command),
-    #[command(flatten)]
-    Agents(agents::Command),
-    #[command(flatten)]
-    Learning(learning::Command),
-    #[command(flatten)]
-    Sequences(sequences::Command),
-    #[command(flatten)]
-    Dialogue(dialogue::Command),
+    Independent(networks::independent::Independent),
+    Convert(networks::convert::Convert),
+    Draw(networks::draw::Draw),
+    Solve(planning::solve_flags::Solve),
+    Evaluate(planning::evaluate::Evaluate),
+    Track(planning::track::Track),
+    Train(agents::train::Train),
+    Plan(agents::plan::Plan),
+    Learn(Box<learning::learn::Learn>),
+    Sample(learning::sample::Sample),
+    /// Score, decode or train a hidden Markov model
+    #[command(subcommand, after_help = sequences::hmm::EXAMPLES)]
+    Hmm(sequences::hmm::Command),
+    /// Parse sentences with a stochastic grammar, or train it
+    #[command(subcommand, after_help = sequences::grammar::EXAMPLES)]
+    Grammar(sequences::grammar::Command),
+    Classify(sequences::classify::Classify),
+    Dialogue(Box<dialogue::learn::Dialogue>),
+    SimulateCalls(dialogue::calls::SimulateCalls),
     /// Print a script that completes commands and flags
     #[command(
         after_help = "Example:\n  surmise completions bash > ~/.local/share/bash-completion/completions/surmise"
@@ -91,12 +96,21 @@ impl Command {
             Self::Info { model } => Ok(Report::facts(context.load(&model)?.kind().facts())),
             Self::Infer(command) => command.run(context),
             Self::Compile(command) => command.run(context),
-            Self::Networks(command) => command.run(context),
-            Self::Planning(command) => command.run(context),
-            Self::Agents(command) => command.run(context),
-            Self::Learning(command) => command.run(context),
-            Self::Sequences(command) => command.run(context),
+            Self::Independent(command) => command.run(context),
+            Self::Convert(command) => command.run(context),
+            Self::Draw(command) => command.run(context),
+            Self::Solve(command) => command.run(context),
+            Self::Evaluate(command) => command.run(context),
+            Self::Track(command) => command.run(context),
+            Self::Train(command) => command.run(context),
+            Self::Plan(command) => command.run(context),
+            Self::Learn(command) => command.run(context),
+            Self::Sample(command) => command.run(context),
+            Self::Hmm(command) => command.run(context),
+            Self::Grammar(command) => command.run(context),
+            Self::Classify(command) => command.run(context),
             Self::Dialogue(command) => command.run(context),
+            Self::SimulateCalls(command) => command.run(context),
             Self::Completions { shell } => Ok(completions(shell)),
         }
     }

@@ -66,11 +66,8 @@ unsafe fn read_options(
     }
     let list = |names| -> Result<Vec<String>> {
         let names = unsafe { text(names) }?.unwrap_or_default();
-        Ok(names
-            .split(',')
-            .map(|name| name.trim().to_owned())
-            .filter(|name| !name.is_empty())
-            .collect())
+        let names = names.split(',').map(str::trim).filter(|name| !name.is_empty());
+        Ok(names.map(str::to_owned).collect())
     };
     let (mut read, mut compile) = (ReadOptions::default(), CompileOptions::default());
     [read.normalize, compile.incremental, compile.mpe, compile.policy_only, compile.strip_names] =
@@ -108,12 +105,11 @@ unsafe fn compile(
     let work = || {
         let (name, (read, options)) =
             unsafe { (text(name)?.unwrap_or_default(), read_options(options, options_size)?) };
-        contents
-            .map_or_else(
-                || Model::load_with(&name, &read),
-                |bytes| Model::parse(&name, bytes, &read),
-            )?
-            .compile(&options)
+        let model = match contents {
+            Some(bytes) => Model::parse(&name, bytes, &read),
+            None => Model::load_with(&name, &read),
+        };
+        model?.compile(&options)
     };
     // Unwinding into C would end the caller's program.
     let outcome = catch_unwind(AssertUnwindSafe(work));
@@ -123,22 +119,16 @@ unsafe fn compile(
             0
         }
         Err(error) => {
+            let file = error.file().map(|file| file.to_string_lossy()).unwrap_or_default();
             let filled = Refusal {
                 size: refusal_size as u32,
                 line: error.line().unwrap_or(0) as u32,
                 kind: terminated(error.kind()),
-                file: terminated(
-                    &error.file().map(|file| file.to_string_lossy()).unwrap_or_default(),
-                ),
+                file: terminated(&file),
                 cause: terminated(error.cause()),
             };
-            unsafe {
-                ptr::copy_nonoverlapping(
-                    (&raw const filled).cast::<u8>(),
-                    refusal.cast(),
-                    refusal_size,
-                )
-            };
+            let bytes = (&raw const filled).cast::<u8>();
+            unsafe { ptr::copy_nonoverlapping(bytes, refusal.cast(), refusal_size) };
             REFUSED
         }
     }
@@ -166,9 +156,8 @@ pub unsafe extern "C" fn surmise_host_compile_buffer(
     if bytes.is_null() {
         return NullPointer.code();
     }
-    unsafe {
-        compile(name, Some(slice::from_raw_parts(bytes.cast(), count)), options, model, error)
-    }
+    let contents = unsafe { slice::from_raw_parts(bytes.cast(), count) };
+    unsafe { compile(name, Some(contents), options, model, error) }
 }
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use surmise::lookahead::{Outcome, Simulator};
 use surmise::{ALL_ACTIONS, Random, Real};
 
 use crate::mdp::{Mdp, Transition};
-use crate::{Error, Result};
+use crate::{Result, bail, error};
 
 /// A state's actions are numbered among those available there, so that a mask can express any
 /// set. With more than 31, a number past the last wraps round.
@@ -66,10 +66,7 @@ impl<'a> Environment<'a> {
         let state = name.map_or(Ok(0), |name| self.mdp.states.find("state", name.trim()))?;
         if self.choices[state].is_empty() {
             let name = &self.mdp.states[state];
-            return Err(Error::new(
-                "no_answer",
-                format!("{name:?} is terminal; give another --start"),
-            ));
+            bail!("no_answer", "{name:?} is terminal; give another --start");
         }
         Ok(state as u32)
     }
@@ -120,13 +117,13 @@ impl<T: Real> Simulator<T> for &Environment<'_> {
 
 /// Refuses a flag's value unless it is `valid`.
 pub(super) fn check_flag(valid: bool, flag: &str, demand: &str) -> Result<()> {
-    if valid { Ok(()) } else { Err(Error::new("usage", format!("--{flag} must be {demand}"))) }
+    if valid { Ok(()) } else { Err(error!("usage", "--{flag} must be {demand}")) }
 }
 
 /// Zeroed memory for an agent or a planner, up to 2 GB.
 pub(super) fn allocate(words: usize) -> Result<Vec<surmise::Word>> {
     if words > 1 << 28 {
-        return Err(Error::new("limit", "this would take more than 2 GB of memory"));
+        bail!("limit", "this would take more than 2 GB of memory");
     }
     Ok(vec![0; words])
 }

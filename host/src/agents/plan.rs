@@ -5,7 +5,7 @@ use surmise::{Progress, Random, Real};
 
 use super::Environment;
 use super::environment::{allocate, check_flag};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// Some minutes of work.
 const MOST_CALLS: f64 = 1e10;
@@ -70,11 +70,8 @@ impl PlanOptions {
         match &self.search {
             Search::Sparse { widths, .. } => {
                 check_flag(!widths.is_empty() && !widths.contains(&0), "width", "at least 1")?;
-                check_flag(
-                    widths.len() <= self.depth as usize,
-                    "width",
-                    "no longer a list than --depth",
-                )?;
+                let fits_depth = widths.len() <= self.depth as usize;
+                check_flag(fits_depth, "width", "no longer a list than --depth")?;
             }
             Search::Uct { simulations, exploration } => {
                 check_flag(*simulations > 0, "simulations", "at least 1")?;
@@ -84,10 +81,10 @@ impl PlanOptions {
         }
         let calls = self.most_calls(environment);
         if calls > MOST_CALLS {
-            let cause = format!(
+            bail!(
+                "limit",
                 "this search could take {calls:.1e} simulator calls, past the limit of {MOST_CALLS:e}; make it shallower or narrower"
             );
-            return Err(Error::new("limit", cause));
         }
         Ok(())
     }

@@ -71,11 +71,8 @@ impl TrainOptions {
     fn check(&self, environment: &Environment) -> Result<()> {
         let may_be_one = matches!(self.learner, Learner::Q { .. } | Learner::Phased);
         check_flag((0.0..=1.0).contains(&self.discount), "discount", "from 0 to 1")?;
-        check_flag(
-            may_be_one || (self.discount as f32) < 1.0,
-            "discount",
-            "below 1 for this agent",
-        )?;
+        let is_below_one = (self.discount as f32) < 1.0;
+        check_flag(may_be_one || is_below_one, "discount", "below 1 for this agent")?;
         check_flag(self.steps > 0, "steps", "at least 1")?;
         check_flag((1..=1_000_000).contains(&self.runs), "runs", "from 1 to 1,000,000")?;
         check_flag(self.episode_steps != Some(0), "episode-steps", "at least 1")?;
@@ -95,11 +92,8 @@ impl TrainOptions {
                 check_flag((0.0..=1000.0).contains(&bonus), "bonus", "from 0 to 1,000")
             }
             Learner::E3 { mixing_time, target, .. } => {
-                check_flag(
-                    mixing_time != 1 && mixing_time <= 1 << 16,
-                    "mixing-time",
-                    "from 2 to 65,536",
-                )?;
+                let is_valid = mixing_time != 1 && mixing_time <= 1 << 16;
+                check_flag(is_valid, "mixing-time", "from 2 to 65,536")?;
                 check_flag(target.is_none_or(f64::is_finite), "target", "a finite number")
             }
             _ => Ok(()),
@@ -123,9 +117,8 @@ pub fn train<T: Real>(
 ) -> Result<Training> {
     options.check(environment)?;
     let mut seeds = Random::new(options.seed);
-    let seeds: Vec<_> = (0..options.runs)
-        .map(|_| u64::from(seeds.bits()) << 32 | u64::from(seeds.bits()))
-        .collect();
+    let seed = |_| u64::from(seeds.bits()) << 32 | u64::from(seeds.bits());
+    let seeds: Vec<_> = (0..options.runs).map(seed).collect();
     let one =
         |&seed: &u64| Run { environment, options, seed }.rewards::<T>().inspect(|_| progress());
     let runs: Vec<Vec<f64>> = seeds.par_iter().map(one).collect::<Result<_>>()?;
@@ -178,11 +171,8 @@ impl Run<'_> {
                 settings.initial_value = T::from_f64(initial_value);
                 let mut memory = allocate(QLearning::<T>::memory_words(states, actions))?;
                 let mut agent = QLearning::new(&settings, &mut memory)?;
-                check_flag(
-                    agent.set_rate(narrow(rate)).is_ok(),
-                    "rate",
-                    "in (0, 1], or a power in (0.5, 1]",
-                )?;
+                let is_valid = agent.set_rate(narrow(rate)).is_ok();
+                check_flag(is_valid, "rate", "in (0, 1], or a power in (0.5, 1]")?;
                 softmax
                     .map_or(Ok(()), |temperature| agent.set_softmax(T::from_f64(temperature)))?;
                 self.live(Actor::Learning(&mut agent))

@@ -10,7 +10,7 @@ use super::network::Network;
 use super::planner::{Plan, Planner, Question};
 use super::sampling::{Effort, estimate};
 use crate::input::narrow_probability;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The most entries in a joint posterior.
 const MAX_JOINT_ENTRIES: usize = 1 << 20;
@@ -110,8 +110,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
     fn by_polytree(&self, case: &Case) -> Result<Answer> {
         let view = NetworkView::from_parts(&self.parts.0, &self.parts.1)?;
         let mut memory = vec![0; Polytree::memory_words(&view)?];
-        let states = self.network.variables().iter().map(|variable| variable.states.len()).sum();
-        let mut more = vec![0; Polytree::<T>::likelihood_words(states)];
+        let mut more = vec![0; Polytree::<T>::likelihood_words(self.network.total_states())];
         let mut beliefs = Polytree::new(view, &mut memory)?;
         beliefs.enable_likelihoods(&mut more)?;
         for (variable, likelihood) in &case.likelihoods {
@@ -122,22 +121,14 @@ impl<'a, T: Real> Reasoner<'a, T> {
         }
         beliefs.run(UNLIMITED)?;
         let marginals = self.marginals(case, |variable, out| beliefs.marginal(variable, out))?;
-        Ok(Answer {
-            log_evidence: beliefs.log_evidence()?.to_f64(),
-            marginals,
-            ..Answer::default()
-        })
+        Ok(Answer::new(beliefs.log_evidence()?.to_f64(), marginals))
     }
 
     fn by_plan(&self, case: &Case) -> Result<Answer> {
         let read = |tree: &mut JunctionTree<T>| {
             tree.run(UNLIMITED)?;
             let marginals = self.marginals(case, |variable, out| tree.marginal(variable, out))?;
-            Ok(Answer {
-                log_evidence: tree.log_evidence()?.to_f64(),
-                marginals,
-                ..Answer::default()
-            })
+            Ok(Answer::new(tree.log_evidence()?.to_f64(), marginals))
         };
         let Some(general) = &self.general else {
             let question = Question { query: case.query.clone(), ..self.question(case) };
@@ -179,13 +170,9 @@ impl<'a, T: Real> Reasoner<'a, T> {
     }
 
     fn joint(&self, case: &Case) -> Result<Vec<f64>> {
-        let entries =
-            case.joint.iter().fold(1usize, |n, &v| n.saturating_mul(self.network.states(v)));
+        let entries = self.network.combinations(&case.joint);
         if entries > MAX_JOINT_ENTRIES {
-            return Err(Error::new(
-                "limit",
-                format!("a joint may have at most {MAX_JOINT_ENTRIES} entries"),
-            ));
+            bail!("limit", "a joint may have at most {MAX_JOINT_ENTRIES} entries");
         }
         let plan =
             self.plan(&Question { joints: vec![case.joint.clone()], ..self.question(case) })?;

@@ -37,3 +37,10 @@ pub struct Answer {
     /// Why it is sampled, unless that was asked for.
     pub warning: Option<String>,
 }
+
+impl Answer {
+    /// One with nothing but the marginals and ln P(evidence).
+    pub fn new(log_evidence: f64, marginals: Vec<Vec<f64>>) -> Self {
+        Self { log_evidence, marginals, ..Self::default() }
+    }
+}

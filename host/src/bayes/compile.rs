@@ -11,7 +11,7 @@ use super::dynamic::Dynamic;
 use super::network::Network;
 use super::planner::{Question, plan};
 use crate::learn::adaptive;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Result, bail, error};
 
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
@@ -28,11 +28,9 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
         "cutset" => junction_tree(network, options, true),
         "polytree" => polytree(network, options),
         "gibbs" => super::sampling::compile(network, options),
-        other => Err(Error::new(
+        other => Err(error!(
             "usage",
-            format!(
-                "--method {other} does not apply to a Bayesian network; choose junction, polytree, cutset, gibbs, adaptive or filter"
-            ),
+            "--method {other} does not apply to a Bayesian network; choose junction, polytree, cutset, gibbs, adaptive or filter"
         )),
     }
 }
@@ -43,9 +41,8 @@ fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let view = NetworkView::from_parts(&structure, &numbers)?;
     let words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&view)?;
     let mut contents = network.contents(&structure, &numbers, words, Polytree::work(&view)?);
-    let states = network.variables().iter().map(|variable| variable.states.len()).sum();
-    let likelihood_words =
-        Constant::number("likelihood_words", Polytree::<f32>::likelihood_words(states));
+    let words = Polytree::<f32>::likelihood_words(network.total_states());
+    let likelihood_words = Constant::number("likelihood_words", words);
     contents.constants.extend([adaptive::counts_words(network), likelihood_words]);
     Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"))
 }
@@ -66,12 +63,10 @@ fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
     if !options.query.is_empty() {
         question.query = find(&options.query)?;
     }
-    match options.observed.iter().find(|name| options.optional.contains(name)) {
-        Some(name) => {
-            Err(Error::new("usage", format!("{name} cannot be both --observed and --optional")))
-        }
-        None => Ok(question),
+    if let Some(name) = options.observed.iter().find(|name| options.optional.contains(name)) {
+        bail!("usage", "{name} cannot be both --observed and --optional");
     }
+    Ok(question)
 }
 
 fn junction_tree(
@@ -86,16 +81,9 @@ fn junction_tree(
     }
     let plan = plan::<f32>(network, &Question { cuts_loops, ..question(network, options)? })?;
     let tree_words = plan.header.memory_words::<f32>();
-    let mut contents = Contents {
-        kind: Kind::JunctionPlan,
-        version: PLAN_VERSION,
-        ..network.contents(
-            &plan.structure,
-            &plan.numbers,
-            PLAN_HANDLE_WORDS + tree_words,
-            plan.worst_work,
-        )
-    };
+    let words = PLAN_HANDLE_WORDS + tree_words;
+    let plain = network.contents(&plan.structure, &plan.numbers, words, plan.worst_work);
+    let mut contents = Contents { kind: Kind::JunctionPlan, version: PLAN_VERSION, ..plain };
     let question_words = QUESTION_HANDLE_WORDS + tree_words;
     let extras = [
         // C has no arrays of no items.

@@ -4,7 +4,7 @@ use surmise::bayes::internal::NETWORK_VERSION;
 use surmise::bayes::readings::DISCRETE;
 use surmise::internal::image::{Kind, tag};
 
-use super::network::Network;
+use super::network::{Network, Variable};
 use crate::{Constant, Contents};
 
 impl Network {
@@ -16,21 +16,16 @@ impl Network {
         memory_words: usize,
         work: u64,
     ) -> Contents<'a> {
-        let variables = self.variables().iter();
+        let states = self.variables().iter().map(|variable| &variable.states[..]);
+        let constant = |(index, v): (_, &Variable)| Constant::variable(&v.name, index, &v.states);
         Contents {
             kind: Kind::Network,
             version: NETWORK_VERSION,
             structure,
             numbers,
             extras: sections(self),
-            names: [&self.names()[..]]
-                .into_iter()
-                .chain(variables.clone().map(|v| &v.states[..]))
-                .collect(),
-            constants: variables
-                .enumerate()
-                .map(|(index, v)| Constant::variable(&v.name, index, &v.states))
-                .collect(),
+            names: [&self.names()[..]].into_iter().chain(states).collect(),
+            constants: self.variables().iter().enumerate().map(constant).collect(),
             memory_words,
             work,
         }

@@ -1,5 +1,6 @@
 //! A continuous variable's cut points.
 
+use itertools::chain;
 use surmise::bayes::readings::bin;
 
 /// How a continuous reading is cut into a variable's states.
@@ -22,10 +23,6 @@ impl Cuts {
             return vec!["any".into()];
         };
         let between = self.points.windows(2).map(|ends| format!("{}_to_{}", ends[0], ends[1]));
-        [format!("below_{first}")]
-            .into_iter()
-            .chain(between)
-            .chain([format!("from_{last}")])
-            .collect()
+        chain!([format!("below_{first}")], between, [format!("from_{last}")]).collect()
     }
 }

@@ -1,12 +1,13 @@
 //! A network in full precision, with its names.
 
+use itertools::Itertools;
 use surmise::Real;
 use surmise::bayes::internal::{Gate, MAX_STATES, Sizes, SliceColumns};
 use surmise::internal::{Arithmetic, Column};
 
 use super::cuts::Cuts;
 use crate::input::{MAX_ENTRIES, NameList, Tick, narrow_probability};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// A variable, its parents, and how it depends on them.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,7 +52,7 @@ impl Network {
         locate: impl Fn(usize, Error) -> Error,
     ) -> Result<Self> {
         if variables.is_empty() {
-            return Err(Error::new("model", "the network has no variables"));
+            bail!("model", "the network has no variables");
         }
         let mut names = NameList::default();
         for (index, variable) in variables.iter().enumerate() {
@@ -61,19 +62,12 @@ impl Network {
                 fault_in(variable, &variables)
             };
             if let Some(fault) = fault {
-                return Err(locate(
-                    index,
-                    Error::new("model", format!("{} {fault}", variable.name)),
-                ));
+                return Err(locate(index, error!("model", "{} {fault}", variable.name)));
             }
         }
         let order = parents_first(&variables).map_err(|cycle| {
-            let path: Vec<_> =
-                cycle.iter().chain(&cycle[..1]).map(|&v| variables[v].name.as_str()).collect();
-            locate(
-                cycle[0],
-                Error::new("model", format!("the arcs form a cycle: {}", path.join(" -> "))),
-            )
+            let path = cycle.iter().chain(&cycle[..1]).map(|&v| &variables[v].name).join(" -> ");
+            locate(cycle[0], error!("model", "the arcs form a cycle: {path}"))
         })?;
         let sums_to_one = |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-9;
         let normalized = (variables.iter().filter(|v| v.gate == Gate::Table))
@@ -122,8 +116,26 @@ impl Network {
         self.normalized
     }
 
+    /// Refuses rows that do not sum to 1, which `user` needs.
+    pub fn require_normalized(&self, user: &str) -> Result<()> {
+        if !self.normalized {
+            bail!("unsupported", "{user} needs rows that sum to 1; --normalize rescales them");
+        }
+        Ok(())
+    }
+
     pub fn states(&self, variable: usize) -> usize {
         self.variables[variable].states.len()
+    }
+
+    /// The states of all the variables together.
+    pub fn total_states(&self) -> usize {
+        self.variables.iter().map(|variable| variable.states.len()).sum()
+    }
+
+    /// The combinations of these variables' states, or `usize::MAX` if there are more.
+    pub fn combinations(&self, variables: &[usize]) -> usize {
+        variables.iter().fold(1, |count, &variable| count.saturating_mul(self.states(variable)))
     }
 
     /// Marks some variables and all their ancestors.
@@ -149,21 +161,17 @@ impl Network {
         else {
             return Ok(self);
         };
-        let cause = format!(
+        bail!(
+            "unsupported",
             "the network is not a polytree: the arc {parent} -> {child} closes an undirected loop; \
              use --method junction"
-        );
-        Err(Error::new("unsupported", cause))
+        )
     }
 
     fn arc_on_loop(&self) -> Option<[usize; 2]> {
         let mut leaders: Vec<_> = (0..self.variables.len()).collect();
-        let arcs = self
-            .variables
-            .iter()
-            .enumerate()
-            .flat_map(|(child, v)| v.parents.iter().map(move |&p| [p, child]));
-        arcs.into_iter().find(|ends| {
+        let arcs = self.variables.iter().enumerate();
+        arcs.flat_map(|(child, v)| v.parents.iter().map(move |&p| [p, child])).find(|ends| {
             let [a, b] = ends.map(|mut v| {
                 while leaders[v] != v {
                     leaders[v] = leaders[leaders[v]];
@@ -197,43 +205,28 @@ impl Network {
             return Ok(own.numbers.clone());
         }
         let states = own.states.len();
-        let entries =
-            own.parents.iter().fold(states, |n, &parent| n.saturating_mul(self.states(parent)));
-        if entries > MAX_ENTRIES / 8 {
+        if self.combinations(&own.parents).saturating_mul(states) > MAX_ENTRIES / 8 {
             let (name, parents) = (&own.name, own.parents.len());
-            return Err(Error::new(
-                "limit",
-                format!("{name} has {parents} parents, too many to write out its full table"),
-            ));
+            bail!("limit", "{name} has {parents} parents, too many to write out its full table");
         }
         let width = if own.gate == Gate::Sigmoid { 1 } else { states };
         let (mut rows, last) = own.numbers.split_at(own.numbers.len() - width);
         let mut table = last.to_vec();
         for &parent in &own.parents {
             let (effects, rest) = rows.split_at(self.states(parent) * width);
-            let pairs = table
-                .chunks(width)
-                .flat_map(|so_far| effects.chunks(width).map(move |effect| (so_far, effect)));
+            let pairs = table.chunks(width).cartesian_product(effects.chunks(width));
             (table, rows) = (pairs.flat_map(|(a, b)| combine(own.gate, a, b)).collect(), rest);
         }
         if own.gate == Gate::Sigmoid {
-            table = table
-                .iter()
-                .flat_map(|&z| [z, -z])
-                .map(|z| 1.0 / (1.0 + Arithmetic::exp(z)))
-                .collect();
+            let logistic = |z: f64| 1.0 / (1.0 + Arithmetic::exp(z));
+            table = table.iter().flat_map(|&z| [z, -z]).map(logistic).collect();
         }
         Ok(table)
     }
 
     /// The structure and numbers for [`surmise::bayes::NetworkView::from_parts`].
     pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>)> {
-        if !self.normalized {
-            return Err(Error::new(
-                "unsupported",
-                "this method needs rows that sum to 1; --normalize rescales them",
-            ));
-        }
+        self.require_normalized("this method")?;
         let count = |of: fn(&Variable) -> usize| self.variables.iter().map(of).sum();
         let (arcs, numbers) = (count(|v| v.parents.len()), count(|v| v.numbers.len()));
         let sizes = Sizes { variables: self.variables.len(), arcs, numbers };
@@ -291,20 +284,16 @@ fn fault_in(variable: &Variable, all: &[Variable]) -> Option<String> {
         Gate::Sigmoid => sizes.sum::<usize>() + 1,
         _ => (sizes.sum::<usize>() + 1) * states,
     };
-    if variable.numbers.len() != expected {
-        return Some(format!(
-            "has {} numbers, where {expected} are needed",
-            variable.numbers.len()
-        ));
+    let given = variable.numbers.len();
+    if given != expected {
+        return Some(format!("has {given} numbers, where {expected} are needed"));
     }
     let is_bad = |n: &&f64| !n.is_finite() || (**n < 0.0 && variable.gate != Gate::Sigmoid);
     variable.numbers.iter().find(is_bad).map(|number| format!("has the probability {number}"))
 }
 
 fn repeated<T: Ord>(items: &[T]) -> Option<&T> {
-    let mut sorted: Vec<_> = items.iter().collect();
-    sorted.sort_unstable();
-    sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+    items.iter().sorted_unstable().tuple_windows().find(|(a, b)| a == b).map(|pair| pair.0)
 }
 
 /// A topological order that follows the file where it can, or else the variables of a cycle.

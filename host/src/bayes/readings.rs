@@ -1,9 +1,11 @@
 //! Turning what a sensor says into a state.
 
+use itertools::Itertools;
+
 pub use super::cuts::Cuts;
 use super::network::Variable;
 use crate::input::{Absent, Number, could_be_number, is_dash, place_of, read_number, unknown_name};
-use crate::{DecimalMark, Error, Result};
+use crate::{DecimalMark, Error, Result, bail, error};
 
 /// A cut point above this is no share of 1, so a percent sign beside it may be just a unit.
 const LARGEST_SHARE: f32 = 2.0;
@@ -38,8 +40,7 @@ pub fn typed_number(text: &str) -> Result<Number<'_>> {
 impl Variable {
     /// The state that a reading in a file or a flag means.
     pub fn state(&self, reading: &str) -> Result<usize> {
-        let no_reading =
-            || Error::new("syntax", format!("{reading} is no reading for {}", self.name));
+        let no_reading = || error!("syntax", "{reading} is no reading for {}", self.name);
         self.reading(reading)?.ok_or_else(no_reading)
     }
 
@@ -74,9 +75,12 @@ impl Variable {
                 Ok(number) => Ok(cuts.state(measurement(&number, text, &self.name, cuts)?)),
                 Err(error) if error.kind() == "ambiguous" => Err(error),
                 Err(_) => {
-                    let cause =
-                        format!("{} takes a number or a state; {}", self.name, unknown().cause());
-                    Err(Error::new("syntax", cause))
+                    bail!(
+                        "syntax",
+                        "{} takes a number or a state; {}",
+                        self.name,
+                        unknown().cause()
+                    )
                 }
             },
             None if absent.includes(text) || (absent.0.is_none() && is_dash(text)) => Ok(None),
@@ -85,9 +89,9 @@ impl Variable {
                 let value = |text| typed_number(text).ok().map(|number| number.value);
                 let wanted =
                     number().ok().map(|number| number.value).filter(|_| !text.contains('/'));
-                let mut same = (0..self.states.len())
-                    .filter(|&s| wanted.is_some() && value(&self.states[s]) == wanted);
-                same.next().filter(|_| same.next().is_none()).map(Some).ok_or_else(unknown)
+                let is_same = |state| wanted.is_some() && value(state) == wanted;
+                let same = self.states.iter().map(String::as_str).positions(is_same);
+                same.exactly_one().map(Some).map_err(|_| unknown())
             }
         }
     }

@@ -6,7 +6,7 @@ use surmise::{Real, UNLIMITED};
 
 use super::case::{Answer, Case};
 use super::network::Network;
-use crate::{CompileOptions, Compiled, Error, Result};
+use crate::{CompileOptions, Compiled, Error, Result, bail};
 
 /// A second or two.
 const DEFAULT_WORK: u64 = 500_000_000;
@@ -34,18 +34,13 @@ pub struct Effort {
 /// Answers a case by sampling.
 pub fn estimate<T: Real>(network: &Network, case: &Case, effort: Effort) -> Result<Answer> {
     if !case.can_be_sampled() {
-        let cause = "--mpe, --joint, --sensors-for and --likelihood need an exact method";
-        return Err(Error::new("usage", cause));
+        bail!("usage", "--mpe, --joint, --sensors-for and --likelihood need an exact method");
     }
     let sampled = sample::<T>(network, &case.evidence, effort.work, effort.seed)?;
     let asked =
         |rows: &[Vec<f64>]| case.query.iter().map(|&variable| rows[variable].clone()).collect();
-    Ok(Answer {
-        log_evidence: f64::NAN,
-        marginals: asked(&sampled.marginals),
-        standard_errors: Some(asked(&sampled.standard_errors)),
-        ..Answer::default()
-    })
+    let standard_errors = Some(asked(&sampled.standard_errors));
+    Ok(Answer { standard_errors, ..Answer::new(f64::NAN, asked(&sampled.marginals)) })
 }
 
 /// Samples for about `work` units, given (variable, state) pairs. Estimates whose standard errors

@@ -7,7 +7,7 @@ use surmise::{Real, UNLIMITED};
 
 use super::Layered;
 use super::compile::Engine;
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// The memory used on a desktop. Pages that a run leaves untouched cost nothing.
 const DESKTOP_BYTES: usize = 256 << 20;
@@ -32,11 +32,9 @@ pub struct Range {
 
 impl<T: Real> From<Bounded<T>> for Range {
     fn from(bounded: Bounded<T>) -> Self {
-        Self {
-            low: bounded.low().to_f64(),
-            estimate: bounded.estimate().to_f64(),
-            high: bounded.high().to_f64(),
-        }
+        let [low, estimate, high] =
+            [bounded.low(), bounded.estimate(), bounded.high()].map(T::to_f64);
+        Self { low, estimate, high }
     }
 }
 
@@ -101,10 +99,7 @@ impl<'a, T: Real> Solver<'a, T> {
             model.memory_words::<T>(limits.bytes.or((!limits.as_device).then_some(DESKTOP_BYTES)));
         let needed = words * size_of::<surmise::Word>();
         if let Some(bytes) = limits.bytes.filter(|&bytes| bytes < needed) {
-            return Err(Error::new(
-                "limit",
-                format!("bounds need {needed} bytes, more than --max-ram {bytes}"),
-            ));
+            bail!("limit", "bounds need {needed} bytes, more than --max-ram {bytes}");
         }
         Ok(Self { model, engine: model.engine(), parts: model.parts()?, words, work: limits.work })
     }
@@ -115,14 +110,13 @@ impl<'a, T: Real> Solver<'a, T> {
         let run = self.run(view, &mut vec![0; self.words], evidence, self.work, true)?;
         let run = run.ok_or_else(|| self.impossible(evidence))?;
         let mut known = run.posteriors.clone();
-        evidence
-            .iter()
-            .for_each(|&(variable, state)| known[variable] = Some(Range::exactly(state as f64)));
+        for &(variable, state) in evidence {
+            known[variable] = Some(Range::exactly(state as f64));
+        }
 
         // An effect that depends on at most one entangled cause needs no run of its own.
-        let entangled = self.ancestors(
-            evidence.iter().filter(|reading| reading.1 == 1 || self.engine != Engine::NoisyOr),
-        );
+        let entangling = evidence.iter().filter(|r| r.1 == 1 || self.engine != Engine::NoisyOr);
+        let entangled = self.model.network.ancestors(entangling.map(|reading| reading.0));
         let factorises = |variable| {
             self.engine == Engine::NoisyOr
                 && self.model.arcs(variable).filter(|arc| entangled[arc.0]).count() <= 1
@@ -184,7 +178,7 @@ impl<'a, T: Real> Solver<'a, T> {
         match run {
             Err(surmise::Error::ImpossibleEvidence) => Ok(None),
             Err(surmise::Error::TooLittleMemory) => {
-                Err(Error::new("limit", "there are too many positive findings for --max-ram"))
+                Err(error!("limit", "there are too many positive findings for --max-ram"))
             }
             run => Ok(Some(run?)),
         }
@@ -231,20 +225,12 @@ impl<'a, T: Real> Solver<'a, T> {
         Ok((Bounded::posterior(on, off).into(), is_certain))
     }
 
-    /// The variables that these readings are of, and their ancestors.
-    fn ancestors<'e>(&self, readings: impl Iterator<Item = &'e (usize, usize)>) -> Vec<bool> {
-        self.model.network.ancestors(readings.map(|reading| reading.0))
-    }
-
     /// A variable's probability from its parents' alone, whatever their correlation.
     fn forward(&self, variable: usize, ranges: &[Range], are_independent: bool) -> Range {
         let stored = |number: f64| T::from_f64(number).to_f64();
         let base = stored(self.model.base(variable));
-        let arcs: Vec<_> = self
-            .model
-            .arcs(variable)
-            .map(|(parent, number)| (ranges[parent], stored(number)))
-            .collect();
+        let arc = |(parent, number): (usize, f64)| (ranges[parent], stored(number));
+        let arcs: Vec<_> = self.model.arcs(variable).map(arc).collect();
         let error = 4.0 * f64::EPSILON * (arcs.len() + 1) as f64;
         if self.model.is_cause(variable) {
             return Range::exactly(base);
@@ -281,11 +267,9 @@ impl<'a, T: Real> Solver<'a, T> {
             (off[variable], on[variable]) = (state == 0, state == 1);
         }
         for &variable in model.network.order().iter().rev().filter(|&&v| is_certain(v)) {
-            let is_off = off[variable];
-            model
-                .arcs(variable)
-                .filter(|arc| is_off && arc.1 == 1.0)
-                .for_each(|arc| off[arc.0] = true);
+            if off[variable] {
+                model.arcs(variable).filter(|arc| arc.1 == 1.0).for_each(|arc| off[arc.0] = true);
+            }
         }
         for &variable in model.network.order().iter().filter(|&&v| is_certain(v)) {
             off[variable] |= model.base(variable) == 0.0
@@ -297,9 +281,10 @@ impl<'a, T: Real> Solver<'a, T> {
         let detail = culprit.map(|&(variable, state)| {
             format!(": {} cannot be {} here", model.network.names()[variable], ["no", "yes"][state])
         });
-        Error::new(
+        error!(
             "impossible_evidence",
-            format!("the evidence has probability zero{}", detail.unwrap_or_default()),
+            "the evidence has probability zero{}",
+            detail.unwrap_or_default()
         )
     }
 }
@@ -313,11 +298,10 @@ fn finish<T: Real, M: Method<T>>(
         bounds.observe(variable as u32, state as u32)?;
     }
     bounds.run(UNLIMITED)?;
+    let posterior = |variable| bounds.posterior(variable).ok().map(Range::from);
     Ok(Run {
         log_evidence: bounds.log_evidence()?,
-        posteriors: (0..asked as u32)
-            .map(|variable| bounds.posterior(variable).ok().map(Range::from))
-            .collect(),
+        posteriors: (0..asked as u32).map(posterior).collect(),
         is_exact: bounds.is_exact()?,
         work: bounds.work(),
     })

@@ -8,7 +8,7 @@ use surmise::internal::image::Kind;
 use surmise::{Real, Word};
 
 use super::Layered;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, ModelKind, Result, bail, error};
 
 /// The positive findings that the default memory treats exactly, however rare the evidence.
 const DEFAULT_EXACT: usize = 8;
@@ -49,10 +49,8 @@ impl Layered {
             (Engine::NoisyOr, None) => noisy_or(effects, DEFAULT_EXACT),
             (Engine::NoisyOr, Some(bytes)) => {
                 let words = (bytes / size_of::<Word>()).saturating_sub(HANDLE_WORDS);
-                words.clamp(
-                    noisy_or(effects.min(1), 0),
-                    noisy_or(effects, effects.min(MOST_EXACT)).saturating_mul(4),
-                )
+                let most = noisy_or(effects, effects.min(MOST_EXACT)).saturating_mul(4);
+                words.clamp(noisy_or(effects.min(1), 0), most)
             }
         }
     }
@@ -62,17 +60,17 @@ pub fn compile(model: &Layered, options: &CompileOptions) -> Result<Compiled> {
     match options.method.as_deref().unwrap_or("auto") {
         "auto" if options.mpe || !model.suits_bounds() => {
             return model.network.compile(options).map_err(|error| match error.kind() {
-                "limit" => Error::new("limit", format!("{}; {OTHERWISE}", error.cause())),
+                "limit" => error!("limit", "{}; {OTHERWISE}", error.cause()),
                 _ => error,
             });
         }
         "auto" | "bounds" => options.allow_only("bounds on a layered network", &["method"])?,
         "junction" | "polytree" | "cutset" | "gibbs" => return model.network.compile(options),
         other => {
-            let cause = format!(
+            bail!(
+                "usage",
                 "--method {other} does not apply to a layered network; choose bounds, junction, polytree, cutset or gibbs"
             );
-            return Err(Error::new("usage", cause));
         }
     }
     let (structure, numbers) = model.parts()?;

@@ -14,7 +14,7 @@ use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
 use crate::kind::{AnyModel, any_model};
 use crate::mdp::table::ACTION;
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, ModelKind, Result, error};
 
 const COLUMNS: [&str; 2] = ["cause", "effect"];
 /// A sigmoid network with no more causes than this is answered exactly.
@@ -63,10 +63,6 @@ impl Layered {
     /// The same model, for exact inference and for sampling.
     pub fn network(&self) -> &Network {
         &self.network
-    }
-
-    pub fn link(&self) -> Link {
-        self.link
     }
 
     pub fn is_cause(&self, variable: usize) -> bool {
@@ -131,9 +127,10 @@ impl Layered {
                     narrow_probability(number, name)
                 }
                 weight if weight.is_finite() => Ok(weight),
-                _ => Err(Error::new(
+                _ => Err(error!(
                     "limit",
-                    format!("the weight {number:e} of {} is too large for 32 bits", name()),
+                    "the weight {number:e} of {} is too large for 32 bits",
+                    name()
                 )),
             };
             let base = narrow(self.base(variable))?;

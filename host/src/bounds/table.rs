@@ -7,7 +7,7 @@ use super::{Layered, variable};
 use crate::bayes::Network;
 use crate::input::{Absent, NameList, Settled, Source, Spellings, Table, is_dash};
 use crate::mdp::table::PROBABILITY;
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// What the rows say about one variable. Offsets are kept for errors.
 #[derive(Clone, Default)]
@@ -60,7 +60,7 @@ pub fn read(source: &Source, table: &Table) -> Result<Layered> {
                 Some(parent) => format!("the edge {} -> {}", names[parent], names[child]),
                 None => format!("{} with no cause", names[child]),
             };
-            Err(source.locate(offset, Error::new("model", format!("{subject} {fault}"))))
+            Err(source.locate(offset, error!("model", "{subject} {fault}")))
         };
         if link == Link::NoisyOr && !(0.0..=1.0).contains(&value) {
             return refuse(format!("has the probability {value}, outside [0, 1]"));
@@ -73,10 +73,8 @@ pub fn read(source: &Source, table: &Table) -> Result<Layered> {
             None => drafts[child].base.replace((value, offset)).map(|base| base.1),
         };
         if let Some(earlier) = earlier {
-            return refuse(format!(
-                "is repeated; it was first on line {}",
-                source.line_at(earlier)
-            ));
+            let line = source.line_at(earlier);
+            return refuse(format!("is repeated; it was first on line {line}"));
         }
     }
 
@@ -94,8 +92,6 @@ pub fn read(source: &Source, table: &Table) -> Result<Layered> {
     });
     let locate = |index: usize, error| source.locate(offsets[index], error);
     let title = source.path().file_stem().unwrap_or_default().to_string_lossy();
-    Ok(Layered {
-        link,
-        network: Network::located(&title, variables.collect::<Result<_>>()?, locate)?,
-    })
+    let network = Network::located(&title, variables.collect::<Result<_>>()?, locate)?;
+    Ok(Layered { link, network })
 }

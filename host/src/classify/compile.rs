@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use surmise::Real;
 use surmise::classify::Classifier;
 use surmise::classify::internal::{
@@ -10,7 +11,7 @@ use surmise::classify::internal::{
 use surmise::internal::image::Kind;
 
 use super::{Method, Topics};
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Result, bail, error};
 
 /// The seeds tried in search of a hash that tells all the words apart.
 const SEEDS: u32 = 32;
@@ -39,9 +40,8 @@ impl Parts {
         let mut classifier = Classifier::from_parts(&self.structure, &numbers, &mut memory)?;
         let classify = |text| {
             classifier.classify(text)?;
-            (0..classifier.labels())
-                .map(|label| Ok(classifier.log_probability(label)?.to_f64()))
-                .collect()
+            let labels = 0..classifier.labels();
+            labels.map(|label| Ok(classifier.log_probability(label)?.to_f64())).collect()
         };
         texts.map(classify).collect()
     }
@@ -86,10 +86,8 @@ impl Topics {
             self.frequencies[word]
                 * self.centred_row(word).iter().map(|weight| weight * weight).sum::<f64>()
         };
-        let mut ranked: Vec<_> =
-            (0..self.words.len()).map(|word| (influence(word), word)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        ranked.into_iter().map(|entry| entry.1).collect()
+        let ranked = (0..self.words.len()).map(|word| (influence(word), word));
+        ranked.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|entry| entry.1).collect()
     }
 
     /// A seed, and the words by their hashes. Where two still share one, the first is kept.
@@ -129,15 +127,12 @@ impl Topics {
             let levels = f64::from((1 << bits) - 1);
             let grid = grid(&rows, levels);
             let codes: Vec<_> = weights.map(|&weight| code(weight, grid, levels)).collect();
-            structure.extend(
-                codes
-                    .chunks(32 / bits)
-                    .map(|codes| codes.iter().rev().fold(0, |word, code| word << bits | code)),
-            );
+            let pack = |codes: &[u32]| codes.iter().rev().fold(0, |word, code| word << bits | code);
+            structure.extend(codes.chunks(32 / bits).map(pack));
             numbers.extend(grid);
         }
         if !numbers.iter().all(|&number| (number as f32).is_finite()) {
-            return Err(Error::new("limit", "a weight is too large for 32 bits"));
+            bail!("limit", "a weight is too large for 32 bits");
         }
         Ok(Parts { structure, numbers, words: table.len(), bits })
     }
@@ -152,7 +147,7 @@ impl Topics {
         match [32, 8].into_iter().find(|&bits| fitting(bits) >= ranked.len()) {
             Some(bits) => self.parts(&ranked, bits),
             None if fitting(4) == 0 => {
-                Err(Error::new("limit", format!("--max-flash {limit} leaves no room for any word")))
+                Err(error!("limit", "--max-flash {limit} leaves no room for any word"))
             }
             None => self.parts(&ranked[..fitting(4).min(ranked.len())], 4),
         }
@@ -172,8 +167,7 @@ impl Topics {
             memory_words: HANDLE_WORDS + Classifier::<f32>::memory_words(labels, marked),
             work: TYPICAL_WORDS * (64 + 4 * labels as u64),
         };
-        Ok(Compiled::new(contents, options)?
-            .with_fact("words", parts.words)
-            .with_fact("weight_bits", parts.bits))
+        let compiled = Compiled::new(contents, options)?;
+        Ok(compiled.with_fact("words", parts.words).with_fact("weight_bits", parts.bits))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use surmise::Real;
 use surmise::classify::internal::Rules;
@@ -12,6 +13,7 @@ use super::{Method, Parts, Topics, logistic, naive_bayes};
 use crate::input::{MAX_ENTRIES, NameList, Settled, Source, Spellings, Table};
 use crate::{Error, Result, Spelling};
 
+const MOST_WEIGHTS: usize = MAX_ENTRIES / 16;
 const LABEL: &[&str] = &["label", "labels", "class", "category", "topic", "intent"];
 const TEXT: &[&str] = &["text", "sentence", "utterance", "message", "query"];
 
@@ -45,8 +47,7 @@ pub struct Evaluation {
 impl<'a> Corpus<'a> {
     pub fn read(source: &'a Source) -> Result<Self> {
         let table = Table::requiring_any(source, &[LABEL, TEXT])?;
-        let [label, text] = [LABEL, TEXT].map(|names| table.required_among(names));
-        let (label, text) = (label?, text?);
+        let (label, text) = (table.required_among(LABEL)?, table.required_among(TEXT)?);
         let (mut spellings, mut rows) = (Spellings::default(), Vec::new());
         table.for_each_row(|row| {
             let names = row.text(label).split('|').map(str::trim).filter(|name| !name.is_empty());
@@ -104,27 +105,19 @@ impl<'a> Corpus<'a> {
         };
         let examples: Vec<_> = self.rows.iter().map(example).collect();
         let refuse = |kind, cause: String| Err(Error::new(kind, cause).in_file(self.source.path()));
+        let (rows, label_count, word_count) = (self.rows.len(), labels.len(), words.len());
         if labels.is_empty() {
             return refuse("model", "no text has a label".into());
         } else if words.is_empty() {
             return refuse("model", "no text has a word".into());
-        } else if !is_multilabel && labels.len() > 50 && labels.len() * 10 > self.rows.len() * 9 {
+        } else if !is_multilabel && label_count > 50 && label_count * 10 > rows * 9 {
             let cause = format!(
-                "{} rows have {} different labels, so that column looks like an identifier",
-                self.rows.len(),
-                labels.len()
+                "{rows} rows have {label_count} different labels, so that column looks like an identifier"
             );
             return Err(self.source.locate(self.rows[0].offset, Error::new("model", cause)));
-        } else if labels.len().saturating_mul(words.len()) > MAX_ENTRIES / 16 {
-            return refuse(
-                "limit",
-                format!(
-                    "{} labels times {} words is more than {} weights",
-                    labels.len(),
-                    words.len(),
-                    MAX_ENTRIES / 16
-                ),
-            );
+        } else if label_count.saturating_mul(word_count) > MOST_WEIGHTS {
+            let size = format!("{label_count} labels times {word_count} words");
+            return refuse("limit", format!("{size} is more than {MOST_WEIGHTS} weights"));
         }
         let (biases, weights) = (vec![0.0; labels.len()], vec![0.0; words.len() * labels.len()]);
         let mut topics =
@@ -144,19 +137,11 @@ impl<'a> Corpus<'a> {
         let is_exact = self.source.options().spelling == Some(Spelling::Exact);
         let find = if is_exact { NameList::get } else { NameList::place_of };
         let places: Vec<_> = self.labels.iter().map(|name| find(&topics.labels, name)).collect();
-        let unknown_labels: Vec<_> = self
-            .labels
-            .iter()
-            .zip(&places)
-            .filter(|l| l.1.is_none())
-            .map(|l| l.0.clone())
-            .collect();
+        let unknown = places.iter().positions(Option::is_none);
+        let unknown_labels: Vec<_> = unknown.map(|label| self.labels[label].clone()).collect();
         let (mut result, mut hits, mut claimed_or_true) = (Evaluation::default(), 0, 0);
-        for (row, logs) in self
-            .rows
-            .iter()
-            .zip(parts.log_probabilities::<T>(self.rows.iter().map(|row| &*row.text))?)
-        {
+        let answers = parts.log_probabilities::<T>(self.rows.iter().map(|row| &*row.text))?;
+        for (row, logs) in self.rows.iter().zip(answers) {
             let predicted = topics.decide(&logs);
             let is_true = |label: usize| row.labels.iter().any(|&own| places[own] == Some(label));
             let own_hits = predicted.iter().filter(|&&label| is_true(label)).count();
@@ -184,16 +169,10 @@ impl<'a> Corpus<'a> {
 impl Topics {
     /// The likeliest label, or with several to a text each that is likelier than not.
     pub fn decide(&self, log_probabilities: &[f64]) -> Vec<usize> {
-        let labels = 0..log_probabilities.len();
+        let logs = log_probabilities.iter();
         match self.is_multilabel {
-            true => {
-                labels.filter(|&label| log_probabilities[label] > -std::f64::consts::LN_2).collect()
-            }
-            false => labels
-                .rev()
-                .max_by(|&a, &b| log_probabilities[a].total_cmp(&log_probabilities[b]))
-                .into_iter()
-                .collect(),
+            true => logs.positions(|&log| log > -std::f64::consts::LN_2).collect(),
+            false => Vec::from_iter(logs.position_min_by(|a, b| b.total_cmp(a))),
         }
     }
 }

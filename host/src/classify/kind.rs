@@ -10,7 +10,7 @@ use super::{Method, Topics};
 use crate::input::Source;
 use crate::kind::{AnyModel, any_model};
 use crate::sequence::json::{self, Document};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result, bail};
 
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
@@ -19,10 +19,8 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     }
     let document = Document::parse(source)?;
     if !document.has("classifier") {
-        return Err(Error::new(
-            "unsupported",
-            "a JSON model needs the key \"emission\", for an HMM, or \"classifier\"",
-        ));
+        let cause = "a JSON model needs the key \"emission\", for an HMM, or \"classifier\"";
+        return Err(Error::new("unsupported", cause));
     }
     let name = document.get("classifier")?;
     let method = Method::ALL.into_iter().find(|method| name == method.name());
@@ -45,13 +43,12 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
         };
         return Err(document.refuse("words", format!("has {written:?}, which {fault}")));
     }
+    let methods = "must be multinomial, bernoulli or logistic";
+    let method = method.ok_or_else(|| document.refuse("classifier", methods))?;
+    let flag = document.get("multilabel")?.as_bool();
     Ok(Some(any_model(Topics {
-        method: method.ok_or_else(|| {
-            document.refuse("classifier", "must be multinomial, bernoulli or logistic")
-        })?,
-        is_multilabel: document
-            .get("multilabel")?
-            .as_bool()
+        method,
+        is_multilabel: flag
             .ok_or_else(|| document.refuse("multilabel", "must be true or false"))?,
         frequencies: document.numbers("frequencies", &[words.len()])?,
         biases: document.numbers("biases", &[labels.len()])?,
@@ -85,10 +82,7 @@ impl ModelKind for Topics {
 
     fn write(&self, extension: &str) -> Result<String> {
         if extension != "json" {
-            return Err(Error::new(
-                "unsupported",
-                format!("a classifier is saved as .json, not .{extension}"),
-            ));
+            bail!("unsupported", "a classifier is saved as .json, not .{extension}");
         }
         Ok(json::write(&json!({
             "classifier": self.method.name(),

@@ -92,11 +92,8 @@ pub fn fit(topics: &mut Topics, examples: &[Example], on_step: impl Fn(f64)) {
             let (mut next, length) = (point.clone(), 0.5f64.powi(halvings));
             add_scaled(&mut next, -length, &uphill);
             let (next_value, next_gradient) = objective(topics, examples, &next);
-            (next_value < value - 1e-4 * length * slope).then_some((
-                next,
-                next_value,
-                next_gradient,
-            ))
+            let gains_enough = next_value < value - 1e-4 * length * slope;
+            gains_enough.then_some((next, next_value, next_gradient))
         };
         let Some((next, next_value, next_gradient)) = (0..40).find_map(attempt) else { break };
         let difference = |new: &[f64], old: &[f64]| {

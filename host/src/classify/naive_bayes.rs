@@ -14,10 +14,8 @@ fn class(method: Method, texts: f64, counts: &[f64]) -> (f64, Vec<f64>) {
         return (log_prior, counts.iter().map(|count| ((count + 1.0) / total).ln()).collect());
     }
     let all_absent: f64 = counts.iter().map(|count| (-(count + 1.0) / (texts + 2.0)).ln_1p()).sum();
-    (
-        log_prior + all_absent,
-        counts.iter().map(|count| ((count + 1.0) / (texts - count + 1.0)).ln()).collect(),
-    )
+    let weights = counts.iter().map(|count| ((count + 1.0) / (texts - count + 1.0)).ln());
+    (log_prior + all_absent, weights.collect())
 }
 
 pub fn fit(topics: &mut Topics, examples: &[Example]) {
@@ -43,12 +41,8 @@ pub fn fit(topics: &mut Topics, examples: &[Example]) {
             weights.iter_mut().zip(other_weights).for_each(|(weight, other)| *weight -= other);
         }
         topics.biases[label] = bias;
-        topics
-            .weights
-            .iter_mut()
-            .skip(label)
-            .step_by(labels)
-            .zip(weights)
-            .for_each(|(slot, weight)| *slot = weight);
+        for (word, weight) in weights.into_iter().enumerate() {
+            topics.weights[word * labels + label] = weight;
+        }
     }
 }

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Empirical, Log};
 use crate::Result;
 use crate::input::{DecimalMark, read_number};
@@ -58,10 +60,9 @@ impl Browsing {
                 let ((turns, totals), state) =
                     (sums.entry(levels).or_default(), trajectories.visited[index] as usize);
                 *turns += 1;
-                totals
-                    .iter_mut()
-                    .zip([logged[state], fitted[state], earned])
-                    .for_each(|(total, term)| *total += term);
+                for (total, term) in totals.iter_mut().zip([logged[state], fitted[state], earned]) {
+                    *total += term;
+                }
             }
         }
         let cell = |(levels, (turns, totals)): (Vec<&str>, (usize, [f64; 3]))| {
@@ -72,10 +73,8 @@ impl Browsing {
         };
         let mut cells: Vec<_> = sums.into_iter().map(cell).collect();
         cells.sort_by(|a, b| {
-            a.levels
-                .iter()
-                .zip(&b.levels)
-                .fold(Ordering::Equal, |order, (a, b)| order.then(compare(a, b)))
+            let levels = a.levels.iter().zip(&b.levels);
+            levels.fold(Ordering::Equal, |order, (a, b)| order.then(compare(a, b)))
         });
         let features = features.iter().map(|&heading| heading.to_owned()).collect();
         Ok(Self { features, cells, is_simulated: log.is_simulated })
@@ -89,32 +88,23 @@ impl Browsing {
         let numbers: Option<Vec<f64>> = across.iter().map(|level| as_number(level)).collect();
         let mut x_label = self.features[0].clone();
         if numbers.is_none() {
-            let key: Vec<_> =
-                across.iter().enumerate().map(|(x, level)| format!("{x} = {level}")).collect();
-            x_label += &format!(" ({})", key.join(", "));
+            let key =
+                across.iter().enumerate().map(|(x, level)| format!("{x} = {level}")).join(", ");
+            x_label += &format!(" ({key})");
         }
         let mut lines = BTreeMap::<&str, Vec<_>>::new();
         for (place, column) in self.cells.chunk_by(|a, b| a.levels[0] == b.levels[0]).enumerate() {
             let x = numbers.as_ref().map_or(place as f64, |numbers| numbers[place]);
             for cell in column {
-                lines
-                    .entry(cell.levels.get(1).map_or("", String::as_str))
-                    .or_default()
-                    .push((x, cell.logged_value));
+                let level = cell.levels.get(1).map_or("", String::as_str);
+                lines.entry(level).or_default().push((x, cell.logged_value));
             }
         }
-        let mut lines: Vec<_> = lines.into_iter().collect();
-        lines.sort_by(|a, b| compare(a.0, b.0));
+        let lines = lines.into_iter().sorted_by(|a, b| compare(a.0, b.0));
         let second = self.features.last().map_or("", String::as_str);
         let series = |(level, points)| Series { name: format!("{second} = {level}"), points };
         let origin = if self.is_simulated { "simulated" } else { "logged" };
-        let chart = Chart {
-            title: format!("Value in the {origin} dialogues"),
-            x_label,
-            y_label: "value of the logged behaviour".into(),
-            series: lines.into_iter().map(series).collect(),
-            ..Chart::default()
-        };
-        chart.svg()
+        let title = format!("Value in the {origin} dialogues");
+        Chart::new(&title, &x_label, "value of the logged behaviour", lines.map(series)).svg()
     }
 }

@@ -89,20 +89,16 @@ impl<'a> Empirical<'a> {
         for (state, tallies) in self.tallies.iter().enumerate() {
             let mixed = !tallies.keys().any(|&action| allowed(state, action));
             let visits = self.visits(state);
-            for (&action, tally) in
-                tallies.iter().filter(|(action, _)| mixed || allowed(state, **action))
-            {
+            let kept = tallies.iter().filter(|(action, _)| mixed || allowed(state, **action));
+            for (&action, tally) in kept {
                 let (action, total) =
                     if mixed { (as_logged, visits) } else { (action, tally.count) };
-                transitions.extend(tally.outcomes.iter().map(|(&next, &(count, rewards))| {
-                    Transition {
-                        state: state as u32,
-                        action,
-                        next,
-                        probability: f64::from(count) / f64::from(total),
-                        reward: rewards / f64::from(count),
-                    }
-                }));
+                let state = state as u32;
+                for (&next, &(count, rewards)) in &tally.outcomes {
+                    let probability = f64::from(count) / f64::from(total);
+                    let reward = rewards / f64::from(count);
+                    transitions.push(Transition { state, action, next, probability, reward });
+                }
             }
         }
         transitions.sort_by_key(|t| (t.state, t.action, t.next));

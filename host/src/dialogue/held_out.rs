@@ -1,5 +1,7 @@
 //! Judging a fitted policy on dialogues that it was not fitted to.
 
+use std::ops::Range;
+
 use super::{Empirical, Trajectories};
 use crate::Result;
 
@@ -47,15 +49,11 @@ impl HeldOut {
             let odds = f64::from(later.visits(state)) / f64::from(later.count(state, taken));
             fit.policy[state].map_or(Some(0.0), |action| (action == taken).then(|| odds.ln()))
         };
-        let matching: Vec<(f64, f64)> = (log.dialogues[split..].iter())
-            .filter_map(|turns| {
-                turns
-                    .clone()
-                    .map(log_ratio)
-                    .sum::<Option<f64>>()
-                    .zip(log.returns(turns, discount).last())
-            })
-            .collect();
+        let matched = |turns: &Range<usize>| {
+            let log_weight: Option<f64> = turns.clone().map(log_ratio).sum();
+            log_weight.zip(log.returns(turns, discount).last())
+        };
+        let matching: Vec<_> = log.dialogues[split..].iter().filter_map(matched).collect();
         let heaviest = matching.iter().map(|&(log_weight, _)| log_weight).fold(0.0, f64::max);
         let weighted =
             || matching.iter().map(|&(log_weight, earned)| ((log_weight - heaviest).exp(), earned));

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::input::{Absent, NameList, Source, Spellings, Table, place_of, whole_number};
 use crate::mdp::numbering;
 use crate::{Error, Result, Spelling};
@@ -77,9 +79,9 @@ impl Log {
         let (dialogue, action) = (table.holds_names(dialogue?), table.holds_names(action?));
         let (turn, reward) = (turn?, reward?);
         let headings: NameList = features.iter().collect();
-        let places: Vec<_> = (headings.iter())
-            .map(|heading| Ok(table.holds_names(table.column(heading)?)))
-            .collect::<Result<_>>()?;
+        let place =
+            |heading: &String| table.column(heading).map(|column| table.holds_names(column));
+        let places: Vec<_> = headings.iter().map(place).try_collect()?;
         let origin = table.find_column("source").map(|column| table.use_column(column));
 
         let (mut calls, mut actions) = (Spellings::default(), Spellings::default());
@@ -117,11 +119,9 @@ impl Log {
         let (calls, actions) =
             (settle(&columns.dialogue, &calls)?, settle(&columns.action, &actions)?);
         let actions = numbering::in_order(actions, source.options());
-        let values: Vec<_> = (headings.iter().zip(&values))
-            .map(|(heading, values)| {
-                Ok(numbering::in_order(settle(heading, values)?, source.options()))
-            })
-            .collect::<Result<_>>()?;
+        let in_order = |settled| numbering::in_order(settled, source.options());
+        let values = headings.iter().zip(&values).map(|(heading, values)| settle(heading, values));
+        let values: Vec<_> = values.map_ok(in_order).try_collect()?;
         for (call, .., turn) in &mut rows {
             (*call, turn.action) =
                 (calls.numbers[*call] as usize, actions.numbers[turn.action as usize]);
@@ -137,11 +137,9 @@ impl Log {
         rows.sort_by(|a, b| rank(a.0).cmp(&rank(b.0)).then(a.1.total_cmp(&b.1)));
         if let Some([first, second]) = rows.array_windows().find(|[a, b]| (a.0, a.1) == (b.0, b.1))
         {
-            let (call, line) = (&calls[first.0], source.line_at(first.2));
-            let cause = format!(
-                "turn {} of dialogue {call} is repeated; it is also on line {line}",
-                first.1
-            );
+            let (call, turn, line) = (&calls[first.0], first.1, source.line_at(first.2));
+            let cause =
+                format!("turn {turn} of dialogue {call} is repeated; it is also on line {line}");
             return Err(source.locate(second.2, Error::new("model", cause)));
         }
         let mut dialogues: Vec<Range<usize>> = Vec::new();
@@ -150,9 +148,8 @@ impl Log {
             dialogues.push(start..start + call.len());
         }
 
-        let mut sorted = actions.to_vec();
-        sorted.sort_by_cached_key(|name| (whole_number(name).unwrap_or(u64::MAX), name.clone()));
-        let sorted: NameList = sorted.iter().collect();
+        let rank = |name: &&String| (whole_number(name).unwrap_or(u64::MAX), name.to_string());
+        let sorted: NameList = actions.iter().sorted_by_cached_key(rank).collect();
         let renumbered: Vec<_> = actions.iter().filter_map(|name| sorted.get(name)).collect();
         let renumber = |(.., turn): (_, _, _, Turn)| Turn {
             action: renumbered[turn.action as usize] as u32,
@@ -211,8 +208,7 @@ impl Log {
         };
         let mut states = NameList::default();
         let state = |turn| {
-            let values: Vec<_> = features.iter().map(|feature| quote(feature(turn))).collect();
-            states.insert(&values.join(",")) as u32
+            states.insert(&features.iter().map(|feature| quote(feature(turn))).join(",")) as u32
         };
         let visited = self.turns.iter().map(state).collect();
         Trajectories { log: self, states, visited }

@@ -7,7 +7,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use quick_xml::events::Event;
 
 use super::ReadOptions;
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 const PIECE_BYTES: usize = 64 << 10;
 
@@ -15,7 +15,7 @@ const PIECE_BYTES: usize = 64 << 10;
 pub fn encoding(start: &[u8], options: &ReadOptions) -> Result<&'static Encoding> {
     if let Some(label) = &options.encoding {
         return Encoding::for_label(label.as_bytes())
-            .ok_or_else(|| Error::new("usage", format!("--encoding {label} is not known")));
+            .ok_or_else(|| error!("usage", "--encoding {label} is not known"));
     }
     let declared = match quick_xml::Reader::from_reader(start.trim_ascii_start()).read_event() {
         Ok(Event::Decl(declaration)) => declaration.encoder(),

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// The most zeros that an exponent in a name may stand for.
-const LARGEST_EXPONENT: i32 = 30;
+const LARGEST_EXPONENT: u32 = 30;
 
 /// A name that is a decimal number, in its shortest plain form: `1` for `01`, `1.0` and `1e+00`.
 /// No float is involved, so long identifiers stay apart.
@@ -22,11 +23,9 @@ fn plain_number(name: &str) -> Option<Cow<'_, str>> {
     let (mantissa, exponent) = match unsigned.split_once(['e', 'E']) {
         // `12e3` is more often a code than a number.
         Some((mantissa, power)) if mantissa.contains('.') || power.starts_with(['+', '-']) => {
-            let exponent: i32 = power.parse().ok()?;
-            (
-                mantissa,
-                (-LARGEST_EXPONENT..=LARGEST_EXPONENT).contains(&exponent).then_some(exponent)?,
-            )
+            let exponent =
+                power.parse().ok().filter(|n: &i32| n.unsigned_abs() <= LARGEST_EXPONENT)?;
+            (mantissa, exponent)
         }
         _ => (unsigned, 0),
     };
@@ -169,8 +168,7 @@ impl NameList {
 pub fn place_of(name: &str, names: &[impl AsRef<str>]) -> Option<usize> {
     let only_one = |likeness: fn(&str) -> Cow<'_, str>| {
         let wanted = likeness(name);
-        let mut alike = (0..names.len()).filter(|&place| likeness(names[place].as_ref()) == wanted);
-        alike.next().filter(|_| alike.next().is_none())
+        names.iter().positions(|other| likeness(other.as_ref()) == wanted).exactly_one().ok()
     };
     let exact = names.iter().position(|other| other.as_ref() == name);
     exact.or_else(|| LIKENESSES.into_iter().find_map(only_one))
@@ -207,16 +205,10 @@ pub fn unknown_name(what: &str, name: &str, known: &[impl AsRef<str>]) -> Error 
     let folded =
         |name: &str| name.chars().take(COMPARED_CHARACTERS).collect::<String>().to_lowercase();
     let wanted = folded(name);
-    let mut nearest: Vec<_> = (known.iter().map(AsRef::as_ref))
-        .map(|candidate| (strsim::jaro_winkler(&wanted, &folded(candidate)), candidate))
-        .collect();
-    nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let list: Vec<_> =
-        nearest.iter().take(SUGGESTIONS).map(|(_, name)| format!("{name:?}")).collect();
-    let hint = if list.is_empty() {
-        "there are none".into()
-    } else {
-        format!("nearest: {}", list.join(", "))
-    };
-    Error::new("unknown_name", format!("unknown {what} {name:?}; {hint}"))
+    let likeness = |candidate| (strsim::jaro_winkler(&wanted, &folded(candidate)), candidate);
+    let nearest =
+        known.iter().map(AsRef::as_ref).map(likeness).sorted_by(|a, b| b.0.total_cmp(&a.0));
+    let list = nearest.take(SUGGESTIONS).map(|(_, name)| format!("{name:?}")).join(", ");
+    let hint = if list.is_empty() { "there are none".into() } else { format!("nearest: {list}") };
+    error!("unknown_name", "unknown {what} {name:?}; {hint}")
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
 use super::DecimalMark;
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 /// What may stand between thousands, whatever the decimal mark.
@@ -43,7 +43,7 @@ impl Number<'_> {
 }
 
 fn no_number(text: &str) -> Error {
-    Error::new("syntax", format!("{text:?} is not a finite number"))
+    error!("syntax", "{text:?} is not a finite number")
 }
 
 /// Digits with this decimal mark, and perhaps marks between thousands, as a literal.
@@ -96,11 +96,8 @@ fn with_mark(text: &str, mark: DecimalMark) -> Option<Number<'static>> {
 
 /// The readings of a text with a decimal point, and with a decimal comma.
 fn readings(text: &str) -> [Option<Number<'_>>; 2] {
-    let as_literal = text.parse().ok();
-    let as_literal =
-        as_literal.map(|value| Number { value, is_percentage: false, literal: text.into() });
-    match as_literal {
-        Some(number) => [Some(number), None],
+    match text.parse().ok() {
+        Some(value) => [Some(Number { value, is_percentage: false, literal: text.into() }), None],
         None if !text.contains(|c: char| c.is_numeric() || "∞fF".contains(c)) => [None, None],
         None => [DecimalMark::Point, DecimalMark::Comma].map(|mark| with_mark(text, mark)),
     }
@@ -126,12 +123,10 @@ pub fn read_number(text: &str, mark: impl FnOnce() -> Option<DecimalMark>) -> Re
         Some(DecimalMark::Comma) => with_comma
             .or_else(|| with_mark(text, DecimalMark::Comma))
             .ok_or_else(|| no_number(text)),
-        None => Err(Error::new(
+        None => Err(error!(
             "ambiguous",
-            format!(
-                "{text:?} is ambiguous: its mark could be a decimal or thousands; \
+            "{text:?} is ambiguous: its mark could be a decimal or thousands; \
                  give --decimal point or --decimal comma"
-            ),
         )),
     }
 }

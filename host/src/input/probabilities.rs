@@ -2,7 +2,7 @@
 
 use surmise::Real;
 
-use crate::{Error, Result};
+use crate::{Error, Result, bail};
 
 /// How far from 1 a row may sum and be rescaled silently, with room for binary rounding.
 const ROW_TOLERANCE: f64 = 1e-4 + 1e-12;
@@ -42,9 +42,7 @@ pub fn normalize_written(
 /// Rescales a row to sum to 1. One that is far off is refused unless `force`.
 /// `name` completes "the probabilities of …".
 pub fn normalize_row(row: &mut [f64], force: bool, name: impl Fn() -> String) -> Result<()> {
-    let refuse = |fault: String| {
-        Err(Error::new("model", format!("the probabilities of {} {fault}", name())))
-    };
+    let refuse = |fault: String| bail!("model", "the probabilities of {} {fault}", name());
     if let Some(bad) = row.iter().find(|p| !(p.is_finite() && **p >= 0.0)) {
         return refuse(format!("include {bad}"));
     }

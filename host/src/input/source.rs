@@ -176,6 +176,12 @@ impl Source {
         Ok(Self(Input::new(path, Contents::Held(held), options)))
     }
 
+    /// The text as JSON.
+    pub fn json(&self) -> Result<serde_json::Value> {
+        let json = serde_json::from_str(self.text());
+        json.map_err(|error| Error::new("syntax", error.to_string()).at_line(error.line()))
+    }
+
     pub fn text(&self) -> &str {
         match &self.0.contents {
             Contents::Held(text) => text,

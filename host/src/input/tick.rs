@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use jiff::{Span, SpanRelativeTo};
 
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// A step within this share of a tick is that tick, whatever the clock's drift.
 const STEADY: f64 = 0.15;
@@ -56,11 +56,9 @@ impl FromStr for Tick {
         ];
         let tick =
             lengths.into_iter().find_map(|(length, unit)| Some(Self { length: length?, unit }));
-        tick.filter(|tick| tick.length > 0.0 && tick.length.is_finite()).ok_or_else(|| {
-            Error::new(
-                "syntax",
-                format!("{text:?} is no tick's length, such as 0.5, 100ms or 5min"),
-            )
+        let tick = tick.filter(|tick| tick.length > 0.0 && tick.length.is_finite());
+        tick.ok_or_else(|| {
+            error!("syntax", "{text:?} is no tick's length, such as 0.5, 100ms or 5min")
         })
     }
 }
@@ -158,10 +156,8 @@ impl Pace {
     pub fn counter(&self, length: f64) -> Counter {
         let ratio = self.usual / length;
         let is_off_beat = ratio > 1.0 && (ratio - ratio.round()).abs() > STEADY;
-        Counter {
-            length,
-            carries: is_off_beat && self.steps.len() >= ENOUGH_STEPS && self.is_steady(),
-        }
+        let carries = is_off_beat && self.steps.len() >= ENOUGH_STEPS && self.is_steady();
+        Counter { length, carries }
     }
 }
 

@@ -1,10 +1,12 @@
 //! A log's rows as ticks: which run each belongs to, and how many ticks have passed since that
 //! run's last row. Runs may be interleaved. Memory grows with the runs, and not with the rows.
 
+use itertools::Itertools;
+
 use super::tick::{Counter, Pace, Tick, TimeUnit};
 use super::times::{Calendar, Moment, Origin};
 use super::{DateOrder, Row, Spellings, Table, could_be_number, is_headed, whole_number};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// The headings of a time column that needs no flag, the likeliest first.
 pub const TIME_HEADINGS: [&str; 11] = [
@@ -166,15 +168,16 @@ impl<'a> Timeline<'a> {
         };
         self.reading = reading;
         let Some(pace) = Pace::new(survey.steps, unit) else { return Ok(()) };
-        let tick = match (rule, &self.reading) {
-            (
-                TickRule::Given(Tick { length, unit: TimeUnit::Unknown }),
-                Reading::Numbers(Some(seconds)),
-            ) => Tick { length: length * seconds, unit },
-            (TickRule::Given(tick @ Tick { unit: TimeUnit::Seconds, .. }), _) => tick,
-            (TickRule::Given(tick), _) => Tick { unit, ..tick },
-            (TickRule::OfLog, _) => pace.tick(),
-            (TickRule::OfModel(model), _) => {
+        let tick = match rule {
+            TickRule::Given(tick) => match (tick.unit, &self.reading) {
+                (TimeUnit::Unknown, Reading::Numbers(Some(seconds))) => {
+                    Tick { length: tick.length * seconds, unit }
+                }
+                (TimeUnit::Seconds, _) => tick,
+                _ => Tick { unit, ..tick },
+            },
+            TickRule::OfLog => pace.tick(),
+            TickRule::OfModel(model) => {
                 Tick { length: pace.tick_of(model).map_err(|e| self.table.at_header(e))?, unit }
             }
         };
@@ -189,11 +192,8 @@ impl<'a> Timeline<'a> {
         let dates = |order| Reading::Dates(Calendar::new(order));
         if could_be_number(first) && !first.contains('/') && first.matches('.').count() < 2 {
             // As 20250228 and 20250301 are a day apart.
-            let could_be_date = [8, 12, 14].contains(&first.len())
-                && first
-                    .get(..4)
-                    .and_then(whole_number)
-                    .is_some_and(|year| (1950..2200).contains(&year));
+            let year = first.get(..4).and_then(whole_number).unwrap_or(0);
+            let could_be_date = [8, 12, 14].contains(&first.len()) && (1950..2200).contains(&year);
             let heading = table.headings()[column].to_lowercase();
             let unit = heading.trim_end_matches([')', ']']).rsplit_once([' ', '_', '(', '[']);
             let unit = HEADING_UNITS.iter().find(|own| unit.is_some_and(|unit| unit.1 == own.0));
@@ -201,10 +201,8 @@ impl<'a> Timeline<'a> {
             return as_dates.map_or_else(|| tried(Reading::Numbers(unit.map(|unit| unit.1))), Ok);
         }
         let first = self.date.and_then(|date| table.sample(date).next()).unwrap_or(first);
-        let starts_with_two_digits = first
-            .split(['/', '-', '.'])
-            .next()
-            .is_some_and(|start| start.rsplit(' ').next().is_some_and(|digits| digits.len() <= 2));
+        let start = first.split(['/', '-', '.']).next().unwrap_or_default();
+        let starts_with_two_digits = start.rsplit(' ').next().is_some_and(|n| n.len() <= 2);
         let orders = match table.input().options().date_order {
             Some(order) => vec![order],
             None if starts_with_two_digits => {
@@ -212,10 +210,8 @@ impl<'a> Timeline<'a> {
             }
             None => vec![DateOrder::DayFirst],
         };
-        let (mut fitting, mut faults) = (Vec::new(), Vec::new());
-        for order in orders {
-            tried(dates(order)).map_or_else(|fault| faults.push(fault), |fit| fitting.push(fit));
-        }
+        let (mut fitting, mut faults): (Vec<_>, Vec<_>) =
+            orders.into_iter().map(|order| tried(dates(order))).partition_result();
         fitting.sort_by(|a, b| a.1.span.total_cmp(&b.1.span));
         if fitting.is_empty() {
             // The order that got furthest is the likeliest one.
@@ -224,10 +220,9 @@ impl<'a> Timeline<'a> {
         }
         // No log pauses for a month or a year exactly at each midnight.
         let (best, others) = (fitting.remove(0), fitting);
-        let is_rival = |other: &(Reading, Survey)| {
-            best.1.longest >= DAY
-                && other.1.span != best.1.span
-                && other.1.span < 300.0 * best.1.span
+        let Survey { longest, span, .. } = best.1;
+        let is_rival = |(_, other): &(_, Survey)| {
+            longest >= DAY && other.span != span && other.span < 300.0 * span
         };
         if others.iter().any(is_rival) {
             let cause = format!(
@@ -263,10 +258,8 @@ impl<'a> Timeline<'a> {
                 let dated = self.date.map(|date| format!("{} {text}", row.text(date)));
                 let text = dated.as_deref().unwrap_or(text);
                 calendar.read(text).ok_or_else(|| {
-                    let cause = format!(
-                        "the time {text:?} is not a date like the others, or like 2025-03-31 14:05:00+01:00"
-                    );
-                    Error::new("syntax", cause)
+                    let expected = "a date like the others, or like 2025-03-31 14:05:00+01:00";
+                    error!("syntax", "the time {text:?} is not {expected}")
                 })?
             }
         };
@@ -286,7 +279,7 @@ impl<'a> Timeline<'a> {
             Some(_) => "within its run",
             None => "(if a new run starts here, give --run COLUMN)",
         };
-        Err(Error::new("model", format!("the time {text} {fault} {hint}")))
+        Err(error!("model", "the time {text} {fault} {hint}"))
     }
 
     /// Visits each row with its place. With nothing else to mark a tick, a row of empty cells is one.
@@ -301,13 +294,11 @@ impl<'a> Timeline<'a> {
                 None => f64::from(*has_started),
             };
             if ticks > MOST_TICKS {
-                return Err(Error::new("limit", format!("a gap may last {MOST_TICKS:e} ticks")));
+                bail!("limit", "a gap may last {MOST_TICKS:e} ticks");
             }
             *has_started = true;
-            visit(
-                row,
-                Place { run, ticks: ticks as u64, ends_run: row.offset() == self.last_rows[run] },
-            )
+            let ends_run = row.offset() == self.last_rows[run];
+            visit(row, Place { run, ticks: ticks as u64, ends_run })
         };
         match self.keys {
             Keys { run: None, time: None } => self.table.for_each_row_even_empty(placed),

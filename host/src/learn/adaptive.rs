@@ -12,7 +12,7 @@ use surmise::bayes::internal::plan::{PLAN_HANDLE_WORDS, PLAN_VERSION};
 use surmise::internal::image::{Kind, tag};
 
 use crate::bayes::{Gate, Network, Question, Variable, plan};
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Result, error};
 
 /// The constant that sizes `surmise_counts_init`'s memory.
 pub fn counts_words(network: &Network) -> Constant {
@@ -27,10 +27,8 @@ fn with_tables(
     let rebuilt = |(index, variable): (usize, &Variable)| {
         Ok(Variable { gate: Gate::Table, numbers: table(index)?, ..variable.clone() })
     };
-    Network::new(
-        network.name(),
-        network.variables().iter().enumerate().map(rebuilt).collect::<Result<_>>()?,
-    )
+    let variables = network.variables().iter().enumerate().map(rebuilt);
+    Network::new(network.name(), variables.collect::<Result<_>>()?)
 }
 
 fn stand_in(network: &Network) -> Result<Network> {
@@ -52,26 +50,23 @@ pub fn compile(
     question: &Question,
     options: &CompileOptions,
 ) -> Result<Compiled> {
-    options.allow_only(
-        "--method adaptive",
-        &["method", "observed", "optional", "query", "incremental"],
-    )?;
+    let flags = ["method", "observed", "optional", "query", "incremental"];
+    options.allow_only("--method adaptive", &flags)?;
     network.parts::<f64>()?;
     let network = &with_tables(network, |variable| network.table(variable))?;
     let (structure, parameters) = network.parts::<f32>()?;
     let needs_exponents = parameters.iter().any(|&p| p > 0.0 && p < SMALLEST);
 
     let stand_in = stand_in(network)?;
-    let plan = plan::<f64>(
-        &stand_in,
-        &Question { max_bytes: None, keeps_tables: true, needs_exponents, ..question.clone() },
-    )?;
+    let question =
+        Question { max_bytes: None, keeps_tables: true, needs_exponents, ..question.clone() };
+    let plan = plan::<f64>(&stand_in, &question)?;
     let marks = stand_in.variables().iter().flat_map(|variable| &variable.numbers);
     let places: FxHashMap<_, _> = marks.map(|mark| mark.to_bits()).zip(0..).collect();
     let source = |&number: &f64| match places.get(&number.to_bits()) {
         _ if number == 0.0 || number == 1.0 => Ok(MISSING),
         Some(&place) => Ok(place),
-        None => Err(Error::new("unsupported", "this network's plan cannot adapt")),
+        None => Err(error!("unsupported", "this network's plan cannot adapt")),
     };
     let sources: Vec<u32> = plan.numbers.iter().map(source).collect::<Result<_>>()?;
     let number = |(&source, &constant): (&u32, &f64)| {
@@ -80,11 +75,8 @@ pub fn compile(
     let numbers: Vec<_> = sources.iter().zip(&plan.numbers).map(number).collect();
 
     let words = PLAN_HANDLE_WORDS + plan.header.memory_words::<f32>();
-    let mut contents = Contents {
-        kind: Kind::JunctionPlan,
-        version: PLAN_VERSION,
-        ..network.contents(&plan.structure, &numbers, words, plan.worst_work)
-    };
+    let plain = network.contents(&plan.structure, &numbers, words, plan.worst_work);
+    let mut contents = Contents { kind: Kind::JunctionPlan, version: PLAN_VERSION, ..plain };
     let parameters = parameters.iter().map(|p| p.to_bits()).collect();
     contents.extras.extend([
         (tag::NETWORK, structure),

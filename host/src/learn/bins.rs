@@ -2,16 +2,6 @@
 
 use std::ops::Range;
 
-/// What decides the cut points.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Binning {
-    /// Equal shares of the rows.
-    Quantile,
-    /// Whatever tells most about the targets; with none, or if nothing tells, quantiles.
-    #[default]
-    Target,
-}
-
 /// A cut above `low` and at most `high`, with few digits: near the middle if `is_central`, and
 /// otherwise anywhere between.
 pub(super) fn between(low: f32, high: f32, is_central: bool) -> f32 {

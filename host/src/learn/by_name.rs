@@ -1,6 +1,8 @@
 //! The columns in the order of their names. The search for arcs is random and has ties, so it takes
 //! them in that order, and finds the same graph however the file lays them out.
 
+use itertools::Itertools;
+
 use super::Data;
 use super::search::Rules;
 
@@ -46,11 +48,8 @@ impl ByName {
 
     /// The file's graph, from one over the sorted columns.
     pub fn parents(&self, sorted: &[Vec<usize>]) -> Vec<Vec<usize>> {
-        let of_place = |&place: &usize| {
-            let mut parents: Vec<_> = sorted[place].iter().map(|&at| self.columns[at]).collect();
-            parents.sort_unstable();
-            parents
-        };
+        let of_place =
+            |&place: &usize| sorted[place].iter().map(|&at| self.columns[at]).sorted().collect();
         self.places.iter().map(of_place).collect()
     }
 }

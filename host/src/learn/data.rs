@@ -22,10 +22,8 @@ impl Column {
 
     /// The column as a variable with these parents and this table.
     pub(super) fn variable(&self, parents: Vec<usize>, table: Vec<f64>) -> Variable {
-        Variable {
-            cuts: self.cuts.clone(),
-            ..Variable::new(&self.name, self.states.clone(), parents, table)
-        }
+        let variable = Variable::new(&self.name, self.states.clone(), parents, table);
+        Variable { cuts: self.cuts.clone(), ..variable }
     }
 
     fn select(&self, rows: &[usize]) -> Self {
@@ -52,11 +50,8 @@ impl Data {
     }
 
     pub fn missing_cells(&self) -> usize {
-        self.columns
-            .iter()
-            .flat_map(|column| &column.cells)
-            .filter(|&&cell| cell == MISSING)
-            .count()
+        let cells = self.columns.iter().flat_map(|column| &column.cells);
+        cells.filter(|&&cell| cell == MISSING).count()
     }
 
     /// These rows, which in a time series must be whole runs.
@@ -69,10 +64,8 @@ impl Data {
     pub(super) fn transitions(&self) -> Self {
         let (before, now): (Vec<_>, Vec<_>) =
             (1..self.rows()).filter(|&row| self.ticks[row] == 1).map(|row| (row - 1, row)).unzip();
-        Self {
-            columns: [self.select(&before).columns, self.select(&now).columns].concat(),
-            ticks: Vec::new(),
-        }
+        let columns = [self.select(&before).columns, self.select(&now).columns].concat();
+        Self { columns, ticks: Vec::new() }
     }
 
     /// The (column, state) pairs of a row.
@@ -97,9 +90,9 @@ impl Data {
     /// The table of counts over `columns`, from the rows that have them all.
     pub(super) fn count(&self, columns: &[usize]) -> Vec<f64> {
         let mut counts = vec![0.0; self.entries(columns)];
-        (0..self.rows())
-            .filter_map(|row| self.entry(columns, row))
-            .for_each(|entry| counts[entry] += 1.0);
+        for entry in (0..self.rows()).filter_map(|row| self.entry(columns, row)) {
+            counts[entry] += 1.0;
+        }
         counts
     }
 }

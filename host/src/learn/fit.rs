@@ -8,7 +8,7 @@ use super::data::family;
 use super::{Data, MISSING};
 use crate::bayes::{Network, Question, plan};
 use crate::input::MAX_ENTRIES;
-use crate::{Error, Result};
+use crate::{Result, bail, error};
 
 /// Unless their number is given, updates go on until one gains this share, or up to so many.
 const CONVERGED: f64 = 1e-9;
@@ -47,12 +47,8 @@ pub(super) fn normalise(row: &mut [f64]) {
 
 /// Σ count·ln probability.
 pub(super) fn log_likelihood(counts: &[f64], table: &[f64]) -> f64 {
-    counts
-        .iter()
-        .zip(table)
-        .filter(|(count, _)| **count > 0.0)
-        .map(|(count, p)| count * p.ln())
-        .sum()
+    let seen = counts.iter().zip(table).filter(|(count, _)| **count > 0.0);
+    seen.map(|(count, probability)| count * probability.ln()).sum()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,12 +59,6 @@ pub struct Fit {
     /// The random starts, when a variable is never observed.
     pub restarts: usize,
     pub seed: u64,
-}
-
-impl Default for Fit {
-    fn default() -> Self {
-        Self { prior: Prior::Bdeu(1.0), iterations: None, restarts: 5, seed: 0 }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -97,15 +87,11 @@ pub fn fit(
 ) -> Result<Fitted> {
     let families: Vec<_> =
         parents.iter().enumerate().map(|(child, parents)| family(parents, child)).collect();
-    if families.iter().fold(0, |total: usize, family| total.saturating_add(data.entries(family)))
-        > MAX_ENTRIES / PARTS
-    {
-        return Err(Error::new(
-            "limit",
-            format!("the tables would have more than {} entries", MAX_ENTRIES / PARTS),
-        ));
+    let entries = families.iter().map(|family| data.entries(family)).fold(0, usize::saturating_add);
+    if entries > MAX_ENTRIES / PARTS {
+        bail!("limit", "the tables would have more than {} entries", MAX_ENTRIES / PARTS);
     }
-    let em = Em::new(data, families, settings);
+    let em = Em { data, families, settings };
     if data.missing_cells() == 0 {
         let counts: Tables = em.families.iter().map(|family| data.count(family)).collect();
         let tables = em.maximise(counts.clone());
@@ -121,10 +107,9 @@ pub fn fit(
     let mut best: Option<Fitted> = None;
     for _ in 0..settings.restarts.max(1) {
         let mut counts = em.zeros();
-        counts
-            .iter_mut()
-            .flatten()
-            .for_each(|count| *count = 1.0 + 100.0 * random.uniform::<f64>());
+        for count in counts.iter_mut().flatten() {
+            *count = 1.0 + 100.0 * random.uniform::<f64>();
+        }
         let fitted = em.climb(em.maximise(counts), progress)?;
         best =
             best.filter(|best| best.log_likelihood() >= fitted.log_likelihood()).or(Some(fitted));
@@ -138,33 +123,22 @@ struct Em<'a> {
     settings: &'a Fit,
 }
 
-impl<'a> Em<'a> {
-    fn new(data: &'a Data, families: Vec<Vec<usize>>, settings: &'a Fit) -> Self {
-        Self { data, families, settings }
-    }
-
+impl Em<'_> {
     fn zeros(&self) -> Tables {
         self.families.iter().map(|family| vec![0.0; self.data.entries(family)]).collect()
     }
 
     fn maximise(&self, counts: Tables) -> Tables {
-        counts
-            .into_iter()
-            .enumerate()
-            .map(|(child, counts)| self.settings.prior.table(counts, self.data.states(child)))
-            .collect()
+        let table = |(child, counts)| self.settings.prior.table(counts, self.data.states(child));
+        counts.into_iter().enumerate().map(table).collect()
     }
 
     fn network(&self, tables: Tables) -> Result<Network> {
-        let variables = self.data.columns.iter().zip(&self.families).zip(tables);
-        Network::new(
-            "learned",
-            variables
-                .map(|((column, family), table)| {
-                    column.variable(family[..family.len() - 1].to_vec(), table)
-                })
-                .collect(),
-        )
+        let variable = |(child, table): (usize, _)| {
+            let family = &self.families[child];
+            self.data.columns[child].variable(family[..family.len() - 1].to_vec(), table)
+        };
+        Network::new("learned", tables.into_iter().enumerate().map(variable).collect())
     }
 
     /// The first of each set of equal rows, with the set's size.
@@ -189,11 +163,11 @@ impl<'a> Em<'a> {
             let has_converged =
                 trace.last().is_some_and(|last| (total - last).abs() <= CONVERGED * total.abs());
             trace.push(total);
-            if self
-                .settings
-                .iterations
-                .map_or(has_converged || trace.len() > MOST_ITERATIONS, |count| trace.len() > count)
-            {
+            let is_done = match self.settings.iterations {
+                Some(count) => trace.len() > count,
+                None => has_converged || trace.len() > MOST_ITERATIONS,
+            };
+            if is_done {
                 return Ok(Fitted { network, trace });
             }
             network = self.network(self.maximise(counts))?;
@@ -225,38 +199,27 @@ impl<'a> Em<'a> {
                     }
                 }
                 tree.run(UNLIMITED).map_err(|error| {
-                    Error::new(
-                        "impossible_evidence",
-                        format!("case {}: under the starting tables, {error}", row + 1),
-                    )
+                    let case = row + 1;
+                    error!("impossible_evidence", "case {case}: under the starting tables, {error}")
                 })?;
+                let reading = |column: usize| columns[column].cells[row].into();
                 total += weight * tree.log_evidence()?;
                 for (joint, (family, counts)) in self.families.iter().zip(&mut counts).enumerate() {
                     match self.data.entry(family, row) {
                         Some(entry) => counts[entry] += weight,
-                        None => plan.add_joint(
-                            &tree,
-                            joint,
-                            |column| columns[column].cells[row].into(),
-                            weight,
-                            counts,
-                        )?,
+                        None => plan.add_joint(&tree, joint, reading, weight, counts)?,
                     }
                 }
             }
             Ok((counts, total))
         };
-        let parts: Vec<_> = rows
-            .par_chunks(rows.len().div_ceil(PARTS).max(1))
-            .map(expect_part)
-            .collect::<Result<_>>()?;
+        let parts = rows.par_chunks(rows.len().div_ceil(PARTS).max(1)).map(expect_part);
+        let parts: Vec<_> = parts.collect::<Result<_>>()?;
         let (mut counts, mut total) = (self.zeros(), 0.0);
         for (more, part_total) in parts {
-            counts
-                .iter_mut()
-                .flatten()
-                .zip(more.iter().flatten())
-                .for_each(|(count, more)| *count += more);
+            for (count, more) in counts.iter_mut().flatten().zip(more.iter().flatten()) {
+                *count += more;
+            }
             total += part_total;
         }
         Ok((counts, total))

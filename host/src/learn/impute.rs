@@ -42,10 +42,7 @@ pub(super) fn redraw(data: &Data, filled: &mut Data, parents: &[Vec<usize>], ran
             for (family, table, stride) in &blanket {
                 let entries =
                     table[filled.entry(family, row).unwrap_or(0)..].iter().step_by(*stride);
-                weights
-                    .iter_mut()
-                    .zip(entries)
-                    .for_each(|(weight, probability)| *weight *= probability);
+                weights.iter_mut().zip(entries).for_each(|(weight, entry)| *weight *= entry);
                 super::fit::normalise(&mut weights);
             }
             filled.columns[index].cells[row] = random.choose(&weights).unwrap_or(0) as u16;

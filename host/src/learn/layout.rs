@@ -1,6 +1,5 @@
 //! What a log's columns are for.
 
-use super::Binning;
 use crate::input::{Absent, Tick};
 
 /// How to read a log's columns.
@@ -12,7 +11,8 @@ pub struct Layout {
     pub time: Option<String>,
     pub tick: Option<Tick>,
     pub bins: Option<usize>,
-    pub binning: Binning,
+    /// Cut into equal shares of the rows, and not by what tells most about the targets.
+    pub by_quantile: bool,
     pub cuts: Vec<(String, Vec<f32>)>,
     pub units: Vec<(String, String)>,
     pub targets: Vec<String>,

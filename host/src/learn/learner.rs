@@ -1,5 +1,6 @@
 //! From a table of states to a network: its graph, then its tables.
 
+use itertools::Itertools;
 use surmise::Random;
 
 use super::by_name::ByName;
@@ -10,7 +11,7 @@ use super::{Data, Fit, Prior, Score, fit, impute, noisy_or, tree};
 use crate::bayes::dynamic::Dynamic;
 use crate::bayes::{Network, Variable};
 use crate::input::find_name;
-use crate::{CompileOptions, Error, ModelKind, Result};
+use crate::{CompileOptions, ModelKind, Result, bail, error};
 
 /// With missing cells: the searches, and the sweeps that redraw the cells before each later one.
 const IMPUTATIONS: usize = 5;
@@ -61,46 +62,28 @@ pub struct Learned {
 }
 
 impl Learned {
+    /// A network of separate cases, whose tables took no iterations.
+    fn new(network: Network, log_likelihood: f64, parameters: usize, data: &Data) -> Self {
+        let bic = bic(log_likelihood, parameters, data);
+        Self { network, dynamic: None, log_likelihood, trace: Vec::new(), bic, parameters }
+    }
+
     /// Each variable's parents. In a time series, those of the later ticks.
     pub fn parents(&self) -> Vec<(String, Vec<String>)> {
         let (names, variables, first) = match &self.dynamic {
             Some(dynamic) => (dynamic.first.names(), dynamic.later(), dynamic.count()),
             None => (self.network.names(), self.network.variables(), 0),
         };
-        let name = |&parent: &usize| {
-            parent
-                .checked_sub(first)
-                .map_or_else(|| format!("{}{PREVIOUS}", names[parent]), |now| names[now].clone())
+        let name = |&parent: &usize| match parent.checked_sub(first) {
+            Some(now) => names[now].clone(),
+            None => format!("{}{PREVIOUS}", names[parent]),
         };
-        names
-            .iter()
-            .cloned()
-            .zip(variables.iter().map(|v| v.parents.iter().map(name).collect()))
-            .collect()
+        let parents = variables.iter().map(|variable| variable.parents.iter().map(name).collect());
+        names.iter().cloned().zip(parents).collect()
     }
-}
-
-fn usage<T>(cause: &str) -> Result<T> {
-    Err(Error::new("usage", cause))
 }
 
 impl Learner {
-    pub fn new(shape: Shape) -> Self {
-        let (targets, required, forbidden) = Default::default();
-        Self {
-            shape,
-            fit: Fit::default(),
-            refines: false,
-            noisy_or: false,
-            off_states: Vec::new(),
-            targets,
-            required,
-            forbidden,
-            max_parents: None,
-            max_ram: None,
-        }
-    }
-
     pub(super) fn target_columns(&self, data: &Data) -> Result<Vec<usize>> {
         let names: Vec<_> = data.columns.iter().map(|column| &column.name).collect();
         self.targets.iter().map(|name| find_name("column", name, &names)).collect()
@@ -112,11 +95,11 @@ impl Learner {
             (true, false) => self.learn_cases(data, progress)?,
             (true, true) => self.learn_gates(data)?,
             (false, false) => self.learn_series(data, progress)?,
-            (false, true) => return usage("--noisy-or does not apply to a time series"),
+            (false, true) => bail!("usage", "--noisy-or does not apply to a time series"),
         };
         match self.max_ram {
             Some(most) if !self.fits(&learned.network) => {
-                Err(Error::new("limit", format!("the network needs more than --max-ram {most}")))
+                Err(error!("limit", "the network needs more than --max-ram {most}"))
             }
             _ => Ok(learned),
         }
@@ -124,11 +107,8 @@ impl Learner {
 
     /// Whether `compile` with no flags would keep within the limit on memory.
     fn fits(&self, network: &Network) -> bool {
-        self.max_ram.is_none_or(|most| {
-            network
-                .compile(&CompileOptions::default())
-                .is_ok_and(|image| image.memory_bytes() <= most)
-        })
+        let image = || network.compile(&CompileOptions::default());
+        self.max_ram.is_none_or(|most| image().is_ok_and(|image| image.memory_bytes() <= most))
     }
 
     fn learn_cases(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
@@ -143,60 +123,46 @@ impl Learner {
             _ => None,
         };
         let fitted = fit(data, &parents, start, &self.fit, progress)?;
-        let likeliest = match data.missing_cells() {
-            0 => fit(data, &parents, None, &Fit { prior: Prior::None, ..self.fit }, &|| ())?
-                .log_likelihood(),
-            _ => fitted.log_likelihood(),
-        };
         let (log_likelihood, parameters) =
             (fitted.log_likelihood(), fitted.network.free_parameters());
-        let (network, trace) = (fitted.network, fitted.trace);
-        Ok(Learned {
-            network,
-            dynamic: None,
-            log_likelihood,
-            trace,
-            bic: bic(likeliest, parameters, data),
-            parameters,
-        })
+        let no_prior = Fit { prior: Prior::None, ..self.fit };
+        let likeliest = match data.missing_cells() {
+            0 => fit(data, &parents, None, &no_prior, &|| ())?.log_likelihood(),
+            _ => log_likelihood,
+        };
+        let learned = Learned::new(fitted.network, likeliest, parameters, data);
+        Ok(Learned { log_likelihood, trace: fitted.trace, ..learned })
     }
 
     fn learn_gates(&self, data: &Data) -> Result<Learned> {
         let is_given = matches!(self.shape, Shape::Given(_));
         if !is_given && self.targets.is_empty() {
-            return usage(
-                "--noisy-or needs the causes: name them with --target, or give a --structure",
+            bail!(
+                "usage",
+                "--noisy-or needs the causes: name them with --target, or give a --structure"
             );
         }
-        let candidates = if is_given {
-            self.graph(data, 0, &|_, _| usage(""), &|| ())?
-        } else {
-            self.naive(data, 0)?
+        let candidates = match is_given {
+            true => self.graph(data, 0, &|_, _| unreachable!("only a search counts"), &|| ())?,
+            false => self.naive(data, 0)?,
         };
         let (network, log_likelihood) =
             noisy_or::fit(data, &self.off_states, &candidates, self.fit.prior, !is_given)?;
         let parameters = network.free_parameters();
-        Ok(Learned {
-            network,
-            dynamic: None,
-            log_likelihood,
-            trace: Vec::new(),
-            bic: bic(log_likelihood, parameters, data),
-            parameters,
-        })
+        Ok(Learned::new(network, log_likelihood, parameters, data))
     }
 
     fn learn_series(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
         if let Some(hidden) = data.columns.iter().find(|column| column.is_hidden()) {
-            let cause = format!(
+            bail!(
+                "unsupported",
                 "a two-slice network is learned from labelled logs, and {} is never observed; `surmise hmm train` learns a hidden state",
                 hidden.name
             );
-            return Err(Error::new("unsupported", cause));
         }
         let transitions = data.transitions();
         if transitions.rows() == 0 {
-            return Err(Error::new("model", "no run has two rows that are one tick apart"));
+            bail!("model", "no run has two rows that are one tick apart");
         }
         let counted = |_: &Data, parents: &[Vec<usize>]| {
             Ok(self.count_slices(data, &transitions, parents)?.both)
@@ -216,15 +182,8 @@ impl Learner {
             free(later) + if first.numbers == later.numbers { 0 } else { free(first) }
         };
         let parameters = dynamic.first.variables().iter().zip(dynamic.later()).map(own_start).sum();
-        let (network, bic) = (dynamic.both.clone(), bic(log_likelihood, parameters, data));
-        Ok(Learned {
-            network,
-            dynamic: Some(dynamic),
-            log_likelihood,
-            trace: Vec::new(),
-            bic,
-            parameters,
-        })
+        let learned = Learned::new(dynamic.both.clone(), log_likelihood, parameters, data);
+        Ok(Learned { dynamic: Some(dynamic), ..learned })
     }
 
     /// Counts each table from the ticks at which its whole family was read. A variable with the
@@ -236,20 +195,14 @@ impl Learner {
         parents: &[Vec<usize>],
     ) -> Result<Dynamic> {
         let count = data.columns.len();
-        let starts =
-            data.select(&(0..data.rows()).filter(|&row| data.ticks[row] == 0).collect::<Vec<_>>());
+        let starts = data.select(&data.ticks.iter().positions(|&ticks| ticks == 0).collect_vec());
         let variable = |data: &Data, child: usize, parents: &[usize]| {
             let family = family(parents, child);
             if data.entries(&family) > crate::input::MAX_ENTRIES / 16 {
-                return Err(Error::new(
-                    "limit",
-                    format!("the table of {} would be too large", data.columns[child].name),
-                ));
+                bail!("limit", "the table of {} would be too large", data.columns[child].name);
             }
-            Ok(data.columns[child].variable(
-                parents.to_vec(),
-                self.fit.prior.table(data.count(&family), data.states(child)),
-            ))
+            let table = self.fit.prior.table(data.count(&family), data.states(child));
+            Ok(data.columns[child].variable(parents.to_vec(), table))
         };
         let (mut first, mut later) = (Vec::new(), Vec::new());
         for (child, own) in parents[count..].iter().enumerate() {
@@ -287,17 +240,18 @@ impl Learner {
                 let (data, rules) = (by_name.sorted(data), by_name.rules(rules));
                 Ok(by_name.parents(&self.search(&data, &rules, *score, &counted, progress)?))
             }
-            _ if !rules.required.is_empty() => usage("--require applies only to --method search"),
-            Shape::Tree if first_child > 0 => {
-                usage("--method tree does not apply to a time series")
+            _ if !rules.required.is_empty() => {
+                bail!("usage", "--require applies only to --method search")
             }
-            Shape::Tree => Ok(tree::chow_liu(
-                data,
-                &rules,
-                self.target_columns(data)?.first().copied().unwrap_or(0),
-            )),
+            Shape::Tree if first_child > 0 => {
+                bail!("usage", "--method tree does not apply to a time series")
+            }
+            Shape::Tree => {
+                let root = self.target_columns(data)?.first().copied().unwrap_or(0);
+                Ok(tree::chow_liu(data, &rules, root))
+            }
             _ if !rules.forbidden.is_empty() => {
-                usage("--forbid applies only to --method search or tree")
+                bail!("usage", "--forbid applies only to --method search or tree")
             }
             Shape::Naive => self.naive(data, first_child),
             Shape::Given(network) => {
@@ -310,7 +264,7 @@ impl Learner {
     fn naive(&self, data: &Data, first_child: usize) -> Result<Vec<Vec<usize>>> {
         let targets = self.target_columns(data)?;
         if targets.is_empty() {
-            return usage("--method naive needs a --target");
+            bail!("usage", "--method naive needs a --target");
         }
         let parents = |column: usize| match column.checked_sub(first_child) {
             Some(own) if !targets.contains(&own) => {
@@ -332,16 +286,11 @@ impl Learner {
         };
         let arcs = |arcs: &[(String, String)]| arcs.iter().map(arc).collect::<Result<Vec<_>>>();
         let max_parents = self.max_parents.unwrap_or(usize::MAX);
-        let rules = Rules {
-            first_child,
-            required: arcs(&self.required)?,
-            forbidden: arcs(&self.forbidden)?,
-            max_parents,
-        };
-        if rules.required.iter().any(|arc| rules.forbidden.contains(arc)) {
-            return usage("an arc is both required and forbidden");
+        let (required, forbidden) = (arcs(&self.required)?, arcs(&self.forbidden)?);
+        if required.iter().any(|arc| forbidden.contains(arc)) {
+            bail!("usage", "an arc is both required and forbidden");
         }
-        Ok(rules)
+        Ok(Rules { first_child, required, forbidden, max_parents })
     }
 
     fn search(
@@ -367,10 +316,7 @@ impl Learner {
             Search::new(Scorer::new(&filled, score), rules, order, random.bits().into());
         let (mut parents, mut penalty) = (search.run(1.0, 0.0), 1.0);
         let is_least = |parents: &[Vec<usize>]| {
-            parents
-                .iter()
-                .enumerate()
-                .all(|(child, own)| own.len() == rules.required_parents(child).len())
+            (0..parents.len()).all(|c| parents[c].len() == rules.required_parents(c).len())
         };
         // A harsher penalty gives up the arcs that explain least for their size.
         while self.max_ram.is_some()
@@ -399,16 +345,12 @@ fn required_order(data: &Data, rules: &Rules) -> Result<Vec<usize>> {
     for (child, column) in data.columns.iter().enumerate() {
         let parents = rules.required_parents(child);
         if parents.len() > rules.max_parents || !scorer.fits(child, &parents) {
-            return usage(&format!("{} has too many required parents", column.name));
+            bail!("usage", "{} has too many required parents", column.name);
         }
-        let name = if child < rules.first_child {
-            format!("{}{PREVIOUS}", column.name)
-        } else {
-            column.name.clone()
-        };
+        let name = column.name.clone() + if child < rules.first_child { PREVIOUS } else { "" };
         variables.push(Variable::new(name, vec![String::new()], parents, vec![1.0]));
     }
-    let network = Network::new("", variables)
-        .or_else(|error| usage(&format!("--require: {}", error.cause())))?;
+    let network = Network::new("", variables);
+    let network = network.map_err(|error| error!("usage", "--require: {}", error.cause()))?;
     Ok(network.order().iter().copied().filter(|&column| column >= rules.first_child).collect())
 }

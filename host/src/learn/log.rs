@@ -1,15 +1,15 @@
 //! A CSV of cases or ticks, before its columns have states.
 
-use super::bins::Binning;
 use super::layout::Layout;
 use super::written::{Cells, Choice, MOST_STATES, Written};
 use super::{Column, Data, MISSING};
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
 use crate::input::{
-    Input, Keys, Place, Row, Table, Tick, TickRule, Timeline, find_name, heads_remarks, place_of,
+    Input, Keys, Place, Row, Spellings, Table, Tick, TickRule, Timeline, find_name, heads_remarks,
+    place_of,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 const MOST_COLUMNS: usize = 2_000;
 
@@ -23,12 +23,13 @@ pub struct Log<'a> {
     input: &'a Input,
     layout: &'a Layout,
     columns: Columns,
-    /// Each row's run, in rising order, if the log is a time series.
-    runs: Vec<usize>,
+    /// Each row's run, in rising order, or nothing if the rows are separate cases.
+    pub runs: Vec<usize>,
     /// As in [`Data::ticks`].
     ticks: Vec<u64>,
-    tick: Option<Tick>,
-    rows: usize,
+    /// How long a tick is, if that is known.
+    pub tick: Option<Tick>,
+    pub rows: usize,
 }
 
 /// What a flag such as `--cuts` says of the column with this heading.
@@ -62,10 +63,8 @@ fn columns<'a>(
             return Err(table.at_header(Error::new("limit", cause)));
         }
         let variable = given.map(|network| network.find(name).map(|v| &network.variables()[v]));
-        let variable = variable.transpose().map_err(|error| {
-            table
-                .at_header(error.reworded(|cause| format!("{cause}; --ignore leaves a column out")))
-        })?;
+        let hinted = |cause: &str| format!("{cause}; --ignore leaves a column out");
+        let variable = variable.transpose().map_err(|e| table.at_header(e.reworded(hinted)))?;
         let is_same =
             |other: &Cells| other.variable.zip(variable).is_some_and(|(a, b)| a.name == b.name);
         if table.column(name)? != column || columns.iter().any(is_same) {
@@ -74,15 +73,8 @@ fn columns<'a>(
         }
         let (points, unit) =
             (flagged(&layout.cuts, column, table), flagged(&layout.units, column, table));
-        let (spellings, cells) = Default::default();
-        columns.push(Cells {
-            name,
-            column,
-            variable,
-            cuts: Cuts { points, unit },
-            spellings,
-            cells,
-        });
+        let (cuts, spellings) = (Cuts { points, unit }, Spellings::default());
+        columns.push(Cells { name, column, variable, cuts, spellings, cells: Vec::new() });
     }
     if columns.is_empty() {
         return Err(table.at_header(Error::new("model", "there is no column to learn from")));
@@ -132,10 +124,8 @@ impl<'a> Log<'a> {
                 let column = |variable: &crate::bayes::Variable| {
                     let is_own =
                         |own: &&Cells| own.variable.is_some_and(|v| v.name == variable.name);
-                    let cells = columns
-                        .iter()
-                        .find(is_own)
-                        .map(|own| own.states_of(variable, table, layout));
+                    let own = columns.iter().find(is_own);
+                    let cells = own.map(|own| own.states_of(variable, table, layout));
                     Ok(Column {
                         name: variable.name.clone(),
                         states: variable.states.clone(),
@@ -153,20 +143,6 @@ impl<'a> Log<'a> {
         let (runs, ticks) = places.iter().map(|(_, place)| (place.run, place.ticks)).unzip();
         let tick = own_tick.filter(|_| layout.tick.is_none()).or(timeline.tick());
         Ok(Self { input: table.input(), layout, columns, runs, ticks, tick, rows })
-    }
-
-    /// How long a tick is, if that is known.
-    pub fn tick(&self) -> Option<Tick> {
-        self.tick
-    }
-
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// Each row's run, or nothing if the rows are separate cases.
-    pub fn runs(&self) -> &[usize] {
-        &self.runs
     }
 
     fn data(&self, columns: Vec<Column>) -> Data {
@@ -197,14 +173,11 @@ impl<'a> Log<'a> {
         let labels = self
             .data(targets.iter().map(|&target| build(target, &all, &[])).collect::<Result<_>>()?);
         let label_columns: Vec<_> = (0..targets.len()).collect();
-        let is_supervised = layout.binning == Binning::Target
+        let is_supervised = !layout.by_quantile
             && !targets.is_empty()
             && labels.entries(&label_columns) <= MOST_STATES;
-        let classes: Vec<_> = all
-            .iter()
-            .filter(|_| is_supervised)
-            .map(|&row| labels.entry(&label_columns, row))
-            .collect();
+        let labelled = if is_supervised { 0..self.rows } else { 0..0 };
+        let classes: Vec<_> = labelled.map(|row| labels.entry(&label_columns, row)).collect();
 
         let column = |index: usize| match targets.iter().position(|&target| target == index) {
             Some(label) => Ok(labels.columns[label].clone()),
@@ -212,8 +185,7 @@ impl<'a> Log<'a> {
         };
         let mut columns: Vec<_> = (0..written.len()).map(column).collect::<Result<_>>()?;
         for (name, unit) in &layout.units {
-            let not_cut =
-                || Error::new("usage", format!("{name} has no cut points, so it takes no --unit"));
+            let not_cut = || error!("usage", "{name} has no cut points, so it takes no --unit");
             columns[find(name)?].cuts.as_mut().ok_or_else(not_cut)?.unit.clone_from(unit);
         }
         Ok(self.data(columns))

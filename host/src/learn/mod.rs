@@ -17,13 +17,12 @@ mod tree;
 mod validate;
 mod written;
 
-pub use bins::Binning;
 pub use data::{Column, Data, MISSING};
-pub use fit::{Fit, Fitted, Prior, fit};
+pub use fit::{Fit, Prior, fit};
 pub use layout::Layout;
 pub use learner::{Learned, Learner, Shape};
 pub use log::Log;
 pub use noisy_or::links_csv;
-pub use sample::{Sampler, sample_csv};
+pub use sample::sample_csv;
 pub use score::Score;
 pub use validate::{Validation, validate};

@@ -6,11 +6,13 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Column, Data, MISSING, Prior};
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{find_name, place_of};
 use crate::output::csv_text;
-use crate::{Error, Result};
+use crate::{Error, Result, bail};
 
 const OFF_WORDS: [&str; 19] = [
     "no", "n", "false", "0", "-1", "-", "off", "absent", "none", "ok", "normal", "good",
@@ -88,9 +90,7 @@ fn maximise(tally: &Tally, strengths: &mut [f64], extra: f64, iterations: usize)
             }
         }
         let mut change: f64 = 0.0;
-        for (cause, strength) in
-            strengths.iter_mut().enumerate().filter(|(_, strength)| **strength > 0.0)
-        {
+        for (cause, strength) in strengths.iter_mut().enumerate().filter(|own| *own.1 > 0.0) {
             let new =
                 if chances[cause] > 0.0 { (fired[cause] / chances[cause]).min(1.0) } else { 0.0 };
             change = change.max((new - std::mem::replace(strength, new)).abs());
@@ -136,21 +136,16 @@ pub(super) fn fit(
     for (effect, (column, causes)) in data.columns.iter().zip(candidates).enumerate() {
         let cell = |column: usize, row: usize| data.columns[column].cells[row];
         let mut tally = BTreeMap::<_, [f64; 2]>::new();
-        for row in (0..data.rows())
-            .filter(|&row| causes.iter().chain([&effect]).all(|&c| cell(c, row) != MISSING))
-        {
+        let has_family =
+            |&row: &usize| causes.iter().chain([&effect]).all(|&c| cell(c, row) != MISSING);
+        for row in (0..data.rows()).filter(has_family) {
             let is_on = |column: usize| usize::from(cell(column, row)) == on[column];
-            let present: Vec<_> = (0..causes.len())
-                .filter(|&place| is_on(causes[place]))
-                .chain([causes.len()])
-                .collect();
+            let present = causes.iter().positions(|&cause| is_on(cause));
+            let present: Vec<_> = present.chain([causes.len()]).collect();
             tally.entry(present).or_default()[usize::from(is_on(effect))] += 1.0;
         }
         if tally.is_empty() {
-            return Err(Error::new(
-                "model",
-                format!("no row has {} and all its causes", column.name),
-            ));
+            bail!("model", "no row has {} and all its causes", column.name);
         }
         let (tally, mut strengths): (Tally, _) =
             (tally.into_iter().collect(), vec![0.5; causes.len() + 1]);
@@ -164,22 +159,16 @@ pub(super) fn fit(
         let row = |strength: f64| {
             if on[effect] == 1 { [1.0 - strength, strength] } else { [strength, 1.0 - strength] }
         };
-        let links: Vec<_> = causes
-            .iter()
-            .copied()
-            .zip(strengths.iter().copied())
-            .filter(|link| link.1 > 0.0 || !prunes)
-            .collect();
+        let links = causes.iter().copied().zip(strengths.iter().copied());
+        let links: Vec<_> = links.filter(|link| link.1 > 0.0 || !prunes).collect();
         let rows = links.iter().flat_map(|&(cause, strength)| {
             [0, 1].map(|state| if state == on[cause] { strength } else { 0.0 })
         });
         let numbers = rows.chain([strengths[causes.len()]]).flat_map(row).collect();
         let gate = [Gate::NoisyMin, Gate::NoisyMax][on[effect]];
         let gate = if causes.is_empty() { Gate::Table } else { gate };
-        variables.push(Variable {
-            gate,
-            ..column.variable(links.iter().map(|link| link.0).collect(), numbers)
-        });
+        let parents = links.iter().map(|link| link.0).collect();
+        variables.push(Variable { gate, ..column.variable(parents, numbers) });
     }
     Ok((Network::new("learned", variables)?, total))
 }
@@ -191,16 +180,10 @@ pub fn links_csv(network: &Network, data: &Data, off_states: &[String]) -> Resul
         let on = on_state(&data.columns[index], off_states)?;
         let strengths =
             variable.numbers.chunks(4).map(|rows| rows.iter().skip(on).step_by(2).sum::<f64>());
-        let causes = variable
-            .parents
-            .iter()
-            .map(|&parent| network.names()[parent].clone())
-            .chain([String::new()]);
-        rows.extend(
-            causes
-                .zip(strengths)
-                .map(|(cause, strength)| [cause, variable.name.clone(), strength.to_string()]),
-        );
+        let causes = variable.parents.iter().map(|&parent| network.names()[parent].as_str());
+        for (cause, strength) in causes.chain([""]).zip(strengths) {
+            rows.push([cause.to_owned(), variable.name.clone(), strength.to_string()]);
+        }
     }
     Ok(csv_text(rows))
 }

@@ -6,31 +6,21 @@ use crate::bayes::dynamic::Dynamic;
 use crate::bayes::{Gate, Network};
 use crate::input::TimeUnit;
 use crate::output::csv_text;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The most cells in one sample.
 const MOST_CELLS: usize = 500_000_000;
 
-pub struct Sampler<'a> {
+struct Sampler<'a> {
     network: &'a Network,
     random: Random,
     /// The last state drawn for each variable.
-    pub states: Vec<usize>,
+    states: Vec<usize>,
 }
 
-impl<'a> Sampler<'a> {
-    pub fn new(network: &'a Network, seed: u64) -> Result<Self> {
-        if !network.is_normalized() {
-            return Err(Error::new(
-                "unsupported",
-                "sampling needs rows that sum to 1; --normalize rescales them",
-            ));
-        }
-        Ok(Self { network, random: Random::new(seed), states: vec![0; network.variables().len()] })
-    }
-
+impl Sampler<'_> {
     /// Draws the variables in `range` again, given the others.
-    pub fn draw(&mut self, range: std::ops::Range<usize>) {
+    fn draw(&mut self, range: std::ops::Range<usize>) {
         for &variable in self.network.order().iter().filter(|variable| range.contains(variable)) {
             self.states[variable] = self.draw_one(variable);
         }
@@ -41,10 +31,8 @@ impl<'a> Sampler<'a> {
         let own = &network.variables()[variable];
         let width = own.states.len();
         if own.gate == Gate::Table {
-            let row = own
-                .parents
-                .iter()
-                .fold(0, |row, &parent| row * network.states(parent) + states[parent]);
+            let digit = |row, &parent: &usize| row * network.states(parent) + states[parent];
+            let row = own.parents.iter().fold(0, digit);
             return random.choose(&own.numbers[row * width..][..width]).unwrap_or(0);
         }
         // A gate has a row for each state of each parent, and then one for the leak or the bias.
@@ -79,20 +67,20 @@ pub fn sample_csv(
         dynamic.as_ref().map_or((network, network), |dynamic| (&dynamic.first, &dynamic.both));
     let (count, runs) = (shown.variables().len(), runs.unwrap_or(1).clamp(1, rows.max(1)));
     if rows.saturating_mul(count) > MOST_CELLS {
-        return Err(Error::new("limit", format!("a sample may have {MOST_CELLS} cells")));
+        bail!("limit", "a sample may have {MOST_CELLS} cells");
     }
-    let (mut sampler, mut hider, mut tick) = (Sampler::new(whole, seed)?, Random::new(!seed), 0);
+    whole.require_normalized("sampling")?;
+    let states = vec![0; whole.variables().len()];
+    let mut sampler = Sampler { network: whole, random: Random::new(seed), states };
+    let (mut hider, mut tick) = (Random::new(!seed), 0);
     let keys = dynamic.iter().flat_map(|_| ["run", "tick"].map(String::from));
     let header: Vec<_> = keys.chain(shown.names().iter().cloned()).collect();
     let counted = network.tick().filter(|tick| tick.unit == TimeUnit::Counts);
     let stride = counted.map_or(1.0, |tick| tick.length);
     let row = |row: usize| {
         let run = row * runs / rows;
-        tick = if dynamic.is_none() || row == 0 || run != (row - 1) * runs / rows {
-            0
-        } else {
-            tick + 1
-        };
+        let starts_run = dynamic.is_none() || row == 0 || run != (row - 1) * runs / rows;
+        tick = if starts_run { 0 } else { tick + 1 };
         if tick == 0 {
             sampler.draw(0..count);
         } else {
@@ -102,11 +90,8 @@ pub fn sample_csv(
         let keys =
             dynamic.iter().flat_map(|_| [run.to_string(), (f64::from(tick) * stride).to_string()]);
         let cell = |(variable, &state): (&crate::bayes::Variable, &usize)| {
-            if hider.uniform::<f64>() < missing {
-                "?".to_owned()
-            } else {
-                variable.states[state].clone()
-            }
+            let is_hidden = hider.uniform::<f64>() < missing;
+            if is_hidden { "?".to_owned() } else { variable.states[state].clone() }
         };
         keys.chain(shown.variables().iter().zip(&sampler.states).map(cell)).collect::<Vec<_>>()
     };

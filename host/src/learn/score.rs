@@ -34,11 +34,8 @@ pub(super) struct Extender<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn new(data: &'a Data, score: Score) -> Self {
-        Self {
-            data,
-            score,
-            n_ln_n: (0..=data.rows()).map(|n| n as f64 * (n.max(1) as f64).ln()).collect(),
-        }
+        let n_ln_n = (0..=data.rows()).map(|n| n as f64 * (n.max(1) as f64).ln()).collect();
+        Self { data, score, n_ln_n }
     }
 
     /// What BIC charges for a child's table.
@@ -58,13 +55,8 @@ impl<'a> Scorer<'a> {
             cells.for_each(|(entry, &cell)| *entry += u32::from(cell) * size as u32);
             size *= self.data.states(column);
         }
-        Extender {
-            scorer: self,
-            states: self.data.states(child),
-            entries,
-            size,
-            counts: Vec::new(),
-        }
+        let states = self.data.states(child);
+        Extender { scorer: self, states, entries, size, counts: Vec::new() }
     }
 }
 
@@ -83,11 +75,8 @@ impl Extender<'_> {
                 }
             }
         }
-        let rows = self
-            .counts
-            .chunks(self.states)
-            .map(|row| (row, row.iter().sum::<u32>()))
-            .filter(|row| row.1 > 0);
+        let rows = self.counts.chunks(self.states).map(|row| (row, row.iter().sum::<u32>()));
+        let rows = rows.filter(|row| row.1 > 0);
         match *score {
             Score::Bic => {
                 let fit = |(row, total): (&[u32], u32)| {

@@ -5,6 +5,7 @@
 //! then moves one variable at a time to its best place, and the neighbours of the winning sets join
 //! the candidates for another round.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use surmise::Random;
@@ -29,13 +30,18 @@ pub(super) struct Rules {
 
 impl Rules {
     pub fn required_parents(&self, child: usize) -> Vec<usize> {
-        let mut parents: Vec<_> =
-            self.required.iter().filter(|arc| arc.1 == child).map(|arc| arc.0).collect();
-        parents.sort_unstable();
-        parents.dedup();
-        parents
+        self.required
+            .iter()
+            .filter(|arc| arc.1 == child)
+            .map(|arc| arc.0)
+            .sorted()
+            .dedup()
+            .collect()
     }
 }
+
+/// A score, and the sorted parents that earn it.
+type Scored = (f64, Vec<usize>);
 
 /// One child's parent sets, each sorted, with their scores.
 struct Cache {
@@ -45,7 +51,7 @@ struct Cache {
     scores: FxHashMap<Vec<usize>, f64>,
 }
 
-fn by_score(a: &(f64, Vec<usize>), b: &(f64, Vec<usize>)) -> std::cmp::Ordering {
+fn by_score(a: &Scored, b: &Scored) -> std::cmp::Ordering {
     b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1))
 }
 
@@ -55,7 +61,7 @@ fn without(set: &[usize], member: usize) -> Vec<usize> {
 
 impl Cache {
     /// Scores the sets with one parent more than `base`, and gives those that are new.
-    fn extend(&mut self, scorer: &Scorer, rules: &Rules, base: &[usize]) -> Vec<(f64, Vec<usize>)> {
+    fn extend(&mut self, scorer: &Scorer, rules: &Rules, base: &[usize]) -> Vec<Scored> {
         let mut extender = scorer.extender(self.child, base);
         self.scores.entry(base.to_vec()).or_insert_with(|| extender.score(None));
         let mut found = Vec::new();
@@ -81,9 +87,8 @@ impl Cache {
     fn explore(scorer: &Scorer, rules: &Rules, child: usize) -> Self {
         let columns = scorer.data.columns.len();
         let is_allowed = |&parent: &usize| {
-            parent != child
-                && scorer.data.states(parent) > 1
-                && !rules.forbidden.contains(&(parent, child))
+            let is_forbidden = rules.forbidden.contains(&(parent, child));
+            parent != child && scorer.data.states(parent) > 1 && !is_forbidden
         };
         let (required, allowed) =
             (rules.required_parents(child), (0..columns).filter(is_allowed).collect());
@@ -113,13 +118,12 @@ impl Cache {
     }
 
     /// The sets that beat all their subsets, best first, with `extra` times BIC's penalty added.
-    fn ranked(&self, scorer: &Scorer, extra: f64) -> Vec<(f64, Vec<usize>)> {
+    fn ranked(&self, scorer: &Scorer, extra: f64) -> Vec<Scored> {
         let useful = self.scores.iter().filter(|(set, score)| self.is_useful(**score, set));
-        let mut all: Vec<_> = useful
-            .map(|(set, score)| (score - extra * scorer.penalty(self.child, set), set.clone()))
-            .collect();
-        all.sort_by(by_score);
-        let mut kept: Vec<(f64, Vec<usize>)> = Vec::new();
+        let penalty = |set| extra * scorer.penalty(self.child, set);
+        let all =
+            useful.map(|(set, score)| (score - penalty(set), set.clone())).sorted_by(by_score);
+        let mut kept: Vec<Scored> = Vec::new();
         for (score, set) in all {
             if !kept.iter().any(|(_, better)| better.iter().all(|parent| set.contains(parent))) {
                 kept.push((score, set));
@@ -131,17 +135,13 @@ impl Cache {
 
 /// The candidates of each column, and the value of an order.
 struct Orders {
-    ranked: Vec<Vec<(f64, Vec<usize>)>>,
+    ranked: Vec<Vec<Scored>>,
     /// The score of a child that comes before a required parent.
     forfeit: f64,
 }
 
 impl Orders {
-    fn best_set(
-        &self,
-        child: usize,
-        is_earlier: impl Fn(usize) -> bool,
-    ) -> Option<&(f64, Vec<usize>)> {
+    fn best_set(&self, child: usize, is_earlier: impl Fn(usize) -> bool) -> Option<&Scored> {
         self.ranked[child].iter().find(|(_, set)| set.iter().all(|&parent| is_earlier(parent)))
     }
 
@@ -152,11 +152,10 @@ impl Orders {
         places
     }
 
-    fn choices(&self, order: &[usize]) -> Vec<Option<&(f64, Vec<usize>)>> {
+    fn choices(&self, order: &[usize]) -> Vec<Option<&Scored>> {
         let places = self.places(order);
-        (0..places.len())
-            .map(|child| self.best_set(child, |parent| places[parent] < places[child]))
-            .collect()
+        let choice = |child| self.best_set(child, |parent| places[parent] < places[child]);
+        (0..places.len()).map(choice).collect()
     }
 
     fn value(&self, order: &[usize]) -> f64 {
@@ -179,9 +178,8 @@ impl Orders {
         let mut gained = 0.0;
         for (gap, &child) in order.iter().enumerate().rev() {
             let is_earlier = |parent: usize| places[parent] <= gap;
-            if let Some((with, _)) =
-                self.best_set(child, is_earlier).filter(|best| best.1.contains(&moved))
-            {
+            let best = self.best_set(child, is_earlier);
+            if let Some((with, _)) = best.filter(|best| best.1.contains(&moved)) {
                 let alone = self.best_set(child, |parent| parent != moved && is_earlier(parent));
                 gained += with - alone.map_or(self.forfeit, |best| best.0);
             }
@@ -246,23 +244,17 @@ impl<'a> Search<'a> {
         let mut parents = Vec::new();
         for round in 1..=ROUNDS {
             let mut ranked = vec![Vec::new(); rules.first_child];
-            ranked.par_extend(
-                self.caches.par_iter().map(|cache| cache.ranked(scorer, extra_penalty)),
-            );
-            let forfeit = 2.0
-                * ranked.iter().filter_map(|sets| sets.last()).map(|worst| worst.0).sum::<f64>()
-                - 1.0;
-            let orders = Orders { ranked, forfeit };
+            let candidates =
+                self.caches.par_iter().map(|cache| cache.ranked(scorer, extra_penalty));
+            ranked.par_extend(candidates);
+            let worst: f64 = ranked.iter().filter_map(|sets| sets.last()).map(|set| set.0).sum();
+            let orders = Orders { ranked, forfeit: 2.0 * worst - 1.0 };
             orders.improve(&mut self.order, kicks, &mut self.random);
-            parents = orders
-                .choices(&self.order)
-                .into_iter()
-                .map(|choice| choice.map_or(Vec::new(), |c| c.1.clone()))
-                .collect();
+            let choices = orders.choices(&self.order).into_iter();
+            parents = choices.map(|choice| choice.map_or(Vec::new(), |c| c.1.clone())).collect();
             if round < ROUNDS {
-                self.caches
-                    .par_iter_mut()
-                    .for_each(|cache| cache.widen(scorer, rules, &parents[cache.child]));
+                let widen = |cache: &mut Cache| cache.widen(scorer, rules, &parents[cache.child]);
+                self.caches.par_iter_mut().for_each(widen);
             }
         }
         parents

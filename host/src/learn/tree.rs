@@ -23,9 +23,7 @@ pub(super) fn chow_liu(data: &Data, rules: &Rules, root: usize) -> Vec<Vec<usize
     let (mut outside, mut next): (Vec<_>, _) = ((0..count).collect(), Some(root));
     while let Some(joined) = next {
         outside.retain(|&column| column != joined);
-        for &column in
-            outside.iter().filter(|&&column| !rules.forbidden.contains(&(joined, column)))
-        {
+        for &column in outside.iter().filter(|&&c| !rules.forbidden.contains(&(joined, c))) {
             let weight = information(data, joined, column);
             if weight > weights[column] {
                 (weights[column], parents[column]) = (weight, vec![joined]);

@@ -1,19 +1,20 @@
 //! Is the model any good? Each row's targets are predicted by a model that never saw that row, nor,
 //! in a time series, its run.
 
+use itertools::Itertools;
 use surmise::{Random, UNLIMITED};
 
-use super::{Data, Learned, Learner, MISSING};
+use super::{Data, Learned, Learner, Log, MISSING};
 use crate::bayes::{Question, plan};
 use crate::output::{Chart, Series};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// A probability below this counts as this in the log loss.
 const LEAST_PROBABILITY: f64 = 1e-15;
 const CALIBRATION_BINS: usize = 10;
 
 /// Sums over the held-out rows, for one target.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Validation {
     pub name: String,
     pub states: Vec<String>,
@@ -28,10 +29,7 @@ pub struct Validation {
 }
 
 fn likeliest(probabilities: &[f64]) -> usize {
-    (0..probabilities.len())
-        .rev()
-        .max_by(|&a, &b| probabilities[a].total_cmp(&probabilities[b]))
-        .unwrap_or(0)
+    probabilities.iter().position_min_by(|a, b| b.total_cmp(a)).unwrap_or(0)
 }
 
 impl Validation {
@@ -75,14 +73,9 @@ impl Validation {
             points: own.calibration().map(|bin| (bin.0, bin.1)).collect(),
         };
         let ideal = Series { name: "ideal".into(), points: vec![(0.0, 0.0), (1.0, 1.0)] };
-        let chart = Chart {
-            title: "Calibration on held-out rows".into(),
-            x_label: "predicted probability".into(),
-            y_label: "share that came true".into(),
-            series: all.iter().map(line).chain([ideal]).collect(),
-            ..Chart::default()
-        };
-        chart.svg()
+        let lines = all.iter().map(line).chain([ideal]);
+        let title = "Calibration on held-out rows";
+        Chart::new(title, "predicted probability", "share that came true", lines).svg()
     }
 }
 
@@ -108,18 +101,16 @@ fn predictions(
     let sensors = (0..data.columns.len()).filter(|column| !targets.contains(column));
     let (optional, observed) =
         sensors.partition(|&column| data.columns[column].cells.contains(&MISSING));
-    let plan = plan::<f64>(
-        &learned.network,
-        &Question { optional, observed, query: targets.to_vec(), ..Question::default() },
-    )?;
+    let question = Question { optional, observed, query: targets.to_vec(), ..Question::default() };
+    let plan = plan::<f64>(&learned.network, &question)?;
     let mut memory = Vec::new();
     let mut tree = plan.start(&mut memory)?;
     let mut all = Vec::new();
     for row in 0..data.rows() {
         tree.forget_all()?;
-        readings(row)
-            .into_iter()
-            .try_for_each(|(variable, state)| tree.observe(variable as u32, state as u32))?;
+        for (variable, state) in readings(row) {
+            tree.observe(variable as u32, state as u32)?;
+        }
         let is_possible = tree.run(UNLIMITED).is_ok();
         let marginal = |&target: &usize| {
             let mut marginal = vec![0.0; data.states(target)];
@@ -130,22 +121,18 @@ fn predictions(
     Ok(all)
 }
 
-/// Cross-validates. `runs` has each row's run, or is empty. `prepare` gives the whole table, with
-/// whatever it must choose, such as cut points, chosen from the rows that it is given.
+/// Cross-validates. Cut points are chosen again for each fold, from its training rows.
 pub fn validate(
     learner: &Learner,
-    (rows, runs): (usize, &[usize]),
+    log: &Log,
     folds: usize,
-    prepare: &dyn Fn(&[usize]) -> Result<Data>,
     progress: &dyn Fn(),
 ) -> Result<Vec<Validation>> {
+    let (rows, runs) = (log.rows, &log.runs);
     let groups = runs.last().map_or(rows, |last| last + 1);
     if groups < 2 {
         let what = if runs.is_empty() { "rows" } else { "runs, named by --run" };
-        return Err(Error::new(
-            "model",
-            format!("holding data out needs at least two {what}; --folds 0 skips it"),
-        ));
+        bail!("model", "holding data out needs at least two {what}; --folds 0 skips it");
     }
     let (folds, mut random) = (folds.min(groups), Random::new(learner.fit.seed));
     let mut fold_of: Vec<_> = (0..groups).map(|group| group % folds).collect();
@@ -155,38 +142,23 @@ pub fn validate(
     for fold in 0..folds {
         let (held_out, training): (Vec<_>, Vec<_>) =
             (0..rows).partition(|&row| fold_of[runs.get(row).map_or(row, |&run| run)] == fold);
-        let data = prepare(&training)?;
+        let data = log.discretise(&training)?;
         let (training, held_out, targets) =
             (data.select(&training), data.select(&held_out), learner.target_columns(&data)?);
         let predicted = predictions(&learner.learn(&training, progress)?, &held_out, &targets)?;
         for (place, &target) in targets.iter().enumerate() {
             let column = &held_out.columns[target];
             if fold == 0 {
-                let (name, states, confusion) = (
-                    column.name.clone(),
-                    column.states.clone(),
-                    vec![vec![0; column.states.len()]; column.states.len()],
-                );
-                all.push(Validation {
-                    name,
-                    states,
-                    confusion,
-                    loss: 0.0,
-                    baseline_hits: 0,
-                    baseline_loss: 0.0,
-                    bins: Default::default(),
-                });
+                let (name, states) = (column.name.clone(), column.states.clone());
+                let confusion = vec![vec![0; states.len()]; states.len()];
+                all.push(Validation { name, states, confusion, ..Validation::default() });
             }
             let frequencies =
                 learner.fit.prior.table(training.count(&[target]), column.states.len());
-            for (&truth, marginals) in
-                column.cells.iter().zip(&predicted).filter(|row| *row.0 != MISSING)
-            {
-                all[place].add(
-                    truth.into(),
-                    marginals.as_ref().map_or(&frequencies, |all| &all[place]),
-                    &frequencies,
-                );
+            let labelled = column.cells.iter().zip(&predicted).filter(|row| *row.0 != MISSING);
+            for (&truth, marginals) in labelled {
+                let marginal = marginals.as_ref().map_or(&frequencies, |all| &all[place]);
+                all[place].add(truth.into(), marginal, &frequencies);
             }
         }
         progress();

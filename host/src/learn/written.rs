@@ -5,7 +5,7 @@ use super::{Column, Layout, MISSING};
 use crate::bayes::Variable;
 use crate::bayes::readings::{Cuts, measurement};
 use crate::input::{Input, NameList, Settled, Spellings, Table, identity, is_dash};
-use crate::{Error, Result, Spelling};
+use crate::{Result, Spelling, bail, error};
 
 pub(super) const MOST_STATES: usize = 1_000;
 /// With more values than this, numbers need bins, and text that seldom repeats is an identifier.
@@ -76,7 +76,7 @@ impl Cells<'_> {
         for (text, &offset) in texts.iter().zip(&offsets) {
             let read = table.read_number(self.column, text).and_then(|number| {
                 if text.contains('/') && !takes_fractions {
-                    return Err(Error::new("syntax", format!("{text:?} is not a number")));
+                    bail!("syntax", "{text:?} is not a number");
                 }
                 Ok((number.value, measurement(&number, text, self.name, &self.cuts)?))
             });
@@ -117,12 +117,8 @@ impl Written {
 
     fn with_states(&self, states: Vec<String>, cuts: Option<Cuts>, state_of: &[u16]) -> Column {
         let state = |&text: &u32| state_of.get(text as usize).map_or(MISSING, |&state| state);
-        Column {
-            name: self.name.clone(),
-            states,
-            cuts,
-            cells: self.cells.iter().map(state).collect(),
-        }
+        let cells = self.cells.iter().map(state).collect();
+        Column { name: self.name.clone(), states, cuts, cells }
     }
 
     fn binned(&self, cuts: Cuts, states: Vec<String>) -> Column {
@@ -135,7 +131,7 @@ impl Written {
 
     pub fn column(&self, choice: Choice, layout: &Layout, input: &Input) -> Result<Column> {
         let refuse = |text: usize, kind, cause: String| {
-            let error = Error::new(kind, format!("the column {:?} {cause}", self.name));
+            let error = error!(kind, "the column {:?} {cause}", self.name);
             Err(input.locate(self.offsets.get(text).copied().unwrap_or(0), error))
         };
         let levels = self.levels();
@@ -170,10 +166,8 @@ impl Written {
             && are_whole
             && levels.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
         let seldom_repeats = first_word.is_some() && 2 * self.texts.len() > present;
-        if self.texts.len() > FEW_STATES
-            && choice.points.is_none()
-            && (counts_rows || seldom_repeats)
-        {
+        let is_identifier = self.texts.len() > FEW_STATES && (counts_rows || seldom_repeats);
+        if is_identifier && choice.points.is_none() {
             let cause = format!(
                 "looks like an identifier, with {} values in {present} rows; leave it out with --ignore, or name it with --run or --time",
                 self.texts.len()
@@ -219,10 +213,8 @@ impl Written {
             return column;
         }
         let points = levels.windows(2).map(|pair| between(pair[0], pair[1], true)).collect();
-        self.binned(
-            Cuts { points, unit: String::new() },
-            levels.iter().map(f32::to_string).collect(),
-        )
+        let states = levels.iter().map(f32::to_string).collect();
+        self.binned(Cuts { points, unit: String::new() }, states)
     }
 
     /// A column with a state for each of its values: numbers by size, then text by its characters.

@@ -9,7 +9,7 @@ use surmise::mdp::{MdpView, Solver};
 use super::numbering::ImageNumbers;
 use super::{Criterion, Limit, Mdp, Policy, Request, Solution};
 use crate::input::Source;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result, bail};
 
 const FLAGS: [&str; 8] = [
     "discount",
@@ -25,7 +25,7 @@ const FLAGS: [&str; 8] = [
 pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
     options.allow_only("an MDP", &FLAGS)?;
     if options.average && (options.discount.is_some() || options.horizon.is_some()) {
-        return Err(Error::new("usage", "--average takes no --discount or --horizon"));
+        bail!("usage", "--average takes no --discount or --horizon");
     }
     let discount = options.discount.or(mdp.discount);
     let criterion = Criterion::choose(discount, options.horizon, options.average)?;
@@ -69,23 +69,14 @@ pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
         });
     }
     if options.tolerance.is_some() {
-        let cause = "--tolerance needs --policy-only; firmware that solves sets its own";
-        return Err(Error::new("usage", cause));
+        bail!("usage", "--tolerance needs --policy-only; firmware that solves sets its own");
     }
     let (structure, numbers) =
         &numbering.model(mdp, options.average).parts::<f32>(criterion.discount())?;
     let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(states.len());
     let work = MdpView::from_parts(structure, numbers)?.sweep_work();
-    let model = Contents {
-        kind: Kind::Mdp,
-        version: VERSION,
-        structure,
-        numbers,
-        memory_words,
-        work,
-        ..policy
-    };
-    Compiled::new(model, options)
+    let model = Contents { structure, numbers, memory_words, work, ..policy };
+    Compiled::new(Contents { kind: Kind::Mdp, version: VERSION, ..model }, options)
 }
 
 /// A saved policy's actions, with what they earn.
@@ -97,15 +88,14 @@ fn evaluate_saved(
 ) -> Result<Solution> {
     let policy = Policy::read(&Source::load(path, &options.read_options)?, mdp)?;
     let Policy::Stationary(weights) = &policy else { return policy.evaluate::<f64>(mdp, request) };
-    let action = |(state, row): (usize, &[f64])| match row.iter().position(|&weight| weight == 1.0)
-    {
+    let certain = |row: &[f64]| row.iter().position(|&weight| weight == 1.0);
+    let action = |(state, row): (usize, &[f64])| match certain(row) {
         _ if mdp.is_terminal(state) => Ok(None),
         Some(action) => Ok(Some(action as u32)),
         None => {
-            let cause = format!(
-                "an image holds one action a state, but state {:?} has several",
-                mdp.states[state]
-            );
+            let name = &mdp.states[state];
+            let cause =
+                format!("an image holds one action a state, but state {name:?} has several");
             Err(Error::new("unsupported", cause).in_file(path))
         }
     };
@@ -118,10 +108,10 @@ fn evaluate_saved(
 fn policy_parts(solution: &Solution, action_count: usize) -> Result<(Vec<u32>, Vec<f32>)> {
     if !solution.converged {
         let bound = solution.error_bound();
-        let cause = format!(
+        bail!(
+            "no_answer",
             "the values have not converged: rounding keeps their bound at {bound:.1e}, above --tolerance"
         );
-        return Err(Error::new("no_answer", cause));
     }
     let rounding = |numbers: &[f64]| {
         let finite = numbers.iter().filter(|number| number.is_finite());
@@ -130,7 +120,7 @@ fn policy_parts(solution: &Solution, action_count: usize) -> Result<(Vec<u32>, V
     let bounded = if solution.gain.is_some() { solution.gain.as_slice() } else { &solution.values };
     let bound = ((solution.error_bound() + rounding(bounded)) as f32).next_up();
     if !(bound.is_finite() && rounding(&solution.values).is_finite()) {
-        return Err(Error::new("limit", "the values are too large for 32 bits"));
+        bail!("limit", "the values are too large for 32 bits");
     }
     let rows = [&solution.policy].into_iter().chain(solution.schedule.iter().rev());
     let actions = rows.flatten().map(|action| action.unwrap_or(NO_ACTION));

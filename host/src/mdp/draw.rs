@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Mdp;
 use crate::bayes::draw::{Arrow, Graph, Node};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 const MOST_TRANSITIONS: usize = 400;
 
@@ -12,8 +12,7 @@ const MOST_TRANSITIONS: usize = 400;
 /// and their probabilities.
 pub fn svg(mdp: &Mdp) -> Result<String> {
     if mdp.transitions.len() > MOST_TRANSITIONS {
-        let cause = format!("an MDP with more than {MOST_TRANSITIONS} transitions cannot be drawn");
-        return Err(Error::new("limit", cause));
+        bail!("limit", "an MDP with more than {MOST_TRANSITIONS} transitions cannot be drawn");
     }
     let rounded = |number: f64| (number * 1e3).round() / 1e3 + 0.0;
     let node = |(state, name): (usize, &String)| Node {

@@ -7,7 +7,7 @@ use super::refusal::Refusal;
 use super::solve::{check_narrow, is_wide};
 use super::sweeps::{Sweeps, Workspace};
 use super::{Criterion, Mdp, Method, Policy, Request, Solution, Transition, check_discount};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 impl Policy {
     /// The policy's values, and the Q-value of each pair.
@@ -81,10 +81,10 @@ fn play(mdp: &Mdp, schedule: &[Vec<Option<u32>>], request: &Request) -> Result<S
     let (steps, discount) = match request.criterion {
         Criterion::Horizon { steps, discount } if steps as usize <= most => (steps, discount),
         _ => {
-            let cause = format!(
+            bail!(
+                "model",
                 "the policy has an action for each of {most} steps, so it needs --horizon {most}"
             );
-            return Err(Error::new("model", cause));
         }
     };
     let (schedule, discount) = (&schedule[most - steps as usize..], check_discount(discount)?);

@@ -6,7 +6,7 @@ use super::model::Mdp;
 use super::table;
 use crate::input::Source;
 use crate::kind::{AnyModel, any_model};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, ModelKind, Result, bail};
 
 impl ModelKind for Mdp {
     fn noun(&self) -> &'static str {
@@ -35,7 +35,7 @@ impl ModelKind for Mdp {
 
     fn write(&self, extension: &str) -> Result<String> {
         if extension != "csv" {
-            return Err(Error::new("unsupported", "an MDP can be saved only as .csv"));
+            bail!("unsupported", "an MDP can be saved only as .csv");
         }
         Ok(super::table::write(self))
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// A step that no answer can do without gets this long, however late it starts.
 const GRACE: Duration = Duration::from_millis(500);
@@ -17,12 +17,9 @@ pub struct Limit {
 
 impl Limit {
     pub fn seconds(seconds: f64) -> Result<Self> {
-        let span = Duration::try_from_secs_f64(seconds).map_err(|_| {
-            Error::new(
-                "usage",
-                format!("the time limit must be a number of seconds, not {seconds}"),
-            )
-        })?;
+        let Ok(span) = Duration::try_from_secs_f64(seconds) else {
+            bail!("usage", "the time limit must be a number of seconds, not {seconds}");
+        };
         Ok(Self::until(Instant::now().checked_add(span)))
     }
 

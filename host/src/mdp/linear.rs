@@ -14,7 +14,7 @@ use surmise::mdp::internal::Row;
 
 use super::exact::{Ends, Graph};
 use super::{Criterion, Limit, Request};
-use crate::{Error, Result};
+use crate::{Result, error};
 
 const MOST_WORK: u64 = 2_000_000;
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -25,9 +25,7 @@ fn rows<T: Real>(model: MdpView<'_, T>, state: usize) -> impl Iterator<Item = Ro
 }
 
 pub fn values<T: Real>(model: MdpView<T>, request: &Request) -> Result<Vec<f64>> {
-    let fail = |kind, cause: String| {
-        Error::new(kind, format!("the linear program {cause}; use --method auto"))
-    };
+    let fail = |kind, cause: String| error!(kind, "the linear program {cause}; use --method auto");
     let too_long = || fail("limit", "was not solved within the time limit".into());
     if model.sweep_work() > MOST_WORK {
         return Err(fail("limit", format!("would have more than {MOST_WORK} entries")));

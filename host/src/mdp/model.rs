@@ -5,7 +5,7 @@ use surmise::mdp::internal::{Sizes, StructureWriter};
 
 use super::parts::{self, Parts};
 use crate::input::{NameList, narrow_probability};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// One outcome of taking an action in a state.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,10 +39,8 @@ impl Mdp {
 
     /// The transitions of one pair, which has none if it is not available.
     pub fn outcomes(&self, state: usize, action: usize) -> &[Transition] {
-        let place = |action: usize| {
-            self.transitions
-                .partition_point(|t| (t.state as usize, t.action as usize) < (state, action))
-        };
+        let key = |t: &Transition| (t.state as usize, t.action as usize);
+        let place = |action: usize| self.transitions.partition_point(|t| key(t) < (state, action));
         &self.transitions[place(action)..place(action + 1)]
     }
 
@@ -56,10 +54,6 @@ impl Mdp {
     }
 
     /// A pair, for messages.
-    pub fn describe(&self, pair: &Transition) -> String {
-        self.describe_pair(pair.state, pair.action)
-    }
-
     pub(super) fn describe_pair(&self, state: u32, action: u32) -> String {
         format!("state {}, action {}", self.states[state as usize], self.actions[action as usize])
     }
@@ -78,7 +72,7 @@ impl Mdp {
                 for (place, same) in places.zip(by_successor(pair)) {
                     let probability = same.iter().map(|t| t.probability).sum();
                     probabilities[place] =
-                        narrow_probability(probability, || self.describe(&pair[0]))?;
+                        narrow_probability(probability, || self.describe_pair(key.0, key.1))?;
                 }
                 let reward = pair.iter().map(|t| t.probability * t.reward).sum();
                 rewards[index] = self.narrow_reward(reward, key)?;
@@ -99,14 +93,11 @@ impl Mdp {
         parts::write(sizes, T::from_f64(1.0 - super::check_discount(discount)?), fill)
     }
 
-    pub(super) fn narrow_reward<T: Real>(
-        &self,
-        reward: f64,
-        (state, action): (u32, u32),
-    ) -> Result<T> {
-        let cause = || format!("the reward of {} overflows", self.describe_pair(state, action));
-        Some(T::from_f64(reward))
-            .filter(|r| r.is_finite())
-            .ok_or_else(|| Error::new("limit", cause()))
+    pub(super) fn narrow_reward<T: Real>(&self, reward: f64, pair: (u32, u32)) -> Result<T> {
+        let narrow = T::from_f64(reward);
+        if !narrow.is_finite() {
+            bail!("limit", "the reward of {} overflows", self.describe_pair(pair.0, pair.1));
+        }
+        Ok(narrow)
     }
 }

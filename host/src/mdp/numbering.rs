@@ -3,9 +3,11 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use super::{Mdp, Solution, Transition};
 use crate::input::{NameList, Settled, could_be_number, whole_number};
-use crate::{Error, ReadOptions, Result, Spelling};
+use crate::{ReadOptions, Result, Spelling, bail};
 
 /// An image has room for each number up to the highest, at some 13 bytes each, used or not.
 const MOST_UNUSED: u64 = 1 << 20;
@@ -17,10 +19,8 @@ fn own_numbers(names: &[String]) -> Vec<Option<u64>> {
     let is_fraction = |(name, number): (&String, &Option<u64>)| {
         number.is_none() && name.contains(['.', ',']) && could_be_number(name)
     };
-    let mut distinct: Vec<_> = numbers.iter().flatten().collect();
-    distinct.sort_unstable();
-    let are_counts =
-        !names.iter().zip(&numbers).any(is_fraction) && distinct.is_sorted_by(|a, b| a < b);
+    let are_distinct = numbers.iter().flatten().sorted_unstable().is_sorted_by(|a, b| a < b);
+    let are_counts = are_distinct && !names.iter().zip(&numbers).any(is_fraction);
     if are_counts { numbers } else { vec![None; names.len()] }
 }
 
@@ -63,11 +63,11 @@ impl Numbering {
         let mut end = highest.map_or(0, |highest| highest.saturating_add(1));
         let unused = end - own.iter().flatten().count() as u64;
         if let Some(highest) = highest.filter(|_| unused > MOST_UNUSED) {
-            let cause = format!(
+            bail!(
+                "limit",
                 "{what} {highest} keeps its number in an image, which would leave more than \
                  {MOST_UNUSED} numbers unused; --renumber counts from 0, with a macro for each name"
             );
-            return Err(Error::new("limit", cause));
         }
         let mut next = || {
             end += 1;

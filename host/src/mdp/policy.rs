@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Mdp;
 use super::table::{ACTION, PROBABILITY, STATE};
 use crate::input::{MAX_ENTRIES, Source, Table, normalize_written};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Policy {
@@ -26,10 +26,6 @@ struct Entry {
     offset: usize,
 }
 
-fn model_error(cause: String) -> Error {
-    Error::new("model", cause)
-}
-
 /// Gives `None` for a terminal state with no action.
 fn entry(mdp: &Mdp, state: &str, action: &str, probability: f64) -> Result<Option<Entry>> {
     let state = mdp.states.find("state", state)?;
@@ -39,17 +35,16 @@ fn entry(mdp: &Mdp, state: &str, action: &str, probability: f64) -> Result<Optio
     let action = mdp.actions.find("action", action)?;
     let pair = format_args!("{:?} in state {:?}", mdp.actions[action], mdp.states[state]);
     if probability < 0.0 {
-        return Err(model_error(format!("the probability of {pair} is negative")));
+        bail!("model", "the probability of {pair} is negative");
     }
     if probability > 0.0 && mdp.outcomes(state, action).is_empty() {
-        return Err(model_error(format!("the action {pair} is not available")));
+        bail!("model", "the action {pair} is not available");
     }
     Ok(Some(Entry { state, action, probability, rounding: 0.0, steps_left: None, offset: 0 }))
 }
 
 fn json_entries(source: &Source, mdp: &Mdp) -> Result<Vec<Entry>> {
-    let json: Value = serde_json::from_str(source.text())
-        .map_err(|error| Error::new("syntax", error.to_string()).at_line(error.line()))?;
+    let json = source.json()?;
     let policies: Vec<_> = match json["policies"].as_array() {
         Some(policies) => policies.iter().rev().zip((1..).map(Some)).collect(),
         None => vec![(&json["policy"], None)],
@@ -77,8 +72,10 @@ fn table_entries(source: &Source, mdp: &Mdp) -> Result<Vec<Entry>> {
         let (probability, rounding) = weight.map_or((1.0, 0.0), |p| (p.value, p.rounding()));
         let steps = steps.map(|column| row.number(column)).transpose()?;
         if steps.is_some_and(|steps| steps < 1.0 || steps.fract() != 0.0 || probability != 1.0) {
-            let cause = "steps_left must be a whole number from 1, and its action must be certain";
-            return Err(model_error(cause.into()));
+            bail!(
+                "model",
+                "steps_left must be a whole number from 1, and its action must be certain"
+            );
         }
         let (steps_left, offset) = (steps.map(|steps| steps as usize), row.offset());
         let entry = entry(mdp, row.name(state)?, row.text(action), probability)?;
@@ -102,7 +99,7 @@ impl Policy {
         let policy = read(source, mdp).and_then(|entries| {
             let horizon = entries.iter().filter_map(|entry| entry.steps_left).max();
             if mdp.states.len().saturating_mul(horizon.unwrap_or(mdp.actions.len())) > MAX_ENTRIES {
-                return Err(Error::new("limit", "the policy has too many entries"));
+                bail!("limit", "the policy has too many entries");
             }
             match horizon {
                 Some(horizon) => Self::schedule(source, mdp, &entries, horizon),
@@ -129,12 +126,7 @@ impl Policy {
                     normalize_written(row, roundings[state], source.options().normalize, name)
                         .map_err(|error| source.locate(offset, error))?
                 }
-                None => {
-                    return Err(model_error(format!(
-                        "state {:?} has no action",
-                        mdp.states[state]
-                    )));
-                }
+                None => bail!("model", "state {:?} has no action", mdp.states[state]),
             }
         }
         Ok(Self::Stationary(probabilities))
@@ -143,7 +135,7 @@ impl Policy {
     fn schedule(source: &Source, mdp: &Mdp, entries: &[Entry], horizon: usize) -> Result<Self> {
         let fault = |state: usize, what: &str, step: usize| {
             let (state, left) = (&mdp.states[state], horizon - step);
-            model_error(format!("state {state:?} has {what} with {left} steps left"))
+            error!("model", "state {state:?} has {what} with {left} steps left")
         };
         let mut schedule = vec![vec![None; mdp.states.len()]; horizon];
         for &Entry { state, action, steps_left, offset, .. } in entries {
@@ -153,9 +145,8 @@ impl Policy {
             }
         }
         for (step, actions) in schedule.iter().enumerate() {
-            if let Some(state) =
-                (0..actions.len()).find(|&s| actions[s].is_none() && !mdp.is_terminal(s))
-            {
+            let is_idle = |&state: &usize| actions[state].is_none() && !mdp.is_terminal(state);
+            if let Some(state) = (0..actions.len()).find(is_idle) {
                 return Err(fault(state, "no action", step));
             }
         }

@@ -41,10 +41,9 @@ impl From<surmise::Error> for Refusal {
 impl Refusal {
     /// What a solver has proved, if it found that there is no answer.
     pub fn proved_by<T: Real>(solver: &Solver<T>, error: surmise::Error) -> Option<Self> {
+        let is_multichain = error == surmise::Error::Multichain;
         match solver.fault() {
-            Fault { loser: Some(low), winner: Some(high) }
-                if error == surmise::Error::Multichain =>
-            {
+            Fault { loser: Some(low), winner: Some(high) } if is_multichain => {
                 Some(Self::Multichain { low, high })
             }
             Fault { loser, winner } => winner.map(Self::Pays).or(loser.map(Self::NoEnd)),

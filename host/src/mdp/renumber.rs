@@ -56,9 +56,9 @@ fn renumbered<T: Real, U: Real>(
                 let successors = row.successors.iter().map(|&next| places[next as usize]);
                 let (pair, transitions) = structure.add((place, row.action), successors)?;
                 rewards[pair] = convert(row.reward);
-                transitions
-                    .zip(row.probabilities)
-                    .for_each(|(t, &p)| probabilities[t] = convert(p));
+                for (transition, &probability) in transitions.zip(row.probabilities) {
+                    probabilities[transition] = convert(probability);
+                }
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::{Error, Result};
+use crate::{Result, bail, error};
 
 /// What is maximised.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ impl Criterion {
             _ if average => Ok(Self::Average),
             (_, Some(steps)) => Ok(Self::Horizon { steps, discount: discount.unwrap_or(1.0) }),
             (Some(discount), None) => Ok(Self::Discounted(discount)),
-            (None, None) => Err(Error::new("usage", "give --discount, --horizon or --average")),
+            (None, None) => Err(error!("usage", "give --discount, --horizon or --average")),
         }
     }
 
@@ -39,8 +39,9 @@ impl Criterion {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
+    #[default]
     Auto,
     Value,
     InPlace,
@@ -87,33 +88,24 @@ pub struct Request {
 
 impl Request {
     pub fn new(criterion: Criterion) -> Self {
-        Self {
-            criterion,
-            method: Method::Auto,
-            tolerance: 0.0,
-            deadline: None,
-            needs_schedule: false,
-        }
+        let method = Method::Auto;
+        Self { criterion, method, tolerance: 0.0, deadline: None, needs_schedule: false }
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let usage = |cause: String| Err(Error::new("usage", cause));
         if !self.method.applies_to(self.criterion) {
-            return usage(format!(
-                "--method {} does not apply to this criterion",
-                self.method.name()
-            ));
+            bail!("usage", "--method {} does not apply to this criterion", self.method.name());
         }
         check_tolerance(self.tolerance)?;
         if matches!(self.criterion, Criterion::Horizon { steps: 0, .. }) {
-            return usage("the horizon must be at least 1".into());
+            bail!("usage", "the horizon must be at least 1");
         }
         Ok(())
     }
 }
 
 /// Values and a policy, by state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Solution {
     pub method: Method,
     /// For the average reward, relative to the first state's, or to a terminal state's. For the
@@ -136,17 +128,7 @@ pub struct Solution {
 impl Solution {
     /// One with no states yet.
     pub(super) fn new(method: Method, sweeps: u32) -> Self {
-        Self {
-            method,
-            values: Vec::new(),
-            policy: Vec::new(),
-            schedule: Vec::new(),
-            action_values: Vec::new(),
-            gain: None,
-            errors: Vec::new(),
-            converged: true,
-            sweeps,
-        }
+        Self { method, converged: true, sweeps, ..Self::default() }
     }
 
     pub fn error_bound(&self) -> f64 {
@@ -158,12 +140,12 @@ pub fn check_tolerance(tolerance: f64) -> Result<f64> {
     if (0.0..f64::INFINITY).contains(&tolerance) {
         return Ok(tolerance);
     }
-    Err(Error::new("usage", format!("the tolerance must be at least 0, not {tolerance}")))
+    Err(error!("usage", "the tolerance must be at least 0, not {tolerance}"))
 }
 
 pub fn check_discount(discount: f64) -> Result<f64> {
     if (0.0..=1.0).contains(&discount) {
         return Ok(discount);
     }
-    Err(Error::new("usage", format!("the discount must be from 0 to 1, not {discount}")))
+    Err(error!("usage", "the discount must be from 0 to 1, not {discount}"))
 }

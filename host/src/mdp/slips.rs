@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Mdp;
 use crate::input::{Absent, place_of};
-use crate::{Error, ReadOptions};
+use crate::{Error, ReadOptions, error};
 
 /// Longer names are not typed, and comparing is quadratic in length.
 const LONGEST_TYPED: usize = 100;
@@ -52,10 +52,8 @@ pub fn check(
     for name in &options.terminal_states {
         let state = mdp.states.find("state in --terminal", name).map_err(|error| (None, error))?;
         if has_rows.get(state) == Some(&true) {
-            return Err((
-                Some(state),
-                Error::new("model", format!("--terminal {name} names a state that has rows")),
-            ));
+            let error = error!("model", "--terminal {name} names a state that has rows");
+            return Err((Some(state), error));
         }
         is_suspect.get_mut(state).into_iter().for_each(|is_suspect| *is_suspect = false);
     }
@@ -82,13 +80,12 @@ pub fn check(
     let is_number = |state: usize| mdp.states[state].bytes().all(|byte| byte.is_ascii_digit());
     let (mut near, mut has_words) = (FxHashMap::<u64, Vec<usize>>::default(), false);
     for state in suspects.filter(is_typed) {
+        let plain = unadorned(mdp, state).filter(|&other| has_rows.get(other) == Some(&true));
         if mdp.states[state] == "*" {
             return refuse_terminal(state, "does not stand for every state".into());
         } else if Absent(None).includes(&mdp.states[state]) {
             return refuse_terminal(state, "looks like a missing value".into());
-        } else if let Some(other) =
-            unadorned(mdp, state).filter(|&other| has_rows.get(other) == Some(&true))
-        {
+        } else if let Some(other) = plain {
             return refuse_terminal(state, format!("looks like {:?}", mdp.states[other]));
         }
         neighbourhood(&lower(state)).for_each(|hash| near.entry(hash).or_default().push(state));

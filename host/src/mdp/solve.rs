@@ -30,7 +30,7 @@ const LARGEST_EXACT: u64 = 1 << 24;
 const ACCURACY: f64 = 1e-5;
 const DEVICE_ACCURACY: f64 = 1e-3;
 
-type Outcome = std::result::Result<Solution, Refusal>;
+type Outcome<S = Solution> = std::result::Result<S, Refusal>;
 
 /// Solves a discounted MDP by the fastest method.
 pub fn solve<T: Real>(mdp: &Mdp, discount: f64, tolerance: f64) -> Result<Solution> {
@@ -138,11 +138,7 @@ impl Rescue {
         Self { exact: None, can_help }
     }
 
-    fn take_turn<T: Real>(
-        &mut self,
-        sweeps: &Sweeps<T>,
-        work: u64,
-    ) -> std::result::Result<Option<Solution>, Refusal> {
+    fn take_turn<T: Real>(&mut self, sweeps: &Sweeps<T>, work: u64) -> Outcome<Option<Solution>> {
         if !self.can_help {
             return Ok(None);
         }

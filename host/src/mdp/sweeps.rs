@@ -1,11 +1,12 @@
 //! The core's solver, run on the host for a while at a time.
 
+use itertools::Itertools;
 use surmise::mdp::{MdpView, Solver};
 use surmise::{Progress, Real, UNLIMITED, Word};
 
 use super::refusal::Refusal;
 use super::{Criterion, Limit, Method, Request, Solution};
-use crate::Error;
+use crate::{Error, bail};
 
 /// Evaluation sweeps in a round of modified policy iteration, at most.
 const PARTIAL_SWEEPS: u32 = 50;
@@ -130,9 +131,8 @@ impl<'a, T: Real> Sweeps<'a, T> {
                     rows.filter_map(|pair| self.model.row(pair).ok()).map(|row| row.reward);
                 rewards.fold(0.0, |size: f64, reward| size.max(reward.to_f64().abs()))
             };
-            let state =
-                (0..self.model.states() as usize).max_by(|&a, &b| size(a).total_cmp(&size(b)));
-            return Refusal::Overflow(state.unwrap_or(0) as u32);
+            let sizes = (0..self.model.states() as usize).map(size);
+            return Refusal::Overflow(sizes.position_max_by(f64::total_cmp).unwrap_or(0) as u32);
         }
         Refusal::Unsettled(self.solver.error_bound().ok().map(T::to_f64).filter(|b| b.is_finite()))
     }
@@ -143,10 +143,10 @@ fn kept_steps(request: &Request, states: usize) -> Result<u32, Error> {
     let Criterion::Horizon { steps, .. } = request.criterion else { return Ok(0) };
     let entries = steps as usize * states;
     if request.needs_schedule && entries > LARGEST_NEEDED_SCHEDULE {
-        let cause = format!(
+        bail!(
+            "limit",
             "a saved policy may have {LARGEST_NEEDED_SCHEDULE} steps times states, not {entries}"
         );
-        return Err(Error::new("limit", cause));
     }
     Ok(if request.needs_schedule || entries <= LARGEST_SCHEDULE { steps } else { 0 })
 }

@@ -11,7 +11,7 @@ use crate::input::{
     normalize_written,
 };
 use crate::output::csv_text;
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// Each column's proper name, and then the others that it goes by.
 pub(crate) const STATE: &[&str] = &[
@@ -108,12 +108,13 @@ impl Columns {
         match identity(text).to_lowercase().as_str() {
             "true" | "t" | "yes" | "y" | "1" => Ok(true),
             "false" | "f" | "no" | "n" | "0" | "" => Ok(false),
-            _ => Err(Error::new("syntax", format!("the done flag {text:?} is not true or false"))),
+            _ => Err(error!("syntax", "the done flag {text:?} is not true or false")),
         }
     }
 }
 
 /// Consecutive rows of one pair.
+#[derive(Default)]
 struct Run {
     state: u32,
     action: u32,
@@ -179,12 +180,11 @@ impl Rows {
         let mut is_entered = vec![false; has_rows.len()];
         let known = rows.successors.iter().filter(|&&next| (next as usize) < has_rows.len());
         known.for_each(|&next| is_entered[next as usize] = true);
-        slips::check(&rows.outline, &has_rows, &is_entered, input.options()).map_err(
-            |(state, error)| match state {
-                Some(state) => input.locate(offsets[state], error),
-                None => error.in_file(input.path()),
-            },
-        )?;
+        let checked = slips::check(&rows.outline, &has_rows, &is_entered, input.options());
+        checked.map_err(|(state, error)| match state {
+            Some(state) => input.locate(offsets[state], error),
+            None => error.in_file(input.path()),
+        })?;
         Ok(rows)
     }
 
@@ -192,10 +192,8 @@ impl Rows {
     /// 32 more bytes a transition.
     pub fn into_parts<T: Real>(self, discount: f64) -> Result<(Mdp, Parts<T>)> {
         let Self { outline, runs, successors, probabilities, .. } = self;
-        let (key, counts) = (
-            |pair: &[Run]| (pair[0].state, pair[0].action),
-            (pairs(&runs).count(), places(&runs).count()),
-        );
+        let key = |pair: &[Run]| (pair[0].state, pair[0].action);
+        let counts = (pairs(&runs).count(), places(&runs).count());
         let parts = outline.write_parts(counts, discount, |structure, rewards, narrowed| {
             for pair in pairs(&runs) {
                 structure.add(key(pair), places(pair).map(|place| successors[place]))?;
@@ -227,26 +225,16 @@ impl Rows {
         };
         let probability = row.finite_number(columns.probability)?;
         if probability.value < 0.0 {
-            let cause = format!("the probability {} is negative", row.text(columns.probability));
-            return Err(Error::new("model", cause));
+            bail!("model", "the probability {} is negative", row.text(columns.probability));
         }
         if self.successors.len().max(self.runs.len()) >= MAX_ENTRIES {
-            return Err(Error::new("limit", format!("there are more than {MAX_ENTRIES} rows")));
+            bail!("limit", "there are more than {MAX_ENTRIES} rows");
         }
 
         let (start, spellings) = (self.successors.len() as u32, [state, action]);
         if self.runs.last().is_none_or(|run| run.spellings != spellings) {
-            let (reward, rounding) = (0.0, 0.0);
-            self.runs.push(Run {
-                state,
-                action,
-                spellings,
-                start,
-                end: start,
-                offset,
-                reward,
-                rounding,
-            });
+            let end = start;
+            self.runs.push(Run { state, action, spellings, start, end, offset, ..Run::default() });
         }
         if let Some(run) = self.runs.last_mut().filter(|_| probability.value > 0.0) {
             let reward = columns.reward(row)?;
@@ -268,12 +256,9 @@ impl Rows {
         targets: &[u32],
         input: &Input,
     ) -> Result<Vec<usize>> {
-        let settle = |spellings: &Spellings, what| {
-            spellings
-                .settle(what, input)
-                .map(|settled| numbering::in_order(settled, input.options()))
-        };
-        let (states, actions) = (settle(states, "the states")?, settle(actions, "the actions")?);
+        let in_order = |settled| numbering::in_order(settled, input.options());
+        let states = in_order(states.settle("the states", input)?);
+        let actions = in_order(actions.settle("the actions", input)?);
         if let Some(any) = actions.names.get("*").filter(|_| input.options().spelling.is_none()) {
             let cause = "the action \"*\" does not stand for every action; give each its own rows, \
                          or if that is its name, give --exact-names";
@@ -340,22 +325,17 @@ impl Rows {
             let (first, sum) = (&pair[0], row.iter().sum::<f64>());
             // If each spelling has a whole row of its own, the file means two things by them.
             let other = pair.iter().find(|run| run.spellings != first.spellings);
-            if let Some(other) =
-                other.filter(|_| sum > 1.5 && options.spelling != Some(Spelling::Merged))
-            {
+            let is_doubled = sum > 1.5 && options.spelling != Some(Spelling::Merged);
+            if let Some(other) = other.filter(|_| is_doubled) {
                 let list = usize::from(other.spellings[0] == first.spellings[0]);
                 let both = [first, other].map(|run| run.spellings[list] as usize);
-                return Err(spellings[list].doubt(
-                    ["the states", "the actions"][list],
-                    both,
-                    input,
-                ));
+                let what = ["the states", "the actions"][list];
+                return Err(spellings[list].doubt(what, both, input));
             }
             let rounding = pair.iter().map(|run| run.rounding).sum();
-            normalize_written(&mut row, rounding, options.normalize, || {
-                self.outline.describe_pair(first.state, first.action)
-            })
-            .map_err(|error| input.locate(first.offset, error))?;
+            let name = || self.outline.describe_pair(first.state, first.action);
+            normalize_written(&mut row, rounding, options.normalize, name)
+                .map_err(|error| input.locate(first.offset, error))?;
             places(pair).zip(&row).for_each(|(place, &p)| self.probabilities[place] = p);
             pair.iter_mut().for_each(|run| run.reward /= sum);
         }

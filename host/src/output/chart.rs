@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use plotters::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Result, error};
 
 /// Okabe and Ito's colours, which people with colour blindness can tell apart.
 const COLOURS: [RGBColor; 7] = [
@@ -38,10 +39,14 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// One with linear axes.
+    pub fn new(title: &str, x: &str, y: &str, series: impl IntoIterator<Item = Series>) -> Self {
+        let [title, x_label, y_label] = [title, x, y].map(String::from);
+        Self { title, x_label, y_label, series: series.into_iter().collect(), ..Self::default() }
+    }
     pub fn svg(&self) -> Result<String> {
         let mut svg = String::new();
-        self.draw(&mut svg)
-            .map_err(|error| Error::new("io", format!("cannot draw the chart: {error}")))?;
+        self.draw(&mut svg).map_err(|error| error!("io", "cannot draw the chart: {error}"))?;
         Ok(svg)
     }
 
@@ -99,11 +104,7 @@ fn printable(text: &str) -> String {
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) = values
-        .fold(None, |seen: Option<(f64, f64)>, v| {
-            Some(seen.map_or((v, v), |(low, high)| (low.min(v), high.max(v))))
-        })
-        .unwrap_or((0.0, 1.0));
+    let (low, high) = values.minmax().into_option().unwrap_or((0.0, 1.0));
     let margin =
         if high - low > 1e-9 * low.abs() { 0.03 * (high - low) } else { 0.5 * low.abs().max(1.0) };
     low - margin..high + margin

@@ -13,28 +13,27 @@ pub static NOTHING_STAGED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new
 
 /// Writes each file beside its place, then renames them all, making folders as needed.
 /// Refuses to replace any of `inputs`.
-pub fn write_files(files: &[(&Path, &[u8])], inputs: &[&Path]) -> Result<()> {
+pub fn write_files(files: &[(&Path, impl AsRef<[u8]>)], inputs: &[&Path]) -> Result<()> {
     NOTHING_STAGED.store(false, Ordering::SeqCst);
     let written = stage_and_rename(files, inputs);
     NOTHING_STAGED.store(true, Ordering::SeqCst);
     written
 }
 
-fn stage_and_rename(files: &[(&Path, &[u8])], inputs: &[&Path]) -> Result<()> {
+fn stage_and_rename(files: &[(&Path, impl AsRef<[u8]>)], inputs: &[&Path]) -> Result<()> {
     let inputs: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
     let mut staged = Vec::new();
-    for &(path, bytes) in files {
+    for (path, contents) in files {
         // Following a link keeps it a link.
-        let place = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let place = path.canonicalize().unwrap_or_else(|_| path.to_path_buf());
         if inputs.contains(&place) {
-            return Err(
-                Error::new("io", "this is an input, so it was not overwritten").in_file(path)
-            );
+            return Err(Error::io(path, "this is an input, so it was not overwritten"));
         }
         if place.exists() && !place.is_file() {
-            return Err(Error::new("io", "this exists and is not a regular file").in_file(path));
+            return Err(Error::io(path, "this exists and is not a regular file"));
         }
-        staged.push((stage(&place, bytes).map_err(|error| Error::io(path, error))?, place));
+        let file = stage(&place, contents.as_ref()).map_err(|error| Error::io(path, error))?;
+        staged.push((file, place));
     }
     for (file, place) in staged {
         file.persist(&place).map_err(|error| Error::io(&place, error.error))?;

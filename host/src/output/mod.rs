@@ -4,8 +4,6 @@ pub(crate) mod c_source;
 mod chart;
 mod files;
 
-use std::borrow::Cow;
-
 pub use chart::{Chart, Series};
 pub use files::{NOTHING_STAGED, write_files};
 
@@ -42,12 +40,8 @@ pub fn csv_text<Cell: AsRef<str>>(
     for row in rows {
         for cell in row {
             let cell = cell.as_ref();
-            let cell = if looks_like_formula(cell) {
-                Cow::Owned(format!("'{cell}"))
-            } else {
-                Cow::Borrowed(cell)
-            };
-            writer.write_field(cell.as_bytes()).expect("memory takes any write");
+            let guarded = looks_like_formula(cell).then(|| format!("'{cell}"));
+            writer.write_field(guarded.as_deref().unwrap_or(cell)).expect("memory takes any write");
         }
         writer.write_record(None::<&[u8]>).expect("memory takes any write");
     }

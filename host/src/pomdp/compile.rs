@@ -12,7 +12,7 @@ use super::{
     search_controller, simulate,
 };
 use crate::input::{Source, unknown_name};
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result, bail, error};
 
 /// The seconds that solving may take, unless others are given.
 pub const DEFAULT_SECONDS: f64 = 10.0;
@@ -34,7 +34,7 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
     let is_settled = options.policy.is_some() || options.horizon.is_some();
     if is_settled && (method != "auto" || options.nodes.is_some()) {
-        return Err(Error::new("usage", "--policy and --horizon take no --method or --nodes"));
+        bail!("usage", "--policy and --horizon take no --method or --nodes");
     }
     if let Some(path) = &options.policy {
         let other =
@@ -57,7 +57,7 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
     match (method, options.nodes) {
         ("controller", _) | ("auto", Some(_)) => solve_controller(model, options, limit),
         ("point" | "qmdp" | "belief", Some(_)) => {
-            Err(Error::new("usage", "--nodes applies only to --method controller"))
+            Err(error!("usage", "--nodes applies only to --method controller"))
         }
         ("auto" | "point", None) => {
             // A limit that not even one vector fits is refused before any solving.
@@ -71,7 +71,7 @@ pub fn compile(model: &Pomdp, options: &CompileOptions) -> Result<Compiled> {
         ("belief", None) => belief_image(model, &[], options),
         (other, _) => {
             let cause = unknown_name("method", other, &METHODS).cause().to_owned();
-            Err(Error::new("usage", format!("{cause}; a POMDP has {}", METHODS.join(", "))))
+            Err(error!("usage", "{cause}; a POMDP has {}", METHODS.join(", ")))
         }
     }
 }
@@ -91,16 +91,14 @@ fn with_bounds(
         || options.nodes.is_some()
         || options.method.as_deref() == Some("controller");
     if !converged && !is_limited {
-        let cause = format!(
+        bail!(
+            "no_answer",
             "the policy has not converged: the optimum lies between {lower:.5e} and {upper:.5e}; take \
              the best that a --time-limit finds, or accept the gap with a larger --tolerance"
         );
-        return Err(Error::new("no_answer", cause));
     }
-    Ok(compiled
-        .with_fact("lower", lower)
-        .with_fact("upper", upper)
-        .with_fact("converged", converged))
+    let compiled = compiled.with_fact("lower", lower).with_fact("upper", upper);
+    Ok(compiled.with_fact("converged", converged))
 }
 
 /// The number of vectors that fit.
@@ -109,7 +107,7 @@ fn room_for_vectors(model: &Pomdp, options: &CompileOptions) -> Result<usize> {
     let least = belief_image(model, &blank, options).map_err(|error| {
         let hint =
             if options.max_flash.is_some() { "; --method controller needs no model" } else { "" };
-        Error::new("limit", format!("{}{hint}", error.cause()))
+        error!("limit", "{}{hint}", error.cause())
     })?;
     let bytes_each = size_of::<f32>() * (1 + model.states.len());
     Ok(options.max_flash.map_or(usize::MAX, |most| 1 + (most - least.image_bytes()) / bytes_each))
@@ -218,14 +216,14 @@ pub(super) fn controller_image(
     options: &CompileOptions,
 ) -> Result<Compiled> {
     if controller.nodes.len().max(actions.len()) > MOST_NODES {
-        return Err(Error::new(
-            "limit",
-            format!("a controller may have {MOST_NODES} nodes and actions"),
-        ));
+        bail!("limit", "a controller may have {MOST_NODES} nodes and actions");
     }
     let sizes = [controller.nodes.len(), actions.len(), observations.len(), controller.start];
     let table =
         controller.nodes.iter().flat_map(|node| [&node.action].into_iter().chain(&node.next));
+    let mut constants =
+        vec![Constant::list("action", actions), Constant::list("observation", observations)];
+    constants.extend(options.horizon.map(|steps| Constant::number("horizon", steps as usize)));
     let contents = Contents {
         kind: Kind::Controller,
         version: CONTROLLER_VERSION,
@@ -233,10 +231,7 @@ pub(super) fn controller_image(
         numbers: &[],
         extras: Vec::new(),
         names: vec![&[], actions, observations],
-        constants: [Constant::list("action", actions), Constant::list("observation", observations)]
-            .into_iter()
-            .chain(options.horizon.map(|steps| Constant::number("horizon", steps as usize)))
-            .collect(),
+        constants,
         memory_words: CONTROLLER_WORDS,
         work: 1,
     };

@@ -128,9 +128,8 @@ impl Controller {
             for node in 0..self.nodes.len() {
                 let masses = std::mem::replace(&mut waiting[node], none.clone());
                 total[node].iter_mut().zip(&masses).for_each(|(total, mass)| *total += mass);
-                self.pass_on(model, node, &masses, |node, state, mass| {
-                    waiting[node][state] += mass
-                });
+                let receive = |node: usize, state: usize, mass| waiting[node][state] += mass;
+                self.pass_on(model, node, &masses, receive);
                 limit.spend(2 * work + 100);
                 if limit.is_reached() {
                     return total;

@@ -56,9 +56,8 @@ impl Tree<'_> {
             if steps > 1 {
                 (!self.limit.is_reached()).then_some(())?;
                 for branch in model.prospect(belief, action).branches {
-                    value += model.discount
-                        * branch.probability
-                        * self.best(&branch.belief, steps - 1)?.1;
+                    let later = self.best(&branch.belief, steps - 1)?.1;
+                    value += model.discount * branch.probability * later;
                 }
             }
             best = if value > best.1 { (action, value) } else { best };

@@ -8,15 +8,15 @@ use super::{NamedPolicy, Policy, Pomdp, cassandra};
 use crate::bayes::draw::{self, Arrow, Graph};
 use crate::input::Source;
 use crate::kind::{AnyModel, any_model};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result, error};
 
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     match source.extension().as_str() {
         "pomdp" | "mdp" => cassandra::read(source).map(Some),
-        "json" if crate::mdp::Policy::is_saved_in(source) => Err(Error::new(
+        "json" if crate::mdp::Policy::is_saved_in(source) => Err(error!(
             "unsupported",
-            "an MDP's policy needs its model: give that first, and this file as --policy",
+            "an MDP's policy needs its model: give that first, and this file as --policy"
         )),
         "json" => Ok(NamedPolicy::read(source)?.map(any_model)),
         _ => Ok(None),
@@ -66,11 +66,8 @@ impl ModelKind for NamedPolicy {
 
     fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
         options.allow_only("a controller", &[])?;
-        super::compile::controller_image(
-            self.controller()?,
-            (&self.actions, &self.observations),
-            options,
-        )
+        let names = (&self.actions[..], &self.observations[..]);
+        super::compile::controller_image(self.controller()?, names, options)
     }
 
     fn write(&self, extension: &str) -> Result<String> {
@@ -83,22 +80,16 @@ impl ModelKind for NamedPolicy {
         let (mut graph, mut labels) = (Graph::default(), BTreeMap::<_, Vec<&str>>::new());
         for (index, node) in controller.nodes.iter().enumerate() {
             let title = format!("{index}: {}", self.actions[node.action]);
-            graph.nodes.push(draw::Node {
-                title,
-                rows: Vec::new(),
-                marked: index == controller.start,
-            });
+            let marked = index == controller.start;
+            graph.nodes.push(draw::Node { title, rows: Vec::new(), marked });
             for (name, &next) in self.observations.iter().zip(&node.next) {
                 labels.entry((index, next)).or_default().push(name);
             }
         }
         for ((from, to), names) in labels {
             let is_always = names.len() == self.observations.len();
-            graph.arrows.push(Arrow {
-                from,
-                to,
-                label: if is_always { String::new() } else { names.join(", ") },
-            });
+            let label = if is_always { String::new() } else { names.join(", ") };
+            graph.arrows.push(Arrow { from, to, label });
         }
         graph.svg()
     }

@@ -120,12 +120,8 @@ impl LowerBound {
         };
         let count = model.actions.len();
         let vectors = (0..count).map(repeat).collect();
-        Self {
-            vectors,
-            witnesses: vec![start.clone(); count],
-            used: vec![true; count],
-            pruned_size: count,
-        }
+        let (witnesses, used) = (vec![start.clone(); count], vec![true; count]);
+        Self { vectors, witnesses, used, pruned_size: count }
     }
 
     pub fn value(&self, belief: &[(u32, f64)], limit: &mut Limit) -> f64 {

@@ -5,7 +5,7 @@ use surmise::Real;
 use super::scale::Scale;
 use crate::input::{NameList, narrow_probability};
 use crate::mdp::{Criterion, Limit, Mdp, Request, Transition, check_discount, check_tolerance};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// Positive probabilities, in order of their indices.
 pub type Sparse = Vec<(u32, f64)>;
@@ -78,10 +78,7 @@ impl Pomdp {
     /// The model with the discount of a flag, or else its own. Only a horizon can do without.
     pub fn with_discount(&self, discount: Option<f64>, horizon: Option<u32>) -> Result<Self> {
         if !self.has_discount && discount.is_none() && horizon.is_none() {
-            return Err(Error::new(
-                "model",
-                "there is no `discount:` line; add one, or give --discount",
-            ));
+            bail!("model", "there is no `discount:` line; add one, or give --discount");
         }
         let discount = check_discount(discount.unwrap_or(self.discount))?;
         Ok(Self { discount, has_discount: true, ..self.clone() })
@@ -112,10 +109,8 @@ impl Pomdp {
 
     /// An allowance for rounding, and for negligible belief entries, in a value over so many steps.
     pub(super) fn slack(&self, steps: f64, value: f64) -> f64 {
-        NEGLIGIBLE
-            * (self.states.len() + 16) as f64
-            * steps
-            * (self.scale.unit * steps + value.abs())
+        let share = NEGLIGIBLE * (self.states.len() + 16) as f64 * steps;
+        share * (self.scale.unit * steps + value.abs())
     }
 
     /// 1/(1 − discount), for solvers that look infinitely far.
@@ -123,11 +118,11 @@ impl Pomdp {
         /// Every solver's time grows with the horizon.
         const LARGEST_DISCOUNT: f64 = 0.9999;
         if self.discount > LARGEST_DISCOUNT {
-            let cause = format!(
+            bail!(
+                "unsupported",
                 "at discount {}, a POMDP needs --horizon, or a --discount of at most {LARGEST_DISCOUNT}",
                 self.discount
             );
-            return Err(Error::new("unsupported", cause));
         }
         Ok(1.0 / (1.0 - self.discount))
     }
@@ -191,13 +186,8 @@ impl Pomdp {
             }
         }
         let (states, actions) = (self.states.clone(), self.actions.clone());
-        Mdp {
-            states,
-            actions,
-            transitions,
-            discount: self.has_discount.then_some(self.discount),
-            costs: self.costs,
-        }
+        let discount = self.has_discount.then_some(self.discount);
+        Mdp { states, actions, transitions, discount, costs: self.costs }
     }
 
     /// A vector for each action, as if the state became visible after it (Littman, Cassandra and
@@ -258,7 +248,7 @@ impl Pomdp {
         let values = vectors.iter().flat_map(|vector| &vector.values);
         numbers.extend(values.map(|&value| T::from_f64(value.max(f64::from(f32::MIN / 2.0)))));
         if numbers.iter().any(|number| !number.is_finite()) {
-            return Err(Error::new("limit", "the rewards are too large for 32 bits"));
+            bail!("limit", "the rewards are too large for 32 bits");
         }
         Ok((structure, numbers))
     }

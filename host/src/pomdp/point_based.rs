@@ -4,6 +4,7 @@
 //! 2005), which follows the upper bound and closes the gap. The other only raises the lower
 //! bound, along the beliefs that a good policy meets, which is what a large model needs.
 
+use itertools::Itertools;
 use surmise::Random;
 
 use super::lower::LowerBound;
@@ -11,7 +12,7 @@ use super::model::sparse;
 use super::simulate::draw;
 use super::upper::UpperBound;
 use super::{Limit, Pomdp, Sparse, Vector};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// A search trial tries to narrow the gap at the start to this share.
 const TRIAL_TARGET: f64 = 0.9;
@@ -44,7 +45,7 @@ struct Search<'a> {
 pub fn point_based(model: &Pomdp, tolerance: f64, seed: u64, limit: &mut Limit) -> Result<Bounds> {
     let horizon = model.effective_horizon()?;
     if !(model.scale.largest * horizon).is_finite() {
-        return Err(Error::new("no_answer", "the values overflow"));
+        bail!("no_answer", "the values overflow");
     }
     let start = sparse(&model.start);
     let lower = LowerBound::blind(model, &start, &mut limit.part(0.1));
@@ -120,8 +121,8 @@ impl Search<'_> {
             let action = if self.random.uniform::<f64>() < EXPLORATION {
                 self.random.below(model.actions.len() as u32) as usize
             } else if step < guided_steps {
-                let values = self.upper.ceilings(&[(state as u32, 1.0)]).into_iter().enumerate();
-                values.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0)
+                let values = self.upper.ceilings(&[(state as u32, 1.0)]);
+                values.into_iter().position_max_by(f64::total_cmp).unwrap_or(0)
             } else {
                 self.lower.vectors[self.lower.vectors.best(belief).0].action
             };

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Controller, Node, Pomdp, Vector};
 use crate::input::{NameList, Source};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Policy {
@@ -48,7 +48,7 @@ pub struct NamedPolicy {
 }
 
 fn fault(what: &str) -> Error {
-    Error::new("model", format!("the policy needs {what}"))
+    error!("model", "the policy needs {what}")
 }
 
 fn list<'a>(json: &'a Value, key: &str) -> Result<&'a [Value]> {
@@ -58,13 +58,9 @@ fn list<'a>(json: &'a Value, key: &str) -> Result<&'a [Value]> {
 
 impl NamedPolicy {
     pub fn new(model: &Pomdp, policy: Policy) -> Self {
-        let Pomdp { states, actions, observations, .. } = model;
-        Self {
-            states: states.clone(),
-            actions: actions.clone(),
-            observations: observations.clone(),
-            policy,
-        }
+        let [states, actions, observations] =
+            [&model.states, &model.actions, &model.observations].map(NameList::clone);
+        Self { states, actions, observations, policy }
     }
 
     /// The policy, if it names what `model` does, in the same order, and suits the horizon.
@@ -72,9 +68,7 @@ impl NamedPolicy {
         if let Policy::Plan { steps, .. } = self.policy
             && horizon != Some(steps)
         {
-            let cause =
-                format!("the policy is a plan for {steps} steps, so it needs --horizon {steps}");
-            return Err(Error::new("model", cause));
+            bail!("model", "the policy is a plan for {steps} steps, so it needs --horizon {steps}");
         }
         let needs_states = self.policy.vectors().is_some();
         let fits = self.actions == model.actions
@@ -91,25 +85,22 @@ impl NamedPolicy {
         if !is_policy {
             return Ok(None);
         }
-        let json: Value = serde_json::from_str(source.text())
-            .map_err(|error| Error::new("syntax", error.to_string()).at_line(error.line()))?;
+        let json = source.json()?;
         let Some(kind @ ("controller" | "alpha_vectors")) = json["kind"].as_str() else {
             return Ok(None);
         };
         let names = |key: &str| {
             let items = list(&json, key)?;
             let names: NameList = items.iter().filter_map(Value::as_str).collect();
-            (names.len() == items.len())
-                .then_some(names)
-                .ok_or_else(|| fault(&format!("distinct names in {key:?}")))
+            let is_distinct = names.len() == items.len();
+            is_distinct.then_some(names).ok_or_else(|| fault(&format!("distinct names in {key:?}")))
         };
         let states = if kind == "controller" { NameList::default() } else { names("states")? };
         let (actions, observations) = (names("actions")?, names("observations")?);
         let action = |item: &Value| {
-            actions.find(
-                "action",
-                item["action"].as_str().ok_or_else(|| fault("an \"action\" in each entry"))?,
-            )
+            let name =
+                item["action"].as_str().ok_or_else(|| fault("an \"action\" in each entry"))?;
+            actions.find("action", name)
         };
         let controller = || -> Result<_> {
             let items = list(&json, "nodes")?;
@@ -123,20 +114,18 @@ impl NamedPolicy {
                 Ok(Node { action: action(item)?, next: next.collect::<Result<_>>()? })
             };
             let start = node_number(&json["start"]).ok_or_else(|| fault("a \"start\" node"))?;
-            Ok(Controller {
-                start,
-                nodes: items.iter().enumerate().map(node).collect::<Result<_>>()?,
-            })
+            let nodes = items.iter().enumerate().map(node).collect::<Result<_>>()?;
+            Ok(Controller { start, nodes })
         };
         let vectors = || -> Result<Vec<_>> {
             let vector = |item: &Value| {
                 let values: Option<Vec<_>> =
                     list(item, "values")?.iter().map(Value::as_f64).collect();
                 let values = values.filter(|values| values.len() == states.len());
-                Ok(Vector {
-                    action: action(item)?,
-                    values: values.ok_or_else(|| fault("a value for each state in each vector"))?,
-                })
+                let action = action(item)?;
+                let values =
+                    values.ok_or_else(|| fault("a value for each state in each vector"))?;
+                Ok(Vector { action, values })
             };
             list(&json, "vectors")?.iter().map(vector).collect()
         };

@@ -85,11 +85,9 @@ impl<'a> Pruner<'a> {
             let covers = |other: &Plan| {
                 other.values.iter().zip(&candidate.values).all(|(a, b)| a + self.margin >= *b)
             };
-            let (gain, belief) = if kept.iter().any(covers) {
-                (0.0, Vec::new())
-            } else {
-                self.advantage(candidate, &kept)?
-            };
+            let is_covered = kept.iter().any(covers);
+            let (gain, belief) =
+                if is_covered { (0.0, Vec::new()) } else { self.advantage(candidate, &kept)? };
             if gain <= self.margin {
                 candidates.pop();
                 continue;

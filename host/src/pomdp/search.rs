@@ -11,7 +11,7 @@ use super::lower::VectorSet;
 use super::model::{dot, sparse};
 use super::simulate::{choose, visited};
 use super::{Bounds, Controller, Limit, Node, Pomdp, Sparse, Vector};
-use crate::{Error, Result};
+use crate::{Result, error};
 
 /// Images keep nodes in 16 bits.
 pub(super) const MOST_NODES: usize = 65_535;
@@ -24,7 +24,7 @@ pub(super) fn check_nodes(nodes: usize) -> Result<()> {
     if (1..=MOST_NODES).contains(&nodes) {
         return Ok(());
     }
-    Err(Error::new("usage", format!("a controller has from 1 to {MOST_NODES} nodes, not {nodes}")))
+    Err(error!("usage", "a controller has from 1 to {MOST_NODES} nodes, not {nodes}"))
 }
 
 #[derive(Clone)]

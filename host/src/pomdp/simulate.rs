@@ -1,5 +1,6 @@
 //! Playing a policy in its model: to measure it, and to learn which of its vectors matter.
 
+use itertools::Itertools;
 use surmise::Random;
 use surmise::pomdp::{Belief, PomdpView};
 
@@ -161,9 +162,7 @@ pub fn keep_best(
 pub(super) fn choose(vectors: &[Vector], beliefs: &[(f64, Sparse)], count: usize) -> Vec<Vector> {
     let whole: VectorSet = vectors.iter().cloned().collect();
     let tops: Vec<_> = beliefs.iter().map(|(_, belief)| whole.best(belief)).collect();
-    let mut candidates: Vec<_> = tops.iter().map(|top| top.0).collect();
-    candidates.sort_unstable();
-    candidates.dedup();
+    let candidates: Vec<_> = tops.iter().map(|top| top.0).sorted_unstable().dedup().collect();
     // What each candidate loses at each belief.
     let losses = |&index: &usize| -> Vec<f32> {
         let loss = |((weight, belief), top): (&(f64, Sparse), &(usize, f64))| {

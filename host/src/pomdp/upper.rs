@@ -1,6 +1,8 @@
 //! The upper bound: the fast informed bound, lowered at chosen beliefs by sawtooth interpolation
 //! (both Hauskrecht 2000).
 
+use itertools::Itertools;
+
 use super::model::{Prospect, dot};
 use super::{Limit, Pomdp, Sparse};
 
@@ -40,14 +42,13 @@ impl UpperBound {
         };
         let mut is_falling = true;
         while std::mem::take(&mut is_falling) {
-            for (action, state) in (0..actions).flat_map(|a| (0..states).map(move |s| (a, s))) {
+            for (action, state) in (0..actions).cartesian_product(0..states) {
                 if limit.is_reached() {
                     break;
                 }
                 let prospect = model.prospect(&[(state as u32, 1.0)], action);
-                limit.spend(
-                    states + 8 * actions * prospect.predicted.len() * prospect.branches.len(),
-                );
+                let entries = prospect.predicted.len() * prospect.branches.len();
+                limit.spend(states + 8 * actions * entries);
                 let value = later(model, &prospect, |belief| best_of(&informed, belief));
                 let least_fall = 1e-7 * model.scale.ordinary + model.slack(1.0, value);
                 is_falling |= informed[action][state] - value > least_fall;
@@ -127,14 +128,8 @@ impl UpperBound {
         let mut inverses: Vec<_> =
             belief.iter().map(|&(state, mass)| (state, 1.0 / mass)).collect();
         inverses.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let depth = dot(belief, &self.corners) - value;
-        self.points.push(Point {
-            inverses,
-            belief: belief.clone(),
-            support: support(belief),
-            value,
-            depth,
-        });
+        let (depth, support) = (dot(belief, &self.corners) - value, support(belief));
+        self.points.push(Point { inverses, belief: belief.clone(), support, value, depth });
     }
 
     /// Once the points have grown by half, drops those that newer ones make useless.
@@ -157,11 +152,7 @@ fn best_of(vectors: &[Vec<f64>], belief: &[(u32, f64)]) -> f64 {
 }
 
 /// An action's value, when the beliefs after it are worth `value`.
-pub(super) fn later(
-    model: &Pomdp,
-    prospect: &Prospect,
-    mut value: impl FnMut(&Sparse) -> f64,
-) -> f64 {
+fn later(model: &Pomdp, prospect: &Prospect, mut value: impl FnMut(&Sparse) -> f64) -> f64 {
     let mean: f64 = prospect.branches.iter().map(|b| b.probability * value(&b.belief)).sum();
     prospect.reward + model.discount * mean
 }

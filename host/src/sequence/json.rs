@@ -1,9 +1,10 @@
 //! Model files in JSON, with errors that name the key and its line.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::input::{NameList, Source};
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 pub struct Document<'a> {
     source: &'a Source,
@@ -14,7 +15,7 @@ impl<'a> Document<'a> {
     pub fn parse(source: &'a Source) -> Result<Self> {
         let root = serde_json::from_str(source.text()).map_err(|error: serde_json::Error| {
             let cause = error.to_string().replace(&format!(" at line {} ", error.line()), " at ");
-            Error::new("syntax", format!("this is not valid JSON: {cause}")).at_line(error.line())
+            error!("syntax", "this is not valid JSON: {cause}").at_line(error.line())
         })?;
         Ok(Self { source, root })
     }
@@ -29,7 +30,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn refuse(&self, key: &str, fault: impl std::fmt::Display) -> Error {
-        self.at(key, Error::new("model", format!("\"{key}\" {fault}")))
+        self.at(key, error!("model", "\"{key}\" {fault}"))
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -62,30 +63,22 @@ impl<'a> Document<'a> {
     pub fn numbers(&self, key: &str, shape: &[usize]) -> Result<Vec<f64>> {
         let mut level = vec![self.get(key)?];
         for (depth, &length) in shape.iter().enumerate() {
-            let lists = level.iter().enumerate().map(|(index, list)| {
-                list.as_array().filter(|list| list.len() == length).ok_or_else(|| {
-                    let place = if depth == 0 {
-                        "it".to_owned()
-                    } else {
-                        format!("its list {}", index + 1)
-                    };
-                    self.refuse(
-                        key,
-                        format!(
-                            "must have the shape {shape:?}, but {place} is not a list of {length}"
-                        ),
-                    )
-                })
-            });
-            level = lists.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+            let mut items = Vec::new();
+            for (index, list) in level.into_iter().enumerate() {
+                let Some(list) = list.as_array().filter(|list| list.len() == length) else {
+                    let place =
+                        if depth == 0 { "it".into() } else { format!("its list {}", index + 1) };
+                    let fault = format!(
+                        "must have the shape {shape:?}, but {place} is not a list of {length}"
+                    );
+                    return Err(self.refuse(key, fault));
+                };
+                items.extend(list);
+            }
+            level = items;
         }
-        level
-            .into_iter()
-            .map(|item| {
-                item.as_f64()
-                    .ok_or_else(|| self.refuse(key, format!("has {item}, which is no number")))
-            })
-            .collect()
+        let no_number = |item| self.refuse(key, format!("has {item}, which is no number"));
+        level.into_iter().map(|item| item.as_f64().ok_or_else(|| no_number(item))).collect()
     }
 }
 
@@ -94,17 +87,13 @@ pub fn write(object: &Value) -> String {
     fn show(value: &Value, indent: usize) -> String {
         match value.as_array().filter(|rows| rows.first().is_some_and(Value::is_array)) {
             Some(rows) => {
-                let rows: Vec<_> = rows
-                    .iter()
-                    .map(|row| format!("{:indent$}  {}", "", show(row, indent + 2)))
-                    .collect();
-                format!("[\n{}\n{:indent$}]", rows.join(",\n"), "")
+                let line = |row| format!("{:indent$}  {}", "", show(row, indent + 2));
+                format!("[\n{}\n{:indent$}]", rows.iter().map(line).join(",\n"), "")
             }
             None => value.to_string(),
         }
     }
     let entries = object.as_object().into_iter().flatten().filter(|entry| !entry.1.is_null());
-    let entries: Vec<_> =
-        entries.map(|(key, value)| format!("  \"{key}\": {}", show(value, 2))).collect();
-    format!("{{\n{}\n}}\n", entries.join(",\n"))
+    let mut lines = entries.map(|(key, value)| format!("  \"{key}\": {}", show(value, 2)));
+    format!("{{\n{}\n}}\n", lines.join(",\n"))
 }

@@ -8,7 +8,7 @@ use surmise_host::Result;
 use surmise_host::agents::{self, Environment, PlanOptions, Search};
 use surmise_host::mdp::Mdp;
 
-use super::{Theory, add_theory, refuse_idle_flags};
+use super::theory::{Theory, add_theory, refuse_idle_flags};
 use crate::context::Context;
 use crate::report::{Report, aligned, number};
 
@@ -75,10 +75,8 @@ impl Plan {
         ];
         refuse_idle_flags(if is_uct { "UCT" } else { "sparse sampling" }, &flags)?;
         Ok(if is_uct {
-            Search::Uct {
-                simulations: self.simulations.unwrap_or(10_000),
-                exploration: self.exploration,
-            }
+            let simulations = self.simulations.unwrap_or(10_000);
+            Search::Uct { simulations, exploration: self.exploration }
         } else {
             let widths = if self.width.is_empty() { vec![5] } else { self.width.clone() };
             Search::Sparse { widths, common_numbers: !self.independent }
@@ -124,12 +122,9 @@ impl Plan {
                 Search::Uct { .. } => None,
             };
             let (needed_depth, needed_width) = accuracy.tree();
+            let horizon = f64::from(depth) + f64::from(rollout_steps);
             let quantities = [
-                (
-                    "epsilon_horizon",
-                    accuracy.horizon(),
-                    Some(f64::from(depth) + f64::from(rollout_steps)),
-                ),
+                ("epsilon_horizon", accuracy.horizon(), Some(horizon)),
                 ("depth", needed_depth, Some(depth.into())),
                 ("width", needed_width, root_width),
             ];

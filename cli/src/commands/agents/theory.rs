@@ -1,29 +1,24 @@
 //! The flags that ask what the papers' guarantees would cost.
 
 use surmise_host::agents::{Accuracy, Environment};
-use surmise_host::{Error, Result};
+use surmise_host::{Result, error};
 
 use crate::report::{Report, aligned, number};
 
 #[derive(clap::Args)]
-pub(super) struct Theory {
+pub struct Theory {
     /// Also show what the theory asks for, to be within E of the optimal value
     #[arg(long, value_name = "E")]
-    pub(super) epsilon: Option<f64>,
+    epsilon: Option<f64>,
     /// The chance of failure that the theory may allow
     #[arg(long, value_name = "D", default_value_t = 0.05, requires = "epsilon")]
-    pub(super) delta: f64,
+    delta: f64,
 }
 
 impl Theory {
-    pub(super) fn accuracy(
-        &self,
-        environment: &Environment,
-        discount: f64,
-    ) -> Result<Option<Accuracy>> {
-        self.epsilon
-            .map(|epsilon| Accuracy::new(environment, discount, epsilon, self.delta))
-            .transpose()
+    pub fn accuracy(&self, environment: &Environment, discount: f64) -> Result<Option<Accuracy>> {
+        let accuracy = |epsilon| Accuracy::new(environment, discount, epsilon, self.delta);
+        self.epsilon.map(accuracy).transpose()
     }
 }
 
@@ -40,9 +35,7 @@ pub(super) fn add_theory(report: &mut Report, quantities: &[(&str, f64, Option<f
 /// Refuses a flag that was given, though it means nothing to the chosen `method`.
 pub(super) fn refuse_idle_flags(method: &str, flags: &[(&str, bool, bool)]) -> Result<()> {
     match flags.iter().find(|&&(_, given, applies)| given && !applies) {
-        Some((flag, ..)) => {
-            Err(Error::new("usage", format!("--{flag} does not apply to {method}")))
-        }
+        Some((flag, ..)) => Err(error!("usage", "--{flag} does not apply to {method}")),
         None => Ok(()),
     }
 }

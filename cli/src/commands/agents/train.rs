@@ -6,11 +6,11 @@ use std::time::Instant;
 use serde_json::json;
 use surmise::agents::Rate;
 use surmise_host::Result;
-use surmise_host::agents::{self, Environment, Learner, TrainOptions, Training};
+use surmise_host::agents::{self, Environment, Learner, TrainOptions};
 use surmise_host::mdp::Mdp;
 use surmise_host::output::{Chart, Series, write_files};
 
-use super::{Theory, add_theory, refuse_idle_flags};
+use super::theory::{Theory, add_theory, refuse_idle_flags};
 use crate::context::Context;
 use crate::report::{Report, aligned, number};
 
@@ -147,10 +147,9 @@ impl Train {
         let model = context.load(&self.model)?;
         let environment = Environment::new(model.require::<Mdp>("an MDP")?).ending_at_sinks();
         let accuracy = self.theory.accuracy(&environment, self.discount)?;
-        let starts = (0..self.start.len().max(1))
-            .map(|index| environment.start(self.start.get(index).map(String::as_str)))
-            .collect::<Result<_>>()
-            .map_err(|error| error.in_file(&self.model))?;
+        let start = |index| environment.start(self.start.get(index).map(String::as_str));
+        let starts: Result<_> = (0..self.start.len().max(1)).map(start).collect();
+        let starts = starts.map_err(|error| error.in_file(&self.model))?;
         let Self { discount, steps, runs, seed, episode_steps, .. } = self;
         let options = TrainOptions { learner, discount, steps, runs, seed, starts, episode_steps };
 
@@ -159,18 +158,19 @@ impl Train {
         let training = train(&environment, &options, &|| bar.inc(1))?;
         let seconds = began.elapsed().as_secs_f64();
         if let Some(path) = &self.plot {
-            write_files(&[(path, curve(&training, runs)?.as_bytes())], &[&self.model])?;
+            let curve = Series { name: "reward".into(), points: training.curve.clone() };
+            let title = format!("Learning curve, mean of {runs} runs");
+            let svg = Chart::new(&title, "steps", "reward a step", [curve]).svg()?;
+            write_files(&[(path, svg)], &[&self.model])?;
         }
 
         let last = &training.curve[training.curve.len() * 9 / 10..];
         let final_reward = last.iter().map(|point| point.1).sum::<f64>() / last.len() as f64;
+        let error = training.standard_error.map_or("needs two runs".into(), number);
         let mut report = Report {
             text: aligned([
                 ["mean total reward".into(), number(training.mean_total_reward)],
-                [
-                    "standard error".into(),
-                    training.standard_error.map_or("needs two runs".into(), number),
-                ],
+                ["standard error".into(), error],
                 ["reward a step, in the last tenth".into(), number(final_reward)],
             ]),
             json: json!({
@@ -181,13 +181,10 @@ impl Train {
             }),
         };
         if let Some(accuracy) = accuracy {
+            let visits = steps as f64 / environment.pairs() as f64;
             let mut quantities = vec![
                 ("epsilon_horizon", accuracy.horizon(), None),
-                (
-                    "visits_per_pair",
-                    accuracy.visits(),
-                    Some(steps as f64 / environment.pairs() as f64),
-                ),
+                ("visits_per_pair", accuracy.visits(), Some(visits)),
             ];
             if let Learner::E3 { known, .. } = learner {
                 quantities.push(("known", accuracy.known(), Some(known.into())));
@@ -196,15 +193,4 @@ impl Train {
         }
         Ok(report)
     }
-}
-
-fn curve(training: &Training, runs: u32) -> Result<String> {
-    let chart = Chart {
-        title: format!("Learning curve, mean of {runs} runs"),
-        x_label: "steps".into(),
-        y_label: "reward a step".into(),
-        series: vec![Series { name: "reward".into(), points: training.curve.clone() }],
-        ..Chart::default()
-    };
-    chart.svg()
 }

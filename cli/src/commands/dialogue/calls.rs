@@ -42,7 +42,7 @@ impl SimulateCalls {
             self.policy.as_ref().map(|path| read_policy(&*context.source(path)?)).transpose()?;
         let calls = Calls::simulate(self.dialogues, &policy.unwrap_or_default(), self.seed);
         if let Some(path) = &self.output {
-            write_files(&[(path, calls.csv.as_bytes())], self.policy.as_deref().as_slice())?;
+            write_files(&[(path, &calls.csv)], self.policy.as_deref().as_slice())?;
         }
         let (mean, error) = calls.mean_return(self.discount);
         Ok(Report::facts(json!({

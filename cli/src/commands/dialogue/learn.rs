@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use surmise_host::dialogue::{Browsing, Columns, Log};
-use surmise_host::mdp::Transition;
 use surmise_host::output::{csv_text, write_files};
-use surmise_host::{CompileOptions, Error, ModelKind, Result};
+use surmise_host::{CompileOptions, ModelKind, Result, bail};
 
 use super::study::{Study, decimal};
 use crate::context::Context;
@@ -82,7 +81,7 @@ impl Dialogue {
         let states: Vec<_> = self.state.iter().map(|list| split(list)).collect();
         let browsed = self.browse.as_deref().map(split).unwrap_or_default();
         if browsed.len() > 2 {
-            return Err(Error::new("usage", "--browse takes one column or two"));
+            bail!("usage", "--browse takes one column or two");
         }
         let columns = Columns {
             dialogue: self.dialogue_column.clone(),
@@ -92,21 +91,19 @@ impl Dialogue {
         };
         let source = context.source(&self.log)?;
         let log = Log::read(&source, &columns, &[states.concat(), browsed.clone()].concat())?;
-        let (dialogues, Self { discount, min_count, .. }) = (log.dialogue_count(), &self);
+        let (dialogues, discount, min_count) =
+            (log.dialogue_count(), self.discount, self.min_count);
         let held_out = self.held_out.unwrap_or(dialogues / 4);
         if held_out >= dialogues {
-            return Err(Error::new(
-                "usage",
-                format!("--held-out must leave some of the {dialogues} dialogues"),
-            ));
+            bail!("usage", "--held-out must leave some of the {dialogues} dialogues");
         }
 
         let trajectories: Vec<_> = states.iter().map(|state| log.trajectories(state)).collect();
-        let studies: Vec<_> = (states.iter().zip(&trajectories))
-            .map(|(state, seen)| Study::new(state, seen, *discount, *min_count, held_out))
-            .collect::<Result<_>>()?;
+        let study = |(state, seen)| Study::new(state, seen, discount, min_count, held_out);
+        let studies = states.iter().map(Vec::as_slice).zip(&trajectories).map(study);
+        let studies = studies.collect::<Result<Vec<_>>>()?;
         let browsing = (!browsed.is_empty())
-            .then(|| Browsing::new(&log, &states[0], &browsed, *discount, *min_count));
+            .then(|| Browsing::new(&log, &states[0], &browsed, discount, min_count));
         let browsing = browsing.transpose()?;
         self.write(&studies[0], browsing.as_ref())?;
 
@@ -114,13 +111,13 @@ impl Dialogue {
         json["simulated"] = log.is_simulated.into();
         json["dialogues"] = dialogues.into();
         json["turns"] = log.turn_count().into();
-        json["mean_return"] = log.mean_return(*discount).into();
+        json["mean_return"] = log.mean_return(discount).into();
         json["alternatives"] = studies[1..].iter().map(Study::json).collect();
         let mut text = format!(
             "{dialogues} {}dialogues of {} turns earned {} on average; the last {held_out} are held out.\n\n{}\n{}",
             if log.is_simulated { "simulated " } else { "" },
             log.turn_count(),
-            decimal(log.mean_return(*discount)),
+            decimal(log.mean_return(discount)),
             side_by_side(&studies),
             studies[0].policy_table(),
         );
@@ -138,24 +135,7 @@ impl Dialogue {
             files.push((path, browsing.svg()?));
         }
         if let Some(path) = self.mdp.as_deref() {
-            let mdp = study.empirical.mdp(|_, _| true);
-            let row = |t: &Transition| {
-                let [state, next] =
-                    [t.state, t.next].map(|state| mdp.states[state as usize].clone());
-                [
-                    state,
-                    mdp.actions[t.action as usize].clone(),
-                    next,
-                    t.probability.to_string(),
-                    t.reward.to_string(),
-                ]
-            };
-            let headings =
-                ["state", "action", "next_state", "probability", "reward"].map(String::from);
-            files.push((
-                path,
-                csv_text([headings].into_iter().chain(mdp.transitions.iter().map(row))),
-            ));
+            files.push((path, study.empirical.mdp(|_, _| true).write("csv")?));
         }
         if let Some(path) = self.policy.as_deref() {
             let states = study.states().iter().enumerate();
@@ -168,7 +148,6 @@ impl Dialogue {
         options.renumber = self.renumber;
         let compile = |_| study.empirical.following(&study.fit.policy).compile(&options);
         let image = self.output.as_ref().map(compile).transpose()?;
-        let files: Vec<_> = files.iter().map(|(path, text)| (*path, text.as_bytes())).collect();
         write_files(&files, &[&self.log])?;
         image.zip(self.output.as_ref()).map_or(Ok(()), |(image, stem)| image.save(stem))
     }

@@ -2,21 +2,17 @@
 
 use std::cmp::Reverse;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use surmise_host::Result;
 use surmise_host::dialogue::{Empirical, Fit, HeldOut, Trajectories};
 
-use crate::report::aligned;
+use crate::report::{aligned, number};
 
 /// The most visited states that people are shown.
 const SHOWN_STATES: usize = 40;
 
 pub fn decimal(value: f64) -> String {
-    if (1e-2..1e4).contains(&value.abs()) {
-        format!("{value:.3}")
-    } else {
-        crate::report::number(value)
-    }
+    if (1e-2..1e4).contains(&value.abs()) { format!("{value:.3}") } else { number(value) }
 }
 
 pub struct Study<'a> {
@@ -80,29 +76,17 @@ impl<'a> Study<'a> {
     }
 
     fn pair_counts(&self) -> impl Iterator<Item = u32> {
-        (0..self.states().len())
-            .flat_map(|state| self.empirical.counts(state))
-            .map(|(_, count)| count)
+        let pairs = (0..self.states().len()).flat_map(|state| self.empirical.counts(state));
+        pairs.map(|(_, count)| count)
     }
 
     fn by_state(&self, value: impl Fn(usize) -> Value) -> Value {
-        Value::Object(
-            self.states()
-                .iter()
-                .enumerate()
-                .map(|(state, name)| (name.clone(), value(state)))
-                .collect(),
-        )
+        self.states().iter().enumerate().map(|(state, name)| (name, value(state))).collect()
     }
 
     pub fn json(&self) -> Value {
-        let counts = |state| {
-            let named = self
-                .empirical
-                .counts(state)
-                .map(|(action, count)| (self.action_name(action).into(), count.into()));
-            Value::Object(named.collect::<Map<_, _>>())
-        };
+        let named = |(action, count)| (self.action_name(action), count);
+        let counts = |state| self.empirical.counts(state).map(named).collect();
         let held_out = self.held_out.map(|held| {
             json!({
                 "dialogues": held.dialogues,
@@ -147,20 +131,16 @@ impl<'a> Study<'a> {
             ("all dialogues: fitted policy", decimal(self.empirical.at_start(&self.fit.values))),
         ];
         if let Some(held) = self.held_out {
+            let coverage = format!("{:.0}%", 100.0 * held.coverage);
+            let sampled = held.importance_sampled.map_or("no answer".into(), decimal);
             lines.extend([
                 ("earlier dialogues: policy fitted to them", decimal(held.fitted_value)),
                 ("held out: that policy", decimal(held.value)),
                 ("held out: logged behaviour", decimal(held.logged_value)),
-                (
-                    "held out: turns that the policy covers",
-                    format!("{:.0}%", 100.0 * held.coverage),
-                ),
+                ("held out: turns that the policy covers", coverage),
                 ("held out: dialogues that follow it", held.matching_dialogues.to_string()),
                 ("  effective sample size", format!("{:.1}", held.effective_sample_size)),
-                (
-                    "  importance-sampled value",
-                    held.importance_sampled.map_or("no answer".into(), decimal),
-                ),
+                ("  importance-sampled value", sampled),
             ]);
         }
         lines
@@ -193,11 +173,8 @@ impl<'a> Study<'a> {
                 self.too_rare(state).join(" "),
             ]
         };
-        let table = aligned(
-            [headings.map(String::from)]
-                .into_iter()
-                .chain(states.iter().take(SHOWN_STATES).map(row)),
-        );
+        let rows = states.iter().take(SHOWN_STATES).map(row);
+        let table = aligned([headings.map(String::from)].into_iter().chain(rows));
         match states.len().saturating_sub(SHOWN_STATES) {
             0 => table,
             rest => format!("{table}and {rest} more states, which --json lists\n"),

@@ -4,9 +4,9 @@
 use std::collections::HashMap;
 
 use surmise::Random;
-use surmise_host::Result;
 use surmise_host::input::{Source, Table, find_name};
 use surmise_host::output::csv_text;
+use surmise_host::{Result, bail};
 
 /// The columns of the state: six bits, and one that sets the first turn apart.
 pub const STATE: [&str; 7] = ["greeted", "ac", "ap", "dc", "dd", "dh", "confirmed"];
@@ -31,19 +31,16 @@ pub fn read_policy(source: &Source) -> Result<Policy> {
         (table.holds_names(table.column("state")?), table.column("action")?, Policy::default());
     table.for_each_row(|row| {
         let (key, name) = (row.name(state)?.replace(' ', ""), row.name(action)?);
-        if key.split(',').count() != STATE.len()
-            || key.split(',').any(|bit| bit != "0" && bit != "1")
-        {
-            let cause = format!("the state {key:?} is not the bits {}", STATE.join(","));
-            return Err(surmise_host::Error::new("model", cause));
+        if key.split(',').count() != STATE.len() || key.split(',').any(|b| b != "0" && b != "1") {
+            bail!("model", "the state {key:?} is not the bits {}", STATE.join(","));
         }
         if name == "as_logged" {
             return Ok(());
         }
-        match policy.insert(key, find_name("action", name, &ACTIONS)?) {
-            Some(_) => Err(surmise_host::Error::new("model", "this state already has an action")),
-            None => Ok(()),
+        if policy.insert(key, find_name("action", name, &ACTIONS)?).is_some() {
+            bail!("model", "this state already has an action");
         }
+        Ok(())
     })?;
     Ok(policy)
 }
@@ -143,12 +140,8 @@ pub struct Calls {
 impl Calls {
     pub fn simulate(count: u32, policy: &Policy, seed: u64) -> Self {
         let (mut random, mut endings) = (Random::new(seed), Vec::new());
-        let headings = [
-            &["dialogue", "turn"][..],
-            &STATE,
-            &["filled", "distress", "action", "reward", "source"],
-        ];
-        let mut csv = csv_text([headings.concat()]);
+        let others = ["filled", "distress", "action", "reward", "source"];
+        let mut csv = csv_text([[&["dialogue", "turn"][..], &STATE, &others].concat()]);
         for dialogue in 0..count {
             let (mut call, mut ending) = (Call::default(), None);
             while ending.is_none() {

@@ -1,15 +1,16 @@
 //! From flags to a case to answer.
 
+use itertools::Itertools;
 use surmise_host::bayes::readings::typed_number;
 use surmise_host::bayes::{Case, Network, formats};
-use surmise_host::{Error, Result};
+use surmise_host::{Error, Result, bail, error};
 
 use super::flags::Infer;
 use crate::context::Context;
 
 fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a str)> {
     let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
-    parts.ok_or_else(|| Error::new("usage", format!("--{flag} {text:?} is not of the form {form}")))
+    parts.ok_or_else(|| error!("usage", "--{flag} {text:?} is not of the form {form}"))
 }
 
 /// Sorts the readings, and refuses two different ones for a variable.
@@ -17,14 +18,10 @@ pub(super) fn settle(network: &Network, case: &mut Case) -> Result<()> {
     case.evidence.sort_unstable();
     case.evidence.dedup();
     let hard = case.evidence.iter().map(|reading| reading.0);
-    let mut read: Vec<_> = hard.chain(case.likelihoods.iter().map(|soft| soft.0)).collect();
-    read.sort_unstable();
-    if let Some(pair) = read.windows(2).find(|pair| pair[0] == pair[1]) {
-        let name = &network.names()[pair[0]];
-        return Err(Error::new(
-            "impossible_evidence",
-            format!("{name} is given two different readings"),
-        ));
+    let read = hard.chain(case.likelihoods.iter().map(|soft| soft.0)).sorted_unstable();
+    if let Some((twice, _)) = read.tuple_windows().find(|(a, b)| a == b) {
+        let name = &network.names()[twice];
+        bail!("impossible_evidence", "{name} is given two different readings");
     }
     if case.query.is_empty() {
         let is_unread =
@@ -43,14 +40,11 @@ fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
     };
     let weights: Option<Vec<_>> = weights.split(',').map(weight).collect();
     let states = &network.variables()[variable].states;
-    let weights = weights.filter(|weights| weights.len() == states.len()).ok_or_else(|| {
-        let cause = format!(
-            "--likelihood for {name} needs a number, not below 0, for each of {}",
-            states.join(", ")
-        );
-        Error::new("usage", cause)
-    })?;
-    Ok((variable, weights))
+    let weights = weights.filter(|weights| weights.len() == states.len());
+    let states = states.join(", ");
+    let fault =
+        || format!("--likelihood for {name} needs a number, not below 0, for each of {states}");
+    Ok((variable, weights.ok_or_else(|| Error::new("usage", fault()))?))
 }
 
 impl Infer {
@@ -78,11 +72,5 @@ impl Infer {
             self.likelihood.iter().map(|text| likelihood(network, text)).collect::<Result<_>>()?;
         case.target = self.sensors_for.as_deref().map(|name| network.find(name)).transpose()?;
         Ok(case)
-    }
-
-    /// The case to answer when there is no `--cases`.
-    pub(super) fn only_case(&self, network: &Network, context: &Context) -> Result<Case> {
-        let mut case = self.common_case(network, context)?;
-        settle(network, &mut case).map(|()| case)
     }
 }

@@ -9,9 +9,11 @@ use surmise_host::Result;
 use surmise_host::bayes::{Case, Network};
 use surmise_host::input::Table;
 
+use super::cases::settle;
 use super::flags::Infer;
 use super::log::CaseReader;
 use crate::context::Context;
+use crate::output::Output;
 use crate::report::Report;
 
 /// A batch has about so many probabilities.
@@ -40,9 +42,8 @@ impl<'a, Job: Sync> Listing<'a, Job> {
         if context.json {
             context.output().start_list("cases")?;
         }
-        let numbers: usize = network.variables().iter().map(|variable| variable.states.len()).sum();
-        let batch_size =
-            (BATCH_NUMBERS / numbers).max(LEAST_CASES_A_THREAD * rayon::current_num_threads());
+        let least = LEAST_CASES_A_THREAD * rayon::current_num_threads();
+        let batch_size = (BATCH_NUMBERS / network.total_states()).max(least);
         let (progress, start) = (context.progress("cases", rows), Instant::now());
         Ok(Self { context, report, batch: Vec::new(), batch_size, printed: 0, progress, start })
     }
@@ -67,9 +68,8 @@ impl<'a, Job: Sync> Listing<'a, Job> {
         self.batch.clear();
         let mut output = self.context.output();
         self.progress.suspend(|| {
-            texts.iter().try_for_each(|text| {
-                if is_json { output.item(text) } else { output.write(text) }
-            })?;
+            let print = if is_json { Output::item } else { Output::write };
+            texts.iter().try_for_each(|text| print(&mut output, text))?;
             output.flush()
         })
     }
@@ -78,26 +78,36 @@ impl<'a, Job: Sync> Listing<'a, Job> {
     pub fn finish(mut self) -> Result<Report> {
         self.print()?;
         self.progress.finish_and_clear();
-        Ok(Report {
-            json: json!({"seconds": self.start.elapsed().as_secs_f64()}),
-            text: String::new(),
-        })
+        let json = json!({"seconds": self.start.elapsed().as_secs_f64()});
+        Ok(Report { json, text: String::new() })
     }
 }
 
-impl Infer {
+/// One run of `infer`.
+#[derive(Clone, Copy)]
+pub struct Inquiry<'a> {
+    pub flags: &'a Infer,
+    /// That of `--cases`.
+    pub table: Option<&'a Table<'a>>,
+    pub context: &'a Context,
+}
+
+impl Inquiry<'_> {
     /// Answers the one case of the flags, or each row of `--cases`. `answer` is told when its work
     /// began. Every row is checked before any is answered.
     pub fn answer_each(
         &self,
-        (network, table): (&Network, Option<&Table>),
-        context: &Context,
+        network: &Network,
         start: Instant,
         answer: impl Fn(&Case, Instant) -> Result<Report> + Sync,
     ) -> Result<Report> {
-        let Some(table) = table else { return answer(&self.only_case(network, context)?, start) };
-        let common = self.common_case(network, context)?;
-        let (reader, mut rows) = (CaseReader::new(table, network, (self, common), None)?, 0);
+        let Self { flags, table, context } = *self;
+        let mut common = flags.common_case(network, context)?;
+        let Some(table) = table else {
+            settle(network, &mut common)?;
+            return answer(&common, start);
+        };
+        let (reader, mut rows) = (CaseReader::new(table, network, (flags, common), None)?, 0);
         table.for_each_row_even_empty(|row| reader.case(row).map(|_| rows += 1))?;
 
         let answer = |case: &Case| answer(case, Instant::now());

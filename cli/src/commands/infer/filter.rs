@@ -7,10 +7,10 @@ use surmise::Real;
 use surmise_host::bayes::dynamic::{Dynamic, Ticks};
 use surmise_host::bayes::{Answer, Case, Network};
 use surmise_host::input::{Keys, TIME_HEADINGS, Table, TickRule, Timeline, could_be_number};
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail, error};
 
 use super::cases::settle;
-use super::each::Listing;
+use super::each::{Inquiry, Listing};
 use super::flags::{Infer, Method};
 use super::log::CaseReader;
 use super::show::{self, Outcome};
@@ -28,16 +28,12 @@ impl Infer {
         match self.method {
             Method::Filter => Dynamic::required(network).map(Some),
             Method::Auto if has_time_flags => Dynamic::required(network).map(Some),
-            _ if has_time_flags => Err(Error::new(
-                "usage",
-                "--run, --time, --tick and --predict apply only to filtering",
-            )),
+            _ if has_time_flags => {
+                Err(error!("usage", "--run, --time, --tick and --predict apply only to filtering"))
+            }
             Method::Auto if self.evidence.is_none() => {
-                let given = self
-                    .given
-                    .iter()
-                    .chain(&self.likelihood)
-                    .filter_map(|text| text.split('=').next());
+                let given = self.given.iter().chain(&self.likelihood);
+                let given = given.filter_map(|text| text.split('=').next());
                 let asked =
                     self.query.iter().chain(&self.joint).chain(&self.sensors_for).chain(headings);
                 let names: Vec<_> = given.chain(asked.map(String::as_str)).collect();
@@ -64,7 +60,7 @@ impl Infer {
         };
         let time = key(&self.time, &TIME_HEADINGS)?.or(Some(0).filter(is_dated).filter(is_free));
         if self.tick.is_some() && time.is_none() {
-            return Err(Error::new("usage", "--tick needs a column of times; name it with --time"));
+            bail!("usage", "--tick needs a column of times; name it with --time");
         }
         Ok(Keys { run: key(&self.run, &["run"])?, time })
     }
@@ -97,9 +93,7 @@ impl Filtering<'_> {
             ticks.advance(&case.evidence, &case.query).map(|answer| outcome(answer, began));
         let forecast =
             self.flags.predict.map(|count| ticks.predict(count, &self.ahead.query)).transpose()?;
-        let forecast = forecast.map(|marginals| {
-            self::outcome(Answer { marginals, log_evidence: f64::NAN, ..Answer::default() }, began)
-        });
+        let forecast = forecast.map(|all| self::outcome(Answer::new(f64::NAN, all), began));
         Ok(Tick { case, outcome, forecast })
     }
 
@@ -169,32 +163,19 @@ impl Filtering<'_> {
     }
 }
 
-pub fn filter<T: Real>(
-    model: &Dynamic,
-    table: Option<&Table>,
-    flags: &Infer,
-    context: &Context,
-) -> Result<Report> {
-    if flags.mpe
-        || !flags.joint.is_empty()
-        || !flags.likelihood.is_empty()
-        || flags.sensors_for.is_some()
-    {
-        return Err(Error::new(
-            "usage",
-            "--mpe, --joint, --likelihood and --sensors-for do not apply to filtering",
-        ));
+pub fn filter<T: Real>(model: &Dynamic, inquiry: &Inquiry) -> Result<Report> {
+    let Inquiry { flags, table, context } = *inquiry;
+    if flags.needs_junction_tree() {
+        bail!("usage", "--mpe, --joint, --likelihood and --sensors-for do not apply to filtering");
     }
     let network = &model.first;
     let common = flags.common_case(network, context)?;
     let asked = Some(common.query.clone()).filter(|query| !query.is_empty());
     let ahead = Case { query: asked.unwrap_or((0..model.count()).collect()), ..Case::default() };
     let filtering = Filtering { network, flags, context, common, ahead };
-    let run = |ticks: &mut Ticks<T>| {
-        Ok(match table {
-            Some(table) => filtering.replay(ticks, table),
-            None => filtering.once(ticks),
-        })
+    let run = |ticks: &mut Ticks<T>| match table {
+        Some(table) => Ok(filtering.replay(ticks, table)),
+        None => Ok(filtering.once(ticks)),
     };
     model.filter(run).map_err(|error| error.in_file(&flags.model))?
 }

@@ -95,3 +95,11 @@ pub struct Infer {
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
 }
+
+impl Infer {
+    /// Whether the flags ask for more than marginals, or give a soft reading.
+    pub fn needs_junction_tree(&self) -> bool {
+        let has_lists = !self.joint.is_empty() || !self.likelihood.is_empty();
+        self.mpe || has_lists || self.sensors_for.is_some()
+    }
+}

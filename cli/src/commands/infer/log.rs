@@ -1,5 +1,6 @@
 //! The file of `--cases`: which column is what, and each row as a case.
 
+use itertools::Itertools;
 use surmise_host::bayes::{Case, Network};
 use surmise_host::input::{Absent, Row, TIME_HEADINGS, Table, heads_remarks, is_headed};
 use surmise_host::{Error, Result};
@@ -42,36 +43,28 @@ impl<'a> CaseReader<'a> {
                 continue;
             }
             let labels = LABELS.iter().filter(|_| places_rows.is_none());
+            let mut others = ["note"].iter().chain(&TIME_HEADINGS).chain(labels);
             let is_aside = table.is_index(column)
                 || heads_remarks(heading)
-                || ["note"]
-                    .iter()
-                    .chain(&TIME_HEADINGS)
-                    .chain(labels)
-                    .any(|name| is_headed(heading, name));
+                || others.any(|name| is_headed(heading, name));
             let loosely = || {
-                let mut alike =
-                    (0..has_column.len()).filter(|&v| is_headed(heading, &network.names()[v]));
+                let alike = network.names().iter().positions(|name| is_headed(heading, name));
                 let is_in_own_unit = |&variable: &usize| match &network.variables()[variable].cuts {
                     Some(cuts) if heading.ends_with([')', ']']) => {
                         heading[..heading.len() - 1].rsplit(['(', '[']).next() == Some(&cuts.unit)
                     }
                     _ => true,
                 };
-                alike.next().filter(|_| alike.next().is_none()).filter(is_in_own_unit)
+                alike.exactly_one().ok().filter(is_in_own_unit)
             };
             let variable = match network.find(heading).or_else(|error| loosely().ok_or(error)) {
                 Ok(variable) => variable,
                 Err(_) if is_aside => continue,
                 Err(error) => {
-                    let hint = if places_rows.is_some() {
-                        ", and --run or --time names its job"
-                    } else {
-                        ""
-                    };
-                    let error = error
-                        .reworded(|cause| format!("{cause}; --ignore leaves a column out{hint}"));
-                    return Err(table.at_header(error));
+                    let hint = places_rows.map_or("", |_| ", and --run or --time names its job");
+                    let hinted =
+                        |cause: &str| format!("{cause}; --ignore leaves a column out{hint}");
+                    return Err(table.at_header(error.reworded(hinted)));
                 }
             };
             if std::mem::replace(&mut has_column[variable], true) {

@@ -1,5 +1,6 @@
 //! `surmise infer`.
 
+mod bounds;
 mod cases;
 mod each;
 mod filter;
@@ -9,4 +10,4 @@ mod run;
 mod show;
 mod solve;
 
-pub use flags::{Infer, Method};
+pub use flags::Infer;

@@ -1,12 +1,13 @@
 //! Choosing between bounds, a filter and the rest.
 
-use surmise_host::Result;
-use surmise_host::bayes::Network;
+use surmise::Real;
+use surmise_host::bounds::Layered;
 use surmise_host::input::Table;
+use surmise_host::{Model, Result};
 
+use super::each::Inquiry;
 use super::flags::Infer;
 use super::{filter, solve};
-use crate::commands::bounds;
 use crate::context::Context;
 use crate::report::Report;
 
@@ -15,24 +16,23 @@ impl Infer {
         let model = context.load(&self.model)?;
         let input = self.cases.as_ref().map(|path| context.input(path)).transpose()?;
         let table = input.as_deref().map(Table::open).transpose()?;
-        if let Some(report) = bounds::infer(&model, table.as_ref(), &self, context)? {
-            return Ok(report);
+        let inquiry = Inquiry { flags: &self, table: table.as_ref(), context };
+        if context.device {
+            answer::<f32>(&model, &inquiry)
+        } else {
+            answer::<f64>(&model, &inquiry)
         }
-        self.on_network(model.network()?.as_ref(), table.as_ref(), context)
     }
+}
 
-    /// Answers exactly, or by sampling. `table` is that of `--cases`.
-    pub fn on_network(
-        &self,
-        network: &Network,
-        table: Option<&Table>,
-        context: &Context,
-    ) -> Result<Report> {
-        if let Some(dynamic) = self.slices(network, table.map_or(&[], Table::headings))? {
-            let filter = if context.device { filter::filter::<f32> } else { filter::filter::<f64> };
-            return filter(&dynamic, table, self, context);
-        }
-        let solve = if context.device { solve::solve::<f32> } else { solve::solve::<f64> };
-        solve(network, table, self, context)
+fn answer<T: Real>(model: &Model, inquiry: &Inquiry) -> Result<Report> {
+    let network = match model.get::<Layered>() {
+        Some(layered) if inquiry.uses_bounds(layered)? => return inquiry.bound::<T>(layered),
+        Some(layered) => layered.network(),
+        None => &*model.network()?,
+    };
+    match inquiry.flags.slices(network, inquiry.table.map_or(&[], Table::headings))? {
+        Some(dynamic) => filter::filter::<T>(&dynamic, inquiry),
+        None => solve::solve::<T>(network, inquiry),
     }
 }

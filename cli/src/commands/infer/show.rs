@@ -1,6 +1,6 @@
 //! Answers as JSON and as text.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use surmise_host::bayes::{Answer, Case, Network};
 
 use crate::report::{Report, aligned, bar, number};
@@ -24,34 +24,27 @@ fn by_state(network: &Network, query: &[usize], rows: &[Vec<f64>]) -> Value {
     Value::Object(query.iter().zip(rows).map(row).collect())
 }
 
+/// Variables with their states, by name.
+type Named<'a> = Vec<(&'a str, &'a str)>;
+
 /// The variables of a joint with their states in one of its entries.
-fn combination<'a>(
-    network: &'a Network,
-    joint: &[usize],
-    mut entry: usize,
-) -> Vec<(&'a str, &'a str)> {
+fn combination<'a>(network: &'a Network, joint: &[usize], mut entry: usize) -> Named<'a> {
     let mut states = Vec::new();
     for variable in joint.iter().rev().map(|&variable| &network.variables()[variable]) {
-        states.insert(
-            0,
-            (variable.name.as_str(), variable.states[entry % variable.states.len()].as_str()),
-        );
+        let state = &variable.states[entry % variable.states.len()];
+        states.insert(0, (variable.name.as_str(), state.as_str()));
         entry /= variable.states.len();
     }
     states
 }
 
 /// The explanation's state for each variable with no hard reading.
-fn explained<'a>(network: &'a Network, case: &Case, states: &[usize]) -> Vec<(&'a str, &'a str)> {
+fn explained<'a>(network: &'a Network, case: &Case, states: &[usize]) -> Named<'a> {
     let is_unread =
         |&variable: &usize| case.evidence.binary_search_by_key(&variable, |r| r.0).is_err();
     let named =
         |v: usize| (network.names()[v].as_str(), network.variables()[v].states[states[v]].as_str());
     (0..states.len()).filter(is_unread).map(named).collect()
-}
-
-fn object(pairs: Vec<(&str, &str)>) -> Map<String, Value> {
-    pairs.into_iter().map(|(variable, state)| (variable.to_owned(), json!(state))).collect()
 }
 
 fn quality(outcome: &Outcome) -> &'static str {
@@ -67,11 +60,12 @@ fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
         json["warnings"] = json!(outcome.answer.warning.as_slice());
     }
     if let Some((states, log_probability)) = &answer.mpe {
-        json["mpe"] = object(explained(network, case, states)).into();
+        json["mpe"] = Value::from_iter(explained(network, case, states));
         json["mpe_log_probability"] = json!(log_probability);
     }
     if !case.joint.is_empty() {
-        let entry = |(entry, probability)| json!({"states": object(combination(network, &case.joint, entry)), "probability": probability});
+        let states = |entry| Value::from_iter(combination(network, &case.joint, entry));
+        let entry = |(entry, p)| json!({"states": states(entry), "probability": p});
         json["joint"] = answer.joint.iter().enumerate().map(entry).collect();
     }
     if case.target.is_some() {
@@ -89,11 +83,8 @@ fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
         let variable = &network.variables()[variable];
         for (state, &probability) in marginal.iter().enumerate() {
             let name = if state == 0 { variable.name.clone() } else { String::new() };
-            let error = outcome
-                .answer
-                .standard_errors
-                .as_ref()
-                .map(|errors| format!(" ± {:.4}", errors[index][state]));
+            let errors = answer.standard_errors.as_ref();
+            let error = errors.map(|errors| format!(" ± {:.4}", errors[index][state]));
             let value = format!("{probability:.4}{}", error.unwrap_or_default());
             rows.push([name, variable.states[state].clone(), value, bar(probability)]);
         }
@@ -107,31 +98,20 @@ fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
         let mut entries: Vec<_> = answer.joint.iter().copied().enumerate().collect();
         entries.sort_by(|a, b| b.1.total_cmp(&a.1));
         let row = |&(entry, probability): &(usize, f64)| {
-            let states = combination(network, &case.joint, entry)
-                .into_iter()
-                .map(|(v, state)| format!("{v}={state}"));
+            let states = combination(network, &case.joint, entry).into_iter();
+            let states = states.map(|(variable, state)| format!("{variable}={state}"));
             states.chain([format!("{probability:.4}"), bar(probability)])
         };
-        text += &format!(
-            "\njoint posterior{}\n{}",
-            cut_short(entries.len()),
-            aligned(entries.iter().take(SHOWN).map(row))
-        );
+        text += &format!("\njoint posterior{}\n", cut_short(entries.len()));
+        text += &aligned(entries.iter().take(SHOWN).map(row));
     }
     if let Some(target) = case.target {
         let row = |&(sensor, nats): &(usize, f64)| {
             [network.names()[sensor].clone(), format!("{nats:.4}")]
         };
-        let title = format!(
-            "information about {}, in nats{}",
-            network.names()[target],
-            cut_short(answer.sensors.len())
-        );
-        text += &format!(
-            "\n{}{}",
-            aligned([[title]]),
-            aligned(answer.sensors.iter().take(SHOWN).map(row))
-        );
+        let (name, cut) = (&network.names()[target], cut_short(answer.sensors.len()));
+        let title = aligned([[format!("information about {name}, in nats{cut}")]]);
+        text += &format!("\n{title}{}", aligned(answer.sensors.iter().take(SHOWN).map(row)));
     }
     let evidence = match answer.log_evidence.is_nan() {
         true => String::new(),
@@ -141,17 +121,13 @@ fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
 }
 
 fn cut_short(lines: usize) -> String {
-    if lines > SHOWN {
-        format!(" (the highest {SHOWN} of {lines}; --json has all)")
-    } else {
-        String::new()
+    match lines {
+        ..=SHOWN => String::new(),
+        _ => format!(" (the highest {SHOWN} of {lines}; --json has all)"),
     }
 }
 
 pub fn report(network: &Network, case: &Case, outcome: &Outcome, is_json: bool) -> Report {
-    Report::in_one_form(
-        is_json,
-        || to_json(network, case, outcome),
-        || to_text(network, case, outcome),
-    )
+    let json = || to_json(network, case, outcome);
+    Report::in_one_form(is_json, json, || to_text(network, case, outcome))
 }

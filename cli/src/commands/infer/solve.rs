@@ -6,21 +6,16 @@ use std::time::Instant;
 use surmise::Real;
 use surmise_host::bayes::sampling::{Effort, estimate};
 use surmise_host::bayes::{Exact, Network, Reasoner};
-use surmise_host::input::Table;
 use surmise_host::{Error, Result};
 
-use super::flags::{Infer, Method};
+use super::each::Inquiry;
+use super::flags::Method;
 use super::show::{self, Outcome};
-use crate::context::Context;
+use crate::context::say;
 use crate::report::Report;
 
-pub fn solve<T: Real>(
-    network: &Network,
-    table: Option<&Table>,
-    flags: &Infer,
-    context: &Context,
-) -> Result<Report> {
-    let start = Instant::now();
+pub fn solve<T: Real>(network: &Network, inquiry: &Inquiry) -> Result<Report> {
+    let (Inquiry { flags, context, .. }, start) = (*inquiry, Instant::now());
     let (exact, method) = match flags.method {
         Method::Polytree => (Exact::Polytree, "polytree"),
         Method::Cutset => (Exact::Cutset, "cutset"),
@@ -36,14 +31,14 @@ pub fn solve<T: Real>(
     let reasoner =
         Reasoner::<T>::new(network, exact, flags.max_ram).map_err(|e| e.in_file(&flags.model))?;
     let (effort, first_warning) = (Effort { work: flags.budget, seed: flags.seed }, Once::new());
-    flags.answer_each((network, table), context, start, |case, start| {
+    inquiry.answer_each(network, start, |case, start| {
         let answer = match flags.method {
             Method::Gibbs => estimate::<T>(network, case, effort)?,
             Method::Auto => reasoner.answer_or_estimate(case, effort)?,
             _ => reasoner.answer(case)?,
         };
         if let Some(warning) = &answer.warning {
-            first_warning.call_once(|| context.warn(warning));
+            first_warning.call_once(|| say("warning", warning));
         }
         let method = if answer.standard_errors.is_some() { "gibbs" } else { method };
         let outcome = Outcome { answer, method, seconds: start.elapsed().as_secs_f64() };

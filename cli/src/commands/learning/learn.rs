@@ -6,9 +6,9 @@ use std::time::Instant;
 use surmise_host::bayes::dynamic::Dynamic;
 use surmise_host::bayes::readings::typed_number;
 use surmise_host::input::{Absent, Table, Tick, extension};
-use surmise_host::learn::{self, Binning, Data, Fit, Layout, Learned, Learner, Log, Validation};
+use surmise_host::learn::{self, Data, Fit, Layout, Learned, Learner, Log, Validation};
 use surmise_host::output::write_files;
-use surmise_host::{Error, ModelKind, Result};
+use surmise_host::{Error, ModelKind, Result, bail, error};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -152,10 +152,6 @@ pub struct Learn {
     plot: Option<PathBuf>,
 }
 
-fn usage(cause: impl Into<String>) -> Error {
-    Error::new("usage", cause)
-}
-
 fn trimmed(names: &[String]) -> Vec<String> {
     names.iter().map(|name| name.trim().to_owned()).collect()
 }
@@ -165,7 +161,7 @@ fn pairs(flag: &str, values: &[String], marks: &[&str]) -> Result<Vec<(String, S
     let split = |text: &String| {
         let parts = marks.iter().find_map(|mark| text.split_once(mark));
         let (left, right) =
-            parts.ok_or_else(|| usage(format!("--{flag} {text:?} has no {}", marks[0])))?;
+            parts.ok_or_else(|| error!("usage", "--{flag} {text:?} has no {}", marks[0]))?;
         Ok((left.trim().to_owned(), right.trim().to_owned()))
     };
     values.iter().map(split).collect()
@@ -174,17 +170,16 @@ fn pairs(flag: &str, values: &[String], marks: &[&str]) -> Result<Vec<(String, S
 impl Learn {
     fn layout(&self) -> Result<Layout> {
         let points = |(name, text): (String, String)| {
-            let points: Option<Vec<_>> = text
-                .split(',')
-                .map(|point| typed_number(point.trim()).ok().map(|point| point.narrow()))
-                .collect();
+            let point = |point: &str| typed_number(point.trim()).ok().map(|point| point.narrow());
+            let points: Option<Vec<_>> = text.split(',').map(point).collect();
             let points = points.filter(|p| {
                 p.len() < 1000 && p.iter().all(|p| p.is_finite()) && p.is_sorted_by(|a, b| a < b)
             });
             let unsorted =
-                || usage(format!("the cut points of {name} must be rising numbers, not {text}"));
+                || error!("usage", "the cut points of {name} must be rising numbers, not {text}");
             Ok((name.clone(), points.ok_or_else(unsorted)?))
         };
+        let cuts = pairs("cuts", &self.cuts, &["="])?.into_iter().map(points);
         Ok(Layout {
             missing: Absent(self.missing.as_deref().map(trimmed)),
             ignore: trimmed(&self.ignore),
@@ -192,11 +187,8 @@ impl Learn {
             time: self.time.clone(),
             tick: self.tick,
             bins: self.bins.map(usize::from),
-            binning: if self.quantiles { Binning::Quantile } else { Binning::Target },
-            cuts: pairs("cuts", &self.cuts, &["="])?
-                .into_iter()
-                .map(points)
-                .collect::<Result<_>>()?,
+            by_quantile: self.quantiles,
+            cuts: cuts.collect::<Result<_>>()?,
             units: pairs("unit", &self.unit, &["="])?,
             targets: trimmed(&self.target),
         })
@@ -204,31 +196,28 @@ impl Learn {
 
     fn learner(&self) -> Result<Learner> {
         if !(self.prior_cases > 0.0 && self.prior_cases.is_finite()) {
-            return Err(usage("--prior-cases must be above 0"));
+            bail!("usage", "--prior-cases must be above 0");
         }
         if self.folds == 1 || (self.folds == 0 && self.plot.is_some()) {
-            return Err(usage("testing needs at least 2 --folds"));
+            bail!("usage", "testing needs at least 2 --folds");
         }
         let prior = match self.prior {
             Prior::None => learn::Prior::None,
             Prior::Laplace => learn::Prior::Laplace,
             Prior::Bdeu => learn::Prior::Bdeu(self.prior_cases),
         };
+        let score = match self.score {
+            Score::Bic => learn::Score::Bic,
+            Score::Bdeu => learn::Score::Bdeu(self.prior_cases),
+        };
+        let Self { iterations, restarts, seed, .. } = *self;
         Ok(Learner {
-            shape: match (self.method, self.score) {
-                (Method::Search, Score::Bic) => learn::Shape::Search(learn::Score::Bic),
-                (Method::Search, Score::Bdeu) => {
-                    learn::Shape::Search(learn::Score::Bdeu(self.prior_cases))
-                }
-                (Method::Tree, _) => learn::Shape::Tree,
-                (Method::Naive, _) => learn::Shape::Naive,
+            shape: match self.method {
+                Method::Search => learn::Shape::Search(score),
+                Method::Tree => learn::Shape::Tree,
+                Method::Naive => learn::Shape::Naive,
             },
-            fit: Fit {
-                prior,
-                iterations: self.iterations,
-                restarts: self.restarts,
-                seed: self.seed,
-            },
+            fit: Fit { prior, iterations, restarts, seed },
             refines: self.refine,
             noisy_or: self.noisy_or,
             off_states: trimmed(&self.off),
@@ -244,7 +233,7 @@ impl Learn {
         let (layout, mut learner) = (self.layout()?, self.learner()?);
         let saves_links = self.output.as_ref().is_some_and(|path| extension(path) == "csv");
         if saves_links && !self.noisy_or {
-            return Err(usage("only a --noisy-or network can be saved as .csv"));
+            bail!("usage", "only a --noisy-or network can be saved as .csv");
         }
         let model = self.structure.as_ref().map(|path| context.load(path)).transpose()?;
         let given = model.as_ref().map(|model| model.network()).transpose()?;
@@ -254,35 +243,28 @@ impl Learn {
         let dynamic =
             given.as_deref().and_then(|network| Dynamic::meant_by(network, table.headings()));
         if given.is_some() && dynamic.is_none() && (self.run.is_some() || self.time.is_some()) {
-            return Err(usage(
-                "--run and --time need a two-slice --structure; to leave such a column out, use --ignore",
-            ));
+            let cause = "--run and --time need a two-slice --structure; to leave such a column \
+                         out, use --ignore";
+            return Err(Error::new("usage", cause));
         }
         let variables = dynamic.as_ref().map(|dynamic| &dynamic.first).or(given.as_deref());
         let log = Log::read(&table, &layout, variables, dynamic.is_some())?;
         if let Some(network) = dynamic.as_ref().map(|dynamic| &dynamic.both).or(given.as_deref()) {
             learner.shape = learn::Shape::Given(network.clone().into());
         }
-        let prepare = |training: &[usize]| log.discretise(training);
 
         let start = Instant::now();
-        let data = prepare(&(0..log.rows()).collect::<Vec<_>>())?;
+        let data = log.discretise(&(0..log.rows).collect::<Vec<_>>())?;
         let spinner = context.spinner("learning");
         let progress = || {
             spinner.inc(1);
             spinner.set_message(format!("(step {})", spinner.position()));
         };
         let mut learned = learner.learn(&data, &progress)?;
-        learned.network = learned.network.with_tick(log.tick());
+        learned.network = learned.network.with_tick(log.tick);
         let tests = match self.target.is_empty() || self.folds == 0 {
             true => Vec::new(),
-            false => learn::validate(
-                &learner,
-                (log.rows(), log.runs()),
-                self.folds,
-                &prepare,
-                &progress,
-            )?,
+            false => learn::validate(&learner, &log, self.folds, &progress)?,
         };
         let seconds = start.elapsed().as_secs_f64();
         spinner.finish_and_clear();
@@ -304,9 +286,6 @@ impl Learn {
         }
         let inputs: Vec<_> =
             self.structure.iter().chain([&self.data]).map(PathBuf::as_path).collect();
-        write_files(
-            &files.iter().map(|(path, text)| (*path, text.as_bytes())).collect::<Vec<_>>(),
-            &inputs,
-        )
+        write_files(&files, &inputs)
     }
 }

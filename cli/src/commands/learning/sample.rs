@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use surmise_host::learn::sample_csv;
 use surmise_host::output::write_files;
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -36,7 +36,7 @@ pub struct Sample {
 impl Sample {
     pub fn run(self, context: &Context) -> Result<Report> {
         if !(0.0..=1.0).contains(&self.missing) {
-            return Err(Error::new("usage", "--missing is a probability, from 0 to 1"));
+            bail!("usage", "--missing is a probability, from 0 to 1");
         }
         let model = context.load(&self.model)?;
         let text = sample_csv(&*model.network()?, (self.rows, self.runs), self.missing, self.seed)?;
@@ -45,7 +45,7 @@ impl Sample {
             json["csv"] = if context.json { text.as_str() } else { "" }.into();
             return Ok(Report { json, text });
         };
-        write_files(&[(path, text.as_bytes())], &[&self.model])?;
+        write_files(&[(path, text)], &[&self.model])?;
         Ok(Report::facts(json))
     }
 }

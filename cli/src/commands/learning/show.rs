@@ -1,5 +1,6 @@
 //! What `learn` reports.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 use surmise_host::learn::{Data, Learned, Validation};
 
@@ -25,25 +26,16 @@ fn test_text(test: &Validation) -> String {
     let figures = |name: &str, [own, baseline]: [f64; 2]| {
         [name.to_owned(), format!("{own:.4}"), format!("{baseline:.4}")]
     };
-    let title = [
-        format!("{}, on {} held-out rows", test.name, test.rows()),
-        "model".into(),
-        "majority baseline".into(),
-    ];
-    let header: Vec<_> =
-        ["true \\ predicted".to_owned()].into_iter().chain(test.states.iter().cloned()).collect();
+    let title = format!("{}, on {} held-out rows", test.name, test.rows());
+    let title = [title, "model".into(), "majority baseline".into()];
+    let header = [&["true \\ predicted".to_owned()], &test.states[..]].concat();
     let row = |(state, counts): (&String, &Vec<usize>)| {
         [state.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
     };
-    let scores = aligned([
-        title,
-        figures("accuracy", test.accuracy()),
-        figures("log loss", test.log_loss()),
-    ]);
-    format!(
-        "\n{scores}\n{}",
-        aligned([header].into_iter().chain(test.states.iter().zip(&test.confusion).map(row)))
-    )
+    let scores =
+        [title, figures("accuracy", test.accuracy()), figures("log loss", test.log_loss())];
+    let confusion = [header].into_iter().chain(test.states.iter().zip(&test.confusion).map(row));
+    format!("\n{}\n{}", aligned(scores), aligned(confusion))
 }
 
 pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64) -> Report {
@@ -54,12 +46,8 @@ pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64
         "log_likelihood": learned.log_likelihood,
         "bic": learned.bic,
     });
-    let hidden: Vec<_> = data
-        .columns
-        .iter()
-        .filter(|column| column.is_hidden())
-        .map(|column| &column.name)
-        .collect();
+    let hidden = data.columns.iter().filter(|column| column.is_hidden());
+    let hidden: Vec<_> = hidden.map(|column| &column.name).collect();
     if !hidden.is_empty() {
         facts["hidden"] = json!(hidden);
     }
@@ -77,11 +65,7 @@ pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64
                 let points: Vec<f64> =
                     cuts.points.iter().filter_map(|point| point.to_string().parse().ok()).collect();
                 json["cuts"][&name] = json!(points);
-                format!(
-                    "cut at {} {}",
-                    points.into_iter().map(number).collect::<Vec<_>>().join(", "),
-                    cuts.unit
-                )
+                format!("cut at {} {}", points.into_iter().map(number).join(", "), cuts.unit)
             }
             None => column.states.join(", "),
         };
@@ -93,17 +77,10 @@ pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64
         json["log_likelihoods"] = json!(learned.trace);
     }
     // The first target's figures are also at the top.
-    for test in tests.iter().rev() {
-        test_json(test)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| json[key] = value.clone());
+    if let Some(Value::Object(figures)) = tests.first().map(test_json) {
+        figures.into_iter().for_each(|(key, value)| json[key] = value);
     }
     tests.iter().for_each(|test| json["targets"][&test.name] = test_json(test));
-    Report {
-        json,
-        text: format!("{}\n{text}", aligned(rows))
-            + &tests.iter().map(test_text).collect::<String>(),
-    }
+    let tested: String = tests.iter().map(test_text).collect();
+    Report { json, text: format!("{}\n{text}{tested}", aligned(rows)) }
 }

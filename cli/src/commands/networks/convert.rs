@@ -6,9 +6,10 @@ use serde_json::json;
 use surmise_host::bayes::formats::write_evidence;
 use surmise_host::input::extension;
 use surmise_host::output::write_files;
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail};
 
-use crate::context::Context;
+use super::readings::readings;
+use crate::context::{Context, say};
 use crate::report::Report;
 
 const EXAMPLES: &str = "Examples:
@@ -32,23 +33,21 @@ impl Convert {
     pub fn run(self, context: &Context) -> Result<Report> {
         let format = extension(&self.output);
         if !self.given.is_empty() && format != "uai" {
-            return Err(Error::new("usage", "--given applies only when writing a .uai file"));
+            bail!("usage", "--given applies only when writing a .uai file");
         }
         let model = context.load(&self.input)?;
         let text = model.kind().write(&format).map_err(|error| error.in_file(&self.output))?;
         let mut facts = json!({"written": self.output.to_string_lossy()});
-        let mut files = vec![(self.output.clone(), text)];
+        let (mut files, path) =
+            (vec![(self.output.as_path(), text)], self.output.with_extension("evid"));
         if !self.given.is_empty() {
-            let evidence = super::readings(&*model.network()?, &self.given)?;
-            let path = self.output.with_extension("evid");
+            let evidence = readings(&*model.network()?, &self.given)?;
             facts["evidence"] = path.to_string_lossy().into();
-            files.push((path, write_evidence(&evidence)));
+            files.push((&path, write_evidence(&evidence)));
         }
-        let files: Vec<_> =
-            files.iter().map(|(path, text)| (path.as_path(), text.as_bytes())).collect();
         write_files(&files, &[&self.input])?;
         if format == "uai" && extension(&self.input) != "uai" {
-            context.warn("UAI has no names: variables and states are numbered from 0, in order");
+            say("warning", "UAI has no names: variables and states are numbered from 0, in order");
         }
         Ok(Report::facts(facts))
     }

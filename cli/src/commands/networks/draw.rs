@@ -9,6 +9,7 @@ use surmise_host::input::extension;
 use surmise_host::output::write_files;
 use surmise_host::{Error, Result};
 
+use super::readings::readings;
 use crate::context::Context;
 use crate::report::Report;
 
@@ -46,14 +47,14 @@ impl Draw {
             Err(_) => model.kind().draw(),
         };
         let svg = svg.map_err(|error| error.in_file(&self.model))?;
-        write_files(&[(&self.output, svg.as_bytes())], &[&self.model])?;
+        write_files(&[(&self.output, svg)], &[&self.model])?;
         Ok(Report::facts(json!({"written": self.output.to_string_lossy()})))
     }
 
     fn network(&self, network: &Network) -> Result<String> {
         let variables = network.variables();
         Graph::check_size(variables.len(), variables.iter().map(|v| v.parents.len()).sum())?;
-        let evidence = super::readings(network, &self.given)?;
+        let evidence = readings(network, &self.given)?;
         if self.no_bars {
             return draw::svg(network, &evidence, &[], None);
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde_json::json;
 use surmise::bayes::NetworkView;
 use surmise::bayes::separation::Separation;
@@ -40,14 +41,9 @@ fn skeleton(network: &Network) -> Result<Network> {
         |v: &Variable| Variable::new(&v.name, vec![String::new()], v.parents.clone(), vec![1.0]);
     let (mut variables, mut names) =
         (Vec::from_iter(network.variables().iter().map(bare)), network.names().clone());
-    for (index, variable) in network.variables().iter().enumerate().filter(|v| holds_evidence(v.1))
-    {
-        let name = names.insert_new(&variable.name);
-        variables.push(Variable {
-            name: names[name].clone(),
-            parents: vec![index],
-            ..bare(variable)
-        });
+    for index in network.variables().iter().positions(holds_evidence) {
+        let name = names.insert_new(&network.names()[index]);
+        variables.push(Variable::new(&names[name], vec![String::new()], vec![index], vec![1.0]));
     }
     Network::new("", variables)
 }
@@ -62,21 +58,15 @@ impl Independent {
         let (structure, numbers) = skeleton(network)?.parts::<f32>()?;
         let view = NetworkView::from_parts(&structure, &numbers)?;
         given.extend(network.variables().len() as u32..view.variables());
-        let mut memory =
-            vec![
-                0;
-                Separation::<f32>::memory_words(view.variables() as usize, view.arcs() as usize)
-            ];
+        let (variables, arcs) = (view.variables() as usize, view.arcs() as usize);
+        let mut memory = vec![0; Separation::<f32>::memory_words(variables, arcs)];
         let mut separation = Separation::new(view, &mut memory)?;
         let separated = separation.separated(find(&self.x)?, find(&self.y)?, &given)?;
         let path: Vec<_> = separation.open_path().map(|variable| variable as usize).collect();
 
         let name = |variable: usize| network.names()[variable].as_str();
-        let condition = if self.given.is_empty() {
-            String::new()
-        } else {
-            format!(" given {}", self.given.join(", "))
-        };
+        let known = self.given.join(", ");
+        let condition = if self.given.is_empty() { known } else { format!(" given {known}") };
         let verdict = if separated { "are independent" } else { "may depend on each other" };
         let mut lines = vec![[format!("{} and {} {verdict}{condition}", self.x, self.y)]];
         if !separated {
@@ -84,11 +74,8 @@ impl Independent {
                 let points_forward = network.variables()[pair[1]].parents.contains(&pair[0]);
                 format!(" {} {}", if points_forward { "->" } else { "<-" }, name(pair[1]))
             };
-            lines.push([format!(
-                "open path: {}{}",
-                self.x,
-                path.windows(2).map(step).collect::<String>()
-            )]);
+            let steps: String = path.windows(2).map(step).collect();
+            lines.push([format!("open path: {}{steps}", self.x)]);
         }
         let path = (!separated).then(|| path.into_iter().map(name).collect::<Vec<_>>());
         Ok(Report { json: json!({"separated": separated, "path": path}), text: aligned(lines) })

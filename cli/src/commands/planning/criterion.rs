@@ -1,9 +1,9 @@
 //! The flags that say what is maximised, and the parts of a report that follow from them.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use surmise_host::mdp::{Criterion, Mdp, Request, Solution};
 use surmise_host::pomdp::Pomdp;
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail};
 
 use crate::report::number;
 
@@ -33,7 +33,7 @@ impl Goal {
     /// The model with the discount that was asked for.
     pub fn apply(&self, model: &Pomdp) -> Result<Pomdp> {
         if self.average {
-            return Err(Error::new("usage", "--average does not apply to a POMDP"));
+            bail!("usage", "--average does not apply to a POMDP");
         }
         model.with_discount(self.discount, self.horizon)
     }
@@ -41,8 +41,7 @@ impl Goal {
 
 /// The keys that `solve` and `evaluate` share, and the closing lines for people.
 pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) {
-    let values =
-        mdp.states.iter().cloned().zip(solution.values.iter().map(|&v| mdp.as_written(v).into()));
+    let values = mdp.states.iter().zip(solution.values.iter().map(|&v| mdp.as_written(v)));
     let (gain, bound) =
         (solution.gain.map(|gain| mdp.as_written(gain)), number(solution.error_bound()));
     let what = if mdp.costs { "cost" } else { "reward" };
@@ -67,6 +66,6 @@ pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) 
         "sweeps": solution.sweeps,
         "seconds": seconds,
     });
-    json["values"] = Value::Object(values.collect::<Map<_, _>>());
+    json["values"] = values.collect();
     (json, text)
 }

@@ -48,12 +48,10 @@ impl Evaluate {
         let request = self.goal.request(mdp)?;
         let policy = mdp::Policy::read(&*context.source(&self.policy)?, mdp)?;
         let start = Instant::now();
-        let evaluate = if context.device {
-            mdp::Policy::evaluate::<f32>
-        } else {
-            mdp::Policy::evaluate::<f64>
+        let solution = match context.device {
+            true => policy.evaluate::<f32>(mdp, &request)?,
+            false => policy.evaluate::<f64>(mdp, &request)?,
         };
-        let solution = evaluate(&policy, mdp, &request)?;
         let (mut json, closing) = summary(mdp, &solution, start.elapsed().as_secs_f64());
 
         let mut rows = vec![["state", "value", "value of each action"].map(String::from)];

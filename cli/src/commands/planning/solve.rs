@@ -10,11 +10,11 @@ use surmise_host::input::extension;
 use surmise_host::mdp::{LARGEST_SCHEDULE, Mdp, Method, Request, Rows, Solution, solve_view};
 use surmise_host::output::csv_text;
 use surmise_host::pomdp::Pomdp;
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail};
 
-use super::TimeLimit;
 use super::criterion::summary;
 use super::solve_flags::Solve;
+use super::time_limit::TimeLimit;
 use crate::context::Context;
 use crate::report::{Report, aligned, number};
 
@@ -25,9 +25,7 @@ impl Solve {
     pub fn run(self, context: &Context) -> Result<Report> {
         let report =
             if context.device { self.solve::<f32>(context) } else { self.solve::<f64>(context) };
-        report.map_err(
-            |error| if error.kind() == "usage" { error } else { error.in_file(&self.model) },
-        )
+        report.map_err(|e| if e.kind() == "usage" { e } else { e.in_file(&self.model) })
     }
 
     fn solve<T: Real>(&self, context: &Context) -> Result<Report> {
@@ -55,7 +53,7 @@ impl Solve {
     fn request(&self, mdp: &Mdp, time: &TimeLimit) -> Result<Request> {
         self.check_output(&["csv", "json"])?;
         if self.nodes.is_some() {
-            return Err(Error::new("usage", "--nodes applies only to a POMDP"));
+            bail!("usage", "--nodes applies only to a POMDP");
         }
         let method = Method::ALL.into_iter().find(|method| method.name() == self.method);
         let method =
@@ -73,11 +71,7 @@ impl Solve {
         let name =
             |action: &Option<u32>| action.map(|action| mdp.actions[action as usize].as_str());
         let named = |policy: &Vec<Option<u32>>| -> Value {
-            mdp.states
-                .iter()
-                .zip(policy)
-                .map(|(state, action)| (state.clone(), name(action)))
-                .collect()
+            mdp.states.iter().zip(policy.iter().map(name)).collect()
         };
         let (mut json, closing) = summary(mdp, &solution, seconds);
         json["method"] = solution.method.name().into();
@@ -86,7 +80,6 @@ impl Solve {
         if (1..=LARGEST_SCHEDULE).contains(&(solution.schedule.len() * mdp.states.len())) {
             json["policies"] = policies();
         }
-        let actions = || mdp.states.iter().zip(solution.policy.iter().map(name));
         self.save(|format| match format {
             "json" => {
                 let mut saved =
@@ -98,15 +91,15 @@ impl Solve {
             }
             _ => policy_table(mdp, &solution),
         })?;
-        let rows = actions().zip(&solution.values).filter(|_| !context.json).map(
-            |((state, action), &value)| {
-                [
-                    state.clone(),
-                    action.unwrap_or("(terminal)").into(),
-                    number(mdp.as_written(value)),
-                ]
-            },
-        );
+        let row = |state: usize| {
+            let action = name(&solution.policy[state]).unwrap_or("(terminal)");
+            [
+                mdp.states[state].clone(),
+                action.into(),
+                number(mdp.as_written(solution.values[state])),
+            ]
+        };
+        let rows = (0..mdp.states.len()).filter(|_| !context.json).map(row);
         let header = ["state", "action", "value"].map(String::from);
         Ok(Report { text: aligned([header].into_iter().chain(rows)) + &closing, json })
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use surmise_host::input::extension;
 use surmise_host::output::write_files;
-use surmise_host::{Error, Result};
+use surmise_host::{Error, Result, bail, error};
 
 use super::criterion::Goal;
 
@@ -43,23 +43,17 @@ pub struct Solve {
 impl Solve {
     pub fn check_output(&self, formats: &[&str]) -> Result<()> {
         if self.output.as_ref().is_some_and(|path| !formats.contains(&extension(path).as_str())) {
-            return Err(Error::new(
-                "usage",
-                format!("this policy is saved as .{}", formats.join(" or .")),
-            ));
+            bail!("usage", "this policy is saved as .{}", formats.join(" or ."));
         }
         Ok(())
     }
 
     pub fn unknown_method(&self, noun: &str, known: &[&str]) -> Error {
-        Error::new(
-            "usage",
-            format!("{noun} has no --method {}; it has {}", self.method, known.join(", ")),
-        )
+        error!("usage", "{noun} has no --method {}; it has {}", self.method, known.join(", "))
     }
 
     pub fn save(&self, text: impl FnOnce(&str) -> String) -> Result<()> {
         let Some(path) = &self.output else { return Ok(()) };
-        write_files(&[(path, text(&extension(path)).as_bytes())], &[&self.model])
+        write_files(&[(path, text(&extension(path)))], &[&self.model])
     }
 }

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use serde_json::json;
 use surmise_host::pomdp::{self, Bounds, Limit, NamedPolicy, Policy, Pomdp, Vector, World};
-use surmise_host::{Error, Result};
+use surmise_host::{Result, bail};
 
-use super::TimeLimit;
 use super::solve_flags::Solve;
+use super::time_limit::TimeLimit;
 use crate::context::Context;
 use crate::report::Report;
 
@@ -39,18 +39,12 @@ pub fn run(command: &Solve, model: &Pomdp, time: &TimeLimit, context: &Context) 
     let method = match (command.method.as_str(), command.goal.horizon, command.nodes) {
         ("auto" | "exact", Some(_), None) => "exact",
         (_, Some(_), _) => {
-            return Err(Error::new(
-                "usage",
-                "a POMDP with --horizon is solved only by --method exact",
-            ));
+            bail!("usage", "a POMDP with --horizon is solved only by --method exact");
         }
         ("auto", None, None) => "point",
         ("auto", None, Some(_)) => "controller",
         ("point" | "exact" | "qmdp", None, Some(_)) => {
-            return Err(Error::new(
-                "usage",
-                "--nodes applies only to --method controller or episodes",
-            ));
+            bail!("usage", "--nodes applies only to --method controller or episodes");
         }
         (method, ..) => method,
     };
@@ -135,9 +129,6 @@ fn solve(
     };
     let (value, action) =
         (value.unwrap_or(f64::NEG_INFINITY), controller.nodes[controller.start].action);
-    Ok(Answer {
-        bounds: (value.min(upper), upper),
-        action,
-        policy: Some(Policy::Controller(controller)),
-    })
+    let policy = Some(Policy::Controller(controller));
+    Ok(Answer { bounds: (value.min(upper), upper), action, policy })
 }

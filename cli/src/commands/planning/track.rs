@@ -6,7 +6,7 @@ use serde_json::json;
 use surmise::Real;
 use surmise::pomdp::{Belief, PomdpView};
 use surmise_host::pomdp::Pomdp;
-use surmise_host::{Error, Result};
+use surmise_host::{Result, error};
 
 use crate::context::Context;
 use crate::report::{Report, aligned, bar, number};
@@ -82,7 +82,7 @@ fn parse_step(model: &Pomdp, step: &str) -> Result<(u32, Option<u32>)> {
         || step.match_indices(',').map(|(at, _)| (step[..at].trim(), step[at + 1..].trim()));
     let split =
         splits().find(|(action, _)| model.actions.get(action).is_some()).or(splits().next());
-    let usage = || Error::new("usage", format!("--step {step} is not ACTION,OBSERVATION"));
+    let usage = || error!("usage", "--step {step} is not ACTION,OBSERVATION");
     let (action, observation) = split.ok_or_else(usage)?;
     let is_missing =
         matches!(observation, "" | "?") && model.observations.get(observation).is_none();

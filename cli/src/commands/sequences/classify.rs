@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use surmise::Real;
 use surmise_host::classify::{self, Corpus, Parts, Topics};
 use surmise_host::input::extension;
-use surmise_host::{CompileOptions, Error, Result};
+use surmise_host::{CompileOptions, Result, bail};
 
-use super::save;
+use super::training::save;
 use crate::context::Context;
 use crate::report::{Report, aligned, bar};
 
@@ -82,22 +83,15 @@ impl Classify {
     fn model(&self, context: &Context) -> Result<(Topics, f64)> {
         if extension(&self.input) == "json" {
             if self.method.is_some() || self.multilabel {
-                return Err(Error::new(
-                    "usage",
-                    "--method and --multilabel apply to training, not to a saved model",
-                ));
+                bail!("usage", "--method and --multilabel apply to training, not to a saved model");
             }
-            return Ok((
-                context.load(&self.input)?.require::<Topics>("a text classifier")?.clone(),
-                0.0,
-            ));
+            let model = context.load(&self.input)?;
+            return Ok((model.require::<Topics>("a text classifier")?.clone(), 0.0));
         }
         let source = context.source(&self.input)?;
         let (corpus, start) = (Corpus::read(&source)?, Instant::now());
-        let (method, progress) = (
-            classify::Method::ALL[self.method.unwrap_or(Method::Logistic) as usize],
-            context.progress("training", 100),
-        );
+        let method = classify::Method::ALL[self.method.unwrap_or(Method::Logistic) as usize];
+        let progress = context.progress("training", 100);
         let topics = corpus.train(method, self.multilabel, |objective| {
             progress.set_length(progress.position().max(90) + 10);
             progress.set_message(format!("objective {objective:.3}"));
@@ -114,9 +108,7 @@ impl Classify {
         mut facts: Value,
         context: &Context,
     ) -> Result<Report> {
-        let joined = |labels: &[usize]| {
-            labels.iter().map(|&label| &*topics.labels[label]).collect::<Vec<_>>().join("|")
-        };
+        let joined = |labels: &[usize]| labels.iter().map(|&label| &topics.labels[label]).join("|");
         let mut predictions = None;
         if let Some(path) = &self.test {
             let source = context.source(path)?;
@@ -131,21 +123,16 @@ impl Classify {
                 Some(result.predictions.iter().map(|labels| joined(labels)).collect::<Value>());
         }
         let (mut report, mut answers) = (Report::facts(facts), Vec::new());
-        for (text, logs) in self
-            .text
-            .iter()
-            .zip(parts.log_probabilities::<T>(self.text.iter().map(String::as_str))?)
-        {
+        let all_logs = parts.log_probabilities::<T>(self.text.iter().map(String::as_str))?;
+        for (text, logs) in self.text.iter().zip(all_logs) {
             let mut labels: Vec<_> =
                 topics.labels.iter().zip(logs.iter().map(|log| log.exp())).collect();
             let probabilities: Map<_, _> =
                 labels.iter().map(|&(label, p)| (label.clone(), p.into())).collect();
             answers.push(json!({"text": text, "label": joined(&topics.decide(&logs)), "probabilities": probabilities}));
             labels.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let rows = labels
-                .iter()
-                .take(SHOWN)
-                .map(|&(label, p)| [format!("  {label}"), format!("{p:.4}"), bar(p)]);
+            let row = |(label, p): (_, f64)| [format!("  {label}"), format!("{p:.4}"), bar(p)];
+            let rows = labels.into_iter().take(SHOWN).map(row);
             report.text += &format!("\n{}{}", aligned([[text]]), aligned(rows));
         }
         predictions.into_iter().for_each(|predictions| report.json["predictions"] = predictions);

@@ -7,7 +7,7 @@ use serde_json::json;
 use surmise_host::Result;
 use surmise_host::sequence::grammar::{Grammar, Parse, Sentences};
 
-use super::save;
+use super::training::{save, show_update};
 use crate::context::Context;
 use crate::report::{Report, aligned, number};
 
@@ -52,12 +52,10 @@ impl Command {
             Self::Parse(_) => parse(grammar, &sentences, context),
             Self::Train { iterations, output, .. } => {
                 train(grammar, &sentences, *iterations, context).and_then(|(trained, report)| {
-                    output
-                        .iter()
-                        .try_for_each(|path| {
-                            save(&trained, path, &[&files.grammar, &files.sentences])
-                        })
-                        .map(|()| report)
+                    if let Some(path) = output {
+                        save(&trained, path, &[&files.grammar, &files.sentences])?;
+                    }
+                    Ok(report)
                 })
             }
         };
@@ -68,11 +66,10 @@ impl Command {
 }
 
 fn parse(grammar: &Grammar, sentences: &Sentences, context: &Context) -> Result<Report> {
-    let parses = if context.device {
-        sentences.parse::<f32>(grammar)
-    } else {
-        sentences.parse::<f64>(grammar)
-    }?;
+    let parses = match context.device {
+        true => sentences.parse::<f32>(grammar)?,
+        false => sentences.parse::<f64>(grammar)?,
+    };
     let entry = |parse: &Parse| {
         json!({
             "sentence": parse.sentence,
@@ -103,12 +100,7 @@ fn train(
     context: &Context,
 ) -> Result<(Grammar, Report)> {
     let bar = context.progress("training", 1);
-    let (trained, trace, counts) =
-        sentences.train(grammar, iterations, |log_likelihood, most| {
-            bar.set_length(most as u64);
-            bar.set_message(format!("log likelihood {log_likelihood:.2}"));
-            bar.inc(1);
-        })?;
+    let (trained, trace, counts) = sentences.train(grammar, iterations, show_update(&bar))?;
     bar.finish_and_clear();
     let (mut rules, mut rows) =
         (Vec::new(), vec![["rule", "before", "expected count", "after"].map(String::from)]);

@@ -9,7 +9,7 @@ use surmise_host::input::extension;
 use surmise_host::sequence::hmm::{Hmm, Separator, Sequences};
 use surmise_host::{ModelKind, Result};
 
-use super::save;
+use super::training::{save, show_update};
 use crate::context::Context;
 use crate::report::{Report, number};
 
@@ -127,13 +127,11 @@ impl Command {
                 training.run::<T>(model, sequences, &files, context)
             }),
             Self::Init { sequences, states, actions, seed, output } => {
-                let (symbols, actions) = Sequences::alphabets(
-                    &*context.input(&sequences.path)?,
-                    sequences.separator,
-                    actions,
-                )?;
+                let SequenceFile { path, separator } = sequences;
+                let (symbols, actions) =
+                    Sequences::alphabets(&*context.input(&path)?, separator, actions)?;
                 let model = Hmm::random(states, symbols, actions, &mut Random::new(seed))?;
-                save(&model, &output, &[&sequences.path]).map(|()| Report::facts(model.facts()))
+                save(&model, &output, &[&path]).map(|()| Report::facts(model.facts()))
             }
             Self::Unroll { model, length, output } => {
                 let network = context.load(&model)?.require::<Hmm>(NOUN)?.unroll(length)?;
@@ -157,10 +155,8 @@ impl Files {
 
 fn summary(log_likelihood: f64, sequences: &Sequences) -> String {
     let steps = sequences.steps();
-    format!(
-        "log likelihood {log_likelihood:.4}, or {} for each of {steps} symbols\n",
-        number(log_likelihood / steps as f64)
-    )
+    let each = number(log_likelihood / steps as f64);
+    format!("log likelihood {log_likelihood:.4}, or {each} for each of {steps} symbols\n")
 }
 
 /// Any sequence that is impossible is refused before a list is begun.
@@ -172,10 +168,8 @@ fn score<T: Real>(model: &Hmm, sequences: &Sequences, context: &Context) -> Resu
         output.start_list("log_likelihoods")?;
         sequences.score::<T>(model, |score| output.item(&json!(score).to_string()))?;
     }
-    Ok(Report {
-        text: summary(total, sequences),
-        json: json!({"log_likelihood": total, "seconds": seconds}),
-    })
+    let json = json!({"log_likelihood": total, "seconds": seconds});
+    Ok(Report { text: summary(total, sequences), json })
 }
 
 fn decode<T: Real>(
@@ -216,9 +210,8 @@ fn decode<T: Real>(
         })?;
     } else if wants_posteriors {
         let line = |cells: &mut dyn Iterator<Item = String>| {
-            let padded = cells
-                .zip(&names)
-                .map(|(cell, name)| format!("{cell:0$}  ", name.chars().count().max(6)));
+            let widths = names.iter().map(|name| name.chars().count().max(6));
+            let padded = cells.zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
             padded.collect::<String>().trim_end().to_owned() + "\n"
         };
         sequences.smooth::<T>(|row, position, _| {
@@ -249,11 +242,7 @@ impl Training {
         let (start, random) = (Instant::now(), &mut Random::new(self.seed));
         let train = |model: &Hmm| {
             let bar = context.progress("training", 1);
-            let trained = sequences.train::<T>(model, self.iterations, |log_likelihood, most| {
-                bar.set_length(most as u64);
-                bar.set_message(format!("log likelihood {log_likelihood:.2}"));
-                bar.inc(1);
-            });
+            let trained = sequences.train::<T>(model, self.iterations, show_update(&bar));
             bar.finish_and_clear();
             trained
         };

@@ -1,9 +1,11 @@
 //! Any directed graph as SVG: boxes with a title and rows, and labelled arrows. Cycles and
 //! loops are fine.
 
+use itertools::izip;
+
 use super::layout::{Link, Point, Route, arrange};
 use crate::output::xml_text;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 const MOST_NODES: usize = 1_000;
 const MOST_ARROWS: usize = 3_000;
@@ -58,15 +60,12 @@ fn shortened(text: &str) -> String {
 }
 
 fn text_width(text: &str) -> f64 {
-    let widths = shortened(text)
-        .chars()
-        .map(|c| match c {
-            '\u{2e80}'.. => 1.7,
-            _ if c.is_uppercase() => 1.2,
-            _ => 1.0,
-        })
-        .sum::<f64>();
-    widths * CHARACTER_WIDTH
+    let width = |character: char| match character {
+        '\u{2e80}'.. => 1.7,
+        _ if character.is_uppercase() => 1.2,
+        _ => 1.0,
+    };
+    shortened(text).chars().map(width).sum::<f64>() * CHARACTER_WIDTH
 }
 
 fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
@@ -100,43 +99,25 @@ impl Node {
         [width + 2.0 * PADDING, TITLE_HEIGHT + rows]
     }
 
-    fn svg(&self, corner: Point) -> String {
+    fn svg(&self, [x, y]: Point) -> String {
         let ([width, height], (line, tint)) = (self.size(), COLOURS[usize::from(self.marked)]);
-        let mut svg = format!(
-            "<g transform=\"translate({:.1} {:.1})\"><title>{}</title>",
-            corner[0],
-            corner[1],
-            xml_text(&self.title)
-        );
+        let tooltip = xml_text(&self.title);
+        let mut svg = format!("<g transform=\"translate({x:.1} {y:.1})\"><title>{tooltip}</title>");
         svg += &rectangle(0.0, 0.0, width, height, "rx=\"4\" fill=\"white\"");
         svg += &rectangle(0.0, 0.0, width, TITLE_HEIGHT, &format!("rx=\"4\" fill=\"{tint}\""));
         let stroke = if self.marked { 2.5 } else { 1.0 };
-        svg += &rectangle(
-            0.0,
-            0.0,
-            width,
-            height,
-            &format!("rx=\"4\" fill=\"none\" stroke=\"{line}\" stroke-width=\"{stroke}\""),
-        );
-        svg += &text(
-            width / 2.0,
-            15.5,
-            " text-anchor=\"middle\" font-weight=\"bold\"",
-            &shortened(&self.title),
-        );
+        let outline = format!("rx=\"4\" fill=\"none\" stroke=\"{line}\" stroke-width=\"{stroke}\"");
+        svg += &rectangle(0.0, 0.0, width, height, &outline);
+        let heading = " text-anchor=\"middle\" font-weight=\"bold\"";
+        svg += &text(width / 2.0, 15.5, heading, &shortened(&self.title));
         for (index, (label, probability)) in self.rows.iter().enumerate() {
             let baseline = TITLE_HEIGHT + (index + 1) as f64 * ROW_HEIGHT;
             svg += &text(PADDING, baseline, "", &shortened(label));
             if let Some(probability) = *probability {
-                let left = width - PADDING - PERCENT_WIDTH - BAR_WIDTH;
-                svg += &rectangle(left, baseline - 10.0, BAR_WIDTH, 11.0, "fill=\"#eeeeee\"");
-                svg += &rectangle(
-                    left,
-                    baseline - 10.0,
-                    BAR_WIDTH * probability,
-                    11.0,
-                    &format!("fill=\"{line}\""),
-                );
+                let (left, top) = (width - PADDING - PERCENT_WIDTH - BAR_WIDTH, baseline - 10.0);
+                let filled = BAR_WIDTH * probability;
+                svg += &rectangle(left, top, BAR_WIDTH, 11.0, "fill=\"#eeeeee\"");
+                svg += &rectangle(left, top, filled, 11.0, &format!("fill=\"{line}\""));
                 svg +=
                     &text(width - PADDING, baseline, " text-anchor=\"end\"", &percent(probability));
             }
@@ -151,10 +132,10 @@ impl Graph {
         if (1..=MOST_NODES).contains(&nodes) && arrows <= MOST_ARROWS {
             return Ok(());
         }
-        let cause = format!(
+        bail!(
+            "limit",
             "the picture would have {nodes} nodes and {arrows} arrows; the limits are {MOST_NODES} and {MOST_ARROWS}"
-        );
-        Err(Error::new("limit", cause))
+        )
     }
 
     /// Swaps the axes of a sideways graph, to or from those of the layout.
@@ -172,10 +153,8 @@ impl Graph {
             loop_labels[arrow.from].get_or_insert_with(String::new).extend([&arrow.label, "\n"]);
         }
         let room = |(node, label): (&Node, &Option<String>)| {
-            let ([width, height], label) = (
-                self.turned(node.size()),
-                label.as_ref().map(|label| self.turned(label_size(label))),
-            );
+            let [width, height] = self.turned(node.size());
+            let label = label.as_ref().map(|label| self.turned(label_size(label)));
             [width + label.map_or(0.0, |size| 2.0 * (LOOP_REACH + size[0])), height]
         };
         let sizes: Vec<_> = self.nodes.iter().zip(&loop_labels).map(room).collect();
@@ -201,19 +180,13 @@ impl Graph {
             canvas.arrow(path.into_iter().map(|point| self.turned(point)));
             canvas.label(self.turned(label_centre), &arrow.label);
         }
-        for (((node, [x, y]), width), label) in
-            self.nodes.iter().zip(centres).zip(widths).zip(&loop_labels)
-        {
+        for (node, [x, y], width, label) in izip!(&self.nodes, centres, widths, &loop_labels) {
             if let Some(label) = label {
                 let (edge, far) = (x + width / 2.0, x + width / 2.0 + 1.2 * LOOP_REACH);
-                canvas.arrow(
-                    [[edge, y - 5.0], [far, y - 16.0], [far, y + 16.0], [edge, y + 5.0]]
-                        .map(|point| self.turned(point)),
-                );
-                canvas.label(
-                    self.turned([edge + LOOP_REACH + self.turned(label_size(label))[0] / 2.0, y]),
-                    label,
-                );
+                let curve = [[edge, y - 5.0], [far, y - 16.0], [far, y + 16.0], [edge, y + 5.0]];
+                canvas.arrow(curve.map(|point| self.turned(point)));
+                let middle = edge + LOOP_REACH + self.turned(label_size(label))[0] / 2.0;
+                canvas.label(self.turned([middle, y]), label);
             }
             let corner = canvas.cover(self.turned([x, y]), node.size());
             canvas.front += &node.svg(corner);
@@ -260,12 +233,8 @@ impl Canvas {
         let [left, top] = self.cover(centre, [width, height]);
         self.front += &rectangle(left, top, width, height, "fill=\"white\"");
         for (index, line) in label.lines().enumerate() {
-            self.front += &text(
-                centre[0],
-                top + (index as f64 + 0.8) * LINE_HEIGHT,
-                " text-anchor=\"middle\"",
-                line,
-            );
+            let baseline = top + (index as f64 + 0.8) * LINE_HEIGHT;
+            self.front += &text(centre[0], baseline, " text-anchor=\"middle\"", line);
         }
         self.front.push('\n');
     }
@@ -273,10 +242,8 @@ impl Canvas {
     fn finish(self) -> String {
         let extent = |coordinate: fn(&Point) -> f64| {
             let low = self.covered.iter().map(coordinate).fold(f64::INFINITY, f64::min) - MARGIN;
-            (
-                low.floor(),
-                (self.covered.iter().map(coordinate).fold(low, f64::max) + MARGIN - low).ceil(),
-            )
+            let high = self.covered.iter().map(coordinate).fold(low, f64::max) + MARGIN;
+            (low.floor(), (high - low).ceil())
         };
         let ((left, width), (top, height)) = (extent(|point| point[0]), extent(|point| point[1]));
         format!(

@@ -3,7 +3,9 @@
 //! An arrow that skips a row gets a slot of its own there, so no arrow passes behind a box. That
 //! guarantee is why no layout library is used. x runs along a row, and y from row to row.
 
-use crate::{Error, Result};
+use itertools::iproduct;
+
+use crate::{Result, bail};
 
 /// The most boxes and slots together.
 const MOST_SLOTS: usize = 100_000;
@@ -82,10 +84,9 @@ struct Rows {
 
 impl Rows {
     fn number(&mut self, row: usize) {
-        self.rows[row]
-            .iter()
-            .enumerate()
-            .for_each(|(place, &slot)| self.slots[slot].x = place as f64);
+        for (place, &slot) in self.rows[row].iter().enumerate() {
+            self.slots[slot].x = place as f64;
+        }
     }
 
     fn crossings(&self) -> usize {
@@ -94,9 +95,8 @@ impl Rows {
             for &slot in row {
                 let own =
                     || self.slots[slot].neighbours[1].iter().map(|&lower| self.slots[lower].x);
-                count += own()
-                    .map(|x| ends.len() - ends.partition_point(|&end| end <= x))
-                    .sum::<usize>();
+                let crossed = |x| ends.len() - ends.partition_point(|&end| end <= x);
+                count += own().map(crossed).sum::<usize>();
                 own().for_each(|x| ends.insert(ends.partition_point(|&end| end <= x), x));
             }
             count
@@ -106,10 +106,8 @@ impl Rows {
 
     /// The crossings between the arrows of two slots, with the first on the left.
     fn tangle(&self, left: usize, right: usize) -> usize {
-        let side = |(a, b): (&Vec<usize>, &Vec<usize>)| {
-            a.iter()
-                .map(|&a| b.iter().filter(|&&b| self.slots[a].x > self.slots[b].x).count())
-                .sum::<usize>()
+        let side = |(lefts, rights): (&Vec<usize>, &Vec<usize>)| {
+            iproduct!(lefts, rights).filter(|&(&a, &b)| self.slots[a].x > self.slots[b].x).count()
         };
         self.slots[left].neighbours.iter().zip(&self.slots[right].neighbours).map(side).sum()
     }
@@ -124,10 +122,7 @@ impl Rows {
                 let slots = &self.slots;
                 let mean = |slot: usize| match &slots[slot].neighbours[side][..] {
                     [] => slots[slot].x,
-                    others => {
-                        others.iter().map(|&other| slots[other].x).sum::<f64>()
-                            / others.len() as f64
-                    }
+                    others => others.iter().map(|&s| slots[s].x).sum::<f64>() / others.len() as f64,
                 };
                 self.rows[row].sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
                 self.number(row);
@@ -175,52 +170,36 @@ impl Rows {
     /// Where an arrow meets a box's top (side 0) or bottom. Several are spread out, in order.
     fn port(&self, slot: usize, width: f64, side: usize, other: usize) -> f64 {
         let Slot { x, neighbours, .. } = &self.slots[slot];
-        let place = neighbours[side]
-            .iter()
-            .filter(|&&rival| self.slots[rival].x < self.slots[other].x)
-            .count();
+        let is_before = |&&rival: &&usize| self.slots[rival].x < self.slots[other].x;
+        let place = neighbours[side].iter().filter(is_before).count();
         let spacing = (width / (neighbours[side].len() + 1) as f64).min(24.0);
         x + spacing * (place as f64 - (neighbours[side].len() - 1) as f64 / 2.0)
     }
 }
 
-/// The centre of each box, and the route of each link. A box takes the room in `sizes`, of which
-/// arrows may meet the middle `widths`.
-pub fn arrange(
-    sizes: &[Point],
-    widths: &[f64],
-    links: &[Link],
-) -> Result<(Vec<Point>, Vec<Route>)> {
+/// The centre of each box, and the route of each link.
+type Arrangement = (Vec<Point>, Vec<Route>);
+
+/// A box takes the room in `sizes`, of which arrows may meet the middle `widths`.
+pub fn arrange(sizes: &[Point], widths: &[f64], links: &[Link]) -> Result<Arrangement> {
     let (order, mut ranks) = (forward_order(sizes.len(), links), vec![0; sizes.len()]);
     order.iter().enumerate().for_each(|(rank, &node)| ranks[node] = rank);
-    let downwards = |link: &Link| {
-        if ranks[link.ends[0]] < ranks[link.ends[1]] {
-            link.ends
-        } else {
-            [link.ends[1], link.ends[0]]
-        }
-    };
+    let downwards = |&Link { ends: [a, b], .. }| if ranks[a] < ranks[b] { [a, b] } else { [b, a] };
     let pairs: Vec<_> = links.iter().map(downwards).collect();
     // Labels get rows of their own, between those of the boxes.
     let step = if links.iter().any(|link| link.label[0] > 0.0) { 2 } else { 1 };
     let rows = assign_rows(&order, &pairs, step);
     if pairs.iter().map(|&[upper, lower]| rows[lower] - rows[upper]).sum::<usize>() > MOST_SLOTS {
-        return Err(Error::new("limit", "the picture would have too many long arrows"));
+        bail!("limit", "the picture would have too many long arrows");
     }
 
-    let mut slots: Vec<_> = sizes
-        .iter()
-        .zip(&rows)
-        .map(|(&size, &row)| Slot { size, row, is_box: true, ..Slot::default() })
-        .collect();
+    let boxed = |(&size, &row)| Slot { size, row, is_box: true, ..Slot::default() };
+    let mut slots: Vec<_> = sizes.iter().zip(&rows).map(boxed).collect();
     let mut chain = |(link, &[upper, lower]): (&Link, &[usize; 2])| {
         let first = slots.len();
         let size = |row| if row == rows[upper] + 1 { link.label } else { [0.0; 2] };
-        slots.extend((rows[upper] + 1..rows[lower]).map(|row| Slot {
-            size: size(row),
-            row,
-            ..Slot::default()
-        }));
+        let slot = |row| Slot { size: size(row), row, ..Slot::default() };
+        slots.extend((rows[upper] + 1..rows[lower]).map(slot));
         let chain: Vec<_> = [upper].into_iter().chain(first..slots.len()).chain([lower]).collect();
         for pair in chain.windows(2) {
             slots[pair[0]].neighbours[1].push(pair[1]);
@@ -243,9 +222,9 @@ pub fn arrange(
     }
     grid.untangle();
     let count = grid.rows.len();
-    (0..PLACING_SWEEPS)
-        .flat_map(|_| (0..count).chain((0..count).rev()))
-        .for_each(|row| grid.settle(row));
+    for _ in 0..PLACING_SWEEPS {
+        (0..count).chain((0..count).rev()).for_each(|row| grid.settle(row));
+    }
 
     let band = |top: &mut f64, row: &Vec<usize>| {
         let band =
@@ -255,10 +234,8 @@ pub fn arrange(
     };
     let bands: Vec<_> = grid.rows.iter().scan(0.0, band).collect();
     let centre = |slot: usize| {
-        [
-            grid.slots[slot].x,
-            (bands[grid.slots[slot].row][0] + bands[grid.slots[slot].row][1]) / 2.0,
-        ]
+        let [top, bottom] = bands[grid.slots[slot].row];
+        [grid.slots[slot].x, (top + bottom) / 2.0]
     };
     let route = |(link, chain): (&Link, &Vec<usize>)| {
         let mut points = Vec::new();

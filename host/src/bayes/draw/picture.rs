@@ -39,15 +39,10 @@ fn rows(states: &[String], marginal: &[f64]) -> Vec<(String, Option<f64>)> {
     if shown.len() > MOST_ROWS {
         shown.sort_by(|&a, &b| marginal[b].total_cmp(&marginal[a]));
         let others = shown.split_off(MOST_ROWS - 1);
-        rest = Some((
-            format!("{} others", others.len()),
-            Some(others.iter().map(|&state| marginal[state]).sum()),
-        ));
+        let mass = others.iter().map(|&state| marginal[state]).sum();
+        rest = Some((format!("{} others", others.len()), Some(mass)));
         shown.sort_unstable();
     }
-    shown
-        .into_iter()
-        .map(|state| (states[state].clone(), Some(marginal[state])))
-        .chain(rest)
-        .collect()
+    let row = |state: usize| (states[state].clone(), Some(marginal[state]));
+    shown.into_iter().map(row).chain(rest).collect()
 }

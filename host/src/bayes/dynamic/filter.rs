@@ -10,7 +10,7 @@ use surmise::{Real, UNLIMITED};
 use super::gap::{Mass, Powers};
 use super::slices::Dynamic;
 use crate::bayes::case::Answer;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// In 32 bits, a gap of up to so many ticks is always stepped through, as the chip would.
 const STEPPED_AS_DEVICE: u64 = 1_000;
@@ -116,11 +116,11 @@ impl<T: Real> Ticks<'_, T> {
             if before.is_some_and(|before| has_settled(&before, &belief_of(&self.filter))) {
                 break;
             } else if powers.is_none() && (gap - left) as f64 * self.tick_cost > MOST_STEPPING {
-                let cause = format!(
+                bail!(
+                    "limit",
                     "a gap of {gap} ticks is too long for a belief so large and so slow to settle; \
                      start a new run after it, with --run"
                 );
-                return Err(Error::new("limit", cause));
             }
         }
         Ok(())
@@ -138,12 +138,7 @@ impl<T: Real> Ticks<'_, T> {
         }
         let marginals =
             query.iter().map(|&variable| Ok(widened(self.filter.marginal(variable as u32)?)));
-        let log_evidence = self.filter.log_evidence()?.to_f64();
-        Ok(Answer {
-            log_evidence,
-            marginals: marginals.collect::<Result<_>>()?,
-            ..Answer::default()
-        })
+        Ok(Answer::new(self.filter.log_evidence()?.to_f64(), marginals.collect::<Result<_>>()?))
     }
 
     /// The marginals so many ticks after the last.

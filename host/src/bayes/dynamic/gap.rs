@@ -76,18 +76,16 @@ impl Powers {
                 .filter(|&n: &usize| n <= MOST_STATES)?;
             let (mut offsets, mut state_of) = (vec![usize::MAX; size], Vec::new());
             for entry in 0..belief_size {
-                let state = axes
-                    .iter()
-                    .fold(0, |state, (size, stride)| state * size + entry / stride % size);
+                let digit =
+                    |state, &(size, stride): &(usize, usize)| state * size + entry / stride % size;
+                let state = axes.iter().fold(0, digit);
                 offsets[state] = offsets[state].min(entry);
                 state_of.push(state as u16);
             }
             Some(Group { offsets, state_of, squares: Vec::new() })
         };
-        Some(Self {
-            groups: by_leader.into_values().map(group).collect::<Option<_>>()?,
-            belief_size,
-        })
+        let groups = by_leader.into_values().map(group).collect::<Option<_>>()?;
+        Some(Self { groups, belief_size })
     }
 
     /// The multiply-adds that [`leap`](Self::leap) would take now, given those in one tick.
@@ -157,15 +155,11 @@ impl Group {
     fn apply(&self, level: usize, belief: &mut [Mass]) {
         let mut moved = vec![Mass::ZERO; self.offsets.len()];
         for base in (0..belief.len()).filter(|&entry| self.state_of[entry] == 0) {
-            times(
-                self.offsets.iter().map(|offset| belief[base + offset]),
-                &self.squares[level],
-                &mut moved,
-            );
-            self.offsets
-                .iter()
-                .zip(&moved)
-                .for_each(|(offset, &mass)| belief[base + offset] = mass);
+            let from = self.offsets.iter().map(|offset| belief[base + offset]);
+            times(from, &self.squares[level], &mut moved);
+            for (offset, &mass) in self.offsets.iter().zip(&moved) {
+                belief[base + offset] = mass;
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Ordering each tick's steps for the frontier algorithm, and the image that holds them.
 
+use itertools::Itertools;
 use surmise::Real;
 use surmise::bayes::dynamic::DynamicView;
 use surmise::bayes::dynamic::internal::{Axis, HANDLE_WORDS, MAX_AXES, Step, VERSION};
@@ -42,10 +43,9 @@ impl Writer<'_> {
         let mut is_known: Vec<_> = (0..variables.len()).map(|variable| variable < first).collect();
         // Children still to come, and one more for staying in the belief.
         let mut uses = vec![0; variables.len()];
-        waiting
-            .iter()
-            .flat_map(|&child| &variables[child].parents)
-            .for_each(|&parent| uses[parent] += 1);
+        for &parent in waiting.iter().flat_map(|&child| &variables[child].parents) {
+            uses[parent] += 1;
+        }
         persistent.iter().for_each(|&variable| uses[first + variable] += 1);
         let mut frontier = if first == 0 { Vec::new() } else { persistent.to_vec() };
         frontier.retain(|&variable| model.both.states(variable) > 1);
@@ -53,15 +53,13 @@ impl Writer<'_> {
         let (mut work, mut cells) = (0.0, 0.0);
         while !waiting.is_empty() {
             let after = |variable: usize| {
-                let is_parent = |other| usize::from(variables[variable].parents.contains(other));
-                let mut kept: Vec<_> = frontier
-                    .iter()
-                    .filter(|&other| uses[*other] > is_parent(other))
-                    .copied()
-                    .collect();
-                kept.extend(
-                    (uses[variable] > 0 && model.both.states(variable) > 1).then_some(variable),
-                );
+                let is_parent =
+                    |other: &usize| usize::from(variables[variable].parents.contains(other));
+                let mut kept = frontier.clone();
+                kept.retain(|other| uses[*other] > is_parent(other));
+                if uses[variable] > 0 && model.both.states(variable) > 1 {
+                    kept.push(variable);
+                }
                 kept.sort_unstable();
                 kept
             };
@@ -80,11 +78,8 @@ impl Writer<'_> {
             let family = [&variables[variable].parents[..], &[variable]].concat();
             for &old in frontier.iter().rev() {
                 let size = model.both.states(old) as u32;
-                self.axes.push(Axis {
-                    size,
-                    table_stride: self.stride(&family, old),
-                    stride: self.stride(&next, old),
-                });
+                let (table_stride, stride) = (self.stride(&family, old), self.stride(&next, old));
+                self.axes.push(Axis { size, table_stride, stride });
             }
             self.steps.push(Step {
                 variable: (variable - first) as u32,
@@ -105,16 +100,10 @@ impl Writer<'_> {
 impl Dynamic {
     /// The structure and numbers for [`DynamicView::from_parts`], and the most work in a tick.
     pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>, u64)> {
-        if !self.both.is_normalized() {
-            return Err(Error::new(
-                "unsupported",
-                "filtering needs rows that sum to 1; --normalize rescales them",
-            ));
-        }
-        let (mut writer, persistent) = (
-            Writer { model: self, steps: Vec::new(), axes: Vec::new(), tables: Vec::new() },
-            self.persistent(),
-        );
+        self.both.require_normalized("filtering")?;
+        let mut writer =
+            Writer { model: self, steps: Vec::new(), axes: Vec::new(), tables: Vec::new() };
+        let persistent = self.persistent();
         let belief_size = writer.size(&persistent);
         if belief_size > LARGEST_BELIEF as f64 {
             return Err(self.too_large("its joint belief", belief_size, LARGEST_BELIEF));
@@ -159,16 +148,12 @@ impl Dynamic {
             self.first.contents(&structure, &numbers, HANDLE_WORDS + view.memory_words(), work);
         let mut contents = Contents { kind: Kind::Dynamic, version: VERSION, ..plain };
         contents.constants.push(Constant::number("belief_size", view.belief_size() as usize));
-        let seconds = self.first.tick().filter(|tick| tick.unit == TimeUnit::Seconds);
-        let microseconds = seconds.map(|tick| (tick.length * 1e6).round() as usize);
-        contents
-            .constants
-            .extend(microseconds.map(|length| Constant::number("tick_microseconds", length)));
-        let persistent: Vec<_> =
-            self.persistent().into_iter().map(|v| self.first.names()[v].as_str()).collect();
+        if let Some(tick) = self.first.tick().filter(|tick| tick.unit == TimeUnit::Seconds) {
+            let microseconds = (tick.length * 1e6).round() as usize;
+            contents.constants.push(Constant::number("tick_microseconds", microseconds));
+        }
         let compiled = Compiled::new(contents, options)?.with_fact("method", "dynamic");
-        Ok(compiled
-            .with_fact("persistent", persistent)
-            .with_fact("belief_size", view.belief_size()))
+        let compiled = compiled.with_fact("persistent", self.persistent_names().collect_vec());
+        Ok(compiled.with_fact("belief_size", view.belief_size()))
     }
 }

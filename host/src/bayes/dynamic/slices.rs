@@ -1,8 +1,10 @@
 //! Finding the two slices of a network by their names.
 
+use itertools::Itertools;
+
 use crate::bayes::network::{Network, Variable};
 use crate::input::{NameList, Tick};
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// The endings of a name in the first slice and in the later ones. Surmise writes the first pair.
 pub const SUFFIXES: [[&str; 2]; 5] =
@@ -28,10 +30,8 @@ impl Dynamic {
             ..variable.clone()
         };
         let [start, now] = SUFFIXES[0];
-        let both = first
-            .iter()
-            .map(|v| named(v, v, start))
-            .chain(later.iter().zip(&first).map(|(v, base)| named(v, base, now)));
+        let earlier = first.iter().map(|v| named(v, v, start));
+        let both = earlier.chain(later.iter().zip(&first).map(|(v, base)| named(v, base, now)));
         Ok(Self { both: Network::new(name, both.collect())?, first: Network::new(name, first)? })
     }
 
@@ -80,13 +80,11 @@ impl Dynamic {
         (2 * count == all.len() && bases.get("").is_none()).then_some(())?;
         let mut places = vec![0; all.len()];
         order.iter().enumerate().for_each(|(place, &old)| places[old] = place);
+        let cuts = |place: usize| all[order[place]].cuts.clone();
         let moved = |(place, &old): (usize, &usize)| Variable {
             name: bases[place % count].clone(),
             parents: all[old].parents.iter().map(|&parent| places[parent]).collect(),
-            cuts: all[order[place % count]]
-                .cuts
-                .clone()
-                .or(all[order[count + place % count]].cuts.clone()),
+            cuts: cuts(place % count).or(cuts(count + place % count)),
             ..all[old].clone()
         };
         let mut first: Vec<_> = order.iter().enumerate().map(moved).collect();
@@ -111,10 +109,11 @@ impl Dynamic {
     /// The variables that the next tick depends on.
     pub fn persistent(&self) -> Vec<usize> {
         let parents = self.later().iter().flat_map(|variable| variable.parents.iter().copied());
-        let mut persistent: Vec<_> = parents.filter(|&parent| parent < self.count()).collect();
-        persistent.sort_unstable();
-        persistent.dedup();
-        persistent
+        parents.filter(|&parent| parent < self.count()).sorted().dedup().collect()
+    }
+
+    pub(super) fn persistent_names(&self) -> impl Iterator<Item = &str> {
+        self.persistent().into_iter().map(|variable| self.first.names()[variable].as_str())
     }
 
     /// So many ticks as one network, with variable `v` of tick `t` at `t * count + v`.
@@ -124,26 +123,17 @@ impl Dynamic {
             let (tick, base) = (index / count, &self.first.variables()[index % count]);
             let own = if tick == 0 { base } else { &self.later()[index % count] };
             let parents = own.parents.iter().map(|parent| parent + tick.saturating_sub(1) * count);
-            Variable {
-                name: format!("{}_{tick}", base.name),
-                parents: parents.collect(),
-                ..own.clone()
-            }
+            let name = format!("{}_{tick}", base.name);
+            Variable { name, parents: parents.collect(), ..own.clone() }
         };
         Network::new(self.first.name(), (0..ticks * count).map(variable).collect())
     }
 
     pub(super) fn too_large(&self, what: &str, size: f64, most: usize) -> Error {
-        let names: Vec<_> = self
-            .persistent()
-            .into_iter()
-            .take(30)
-            .map(|v| self.first.names()[v].as_str())
-            .collect();
-        let cause = format!(
-            "the persistent state ({}) is too large to carry exactly: {what} would have {size:.0} entries, and {most} are allowed",
-            names.join(", ")
-        );
-        Error::new("limit", cause)
+        let names = self.persistent_names().take(30).join(", ");
+        error!(
+            "limit",
+            "the persistent state ({names}) is too large to carry exactly: {what} would have {size:.0} entries, and {most} are allowed"
+        )
     }
 }

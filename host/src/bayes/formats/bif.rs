@@ -1,10 +1,12 @@
 //! The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it.
 
+use itertools::Itertools;
+
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
+use super::numbers;
 use super::properties::{Properties, identifier, is_plain_text, spell};
 use super::written::Written;
-use super::{joined, numbers};
 use crate::Result;
 use crate::bayes::Network;
 use crate::input::{Source, Syntax, Tokens, marks};
@@ -50,7 +52,7 @@ fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Listed> {
 }
 
 fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = &declared_name(tokens, "a variable's name")?;
+    let name = &Listed::declared_name(tokens, "a variable's name", read_list)?;
     let (mut states, mut properties) = (Vec::new(), Properties::default());
     tokens.expect('{')?;
     while !tokens.accept('}') {
@@ -113,7 +115,7 @@ pub fn write(network: &Network) -> Result<String> {
     let spelled = spell(network, is_plain_text, is_plain_text);
     let mut text = format!("network {} {{\n}}\n", identifier(super::title(network)));
     for variable in &spelled {
-        let states = joined(variable.states.iter().map(|state| quoted(state)), ", ");
+        let states = variable.states.iter().map(|state| quoted(state)).join(", ");
         text += &format!("variable {} {{\n", quoted(&variable.name));
         text += &format!("  type discrete [ {} ] {{ {states} }};\n", variable.states.len());
         for (key, value) in &variable.properties.0 {
@@ -123,7 +125,7 @@ pub fn write(network: &Network) -> Result<String> {
     }
     for (index, variable) in network.variables().iter().enumerate() {
         let parents: Vec<_> = variable.parents.iter().map(|&parent| &spelled[parent]).collect();
-        let given = joined(parents.iter().map(|parent| quoted(&parent.name)), ", ");
+        let given = parents.iter().map(|parent| quoted(&parent.name)).join(", ");
         let bar = if parents.is_empty() { "" } else { " | " };
         text += &format!("probability ( {}{bar}{given} ) {{\n", quoted(&spelled[index].name));
         for (mut row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
@@ -143,9 +145,4 @@ pub fn write(network: &Network) -> Result<String> {
 
 fn read_list(tokens: &mut Tokens, ends: &[char], what: &str) -> Result<Listed> {
     Listed::read(tokens, ends, |tokens| tokens.name(what).map(str::to_owned))
-}
-
-fn declared_name(tokens: &mut Tokens, what: &str) -> Result<String> {
-    let start = tokens.start();
-    read_list(tokens, &['{'], "\"{\"")?.declared_name(tokens, start, what)
 }

@@ -1,12 +1,14 @@
 //! What every reader with names collects, and how that becomes a checked network.
 
+use itertools::Itertools;
+
 use super::listed::{Listed, cut_into_variables};
 use super::order::parents_matter;
 use super::properties::Properties;
 use super::written::{Written, fill_row};
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{MAX_ENTRIES, NameList, Source, normalize_row};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// How many unsupported nodes an error lists.
 const MOST_NAMED: usize = 50;
@@ -66,10 +68,6 @@ pub struct Draft<'a> {
     unsupported: Vec<(usize, String)>,
 }
 
-fn fault(cause: String) -> Error {
-    Error::new("model", cause)
-}
-
 impl<'a> Draft<'a> {
     pub fn new(source: &'a Source) -> Self {
         Self {
@@ -94,7 +92,7 @@ impl<'a> Draft<'a> {
         listed: &[String],
         properties: Properties,
     ) -> Result<()> {
-        let refuse = |cause| Err(self.source.locate(offset, fault(format!("{name} {cause}"))));
+        let refuse = |cause| Err(self.source.locate(offset, error!("model", "{name} {cause}")));
         let mut states = NameList::default();
         for (index, state) in listed.iter().enumerate() {
             if states.insert(state) != index {
@@ -123,14 +121,12 @@ impl<'a> Draft<'a> {
 
     fn refuse_unsupported(&self) -> Result<()> {
         let Some(&(offset, _)) = self.unsupported.first() else { return Ok(()) };
-        let mut nodes: Vec<_> =
-            self.unsupported.iter().take(MOST_NAMED).map(|node| node.1.clone()).collect();
+        let mut nodes = self.unsupported.iter().take(MOST_NAMED).map(|node| &node.1).join(", ");
         if self.unsupported.len() > MOST_NAMED {
-            nodes.push(format!("and {} more", self.unsupported.len() - MOST_NAMED));
+            nodes += &format!(", and {} more", self.unsupported.len() - MOST_NAMED);
         }
         let cause = format!(
-            "only discrete chance nodes with tables are supported, and these are not: {}",
-            nodes.join(", ")
+            "only discrete chance nodes with tables are supported, and these are not: {nodes}"
         );
         Err(self.source.locate(offset, Error::new("unsupported", cause)))
     }
@@ -165,7 +161,7 @@ impl<'a> Draft<'a> {
             if variable.numbers.is_empty() {
                 return Err(locate(
                     index,
-                    fault(format!("{} has no probabilities", variable.name)),
+                    error!("model", "{} has no probabilities", variable.name),
                 ));
             }
             self.declarations[index].1.apply(variable).map_err(|error| locate(index, error))?;
@@ -199,11 +195,11 @@ impl<'a> Draft<'a> {
         );
         members.extend(self.find_all(&block.parents)?);
         let Some((&mut child, parents)) = members.split_first_mut() else {
-            return Err(fault("this table names no variable".into()));
+            bail!("model", "this table names no variable");
         };
         let (variable, name) = (&mut variables[child], &self.names[child]);
         if !variable.numbers.is_empty() {
-            return Err(fault(format!("{name} has a second table")));
+            bail!("model", "{name} has a second table");
         }
         let is_gate = matches!(block.entries[..], [Entry { scope: Scope::NoisyMax { .. }, .. }]);
         if !is_gate
@@ -230,10 +226,8 @@ impl<'a> Draft<'a> {
         let written: usize = block.entries.iter().map(|entry| entry.numbers.len()).sum();
         let unwritten = family.rows().saturating_mul(family.states.len()).saturating_sub(written);
         *unwritten_left = unwritten_left.checked_sub(unwritten).ok_or_else(|| {
-            let cause = format!(
-                "the table of {name} is too large: at most {MOST_UNWRITTEN} entries may be left unwritten"
-            );
-            Error::new("limit", cause)
+            let limit = format!("at most {MOST_UNWRITTEN} entries may be left unwritten");
+            error!("limit", "the table of {name} is too large: {limit}")
         })?;
         variable.numbers = family.table()?;
         Ok(())
@@ -271,12 +265,9 @@ impl Family<'_> {
         if found == needed {
             return Ok(());
         }
-        let hint = if found > needed && what == "probabilities" {
-            "; decimals take a point, not a comma"
-        } else {
-            ""
-        };
-        Err(fault(format!("{} needs {needed} {what} here, and has {found}{hint}", self.child)))
+        let has_commas = found > needed && what == "probabilities";
+        let hint = if has_commas { "; decimals take a point, not a comma" } else { "" };
+        Err(error!("model", "{} needs {needed} {what} here, and has {found}{hint}", self.child))
     }
 
     fn row_index(&self, labels: &Listed) -> Result<usize> {
@@ -295,7 +286,7 @@ impl Family<'_> {
         let force = self.draft.rows_are_weights;
         let mut put = |row: usize, cell: &dyn Fn(usize) -> Written| {
             if std::mem::replace(&mut given[row], true) {
-                return Err(fault(format!("the row for {} is given twice", self.describe(row))));
+                bail!("model", "the row for {} is given twice", self.describe(row));
             }
             let cells = &mut table[row * width..][..width];
             fill_row(cells, (0..width).map(cell), force, || self.describe(row))
@@ -322,31 +313,30 @@ impl Family<'_> {
                         put(row, &|state| Written::exactly(f64::from(state == certain)))
                     })
                 }
-                _ if default.is_some() => Err(fault(format!("{child} has a second default"))),
+                _ if default.is_some() => Err(error!("model", "{child} has a second default")),
                 Scope::Default => {
                     needs(width)?;
-                    fill_row(
-                        default.insert(vec![0.0; width]),
-                        numbers.iter().copied(),
-                        force,
-                        || format!("the default of {child}"),
-                    )
+                    let row = default.insert(vec![0.0; width]);
+                    fill_row(row, numbers.iter().copied(), force, || {
+                        format!("the default of {child}")
+                    })
                 }
-                Scope::Uniform if !self.draft.source.options().normalize => Err(fault(format!(
+                Scope::Uniform if !self.draft.source.options().normalize => Err(error!(
+                    "model",
                     "the potential of {child} has no data; write it, or give --normalize to make \
                      its states equally likely"
-                ))),
+                )),
                 Scope::Uniform => {
                     normalize_row(default.insert(vec![1.0; width]), true, String::new)
                 }
-                Scope::NoisyMax { .. } => Err(fault(format!("{child} has a second table"))),
+                Scope::NoisyMax { .. } => Err(error!("model", "{child} has a second table")),
             }
         };
         for entry in self.entries {
             read(entry).map_err(|error| self.draft.source.locate(entry.offset, error))?;
         }
         for row in (0..rows).filter(|&row| !given[row]) {
-            let missing = || fault(format!("there is no row for {}", self.describe(row)));
+            let missing = || error!("model", "there is no row for {}", self.describe(row));
             table[row * width..][..width].copy_from_slice(default.as_ref().ok_or_else(missing)?);
         }
         Ok(table)
@@ -367,9 +357,9 @@ impl Family<'_> {
             let mut seen = vec![false; states.len()];
             for (state, &row) in strengths[first..][..states.len()].iter().enumerate() {
                 if seen.get_mut(row).is_none_or(|seen| std::mem::replace(seen, true)) {
-                    return Err(fault(format!(
-                        "the strengths of {child} must number each state of {name} once"
-                    )));
+                    let cause =
+                        format!("the strengths of {child} must number each state of {name} once");
+                    return Err(Error::new("model", cause));
                 }
                 let (state, row) =
                     if self.draft.are_strengths_inverted { (row, state) } else { (state, row) };

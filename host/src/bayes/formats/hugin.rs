@@ -1,10 +1,12 @@
 //! Hugin's NET language. Rows are weights, and the child changes fastest.
 
+use itertools::Itertools;
+
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
+use super::numbers;
 use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell};
 use super::written::Written;
-use super::{joined, numbers};
 use crate::Result;
 use crate::bayes::Network;
 use crate::input::{Source, Syntax, Tokens, marks};
@@ -45,12 +47,11 @@ pub fn read(source: &Source) -> Result<Network> {
         let word = tokens.name(expected)?;
         match word.to_ascii_lowercase().as_str() {
             _ if in_class && tokens.accept('=') => skip_value(&mut tokens)?,
-            "net" => attributes(&mut tokens, |tokens, key| match key {
-                "name" if !tokens.sees('(') => {
+            "net" => attributes(&mut tokens, |tokens, key| {
+                if key == "name" && !tokens.sees('(') {
                     draft.name = tokens.escaped_name("a name")?;
-                    skip_value(tokens)
                 }
-                _ => skip_value(tokens),
+                skip_value(tokens)
             })?,
             "class" if !in_class => {
                 draft.name = tokens.name("the class's name")?.to_owned();
@@ -118,7 +119,7 @@ fn nested_numbers(tokens: &mut Tokens) -> Result<Vec<Written>> {
 }
 
 fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = &declared_name(tokens, "a node's name")?;
+    let name = &Listed::declared_name(tokens, "a node's name", read_list)?;
     let (mut states, mut values, mut properties) =
         (Vec::new(), Vec::<f64>::new(), Properties::default());
     attributes(tokens, |tokens, key| {
@@ -151,7 +152,7 @@ fn node(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
         let inner: Vec<_> = values[1..states.len()].iter().map(|&value| value as f32).collect();
         // An interval of no width is a state that no cut can select.
         if inner.is_sorted_by(|a, b| a < b) && inner.iter().all(|cut| cut.is_finite()) {
-            properties.0.insert(0, (CUTS, joined(inner, " ")));
+            properties.0.insert(0, (CUTS, inner.iter().join(" ")));
         }
     }
     draft.declare(offset, name, &states, properties)
@@ -170,11 +171,8 @@ fn potential(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()
             return skip_value(tokens);
         }
         let offset = tokens.start();
-        entries.push(Entry {
-            offset,
-            scope: Scope::ChildFastest,
-            numbers: nested_numbers(tokens)?,
-        });
+        let numbers = nested_numbers(tokens)?;
+        entries.push(Entry { offset, scope: Scope::ChildFastest, numbers });
         Ok(())
     })?;
     if entries.is_empty() && !draft.has_unsupported() {
@@ -192,7 +190,7 @@ pub fn write(network: &Network) -> Result<String> {
         spell(network, |name| is_identifier(name) && !KEYWORDS.contains(&name), is_plain_text);
     let mut text = format!("net\n{{\n    name = \"{}\";\n}}\n", identifier(super::title(network)));
     for variable in &spelled {
-        let states = joined(variable.states.iter().map(|state| format!("\"{state}\"")), " ");
+        let states = variable.states.iter().map(|state| format!("\"{state}\"")).join(" ");
         text += &format!("\nnode {}\n{{\n    states = ({states});\n", variable.name);
         for (key, value) in &variable.properties.0 {
             text += &format!("    {key} = \"{value}\";\n");
@@ -200,7 +198,7 @@ pub fn write(network: &Network) -> Result<String> {
         text += "}\n";
     }
     for (index, variable) in network.variables().iter().enumerate() {
-        let given = joined(variable.parents.iter().map(|&parent| &spelled[parent].name), " ");
+        let given = variable.parents.iter().map(|&parent| &spelled[parent].name).join(" ");
         let bar = if given.is_empty() { "" } else { " | " };
         text += &format!("\npotential ({}{bar}{given})\n{{\n    data =", spelled[index].name);
         // A parenthesis opens for each parent whose run of rows starts here.
@@ -222,9 +220,4 @@ pub fn write(network: &Network) -> Result<String> {
 
 fn read_list(tokens: &mut Tokens, ends: &[char], what: &str) -> Result<Listed> {
     Listed::read(tokens, ends, |tokens| tokens.escaped_name(what))
-}
-
-fn declared_name(tokens: &mut Tokens, what: &str) -> Result<String> {
-    let start = tokens.start();
-    read_list(tokens, &['{'], "\"{\"")?.declared_name(tokens, start, what)
 }

@@ -1,10 +1,15 @@
 //! Lists of names in which a space may part two names, or lie within one.
 
+use itertools::Itertools;
+
 use crate::input::{NameList, Tokens};
-use crate::{Error, Result};
+use crate::{Error, Result, bail};
 
 /// An unquoted name has no more words than this.
 const MOST_WORDS: usize = 16;
+
+/// A format's way to read a list up to one of some marks, given what to expect in it.
+type Reader = fn(&mut Tokens, &[char], &str) -> Result<Listed>;
 
 /// Words and quoted strings, each with whether only spaces part it from the word before.
 #[derive(Default)]
@@ -31,12 +36,12 @@ impl Listed {
         Ok(listed)
     }
 
-    /// The one name, which may have spaces, that was read from `start` up to a `{`.
-    pub fn declared_name(&self, tokens: &Tokens, start: usize, what: &str) -> Result<String> {
-        <[_; 1]>::try_from(self.phrases()).map(|[name]| name).map_err(|_| {
-            let cause = format!("expected {what}, and then \"{{\"");
-            tokens.source.locate(start, Error::new("syntax", cause))
-        })
+    /// The one name, which may have spaces, that `read_list` finds before a `{`.
+    pub fn declared_name(tokens: &mut Tokens, what: &str, read_list: Reader) -> Result<String> {
+        let start = tokens.start();
+        let name = read_list(tokens, &['{'], "\"{\"")?.phrases().into_iter().exactly_one();
+        let cause = || format!("expected {what}, and then \"{{\"");
+        name.map_err(|_| tokens.source.locate(start, Error::new("syntax", cause())))
     }
 
     /// Names that stand apart for certain.
@@ -51,7 +56,7 @@ impl Listed {
     /// What stands between commas.
     pub fn phrases(&self) -> Vec<String> {
         let phrases = self.0.chunk_by(|_, next| next.1);
-        phrases.map(|words| super::joined(words.iter().map(|word| &word.0), " ")).collect()
+        phrases.map(|words| words.iter().map(|word| &word.0).join(" ")).collect()
     }
 
     /// The words if there are `count` of them, and otherwise the phrases.
@@ -99,20 +104,20 @@ pub fn cut_into_variables(phrase: &str, names: &NameList) -> Result<Vec<usize>> 
         }
     }
     match cuts[0].0 {
-        0 => names
-            .place_of(phrase)
-            .map(|name| vec![name])
-            .map_or_else(|| words.iter().map(|word| names.find("variable", word)).collect(), Ok),
+        0 => match names.place_of(phrase) {
+            Some(name) => Ok(vec![name]),
+            None => words.iter().map(|word| names.find("variable", word)).collect(),
+        },
         1 => {
             let next = |&start: &usize| Some(start + cuts[start].2);
             let starts = std::iter::successors(Some(0), next).take_while(|&s| s < words.len());
             Ok(starts.map(|start| cuts[start].1).collect())
         }
         _ => {
-            let cause = format!(
+            bail!(
+                "ambiguous",
                 "{phrase:?} can be cut into the variables' names in two ways; rename one, or use BIF"
-            );
-            Err(Error::new("ambiguous", cause))
+            )
         }
     }
 }

@@ -12,14 +12,14 @@ mod xdsl;
 mod xml;
 mod xmlbif;
 
-use std::fmt::Display;
-
 pub use uai::{read_evidence, write_evidence};
+
+use itertools::Itertools;
 
 use super::Network;
 use crate::input::Source;
 use crate::kind::{AnyModel, any_model};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// Reads the file if it is of this kind.
 pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
@@ -35,8 +35,8 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
             } else if root.is("smile") {
                 xdsl::read(source, root)
             } else {
-                Err(root
-                    .error(format!("expected <BIF>, <NETWORK> or <smile>, found <{}>", root.tag())))
+                let cause = format!("expected <BIF>, <NETWORK> or <smile>, found <{}>", root.tag());
+                Err(root.error(cause))
             }
         })?,
         _ => return Ok(None),
@@ -46,23 +46,22 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
 
 /// The text of a file with this lower-case extension.
 pub(super) fn write(network: &Network, extension: &str) -> Result<String> {
-    let refuse = |cause: String| Err(Error::new("unsupported", cause));
     let write = match extension {
         "uai" => return uai::write(network),
         "bif" => bif::write,
         "net" | "hugin" => hugin::write,
         "xml" | "xmlbif" | "bifxml" | "xbif" => xmlbif::write,
         "xdsl" => xdsl::write,
-        _ => {
-            return refuse(format!(
-                "a network cannot be saved as .{extension}; use .bif, .xml, .net, .xdsl or .uai"
-            ));
-        }
+        _ => bail!(
+            "unsupported",
+            "a network cannot be saved as .{extension}; use .bif, .xml, .net, .xdsl or .uai"
+        ),
     };
     if !network.is_normalized() {
-        return refuse(format!(
+        bail!(
+            "unsupported",
             "some rows do not sum to 1, which .uai can hold and .{extension} cannot"
-        ));
+        );
     }
     write(network)
 }
@@ -72,12 +71,8 @@ fn title(network: &Network) -> &str {
     if network.name().is_empty() { "unknown" } else { network.name() }
 }
 
-fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
-}
-
 /// Fifteen digits, so that rescaling a row leaves no trail of nines.
 fn numbers(values: &[f64], separator: &str) -> String {
     let round = |value: &f64| format!("{value:.14e}").parse().unwrap_or(*value);
-    joined(values.iter().map(|value| format!("{:?}", round(value))), separator)
+    values.iter().map(|value| format!("{:?}", round(value))).join(separator)
 }

@@ -6,7 +6,7 @@
 use super::xml::Element;
 use crate::bayes::Variable;
 use crate::input::Source;
-use crate::{Error, Result, TableOrder};
+use crate::{Error, Result, TableOrder, error};
 
 /// The last release of pyAgrum that is known to reverse the parents.
 const NEWEST_PYAGRUM: [u32; 2] = [3, 3];
@@ -17,12 +17,12 @@ pub fn parents_matter(sizes: impl Iterator<Item = usize>) -> bool {
 }
 
 fn doubt(sign: &str, writer: &str) -> Error {
-    let cause = format!(
+    error!(
+        "ambiguous",
         "the order of the tables is in doubt: {sign}; give --table-order {} if {writer} wrote the \
          file, and otherwise --table-order standard",
         writer.to_lowercase()
-    );
-    Error::new("ambiguous", cause)
+    )
 }
 
 /// The program that an XDSL file says wrote it.
@@ -87,10 +87,8 @@ pub fn of_uai(signs: &Signs, variables: &[Variable]) -> Result<TableOrder> {
         }
         // Rescaling would hide the only sign.
         [false, false] if is_like_pgmpy && signs.will_rescale => {
-            return Err(doubt(
-                "they sum to 1 neither in the format's order nor in pgmpy's",
-                "pgmpy",
-            ));
+            let sign = "they sum to 1 neither in the format's order nor in pgmpy's";
+            return Err(doubt(sign, "pgmpy"));
         }
         _ => {}
     }
@@ -101,10 +99,8 @@ pub fn of_uai(signs: &Signs, variables: &[Variable]) -> Result<TableOrder> {
     } else if signs.after_sizes.ends_with(' ') && all_scopes(|rest| rest.starts_with("   # ")) {
         Ok(TableOrder::PyAgrum)
     } else {
-        Err(doubt(
-            "each scope has a comment, as from pyAgrum, which reverses the parents",
-            "pyAgrum",
-        ))
+        let sign = "each scope has a comment, as from pyAgrum, which reverses the parents";
+        Err(doubt(sign, "pyAgrum"))
     }
 }
 

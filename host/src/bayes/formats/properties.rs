@@ -1,10 +1,12 @@
 //! What a format has no place for travels in a variable's properties: cut points, a unit, and
 //! names and an order that the format cannot keep.
 
+use itertools::Itertools;
+
 use crate::bayes::readings::Cuts;
 use crate::bayes::{Network, Variable};
 use crate::input::{NameList, Tick};
-use crate::{Error, Result};
+use crate::{Result, error};
 
 const NAME: &str = "surmise_name";
 const STATES: &str = "surmise_states";
@@ -48,9 +50,8 @@ fn unescape(text: &str) -> String {
 impl Properties {
     /// Keeps a property if it is one of ours.
     pub fn set(&mut self, key: &str, value: &str) {
-        let ours = [NAME, STATES, CUTS, UNIT, TICK, INDEX]
-            .into_iter()
-            .find(|ours| ours.eq_ignore_ascii_case(key.trim()));
+        let keys = [NAME, STATES, CUTS, UNIT, TICK, INDEX];
+        let ours = keys.into_iter().find(|ours| ours.eq_ignore_ascii_case(key.trim()));
         self.0.extend(ours.map(|key| (key, value.trim().to_owned())));
     }
 
@@ -79,11 +80,9 @@ impl Properties {
         if let Some(name) = self.get(NAME) {
             variable.name = unescape(name);
         }
-        let refuse =
-            |key, need| Error::new("model", format!("{key} of {} must list {need}", variable.name));
+        let refuse = |key, need| error!("model", "{key} of {} must list {need}", variable.name);
         if let Some(states) = self.get(STATES) {
-            let states = states.split(' ');
-            variable.states = states.map(unescape).collect();
+            variable.states = states.split(' ').map(unescape).collect();
             if variable.states.len() != count {
                 return Err(refuse(STATES, format!("{count} states")));
             }
@@ -157,11 +156,10 @@ pub fn spell(
             properties.push((NAME, escape(&variable.name)));
         }
         if states != variable.states {
-            properties
-                .push((STATES, super::joined(variable.states.iter().map(|s| escape(s)), " ")));
+            properties.push((STATES, variable.states.iter().map(|state| escape(state)).join(" ")));
         }
         if let Some(Cuts { points, unit }) = &variable.cuts {
-            properties.push((CUTS, super::joined(points, " ")));
+            properties.push((CUTS, points.iter().join(" ")));
             properties.extend((!unit.is_empty()).then(|| (UNIT, escape(unit))));
         }
         let tick = network.tick().filter(|_| variable.name == network.names()[0]);

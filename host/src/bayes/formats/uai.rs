@@ -1,11 +1,12 @@
 //! The format of the UAI competitions, and its evidence files. Variables and states have only
 //! numbers; the child is last in its scope, and changes fastest.
 
+use itertools::Itertools;
 use surmise::bayes::internal::MAX_STATES;
 
+use super::numbers;
 use super::order::{self, Signs, transposed};
 use super::written::{Written, fill_row};
-use super::{joined, numbers};
 use crate::bayes::{Network, Variable};
 use crate::input::{Source, Syntax, Tokens, marks};
 use crate::{Error, Result, TableOrder};
@@ -20,9 +21,8 @@ const SYNTAX: Syntax = Syntax {
 fn index_below(tokens: &mut Tokens, what: &str, count: usize) -> Result<usize> {
     let index = tokens.count(&format!("a {what}'s number"))?;
     if index >= count {
-        return Err(
-            tokens.error(format!("there is no {what} {index}; the {count} are numbered from 0"))
-        );
+        let cause = format!("there is no {what} {index}; the {count} are numbered from 0");
+        return Err(tokens.error(cause));
     }
     Ok(index)
 }
@@ -55,9 +55,9 @@ pub fn read(source: &Source) -> Result<Network> {
             (0..length).map(|_| index_below(tokens, "variable", count)).collect::<Result<_>>()?;
         let child = scope.pop().ok_or_else(|| tokens.error("this scope is empty"))?;
         if parents[child].replace(scope).is_some() {
-            return Err(tokens.error(format!(
-                "variable {child} is last in two scopes; each must end with its own child"
-            )));
+            let cause =
+                format!("variable {child} is last in two scopes; each must end with its own child");
+            return Err(tokens.error(cause));
         }
         children.push(child);
         after_scopes.push(tokens.trailer());
@@ -72,9 +72,9 @@ pub fn read(source: &Source) -> Result<Network> {
             parents[child].iter().fold(sizes[child], |n, &parent| n.saturating_mul(sizes[parent]));
         let length = tokens.count("the size of a table")?;
         if length != needed {
-            return Err(tokens.error(format!(
-                "the table of variable {child} needs {needed} entries, not {length}"
-            )));
+            let cause =
+                format!("the table of variable {child} needs {needed} entries, not {length}");
+            return Err(tokens.error(cause));
         }
         tables[child] = (0..length).map(|_| Written::take(tokens)).collect::<Result<_>>()?;
     }
@@ -86,21 +86,18 @@ pub fn read(source: &Source) -> Result<Network> {
     };
     let mut variables: Vec<_> =
         parents.into_iter().zip(&tables).enumerate().map(variable).collect();
-    let order = source.options().table_order.map_or_else(
-        || {
-            let sums_to_one = [false, true].map(|is_transposed| {
-                tables.iter().zip(&sizes).all(|(table, &states)| match is_transposed {
-                    false => rescaled(table, states, false, 0).is_ok(),
-                    true => rescaled(&transposed(table, states), states, false, 0).is_ok(),
-                })
-            });
-            let will_rescale = source.options().normalize;
-            let signs =
-                Signs { after_sizes, after_scopes, tables: text, sums_to_one, will_rescale };
-            order::of_uai(&signs, &variables)
-        },
-        Ok,
-    )?;
+    let guess_order = || {
+        let sums_to_one = [false, true].map(|is_transposed| {
+            tables.iter().zip(&sizes).all(|(table, &states)| match is_transposed {
+                false => rescaled(table, states, false, 0).is_ok(),
+                true => rescaled(&transposed(table, states), states, false, 0).is_ok(),
+            })
+        });
+        let will_rescale = source.options().normalize;
+        let signs = Signs { after_sizes, after_scopes, tables: text, sums_to_one, will_rescale };
+        order::of_uai(&signs, &variables)
+    };
+    let order = source.options().table_order.map_or_else(guess_order, Ok)?;
     for (variable, table) in variables.iter_mut().zip(&mut tables) {
         if order == TableOrder::Pgmpy {
             *table = transposed(table, variable.states.len());
@@ -175,26 +172,25 @@ fn rescale_unless_folded(
 fn state_count(tokens: &mut Tokens) -> Result<usize> {
     let states = tokens.count("a number of states")?;
     if !(1..=MAX_STATES).contains(&states) {
-        return Err(
-            tokens.error(format!("a variable has from 1 to {MAX_STATES} states, not {states}"))
-        );
+        let cause = format!("a variable has from 1 to {MAX_STATES} states, not {states}");
+        return Err(tokens.error(cause));
     }
     Ok(states)
 }
 
 pub fn write(network: &Network) -> Result<String> {
     let (variables, count) = (network.variables(), network.variables().len());
-    let sizes = joined(variables.iter().map(|variable| variable.states.len()), " ");
+    let sizes = variables.iter().map(|variable| variable.states.len()).join(" ");
     let mut text = format!("BAYES\n{count}\n{sizes}\n{count}\n");
     for (index, Variable { parents, .. }) in variables.iter().enumerate() {
-        text += &format!("{} {}\n", parents.len() + 1, joined(parents.iter().chain([&index]), " "));
+        text += &format!("{} {}\n", parents.len() + 1, parents.iter().chain([&index]).join(" "));
     }
     for index in 0..count {
         let table = network.table(index)?;
         text += &format!("\n{}\n", table.len());
-        text.extend(
-            table.chunks(network.states(index)).map(|row| format!(" {}\n", numbers(row, " "))),
-        );
+        for row in table.chunks(network.states(index)) {
+            text += &format!(" {}\n", numbers(row, " "));
+        }
     }
     Ok(text)
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::draft::{Block, Draft, Entry, Scope};
 use super::properties::{Properties, identifier, is_identifier, spell};
 use super::xml::Element;
-use super::{joined, numbers, order};
+use super::{numbers, order};
 use crate::bayes::dynamic::SUFFIXES;
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::Source;
@@ -109,15 +111,11 @@ fn declare(
     for property in node.all("property") {
         properties.set(&id(property)?, &property.text());
     }
-    let (child, states) =
-        (id(node)? + suffix, node.all("state").map(id).collect::<Result<Vec<_>>>()?);
+    let child = id(node)? + suffix;
+    let states: Vec<_> = node.all("state").map(id).try_collect()?;
     draft.declare(node.offset(), &child, &states, properties)?;
-    draft.blocks.push(Block {
-        offset: entry.offset,
-        child: Some(child),
-        parents,
-        entries: vec![entry],
-    });
+    let (offset, entries) = (entry.offset, vec![entry]);
+    draft.blocks.push(Block { offset, child: Some(child), parents, entries });
     Ok(())
 }
 
@@ -152,28 +150,23 @@ pub fn write(network: &Network) -> Result<String> {
     let spelled = spell(network, is_identifier, is_identifier);
     let line = |tag: &str, text: &str| format!("      <{tag}>{text}</{tag}>\n");
     let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
-    text += &format!(
-        "<smile version=\"1.0\" id=\"{}\" numsamples=\"10000\">\n  <nodes>\n",
-        identifier(super::title(network))
-    );
+    let title = identifier(super::title(network));
+    text += &format!("<smile version=\"1.0\" id=\"{title}\" numsamples=\"10000\">\n  <nodes>\n");
     let is_sorted = network.order().is_sorted();
     for &index in network.order() {
         let (variable, own) = (&network.variables()[index], &spelled[index]);
         let (tag, body) = match noisy_max(network, variable) {
-            Some((strengths, parameters)) => (
-                "noisymax",
-                line("strengths", &joined(strengths, " "))
-                    + &line("parameters", &numbers(&parameters, " ")),
-            ),
+            Some((strengths, parameters)) => {
+                let strengths = line("strengths", &strengths.iter().join(" "));
+                ("noisymax", strengths + &line("parameters", &numbers(&parameters, " ")))
+            }
             None => ("cpt", line("probabilities", &numbers(&network.table(index)?, " "))),
         };
         text += &format!("    <{tag} id=\"{}\">\n", own.name);
         text.extend(own.states.iter().map(|state| format!("      <state id=\"{state}\" />\n")));
         if !variable.parents.is_empty() {
-            text += &line(
-                "parents",
-                &joined(variable.parents.iter().map(|&parent| &spelled[parent].name), " "),
-            );
+            let parents = variable.parents.iter().map(|&parent| &spelled[parent].name).join(" ");
+            text += &line("parents", &parents);
         }
         text += &body;
         let place = (!is_sorted).then(|| (super::properties::INDEX, index.to_string()));
@@ -183,12 +176,11 @@ pub fn write(network: &Network) -> Result<String> {
         text += &format!("    </{tag}>\n");
     }
     let names: Vec<_> = spelled.iter().map(|own| own.name.as_str()).collect();
-    Ok(text + "  </nodes>\n" + &appearance(network, &names) + "</smile>\n")
+    Ok(text + "  </nodes>\n" + &appearance(network, &title, &names) + "</smile>\n")
 }
 
 /// Where GeNIe shows each node: a row below its lowest parent. pyAgrum needs this section too.
-fn appearance(network: &Network, names: &[&str]) -> String {
-    let title = identifier(super::title(network));
+fn appearance(network: &Network, title: &str, names: &[&str]) -> String {
     let mut text =
         format!("  <extensions>\n    <genie version=\"1.0\" app=\"{WRITER}\" name=\"{title}\">\n");
     let (mut rows, mut row_lengths) = (vec![0; names.len()], vec![0; names.len()]);

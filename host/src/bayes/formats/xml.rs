@@ -4,7 +4,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::written::Written;
 use crate::input::Source;
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// The parser recurses, and real files nest about six deep.
 const DEEPEST: usize = 100;
@@ -21,10 +21,8 @@ pub struct Element<'a> {
 pub fn with_root<R>(source: &Source, read: impl FnOnce(Element) -> Result<R>) -> Result<R> {
     // The text is decoded already, and JavaBayes wrote a declaration that is not well formed.
     let text = source.text().trim_start();
-    let text = text
-        .strip_prefix("<?")
-        .and_then(|rest| rest.split_once("?>"))
-        .map_or(text, |parts| parts.1);
+    let declared = text.strip_prefix("<?").and_then(|rest| rest.split_once("?>"));
+    let text = declared.map_or(text, |parts| parts.1);
     let skipped = source.text().len() - text.len();
     if let Some(offset) = too_deep(text) {
         let cause = format!("elements are nested more than {DEEPEST} deep");
@@ -39,7 +37,7 @@ pub fn with_root<R>(source: &Source, read: impl FnOnce(Element) -> Result<R>) ->
             }
             _ => source.line_at(skipped) + error.pos().row as usize - 1,
         };
-        Error::new("syntax", format!("this is not well-formed XML: {cause}")).at_line(line)
+        error!("syntax", "this is not well-formed XML: {cause}").at_line(line)
     })?;
     read(Element { source, node: document.root_element(), skipped })
 }
@@ -91,10 +89,8 @@ impl<'a> Element<'a> {
     }
 
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        self.node
-            .attributes()
-            .find(|a| a.name().eq_ignore_ascii_case(name))
-            .map(|a| a.value().trim())
+        let found = self.node.attributes().find(|own| own.name().eq_ignore_ascii_case(name));
+        found.map(|attribute| attribute.value().trim())
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
@@ -141,11 +137,8 @@ impl<'a> Element<'a> {
     fn parsed<N>(self, read: fn(&str) -> Option<N>) -> Result<Vec<N>> {
         let parse = |word: &str| {
             read(word.trim_end_matches(',')).ok_or_else(|| {
-                let hint = if word.contains(',') {
-                    "; decimals take a point, and spaces separate numbers"
-                } else {
-                    ""
-                };
+                let advice = "; decimals take a point, and spaces separate numbers";
+                let hint = if word.contains(',') { advice } else { "" };
                 let word: String = word.chars().take(40).collect();
                 self.error(format!("expected a number in <{}>, found {word:?}{hint}", self.tag()))
             })

@@ -6,10 +6,10 @@ use super::listed::Listed;
 use super::numbers;
 use super::properties::{Properties, is_plain_text, spell};
 use super::xml::Element;
-use crate::Result;
 use crate::bayes::Network;
 use crate::input::Source;
 use crate::output::xml_text;
+use crate::{Error, Result};
 
 pub fn read(source: &Source, network: Element) -> Result<Network> {
     let mut draft = Draft::new(source);
@@ -20,14 +20,14 @@ pub fn read(source: &Source, network: Element) -> Result<Network> {
             "VARIABLE" => variable(element, &mut draft)?,
             "DEFINITION" => draft.blocks.push(block(element, || Scope::ChildFastest)?),
             "PROBABILITY" => draft.blocks.push(block(element, || Scope::ChildSlowest)?),
-            _ => {
-                return Err(
-                    element.error(format!("<{}> does not belong in <NETWORK>", element.tag()))
-                );
-            }
+            _ => return Err(misplaced(element, "NETWORK")),
         }
     }
     draft.finish()
+}
+
+fn misplaced(element: Element, parent: &str) -> Error {
+    element.error(format!("<{}> does not belong in <{parent}>", element.tag()))
 }
 
 fn variable(element: Element, draft: &mut Draft) -> Result<()> {
@@ -43,12 +43,8 @@ fn variable(element: Element, draft: &mut Draft) -> Result<()> {
     let states = element.children().filter(|child| child.is("OUTCOME") || child.is("VALUE"));
     let mut properties = Properties::default();
     element.all("PROPERTY").for_each(|property| properties.set_from(&property.text()));
-    draft.declare(
-        element.offset(),
-        &name,
-        &states.map(Element::text).collect::<Vec<_>>(),
-        properties,
-    )
+    let states: Vec<_> = states.map(Element::text).collect();
+    draft.declare(element.offset(), &name, &states, properties)
 }
 
 fn block(element: Element, whole: fn() -> Scope) -> Result<Block> {
@@ -62,13 +58,7 @@ fn block(element: Element, whole: fn() -> Scope) -> Result<Block> {
                 Scope::Row(Listed::apart(child.all("VALUE").map(Element::text))),
                 child.only("TABLE")?,
             ),
-            _ => {
-                return Err(child.error(format!(
-                    "<{}> does not belong in <{}>",
-                    child.tag(),
-                    element.tag()
-                )));
-            }
+            _ => return Err(misplaced(child, element.tag())),
         };
         entries.push(Entry { offset: child.offset(), scope, numbers: table.numbers()? });
     }

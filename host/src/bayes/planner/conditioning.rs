@@ -6,7 +6,7 @@ use surmise::internal::Arithmetic;
 use super::contraction::Contraction;
 use super::problem::{Problem, Source};
 use super::question::MAX_WORK;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The variable whose `gain` is highest for the runs that it adds.
 fn best_value(problem: &Problem, gain: impl Fn(usize) -> f64) -> Option<usize> {
@@ -38,11 +38,11 @@ pub(super) fn cut_loops(problem: &mut Problem, most_combinations: f64) -> Result
         };
         problem.condition_on(variable);
         if problem.combinations() > most_combinations.min(MAX_WORK / problem.leaves.len() as f64) {
-            let cause = format!(
+            bail!(
+                "limit",
                 "the loop cutset has more than {:.1e} combinations of states; use --method junction",
                 problem.combinations()
             );
-            return Err(Error::new("limit", cause));
         }
     }
 }

@@ -53,13 +53,8 @@ impl Contraction {
             leaf.scope.iter().for_each(|&variable| uses[variable as usize] += 1);
             buckets[bucket_of(&leaf.scope)].push(index);
             let (scope, size) = (leaf.scope.clone(), problem.size(&leaf.scope));
-            tree.nodes.push(Node {
-                scope,
-                children: None,
-                size,
-                products: 0.0,
-                is_wanted: leaf.is_wanted,
-            });
+            let is_wanted = leaf.is_wanted;
+            tree.nodes.push(Node { scope, children: None, size, products: 0.0, is_wanted });
         }
         let mut queue = BinaryHeap::new();
         for rank in 0..buckets.len() {

@@ -40,13 +40,12 @@ pub(super) fn possible_states(
                 if domain.is_empty() {
                     return Err(surmise::Error::ImpossibleEvidence.into());
                 }
-                for &other in
-                    planner.factors_of[variable as usize].iter().filter(|_| domain.len() < before)
-                {
-                    let other = other as usize;
-                    if can_prune(&planner.factors[other])
-                        && !std::mem::replace(&mut is_waiting[other], true)
-                    {
+                if domain.len() == before {
+                    continue;
+                }
+                for other in planner.factors_of[variable as usize].iter().map(|&f| f as usize) {
+                    if !is_waiting[other] && can_prune(&planner.factors[other]) {
+                        is_waiting[other] = true;
                         waiting.push_back(other);
                     }
                 }

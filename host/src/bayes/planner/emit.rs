@@ -20,7 +20,7 @@ use super::problem::{Asked, Problem, Scope, Source};
 use super::scales::Scales;
 use super::schedule::{Schedule, Table};
 use crate::input::narrow_probability;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The header, as far as memory depends on it.
 pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
@@ -94,19 +94,16 @@ pub(super) fn plan<T: Real>(
     }
     writer.add_steps(tree, schedule, &leaves);
     // A plan for one run is seldom in 32 bits, and a plan that adapts gets other numbers later.
-    if header.flags & flag::BOUNDED != 0
-        && problem.question.is_reused
-        && !problem.question.keeps_tables
-    {
+    let is_fixed = problem.question.is_reused && !problem.question.keeps_tables;
+    if header.flags & flag::BOUNDED != 0 && is_fixed {
         writer.keep_in_range(schedule, &places);
     }
     if problem.question.incremental {
         writer.add_links(schedule);
     }
 
-    let mut joints: Vec<_> = (0..problem.question.joints.len())
-        .map(|joint| joint_layout(problem, joint, None, &[]))
-        .collect();
+    let unplaced = |joint| joint_layout(problem, joint, None, &[]);
+    let mut joints: Vec<_> = (0..problem.question.joints.len()).map(unplaced).collect();
     let (mut outputs, mut next_total) = (Vec::new(), schedule.cells);
     for (step, product) in (0..).zip(&schedule.products) {
         let Some(target) = product.target else { continue };
@@ -176,12 +173,8 @@ impl<T: Real> Writer<'_, T> {
             slots.push(Slot { states, possible, role, queried, list, output: NONE, place });
         }
         for &variable in &problem.cutset {
-            slots.push(Slot {
-                role: role::REQUIRED,
-                queried: 0,
-                place: variable as u32,
-                ..slots[variable]
-            });
+            let place = variable as u32;
+            slots.push(Slot { role: role::REQUIRED, queried: 0, place, ..slots[variable] });
         }
         slots
     }
@@ -201,9 +194,8 @@ impl<T: Real> Writer<'_, T> {
             problem.sliced(factors).into_iter().chain(scope.iter().copied()).collect();
         let mut values = SmallVec::<[f64; 64]>::from_elem(1.0, problem.size(&order) as usize);
         for factor in factors.iter().map(|&index| &problem.planner.factors[index]) {
-            for (value, position) in
-                values.iter_mut().zip(positions(problem, &factor.scope, &order))
-            {
+            let positions = positions(problem, &factor.scope, &order);
+            for (value, position) in values.iter_mut().zip(positions) {
                 *value *= factor.values[position];
             }
         }
@@ -213,7 +205,7 @@ impl<T: Real> Writer<'_, T> {
             self.numbers.push(narrow_probability(value, name)?);
         }
         if self.numbers.len() >= Operand::LIMIT as usize {
-            return Err(Error::new("limit", "the plan's tables have more than 2^30 entries"));
+            bail!("limit", "the plan's tables have more than 2^30 entries");
         }
         let sliced = order.len() - scope.len();
         if sliced == 0 {
@@ -285,9 +277,8 @@ impl<T: Real> Writer<'_, T> {
         let Some(flags) = scale.filter(|_| !is_kept) else { return };
         self.header.flags = flags;
         for (place, &exponent) in places.iter().zip(&scales.exponents) {
-            self.numbers[place.clone()]
-                .iter_mut()
-                .for_each(|number| *number *= T::power_of_two(exponent));
+            let scale = T::power_of_two(exponent);
+            self.numbers[place.clone()].iter_mut().for_each(|number| *number *= scale);
         }
         for index in (0..self.steps.len()).filter(|&index| scales.is_rescaled[index]) {
             let rescaling = 2 * (schedule.products[index].size as u64 + u64::from(LEAST_COST));
@@ -315,10 +306,9 @@ impl<T: Real> Writer<'_, T> {
         let mut readers = vec![Vec::new(); steps + problem.variables()];
         for (step, product) in (0..).zip(&schedule.products) {
             for table in product.operands {
-                self.pool.push(if let Table::Result(source) = table {
-                    source as u32
-                } else {
-                    NONE
+                self.pool.push(match table {
+                    Table::Result(source) => source as u32,
+                    _ => NONE,
                 });
                 match table {
                     Table::Result(source) => readers[source].push(step),

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use surmise::bayes::internal::Gate;
 use surmise::internal::Arithmetic;
 
 use crate::bayes::network::{Network, combine};
 use crate::input::MAX_ENTRIES;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The distribution of the last variable in `scope`, given the others.
 #[derive(Debug)]
@@ -51,10 +52,9 @@ impl<'a> Planner<'a> {
         }
         planner.factors_of = vec![Vec::new(); planner.states.len()];
         for (index, factor) in (0..).zip(&planner.factors) {
-            factor
-                .scope
-                .iter()
-                .for_each(|&variable| planner.factors_of[variable as usize].push(index));
+            for &variable in &factor.scope {
+                planner.factors_of[variable as usize].push(index);
+            }
         }
         Ok(planner)
     }
@@ -65,9 +65,7 @@ impl<'a> Planner<'a> {
     }
 
     fn add(&mut self, scope: Vec<u32>, values: Cow<'a, [f64]>, owner: usize) {
-        let least = values
-            .iter()
-            .fold(1.0, |least: f64, &v| if v > 0.0 { least.smaller(v) } else { least });
+        let least = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::smaller);
         let has_zero = values.contains(&0.0);
         self.factors.push(Factor { scope, values, owner, has_zero, depth: -least.exponent() });
     }
@@ -78,8 +76,7 @@ impl<'a> Planner<'a> {
         let variable = &self.network.variables()[index];
         let states = variable.states.len();
         if variable.numbers.len().saturating_mul(states) > MAX_ENTRIES {
-            let cause = format!("{} has too many states for a noisy gate", variable.name);
-            return Err(Error::new("limit", cause));
+            bail!("limit", "{} has too many states for a noisy gate", variable.name);
         }
         let (mut rows, leak) = variable.numbers.split_at(variable.numbers.len() - states);
         let certain: Vec<f64> =
@@ -92,8 +89,7 @@ impl<'a> Planner<'a> {
                 self.states.push(states);
             }
             let before = if previous.is_some() { &certain } else { leak };
-            let pairs =
-                before.chunks(states).flat_map(|a| draws.chunks(states).map(move |b| (a, b)));
+            let pairs = before.chunks(states).cartesian_product(draws.chunks(states));
             let values = pairs.flat_map(|(a, b)| combine(variable.gate, a, b)).collect();
             let scope = previous.into_iter().chain([parent, link]).map(|v| v as u32).collect();
             self.add(scope, Cow::Owned(values), index);

@@ -157,10 +157,9 @@ impl Nest {
             let Some(index) = first_term.or_else(|| axes.iter().position(fits)) else { break };
             let axis = axes.remove(index);
             reach = reached(&axis);
-            let (count, list) = if axis.out == 0 {
-                (&mut self.terms, &mut terms)
-            } else {
-                (&mut self.rows, &mut rows)
+            let (count, list) = match axis.out {
+                0 => (&mut self.terms, &mut terms),
+                _ => (&mut self.rows, &mut rows),
             };
             *count *= axis.turns;
             list.push(axis);
@@ -169,10 +168,8 @@ impl Nest {
         for axis in terms.iter().chain(&rows) {
             for index in 0..self.offsets.len() * (axis.turns as usize - 1) {
                 let Offsets { left, right } = self.offsets[index];
-                self.offsets.push(Offsets {
-                    left: left + axis.left as u16,
-                    right: right + axis.right as u16,
-                });
+                let (left, right) = (left + axis.left as u16, right + axis.right as u16);
+                self.offsets.push(Offsets { left, right });
             }
         }
     }

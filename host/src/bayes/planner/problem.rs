@@ -204,23 +204,12 @@ impl<'a> Problem<'a> {
 /// The ancestors of whatever is read or asked. Any other variable's table sums out to 1.
 fn relevant_variables(planner: &Planner, question: &Question) -> Vec<bool> {
     let network = planner.network;
-    let mut is_relevant =
-        vec![question.explains || !network.is_normalized(); network.variables().len()];
-    let lists = [&question.observed, &question.optional, &question.query]
-        .into_iter()
-        .chain(&question.joints);
-    for &variable in lists.flatten().chain(question.known.iter().map(|reading| &reading.0)) {
-        is_relevant[variable] = true;
+    if question.explains || !network.is_normalized() {
+        return vec![true; network.variables().len()];
     }
-    for &variable in network.order().iter().rev() {
-        if is_relevant[variable] {
-            network.variables()[variable]
-                .parents
-                .iter()
-                .for_each(|&parent| is_relevant[parent] = true);
-        }
-    }
-    is_relevant
+    let Question { observed, optional, query, joints, known, .. } = question;
+    let asked = [observed, optional, query].into_iter().chain(joints).flatten().copied();
+    network.ancestors(asked.chain(known.iter().map(|reading| reading.0)))
 }
 
 /// The relevant factors in groups, each with the variables that are not sliced out of it.
@@ -252,10 +241,9 @@ fn absorb(problem: &Problem) -> impl Iterator<Item = (SmallVec<[usize; 2]>, Scop
         };
         // A link of a chain has no reading to pair with, so it must stay in two tables.
         let has_link = scope.iter().any(|&variable| variable as usize >= problem.variables());
-        let candidates = scope
-            .first()
-            .filter(|_| !has_link && !problem.question.keeps_tables)
-            .map_or(&[][..], |&variable| &problem.planner.factors_of[variable as usize]);
+        let may_join = !has_link && !problem.question.keeps_tables;
+        let first = scope.first().filter(|_| may_join);
+        let candidates = first.map_or(&[][..], |&v| &problem.planner.factors_of[v as usize]);
         let host = candidates.iter().take(MAX_CANDIDATES).filter_map(entries_with).min();
         match host.and_then(|(_, host)| groups[host as usize].as_mut()) {
             Some((others, _)) => others.extend(members),

@@ -162,9 +162,8 @@ fn homes(problem: &Problem, tree: &Contraction) -> Vec<SmallVec<[usize; 2]>> {
     // A leaf's backward message is a step more, which nothing else would need.
     let mut cheapest = vec![(f64::INFINITY, 0); problem.sizes.len()];
     for parent in &tree.nodes {
-        for child in
-            parent.children.into_iter().flatten().filter(|&child| !is_probe(problem, child))
-        {
+        let children = parent.children.into_iter().flatten();
+        for child in children.filter(|&child| !is_probe(problem, child)) {
             let node = &tree.nodes[child];
             let is_reached = node.is_wanted && node.children.is_some();
             let cost = node.size + if is_reached { 0.0 } else { parent.products };

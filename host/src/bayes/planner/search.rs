@@ -14,7 +14,7 @@ use super::schedule::{Product, Schedule};
 use super::triangulate::{Rule, elimination_order};
 use super::{conditioning, emit};
 use crate::bayes::network::Network;
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// What the search itself costs, in multiply-adds: a greedy order, for each table,
 const ORDER_COST: f64 = 3000.0;
@@ -62,10 +62,8 @@ impl Planner<'_> {
                 let searches = CHIP_SEARCHES.min(problem.leaves.len() / TABLES_PER_SEARCH);
                 let others = (1..searches as u64).filter(|_| is_for_a_chip);
                 let others = others.filter_map(|seed| search(&problem, seed));
-                let best = [tree]
-                    .into_iter()
-                    .chain(others)
-                    .map(|tree| Candidate::new::<T>(&problem, tree));
+                let trees = [tree].into_iter().chain(others);
+                let best = trees.map(|tree| Candidate::new::<T>(&problem, tree));
                 let best = best
                     .min_by_key(|c| (c.bytes.max(limit), is_for_a_chip.then(|| c.cost(&problem))));
                 let best = best.expect("there is a first tree");
@@ -75,9 +73,8 @@ impl Planner<'_> {
                 (tree, bytes) = (best.tree, best.bytes as f64);
             }
             smallest = smallest.min(bytes);
-            match conditioning::most_costly_variable(&problem, &tree)
-                .filter(|_| !question.incremental)
-            {
+            let costliest = conditioning::most_costly_variable(&problem, &tree);
+            match costliest.filter(|_| !question.incremental) {
                 Some(variable) => problem.condition_on(variable),
                 None => return Err(refusal(smallest, 0.0, limit, &problem)),
             }
@@ -95,10 +92,8 @@ fn search(problem: &Problem, seed: u64) -> Option<Contraction> {
         false => (work / 6.0).min(1e9),
     };
     let random = &mut Random::new(seed);
-    let mut best = Contraction::from_order(
-        problem,
-        &elimination_order(problem, Rule::WeightedFill, 0.0, random)?,
-    );
+    let order = elimination_order(problem, Rule::WeightedFill, 0.0, random)?;
+    let mut best = Contraction::from_order(problem, &order);
     let mut least = best.work();
     for trial in 0.. {
         if f64::from(trial + 1) * ORDER_COST * tables > allowance(least) {
@@ -159,8 +154,5 @@ fn refusal(smallest: f64, work: f64, limit: usize, problem: &Problem) -> Error {
     };
     let alternatives = "name the sensors and questions with --observed and --query, \
                         allow more with --max-ram, or sample with --method gibbs";
-    Error::new(
-        "limit",
-        format!("the network is too dense for exact inference: {need}; {alternatives}"),
-    )
+    error!("limit", "the network is too dense for exact inference: {need}; {alternatives}")
 }

@@ -119,11 +119,8 @@ pub(super) fn elimination_order(
         for (a, b) in pairs(&clique) {
             if graph.connect(a, b) {
                 // Whoever has both as neighbours now adds one edge less.
-                let (few, other) = if graph.degrees[a as usize] < graph.degrees[b as usize] {
-                    (a, b)
-                } else {
-                    (b, a)
-                };
+                let has_fewer = graph.degrees[a as usize] < graph.degrees[b as usize];
+                let (few, other) = if has_fewer { (a, b) } else { (b, a) };
                 let has_both = |&&v: &&u32| {
                     !graph.is_gone[v as usize] && graph.edges.contains(&edge(v, other))
                 };

@@ -73,9 +73,8 @@ impl Head {
         let has = |row: &Record, name: &&str| row.cells().any(|cell| is_headed(cell, name));
         let has_all = |row: &Record| columns.iter().all(|names| names.iter().any(|n| has(row, n)));
         for separator in separators(input) {
-            if let Some(place) =
-                Records::new(input, separator).take(HEAD_ROWS)?.iter().position(has_all)
-            {
+            let rows = Records::new(input, separator).take(HEAD_ROWS)?;
+            if let Some(place) = rows.iter().position(has_all) {
                 return Self::new(input, separator, place).map(Some);
             }
         }
@@ -105,11 +104,10 @@ impl Head {
         let head = match candidates.into_iter().rev().max_by_key(|c| c.0).ok_or_else(empty)? {
             ((_, Some(_)), separator, place) => Self::new(input, separator, place)?,
             // In a single column, a comma can only be part of a number.
-            _ => Self::new(
-                input,
-                b'\t',
-                header_among(&Records::new(input, b'\t').take(HEAD_ROWS)?, 1),
-            )?,
+            _ => {
+                let rows = Records::new(input, b'\t').take(HEAD_ROWS)?;
+                Self::new(input, b'\t', header_among(&rows, 1))?
+            }
         };
         // pandas numbers the columns that have no names.
         let numbers: Option<Vec<_>> = head.header.filled().map(whole_number).collect();

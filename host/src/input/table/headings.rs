@@ -16,7 +16,6 @@ pub fn is_headed(heading: &str, name: &str) -> bool {
 
 /// Whether a heading is of remarks for people. A `note` may as well be music.
 pub fn heads_remarks(heading: &str) -> bool {
-    ["notes", "comment", "comments", "remark", "remarks"]
-        .iter()
-        .any(|name| is_headed(heading, name))
+    let names = ["notes", "comment", "comments", "remark", "remarks"];
+    names.iter().any(|name| is_headed(heading, name))
 }

@@ -7,9 +7,10 @@ mod records;
 mod strays;
 
 use std::cell::{Cell, OnceCell};
-use std::ops::ControlFlow;
 
 pub use headings::{heads_remarks, is_headed};
+
+use itertools::Itertools;
 
 use self::head::Head;
 use self::headings::heading_key;
@@ -17,7 +18,7 @@ use self::marks::Marks;
 use self::records::{Record, Records};
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
-use crate::{DecimalMark, Error, Result};
+use crate::{DecimalMark, Error, Result, bail, error};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -56,11 +57,9 @@ impl<'a> Table<'a> {
         }
         let table = Self::open(input)?;
         let is_missing = |names: &&&[&str]| names.iter().all(|name| table.headed(name).is_empty());
-        let cause = format!(
-            "the header has no column {:?}; it needs {}",
-            columns.iter().find(is_missing).map_or("", |names| names[0]),
-            columns.iter().map(|names| names[0]).collect::<Vec<_>>().join(", ")
-        );
+        let missing = columns.iter().find(is_missing).map_or("", |names| names[0]);
+        let needed = columns.iter().map(|names| names[0]).join(", ");
+        let cause = format!("the header has no column {missing:?}; it needs {needed}");
         Err(table.at_header(Error::new("syntax", cause)))
     }
 
@@ -185,9 +184,8 @@ impl<'a> Table<'a> {
 
         let mut visit = |record: &Record| {
             let row = Row { table: self, record };
-            row.check_width()
-                .and_then(|()| visit(&row))
-                .map_err(|error| self.input.locate(record.offset, error))
+            let visited = row.check_width().and_then(|()| visit(&row));
+            visited.map_err(|error| self.input.locate(record.offset, error))
         };
         let (mut empty, mut empty_rows) = (Record::default(), 0);
         self.for_each_record(|record| {
@@ -199,21 +197,18 @@ impl<'a> Table<'a> {
                 (0..std::mem::take(&mut empty_rows)).try_for_each(|_| visit(&empty))?;
                 visit(record)?;
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         })?;
         if empty_rows == 1 { visit(&empty) } else { Ok(()) }
     }
 
     /// Visits everything below the header and its units.
-    fn for_each_record(
-        &self,
-        mut visit: impl FnMut(&Record) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let (mut records, mut record) =
-            (Records::new(self.input, self.head.separator), Record::default());
+    fn for_each_record(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+        let mut records = Records::new(self.input, self.head.separator);
+        let mut record = Record::default();
         while records.read(&mut record)? {
-            if record.offset > self.head.last_offset && visit(&record)?.is_break() {
-                break;
+            if record.offset > self.head.last_offset {
+                visit(&record)?;
             }
         }
         Ok(())
@@ -230,7 +225,7 @@ impl<'a> Table<'a> {
         let each_record = |visit: &mut dyn FnMut(&Record)| {
             let _ = self.for_each_record(|record| {
                 visit(record);
-                Ok(ControlFlow::Continue(()))
+                Ok(())
             });
         };
         let given = self.input.options().decimal_mark;
@@ -252,10 +247,7 @@ impl Row<'_> {
             return Ok(());
         }
         let hint = if cells > width { "; quote any cell that holds the separator" } else { "" };
-        Err(Error::new(
-            "syntax",
-            format!("this row has {cells} cells, and the header {width}{hint}"),
-        ))
+        Err(error!("syntax", "this row has {cells} cells, and the header {width}{hint}"))
     }
 
     /// The offset for [`Input::locate`].
@@ -270,9 +262,10 @@ impl Row<'_> {
 
     /// A cell that must not be empty.
     pub fn name(&self, column: usize) -> Result<&str> {
-        let empty =
-            || Error::new("syntax", format!("the {} is empty", self.table.headings()[column]));
-        Some(self.text(column)).filter(|text| !text.is_empty()).ok_or_else(empty)
+        match self.text(column) {
+            "" => bail!("syntax", "the {} is empty", self.table.headings()[column]),
+            text => Ok(text),
+        }
     }
 
     /// A cell that says which run or action the row is of, and so may not be a mark for no value.
@@ -288,9 +281,8 @@ impl Row<'_> {
 
     /// A cell that must be a number, which need not be finite.
     pub fn any_number(&self, column: usize) -> Result<Number<'_>> {
-        self.table
-            .read_number(column, self.name(column)?)
-            .map_err(|error| self.about(column, error))
+        let number = self.table.read_number(column, self.name(column)?);
+        number.map_err(|error| self.about(column, error))
     }
 
     /// A cell that must be a finite number.

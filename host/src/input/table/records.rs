@@ -66,11 +66,10 @@ impl<'a> Records<'a> {
     /// Reads the next row, and tells whether there was one.
     pub fn read(&mut self, record: &mut Record) -> Result<bool> {
         let start = self.reader.position().clone();
-        let found = self.reader.read_record(&mut record.cells).map_err(|error| {
-            match error.into_kind() {
-                ErrorKind::Io(error) => self.input.fault(error),
-                other => Error::io(self.input.path(), format!("{other:?}")),
-            }
+        let found = self.reader.read_record(&mut record.cells);
+        let found = found.map_err(|error| match error.into_kind() {
+            ErrorKind::Io(error) => self.input.fault(error),
+            other => Error::io(self.input.path(), format!("{other:?}")),
         })?;
         // The parser counts the blank lines before a row with it, each one byte.
         let (end, mut blank_lines) = (self.reader.position().clone(), 0);

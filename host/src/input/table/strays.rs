@@ -1,7 +1,5 @@
 //! Rows among the data that are not data: the header again, comments, and totals.
 
-use std::ops::ControlFlow;
-
 use super::Table;
 use super::records::Record;
 use crate::input::{Absent, could_be_number};
@@ -94,7 +92,7 @@ impl Table<'_> {
         self.for_each_record(|record| {
             if record.is_empty() || head.is_repeated(record) {
                 totals.extend(if_last.take().filter(|_| !record.is_empty()));
-                return Ok(ControlFlow::Continue(()));
+                return Ok(());
             }
             if_last = None;
             let number = |column: usize| {
@@ -105,10 +103,8 @@ impl Table<'_> {
             if let Some(column) = label_column(record) {
                 let label = record.cell(column).to_lowercase();
                 let has_words = |column: usize| {
-                    !head.is_numeric[column]
-                        && head.sample.iter().all(|row| {
-                            label_column(row).is_some() || !could_be_number(row.cell(column))
-                        })
+                    let mut data = head.sample.iter().filter(|row| label_column(row).is_none());
+                    !head.is_numeric[column] && !data.any(|row| could_be_number(row.cell(column)))
                 };
                 let is_misfit =
                     head.is_numeric[column] || numbers.iter().any(|number| has_words(number.0));
@@ -120,7 +116,7 @@ impl Table<'_> {
                 if is_misfit || (is_new && is_sum && !label_is_common(&label, column)) {
                     totals.push(record.offset);
                     sums.iter_mut().for_each(|sums| sums[1] = Sum::default());
-                    return Ok(ControlFlow::Continue(()));
+                    return Ok(());
                 }
                 if is_new {
                     if_last = (record.filled().count() < head.width()).then_some(record.offset);
@@ -132,7 +128,7 @@ impl Table<'_> {
                     *sum = Sum { total: sum.total + number, count: sum.count + 1.0 };
                 }
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         })?;
         totals.extend(if_last);
         Ok(totals)

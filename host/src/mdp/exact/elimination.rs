@@ -51,14 +51,9 @@ impl Remainder {
         for (state, moves) in (0..).zip(&chain.moves) {
             moves.iter().for_each(|&(next, _)| callers[next as usize].push(state));
         }
-        Self {
-            chain,
-            times: vec![1.0; states],
-            caller_counts: callers.iter().map(Vec::len).collect(),
-            callers,
-            places: vec![0; states],
-            fill: 0,
-        }
+        let (times, places) = (vec![1.0; states], vec![0; states]);
+        let caller_counts = callers.iter().map(Vec::len).collect();
+        Self { chain, times, callers, caller_counts, places, fill: 0 }
     }
 
     /// The state that adds fewest entries goes first (Markowitz 1957). One that holds the chain

@@ -252,11 +252,8 @@ impl Exact {
             solution.errors.push(error);
         }
         if self.is_average {
-            let (gain, error) = common_average(
-                elimination.iter().flat_map(Elimination::roots).collect(),
-                &values.averages,
-                &errors.averages,
-            )?;
+            let roots = elimination.iter().flat_map(Elimination::roots).collect();
+            let (gain, error) = common_average(roots, &values.averages, &errors.averages)?;
             let origin = self.policy.iter().position(Option::is_none).unwrap_or(0);
             solution.values = states.map(|state| values.lead(state, origin)).collect();
             (solution.gain, solution.errors) = (Some(gain), vec![error; solution.values.len()]);

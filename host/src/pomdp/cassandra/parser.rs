@@ -8,7 +8,7 @@ use crate::input::{
     whole_number,
 };
 use crate::pomdp::model::sparse;
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// Images keep states, actions and observations in 16 bits.
 const MOST_NAMES: usize = 65_535;
@@ -32,10 +32,6 @@ pub struct File {
     pub rewards: Rewards,
 }
 
-fn syntax(cause: impl Into<String>) -> Error {
-    Error::new("syntax", cause)
-}
-
 fn is_any_of(token: &str, words: &[&str]) -> bool {
     words.iter().any(|word| token.eq_ignore_ascii_case(word))
 }
@@ -57,12 +53,12 @@ fn rest_of_statement<'a>(tokens: &mut Tokens<'a>) -> Result<Vec<&'a str>> {
     while !at_statement(tokens) {
         match tokens.token() {
             Some(":") => {
-                return Err(syntax(format!("{:?} is not a keyword", words.last().unwrap_or(&":"))));
+                bail!("syntax", "{:?} is not a keyword", words.last().unwrap_or(&":"));
             }
             word => words.extend(word),
         }
     }
-    if words.is_empty() { Err(syntax("nothing follows the colon")) } else { Ok(words) }
+    if words.is_empty() { Err(error!("syntax", "nothing follows the colon")) } else { Ok(words) }
 }
 
 /// The next `count` numbers, and no more.
@@ -72,7 +68,7 @@ fn numbers<'a>(tokens: &mut Tokens<'a>, count: usize) -> Result<Vec<Number<'a>>>
         numbers.push(number(tokens.token().unwrap_or_default())?);
     }
     if numbers.len() < count {
-        return Err(syntax(format!("{count} numbers are needed here, not {}", numbers.len())));
+        bail!("syntax", "{count} numbers are needed here, not {}", numbers.len());
     }
     Ok(numbers)
 }
@@ -86,7 +82,7 @@ fn row(tokens: &mut Tokens, width: usize) -> Result<Entries> {
 fn field(tokens: &mut Tokens, what: &str, names: &NameList) -> Result<u32> {
     match tokens.token() {
         Some("*") => Ok(ANY),
-        Some(":") | None => Err(syntax(format!("the {what} is missing"))),
+        Some(":") | None => Err(error!("syntax", "the {what} is missing")),
         Some(token) => index(what, names, token).map(|index| index as u32),
     }
 }
@@ -98,9 +94,10 @@ fn optional_field(tokens: &mut Tokens, what: &str, names: &NameList) -> Result<O
 
 fn number(token: &str) -> Result<Number<'_>> {
     if token.contains(',') {
-        return Err(syntax(format!(
+        bail!(
+            "syntax",
             "{token:?} is not a finite number; this format has decimal points, and no commas"
-        )));
+        );
     }
     read_number(token, || Some(DecimalMark::Point))?.finite(token)
 }
@@ -123,18 +120,14 @@ fn names(tokens: &mut Tokens, most: usize) -> Result<NameList> {
     let words = rest_of_statement(tokens)?;
     let count = words[0].parse::<u64>().ok().filter(|_| words.len() == 1);
     if !(1..=most as u64).contains(&count.unwrap_or(words.len() as u64)) {
-        return Err(Error::new("limit", format!("there must be from 1 to {most} of these")));
+        bail!("limit", "there must be from 1 to {most} of these");
     }
     if let Some(count) = count {
         return Ok((0..count).map(|index| index.to_string()).collect());
     }
     let mut names = NameList::default();
-    match words
-        .iter()
-        .enumerate()
-        .find(|&(place, word)| *word == "*" || names.insert(word) != place)
-    {
-        Some((_, word)) => Err(syntax(format!("the name {word:?} is repeated or reserved"))),
+    match words.iter().enumerate().find(|&(at, word)| *word == "*" || names.insert(word) != at) {
+        Some((_, word)) => bail!("syntax", "the name {word:?} is repeated or reserved"),
         None => Ok(names),
     }
 }
@@ -162,12 +155,10 @@ impl Parser<'_> {
             let is_statement = at_statement(&mut self.tokens);
             let Some(token) = self.tokens.token() else { return self.begin_body() };
             if !is_statement {
-                return Err(syntax(match number(token) {
-                    Ok(_) => format!("the number {token} is one too many"),
-                    Err(_) => {
-                        format!("{token:?} does not start a statement, such as `T:` or `states:`")
-                    }
-                }));
+                if number(token).is_ok() {
+                    bail!("syntax", "the number {token} is one too many");
+                }
+                bail!("syntax", "{token:?} does not start a statement, such as `T:` or `states:`");
             }
             let keyword = token.to_ascii_lowercase();
             let listed = ["include", "exclude"].into_iter().find(|word| self.tokens.keyword(word));
@@ -175,7 +166,7 @@ impl Parser<'_> {
             if keyword.len() == 1 {
                 self.begin_body()?;
             } else if self.in_body || self.declared.contains(&keyword) {
-                return Err(syntax(format!("`{keyword}` must come once, before T, O and R")));
+                bail!("syntax", "`{keyword}` must come once, before T, O and R");
             } else {
                 self.declared.push(keyword.clone());
             }
@@ -187,7 +178,7 @@ impl Parser<'_> {
                 }
                 "values" if tokens.keyword("reward") || tokens.keyword("rewards") => {}
                 "values" if tokens.keyword("cost") || tokens.keyword("costs") => file.costs = true,
-                "values" => return Err(syntax("`values` must be `reward` or `cost`")),
+                "values" => bail!("syntax", "`values` must be `reward` or `cost`"),
                 "states" => file.states = names(tokens, MOST_ROWS)?,
                 "actions" => file.actions = names(tokens, MOST_NAMES)?,
                 "observations" => file.observations = names(tokens, MOST_NAMES)?,
@@ -207,15 +198,15 @@ impl Parser<'_> {
         let (states, is_hidden) = (file.states.len(), !file.observations.is_empty());
         for needed in ["states", "actions"] {
             if !self.declared.iter().any(|keyword| keyword == needed) {
-                return Err(syntax(format!("`{needed}:` must come before T, O and R")));
+                bail!("syntax", "`{needed}:` must come before T, O and R");
             }
         }
         let rows = file.actions.len() * states;
         if rows > MOST_ROWS || (is_hidden && states > MOST_NAMES) {
-            let cause = format!(
+            bail!(
+                "limit",
                 "a model may have {MOST_ROWS} actions times states, and a POMDP {MOST_NAMES} states"
             );
-            return Err(Error::new("limit", cause));
         }
         if file.start.is_empty() {
             file.start = vec![1.0 / states as f64; states];
@@ -230,7 +221,7 @@ impl Parser<'_> {
     fn start(&mut self, listed: Option<&str>) -> Result<()> {
         let states = &self.file.states;
         if states.is_empty() {
-            return Err(syntax("`states:` must come before `start`"));
+            bail!("syntax", "`states:` must come before `start`");
         }
         if listed.is_none() && self.tokens.keyword("uniform") {
             return Ok(());
@@ -248,7 +239,7 @@ impl Parser<'_> {
             rounding = row.iter().map(Number::rounding).sum();
             if start.len() != states.len() {
                 let (needed, given) = (states.len(), start.len());
-                return Err(syntax(format!("the start needs {needed} probabilities, not {given}")));
+                bail!("syntax", "the start needs {needed} probabilities, not {given}");
             }
         } else {
             for word in words {
@@ -265,56 +256,56 @@ impl Parser<'_> {
     fn probabilities(&mut self, is_sensor: bool) -> Result<()> {
         let (tokens, File { states, actions, observations, start, moves, sensor, .. }) =
             (&mut self.tokens, &mut self.file);
-        let (table, what, columns) = if is_sensor {
-            (sensor, "observation", &*observations)
-        } else {
-            (moves, "state", &*states)
+        let (table, what, columns) = match is_sensor {
+            true => (sensor, "observation", &*observations),
+            false => (moves, "state", &*states),
         };
         if columns.is_empty() {
-            return Err(syntax("`O:` needs `observations:` before it"));
+            bail!("syntax", "`O:` needs `observations:` before it");
         }
         let action = field(tokens, "action", actions)?;
         let state = optional_field(tokens, "state", states)?;
         let column = optional_field(tokens, what, columns)?;
-        let mut write = |state: u32, whole: bool, entries: &Entries, offset: usize| {
+        // With no column named, the entries take the place of the whole row.
+        let whole = column.is_none_or(|column| column == ANY);
+        let mut write = |state: u32, entries: Entries, tokens: &Tokens| {
             for action in matching(action, actions.len()) {
                 for state in matching(state, states.len()) {
-                    table.write(action * states.len() + state, whole, entries, offset)?;
+                    table.write(
+                        action * states.len() + state,
+                        whole,
+                        &entries,
+                        tokens.last_start(),
+                    )?;
                 }
             }
             Ok(())
         };
-        let (width, rows) = (columns.len(), state.unwrap_or(ANY));
+        let width = columns.len();
         let exact = |entries| Entries { entries, rounding: 0.0 };
-        match column {
+        let entries = match column {
             Some(ANY) => {
                 let each = numbers(tokens, 1)?.remove(0);
                 let count = if each.value == 0.0 { 0 } else { width };
-                write(rows, true, &Entries::written(&vec![each; count]), tokens.last_start())
+                Entries::written(&vec![each; count])
             }
             Some(column) => {
                 let number = numbers(tokens, 1)?.remove(0);
-                let (entries, rounding) = (vec![(column, number.value)], number.rounding());
-                write(rows, false, &Entries { entries, rounding }, tokens.last_start())
+                Entries { entries: vec![(column, number.value)], rounding: number.rounding() }
             }
-            None if tokens.keyword("uniform") => write(
-                rows,
-                true,
-                &exact(sparse(&vec![1.0 / width as f64; width])),
-                tokens.last_start(),
-            ),
-            None if !is_sensor && tokens.keyword("reset") => {
-                write(rows, true, &exact(sparse(start)), tokens.last_start())
+            None if tokens.keyword("uniform") => exact(sparse(&vec![1.0 / width as f64; width])),
+            None if !is_sensor && tokens.keyword("reset") => exact(sparse(start)),
+            None if width == states.len() && tokens.keyword("identity") => {
+                let mut rows = matching(state.unwrap_or(ANY), width).map(|row| row as u32);
+                return rows.try_for_each(|row| write(row, exact(vec![(row, 1.0)]), tokens));
             }
-            None if width == states.len() && tokens.keyword("identity") => matching(rows, width)
-                .try_for_each(|s| {
-                    write(s as u32, true, &exact(vec![(s as u32, 1.0)]), tokens.last_start())
-                }),
-            None if state.is_some() => write(rows, true, &row(tokens, width)?, tokens.last_start()),
-            None => (0..states.len() as u32).try_for_each(|state| {
-                write(state, true, &row(tokens, width)?, tokens.last_start())
-            }),
-        }
+            None if state.is_some() => row(tokens, width)?,
+            None => {
+                let mut rows = 0..states.len() as u32;
+                return rows.try_for_each(|state| write(state, row(tokens, width)?, tokens));
+            }
+        };
+        write(state.unwrap_or(ANY), entries, tokens)
     }
 
     /// `R:`, with a number for each combination of the fields that it leaves out.

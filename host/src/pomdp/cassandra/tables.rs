@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::input::{Number, Source, normalize_written};
 use crate::pomdp::Sparse;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// Stands for `*`.
 pub const ANY: u32 = u32::MAX;
@@ -44,17 +44,11 @@ impl Probabilities {
     }
 
     /// Writes `entries` over a row, or with `whole`, in its place.
-    pub fn write(
-        &mut self,
-        row: usize,
-        whole: bool,
-        Entries { entries, rounding }: &Entries,
-        offset: usize,
-    ) -> Result<()> {
+    pub fn write(&mut self, row: usize, whole: bool, new: &Entries, offset: usize) -> Result<()> {
+        let Entries { entries, rounding } = new;
         self.writes += 1 + entries.len();
         if self.writes > MOST_WRITES {
-            let cause = format!("the file writes more than {MOST_WRITES} entries to one table");
-            return Err(Error::new("limit", cause));
+            bail!("limit", "the file writes more than {MOST_WRITES} entries to one table");
         }
         if whole {
             self.rows[row] = Entries::default();
@@ -77,10 +71,9 @@ impl Probabilities {
             row.dedup_by_key(|entry| entry.0);
             row.retain(|entry| entry.1 != 0.0);
             let mut probabilities: Vec<_> = row.iter().map(|entry| entry.1).collect();
-            normalize_written(&mut probabilities, *rounding, source.options().normalize, || {
-                name(index)
-            })
-            .map_err(|error| source.locate(self.offsets[index], error))?;
+            let force = source.options().normalize;
+            normalize_written(&mut probabilities, *rounding, force, || name(index))
+                .map_err(|error| source.locate(self.offsets[index], error))?;
             row.iter_mut().zip(probabilities).for_each(|(entry, p)| entry.1 = p);
         }
         Ok(self.rows.into_iter().map(|row| row.entries).collect())
@@ -132,11 +125,8 @@ impl Rewards {
                 let reward =
                     |&(seen, p): &(u32, f64)| p * self.get([action as u32, state, next, seen]);
                 let own = || sights[arrival].iter().map(reward).sum();
-                if named_states.contains(&state) {
-                    own()
-                } else {
-                    *shared[arrival].get_or_insert_with(own)
-                }
+                let is_named = named_states.contains(&state);
+                if is_named { own() } else { *shared[arrival].get_or_insert_with(own) }
             };
             outcomes.iter().map(|&(next, probability)| probability * on_arrival(next)).sum()
         };

@@ -8,11 +8,12 @@ use surmise::sequence::grammar::internal::{Group, HELPER, Rule};
 
 use super::{Grammar, Symbol};
 use crate::input::narrow_probability;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 /// The most steps spent on summing chains of unary rules.
 const MOST_CHAIN_WORK: usize = 50_000_000;
 
+#[derive(Default)]
 struct Binariser {
     symbols: u32,
     rules: Vec<(Group, Rule, f64)>,
@@ -23,14 +24,12 @@ struct Binariser {
 impl Binariser {
     /// A symbol that surely gives this word, or this pair. Rules that start alike share them.
     fn helper(&mut self, group: Group, child: u32) -> u32 {
-        *self
-            .helpers
-            .entry((group.index(0, 0), child, matches!(group, Group::Word(_))))
-            .or_insert_with(|| {
-                self.rules.push((group, Rule { parent: self.symbols, child, source: HELPER }, 1.0));
-                self.symbols += 1;
-                self.symbols - 1
-            })
+        let key = (group.index(0, 0), child, matches!(group, Group::Word(_)));
+        *self.helpers.entry(key).or_insert_with(|| {
+            self.rules.push((group, Rule { parent: self.symbols, child, source: HELPER }, 1.0));
+            self.symbols += 1;
+            self.symbols - 1
+        })
     }
 
     fn symbol(&mut self, symbol: Symbol) -> u32 {
@@ -73,12 +72,9 @@ impl Grammar {
             let escape = 1.0 - below.get(&middle).unwrap_or(&0.0);
             work += above[middle].len() * below.len();
             if escape < 1e-12 {
-                return Err(Error::new(
-                    "model",
-                    format!("{name} is in a cycle of unary rules that never ends"),
-                ));
+                bail!("model", "{name} is in a cycle of unary rules that never ends");
             } else if work > MOST_CHAIN_WORK {
-                return Err(Error::new("limit", "the unary rules form too many chains"));
+                bail!("limit", "the unary rules form too many chains");
             }
             for parent in above[middle].clone() {
                 let to_middle = rows[parent][&middle] / escape;
@@ -93,18 +89,11 @@ impl Grammar {
 
     /// The structure and numbers for [`surmise::sequence::grammar::GrammarView::from_parts`].
     pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>)> {
-        let mut chart = Binariser {
-            symbols: self.nonterminals.len() as u32,
-            rules: Vec::new(),
-            helpers: FxHashMap::default(),
-        };
+        let mut chart = Binariser { symbols: self.nonterminals.len() as u32, ..Default::default() };
         for (source, rule) in (0..).zip(&self.rules) {
             let (group, child) = chart.group_and_child(&rule.right);
-            chart.rules.push((
-                group,
-                Rule { parent: rule.left as u32, child, source },
-                rule.probability,
-            ));
+            let binary = Rule { parent: rule.left as u32, child, source };
+            chart.rules.push((group, binary, rule.probability));
         }
         for (parent, row) in (0..).zip(self.chains()?) {
             let chain = |(child, weight): (usize, f64)| {
@@ -120,13 +109,12 @@ impl Grammar {
         };
         let mut structure = vec![symbols, words, chart.rules.len() as u32];
         structure.extend((0..=Group::Chains.index(symbols, words)).map(end));
-        structure.extend(
-            chart.rules.iter().flat_map(|(_, rule, _)| [rule.parent, rule.child, rule.source]),
-        );
+        for (_, rule, _) in &chart.rules {
+            structure.extend([rule.parent, rule.child, rule.source]);
+        }
         let narrow = |(_, rule, weight): &(Group, Rule, f64)| {
-            narrow_probability(*weight, || {
-                format!("the rules of {}", self.nonterminals[rule.parent as usize])
-            })
+            let name = || format!("the rules of {}", self.nonterminals[rule.parent as usize]);
+            narrow_probability(*weight, name)
         };
         Ok((structure, chart.rules.iter().map(narrow).collect::<Result<_>>()?))
     }

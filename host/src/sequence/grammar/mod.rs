@@ -13,7 +13,7 @@ use surmise::sequence::grammar::internal::{HANDLE_WORDS, VERSION};
 use surmise::sequence::grammar::{GrammarView, Parser};
 
 use crate::input::NameList;
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, ModelKind, Result, bail};
 
 /// The sentences that an image's memory is for, unless `--max-ram` says otherwise.
 const DEFAULT_WORDS: usize = 16;
@@ -51,11 +51,8 @@ impl Grammar {
             }
             Symbol::Word(index) => format!(" '{}'", self.words[index]),
         };
-        format!(
-            "{} ->{}",
-            self.nonterminals[rule.left],
-            rule.right.iter().map(show).collect::<String>()
-        )
+        let right: String = rule.right.iter().map(show).collect();
+        format!("{} ->{right}", self.nonterminals[rule.left])
     }
 
     /// A leftmost derivation as `[Label child child …]`.
@@ -100,13 +97,11 @@ impl ModelKind for Grammar {
         let (structure, numbers) = self.parts::<f32>()?;
         let symbols = GrammarView::from_parts(&structure, &numbers)?.symbols() as usize;
         let memory_words = |words| HANDLE_WORDS + Parser::<f32>::memory_words(symbols, words);
-        let fitting = |bytes| {
-            (1..=MOST_WORDS)
-                .take_while(|&words| memory_words(words) * size_of::<Word>() <= bytes)
-                .count()
-        };
+        let bytes = |words| memory_words(words) * size_of::<Word>();
+        let fitting = |most| (1..=MOST_WORDS).take_while(|&words| bytes(words) <= most).count();
         let most_words = options.max_ram.map_or(DEFAULT_WORDS, fitting).max(1);
         let rules: Vec<_> = self.rules.iter().map(|rule| self.rule_text(rule)).collect();
+        let plain = |rule: &String| rule.replace(" ->", "").replace(['\'', '"'], "");
         let contents = Contents {
             kind: Kind::Grammar,
             version: VERSION,
@@ -116,13 +111,7 @@ impl ModelKind for Grammar {
             names: vec![&self.nonterminals, &self.words, &rules],
             constants: vec![
                 Constant::list("word", &self.words),
-                Constant::list(
-                    "rule",
-                    &rules
-                        .iter()
-                        .map(|rule| rule.replace(" ->", "").replace(['\'', '"'], ""))
-                        .collect::<Vec<_>>(),
-                ),
+                Constant::list("rule", &rules.iter().map(plain).collect::<Vec<_>>()),
                 Constant::number("chart_symbols", symbols),
                 Constant::number("most_words", most_words),
             ],
@@ -134,17 +123,11 @@ impl ModelKind for Grammar {
 
     fn write(&self, extension: &str) -> Result<String> {
         if extension != "pcfg" {
-            return Err(Error::new(
-                "unsupported",
-                format!("a grammar is saved as .pcfg, not .{extension}"),
-            ));
+            bail!("unsupported", "a grammar is saved as .pcfg, not .{extension}");
         }
         // NLTK reads no exponents, and Rust writes none here.
-        let rules = self
-            .rules
-            .iter()
-            .map(|rule| format!("{} [{}]\n", self.rule_text(rule), rule.probability));
+        let line = |rule: &Production| format!("{} [{}]\n", self.rule_text(rule), rule.probability);
         let start = (self.rules[0].left != 0).then(|| format!("%start {}\n", self.nonterminals[0]));
-        Ok(start.into_iter().chain(rules).collect())
+        Ok(start.into_iter().chain(self.rules.iter().map(line)).collect())
     }
 }

@@ -6,7 +6,7 @@ use super::{Grammar, Production, Symbol};
 use crate::input::{
     Number, Source, Syntax, Tokens, identity, marks, normalize_written, read_number,
 };
-use crate::{DecimalMark, Error, Result};
+use crate::{DecimalMark, Error, Result, bail, error};
 
 /// A nonterminal's name may hold `_`, `/`, `^`, `<`, `>` and `-`, and no other punctuation.
 const SYNTAX: Syntax = Syntax {
@@ -15,10 +15,6 @@ const SYNTAX: Syntax = Syntax {
     marks: marks("!\"#$%&'()*+,.:;=?@[\\]`{|}~"),
     pairs: &[*b"->"],
 };
-
-fn syntax(cause: impl Into<String>) -> Error {
-    Error::new("syntax", cause)
-}
 
 fn name<'a>(tokens: &mut Tokens<'a>) -> Result<&'a str> {
     let what = "a nonterminal, a quoted word or a probability in brackets";
@@ -45,7 +41,7 @@ impl Grammar {
         let left_name = name(tokens)?;
         let left = self.nonterminals.insert(left_name);
         if !(goes_on(tokens) && tokens.rest().starts_with("->")) {
-            return Err(syntax(format!("expected \"->\" after {left_name}")));
+            bail!("syntax", "expected \"->\" after {left_name}");
         }
         tokens.take(2);
         loop {
@@ -57,19 +53,19 @@ impl Grammar {
                 } else if !tokens.accept('[') {
                     right.push(self.symbol(tokens)?);
                 } else if probability.replace(read_probability(tokens)?).is_some() {
-                    return Err(syntax(
-                        "one alternative has two probabilities; \"|\" goes between alternatives",
-                    ));
+                    let cause =
+                        "one alternative has two probabilities; \"|\" goes between alternatives";
+                    return Err(Error::new("syntax", cause));
                 }
             }
             if right.is_empty() {
-                let cause = format!(
+                bail!(
+                    "unsupported",
                     "{left_name} has an empty alternative, which is not supported; write the rules that use it with and without it"
                 );
-                return Err(Error::new("unsupported", cause));
             }
             let probability = probability.ok_or_else(|| {
-                syntax(format!("an alternative of {left_name} has no probability, as in [0.5]"))
+                error!("syntax", "an alternative of {left_name} has no probability, as in [0.5]")
             })?;
             roundings.push(probability.rounding());
             self.rules.push(Production { left, right, probability: probability.value });
@@ -84,9 +80,10 @@ impl Grammar {
             return Ok(Symbol::Nonterminal(self.nonterminals.insert(name(tokens)?)));
         };
         match tokens.enclosed(quote)? {
-            text if text.is_empty() || text.contains(char::is_whitespace) => Err(syntax(format!(
+            text if text.is_empty() || text.contains(char::is_whitespace) => Err(error!(
+                "syntax",
                 "{text:?} cannot be a word of a sentence; quote each word by itself"
-            ))),
+            )),
             text => Ok(Symbol::Word(self.word(text))),
         }
     }
@@ -97,7 +94,7 @@ fn read_probability<'a>(tokens: &mut Tokens<'a>) -> Result<Number<'a>> {
     let text = tokens.enclosed(']')?;
     let mark = if text.contains(',') { DecimalMark::Comma } else { DecimalMark::Point };
     read_number(text.trim(), || Some(mark))
-        .map_err(|_| syntax(format!("{text:?} is no probability")))
+        .map_err(|_| error!("syntax", "{text:?} is no probability"))
 }
 
 pub fn read(source: &Source) -> Result<Grammar> {
@@ -107,9 +104,8 @@ pub fn read(source: &Source) -> Result<Grammar> {
         match directive[1..].split_whitespace().collect::<Vec<_>>()[..] {
             ["start", start] if grammar.nonterminals.insert(start) == 0 => {}
             _ => {
-                return Err(
-                    source.locate(*offset, syntax("the only directive is one \"%start NAME\""))
-                );
+                let cause = "the only directive is one \"%start NAME\"";
+                return Err(source.locate(*offset, Error::new("syntax", cause)));
             }
         }
     }
@@ -125,41 +121,34 @@ pub fn read(source: &Source) -> Result<Grammar> {
         offsets.resize(grammar.rules.len(), offset);
     }
     if grammar.rules.is_empty() {
-        return Err(syntax("there are no rules"));
+        bail!("syntax", "there are no rules");
     }
 
     let (mut alternatives, mut seen) =
         (vec![Vec::new(); grammar.nonterminals.len()], FxHashSet::default());
     for (index, rule) in grammar.rules.iter().enumerate() {
         if !seen.insert((rule.left, &rule.right)) {
-            return Err(source.locate(
-                offsets[index],
-                Error::new("model", format!("{} is repeated", grammar.rule_text(rule))),
-            ));
+            let error = error!("model", "{} is repeated", grammar.rule_text(rule));
+            return Err(source.locate(offsets[index], error));
         }
         alternatives[rule.left].push(index);
     }
     for (left, (name, indices)) in grammar.nonterminals.iter().zip(alternatives).enumerate() {
         let Some(&first) = indices.first() else {
-            let user = grammar
-                .rules
-                .iter()
-                .position(|rule| rule.right.contains(&Symbol::Nonterminal(left)));
-            let cause = format!("{name} has no rules; a word needs quotes, as in '{name}'");
-            return Err(source.locate(
-                user.map_or_else(|| directives[0].0, |user| offsets[user]),
-                Error::new("model", cause),
-            ));
+            let symbol = Symbol::Nonterminal(left);
+            let user = grammar.rules.iter().position(|rule| rule.right.contains(&symbol));
+            let offset = user.map_or_else(|| directives[0].0, |user| offsets[user]);
+            let error = error!("model", "{name} has no rules; a word needs quotes, as in '{name}'");
+            return Err(source.locate(offset, error));
         };
         let mut row: Vec<_> =
             indices.iter().map(|&index| grammar.rules[index].probability).collect();
         let rounding = indices.iter().map(|&index| roundings[index]).sum();
         normalize_written(&mut row, rounding, source.options().normalize, || name.clone())
             .map_err(|error| source.locate(offsets[first], error))?;
-        indices
-            .into_iter()
-            .zip(row)
-            .for_each(|(index, probability)| grammar.rules[index].probability = probability);
+        for (index, probability) in indices.into_iter().zip(row) {
+            grammar.rules[index].probability = probability;
+        }
     }
     Ok(grammar)
 }

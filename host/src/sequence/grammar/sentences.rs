@@ -7,8 +7,8 @@ use surmise::sequence::grammar::{GrammarView, Parser};
 use surmise::{Real, UNLIMITED, Word};
 
 use super::{Grammar, MOST_WORDS};
-use crate::input::Source;
-use crate::{Error, Result};
+use crate::input::{Source, unknown_name};
+use crate::{Error, Result, error};
 
 /// The largest chart.
 const MOST_BYTES: usize = 2 << 30;
@@ -57,25 +57,18 @@ impl<'a> Sentences<'a> {
         let (mut sentences, mut unknown) = (Vec::new(), 0);
         for (offset, text) in source.lines() {
             if text.split_whitespace().count() > MOST_WORDS {
-                return Err(source.locate(
-                    offset,
-                    Error::new("limit", format!("a sentence may have at most {MOST_WORDS} words")),
-                ));
+                let error = error!("limit", "a sentence may have at most {MOST_WORDS} words");
+                return Err(source.locate(offset, error));
             }
             let number =
                 |word| grammar.words.place_of(word).map(|number| number as u32).ok_or(word);
             let words: std::result::Result<Vec<_>, _> =
                 text.split_whitespace().map(number).collect();
-            let missing = words.as_ref().err();
-            unknown += usize::from(missing.is_some());
-            if let Some(Err(error)) = missing
-                .filter(|_| unknown <= MOST_WARNINGS)
-                .map(|word| grammar.words.find("word", word))
-            {
-                source.warn(format!(
-                    "line {}: {error}; the sentence has probability 0",
-                    source.line_at(offset)
-                ));
+            unknown += usize::from(words.is_err());
+            if let (Err(word), ..=MOST_WARNINGS) = (&words, unknown) {
+                let (line, error) =
+                    (source.line_at(offset), unknown_name("word", word, &grammar.words));
+                source.warn(format!("line {line}: {error}; the sentence has probability 0"));
             }
             sentences.push(Sentence { offset, text, words: words.ok() });
         }
@@ -98,10 +91,8 @@ impl<'a> Sentences<'a> {
         let words = sentence.words.as_deref().unwrap_or_default();
         let needed = Parser::<T>::memory_words(view.symbols() as usize, words.len());
         if needed > MOST_BYTES / size_of::<Word>() {
-            return Err(self.source.locate(
-                sentence.offset,
-                Error::new("limit", "this sentence's chart would be larger than 2 GB"),
-            ));
+            let error = error!("limit", "this sentence's chart would be larger than 2 GB");
+            return Err(self.source.locate(sentence.offset, error));
         }
         memory.resize(needed, 0);
         let mut parser = Parser::new(view, words.len(), memory)?;
@@ -118,20 +109,13 @@ impl<'a> Sentences<'a> {
             let (log_inside, mut tree) = (parser.log_probability()?.to_f64(), None);
             parser.best(UNLIMITED)?;
             if log_inside.is_finite() {
-                let mut rules = vec![
-                    0;
-                    2 * sentence.words.as_ref().map_or(0, Vec::len)
-                        * grammar.nonterminals.len()
-                ];
+                let words = sentence.words.as_ref().map_or(0, Vec::len);
+                let mut rules = vec![0; 2 * words * grammar.nonterminals.len()];
                 let count = parser.derivation(&mut rules)?;
                 tree = Some(grammar.tree_text(&rules[..count]));
             }
-            Ok(Parse {
-                sentence: sentence.text,
-                log_inside,
-                log_best: parser.log_probability()?.to_f64(),
-                tree,
-            })
+            let log_best = parser.log_probability()?.to_f64();
+            Ok(Parse { sentence: sentence.text, log_inside, log_best, tree })
         };
         self.sentences.par_iter().map_init(Vec::new, parse).collect()
     }
@@ -139,11 +123,8 @@ impl<'a> Sentences<'a> {
     fn expect(&self, grammar: &Grammar) -> Result<Expectation> {
         let (structure, numbers) = grammar.parts::<f64>()?;
         let view = GrammarView::from_parts(&structure, &numbers)?;
-        let empty = || Expectation {
-            log_likelihood: 0.0,
-            counts: vec![0.0; grammar.rules.len()],
-            unparsed: 0,
-        };
+        let zeros = || vec![0.0; grammar.rules.len()];
+        let empty = || Expectation { log_likelihood: 0.0, counts: zeros(), unparsed: 0 };
         let count = |chunk: &[Sentence]| {
             let (mut part, mut memory) = (empty(), Vec::new());
             for sentence in chunk {
@@ -183,25 +164,19 @@ impl<'a> Sentences<'a> {
             return Err(Error::new("impossible_evidence", "no sentence has a parse")
                 .in_file(self.source.path()));
         }
-        let (mut trace, mut counts, most) = (
-            vec![found.log_likelihood],
-            found.counts.clone(),
-            iterations.unwrap_or(MOST_ITERATIONS),
-        );
+        let (mut trace, mut counts) = (vec![found.log_likelihood], found.counts.clone());
+        let most = iterations.unwrap_or(MOST_ITERATIONS);
         let has_settled =
             |trace: &[f64]| matches!(*trace, [.., a, b] if b - a <= SMALLEST_GAIN * b.abs());
         while trace.len() <= most && (iterations.is_some() || !has_settled(&trace)) {
             counts = found.counts;
             let mut totals = vec![0.0; grammar.nonterminals.len()];
             grammar.rules.iter().zip(&counts).for_each(|(rule, count)| totals[rule.left] += count);
-            for (rule, &count) in
-                grammar.rules.iter_mut().zip(&counts).filter(|(rule, _)| totals[rule.left] > 0.0)
-            {
-                rule.probability = if count > 0.0 {
-                    (count / totals[rule.left]).max(SMALLEST_LEARNED)
-                } else {
-                    0.0
-                };
+            for (rule, &count) in grammar.rules.iter_mut().zip(&counts) {
+                if totals[rule.left] > 0.0 {
+                    let share = (count / totals[rule.left]).max(SMALLEST_LEARNED);
+                    rule.probability = if count > 0.0 { share } else { 0.0 };
+                }
             }
             found = self.expect(&grammar)?;
             trace.push(found.log_likelihood);

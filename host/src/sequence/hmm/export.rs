@@ -1,9 +1,11 @@
 //! An HMM as a network, and as a POMDP.
 
+use itertools::Itertools;
+
 use super::Hmm;
 use crate::bayes::{Network, Variable};
 use crate::input::MAX_ENTRIES;
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 impl Hmm {
     /// The variables `State1`, `Symbol1`, `State2` and so on. With actions, `State0` comes
@@ -11,10 +13,7 @@ impl Hmm {
     pub fn unroll(&self, length: usize) -> Result<Network> {
         let entries = length.saturating_mul(64 + self.transitions.len() + self.emissions.len());
         if length == 0 || entries > MAX_ENTRIES / 8 {
-            return Err(Error::new(
-                "limit",
-                format!("{length} steps are too few or too many to unroll"),
-            ));
+            bail!("limit", "{length} steps are too few or too many to unroll");
         }
         let mut variables = Vec::new();
         let mut add = |name: String, states: &[String], parents: &[usize], table: &[f64]| {
@@ -39,24 +38,17 @@ impl Hmm {
     /// Cassandra's format, with no rewards yet.
     pub(super) fn pomdp(&self) -> Result<String> {
         if self.actions.is_empty() {
-            return Err(Error::new(
-                "unsupported",
-                "only a model with actions can be saved as a POMDP",
-            ));
+            bail!("unsupported", "only a model with actions can be saved as a POMDP");
         }
         let rows = |table: &[f64], width: usize| -> String {
-            let row = |row: &[f64]| {
-                row.iter().map(|p| format!("{p:?}")).collect::<Vec<_>>().join(" ") + "\n"
-            };
+            let row = |row: &[f64]| row.iter().map(|p| format!("{p:?}")).join(" ") + "\n";
             table.chunks(width).map(row).collect()
         };
         let states = self.states.len();
         let mut text = "# Logs have no rewards. Add lines such as: R: ACTION : STATE : * : * 1.0\ndiscount: 0.95\nvalues: reward\n".to_owned();
-        for (key, names) in
-            [("states", &self.states), ("actions", &self.actions), ("observations", &self.symbols)]
-        {
-            text += &declaration(key, names);
-        }
+        text += &declaration("states", &self.states);
+        text += &declaration("actions", &self.actions);
+        text += &declaration("observations", &self.symbols);
         text += &format!("start:\n{}", rows(&self.start, states));
         for (action, matrix) in self.transitions.chunks(states * states).enumerate() {
             text += &format!("\nT: {action}\n{}", rows(matrix, states));

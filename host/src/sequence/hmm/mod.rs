@@ -5,6 +5,7 @@ mod sequences;
 mod stretches;
 mod words;
 
+use itertools::Itertools;
 pub use sequences::Sequences;
 use serde_json::{Value, json};
 use surmise::internal::image::Kind;
@@ -17,7 +18,7 @@ use super::json::{self, Document};
 use crate::input::{
     MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, normalize_written, rounding,
 };
-use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result};
+use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result, bail, error};
 
 /// Training drives probabilities towards zero. They are kept at least this large, where 32 bits
 /// can hold them.
@@ -47,22 +48,19 @@ pub(super) fn read(source: &Source) -> Result<Hmm> {
     let actions =
         if document.has("actions") { document.names("actions")? } else { NameList::default() };
     let symbols = document.names("symbols")?;
-    if let Some(key) =
-        [("states", &states), ("symbols", &symbols)].iter().find(|list| list.1.is_empty())
-    {
-        return Err(document.refuse(key.0, "is empty"));
+    for (key, names) in [("states", &states), ("symbols", &symbols)] {
+        if names.is_empty() {
+            return Err(document.refuse(key, "is empty"));
+        }
     }
     let table = |key: &str, shape: &[usize]| {
         let mut numbers = document.numbers(key, shape)?;
         for (index, row) in numbers.chunks_mut(shape[shape.len() - 1]).enumerate() {
+            let (action, state) = (index / states.len(), &states[index % states.len()]);
             let name = || match shape.len() {
                 1 => "the start".to_owned(),
-                2 => format!("the {key} from state {}", states[index]),
-                _ => format!(
-                    "the {key} from state {} under {}",
-                    states[index % states.len()],
-                    actions[index / states.len()]
-                ),
+                2 => format!("the {key} from state {state}"),
+                _ => format!("the {key} from state {state} under {}", actions[action]),
             };
             // JSON's parser keeps no digits, so these are the fewest that give each number.
             let rounding = || row.iter().map(|p| rounding(&p.to_string())).sum();
@@ -91,43 +89,26 @@ impl Hmm {
         random: &mut Random,
     ) -> Result<Self> {
         let rows = states.saturating_mul(actions.len().max(1));
-        if states == 0
-            || states.saturating_mul(rows.saturating_add(symbols.len())) > MAX_ENTRIES / 8
-        {
-            return Err(Error::new(
-                "limit",
-                format!(
-                    "a model needs at least 1 state, and at most {} probabilities",
-                    MAX_ENTRIES / 8
-                ),
-            ));
+        let most = MAX_ENTRIES / 8;
+        if states == 0 || states.saturating_mul(rows.saturating_add(symbols.len())) > most {
+            bail!("limit", "a model needs at least 1 state, and at most {most} probabilities");
         }
-        let mut table = |rows: usize, width: usize| {
-            let mut table: Vec<_> =
-                (0..rows * width).map(|_| 0.25 + random.uniform::<f64>()).collect();
-            table
-                .chunks_mut(width)
-                .try_for_each(|row| normalize_row(row, true, String::new))
-                .map(|()| table)
-        };
-        let (start, transitions, emissions) =
-            (table(1, states)?, table(rows, states)?, table(states, symbols.len())?);
-        Ok(Self { states: numbered(states), symbols, actions, start, transitions, emissions })
+        let [start, transitions, emissions] =
+            [1, rows, symbols.len()].map(|n| vec![1.0; n * states]);
+        let even =
+            Self { states: numbered(states), symbols, actions, start, transitions, emissions };
+        even.shuffled(random)
     }
 
     /// A random model with the same names and the same zeros.
     pub fn shuffled(&self, random: &mut Random) -> Result<Self> {
         let mut model = self.clone();
-        let (states, symbols) = (self.states.len(), self.symbols.len());
-        for (table, width) in [
-            (&mut model.start, states),
-            (&mut model.transitions, states),
-            (&mut model.emissions, symbols),
-        ] {
-            table
-                .iter_mut()
-                .filter(|p| **p > 0.0)
-                .for_each(|p| *p = 0.25 + random.uniform::<f64>());
+        let widths = [self.states.len(), self.states.len(), self.symbols.len()];
+        let tables = [&mut model.start, &mut model.transitions, &mut model.emissions];
+        for (table, width) in tables.into_iter().zip(widths) {
+            for probability in table.iter_mut().filter(|probability| **probability > 0.0) {
+                *probability = 0.25 + random.uniform::<f64>();
+            }
             table.chunks_mut(width).try_for_each(|row| normalize_row(row, true, String::new))?;
         }
         Ok(model)
@@ -145,29 +126,23 @@ impl Hmm {
     /// The same names with the numbers that training reached.
     fn with_numbers<T: Real>(&self, view: HmmView<T>) -> Result<Self> {
         let keep = |p: &T| if *p == T::ZERO { 0.0 } else { p.to_f64().max(SMALLEST_LEARNED) };
-        let matrices: Vec<_> = (0..view.actions().max(1))
-            .map(|action| view.transitions(action))
-            .collect::<surmise::Result<_>>()?;
-        let columns: Vec<_> = (0..view.symbols())
-            .map(|symbol| view.emissions(symbol))
-            .collect::<surmise::Result<_>>()?;
+        let actions = 0..view.actions().max(1);
+        let matrices: Vec<_> = actions.map(|action| view.transitions(action)).try_collect()?;
+        let columns: Vec<_> = (0..view.symbols()).map(|s| view.emissions(s)).try_collect()?;
+        let row = |state: usize| columns.iter().map(move |column| keep(&column[state]));
         Ok(Self {
             start: view.start().iter().map(keep).collect(),
             transitions: matrices.into_iter().flatten().map(keep).collect(),
-            emissions: (0..self.states.len())
-                .flat_map(|state| columns.iter().map(move |column| keep(&column[state])))
-                .collect(),
+            emissions: (0..self.states.len()).flat_map(row).collect(),
             ..self.clone()
         })
     }
 
     pub fn to_json(&self) -> Value {
         let states = self.states.len();
-        let matrices: Vec<Vec<_>> = self
-            .transitions
-            .chunks(states * states)
-            .map(|matrix| matrix.chunks(states).collect())
-            .collect();
+        let matrices = self.transitions.chunks(states * states);
+        let matrices: Vec<Vec<_>> =
+            matrices.map(|matrix| matrix.chunks(states).collect()).collect();
         json!({
             "states": self.states[..],
             "symbols": self.symbols[..],
@@ -211,11 +186,9 @@ impl ModelKind for Hmm {
         match extension {
             "json" => Ok(json::write(&self.to_json())),
             "pomdp" => self.pomdp(),
-            _ => Err(Error::new(
+            _ => Err(error!(
                 "unsupported",
-                format!(
-                    "an HMM is saved as .json or .pomdp, not .{extension}; `surmise hmm unroll` makes a network"
-                ),
+                "an HMM is saved as .json or .pomdp, not .{extension}; `surmise hmm unroll` makes a network"
             )),
         }
     }

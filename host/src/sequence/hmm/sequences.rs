@@ -6,7 +6,7 @@ use surmise::{Real, UNLIMITED, Word};
 use super::words::{Piece, Words};
 use super::{Hmm, Separator, stretches};
 use crate::input::{Absent, Input, NameList, Spellings};
-use crate::{Error, Result};
+use crate::{Error, Result, error};
 
 /// The largest trellis, for posteriors and for training, which need a whole one.
 const MOST_BYTES: usize = 8 << 30;
@@ -36,7 +36,7 @@ fn split(word: &str, has_actions: bool) -> Result<(Option<&str>, &str)> {
         Some((action, symbol)) if !action.is_empty() && !symbol.is_empty() => {
             Ok((Some(action), symbol))
         }
-        _ => Err(Error::new("syntax", format!("{word:?} is not of the form action/symbol"))),
+        _ => Err(error!("syntax", "{word:?} is not of the form action/symbol")),
     }
 }
 
@@ -95,9 +95,8 @@ impl<'a> Sequences<'a> {
         })?;
         let is_mark =
             |symbol: &String| symbol != "?" && symbol != "na" && Absent(None).includes(symbol);
-        if let Some(mark) =
-            symbols.iter().position(is_mark).filter(|_| input.options().spelling.is_none())
-        {
+        let mark = symbols.iter().position(is_mark);
+        if let Some(mark) = mark.filter(|_| input.options().spelling.is_none()) {
             let cause = format!(
                 "{:?} marks a missing symbol, which an HMM cannot skip; start a new sequence there, or \
                  to make it a symbol, give --exact-names",
@@ -105,10 +104,8 @@ impl<'a> Sequences<'a> {
             );
             return Err(input.locate(symbols.offset(mark), Error::new("ambiguous", cause)));
         }
-        Ok((
-            symbols.settle("the symbols", input)?.names,
-            actions.settle("the actions", input)?.names,
-        ))
+        let symbols = symbols.settle("the symbols", input)?;
+        Ok((symbols.names, actions.settle("the actions", input)?.names))
     }
 
     pub fn steps(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use crate::input::{Input, could_be_number};
-use crate::{Error, Result};
+use crate::{Error, Result, bail, error};
 
 /// So many lines show what separates the symbols.
 const SAMPLE_LINES: usize = 1_000;
@@ -33,7 +33,7 @@ impl std::str::FromStr for Separator {
             "space" => Ok(Self::Space),
             "comma" => Ok(Self::Comma),
             "line" => Ok(Self::Line),
-            _ => Err(Error::new("usage", "a separator is space, comma or line")),
+            _ => Err(error!("usage", "a separator is space, comma or line")),
         }
     }
 }
@@ -61,9 +61,8 @@ fn cut(line: &[u8], separator: Option<Separator>) -> Option<usize> {
         Some(Separator::Line) => b"",
         None => b" ,;\t",
     };
-    line.array_windows()
-        .rposition(|[a, b]| marks.contains(b) && !marks.contains(a))
-        .map(|at| at + 2)
+    let last = line.array_windows().rposition(|[a, b]| marks.contains(b) && !marks.contains(a));
+    last.map(|at| at + 2)
 }
 
 /// Visits each line, or each part of a long one, with its offset and whether it ends the line.
@@ -122,9 +121,9 @@ fn likeliest(lines: &[&str]) -> Result<Separator> {
     let has_commas = lines.iter().any(|line| line.split_whitespace().any(is_joined));
     let has_spaces = lines.iter().any(|line| cells(line).any(|cell| cell.contains(' ')));
     match (has_commas, has_spaces) {
-        (true, true) => Err(Error::new(
+        (true, true) => Err(error!(
             "ambiguous",
-            "either commas or spaces could separate the symbols; give --separator comma or --separator space",
+            "either commas or spaces could separate the symbols; give --separator comma or --separator space"
         )),
         (true, false) => Ok(Separator::Comma),
         (false, _) => Ok(Separator::Space),
@@ -182,9 +181,8 @@ impl<'a> Words<'a> {
                 && !knows(line)
                 && sample.iter().filter(|other| other.0 == line).count() == 1
         };
-        let skipped = usize::from(
-            given.is_none() && sample.first().is_some_and(|first| is_heading(&first.0)),
-        );
+        let is_headed = given.is_none() && sample.first().is_some_and(|first| is_heading(&first.0));
+        let skipped = usize::from(is_headed);
         let empty = || Error::new("syntax", "there are no sequences").in_file(input.path());
         let start = sample.get(skipped).ok_or_else(empty)?.1;
         let lines: Vec<_> = sample[skipped..].iter().map(|line| line.0.as_str()).collect();
@@ -201,10 +199,8 @@ impl<'a> Words<'a> {
                 let is_begun =
                     |&separator: &Separator| words(lines[0], separator).next().is_some_and(knows);
                 let begun = [Separator::Space, Separator::Comma].into_iter().find(is_begun);
-                let separator = fitting
-                    .or(begun)
-                    .map_or_else(checked, Ok)
-                    .map_err(|e| input.locate(start, e))?;
+                let separator = fitting.or(begun).map_or_else(checked, Ok);
+                let separator = separator.map_err(|error| input.locate(start, error))?;
                 let mut is_one_to_a_line = true;
                 for_each_line(input, Some(separator), |line, offset, _| {
                     is_one_to_a_line = offset < start || words(line, separator).nth(1).is_none();
@@ -223,7 +219,7 @@ impl<'a> Words<'a> {
             let mut is_empty = true;
             for word in words(line, self.separator).filter(|_| offset >= self.start) {
                 if word.is_empty() {
-                    return Err(Error::new("syntax", "a symbol is missing between two separators"));
+                    bail!("syntax", "a symbol is missing between two separators");
                 }
                 visit(Piece::Word(word, offset))?;
                 (is_open, is_empty) = (true, false);

@@ -6,65 +6,46 @@ use serde_json::{Map, Value, json};
 use surmise::Real;
 use surmise_host::bayes::Case;
 use surmise_host::bounds::{Answer, Layered, Limits, Range, Solver};
-use surmise_host::input::Table;
-use surmise_host::{Error, Model, Result};
+use surmise_host::{Result, bail};
 
-use super::infer::{Infer, Method};
-use crate::context::Context;
+use super::each::Inquiry;
+use super::flags::Method;
 use crate::report::{Report, aligned, bar, number};
 
 /// The most causes that are shown to people, unless they were asked for.
 const SHOWN: usize = 15;
 
-/// Answers if the model is a dense layered network.
-pub fn infer(
-    model: &Model,
-    table: Option<&Table>,
-    flags: &Infer,
-    context: &Context,
-) -> Result<Option<Report>> {
-    let Some(model) = model.get::<Layered>() else { return Ok(None) };
-    let needs_tree = flags.mpe
-        || !flags.joint.is_empty()
-        || !flags.likelihood.is_empty()
-        || flags.sensors_for.is_some();
-    let uses_bounds = match flags.method {
-        Method::Bounds if needs_tree => {
-            return Err(Error::new(
+impl Inquiry<'_> {
+    /// Whether a dense layered network is to be answered by bounds.
+    pub fn uses_bounds(&self, model: &Layered) -> Result<bool> {
+        match self.flags.method {
+            Method::Bounds if self.flags.needs_junction_tree() => bail!(
                 "usage",
-                "--mpe, --joint, --likelihood and --sensors-for need an exact method, not bounds",
-            ));
+                "--mpe, --joint, --likelihood and --sensors-for need an exact method, not bounds"
+            ),
+            Method::Bounds => Ok(true),
+            Method::Auto => Ok(!self.flags.needs_junction_tree() && model.suits_bounds()),
+            _ => Ok(false),
         }
-        Method::Bounds => true,
-        Method::Auto => !needs_tree && model.suits_bounds(),
-        _ => false,
-    };
-    let report = match context.device {
-        _ if !uses_bounds => flags.on_network(model.network(), table, context),
-        true => bound::<f32>(model, table, flags, context),
-        false => bound::<f64>(model, table, flags, context),
-    };
-    report.map(Some)
+    }
+
+    pub fn bound<T: Real>(&self, model: &Layered) -> Result<Report> {
+        let (Self { flags, context, .. }, start) = (*self, Instant::now());
+        let limits = Limits { work: flags.budget, bytes: flags.max_ram, as_device: context.device };
+        let solver =
+            Solver::<T>::new(model, limits).map_err(|error| error.in_file(&flags.model))?;
+        self.answer_each(model.network(), start, |case, start| {
+            let answer = solver.answer(&case.evidence, &case.query)?;
+            let outcome = Outcome { model, case, seconds: start.elapsed().as_secs_f64(), answer };
+            let was_asked = !flags.query.is_empty();
+            Ok(Report::in_one_form(context.json, || outcome.json(), || outcome.text(was_asked)))
+        })
+    }
 }
 
-fn bound<T: Real>(
-    model: &Layered,
-    table: Option<&Table>,
-    flags: &Infer,
-    context: &Context,
-) -> Result<Report> {
-    let start = Instant::now();
-    let limits = Limits { work: flags.budget, bytes: flags.max_ram, as_device: context.device };
-    let solver = Solver::<T>::new(model, limits).map_err(|error| error.in_file(&flags.model))?;
-    flags.answer_each((model.network(), table), context, start, |case, start| {
-        let answer = solver.answer(&case.evidence, &case.query)?;
-        let outcome = Outcome { model, case, seconds: start.elapsed().as_secs_f64(), answer };
-        Ok(Report::in_one_form(
-            context.json,
-            || outcome.json(),
-            || outcome.text(!flags.query.is_empty()),
-        ))
-    })
+/// An interval to four decimals, rounded outwards.
+fn interval(Range { low, high, .. }: Range) -> String {
+    format!("[{:.4}, {:.4}]", (low * 1e4).floor() / 1e4, (high * 1e4).ceil() / 1e4)
 }
 
 struct Outcome<'a> {
@@ -117,26 +98,17 @@ impl Outcome<'_> {
         let shown = if was_asked { self.posteriors().collect() } else { self.ranking() };
         let count = if was_asked { shown.len() } else { SHOWN };
         let row = |&(variable, on): &(usize, Range)| {
-            let (low, high) = ((on.low * 1e4).floor() / 1e4, (on.high * 1e4).ceil() / 1e4);
-            let interval = (!self.answer.is_exact).then(|| format!("  in [{low:.4}, {high:.4}]"));
-            [
-                self.name(variable),
-                format!("{:.4}{}", on.estimate, interval.unwrap_or_default()),
-                bar(on.estimate),
-            ]
+            let bounds = (!self.answer.is_exact).then(|| format!("  in {}", interval(on)));
+            let value = format!("{:.4}{}", on.estimate, bounds.unwrap_or_default());
+            [self.name(variable), value, bar(on.estimate)]
         };
         let mut text = aligned(shown.iter().take(count).map(row));
         if shown.len() > count {
             text += &format!("(the likeliest {count} of {} causes; --json has all)\n", shown.len());
         }
-        let Range { low, estimate, high } = self.answer.log_evidence;
         let evidence = match self.answer.is_exact {
-            true => format!("= {}", number(estimate)),
-            false => format!(
-                "is in [{:.4}, {:.4}]",
-                (low * 1e4).floor() / 1e4,
-                (high * 1e4).ceil() / 1e4
-            ),
+            true => format!("= {}", number(self.answer.log_evidence.estimate)),
+            false => format!("is in {}", interval(self.answer.log_evidence)),
         };
         text + &format!("\n{}, by bounds; ln P(evidence) {evidence}\n", self.quality())
     }
