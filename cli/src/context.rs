@@ -1,5 +1,6 @@
 //! The flags that every command takes, and what they govern.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 use std::io::Write;
 use std::ops::Deref;
@@ -37,9 +38,9 @@ pub fn say(level: &str, message: impl Display) {
 }
 
 /// What its readers noticed is collected when a file is dropped, so that none of it is forgotten.
-pub struct InputFile<'a, File: AsRef<Input>>(File, &'a Context);
+pub struct InputFile<'a, File: Borrow<Input>>(File, &'a Context);
 
-impl<File: AsRef<Input>> Deref for InputFile<'_, File> {
+impl<File: Borrow<Input>> Deref for InputFile<'_, File> {
     type Target = File;
 
     fn deref(&self) -> &File {
@@ -47,9 +48,9 @@ impl<File: AsRef<Input>> Deref for InputFile<'_, File> {
     }
 }
 
-impl<File: AsRef<Input>> Drop for InputFile<'_, File> {
+impl<File: Borrow<Input>> Drop for InputFile<'_, File> {
     fn drop(&mut self) {
-        let input = self.0.as_ref();
+        let input = self.0.borrow();
         input.take_warnings().iter().for_each(|warning| say("warning", warning));
         if let Some(columns) = input.unused_columns() {
             self.1.unused_columns.lock().unwrap().get_or_insert_default().extend(columns);

@@ -9,10 +9,6 @@ use crate::{CompileOptions, Compiled, Result, bayes, error};
 /// A model of any kind, as a reader gives it.
 pub type AnyModel = Box<dyn ModelKind>;
 
-pub fn any_model(model: impl ModelKind) -> AnyModel {
-    Box::new(model)
-}
-
 pub trait ModelKind: Any + Send + Sync {
     /// The kind in words, such as "an MDP".
     fn noun(&self) -> &'static str;

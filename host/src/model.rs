@@ -6,16 +6,43 @@ use std::path::{Path, PathBuf};
 
 use crate::input::Source;
 use crate::kind::{AnyModel, ModelKind};
+use crate::sequence::{grammar, hmm};
 use crate::{
-    CompileOptions, Compiled, Error, ReadOptions, Result, bayes, bounds, classify, mdp, output,
-    pomdp, sequence,
+    CompileOptions, Compiled, Error, ReadOptions, Result, bail, bayes, bounds, classify, mdp,
+    output, pomdp,
 };
 
-/// Returns `None` for a file that is not its kind.
-type Reader = fn(&Source) -> Result<Option<AnyModel>>;
+const EXTENSIONS: &str =
+    ".bif, .xml, .xmlbif, .net, .xdsl, .uai, .csv, .mdp, .pomdp, .json or .pcfg";
 
-const READERS: [Reader; 6] =
-    [bayes::read, pomdp::read, sequence::read, classify::read, bounds::read, mdp::read];
+/// Reads a file in the format that its extension names.
+fn read(source: &Source) -> Result<AnyModel> {
+    Ok(match source.extension().as_str() {
+        "bif" | "net" | "hugin" | "uai" | "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" => {
+            Box::new(bayes::formats::read(source)?)
+        }
+        "pomdp" | "mdp" => pomdp::cassandra::read(source)?,
+        "json" if mdp::Policy::is_saved_in(source) => {
+            let cause =
+                "an MDP's policy needs its model: give that first, and this file as --policy";
+            return Err(Error::new("unsupported", cause));
+        }
+        "json" => match pomdp::NamedPolicy::read(source)? {
+            Some(policy) => Box::new(policy),
+            None if source.text().contains("\"emission\"") => Box::new(hmm::read(source)?),
+            None => Box::new(classify::read(source)?),
+        },
+        "pcfg" => Box::new(grammar::read(source)?),
+        "csv" | "tsv" => match bounds::read(source)? {
+            Some(layered) => Box::new(layered),
+            None => Box::new(mdp::table::read(source)?),
+        },
+        _ => bail!(
+            "unsupported",
+            "not a model that can be read; the extension picks the format: {EXTENSIONS}"
+        ),
+    })
+}
 
 /// A model that has been read and checked.
 pub struct Model {
@@ -42,16 +69,8 @@ impl Model {
 
     #[doc(hidden)]
     pub fn from_source(source: &Source) -> Result<Self> {
-        for read in READERS {
-            if let Some(kind) = read(source).map_err(|error| error.in_file(source.path()))? {
-                let (path, warnings) = (source.path().to_owned(), source.take_warnings());
-                return Ok(Self { kind, path, warnings });
-            }
-        }
-        let known = ".bif, .xml, .xmlbif, .net, .xdsl, .uai, .csv, .mdp, .pomdp, .json or .pcfg";
-        let cause =
-            format!("not a model that can be read; the extension picks the format: {known}");
-        Err(Error::new("unsupported", cause).in_file(source.path()))
+        let kind = read(source).map_err(|error| error.in_file(source.path()))?;
+        Ok(Self { kind, path: source.path().to_owned(), warnings: source.take_warnings() })
     }
 
     #[doc(hidden)]

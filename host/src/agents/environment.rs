@@ -97,18 +97,24 @@ impl<'a> Environment<'a> {
     }
 }
 
-/// The state is a `u32`.
-impl<T: Real> Simulator<T> for &Environment<'_> {
+/// An environment as the core's simulator, whose state is a `u32`.
+pub(super) struct Simulation<'a> {
+    pub environment: &'a Environment<'a>,
+    pub calls: u64,
+}
+
+impl<T: Real> Simulator<T> for Simulation<'_> {
     fn step(
         &mut self,
         state: &mut [u8],
         action: u32,
         random: &mut Random,
     ) -> surmise::Result<Outcome<T>> {
-        let transition = self.draw(bytemuck::pod_read_unaligned(state), action, random);
+        self.calls += 1;
+        let transition = self.environment.draw(bytemuck::pod_read_unaligned(state), action, random);
         state.copy_from_slice(&transition.next.to_ne_bytes());
         let reward = T::from_f64(transition.reward);
-        Ok(match self.mask(transition.next) {
+        Ok(match self.environment.mask(transition.next) {
             0 => Outcome::terminal(reward),
             allowed => Outcome::allowing(reward, allowed),
         })

@@ -1,10 +1,10 @@
 //! One decision by look-ahead, with an MDP as the simulator.
 
-use surmise::lookahead::{Outcome, Simulator, SparseSampling, SparseSettings, Uct, UctSettings};
-use surmise::{Progress, Random, Real};
+use surmise::lookahead::{SparseSampling, SparseSettings, Uct, UctSettings};
+use surmise::{Progress, Real};
 
 use super::Environment;
-use super::environment::{allocate, check_flag};
+use super::environment::{Simulation, allocate, check_flag};
 use crate::{Result, bail};
 
 /// Some minutes of work.
@@ -90,21 +90,6 @@ impl PlanOptions {
     }
 }
 
-/// Counts the calls that really reach the simulator.
-struct Counted<'a>(&'a Environment<'a>, u64);
-
-impl<T: Real> Simulator<T> for Counted<'_> {
-    fn step(
-        &mut self,
-        state: &mut [u8],
-        action: u32,
-        random: &mut Random,
-    ) -> surmise::Result<Outcome<T>> {
-        self.1 += 1;
-        self.0.step(state, action, random)
-    }
-}
-
 /// Plans, and tells `progress` the calls so far.
 pub fn plan<T: Real>(
     environment: &Environment,
@@ -116,7 +101,7 @@ pub fn plan<T: Real>(
     let (state, allowed) = (start.to_ne_bytes(), environment.mask(start));
     let (actions, discount) = (environment.actions, T::from_f64(options.discount));
     let available = environment.action_names(start).len();
-    let mut simulator = Counted(environment, 0);
+    let mut simulator = Simulation { environment, calls: 0 };
     let (decision, values): (_, Vec<_>) = match &options.search {
         Search::Sparse { widths, common_numbers } => {
             let mut settings = SparseSettings::new(state.len(), actions, discount);
@@ -131,7 +116,7 @@ pub fn plan<T: Real>(
             })?;
             planner.start(&state, allowed, None)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
-                progress(simulator.1);
+                progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
         }
@@ -149,7 +134,7 @@ pub fn plan<T: Real>(
             let mut planner = Uct::new(&settings, &mut memory)?;
             planner.start(&state, allowed)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
-                progress(simulator.1);
+                progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
         }
@@ -157,6 +142,6 @@ pub fn plan<T: Real>(
     Ok(Plan {
         action: decision.action as usize % available,
         values: values[..available].iter().map(|value| value.ok().map(T::to_f64)).collect(),
-        calls: simulator.1,
+        calls: simulator.calls,
     })
 }

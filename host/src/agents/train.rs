@@ -8,7 +8,7 @@ use surmise::agents::{
 use surmise::{Random, Real, UNLIMITED};
 
 use super::Environment;
-use super::environment::{allocate, check_flag};
+use super::environment::{Simulation, allocate, check_flag};
 use crate::Result;
 
 /// The points on a learning curve.
@@ -187,7 +187,8 @@ impl Run<'_> {
                     (0..model.states).map(|state| self.environment.mask(state)).collect();
                 let mut memory = allocate(PhasedQ::<T>::memory_words(states, actions))?;
                 let mut agent = PhasedQ::new(&settings, &masks, &mut memory)?;
-                agent.run(&mut &*self.environment, UNLIMITED)?;
+                agent
+                    .run(&mut Simulation { environment: self.environment, calls: 0 }, UNLIMITED)?;
                 self.live(Actor::Learned(&agent))
             }
             Learner::Model { epsilon } => {

@@ -17,7 +17,6 @@ pub mod sampling;
 
 pub use answer::{Exact, Reasoner, answer};
 pub use case::{Answer, Case};
-pub(crate) use formats::read;
-pub use network::{Network, Variable};
+pub use network::{Network, Variable, states_in_row};
 pub use planner::{Plan, Planner, Question, plan};
 pub use surmise::bayes::internal::Gate;

@@ -264,6 +264,15 @@ pub(super) fn combine(gate: Gate, a: &[f64], b: &[f64]) -> Vec<f64> {
     combined
 }
 
+/// The states in one row of a table over these lists of states, the last of which changes fastest.
+pub fn states_in_row<'a>(lists: &[&'a [String]], mut row: usize) -> Vec<&'a str> {
+    let mut states = vec![""; lists.len()];
+    for (state, list) in states.iter_mut().zip(lists).rev() {
+        (*state, row) = (&list[row % list.len()], row / list.len());
+    }
+    states
+}
+
 fn fault_in(variable: &Variable, all: &[Variable]) -> Option<String> {
     let states = variable.states.len();
     if !(1..=MAX_STATES).contains(&states) {

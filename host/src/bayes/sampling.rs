@@ -57,10 +57,9 @@ pub fn sample<T: Real>(
     let per_sweep = sweep_work(&view, |variable| ancestors[variable as usize])?;
     let sweeps =
         work.map_or((DEFAULT_WORK / per_sweep).min(MOST_DEFAULT_SWEEPS), |work| work / per_sweep);
-    match run(view, evidence, sweeps, per_sweep, seed) {
-        Err(error) if error.kind() == "no_answer" && work.is_none() => {
-            run(view, evidence, SECOND_TRY * sweeps, per_sweep, seed)
-        }
+    let attempt = |sweeps| run(view, evidence, sweeps, per_sweep, seed);
+    match attempt(sweeps) {
+        Err(error) if error.kind() == "no_answer" && work.is_none() => attempt(SECOND_TRY * sweeps),
         outcome => outcome,
     }
 }

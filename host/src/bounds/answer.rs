@@ -107,7 +107,8 @@ impl<'a, T: Real> Solver<'a, T> {
     /// Bounds the evidence, and each variable of `query`. `evidence` has (variable, state) pairs.
     pub fn answer(&self, evidence: &[(usize, usize)], query: &[usize]) -> Result<Answer> {
         let view = LayeredView::from_parts(&self.parts.0, &self.parts.1)?;
-        let run = self.run(view, &mut vec![0; self.words], evidence, self.work, true)?;
+        let runner = || Runner { solver: self, view, evidence, memory: vec![0; self.words] };
+        let run = runner().run(None, self.work)?;
         let run = run.ok_or_else(|| self.impossible(evidence))?;
         let mut known = run.posteriors.clone();
         for &(variable, state) in evidence {
@@ -126,11 +127,8 @@ impl<'a, T: Real> Solver<'a, T> {
         let allowed = if run.is_exact { EXACT_EFFECTS_WORK } else { BOUNDED_EFFECTS_WORK / 2 };
         let mut is_exact = run.is_exact;
         if open.len() <= FEW_EFFECTS || run.work.saturating_mul(open.len() as u64) <= allowed {
-            let clamp = |memory: &mut Vec<_>, &variable: &usize| {
-                self.clamp(view, memory, (evidence, &run), variable)
-            };
-            let clamped: Vec<_> =
-                open.par_iter().map_init(|| vec![0; self.words], clamp).collect::<Result<_>>()?;
+            let clamp = |runner: &mut Runner<T>, &variable: &usize| runner.clamp(variable, &run);
+            let clamped: Vec<_> = open.par_iter().map_init(runner, clamp).collect::<Result<_>>()?;
             for (&variable, (range, is_tight)) in open.iter().zip(clamped) {
                 (known[variable], is_exact) = (Some(range), is_exact && is_tight);
             }
@@ -151,78 +149,6 @@ impl<'a, T: Real> Solver<'a, T> {
         let log_evidence =
             if evidence.is_empty() { Range::exactly(0.0) } else { run.log_evidence.into() };
         Ok(Answer { log_evidence, posteriors, is_exact })
-    }
-
-    /// `None` if the evidence is impossible.
-    fn run(
-        &self,
-        view: LayeredView<T>,
-        memory: &mut [surmise::Word],
-        evidence: &[(usize, usize)],
-        work: Option<u64>,
-        wants_posteriors: bool,
-    ) -> Result<Option<Run<T>>> {
-        let asked = if wants_posteriors { self.model.network.variables().len() } else { 0 };
-        let run = match self.engine {
-            Engine::NoisyOr => {
-                let mut bounds = NoisyOr::new(view, memory)?;
-                work.into_iter().for_each(|work| bounds.set_work_limit(work));
-                if !wants_posteriors {
-                    bounds.skip_posteriors();
-                }
-                finish(bounds, evidence, asked)
-            }
-            Engine::Sigmoid => finish(Sigmoid::new(view, memory)?, evidence, asked),
-            Engine::LargeDeviation => finish(LargeDeviation::new(view, memory)?, evidence, asked),
-        };
-        match run {
-            Err(surmise::Error::ImpossibleEvidence) => Ok(None),
-            Err(surmise::Error::TooLittleMemory) => {
-                Err(error!("limit", "there are too many positive findings for --max-ram"))
-            }
-            run => Ok(Some(run?)),
-        }
-    }
-
-    /// A variable's posterior from runs that also observe it, and whether that is exact.
-    fn clamp(
-        &self,
-        view: LayeredView<T>,
-        memory: &mut [surmise::Word],
-        (evidence, whole): (&[(usize, usize)], &Run<T>),
-        variable: usize,
-    ) -> Result<(Range, bool)> {
-        let mut with = |state, work| {
-            self.run(view, memory, &[evidence, &[(variable, state)]].concat(), work, false)
-        };
-        let off = with(0, self.work)?;
-        // One more negative finding keeps an exact run exact, where a positive one might not.
-        if let Some(off) = off.as_ref().filter(|off| whole.is_exact && off.is_exact) {
-            let (part, all) = (Range::from(off.log_evidence), Range::from(whole.log_evidence));
-            let logs = [part.high - all.low, part.estimate - all.estimate, part.low - all.high];
-            let rest = Range::padded(logs.map(|log| -log.exp_m1()), 4.0 * f64::EPSILON);
-            if rest.high - rest.low <= WIDEST_EXACT * rest.high {
-                return Ok((rest, true));
-            }
-            // A rare effect cancels in that difference. The positive finding doubles the tables.
-            let work = (4 * whole.work + LEAST_WORK).min(self.work.unwrap_or(u64::MAX));
-            let on = match with(1, Some(work)) {
-                Err(error) if error.kind() == "limit" => return Ok((rest, false)),
-                on => on?,
-            };
-            let is_exact = on.as_ref().is_none_or(|on| on.is_exact);
-            let on = Bounded::posterior(on.map(|on| on.log_evidence), Some(off.log_evidence));
-            let on = Range::from(on);
-            let ends = [on.low.max(rest.low), on.estimate, on.high.min(rest.high)];
-            return Ok((Range::padded(ends, 0.0), is_exact));
-        }
-        let is_certain = off.is_none();
-        let (on, off) =
-            (with(1, self.work)?.map(|run| run.log_evidence), off.map(|run| run.log_evidence));
-        if on.is_none() && is_certain {
-            return Err(self.impossible(evidence));
-        }
-        Ok((Bounded::posterior(on, off).into(), is_certain))
     }
 
     /// A variable's probability from its parents' alone, whatever their correlation.
@@ -286,6 +212,76 @@ impl<'a, T: Real> Solver<'a, T> {
             "the evidence has probability zero{}",
             detail.unwrap_or_default()
         )
+    }
+}
+
+/// The runs for one case, on one thread.
+struct Runner<'a, T> {
+    solver: &'a Solver<'a, T>,
+    view: LayeredView<'a, T>,
+    evidence: &'a [(usize, usize)],
+    memory: Vec<surmise::Word>,
+}
+
+impl<T: Real> Runner<'_, T> {
+    /// `None` if the evidence is impossible. With an `extra` reading, only ln P is found.
+    fn run(&mut self, extra: Option<(usize, usize)>, work: Option<u64>) -> Result<Option<Run<T>>> {
+        let Self { solver, view, ref mut memory, .. } = *self;
+        let evidence = &[self.evidence, extra.as_slice()].concat();
+        let asked = if extra.is_none() { solver.model.network.variables().len() } else { 0 };
+        let run = match solver.engine {
+            Engine::NoisyOr => {
+                let mut bounds = NoisyOr::new(view, memory)?;
+                work.into_iter().for_each(|work| bounds.set_work_limit(work));
+                if extra.is_some() {
+                    bounds.skip_posteriors();
+                }
+                finish(bounds, evidence, asked)
+            }
+            Engine::Sigmoid => finish(Sigmoid::new(view, memory)?, evidence, asked),
+            Engine::LargeDeviation => finish(LargeDeviation::new(view, memory)?, evidence, asked),
+        };
+        match run {
+            Err(surmise::Error::ImpossibleEvidence) => Ok(None),
+            Err(surmise::Error::TooLittleMemory) => {
+                Err(error!("limit", "there are too many positive findings for --max-ram"))
+            }
+            run => Ok(Some(run?)),
+        }
+    }
+
+    /// A variable's posterior from runs that also observe it, and whether that is exact.
+    fn clamp(&mut self, variable: usize, whole: &Run<T>) -> Result<(Range, bool)> {
+        let Self { solver, evidence, .. } = *self;
+        let mut with = |state, work| self.run(Some((variable, state)), work);
+        let off = with(0, solver.work)?;
+        // One more negative finding keeps an exact run exact, where a positive one might not.
+        if let Some(off) = off.as_ref().filter(|off| whole.is_exact && off.is_exact) {
+            let (part, all) = (Range::from(off.log_evidence), Range::from(whole.log_evidence));
+            let logs = [part.high - all.low, part.estimate - all.estimate, part.low - all.high];
+            let rest = Range::padded(logs.map(|log| -log.exp_m1()), 4.0 * f64::EPSILON);
+            if rest.high - rest.low <= WIDEST_EXACT * rest.high {
+                return Ok((rest, true));
+            }
+            // A rare effect cancels in that difference. The positive finding doubles the tables.
+            let work = (4 * whole.work + LEAST_WORK).min(solver.work.unwrap_or(u64::MAX));
+            let on = match with(1, Some(work)) {
+                Err(error) if error.kind() == "limit" => return Ok((rest, false)),
+                on => on?,
+            };
+            let is_exact = on.as_ref().is_none_or(|on| on.is_exact);
+            let on = Bounded::posterior(on.map(|on| on.log_evidence), Some(off.log_evidence));
+            let on = Range::from(on);
+            let ends = [on.low.max(rest.low), on.estimate, on.high.min(rest.high)];
+            return Ok((Range::padded(ends, 0.0), is_exact));
+        }
+        let is_certain = off.is_none();
+        let (on, off) =
+            (with(1, solver.work)?.map(|run| run.log_evidence), off.map(|run| run.log_evidence));
+        if on.is_none() && is_certain {
+            return Err(solver.impossible(evidence));
+        }
+        Ok((Bounded::posterior(on, off).into(), is_certain))
     }
 }
 

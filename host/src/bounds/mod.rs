@@ -12,7 +12,6 @@ use surmise::bounds::internal::{Sizes, Writer};
 
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::{Source, Table, narrow_probability};
-use crate::kind::{AnyModel, any_model};
 use crate::mdp::table::ACTION;
 use crate::{CompileOptions, Compiled, ModelKind, Result, error};
 
@@ -22,11 +21,8 @@ const FEW_CAUSES: usize = 18;
 /// So is a polytree of sigmoids with no more parents than this, whose full tables can be written.
 const FEW_PARENTS: usize = 23;
 
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
-    if !matches!(source.extension().as_str(), "csv" | "tsv") {
-        return Ok(None);
-    }
+/// Reads a CSV file, unless its header is of another kind of model.
+pub(crate) fn read(source: &Source) -> Result<Option<Layered>> {
     let has = |column: &str| Table::having(source, &[column]).is_some();
     // A header with only one of the two is told of the other, unless it is an MDP's.
     let has_one = || COLUMNS.into_iter().any(has) && !ACTION.iter().copied().any(has);
@@ -35,7 +31,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
         None if has_one() => Table::requiring(source, &COLUMNS)?,
         None => return Ok(None),
     };
-    Ok(Some(any_model(table::read(source, &table)?)))
+    table::read(source, &table).map(Some)
 }
 
 /// Causes with priors, and effects that are all noisy-OR or all sigmoid. The states are `no`

@@ -8,15 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::words::{Word, words_of};
 use super::{Method, Topics};
 use crate::input::Source;
-use crate::kind::{AnyModel, any_model};
 use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, Error, ModelKind, Result, bail};
 
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
-    if source.extension() != "json" {
-        return Ok(None);
-    }
+pub(crate) fn read(source: &Source) -> Result<Topics> {
     let document = Document::parse(source)?;
     if !document.has("classifier") {
         let cause = "a JSON model needs the key \"emission\", for an HMM, or \"classifier\"";
@@ -46,7 +41,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
     let methods = "must be multinomial, bernoulli or logistic";
     let method = method.ok_or_else(|| document.refuse("classifier", methods))?;
     let flag = document.get("multilabel")?.as_bool();
-    Ok(Some(any_model(Topics {
+    Ok(Topics {
         method,
         is_multilabel: flag
             .ok_or_else(|| document.refuse("multilabel", "must be true or false"))?,
@@ -56,7 +51,7 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
         labels,
         rules,
         words,
-    })))
+    })
 }
 
 impl ModelKind for Topics {

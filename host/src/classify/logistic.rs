@@ -15,6 +15,9 @@ const MOST_STEPS: usize = 2000;
 /// The search ends at a step that gains less than this share of the objective.
 const SMALLEST_GAIN: f64 = 1e-12;
 
+/// Recent steps, and the changes of gradient that they caused.
+type History = VecDeque<(Vec<f64>, Vec<f64>)>;
+
 /// The objective and its gradient. `point` has the biases, then a row of weights for each word.
 fn objective(topics: &Topics, examples: &[Example], point: &[f64]) -> (f64, Vec<f64>) {
     let labels = topics.labels.len();
@@ -52,12 +55,8 @@ fn to_probabilities(scores: &mut [f64], are_independent: bool) -> f64 {
 }
 
 /// The gradient times an estimate of the inverse Hessian: the diagonal `guess`, corrected by
-/// recent steps and the changes of gradient that they caused.
-fn direction(
-    gradient: &[f64],
-    guess: &[f64],
-    history: &VecDeque<(Vec<f64>, Vec<f64>)>,
-) -> Vec<f64> {
+/// the history.
+fn direction(gradient: &[f64], guess: &[f64], history: &History) -> Vec<f64> {
     let mut direction = gradient.to_vec();
     let mut shares = Vec::new();
     for (step, change) in history.iter().rev() {

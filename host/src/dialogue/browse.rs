@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Empirical, Log};
+use super::{Empirical, Fitting, Log};
 use crate::Result;
 use crate::input::{DecimalMark, read_number};
 use crate::output::{Chart, Series};
@@ -42,20 +42,15 @@ fn compare(a: &str, b: &str) -> Ordering {
 
 impl Browsing {
     /// Adds the `features` to the `state`, solves that, and averages.
-    pub fn new(
-        log: &Log,
-        state: &[&str],
-        features: &[&str],
-        discount: f64,
-        min_count: u32,
-    ) -> Result<Self> {
+    pub fn new(log: &Log, state: &[&str], features: &[&str], fitting: Fitting) -> Result<Self> {
         let trajectories = log.trajectories(&[state, features].concat());
-        let empirical = Empirical::new(&trajectories, 0..log.dialogue_count(), discount);
-        let (logged, fitted) = (empirical.logged_values()?, empirical.fit(min_count)?.values);
+        let empirical = Empirical::new(&trajectories, 0..log.dialogue_count(), fitting);
+        let (logged, fitted) = (empirical.logged_values()?, empirical.fit()?.values);
         let readers: Vec<_> = features.iter().map(|heading| log.feature(heading)).collect();
         let mut sums = BTreeMap::<Vec<&str>, (usize, [f64; 3])>::new();
         for dialogue in &log.dialogues {
-            for (index, earned) in dialogue.clone().rev().zip(log.returns(dialogue, discount)) {
+            let returns = log.returns(dialogue, fitting.discount);
+            for (index, earned) in dialogue.clone().rev().zip(returns) {
                 let levels = readers.iter().map(|read| read(&log.turns[index])).collect();
                 let ((turns, totals), state) =
                     (sums.entry(levels).or_default(), trajectories.visited[index] as usize);

@@ -13,6 +13,14 @@ const TIE: f64 = 1e-9;
 /// For each state, an action, or `None` to go on behaving as in the log.
 pub type Policy = Vec<Option<u32>>;
 
+/// How a policy is fitted.
+#[derive(Clone, Copy, Debug)]
+pub struct Fitting {
+    pub discount: f64,
+    /// An action is chosen only where it was taken this often.
+    pub min_count: u32,
+}
+
 /// What followed one action in one state.
 #[derive(Clone, Debug, Default)]
 struct Tally {
@@ -25,7 +33,7 @@ struct Tally {
 #[derive(Clone, Debug)]
 pub struct Empirical<'a> {
     pub trajectories: &'a Trajectories<'a>,
-    pub discount: f64,
+    pub fitting: Fitting,
     tallies: Vec<BTreeMap<u32, Tally>>,
     /// Each dialogue's first state.
     starts: Vec<u32>,
@@ -40,7 +48,7 @@ pub struct Fit {
 
 impl<'a> Empirical<'a> {
     /// Counts these dialogues, by their places in the log.
-    pub fn new(trajectories: &'a Trajectories, dialogues: Range<usize>, discount: f64) -> Self {
+    pub fn new(trajectories: &'a Trajectories, dialogues: Range<usize>, fitting: Fitting) -> Self {
         let Trajectories { log, states, visited } = trajectories;
         let mut tallies = vec![BTreeMap::<u32, Tally>::new(); states.len()];
         for dialogue in &log.dialogues[dialogues.clone()] {
@@ -56,7 +64,7 @@ impl<'a> Empirical<'a> {
             }
         }
         let starts = log.dialogues[dialogues].iter().map(|turns| visited[turns.start]).collect();
-        Self { trajectories, discount, tallies, starts }
+        Self { trajectories, fitting, tallies, starts }
     }
 
     /// Each action that was taken in a state, and how often.
@@ -112,7 +120,7 @@ impl<'a> Empirical<'a> {
     }
 
     fn solve(&self, mdp: &Mdp) -> Result<Vec<f64>> {
-        Ok(mdp::solve::<f64>(mdp, self.discount, 0.0)?.values)
+        Ok(mdp::solve::<f64>(mdp, self.fitting.discount, 0.0)?.values)
     }
 
     pub fn evaluate(&self, policy: &Policy) -> Result<Vec<f64>> {
@@ -125,12 +133,13 @@ impl<'a> Empirical<'a> {
     }
 
     /// Solves for the actions taken at least `min_count` times. A tie goes to the first by name.
-    pub fn fit(&self, min_count: u32) -> Result<Fit> {
+    pub fn fit(&self) -> Result<Fit> {
+        let Fitting { discount, min_count } = self.fitting;
         let values =
             self.solve(&self.mdp(|state, action| self.count(state, action) >= min_count))?;
         let worth = |tally: &Tally| {
             let term = |(&next, &(count, rewards)): (&u32, &(u32, f64))| {
-                rewards + self.discount * f64::from(count) * values[next as usize]
+                rewards + discount * f64::from(count) * values[next as usize]
             };
             tally.outcomes.iter().map(term).sum::<f64>() / f64::from(tally.count)
         };

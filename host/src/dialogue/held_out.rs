@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Empirical, Trajectories};
+use super::{Empirical, Fitting, Trajectories};
 use crate::Result;
 
 /// Start values, with the policy fitted to the earlier dialogues and judged on the later ones.
@@ -27,17 +27,12 @@ pub struct HeldOut {
 
 impl HeldOut {
     /// Holds out the last so many `dialogues`: at least one, and not all.
-    pub fn new(
-        trajectories: &Trajectories,
-        dialogues: usize,
-        discount: f64,
-        min_count: u32,
-    ) -> Result<Self> {
+    pub fn new(trajectories: &Trajectories, dialogues: usize, fitting: Fitting) -> Result<Self> {
         let Trajectories { log, visited, .. } = trajectories;
         let (split, end) = (log.dialogue_count() - dialogues, log.dialogue_count());
-        let earlier = Empirical::new(trajectories, 0..split, discount);
-        let later = Empirical::new(trajectories, split..end, discount);
-        let fit = earlier.fit(min_count)?;
+        let earlier = Empirical::new(trajectories, 0..split, fitting);
+        let later = Empirical::new(trajectories, split..end, fitting);
+        let fit = earlier.fit()?;
 
         let is_covered = |state: &&u32| {
             fit.policy[**state as usize].is_some_and(|a| later.count(**state as usize, a) > 0)
@@ -51,7 +46,7 @@ impl HeldOut {
         };
         let matched = |turns: &Range<usize>| {
             let log_weight: Option<f64> = turns.clone().map(log_ratio).sum();
-            log_weight.zip(log.returns(turns, discount).last())
+            log_weight.zip(log.returns(turns, fitting.discount).last())
         };
         let matching: Vec<_> = log.dialogues[split..].iter().filter_map(matched).collect();
         let heaviest = matching.iter().map(|&(log_weight, _)| log_weight).fold(0.0, f64::max);

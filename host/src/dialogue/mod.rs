@@ -7,6 +7,6 @@ mod held_out;
 mod log;
 
 pub use browse::{Browsing, Cell};
-pub use empirical::{Empirical, Fit, Policy};
+pub use empirical::{Empirical, Fit, Fitting};
 pub use held_out::HeldOut;
 pub use log::{Columns, Log, Trajectories};

@@ -1,5 +1,6 @@
 //! A file's text, and errors that point into it.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -198,14 +199,8 @@ impl std::ops::Deref for Source {
     }
 }
 
-impl AsRef<Input> for Source {
-    fn as_ref(&self) -> &Input {
-        self
-    }
-}
-
-impl AsRef<Input> for Input {
-    fn as_ref(&self) -> &Input {
+impl Borrow<Input> for Source {
+    fn borrow(&self) -> &Input {
         self
     }
 }

@@ -112,7 +112,7 @@ impl Learner {
     }
 
     fn learn_cases(&self, data: &Data, progress: &dyn Fn()) -> Result<Learned> {
-        let counted = |filled: &Data, parents: &[Vec<usize>]| {
+        let counted = |filled: &Data, parents: &[Parents]| {
             Ok(fit(filled, parents, None, &self.fit, &|| ())?.network)
         };
         let parents = self.graph(data, 0, &counted, progress)?;
@@ -164,7 +164,7 @@ impl Learner {
         if transitions.rows() == 0 {
             bail!("model", "no run has two rows that are one tick apart");
         }
-        let counted = |_: &Data, parents: &[Vec<usize>]| {
+        let counted = |_: &Data, parents: &[Parents]| {
             Ok(self.count_slices(data, &transitions, parents)?.both)
         };
         let parents = self.graph(&transitions, data.columns.len(), &counted, progress)?;
@@ -192,7 +192,7 @@ impl Learner {
         &self,
         data: &Data,
         transitions: &Data,
-        parents: &[Vec<usize>],
+        parents: &[Parents],
     ) -> Result<Dynamic> {
         let count = data.columns.len();
         let starts = data.select(&data.ticks.iter().positions(|&ticks| ticks == 0).collect_vec());
@@ -229,12 +229,12 @@ impl Learner {
         first_child: usize,
         counted: Counted,
         progress: &dyn Fn(),
-    ) -> Result<Vec<Vec<usize>>> {
+    ) -> Result<Vec<Parents>> {
         let rules = self.rules(data, first_child)?;
         match &self.shape {
             Shape::Search(score) => {
                 let by_name = ByName::new(data, first_child);
-                let counted = |filled: &Data, parents: &[Vec<usize>]| {
+                let counted = |filled: &Data, parents: &[Parents]| {
                     counted(&by_name.unsorted(filled), &by_name.parents(parents))
                 };
                 let (data, rules) = (by_name.sorted(data), by_name.rules(rules));
@@ -261,7 +261,7 @@ impl Learner {
     }
 
     /// In a time series, each target also depends on its own past.
-    fn naive(&self, data: &Data, first_child: usize) -> Result<Vec<Vec<usize>>> {
+    fn naive(&self, data: &Data, first_child: usize) -> Result<Vec<Parents>> {
         let targets = self.target_columns(data)?;
         if targets.is_empty() {
             bail!("usage", "--method naive needs a --target");
@@ -300,7 +300,7 @@ impl Learner {
         score: Score,
         counted: Counted,
         progress: &dyn Fn(),
-    ) -> Result<Vec<Vec<usize>>> {
+    ) -> Result<Vec<Parents>> {
         let mut order = required_order(data, rules)?;
         let mut random = Random::new(self.fit.seed);
         let mut filled = impute::from_frequencies(data, &mut random);
@@ -315,7 +315,7 @@ impl Learner {
         let mut search =
             Search::new(Scorer::new(&filled, score), rules, order, random.bits().into());
         let (mut parents, mut penalty) = (search.run(1.0, 0.0), 1.0);
-        let is_least = |parents: &[Vec<usize>]| {
+        let is_least = |parents: &[Parents]| {
             (0..parents.len()).all(|c| parents[c].len() == rules.required_parents(c).len())
         };
         // A harsher penalty gives up the arcs that explain least for their size.
@@ -332,7 +332,9 @@ impl Learner {
     }
 }
 
-type Counted<'a> = &'a dyn Fn(&Data, &[Vec<usize>]) -> Result<Network>;
+/// One column's parents.
+type Parents = Vec<usize>;
+type Counted<'a> = &'a dyn Fn(&Data, &[Parents]) -> Result<Network>;
 
 fn bic(log_likelihood: f64, parameters: usize, data: &Data) -> f64 {
     log_likelihood - 0.5 * parameters as f64 * (data.rows() as f64).ln()

@@ -30,13 +30,8 @@ pub(super) struct Rules {
 
 impl Rules {
     pub fn required_parents(&self, child: usize) -> Vec<usize> {
-        self.required
-            .iter()
-            .filter(|arc| arc.1 == child)
-            .map(|arc| arc.0)
-            .sorted()
-            .dedup()
-            .collect()
+        let arcs = self.required.iter().filter(|arc| arc.1 == child);
+        arcs.map(|arc| arc.0).sorted().dedup().collect()
     }
 }
 

@@ -79,13 +79,11 @@ impl Validation {
     }
 }
 
-/// Each row's posterior for each target, with all the targets hidden; `None` if the model finds
-/// the row impossible.
-fn predictions(
-    learned: &Learned,
-    data: &Data,
-    targets: &[usize],
-) -> Result<Vec<Option<Vec<Vec<f64>>>>> {
+/// A row's posterior for each target, or `None` if the model finds the row impossible.
+type Prediction = Option<Vec<Vec<f64>>>;
+
+/// Predicts each row, with all the targets hidden.
+fn predictions(learned: &Learned, data: &Data, targets: &[usize]) -> Result<Vec<Prediction>> {
     let readings = |row: usize| {
         data.readings(row).filter(|reading| !targets.contains(&reading.0)).collect::<Vec<_>>()
     };

@@ -4,7 +4,7 @@ use surmise::Real;
 use surmise::mdp::MdpView;
 
 use super::refusal::Refusal;
-use super::solve::{check_narrow, is_wide};
+use super::solve::{Outcome, check_narrow, is_wide};
 use super::sweeps::{Sweeps, Workspace};
 use super::{Criterion, Mdp, Method, Policy, Request, Solution, Transition, check_discount};
 use crate::{Result, bail};
@@ -48,11 +48,7 @@ fn chain(mdp: &Mdp, weights: &[f64]) -> Mdp {
 }
 
 /// Evaluates as firmware does.
-fn follow<T: Real>(
-    mdp: &Mdp,
-    weights: &[f64],
-    request: &Request,
-) -> std::result::Result<Solution, Refusal> {
+fn follow<T: Real>(mdp: &Mdp, weights: &[f64], request: &Request) -> Outcome {
     let (structure, numbers) = mdp.parts::<T>(request.criterion.discount())?;
     let model = MdpView::from_parts(&structure, &numbers)?;
     let narrowed: Vec<_> = weights.iter().map(|&weight| T::from_f64(weight)).collect();

@@ -4,8 +4,6 @@ use serde_json::{Value, json};
 
 use super::model::Mdp;
 use super::table;
-use crate::input::Source;
-use crate::kind::{AnyModel, any_model};
 use crate::{CompileOptions, Compiled, ModelKind, Result, bail};
 
 impl ModelKind for Mdp {
@@ -37,16 +35,10 @@ impl ModelKind for Mdp {
         if extension != "csv" {
             bail!("unsupported", "an MDP can be saved only as .csv");
         }
-        Ok(super::table::write(self))
+        Ok(table::write(self))
     }
 
     fn draw(&self) -> Result<String> {
         super::draw::svg(self)
     }
-}
-
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
-    let is_table = matches!(source.extension().as_str(), "csv" | "tsv");
-    is_table.then(|| table::read(source).map(any_model)).transpose()
 }

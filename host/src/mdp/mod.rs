@@ -19,7 +19,6 @@ mod solve;
 mod sweeps;
 pub(crate) mod table;
 
-pub(crate) use kind::read;
 pub use limit::Limit;
 pub use model::{Mdp, Transition};
 pub use policy::Policy;

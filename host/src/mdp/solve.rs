@@ -30,7 +30,7 @@ const LARGEST_EXACT: u64 = 1 << 24;
 const ACCURACY: f64 = 1e-5;
 const DEVICE_ACCURACY: f64 = 1e-3;
 
-type Outcome<S = Solution> = std::result::Result<S, Refusal>;
+pub(super) type Outcome<S = Solution> = std::result::Result<S, Refusal>;
 
 /// Solves a discounted MDP by the fastest method.
 pub fn solve<T: Real>(mdp: &Mdp, discount: f64, tolerance: f64) -> Result<Solution> {

@@ -7,7 +7,7 @@
 use surmise::Random;
 
 use super::search::check_nodes;
-use super::simulate::{Episodes, episode_steps};
+use super::simulate::{World, episode_steps};
 use super::{Controller, Estimate, Limit, Node};
 use crate::Result;
 
@@ -21,8 +21,8 @@ const PATIENCE: usize = 200;
 /// The search ends after so many climbs without a new champion.
 const CLIMBS: usize = 40;
 
-struct Learner<'a, E> {
-    world: &'a mut E,
+struct Learner<'a, 'm> {
+    world: &'a mut World<'m>,
     actions: usize,
     discount: f64,
     steps: usize,
@@ -32,7 +32,7 @@ struct Learner<'a, E> {
 
 /// A controller with at most so many nodes. The discount must be below 1.
 pub fn learn_controller(
-    world: &mut impl Episodes,
+    world: &mut World,
     (actions, observations, discount): (usize, usize, f64),
     nodes: usize,
     seed: u64,
@@ -62,7 +62,7 @@ pub fn learn_controller(
     Ok(champion.trimmed())
 }
 
-impl<E: Episodes> Learner<'_, E> {
+impl Learner<'_, '_> {
     fn seeds(&mut self, count: usize) -> Vec<u64> {
         (0..count).map(|_| self.random.bits().into()).collect()
     }

@@ -4,24 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{NamedPolicy, Policy, Pomdp, cassandra};
+use super::{NamedPolicy, Policy, Pomdp};
 use crate::bayes::draw::{self, Arrow, Graph};
-use crate::input::Source;
-use crate::kind::{AnyModel, any_model};
-use crate::{CompileOptions, Compiled, Error, ModelKind, Result, error};
-
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
-    match source.extension().as_str() {
-        "pomdp" | "mdp" => cassandra::read(source).map(Some),
-        "json" if crate::mdp::Policy::is_saved_in(source) => Err(error!(
-            "unsupported",
-            "an MDP's policy needs its model: give that first, and this file as --policy"
-        )),
-        "json" => Ok(NamedPolicy::read(source)?.map(any_model)),
-        _ => Ok(None),
-    }
-}
+use crate::{CompileOptions, Compiled, Error, ModelKind, Result};
 
 impl ModelKind for Pomdp {
     fn noun(&self) -> &'static str {

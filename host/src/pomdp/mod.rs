@@ -1,6 +1,6 @@
 //! Partially observable MDPs: reading, solving, simulating and compiling.
 
-mod cassandra;
+pub(crate) mod cassandra;
 mod compile;
 mod controller;
 mod episodes;
@@ -20,11 +20,10 @@ pub use compile::{DEFAULT_NODES, DEFAULT_SECONDS, belief_image};
 pub use controller::{Controller, Node};
 pub use episodes::learn_controller;
 pub use exact::{expand, plan, value_iteration};
-pub(crate) use kind::read;
 pub use model::{Pomdp, Sparse, Vector};
 pub use point_based::{Bounds, point_based};
 pub use policy::{NamedPolicy, Policy};
 pub use search::search_controller;
-pub use simulate::{Episodes, Estimate, World, keep_best, simulate};
+pub use simulate::{Estimate, World, keep_best, simulate};
 
 pub use crate::mdp::Limit;

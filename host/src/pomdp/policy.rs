@@ -79,7 +79,7 @@ impl NamedPolicy {
     }
 
     /// Gives `None` for JSON of another kind.
-    pub(super) fn read(source: &Source) -> Result<Option<Self>> {
+    pub(crate) fn read(source: &Source) -> Result<Option<Self>> {
         let is_policy =
             ["\"controller\"", "\"alpha_vectors\""].iter().any(|kind| source.text().contains(kind));
         if !is_policy {

@@ -26,7 +26,7 @@ pub(super) fn draw(row: &[(u32, f64)], random: &mut Random) -> usize {
     drawn.or(row.last()).map_or(0, |entry| entry.0 as usize)
 }
 
-/// A model with its state hidden inside.
+/// A model with its state hidden inside. All its randomness comes from the caller.
 pub struct World<'a> {
     model: &'a Pomdp,
     start: Sparse,
@@ -37,14 +37,13 @@ impl<'a> World<'a> {
     pub fn new(model: &'a Pomdp) -> Self {
         Self { model, start: sparse(&model.start), state: 0 }
     }
-}
 
-impl Episodes for World<'_> {
-    fn reset(&mut self, random: &mut Random) {
+    pub(super) fn reset(&mut self, random: &mut Random) {
         self.state = draw(&self.start, random);
     }
 
-    fn step(&mut self, action: usize, random: &mut Random) -> (usize, f64) {
+    /// Takes an action, and gives the observation and the reward.
+    pub(super) fn step(&mut self, action: usize, random: &mut Random) -> (usize, f64) {
         let first_row = action * self.model.start.len();
         let reward = self.model.rewards[first_row + self.state];
         self.state = draw(&self.model.transitions[first_row + self.state], random);
@@ -190,11 +189,4 @@ pub(super) fn choose(vectors: &[Vector], beliefs: &[(f64, Sparse)], count: usize
         }
     }
     chosen
-}
-
-/// A system that can be played. All its randomness comes from `random`.
-pub trait Episodes {
-    fn reset(&mut self, random: &mut Random);
-    /// Takes an action, and gives the observation and the reward.
-    fn step(&mut self, action: usize, random: &mut Random) -> (usize, f64);
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use surmise_host::dialogue::{Browsing, Columns, Log};
+use surmise_host::dialogue::{Browsing, Columns, Fitting, Log};
 use surmise_host::output::{csv_text, write_files};
 use surmise_host::{CompileOptions, ModelKind, Result, bail};
 
@@ -91,19 +91,19 @@ impl Dialogue {
         };
         let source = context.source(&self.log)?;
         let log = Log::read(&source, &columns, &[states.concat(), browsed.clone()].concat())?;
-        let (dialogues, discount, min_count) =
-            (log.dialogue_count(), self.discount, self.min_count);
+        let (dialogues, discount) = (log.dialogue_count(), self.discount);
+        let fitting = Fitting { discount, min_count: self.min_count };
         let held_out = self.held_out.unwrap_or(dialogues / 4);
         if held_out >= dialogues {
             bail!("usage", "--held-out must leave some of the {dialogues} dialogues");
         }
 
         let trajectories: Vec<_> = states.iter().map(|state| log.trajectories(state)).collect();
-        let study = |(state, seen)| Study::new(state, seen, discount, min_count, held_out);
+        let study = |(state, seen)| Study::new(state, seen, fitting, held_out);
         let studies = states.iter().map(Vec::as_slice).zip(&trajectories).map(study);
         let studies = studies.collect::<Result<Vec<_>>>()?;
-        let browsing = (!browsed.is_empty())
-            .then(|| Browsing::new(&log, &states[0], &browsed, discount, min_count));
+        let browsing =
+            (!browsed.is_empty()).then(|| Browsing::new(&log, &states[0], &browsed, fitting));
         let browsing = browsing.transpose()?;
         self.write(&studies[0], browsing.as_ref())?;
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 use surmise_host::Result;
-use surmise_host::dialogue::{Empirical, Fit, HeldOut, Trajectories};
+use surmise_host::dialogue::{Empirical, Fit, Fitting, HeldOut, Trajectories};
 
 use crate::report::{aligned, number};
 
@@ -21,29 +21,19 @@ pub struct Study<'a> {
     pub fit: Fit,
     logged: Vec<f64>,
     held_out: Option<HeldOut>,
-    min_count: u32,
 }
 
 impl<'a> Study<'a> {
     pub fn new(
         features: &'a [&'a str],
         trajectories: &'a Trajectories,
-        discount: f64,
-        min_count: u32,
+        fitting: Fitting,
         held_out: usize,
     ) -> Result<Self> {
-        let empirical =
-            Empirical::new(trajectories, 0..trajectories.log.dialogue_count(), discount);
-        let held_out =
-            (held_out > 0).then(|| HeldOut::new(trajectories, held_out, discount, min_count));
-        Ok(Self {
-            features,
-            fit: empirical.fit(min_count)?,
-            logged: empirical.logged_values()?,
-            held_out: held_out.transpose()?,
-            empirical,
-            min_count,
-        })
+        let empirical = Empirical::new(trajectories, 0..trajectories.log.dialogue_count(), fitting);
+        let (fit, logged) = (empirical.fit()?, empirical.logged_values()?);
+        let held_out = (held_out > 0).then(|| HeldOut::new(trajectories, held_out, fitting));
+        Ok(Self { features, empirical, fit, logged, held_out: held_out.transpose()? })
     }
 
     pub fn states(&self) -> &'a [String] {
@@ -60,7 +50,8 @@ impl<'a> Study<'a> {
 
     /// The actions of a state that were taken, but too seldom to be chosen.
     fn too_rare(&self, state: usize) -> Vec<&'a str> {
-        let rare = self.empirical.counts(state).filter(|&(_, count)| count < self.min_count);
+        let least = self.empirical.fitting.min_count;
+        let rare = self.empirical.counts(state).filter(|&(_, count)| count < least);
         rare.map(|(action, _)| self.action_name(action)).collect()
     }
 
@@ -70,8 +61,8 @@ impl<'a> Study<'a> {
 
     /// The states in which so many actions have the minimum count.
     fn states_supporting(&self, actions: usize) -> usize {
-        let supported =
-            |state| self.empirical.counts(state).filter(|pair| pair.1 >= self.min_count).count();
+        let least = self.empirical.fitting.min_count;
+        let supported = |state| self.empirical.counts(state).filter(|pair| pair.1 >= least).count();
         (0..self.states().len()).filter(|&state| supported(state) == actions).count()
     }
 

@@ -1,7 +1,7 @@
 //! Answers as JSON and as text.
 
 use serde_json::{Value, json};
-use surmise_host::bayes::{Answer, Case, Network};
+use surmise_host::bayes::{Answer, Case, Network, states_in_row};
 
 use crate::report::{Report, aligned, bar, number};
 
@@ -28,14 +28,9 @@ fn by_state(network: &Network, query: &[usize], rows: &[Vec<f64>]) -> Value {
 type Named<'a> = Vec<(&'a str, &'a str)>;
 
 /// The variables of a joint with their states in one of its entries.
-fn combination<'a>(network: &'a Network, joint: &[usize], mut entry: usize) -> Named<'a> {
-    let mut states = Vec::new();
-    for variable in joint.iter().rev().map(|&variable| &network.variables()[variable]) {
-        let state = &variable.states[entry % variable.states.len()];
-        states.insert(0, (variable.name.as_str(), state.as_str()));
-        entry /= variable.states.len();
-    }
-    states
+fn combination<'a>(network: &'a Network, joint: &[usize], entry: usize) -> Named<'a> {
+    let lists: Vec<_> = joint.iter().map(|&v| &network.variables()[v].states[..]).collect();
+    joint.iter().map(|&v| network.names()[v].as_str()).zip(states_in_row(&lists, entry)).collect()
 }
 
 /// The explanation's state for each variable with no hard reading.

@@ -117,15 +117,13 @@ impl Command {
 
     fn run_in<T: Real>(self, context: &Context) -> Result<Report> {
         match self {
-            Self::Score(files) => {
-                files.answer(context, |model, sequences| score::<T>(model, sequences, context))
+            Self::Score(files) => files.answer(context, |job| job.score::<T>()),
+            Self::Decode { files, posteriors } => {
+                files.answer(context, |job| job.decode::<T>(posteriors))
             }
-            Self::Decode { files, posteriors } => files.answer(context, |model, sequences| {
-                decode::<T>(model, sequences, posteriors, context)
-            }),
-            Self::Train { files, training } => files.answer(context, |model, sequences| {
-                training.run::<T>(model, sequences, &files, context)
-            }),
+            Self::Train { files, training } => {
+                files.answer(context, |job| job.train::<T>(&training))
+            }
             Self::Init { sequences, states, actions, seed, output } => {
                 let SequenceFile { path, separator } = sequences;
                 let (symbols, actions) =
@@ -141,15 +139,20 @@ impl Command {
     }
 }
 
+/// A model and its sequences, read and checked.
+struct Job<'a> {
+    files: &'a Files,
+    model: &'a Hmm,
+    sequences: &'a Sequences<'a>,
+    context: &'a Context,
+}
+
 impl Files {
-    fn answer(
-        &self,
-        context: &Context,
-        ask: impl FnOnce(&Hmm, &Sequences) -> Result<Report>,
-    ) -> Result<Report> {
+    fn answer(&self, context: &Context, ask: impl Fn(Job) -> Result<Report>) -> Result<Report> {
         let (model, input) = (context.load(&self.model)?, context.input(&self.sequences.path)?);
         let model = model.require(NOUN)?;
-        ask(model, &Sequences::read(&input, self.sequences.separator, model)?)
+        let sequences = &Sequences::read(&input, self.sequences.separator, model)?;
+        ask(Job { files: self, model, sequences, context })
     }
 }
 
@@ -159,95 +162,87 @@ fn summary(log_likelihood: f64, sequences: &Sequences) -> String {
     format!("log likelihood {log_likelihood:.4}, or {each} for each of {steps} symbols\n")
 }
 
-/// Any sequence that is impossible is refused before a list is begun.
-fn score<T: Real>(model: &Hmm, sequences: &Sequences, context: &Context) -> Result<Report> {
-    let start = Instant::now();
-    let (total, seconds) = (sequences.total::<T>(model)?, start.elapsed().as_secs_f64());
-    if context.json {
-        let mut output = context.output();
-        output.start_list("log_likelihoods")?;
-        sequences.score::<T>(model, |score| output.item(&json!(score).to_string()))?;
-    }
-    let json = json!({"log_likelihood": total, "seconds": seconds});
-    Ok(Report { text: summary(total, sequences), json })
-}
-
-fn decode<T: Real>(
-    model: &Hmm,
-    sequences: &Sequences,
-    wants_posteriors: bool,
-    context: &Context,
-) -> Result<Report> {
-    let (start, is_json) = (Instant::now(), context.json);
-    let (total, mut best, mut output) = (sequences.total::<T>(model)?, 0.0, context.output());
-    if wants_posteriors {
-        sequences.check_smoothing::<T>()?;
-    }
-    let shown = |name: &String| {
-        if is_json { json!(name).to_string() } else { name.replace(char::is_control, " ") }
-    };
-    let names: Vec<_> = model.states.iter().map(shown).collect();
-    let [between, after] = if is_json { [", ", "]"] } else { [" ", "\n"] };
-    if is_json {
-        output.start_list("paths")?;
-    }
-    sequences.decode::<T>(|path, log_probability| {
-        best += log_probability;
-        if is_json {
-            output.item("[")?;
+impl Job<'_> {
+    /// Any sequence that is impossible is refused before a list is begun.
+    fn score<T: Real>(self) -> Result<Report> {
+        let Self { model, sequences, context, .. } = self;
+        let start = Instant::now();
+        let (total, seconds) = (sequences.total::<T>(model)?, start.elapsed().as_secs_f64());
+        if context.json {
+            let mut output = context.output();
+            output.start_list("log_likelihoods")?;
+            sequences.score::<T>(model, |score| output.item(&json!(score).to_string()))?;
         }
-        path.iter().enumerate().try_for_each(|(position, &state)| {
-            output.write(&names[state as usize])?;
-            output.write(if position + 1 < path.len() { between } else { after })
-        })
-    })?;
-    if wants_posteriors && is_json {
-        output.start_list("posteriors")?;
-        sequences.smooth::<T>(|row, position, length| {
-            if position == 0 { output.item("[") } else { output.write(between) }?;
-            output.write(&json!(row).to_string())?;
-            output.write(if position + 1 == length { after } else { "" })
-        })?;
-    } else if wants_posteriors {
-        let line = |cells: &mut dyn Iterator<Item = String>| {
-            let widths = names.iter().map(|name| name.chars().count().max(6));
-            let padded = cells.zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-            padded.collect::<String>().trim_end().to_owned() + "\n"
-        };
-        sequences.smooth::<T>(|row, position, _| {
-            if position == 0 {
-                output.write(&format!("\n{}", line(&mut names.iter().cloned())))?;
-            }
-            output.write(&line(&mut row.iter().map(|probability| format!("{probability:.4}"))))
-        })?;
+        let json = json!({"log_likelihood": total, "seconds": seconds});
+        Ok(Report { text: summary(total, sequences), json })
     }
-    let seconds = start.elapsed().as_secs_f64();
-    let json =
-        json!({"log_likelihood": total, "viterbi_log_probability": best, "seconds": seconds});
-    Ok(Report { text: format!("\n{}", summary(total, sequences)), json })
-}
 
-impl Training {
-    fn run<T: Real>(
-        &self,
-        model: &Hmm,
-        sequences: &Sequences,
-        files: &Files,
-        context: &Context,
-    ) -> Result<Report> {
+    fn decode<T: Real>(self, wants_posteriors: bool) -> Result<Report> {
+        let Self { model, sequences, context, .. } = self;
+        let (start, is_json) = (Instant::now(), context.json);
+        let (total, mut best, mut output) = (sequences.total::<T>(model)?, 0.0, context.output());
+        if wants_posteriors {
+            sequences.check_smoothing::<T>()?;
+        }
+        let shown = |name: &String| {
+            if is_json { json!(name).to_string() } else { name.replace(char::is_control, " ") }
+        };
+        let names: Vec<_> = model.states.iter().map(shown).collect();
+        let [between, after] = if is_json { [", ", "]"] } else { [" ", "\n"] };
+        if is_json {
+            output.start_list("paths")?;
+        }
+        sequences.decode::<T>(|path, log_probability| {
+            best += log_probability;
+            if is_json {
+                output.item("[")?;
+            }
+            path.iter().enumerate().try_for_each(|(position, &state)| {
+                output.write(&names[state as usize])?;
+                output.write(if position + 1 < path.len() { between } else { after })
+            })
+        })?;
+        if wants_posteriors && is_json {
+            output.start_list("posteriors")?;
+            sequences.smooth::<T>(|row, position, length| {
+                if position == 0 { output.item("[") } else { output.write(between) }?;
+                output.write(&json!(row).to_string())?;
+                output.write(if position + 1 == length { after } else { "" })
+            })?;
+        } else if wants_posteriors {
+            let line = |cells: &mut dyn Iterator<Item = String>| {
+                let widths = names.iter().map(|name| name.chars().count().max(6));
+                let padded = cells.zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+                padded.collect::<String>().trim_end().to_owned() + "\n"
+            };
+            sequences.smooth::<T>(|row, position, _| {
+                if position == 0 {
+                    output.write(&format!("\n{}", line(&mut names.iter().cloned())))?;
+                }
+                output.write(&line(&mut row.iter().map(|probability| format!("{probability:.4}"))))
+            })?;
+        }
+        let seconds = start.elapsed().as_secs_f64();
+        let json =
+            json!({"log_likelihood": total, "viterbi_log_probability": best, "seconds": seconds});
+        Ok(Report { text: format!("\n{}", summary(total, sequences)), json })
+    }
+
+    fn train<T: Real>(self, training: &Training) -> Result<Report> {
+        let Self { files, model, sequences, context } = self;
         // A wrong extension is better found before the work than after.
-        self.output.iter().try_for_each(|path| {
+        training.output.iter().try_for_each(|path| {
             model.write(&extension(path)).map(drop).map_err(|error| error.in_file(path))
         })?;
-        let (start, random) = (Instant::now(), &mut Random::new(self.seed));
+        let (start, random) = (Instant::now(), &mut Random::new(training.seed));
         let train = |model: &Hmm| {
             let bar = context.progress("training", 1);
-            let trained = sequences.train::<T>(model, self.iterations, show_update(&bar));
+            let trained = sequences.train::<T>(model, training.iterations, show_update(&bar));
             bar.finish_and_clear();
             trained
         };
         let (mut best, mut trace) = train(model)?;
-        for _ in 0..self.restarts {
+        for _ in 0..training.restarts {
             let other = train(&model.shuffled(random)?)?;
             if other.1.last() > trace.last() {
                 (best, trace) = other;
@@ -256,7 +251,7 @@ impl Training {
         let (seconds, iterations) = (start.elapsed().as_secs_f64(), trace.len() - 1);
         let mut text =
             format!("after {iterations} updates: {}", summary(trace[iterations], sequences));
-        match &self.output {
+        match &training.output {
             Some(path) => save(&best, path, &[&files.model, &files.sequences.path])?,
             None => text += "(-o FILE saves the model)\n",
         }

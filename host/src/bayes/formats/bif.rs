@@ -8,7 +8,7 @@ use super::numbers;
 use super::properties::{Properties, identifier, is_plain_text, spell};
 use super::written::Written;
 use crate::Result;
-use crate::bayes::Network;
+use crate::bayes::{Network, states_in_row};
 use crate::input::{Source, Syntax, Tokens, marks};
 
 const SYNTAX: Syntax = Syntax {
@@ -128,14 +128,10 @@ pub fn write(network: &Network) -> Result<String> {
         let given = parents.iter().map(|parent| quoted(&parent.name)).join(", ");
         let bar = if parents.is_empty() { "" } else { " | " };
         text += &format!("probability ( {}{bar}{given} ) {{\n", quoted(&spelled[index].name));
-        for (mut row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
-            let mut labels = vec![String::new(); parents.len()];
-            for (label, parent) in labels.iter_mut().zip(&parents).rev() {
-                *label = quoted(&parent.states[row % parent.states.len()]);
-                row /= parent.states.len();
-            }
-            let scope =
-                if labels.is_empty() { "table".into() } else { format!("({})", labels.join(", ")) };
+        let lists = parents.iter().map(|parent| &parent.states[..]).collect_vec();
+        for (row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
+            let labels = states_in_row(&lists, row).into_iter().map(quoted).join(", ");
+            let scope = if parents.is_empty() { "table".into() } else { format!("({labels})") };
             text += &format!("  {scope} {};\n", numbers(cells, ", "));
         }
         text += "}\n";

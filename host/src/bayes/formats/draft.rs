@@ -6,7 +6,7 @@ use super::listed::{Listed, cut_into_variables};
 use super::order::parents_matter;
 use super::properties::Properties;
 use super::written::{Written, fill_row};
-use crate::bayes::{Gate, Network, Variable};
+use crate::bayes::{Gate, Network, Variable, states_in_row};
 use crate::input::{MAX_ENTRIES, NameList, Source, normalize_row};
 use crate::{Error, Result, bail, error};
 
@@ -159,10 +159,8 @@ impl<'a> Draft<'a> {
         let locate = |index: usize, error| self.source.locate(self.declarations[index].0, error);
         for (index, variable) in variables.iter_mut().enumerate() {
             if variable.numbers.is_empty() {
-                return Err(locate(
-                    index,
-                    error!("model", "{} has no probabilities", variable.name),
-                ));
+                let error = error!("model", "{} has no probabilities", variable.name);
+                return Err(locate(index, error));
             }
             self.declarations[index].1.apply(variable).map_err(|error| locate(index, error))?;
         }
@@ -190,9 +188,8 @@ impl<'a> Draft<'a> {
         variables: &mut [Variable],
         unwritten_left: &mut usize,
     ) -> Result<()> {
-        let mut members = Vec::from_iter(
-            block.child.as_ref().map(|name| self.names.find("variable", name)).transpose()?,
-        );
+        let child = block.child.iter().map(|name| self.names.find("variable", name));
+        let mut members: Vec<_> = child.try_collect()?;
         members.extend(self.find_all(&block.parents)?);
         let Some((&mut child, parents)) = members.split_first_mut() else {
             bail!("model", "this table names no variable");
@@ -250,11 +247,8 @@ impl Family<'_> {
     }
 
     /// A row of the table, for messages.
-    fn describe(&self, mut row: usize) -> String {
-        let mut states = vec![""; self.parents.len()];
-        for (state, parent) in states.iter_mut().zip(&self.parents).rev() {
-            (*state, row) = (&parent[row % parent.len()], row / parent.len());
-        }
+    fn describe(&self, row: usize) -> String {
+        let states = states_in_row(&self.parents.iter().map(|own| &own[..]).collect_vec(), row);
         if states.is_empty() {
             return self.child.to_owned();
         }

@@ -18,16 +18,14 @@ use itertools::Itertools;
 
 use super::Network;
 use crate::input::Source;
-use crate::kind::{AnyModel, any_model};
 use crate::{Result, bail};
 
-/// Reads the file if it is of this kind.
-pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
-    let network = match source.extension().as_str() {
-        "bif" => bif::read(source)?,
-        "net" | "hugin" => hugin::read(source)?,
-        "uai" => uai::read(source)?,
-        "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" => xml::with_root(source, |root| {
+pub(crate) fn read(source: &Source) -> Result<Network> {
+    match source.extension().as_str() {
+        "bif" => bif::read(source),
+        "net" | "hugin" => hugin::read(source),
+        "uai" => uai::read(source),
+        _ => xml::with_root(source, |root| {
             if root.is("BIF") {
                 xmlbif::read(source, root.only("NETWORK")?)
             } else if root.is("NETWORK") {
@@ -38,10 +36,8 @@ pub(crate) fn read(source: &Source) -> Result<Option<AnyModel>> {
                 let cause = format!("expected <BIF>, <NETWORK> or <smile>, found <{}>", root.tag());
                 Err(root.error(cause))
             }
-        })?,
-        _ => return Ok(None),
-    };
-    Ok(Some(any_model(network)))
+        }),
+    }
 }
 
 /// The text of a file with this lower-case extension.

@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use self::head::Head;
 use self::headings::heading_key;
-use self::marks::Marks;
+use self::marks::{Proof, gather};
 use self::records::{Record, Records};
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
@@ -33,7 +33,8 @@ pub struct Table<'a> {
     input: &'a Input,
     head: Head,
     uses: Vec<Cell<Use>>,
-    marks: Marks,
+    /// What each column proves of its decimal mark, in the first rows and in them all.
+    proofs: [OnceCell<Vec<Proof>>; 2],
     /// The offsets of the rows of totals. Found when a row first looks like one.
     totals: OnceCell<Vec<usize>>,
 }
@@ -70,7 +71,7 @@ impl<'a> Table<'a> {
 
     fn new(input: &'a Input, head: Head) -> Self {
         let uses = vec![Cell::new(Use::Unused); head.headings.len()];
-        Self { input, head, uses, marks: Marks::default(), totals: OnceCell::new() }
+        Self { input, head, uses, proofs: Default::default(), totals: OnceCell::new() }
     }
 
     pub fn input(&self) -> &'a Input {
@@ -216,20 +217,42 @@ impl<'a> Table<'a> {
 
     /// Reads a text of this column as a number, which need not be finite.
     pub fn read_number<'t>(&self, column: usize, text: &'t str) -> Result<Number<'t>> {
-        read_number(text, || self.decimal_mark(column, text))
+        read_number(text, || self.input.options().decimal_mark.or_else(|| self.mark(column, text)))
     }
 
-    fn decimal_mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
-        let holds_names = |column: usize| self.uses[column].get() == Use::Names;
-        // The pass that reads the rows meets any fault again, and reports it.
-        let each_record = |visit: &mut dyn FnMut(&Record)| {
-            let _ = self.for_each_record(|record| {
-                visit(record);
-                Ok(())
-            });
+    /// The mark with which to read a text of this column that could have either.
+    fn mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
+        let (head, [in_sample, in_file]) = (&self.head, &self.proofs);
+        let in_sample = in_sample.get_or_init(|| {
+            let mut proofs = vec![Proof::default(); head.width()];
+            head.sample.iter().for_each(|record| gather(&mut proofs, record));
+            proofs
+        });
+        let in_file = || in_file.get_or_init(|| self.proofs_in_file());
+        let of_others = || {
+            let columns = in_file().iter().zip(&self.uses);
+            let numeric = columns.filter(|(proof, own)| !proof.has_text && own.get() != Use::Names);
+            numeric.filter_map(|pair| pair.0.marks()).reduce(|a, b| (a.0 || b.0, a.1 || b.1))
         };
-        let given = self.input.options().decimal_mark;
-        given.or_else(|| self.marks.find((column, text), &self.head, holds_names, each_record))
+        let proven = in_sample[column].marks().or_else(|| in_file()[column].marks());
+        match (proven.or_else(of_others), head.separator == b';', text.contains(',')) {
+            // With no proof, a mark is decimal if it is the usual one for the separator.
+            (Some((true, false)), ..) | (None, false, false) => Some(DecimalMark::Point),
+            (Some((false, true)), ..) | (None, true, true) => Some(DecimalMark::Comma),
+            _ => None,
+        }
+    }
+
+    fn proofs_in_file(&self) -> Vec<Proof> {
+        let mut proofs = vec![Proof::default(); self.head.width()];
+        // The pass that reads the rows meets any fault again, and reports it.
+        let _ = self.for_each_record(|record| {
+            if !self.head.is_repeated(record) {
+                gather(&mut proofs, record);
+            }
+            Ok(())
+        });
+        proofs
     }
 }
 

@@ -8,7 +8,7 @@ use super::Pomdp;
 use super::scale::Scale;
 use crate::Result;
 use crate::input::Source;
-use crate::kind::{AnyModel, any_model};
+use crate::kind::AnyModel;
 use crate::mdp::{Mdp, Transition};
 
 pub fn read(source: &Source) -> Result<AnyModel> {
@@ -30,13 +30,13 @@ pub fn read(source: &Source) -> Result<AnyModel> {
             }));
         }
         all.sort_by_key(|t| (t.state, t.action));
-        return Ok(any_model(Mdp { states, actions, transitions: all, discount, costs }));
+        return Ok(Box::new(Mdp { states, actions, transitions: all, discount, costs }));
     }
 
     let emissions = sensor.finish(source, |row| format!("O: {} : {}", name(row).0, name(row).1))?;
     let mut means = rewards.means(&transitions, &emissions, states.len());
     means.iter_mut().for_each(|mean| *mean = sign * *mean + 0.0);
-    Ok(any_model(Pomdp {
+    Ok(Box::new(Pomdp {
         states,
         actions,
         observations,

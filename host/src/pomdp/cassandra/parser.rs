@@ -271,12 +271,8 @@ impl Parser<'_> {
         let mut write = |state: u32, entries: Entries, tokens: &Tokens| {
             for action in matching(action, actions.len()) {
                 for state in matching(state, states.len()) {
-                    table.write(
-                        action * states.len() + state,
-                        whole,
-                        &entries,
-                        tokens.last_start(),
-                    )?;
+                    let row = action * states.len() + state;
+                    table.write(row, whole, &entries, tokens.last_start())?;
                 }
             }
             Ok(())

@@ -4,7 +4,7 @@ mod binarise;
 mod notation;
 mod sentences;
 
-pub(super) use notation::read;
+pub(crate) use notation::read;
 pub use sentences::{Parse, Sentences};
 use serde_json::{Value, json};
 use surmise::Word;

@@ -41,7 +41,7 @@ fn numbered(count: usize) -> NameList {
     (0..count).map(|index| index.to_string()).collect()
 }
 
-pub(super) fn read(source: &Source) -> Result<Hmm> {
+pub(crate) fn read(source: &Source) -> Result<Hmm> {
     let document = Document::parse(source)?;
     let count = document.get("start")?.as_array().map_or(1, |start| start.len().max(1));
     let states = if document.has("states") { document.names("states")? } else { numbered(count) };
