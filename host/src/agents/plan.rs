@@ -14,7 +14,6 @@ const MOST_NODES: u64 = 1 << 20;
 /// Simulator calls between reports of progress.
 const SLICE: u32 = 1 << 20;
 
-#[derive(Clone, Debug)]
 pub enum Search {
     /// A width for each level; the last serves for those below it.
     Sparse { widths: Vec<u32>, common_numbers: bool },
@@ -22,7 +21,6 @@ pub enum Search {
     Uct { simulations: u32, exploration: Option<f64> },
 }
 
-#[derive(Clone, Debug)]
 pub struct PlanOptions {
     pub search: Search,
     pub discount: f64,
@@ -33,7 +31,6 @@ pub struct PlanOptions {
 }
 
 /// Actions are numbered as in [`Environment::action_names`].
-#[derive(Clone, Debug)]
 pub struct Plan {
     pub action: usize,
     /// `None` for an action that was never tried.

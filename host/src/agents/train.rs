@@ -44,7 +44,6 @@ pub enum Learner {
     },
 }
 
-#[derive(Clone, Debug)]
 pub struct TrainOptions {
     pub learner: Learner,
     pub discount: f64,
@@ -58,7 +57,6 @@ pub struct TrainOptions {
 }
 
 /// Means over the runs.
-#[derive(Clone, Debug)]
 pub struct Training {
     pub mean_total_reward: f64,
     /// `None` with one run.

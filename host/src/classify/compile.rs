@@ -19,7 +19,6 @@ const SEEDS: u32 = 32;
 const TYPICAL_WORDS: u64 = 16;
 
 /// What the core reads, in full precision.
-#[derive(Clone, Debug)]
 pub struct Parts {
     structure: Vec<u32>,
     numbers: Vec<f64>,

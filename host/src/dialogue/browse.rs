@@ -21,7 +21,6 @@ pub struct Cell {
     pub mean_return: f64,
 }
 
-#[derive(Clone, Debug)]
 pub struct Browsing {
     pub features: Vec<String>,
     /// In order of their levels.

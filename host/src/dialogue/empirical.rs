@@ -30,7 +30,6 @@ struct Tally {
 }
 
 /// Counts by state and action. The last turn of a dialogue leads to one more state, the end.
-#[derive(Clone, Debug)]
 pub struct Empirical<'a> {
     pub trajectories: &'a Trajectories<'a>,
     pub fitting: Fitting,
@@ -40,7 +39,6 @@ pub struct Empirical<'a> {
 }
 
 /// The best policy that the counts support.
-#[derive(Clone, Debug)]
 pub struct Fit {
     pub policy: Policy,
     pub values: Vec<f64>,

@@ -9,7 +9,6 @@ use crate::mdp::numbering;
 use crate::{Error, Result, Spelling};
 
 /// The headings of the columns that every log has.
-#[derive(Clone, Debug)]
 pub struct Columns {
     pub dialogue: String,
     pub turn: String,
@@ -25,7 +24,6 @@ impl Default for Columns {
     }
 }
 
-#[derive(Clone, Debug)]
 pub(super) struct Turn {
     pub action: u32,
     pub reward: f64,
@@ -33,7 +31,6 @@ pub(super) struct Turn {
     features: Vec<u32>,
 }
 
-#[derive(Clone, Debug)]
 pub struct Log {
     /// Whole numbers by size, and then words in alphabetical order.
     pub actions: NameList,
@@ -48,7 +45,6 @@ pub struct Log {
 }
 
 /// A log, seen through one choice of state.
-#[derive(Clone, Debug)]
 pub struct Trajectories<'a> {
     pub log: &'a Log,
     /// The features' values, joined by commas.

@@ -67,7 +67,6 @@ pub struct Place {
 }
 
 /// One way of reading the time column.
-#[derive(Clone)]
 enum Reading {
     /// In so many seconds each, or in an unknown unit.
     Numbers(Option<f64>),

@@ -69,7 +69,6 @@ pub struct Moment {
 }
 
 /// Reads dates, with day, month and year in one order.
-#[derive(Clone, Debug)]
 pub struct Calendar {
     dates: Vec<&'static str>,
     /// The spellings of the last date and clock, which are tried first.

@@ -61,7 +61,6 @@ pub struct Fit {
     pub seed: u64,
 }
 
-#[derive(Clone, Debug)]
 pub struct Fitted {
     pub network: Network,
     /// The log-likelihood of what was observed: for EM, at the start and after each update.

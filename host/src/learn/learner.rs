@@ -22,7 +22,6 @@ const LIGHT: f64 = 0.15;
 pub const PREVIOUS: &str = "[t-1]";
 
 /// Where the graph comes from.
-#[derive(Clone, Debug)]
 pub enum Shape {
     Search(Score),
     Tree,
@@ -31,7 +30,6 @@ pub enum Shape {
     Given(Box<Network>),
 }
 
-#[derive(Clone, Debug)]
 pub struct Learner {
     pub shape: Shape,
     pub fit: Fit,
@@ -48,7 +46,6 @@ pub struct Learner {
     pub max_ram: Option<usize>,
 }
 
-#[derive(Clone, Debug)]
 pub struct Learned {
     /// For a time series, both slices.
     pub network: Network,

@@ -6,7 +6,6 @@ use surmise::mdp::internal::Fault;
 
 use crate::Error;
 
-#[derive(Debug)]
 pub enum Refusal {
     /// The state lies on a cycle that does not lose.
     Pays(u32),

@@ -48,7 +48,6 @@ pub struct Pomdp {
 }
 
 /// An observation that can follow an action, and the belief after it.
-#[derive(Clone, Debug)]
 pub(super) struct Branch {
     pub observation: usize,
     pub probability: f64,
@@ -56,7 +55,6 @@ pub(super) struct Branch {
 }
 
 /// All that one action can bring from a belief.
-#[derive(Clone, Debug)]
 pub(super) struct Prospect {
     pub reward: f64,
     pub predicted: Sparse,

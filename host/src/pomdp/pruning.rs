@@ -15,7 +15,6 @@ const RESOLUTION: f64 = 1e-10;
 const LARGEST_LEAD: f64 = 1e2;
 
 /// An action, the later plan that each observation leads to, and the value in each state.
-#[derive(Clone)]
 pub(super) struct Plan {
     pub node: Node,
     pub values: Vec<f64>,

@@ -129,7 +129,6 @@ impl Call {
 }
 
 /// Simulated calls.
-#[derive(Clone, Debug)]
 pub struct Calls {
     /// The log, as a CSV file.
     pub csv: String,

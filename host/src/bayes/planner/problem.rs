@@ -18,7 +18,6 @@ const MAX_CANDIDATES: usize = 16;
 /// The variables of a table, the last changing fastest.
 pub(super) type Scope = SmallVec<[u32; 8]>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Source {
     /// The product of these factors, worked out in advance.
     Factors(SmallVec<[usize; 2]>),
@@ -29,7 +28,6 @@ pub(super) enum Source {
 }
 
 /// A table that no step writes.
-#[derive(Clone, Debug)]
 pub(super) struct Leaf {
     pub source: Source,
     pub scope: Scope,
@@ -38,7 +36,6 @@ pub(super) struct Leaf {
 }
 
 /// A posterior to compute.
-#[derive(Clone, Debug)]
 pub(super) struct Target {
     pub scope: Scope,
     /// A leaf that has all of `scope`.
@@ -52,7 +49,6 @@ pub(super) enum Asked {
     Joint(usize),
 }
 
-#[derive(Debug)]
 pub(super) struct Problem<'a> {
     pub planner: &'a Planner<'a>,
     pub question: &'a Question,

@@ -25,7 +25,6 @@ pub(super) enum Table {
 }
 
 /// One step, before it has loops.
-#[derive(Clone, Debug)]
 pub(super) struct Product {
     pub scope: Scope,
     pub size: usize,
@@ -39,7 +38,6 @@ pub(super) struct Product {
     pub first_cell: usize,
 }
 
-#[derive(Debug)]
 pub(super) struct Schedule {
     pub products: Vec<Product>,
     pub forward: usize,

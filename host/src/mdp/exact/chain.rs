@@ -4,7 +4,6 @@ use crate::mdp::Limit;
 use crate::mdp::refusal::Refusal;
 
 /// Why there is no solution yet.
-#[derive(Debug)]
 pub enum Halt {
     /// The limit was reached. Another call goes on from the last policy.
     Paused,
