@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use surmise::bounds::Link;
 
-use super::{Layered, variable};
+use super::layered::{Layered, variable};
 use crate::bayes::Network;
 use crate::input::{Absent, NameList, Settled, Source, Spellings, Table, is_dash};
 use crate::mdp::table::PROBABILITY;

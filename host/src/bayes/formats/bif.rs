@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
-use super::numbers;
-use super::properties::{Properties, identifier, is_plain_text, spell};
-use super::written::Written;
+use super::properties::{Properties, identifier, is_plain_text, spell, title};
+use super::written::{Written, numbers};
 use crate::Result;
 use crate::bayes::{Network, states_in_row};
 use crate::input::{Source, Syntax, Tokens, marks};
@@ -113,7 +112,7 @@ fn quoted(name: &str) -> String {
 /// Rows carry their labels, which no reader can take in another order.
 pub fn write(network: &Network) -> Result<String> {
     let spelled = spell(network, is_plain_text, is_plain_text);
-    let mut text = format!("network {} {{\n}}\n", identifier(super::title(network)));
+    let mut text = format!("network {} {{\n}}\n", identifier(title(network)));
     for variable in &spelled {
         let states = variable.states.iter().map(|state| quoted(state)).join(", ");
         text += &format!("variable {} {{\n", quoted(&variable.name));

@@ -4,9 +4,8 @@ use itertools::Itertools;
 
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
-use super::numbers;
-use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell};
-use super::written::Written;
+use super::properties::{CUTS, Properties, identifier, is_identifier, is_plain_text, spell, title};
+use super::written::{Written, numbers};
 use crate::Result;
 use crate::bayes::Network;
 use crate::input::{Source, Syntax, Tokens, marks};
@@ -188,7 +187,7 @@ fn potential(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()
 pub fn write(network: &Network) -> Result<String> {
     let spelled =
         spell(network, |name| is_identifier(name) && !KEYWORDS.contains(&name), is_plain_text);
-    let mut text = format!("net\n{{\n    name = \"{}\";\n}}\n", identifier(super::title(network)));
+    let mut text = format!("net\n{{\n    name = \"{}\";\n}}\n", identifier(title(network)));
     for variable in &spelled {
         let states = variable.states.iter().map(|state| format!("\"{state}\"")).join(" ");
         text += &format!("\nnode {}\n{{\n    states = ({states});\n", variable.name);

@@ -14,8 +14,6 @@ mod xmlbif;
 
 pub use uai::{read_evidence, write_evidence};
 
-use itertools::Itertools;
-
 use super::Network;
 use crate::input::Source;
 use crate::{Result, bail};
@@ -60,15 +58,4 @@ pub(super) fn write(network: &Network, extension: &str) -> Result<String> {
         );
     }
     write(network)
-}
-
-/// The network's name, for formats that need one.
-fn title(network: &Network) -> &str {
-    if network.name().is_empty() { "unknown" } else { network.name() }
-}
-
-/// Fifteen digits, so that rescaling a row leaves no trail of nines.
-fn numbers(values: &[f64], separator: &str) -> String {
-    let round = |value: &f64| format!("{value:.14e}").parse().unwrap_or(*value);
-    values.iter().map(|value| format!("{:?}", round(value))).join(separator)
 }

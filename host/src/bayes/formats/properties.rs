@@ -108,6 +108,11 @@ pub struct Spelled {
     pub properties: Properties,
 }
 
+/// The network's name, for formats that need one.
+pub fn title(network: &Network) -> &str {
+    if network.name().is_empty() { "unknown" } else { network.name() }
+}
+
 /// Whether this is a name in C, which every format takes.
 pub fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphabetic())

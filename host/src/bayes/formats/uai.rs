@@ -4,9 +4,8 @@
 use itertools::Itertools;
 use surmise::bayes::internal::MAX_STATES;
 
-use super::numbers;
 use super::order::{self, Signs, transposed};
-use super::written::{Written, fill_row};
+use super::written::{Written, fill_row, numbers};
 use crate::bayes::{Network, Variable};
 use crate::input::{Source, Syntax, Tokens, marks};
 use crate::{Error, Result, TableOrder};

@@ -1,5 +1,7 @@
 //! Numbers in a table, with what their digits say of their precision.
 
+use itertools::Itertools;
+
 use crate::input::{Tokens, normalize_written, read_number};
 use crate::{DecimalMark, Result};
 
@@ -37,4 +39,10 @@ pub fn fill_row(
         (*cell, rounding) = (number.value, rounding + number.rounding);
     }
     normalize_written(row, rounding, force, name)
+}
+
+/// Fifteen digits, so that rescaling a row leaves no trail of nines.
+pub fn numbers(values: &[f64], separator: &str) -> String {
+    let round = |value: &f64| format!("{value:.14e}").parse().unwrap_or(*value);
+    values.iter().map(|value| format!("{:?}", round(value))).join(separator)
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::draft::{Block, Draft, Entry, Scope};
-use super::properties::{Properties, identifier, is_identifier, spell};
+use super::order;
+use super::properties::{Properties, identifier, is_identifier, spell, title};
+use super::written::numbers;
 use super::xml::Element;
-use super::{numbers, order};
 use crate::bayes::dynamic::SUFFIXES;
 use crate::bayes::{Gate, Network, Variable};
 use crate::input::Source;
@@ -150,7 +151,7 @@ pub fn write(network: &Network) -> Result<String> {
     let spelled = spell(network, is_identifier, is_identifier);
     let line = |tag: &str, text: &str| format!("      <{tag}>{text}</{tag}>\n");
     let mut text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_owned();
-    let title = identifier(super::title(network));
+    let title = identifier(title(network));
     text += &format!("<smile version=\"1.0\" id=\"{title}\" numsamples=\"10000\">\n  <nodes>\n");
     let is_sorted = network.order().is_sorted();
     for &index in network.order() {

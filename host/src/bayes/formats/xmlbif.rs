@@ -3,8 +3,8 @@
 
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
-use super::numbers;
-use super::properties::{Properties, is_plain_text, spell};
+use super::properties::{Properties, is_plain_text, spell, title};
+use super::written::numbers;
 use super::xml::Element;
 use crate::bayes::Network;
 use crate::input::Source;
@@ -75,7 +75,7 @@ pub fn write(network: &Network) -> Result<String> {
     let line = |tag: &str, text: &str| format!("  <{tag}>{}</{tag}>\n", xml_text(text));
     let mut text =
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<BIF VERSION=\"0.3\">\n<NETWORK>\n".to_owned();
-    text += line("NAME", super::title(network)).trim_start();
+    text += line("NAME", title(network)).trim_start();
     for variable in &spelled {
         text += "<VARIABLE TYPE=\"nature\">\n";
         text += &line("NAME", &variable.name);
