@@ -1,11 +1,11 @@
 //! One decision by look-ahead, with an MDP as the simulator.
 
-use surmise::lookahead::{Outcome, Simulator, SparseSampling, SparseSettings, Uct, UctSettings};
-use surmise::{Progress, Random, Real};
+use surmise::lookahead::{SparseSampling, SparseSettings, Uct, UctSettings};
+use surmise::{Progress, Real};
 
 use super::Environment;
-use super::environment::{allocate, check_flag};
-use crate::{Error, Result};
+use super::environment::{Simulation, allocate, check_flag};
+use crate::{Result, bail};
 
 /// Some minutes of work.
 const MOST_CALLS: f64 = 1e10;
@@ -14,7 +14,6 @@ const MOST_NODES: u64 = 1 << 20;
 /// Simulator calls between reports of progress.
 const SLICE: u32 = 1 << 20;
 
-#[derive(Clone, Debug)]
 pub enum Search {
     /// A width for each level; the last serves for those below it.
     Sparse { widths: Vec<u32>, common_numbers: bool },
@@ -22,7 +21,6 @@ pub enum Search {
     Uct { simulations: u32, exploration: Option<f64> },
 }
 
-#[derive(Clone, Debug)]
 pub struct PlanOptions {
     pub search: Search,
     pub discount: f64,
@@ -33,7 +31,6 @@ pub struct PlanOptions {
 }
 
 /// Actions are numbered as in [`Environment::action_names`].
-#[derive(Clone, Debug)]
 pub struct Plan {
     pub action: usize,
     /// `None` for an action that was never tried.
@@ -70,11 +67,8 @@ impl PlanOptions {
         match &self.search {
             Search::Sparse { widths, .. } => {
                 check_flag(!widths.is_empty() && !widths.contains(&0), "width", "at least 1")?;
-                check_flag(
-                    widths.len() <= self.depth as usize,
-                    "width",
-                    "no longer a list than --depth",
-                )?;
+                let fits_depth = widths.len() <= self.depth as usize;
+                check_flag(fits_depth, "width", "no longer a list than --depth")?;
             }
             Search::Uct { simulations, exploration } => {
                 check_flag(*simulations > 0, "simulations", "at least 1")?;
@@ -84,27 +78,12 @@ impl PlanOptions {
         }
         let calls = self.most_calls(environment);
         if calls > MOST_CALLS {
-            let cause = format!(
+            bail!(
+                "limit",
                 "this search could take {calls:.1e} simulator calls, past the limit of {MOST_CALLS:e}; make it shallower or narrower"
             );
-            return Err(Error::new("limit", cause));
         }
         Ok(())
-    }
-}
-
-/// Counts the calls that really reach the simulator.
-struct Counted<'a>(&'a Environment<'a>, u64);
-
-impl<T: Real> Simulator<T> for Counted<'_> {
-    fn step(
-        &mut self,
-        state: &mut [u8],
-        action: u32,
-        random: &mut Random,
-    ) -> surmise::Result<Outcome<T>> {
-        self.1 += 1;
-        self.0.step(state, action, random)
     }
 }
 
@@ -119,7 +98,7 @@ pub fn plan<T: Real>(
     let (state, allowed) = (start.to_ne_bytes(), environment.mask(start));
     let (actions, discount) = (environment.actions, T::from_f64(options.discount));
     let available = environment.action_names(start).len();
-    let mut simulator = Counted(environment, 0);
+    let mut simulator = Simulation { environment, calls: 0 };
     let (decision, values): (_, Vec<_>) = match &options.search {
         Search::Sparse { widths, common_numbers } => {
             let mut settings = SparseSettings::new(state.len(), actions, discount);
@@ -134,7 +113,7 @@ pub fn plan<T: Real>(
             })?;
             planner.start(&state, allowed, None)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
-                progress(simulator.1);
+                progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
         }
@@ -152,7 +131,7 @@ pub fn plan<T: Real>(
             let mut planner = Uct::new(&settings, &mut memory)?;
             planner.start(&state, allowed)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
-                progress(simulator.1);
+                progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
         }
@@ -160,6 +139,6 @@ pub fn plan<T: Real>(
     Ok(Plan {
         action: decision.action as usize % available,
         values: values[..available].iter().map(|value| value.ok().map(T::to_f64)).collect(),
-        calls: simulator.1,
+        calls: simulator.calls,
     })
 }

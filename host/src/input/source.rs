@@ -1,5 +1,6 @@
 //! A file's text, and errors that point into it.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -176,6 +177,12 @@ impl Source {
         Ok(Self(Input::new(path, Contents::Held(held), options)))
     }
 
+    /// The text as JSON.
+    pub fn json(&self) -> Result<serde_json::Value> {
+        let json = serde_json::from_str(self.text());
+        json.map_err(|error| Error::new("syntax", error.to_string()).at_line(error.line()))
+    }
+
     pub fn text(&self) -> &str {
         match &self.0.contents {
             Contents::Held(text) => text,
@@ -192,14 +199,8 @@ impl std::ops::Deref for Source {
     }
 }
 
-impl AsRef<Input> for Source {
-    fn as_ref(&self) -> &Input {
-        self
-    }
-}
-
-impl AsRef<Input> for Input {
-    fn as_ref(&self) -> &Input {
+impl Borrow<Input> for Source {
+    fn borrow(&self) -> &Input {
         self
     }
 }

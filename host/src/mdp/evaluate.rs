@@ -4,10 +4,10 @@ use surmise::Real;
 use surmise::mdp::MdpView;
 
 use super::refusal::Refusal;
-use super::solve::{check_narrow, is_wide};
+use super::solve::{Outcome, check_narrow, is_wide};
 use super::sweeps::{Sweeps, Workspace};
 use super::{Criterion, Mdp, Method, Policy, Request, Solution, Transition, check_discount};
-use crate::{Error, Result};
+use crate::{Result, bail};
 
 impl Policy {
     /// The policy's values, and the Q-value of each pair.
@@ -48,11 +48,7 @@ fn chain(mdp: &Mdp, weights: &[f64]) -> Mdp {
 }
 
 /// Evaluates as firmware does.
-fn follow<T: Real>(
-    mdp: &Mdp,
-    weights: &[f64],
-    request: &Request,
-) -> std::result::Result<Solution, Refusal> {
+fn follow<T: Real>(mdp: &Mdp, weights: &[f64], request: &Request) -> Outcome {
     let (structure, numbers) = mdp.parts::<T>(request.criterion.discount())?;
     let model = MdpView::from_parts(&structure, &numbers)?;
     let narrowed: Vec<_> = weights.iter().map(|&weight| T::from_f64(weight)).collect();
@@ -81,10 +77,10 @@ fn play(mdp: &Mdp, schedule: &[Vec<Option<u32>>], request: &Request) -> Result<S
     let (steps, discount) = match request.criterion {
         Criterion::Horizon { steps, discount } if steps as usize <= most => (steps, discount),
         _ => {
-            let cause = format!(
+            bail!(
+                "model",
                 "the policy has an action for each of {most} steps, so it needs --horizon {most}"
             );
-            return Err(Error::new("model", cause));
         }
     };
     let (schedule, discount) = (&schedule[most - steps as usize..], check_discount(discount)?);

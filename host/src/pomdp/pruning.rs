@@ -15,7 +15,6 @@ const RESOLUTION: f64 = 1e-10;
 const LARGEST_LEAD: f64 = 1e2;
 
 /// An action, the later plan that each observation leads to, and the value in each state.
-#[derive(Clone)]
 pub(super) struct Plan {
     pub node: Node,
     pub values: Vec<f64>,
@@ -85,11 +84,9 @@ impl<'a> Pruner<'a> {
             let covers = |other: &Plan| {
                 other.values.iter().zip(&candidate.values).all(|(a, b)| a + self.margin >= *b)
             };
-            let (gain, belief) = if kept.iter().any(covers) {
-                (0.0, Vec::new())
-            } else {
-                self.advantage(candidate, &kept)?
-            };
+            let is_covered = kept.iter().any(covers);
+            let (gain, belief) =
+                if is_covered { (0.0, Vec::new()) } else { self.advantage(candidate, &kept)? };
             if gain <= self.margin {
                 candidates.pop();
                 continue;

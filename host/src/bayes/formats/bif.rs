@@ -1,12 +1,13 @@
 //! The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and aGrUM write it.
 
+use itertools::Itertools;
+
 use super::draft::{Block, Draft, Entry, Scope};
 use super::listed::Listed;
-use super::properties::{Properties, identifier, is_plain_text, spell};
-use super::written::Written;
-use super::{joined, numbers};
+use super::properties::{Properties, identifier, is_plain_text, spell, title};
+use super::written::{Written, numbers};
 use crate::Result;
-use crate::bayes::Network;
+use crate::bayes::{Network, states_in_row};
 use crate::input::{Source, Syntax, Tokens, marks};
 
 const SYNTAX: Syntax = Syntax {
@@ -50,7 +51,7 @@ fn names(tokens: &mut Tokens, end: char, what: &str) -> Result<Listed> {
 }
 
 fn variable(tokens: &mut Tokens, offset: usize, draft: &mut Draft) -> Result<()> {
-    let name = &declared_name(tokens, "a variable's name")?;
+    let name = &Listed::declared_name(tokens, "a variable's name", read_list)?;
     let (mut states, mut properties) = (Vec::new(), Properties::default());
     tokens.expect('{')?;
     while !tokens.accept('}') {
@@ -111,9 +112,9 @@ fn quoted(name: &str) -> String {
 /// Rows carry their labels, which no reader can take in another order.
 pub fn write(network: &Network) -> Result<String> {
     let spelled = spell(network, is_plain_text, is_plain_text);
-    let mut text = format!("network {} {{\n}}\n", identifier(super::title(network)));
+    let mut text = format!("network {} {{\n}}\n", identifier(title(network)));
     for variable in &spelled {
-        let states = joined(variable.states.iter().map(|state| quoted(state)), ", ");
+        let states = variable.states.iter().map(|state| quoted(state)).join(", ");
         text += &format!("variable {} {{\n", quoted(&variable.name));
         text += &format!("  type discrete [ {} ] {{ {states} }};\n", variable.states.len());
         for (key, value) in &variable.properties.0 {
@@ -123,17 +124,13 @@ pub fn write(network: &Network) -> Result<String> {
     }
     for (index, variable) in network.variables().iter().enumerate() {
         let parents: Vec<_> = variable.parents.iter().map(|&parent| &spelled[parent]).collect();
-        let given = joined(parents.iter().map(|parent| quoted(&parent.name)), ", ");
+        let given = parents.iter().map(|parent| quoted(&parent.name)).join(", ");
         let bar = if parents.is_empty() { "" } else { " | " };
         text += &format!("probability ( {}{bar}{given} ) {{\n", quoted(&spelled[index].name));
-        for (mut row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
-            let mut labels = vec![String::new(); parents.len()];
-            for (label, parent) in labels.iter_mut().zip(&parents).rev() {
-                *label = quoted(&parent.states[row % parent.states.len()]);
-                row /= parent.states.len();
-            }
-            let scope =
-                if labels.is_empty() { "table".into() } else { format!("({})", labels.join(", ")) };
+        let lists = parents.iter().map(|parent| &parent.states[..]).collect_vec();
+        for (row, cells) in network.table(index)?.chunks(variable.states.len()).enumerate() {
+            let labels = states_in_row(&lists, row).into_iter().map(quoted).join(", ");
+            let scope = if parents.is_empty() { "table".into() } else { format!("({labels})") };
             text += &format!("  {scope} {};\n", numbers(cells, ", "));
         }
         text += "}\n";
@@ -143,9 +140,4 @@ pub fn write(network: &Network) -> Result<String> {
 
 fn read_list(tokens: &mut Tokens, ends: &[char], what: &str) -> Result<Listed> {
     Listed::read(tokens, ends, |tokens| tokens.name(what).map(str::to_owned))
-}
-
-fn declared_name(tokens: &mut Tokens, what: &str) -> Result<String> {
-    let start = tokens.start();
-    read_list(tokens, &['{'], "\"{\"")?.declared_name(tokens, start, what)
 }

@@ -18,7 +18,6 @@ const MAX_CANDIDATES: usize = 16;
 /// The variables of a table, the last changing fastest.
 pub(super) type Scope = SmallVec<[u32; 8]>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Source {
     /// The product of these factors, worked out in advance.
     Factors(SmallVec<[usize; 2]>),
@@ -29,7 +28,6 @@ pub(super) enum Source {
 }
 
 /// A table that no step writes.
-#[derive(Clone, Debug)]
 pub(super) struct Leaf {
     pub source: Source,
     pub scope: Scope,
@@ -38,7 +36,6 @@ pub(super) struct Leaf {
 }
 
 /// A posterior to compute.
-#[derive(Clone, Debug)]
 pub(super) struct Target {
     pub scope: Scope,
     /// A leaf that has all of `scope`.
@@ -52,7 +49,6 @@ pub(super) enum Asked {
     Joint(usize),
 }
 
-#[derive(Debug)]
 pub(super) struct Problem<'a> {
     pub planner: &'a Planner<'a>,
     pub question: &'a Question,
@@ -204,23 +200,12 @@ impl<'a> Problem<'a> {
 /// The ancestors of whatever is read or asked. Any other variable's table sums out to 1.
 fn relevant_variables(planner: &Planner, question: &Question) -> Vec<bool> {
     let network = planner.network;
-    let mut is_relevant =
-        vec![question.explains || !network.is_normalized(); network.variables().len()];
-    let lists = [&question.observed, &question.optional, &question.query]
-        .into_iter()
-        .chain(&question.joints);
-    for &variable in lists.flatten().chain(question.known.iter().map(|reading| &reading.0)) {
-        is_relevant[variable] = true;
+    if question.explains || !network.is_normalized() {
+        return vec![true; network.variables().len()];
     }
-    for &variable in network.order().iter().rev() {
-        if is_relevant[variable] {
-            network.variables()[variable]
-                .parents
-                .iter()
-                .for_each(|&parent| is_relevant[parent] = true);
-        }
-    }
-    is_relevant
+    let Question { observed, optional, query, joints, known, .. } = question;
+    let asked = [observed, optional, query].into_iter().chain(joints).flatten().copied();
+    network.ancestors(asked.chain(known.iter().map(|reading| reading.0)))
 }
 
 /// The relevant factors in groups, each with the variables that are not sliced out of it.
@@ -252,10 +237,9 @@ fn absorb(problem: &Problem) -> impl Iterator<Item = (SmallVec<[usize; 2]>, Scop
         };
         // A link of a chain has no reading to pair with, so it must stay in two tables.
         let has_link = scope.iter().any(|&variable| variable as usize >= problem.variables());
-        let candidates = scope
-            .first()
-            .filter(|_| !has_link && !problem.question.keeps_tables)
-            .map_or(&[][..], |&variable| &problem.planner.factors_of[variable as usize]);
+        let may_join = !has_link && !problem.question.keeps_tables;
+        let first = scope.first().filter(|_| may_join);
+        let candidates = first.map_or(&[][..], |&v| &problem.planner.factors_of[v as usize]);
         let host = candidates.iter().take(MAX_CANDIDATES).filter_map(entries_with).min();
         match host.and_then(|(_, host)| groups[host as usize].as_mut()) {
             Some((others, _)) => others.extend(members),

@@ -7,17 +7,18 @@ mod records;
 mod strays;
 
 use std::cell::{Cell, OnceCell};
-use std::ops::ControlFlow;
 
 pub use headings::{heads_remarks, is_headed};
 
+use itertools::Itertools;
+
 use self::head::Head;
 use self::headings::heading_key;
-use self::marks::Marks;
+use self::marks::{Proof, gather};
 use self::records::{Record, Records};
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
-use crate::{DecimalMark, Error, Result};
+use crate::{DecimalMark, Error, Result, bail, error};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -32,7 +33,8 @@ pub struct Table<'a> {
     input: &'a Input,
     head: Head,
     uses: Vec<Cell<Use>>,
-    marks: Marks,
+    /// What each column proves of its decimal mark, in the first rows and in them all.
+    proofs: [OnceCell<Vec<Proof>>; 2],
     /// The offsets of the rows of totals. Found when a row first looks like one.
     totals: OnceCell<Vec<usize>>,
 }
@@ -56,11 +58,9 @@ impl<'a> Table<'a> {
         }
         let table = Self::open(input)?;
         let is_missing = |names: &&&[&str]| names.iter().all(|name| table.headed(name).is_empty());
-        let cause = format!(
-            "the header has no column {:?}; it needs {}",
-            columns.iter().find(is_missing).map_or("", |names| names[0]),
-            columns.iter().map(|names| names[0]).collect::<Vec<_>>().join(", ")
-        );
+        let missing = columns.iter().find(is_missing).map_or("", |names| names[0]);
+        let needed = columns.iter().map(|names| names[0]).join(", ");
+        let cause = format!("the header has no column {missing:?}; it needs {needed}");
         Err(table.at_header(Error::new("syntax", cause)))
     }
 
@@ -71,7 +71,7 @@ impl<'a> Table<'a> {
 
     fn new(input: &'a Input, head: Head) -> Self {
         let uses = vec![Cell::new(Use::Unused); head.headings.len()];
-        Self { input, head, uses, marks: Marks::default(), totals: OnceCell::new() }
+        Self { input, head, uses, proofs: Default::default(), totals: OnceCell::new() }
     }
 
     pub fn input(&self) -> &'a Input {
@@ -185,9 +185,8 @@ impl<'a> Table<'a> {
 
         let mut visit = |record: &Record| {
             let row = Row { table: self, record };
-            row.check_width()
-                .and_then(|()| visit(&row))
-                .map_err(|error| self.input.locate(record.offset, error))
+            let visited = row.check_width().and_then(|()| visit(&row));
+            visited.map_err(|error| self.input.locate(record.offset, error))
         };
         let (mut empty, mut empty_rows) = (Record::default(), 0);
         self.for_each_record(|record| {
@@ -199,21 +198,18 @@ impl<'a> Table<'a> {
                 (0..std::mem::take(&mut empty_rows)).try_for_each(|_| visit(&empty))?;
                 visit(record)?;
             }
-            Ok(ControlFlow::Continue(()))
+            Ok(())
         })?;
         if empty_rows == 1 { visit(&empty) } else { Ok(()) }
     }
 
     /// Visits everything below the header and its units.
-    fn for_each_record(
-        &self,
-        mut visit: impl FnMut(&Record) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let (mut records, mut record) =
-            (Records::new(self.input, self.head.separator), Record::default());
+    fn for_each_record(&self, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+        let mut records = Records::new(self.input, self.head.separator);
+        let mut record = Record::default();
         while records.read(&mut record)? {
-            if record.offset > self.head.last_offset && visit(&record)?.is_break() {
-                break;
+            if record.offset > self.head.last_offset {
+                visit(&record)?;
             }
         }
         Ok(())
@@ -221,20 +217,42 @@ impl<'a> Table<'a> {
 
     /// Reads a text of this column as a number, which need not be finite.
     pub fn read_number<'t>(&self, column: usize, text: &'t str) -> Result<Number<'t>> {
-        read_number(text, || self.decimal_mark(column, text))
+        read_number(text, || self.input.options().decimal_mark.or_else(|| self.mark(column, text)))
     }
 
-    fn decimal_mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
-        let holds_names = |column: usize| self.uses[column].get() == Use::Names;
-        // The pass that reads the rows meets any fault again, and reports it.
-        let each_record = |visit: &mut dyn FnMut(&Record)| {
-            let _ = self.for_each_record(|record| {
-                visit(record);
-                Ok(ControlFlow::Continue(()))
-            });
+    /// The mark with which to read a text of this column that could have either.
+    fn mark(&self, column: usize, text: &str) -> Option<DecimalMark> {
+        let (head, [in_sample, in_file]) = (&self.head, &self.proofs);
+        let in_sample = in_sample.get_or_init(|| {
+            let mut proofs = vec![Proof::default(); head.width()];
+            head.sample.iter().for_each(|record| gather(&mut proofs, record));
+            proofs
+        });
+        let in_file = || in_file.get_or_init(|| self.proofs_in_file());
+        let of_others = || {
+            let columns = in_file().iter().zip(&self.uses);
+            let numeric = columns.filter(|(proof, own)| !proof.has_text && own.get() != Use::Names);
+            numeric.filter_map(|pair| pair.0.marks()).reduce(|a, b| (a.0 || b.0, a.1 || b.1))
         };
-        let given = self.input.options().decimal_mark;
-        given.or_else(|| self.marks.find((column, text), &self.head, holds_names, each_record))
+        let proven = in_sample[column].marks().or_else(|| in_file()[column].marks());
+        match (proven.or_else(of_others), head.separator == b';', text.contains(',')) {
+            // With no proof, a mark is decimal if it is the usual one for the separator.
+            (Some((true, false)), ..) | (None, false, false) => Some(DecimalMark::Point),
+            (Some((false, true)), ..) | (None, true, true) => Some(DecimalMark::Comma),
+            _ => None,
+        }
+    }
+
+    fn proofs_in_file(&self) -> Vec<Proof> {
+        let mut proofs = vec![Proof::default(); self.head.width()];
+        // The pass that reads the rows meets any fault again, and reports it.
+        let _ = self.for_each_record(|record| {
+            if !self.head.is_repeated(record) {
+                gather(&mut proofs, record);
+            }
+            Ok(())
+        });
+        proofs
     }
 }
 
@@ -252,10 +270,7 @@ impl Row<'_> {
             return Ok(());
         }
         let hint = if cells > width { "; quote any cell that holds the separator" } else { "" };
-        Err(Error::new(
-            "syntax",
-            format!("this row has {cells} cells, and the header {width}{hint}"),
-        ))
+        Err(error!("syntax", "this row has {cells} cells, and the header {width}{hint}"))
     }
 
     /// The offset for [`Input::locate`].
@@ -270,9 +285,10 @@ impl Row<'_> {
 
     /// A cell that must not be empty.
     pub fn name(&self, column: usize) -> Result<&str> {
-        let empty =
-            || Error::new("syntax", format!("the {} is empty", self.table.headings()[column]));
-        Some(self.text(column)).filter(|text| !text.is_empty()).ok_or_else(empty)
+        match self.text(column) {
+            "" => bail!("syntax", "the {} is empty", self.table.headings()[column]),
+            text => Ok(text),
+        }
     }
 
     /// A cell that says which run or action the row is of, and so may not be a mark for no value.
@@ -288,9 +304,8 @@ impl Row<'_> {
 
     /// A cell that must be a number, which need not be finite.
     pub fn any_number(&self, column: usize) -> Result<Number<'_>> {
-        self.table
-            .read_number(column, self.name(column)?)
-            .map_err(|error| self.about(column, error))
+        let number = self.table.read_number(column, self.name(column)?);
+        number.map_err(|error| self.about(column, error))
     }
 
     /// A cell that must be a finite number.
