@@ -1,18 +1,21 @@
 #!/usr/bin/env bash
 # Records what a release promises, in a new folder that the tests then hold every later one to.
-# Usage: [SURMISE=command] freeze.sh VERSION
+# Usage: [SURMISE=command] freeze.sh VERSION PROGRAM.c
+# The program is the last release's stored.c, or a copy that also opens any new kinds of file.
 set -euo pipefail
 . "$(dirname "$0")/../../tools/env.sh"
 
 surmise() { "${SURMISE:-$BUILD/release/surmise}" "$@"; }
+program=$(realpath -e "$2")
 mkdir "$ROOT/ffi-tests/releases/$1"
 cd "$ROOT/ffi-tests/releases/$1"
 mkdir images snapshots
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-cp -r ../stored.c "$ROOT/examples/models" "$ROOT/examples/pump/main.c" .
-mv main.c pump.c
+cp "$program" stored.c
+cp "$ROOT/examples/pump/main.c" pump.c
+cp -r "$ROOT/examples/models" .
 # shellcheck disable=SC2016
 git -C "$ROOT" grep -h '^ *//[/!]' host/src src | sed 's|^ *//. \?||' | sed -n '/^```/,/^```/p' >examples.md
 cd models
