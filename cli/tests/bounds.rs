@@ -4,25 +4,21 @@ use surmise::Random;
 use surmise_host::bayes::sampling::sample;
 use surmise_host::{Model, ReadOptions, Result};
 use surmise_testing::layered::Layers;
-use surmise_testing::{Value, assert_near};
+use surmise_testing::{Folder, Json, Value, assert_fault, assert_near};
 
 /// Runs a command on a model file with this text.
 fn run(command: &str, model: &str, flags: &str) -> Result<Value> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("model.csv");
-    std::fs::write(&path, model).unwrap();
-    surmise_cli::run([command, path.to_str().unwrap()].into_iter().chain(flags.split_whitespace()))
+    Folder::of("model.csv", model).try_run(&format!("{command} @model.csv {flags}"))
 }
 
 fn given(evidence: &[(usize, usize)]) -> String {
-    evidence
-        .iter()
-        .map(|&(variable, state)| format!(" --given V{variable}={}", ["no", "yes"][state]))
-        .collect()
+    let flag =
+        |&(variable, state): &(_, usize)| format!(" --given V{variable}={}", ["no", "yes"][state]);
+    evidence.iter().map(flag).collect()
 }
 
 fn holds(interval: &Value, truth: f64) -> bool {
-    interval[0].as_f64().is_none_or(|low| low <= truth) && truth <= interval[1].as_f64().unwrap()
+    interval[0].as_f64().is_none_or(|low| low <= truth) && truth <= interval[1].number()
 }
 
 #[test]
@@ -42,29 +38,22 @@ fn every_method_agrees_with_enumeration_whatever_the_order_of_rows() {
         for method in ["auto", "junction", "bounds", "bounds --device"] {
             let answer =
                 run("infer", &text, &format!("--method {method}{}", given(&evidence))).unwrap();
-            let is_exact = kind == 0 || !method.starts_with("bounds");
+            let (marginals, is_bounded) =
+                (answer["marginals"].fields(), method.starts_with("bounds"));
+            let is_exact = kind == 0 || !is_bounded;
             assert_eq!(answer["quality"] == "exact", is_exact, "{kind} {method}");
-            assert_eq!(
-                answer["marginals"].as_object().unwrap().len(),
-                posteriors.len() - evidence.len()
-            );
-            for (name, marginal) in answer["marginals"].as_object().unwrap() {
+            assert_eq!(marginals.len(), posteriors.len() - evidence.len());
+            for (name, marginal) in marginals {
                 let truth = posteriors[name[1..].parse::<usize>().unwrap()];
                 if is_exact {
-                    assert_near(marginal["yes"].as_f64().unwrap(), truth, 1e-5, method);
+                    assert_near(&marginal["yes"], truth, 1e-5, method);
                 }
-                let intervals = &answer["intervals"][name];
-                assert!(
-                    !method.starts_with("bounds")
-                        || (holds(&intervals["yes"], truth)
-                            && holds(&intervals["no"], 1.0 - truth)),
-                    "{kind} {name}"
-                );
+                if is_bounded {
+                    assert!(holds(&answer["intervals"][name]["yes"], truth), "{kind} {name}");
+                    assert!(holds(&answer["intervals"][name]["no"], 1.0 - truth), "{kind} {name}");
+                }
             }
-            assert!(
-                !method.starts_with("bounds")
-                    || holds(&answer["log_evidence_bounds"], log_evidence)
-            );
+            assert!(!is_bounded || holds(&answer["log_evidence_bounds"], log_evidence));
         }
     }
 }
@@ -78,11 +67,8 @@ fn effects_that_get_no_run_of_their_own_are_still_bounded() {
     let rough = run("infer", &text, &format!("{flags} --max-ram 20000 --budget 20000000")).unwrap();
     assert_eq!((&exact["quality"], &rough["quality"]), (&"exact".into(), &"bounded".into()));
     assert_eq!(exact["ranking"][0], rough["ranking"][0]);
-    for (name, marginal) in exact["marginals"].as_object().unwrap() {
-        assert!(
-            holds(&rough["intervals"][name]["yes"], marginal["yes"].as_f64().unwrap()),
-            "{name}"
-        );
+    for (name, marginal) in exact["marginals"].fields() {
+        assert!(holds(&rough["intervals"][name]["yes"], marginal["yes"].number()), "{name}");
     }
 }
 
@@ -97,14 +83,11 @@ fn faults_are_named() {
         ("Belt,Heat,1.2", 5, "Belt -> Heat has the probability 1.2, outside [0, 1]"),
         ("Blet,Heat,0.2", 5, "Blet has no prior"),
     ] {
-        let error = run("info", &format!("{model}{row}"), "").unwrap_err();
-        assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");
+        assert_fault(run("info", &format!("{model}{row}"), "").unwrap_err(), line, cause);
     }
     let error = run("infer", model, "--given Squeal=no --given Slip=yes").unwrap_err();
-    assert!(
-        error.kind() == "impossible_evidence" && error.cause().contains("Slip cannot be yes"),
-        "{error}"
-    );
+    assert_eq!(error.kind(), "impossible_evidence");
+    assert!(error.cause().contains("Slip cannot be yes"), "{error}");
     let error = run("info", "cause,effect,weight\n,A,-2\nA,B,1", "").unwrap_err();
     assert!(error.cause().contains("-2 is its prior probability"), "{error}");
 }
@@ -122,13 +105,9 @@ fn gibbs_sampling_runs_on_dense_networks() {
         let sampled = sample::<f32>(&model.network().unwrap(), &evidence, None, 1).unwrap();
         let bounded = run("infer", &layers.csv(), &given(&evidence)).unwrap();
         for cause in 0..layers.causes {
-            let truth = bounded["marginals"][format!("V{cause}")]["yes"].as_f64().unwrap();
-            assert_near(
-                sampled.marginals[cause][1],
-                truth,
-                5.0 * sampled.standard_errors[cause][1] + 1e-4,
-                cause,
-            );
+            let truth = &bounded["marginals"][format!("V{cause}")]["yes"];
+            let tolerance = 5.0 * sampled.standard_errors[cause][1] + 1e-4;
+            assert_near(sampled.marginals[cause][1], truth, tolerance, cause);
         }
     }
 }
@@ -144,7 +123,7 @@ fn a_rare_effect_keeps_its_digits() {
         let answer = run("infer", &layers.csv(), &format!("--given V2=yes {flags}")).unwrap();
         assert_eq!(answer["quality"], "exact");
         for effect in [3, 4] {
-            let estimate = answer["marginals"][format!("V{effect}")]["yes"].as_f64().unwrap();
+            let estimate = answer["marginals"][format!("V{effect}")]["yes"].number();
             assert_near(estimate / posteriors[effect], 1.0, 1e-4, rare);
         }
     }
@@ -165,10 +144,9 @@ fn compile_picks_the_method_that_infer_does() {
         (Layers::weak_sigmoid(random, 30, &[4]), "", "bounds"),
         (Layers::weak_sigmoid(random, 100, &[1]), "", "bounds"),
     ] {
-        let (folder, text) = (tempfile::tempdir().unwrap(), layers.csv());
-        let output = format!("{flags} -o {}", folder.path().join("image").display());
-        assert_eq!(run("infer", &text, flags).unwrap()["method"], method);
-        assert_eq!(run("compile", &text, &output).unwrap()["method"], method);
+        assert_eq!(run("infer", &layers.csv(), flags).unwrap()["method"], method);
+        let compiled = run("compile", &layers.csv(), &format!("{flags} -o @image"));
+        assert_eq!(compiled.unwrap()["method"], method);
     }
     let dense = Layers::weak_sigmoid(random, 40, &[40, 4]).csv();
     let error = run("compile", &dense, "-o unwritten").unwrap_err();

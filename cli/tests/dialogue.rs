@@ -1,22 +1,12 @@
 //! `surmise dialogue` and `surmise simulate-calls`.
 
-use std::fs;
-use std::path::Path;
-
+use surmise_host::ReadOptions;
 use surmise_host::dialogue::{Columns, Log};
 use surmise_host::input::Source;
-use surmise_host::{ReadOptions, Result};
-use surmise_testing::{Value, assert_near, data, json, read_json};
+use surmise_testing::{Folder, Json, Value, assert_fault, assert_near, data, json, read_json};
 
 const BITS: &str = "greeted,ac,ap,dc,dd,dh,confirmed";
-
-fn run(command: impl AsRef<str>) -> Result<Value> {
-    surmise_cli::run(command.as_ref().split(' '))
-}
-
-fn dialogue(log: &Path, flags: impl AsRef<str>) -> Result<Value> {
-    run(format!("dialogue {} --discount 0.95 {}", log.display(), flags.as_ref()))
-}
+const STUDY: &str = "dialogue @log.csv --discount 0.95";
 
 #[track_caller]
 fn same(actual: &Value, expected: &Value) {
@@ -27,18 +17,17 @@ fn same(actual: &Value, expected: &Value) {
 }
 
 fn features(estimator: &Value) -> String {
-    let names: Vec<_> =
-        estimator["features"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
-    names.join(",")
+    estimator["features"].items().iter().map(Json::text).collect::<Vec<_>>().join(",")
 }
 
 #[test]
 fn the_real_corpus_gives_the_reference_values_and_policies() {
-    let (log, expected) = (data!("dialogue/dstc2.csv"), read_json(data!("dialogue/expected.json")));
+    let log = Folder::of("log.csv", std::fs::read(data!("dialogue/dstc2.csv")).unwrap());
+    let expected = read_json(data!("dialogue/expected.json"));
     let [slots, rich] = ["slots", "rich"].map(|name| &expected["estimators"][name]);
     let both = format!("--state {} --state {} --held-out 506", features(slots), features(rich));
     for (index, min_count) in [1, 5, 20, 50].into_iter().enumerate() {
-        let report = dialogue(&log, format!("{both} --min-count {min_count}")).unwrap();
+        let report = log.run(&format!("{STUDY} {both} --min-count {min_count}"));
         same(&report["mean_return"], &expected["mean_discounted_return"]);
         for (study, expected) in [(&report, slots), (&report["alternatives"][0], rich)] {
             let (held, policy) = (&study["held_out"], &expected["held_out"]["policies"][index]);
@@ -50,24 +39,21 @@ fn the_real_corpus_gives_the_reference_values_and_policies() {
             same(&held["coverage"], &policy["dev_coverage"]);
             same(&held["importance_sampled"], &policy["dev_wis"]["value"]);
             same(&held["effective_sample_size"], &policy["dev_wis"]["effective_sample_size"]);
-            for (state, expected) in
-                expected["states"].as_object().unwrap().iter().filter(|_| min_count == 1)
-            {
+            for (state, expected) in expected["states"].fields().iter().filter(|_| min_count == 1) {
                 same(&study["values"][state], &expected["optimal_value"]);
                 same(&study["logged_values"][state], &expected["behaviour_value"]);
                 assert_eq!(study["policy"][state], expected["optimal_actions"][0], "{state}");
             }
         }
     }
-    for (feature, levels) in rich["browse"].as_object().unwrap() {
-        let report =
-            dialogue(&log, format!("--state {} --min-count 1 --browse {feature}", features(rich)))
-                .unwrap();
+    for (feature, levels) in rich["browse"].fields() {
+        let state = features(rich);
+        let report = log.run(&format!("{STUDY} --state {state} --min-count 1 --browse {feature}"));
         same(&report["start_value"], &rich["optimal_start_value"]);
-        let cells = report["browse"]["cells"].as_array().unwrap();
-        assert_eq!(cells.len(), levels.as_object().unwrap().len());
+        let cells = report["browse"]["cells"].items();
+        assert_eq!(cells.len(), levels.fields().len());
         for cell in cells {
-            let expected = &levels[cell["levels"][0].as_str().unwrap()];
+            let expected = &levels[cell["levels"][0].text()];
             same(&cell["turns"], &expected["rows"]);
             same(&cell["fitted_value"], &expected["optimal"]);
             same(&cell["logged_value"], &expected["behaviour"]);
@@ -78,7 +64,7 @@ fn the_real_corpus_gives_the_reference_values_and_policies() {
 /// It greets first, never asks for one slot that it holds, confirms only when full, and closes
 /// only when confirmed.
 fn is_sensible(policy: &Value) -> bool {
-    policy.as_object().unwrap().iter().all(|(state, action)| {
+    policy.fields().iter().all(|(state, action)| {
         let bits: Vec<_> = state.split(',').map(|bit| bit == "1").collect();
         let asked =
             ["AskAC", "AskAP", "AskDC", "AskDD", "AskDH"].iter().position(|ask| action == ask);
@@ -91,24 +77,19 @@ fn is_sensible(policy: &Value) -> bool {
 
 #[test]
 fn policies_learned_from_simulated_calls_are_sensible_and_earn_more() {
-    let folder = tempfile::tempdir().unwrap();
-    let [log, policy] = ["calls.csv", "policy.csv"].map(|name| folder.path().join(name));
-    let earned = |flags: String| {
-        run(format!("simulate-calls {flags}")).unwrap()["mean_return"].as_f64().unwrap()
-    };
+    let folder = Folder::default();
+    let earned =
+        |flags: &str| folder.run(&format!("simulate-calls {flags}"))["mean_return"].number();
     let (mut sensible, mut claimed, mut fresh) = (0, 0.0, 0.0);
     for seed in 0..30 {
-        earned(format!("--seed {seed} -o {}", log.display()));
-        let report =
-            dialogue(&log, format!("--state {BITS} --policy {}", policy.display())).unwrap();
+        earned(&format!("--seed {seed} -o @log.csv"));
+        let report = folder.run(&format!("{STUDY} --state {BITS} --policy @p.csv"));
         assert_eq!((&report["simulated"], &report["dialogues"]), (&json!(true), &json!(146)));
         sensible += u32::from(is_sensible(&report["policy"]));
-        claimed += report["start_value"].as_f64().unwrap() / 30.0;
-        fresh +=
-            earned(format!("--seed {} --dialogues 5000 --policy {}", 100 + seed, policy.display()))
-                / 30.0;
+        claimed += report["start_value"].number() / 30.0;
+        fresh += earned(&format!("--seed {} --dialogues 5000 --policy @p.csv", 100 + seed)) / 30.0;
     }
-    let logging = earned("--dialogues 100000".into());
+    let logging = earned("--dialogues 100000");
     println!("sensible {sensible}, claimed {claimed:.3}, earned {fresh:.3}, logging {logging:.3}");
     assert!(sensible >= 28 && fresh >= 0.30);
     assert_near(logging, 0.10, 0.02, "the logging policy");
@@ -124,29 +105,23 @@ const SMALL: &str = "dialogue,turn,mood,action,reward
 
 #[test]
 fn a_small_log_gives_the_answer_worked_by_hand_however_it_is_saved() {
-    let folder = tempfile::tempdir().unwrap();
-    let (log, at) = (folder.path().join("log.csv"), folder.path().display());
     let messy = "\u{feff}Calls in May\r\n\r\nCall;Step;Mood;Did;Score\r\n3;0;calm;close;0,5\r\n2;7; <cross> ;ask;-1\r\n\
                  1;1;<cross>;sorry;1\r\n;;;;\r\n1;0;calm;ask;0\r\n2;2;calm;ask;0\r\n";
     let renamed =
         " --dialogue-column call --turn-column step --action-column did --reward-column score";
     for (text, flags) in [(SMALL, ""), (messy, renamed)] {
-        fs::write(&log, text).unwrap();
-        let files = format!("--browse mood --plot {at}/v.svg --mdp {at}/m.csv -o {at}/p");
-        let report = dialogue(&log, format!("--state mood --min-count 1 {files}{flags}")).unwrap();
+        let folder = Folder::of("log.csv", text);
+        let files = "--browse mood --plot @v.svg --mdp @m.csv -o @p";
+        let report = folder.run(&format!("{STUDY} --state mood --min-count 1 {files}{flags}"));
         same(&report["start_value"], &json!(0.95));
         same(&report["logged_value"], &json!(0.5 / 3.0));
         assert_eq!(report["policy"], json!({"calm": "ask", "<cross>": "sorry"}));
         assert_eq!(report["counts"]["calm"], json!({"ask": 2, "close": 1}));
-        same(
-            &run(format!("solve {at}/m.csv --discount 0.95")).unwrap()["values"]["calm"],
-            &json!(0.95),
-        );
-        roxmltree::Document::parse(&fs::read_to_string(log.with_file_name("v.svg")).unwrap())
-            .unwrap();
-        assert!(log.with_file_name("p.smi").exists());
+        same(&folder.run("solve @m.csv --discount 0.95")["values"]["calm"], &json!(0.95));
+        roxmltree::Document::parse(&folder.read("v.svg")).unwrap();
+        assert!(folder.path("p.smi").exists());
 
-        let guarded = dialogue(&log, format!("--state mood --min-count 2{flags}")).unwrap();
+        let guarded = folder.run(&format!("{STUDY} --state mood --min-count 2{flags}"));
         assert_eq!(guarded["policy"], json!({"calm": "ask", "<cross>": null}));
         same(&guarded["start_value"], &json!(0.0));
     }
@@ -154,8 +129,6 @@ fn a_small_log_gives_the_answer_worked_by_hand_however_it_is_saved() {
 
 #[test]
 fn a_faulty_log_is_refused_with_its_line() {
-    let folder = tempfile::tempdir().unwrap();
-    let log = folder.path().join("log.csv");
     for (from, to, line, cause) in [
         ("reward", "score", 1, "no column \"reward\""),
         ("mood", "mode", 1, "unknown column \"mood\""),
@@ -163,9 +136,8 @@ fn a_faulty_log_is_refused_with_its_line() {
         ("0.5", "good", 6, "not a finite number"),
         ("0.5", "", 6, "reward is empty"),
     ] {
-        fs::write(&log, SMALL.replace(from, to)).unwrap();
-        let error = dialogue(&log, "--state mood").unwrap_err();
-        assert!(error.line() == Some(line) && error.cause().contains(cause), "{error}");
+        let folder = Folder::of("log.csv", SMALL.replace(from, to));
+        assert_fault(folder.error(&format!("{STUDY} --state mood")), line, cause);
     }
 }
 

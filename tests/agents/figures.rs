@@ -29,12 +29,9 @@ fn one_setting_meets_the_target_of_every_problem() {
         let seeds = if problem.goals.is_empty() { 100 } else { 2 };
         let [told, untold] =
             [true, false].map(|is_told| mean(seeds, |seed| problem.score(is_told, seed)));
-        println!("{}: {told}, {untold}", problem.name);
-        assert!(
-            told >= problem.target && untold >= 0.9 * problem.target,
-            "{}: {told}, {untold}",
-            problem.name
-        );
+        let name = problem.name;
+        println!("{name}: {told}, {untold}");
+        assert!(told >= problem.target && untold >= 0.9 * problem.target, "{name}");
     }
 }
 

@@ -1,9 +1,8 @@
 //! The store on NOR flash that keeps the rules of `embedded-storage`, and has real faults.
 
-use std::fs;
 use std::ops::Range;
 
-use surmise::agents::{Agent, E3, E3Settings, ModelBased, Outlook, QLearning, QSettings};
+use surmise::agents::{Agent, Outlook, QLearning};
 use surmise::bayes::adapt::Counts;
 use surmise::bayes::dynamic::{DynamicView, Filter};
 use surmise::classify::{Events, NaiveBayes};
@@ -14,9 +13,9 @@ use surmise::snapshot::{NorSlots, Snapshot, Store};
 use surmise::{Error, Image, Progress, Random, Result, UNLIMITED};
 use surmise_testing::experiments::{live, model_settings};
 use surmise_testing::worlds::World;
-use surmise_testing::{assert_near, repository};
+use surmise_testing::{assert_near, read_image, repository};
 
-use crate::{memory, saved};
+use crate::{e3, memory, model_based, q_learner, saved};
 
 const PAGE: usize = 256;
 const RANGE: Range<u32> = 512..512 + 2 * 4096;
@@ -43,13 +42,8 @@ struct Chip<const UNIT: usize> {
 impl<const UNIT: usize> Chip<UNIT> {
     fn new() -> Self {
         let cells = vec![Cell::Written(0x55); RANGE.end as usize];
-        Self {
-            erases: vec![0; cells.len() / PAGE],
-            cells,
-            power: usize::MAX,
-            worn: None,
-            writes: 0,
-        }
+        let erases = vec![0; cells.len() / PAGE];
+        Self { cells, erases, power: usize::MAX, worn: None, writes: 0 }
     }
 
     fn change(&mut self, cells: Range<usize>, to: impl Fn(usize) -> Cell) -> Outcome {
@@ -122,7 +116,7 @@ impl<const UNIT: usize> NorFlash for Chip<UNIT> {
 }
 
 fn q_agent(states: u32, steps: u32) -> QLearning<'static> {
-    let mut agent = QLearning::new(&QSettings::new(states, 3, 0.9), memory()).unwrap();
+    let mut agent = q_learner(states, 3, 0.9);
     live(&mut agent, &World::random(states, 3, 2, 0), &mut 0, steps, &mut Random::new(0));
     agent
 }
@@ -166,12 +160,9 @@ fn a_worn_slot_never_costs_the_sound_one_and_is_not_erased_without_end() {
     chip.save(&old).unwrap();
     chip.worn = Some(RANGE.start as usize + 4096 + 16);
     let mut store = chip.store(16).unwrap();
-    let outcomes: Vec<_> = (0..100_000).map(|_| store.save(&new)).collect();
-    assert!(
-        outcomes
-            .iter()
-            .all(|outcome| matches!(outcome, Ok(Progress::Pending) | Err(Error::WornMedium)))
-    );
+    for _ in 0..100_000 {
+        assert!(matches!(store.save(&new), Ok(Progress::Pending) | Err(Error::WornMedium)));
+    }
     assert!((3..20).contains(chip.erases.iter().max().unwrap()));
     assert_eq!(loaded(&mut chip, 5), saved(&old));
 }
@@ -225,14 +216,9 @@ fn a_save_finishes_while_the_agent_learns() {
         model_settings(&World::random(12, 2, 5, 1).paying(|reward| reward - 2.0), 0.9);
     settings.successors = 3;
     for (chunk_words, period) in [(16, 1), (16, 4), (1, 1), (3, 7)] {
-        let q = || QLearning::new(&QSettings::new(12, 2, 0.9), memory()).unwrap();
-        saves_while_learning(q, chunk_words, period);
-        saves_while_learning(|| ModelBased::new(&settings, memory()).unwrap(), chunk_words, period);
-        saves_while_learning(
-            || E3::new(&E3Settings::new(settings), memory()).unwrap(),
-            chunk_words,
-            period,
-        );
+        saves_while_learning(|| q_learner(12, 2, 0.9), chunk_words, period);
+        saves_while_learning(|| model_based(&settings), chunk_words, period);
+        saves_while_learning(|| e3(&settings), chunk_words, period);
     }
 }
 
@@ -255,12 +241,8 @@ fn is_saved_at_one_tick<S: Snapshot>(make: impl Fn() -> S, tick: impl Fn(&mut S,
 
 #[test]
 fn so_do_saves_of_beliefs_and_counts() {
-    let image = |name: &str| {
-        let bytes =
-            fs::read(repository(&format!("ffi-tests/releases/0.1/images/{name}.smi"))).unwrap();
-        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-        &*Vec::from_iter(words).leak()
-    };
+    let images = repository("ffi-tests/releases/0.1/images");
+    let image = |name: &str| &*read_image(images.join(name).with_extension("smi")).leak();
     let two_slices = DynamicView::from_image(Image::new(image("dynamic")).unwrap()).unwrap();
     assert!(is_saved_at_one_tick(
         || Filter::new(two_slices, memory()).unwrap(),
@@ -280,16 +262,13 @@ fn so_do_saves_of_beliefs_and_counts() {
 #[test]
 fn a_plan_that_was_settled_when_its_save_began_is_not_taken_for_settled() {
     let (world, mut chip) = (World::arms(&[0.0, 1.0]), Chip::<4>::new());
-    let make = || ModelBased::new(&model_settings(&world, 0.9), memory()).unwrap();
+    let make = || model_based(&model_settings(&world, 0.9));
     let (mut agent, mut copy, mut store) = (make(), make(), chip.store(28).unwrap());
-    agent
-        .set_outlook(Outlook::Cautious)
-        .and(agent.observe(0, 0, 0.0, 0, 3))
-        .and(agent.run(UNLIMITED))
-        .unwrap();
+    agent.set_outlook(Outlook::Cautious).unwrap();
+    agent.observe(0, 0, 0.0, 0, 3).and(agent.run(UNLIMITED)).unwrap();
     assert_eq!(store.save(&agent), Ok(Progress::Pending));
     agent.observe(0, 1, 1.0, 0, 3).unwrap();
     while store.save(&agent).unwrap() == Progress::Pending {}
     store.load(&mut copy).and(copy.run(UNLIMITED)).unwrap();
-    assert_near(copy.value(0, 1).unwrap().into(), 10.0, 1e-4, "value");
+    assert_near(copy.value(0, 1).unwrap(), 10.0, 1e-4, "value");
 }

@@ -7,7 +7,7 @@ use surmise::{Random, UNLIMITED};
 use surmise_testing::experiments::{live, model_settings};
 use surmise_testing::worlds::World;
 
-use crate::{load, memory, saved};
+use crate::{load, memory, q_learner, saved};
 
 /// What each object makes of the inventory problem, with this seed in its settings.
 fn outcomes(seed: u64, generator: &mut dyn Rng) -> [Vec<f32>; 6] {
@@ -48,7 +48,7 @@ fn all_luck_comes_from_the_generator_and_none_from_the_seed() {
 #[test]
 fn a_snapshot_has_what_was_learned_and_nothing_of_the_generator() {
     let (river, mut generator) = (World::river_swim(), Random::new(3));
-    let new = || QLearning::new(&QSettings::new(6, 2, 0.9), memory()).unwrap();
+    let new = || q_learner(6, 2, 0.9);
     let (mut own, mut seeded) = (new().with_generator(&mut generator), new());
     live(&mut own, &river, &mut 0, 100, &mut Random::new(0));
     let bytes = saved(&own);

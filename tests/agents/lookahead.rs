@@ -198,10 +198,8 @@ fn deepening_answers_with_the_last_finished_tree() {
     let (mut shallow, mut deep, mut ring) = (sparse(&shallow), sparse(&deep), Ring::new(100));
     assert_eq!(deep.run(&mut ring, 1), Err(Error::NotReady));
     shallow.start(&[0; 8], 7, None).and(deep.start(&[0; 8], 7, None)).unwrap();
-    assert_eq!(
-        (deep.run(&mut ring, 14), deep.decision()),
-        (Ok(Progress::Pending), Err(Error::NotReady))
-    );
+    assert_eq!(deep.run(&mut ring, 14), Ok(Progress::Pending));
+    assert_eq!(deep.decision(), Err(Error::NotReady));
     deep.run(&mut ring, 1000).and(shallow.run(&mut ring, UNLIMITED)).unwrap();
     assert_eq!((deep.finished_depth(), deep.decision()), (2, shallow.decision()));
 }
@@ -232,10 +230,8 @@ fn the_fallback_stands_until_a_gain_is_clear() {
     let mut bets = |edge| {
         let mut bet = |_| {
             planner.start(&[1], 3, Some(0)).unwrap();
-            assert_eq!(
-                planner.decision().map(|d| (d.action, d.reason)),
-                Ok((0, Reason::Deferring))
-            );
+            let at_first = planner.decision().unwrap();
+            assert_eq!((at_first.action, at_first.reason), (0, Reason::Deferring));
             planner.run(&mut Bet(edge), UNLIMITED).unwrap();
             planner.decision().unwrap().action
         };
@@ -370,14 +366,14 @@ fn means_stay_right_in_very_long_searches() {
     let mut planner = uct(&settings);
     planner.start(&[0], 1).and(planner.run(&mut rising(), UNLIMITED)).unwrap();
     // The nth return has weight n.
-    assert_near(planner.value(0).unwrap().into(), 1000.0 + 2.0 / 3.0, 2e-7, "UCT");
+    assert_near(planner.value(0).unwrap(), 1000.0 + 2.0 / 3.0, 2e-7, "UCT");
     assert_eq!(planner.decision().unwrap().visits, SAMPLES);
 
     let mut settings = SparseSettings::new(1, 1, 1.0);
     (settings.depth, settings.width) = (1, SAMPLES);
     let mut planner = sparse(&settings);
     planner.start(&[0], 1, None).and(planner.run(&mut rising(), UNLIMITED)).unwrap();
-    assert_near(planner.value(0).unwrap().into(), 1000.5, 2e-7, "sparse sampling");
+    assert_near(planner.value(0).unwrap(), 1000.5, 2e-7, "sparse sampling");
 }
 
 /// A prize of 1 is in one of four boxes, and the wrong box costs 1. Actions 0 to 3 open one, which

@@ -13,11 +13,29 @@ mod tabular;
 mod taking_over;
 
 use surmise::Progress;
+use surmise::agents::{E3, E3Settings, ModelBased, ModelSettings, Outlook, QLearning, QSettings};
 use surmise::snapshot::{Snapshot, Store};
 
 /// More than a small agent needs.
 fn memory() -> &'static mut [u64] {
     vec![0; 1200].leak()
+}
+
+fn q_learner(states: u32, actions: u32, discount: f32) -> QLearning<'static> {
+    QLearning::new(&QSettings::new(states, actions, discount), memory()).unwrap()
+}
+
+fn model_based(settings: &ModelSettings) -> ModelBased<'static> {
+    ModelBased::new(settings, memory()).unwrap()
+}
+
+fn optimist(settings: &ModelSettings) -> ModelBased<'static> {
+    let mut agent = model_based(settings);
+    agent.set_outlook(Outlook::standard()).map(|()| agent).unwrap()
+}
+
+fn e3(settings: &ModelSettings) -> E3<'static> {
+    E3::new(&E3Settings::new(*settings), memory()).unwrap()
 }
 
 /// The snapshot of an object, which is all of its lasting state.

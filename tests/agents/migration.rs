@@ -1,11 +1,11 @@
 //! Snapshots that release 0.1 made of agents that count, from the log below and with the defaults.
 
-use surmise::agents::{Agent, E3, E3Settings, ModelBased, ModelSettings, Outlook, TERMINAL};
+use surmise::agents::{Agent, E3, E3Settings, ModelSettings, TERMINAL};
 use surmise::snapshot::Snapshot;
 use surmise::{Result, UNLIMITED};
 use surmise_testing::{assert_near, repository};
 
-use crate::{load, memory};
+use crate::{load, memory, optimist};
 
 /// Checks the snapshot against an agent that sees the log today. `stored` is the value that 0.1 gave
 /// for action 1 in state 0.
@@ -22,12 +22,9 @@ fn opens<A: Agent + Snapshot>(
             ((step % 7 + action) as f32 / 8.0, (state + action + step / 10 % 3 / 2) % 6);
         new.observe(state, action, reward, if next == 5 { TERMINAL } else { next }, 3).unwrap();
     }
-    load(
-        &mut old,
-        &std::fs::read(repository("ffi-tests/releases/0.1/snapshots").join(file)).unwrap(),
-    )
-    .unwrap();
-    assert_near(old.value(0, 1).unwrap().into(), stored, 2e-2, file);
+    let bytes = std::fs::read(repository("ffi-tests/releases/0.1/snapshots").join(file)).unwrap();
+    load(&mut old, &bytes).unwrap();
+    assert_near(old.value(0, 1).unwrap(), stored, 2e-2, file);
     plan(&mut new).unwrap();
     old.freeze(true);
     new.freeze(true);
@@ -44,11 +41,7 @@ fn opens<A: Agent + Snapshot>(
 #[test]
 fn old_counts_load_whole_and_gain_their_estimates() {
     let settings = ModelSettings::new(5, 3, 2, 0.95);
-    let optimist = || {
-        let mut agent = ModelBased::new(&settings, memory()).unwrap();
-        agent.set_outlook(Outlook::standard()).map(|()| agent).unwrap()
-    };
-    opens("optimist.bin", 4.063713, optimist, |agent| agent.run(UNLIMITED).map(drop));
+    opens("optimist.bin", 4.063713, || optimist(&settings), |agent| agent.run(UNLIMITED).map(drop));
     let mut settings = E3Settings::new(settings);
     settings.mixing_time = 10;
     let e3 = || E3::new(&settings, memory()).unwrap();

@@ -28,24 +28,16 @@ fn q_learning_keeps_pace_for_a_hundred_million_steps() {
     for discount in [0.95, 0.999] {
         let wide = q_value::<f64>(discount, Rate::RescaledLinear, 0, 100_000_000);
         assert_near(wide, 0.99 / (1.0 - f64::from(discount)), 1e-3, discount);
-        assert_near(
-            q_value::<f32>(discount, Rate::RescaledLinear, 0, 100_000_000),
-            wide,
-            5e-5,
-            discount,
-        );
+        let narrow = q_value::<f32>(discount, Rate::RescaledLinear, 0, 100_000_000);
+        assert_near(narrow, wide, 5e-5, discount);
     }
 }
 
 #[test]
 fn so_does_a_small_constant_rate_once_the_visits_have_stopped_counting() {
     let wide = q_value::<f64>(0.95, Rate::Constant(1e-5), u32::MAX, 20_000_000);
-    assert_near(
-        q_value::<f32>(0.95, Rate::Constant(1e-5), u32::MAX, 20_000_000),
-        wide,
-        5e-5,
-        "value",
-    );
+    let narrow = q_value::<f32>(0.95, Rate::Constant(1e-5), u32::MAX, 20_000_000);
+    assert_near(narrow, wide, 5e-5, "value");
 }
 
 #[test]
@@ -87,5 +79,5 @@ fn a_phase_of_fifty_million_samples_loses_none() {
     (settings.samples, settings.phases) = (50_000_000, 1);
     let mut agent = PhasedQ::new(&settings, &[], memory()).unwrap();
     agent.run(&mut Steady, UNLIMITED).unwrap();
-    assert_near(agent.value(0, 0).unwrap().into(), 0.3, 1e-6, "mean");
+    assert_near(agent.value(0, 0).unwrap(), 0.3, 1e-6, "mean");
 }

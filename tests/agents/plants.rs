@@ -1,19 +1,12 @@
 //! Agents that count, on plants with many successors, varying masks, any rewards, and drift.
 
-use surmise::agents::{
-    Agent, E3, E3Settings, ModelBased, ModelSettings, Outlook, QLearning, QSettings, TERMINAL,
-};
+use surmise::agents::{Agent, E3, E3Settings, ModelSettings, TERMINAL};
 use surmise::{ALL_ACTIONS, Error, Progress, Random, Reason, UNLIMITED};
 use surmise_testing::assert_near;
 use surmise_testing::experiments::{live, show_samples};
 use surmise_testing::worlds::World;
 
-use crate::{memory, saved};
-
-fn optimist(settings: &ModelSettings) -> ModelBased<'static> {
-    let mut agent = ModelBased::new(settings, memory()).unwrap();
-    agent.set_outlook(Outlook::standard()).map(|()| agent).unwrap()
-}
+use crate::{e3, model_based, optimist, q_learner, saved};
 
 #[test]
 fn slots_go_to_the_likeliest_successors_whatever_came_first() {
@@ -22,7 +15,7 @@ fn slots_go_to_the_likeliest_successors_whatever_came_first() {
     for (slots, seed) in
         [1, 2, 3, 5].into_iter().flat_map(|slots| [(slots, 0), (slots, 1), (slots, 2)])
     {
-        let mut agent = ModelBased::new(&ModelSettings::new(40, 1, slots, 0.5), memory()).unwrap();
+        let mut agent = model_based(&ModelSettings::new(40, 1, slots, 0.5));
         let mut random = Random::new(seed);
         for state in 1..40 {
             agent.observe(state, 0, if state <= slots { 2.0 } else { 0.0 }, TERMINAL, 0).unwrap();
@@ -43,23 +36,15 @@ fn slots_go_to_the_likeliest_successors_whatever_came_first() {
 fn a_state_is_worth_the_mean_over_its_masks() {
     let mut random = Random::new(3);
     // Eight masks are told apart, however the actions are packed. Any more are sampled.
-    for (actions, masks, tolerance) in [
-        (2, 3, 2e-3),
-        (4, 8, 2e-3),
-        (6, 8, 2e-3),
-        (9, 8, 2e-3),
-        (12, 8, 2e-3),
-        (40, 8, 2e-3),
-        (5, 20, 0.15),
-    ] {
+    for (actions, masks) in [(2, 3), (4, 8), (6, 8), (9, 8), (12, 8), (40, 8), (5, 20)] {
+        let tolerance = if masks <= 8 { 2e-3 } else { 0.15 };
         let every = u32::MAX >> (32 - actions.min(32));
         let masks: Vec<u32> =
             (0..masks).map(|_| (random.bits() & random.bits() & every).max(1)).collect();
         let best = |mask: u32| if mask >> 31 == 1 { actions - 1 } else { mask.ilog2() };
         let pay = |action: u32| action as f32 / actions as f32;
         let settings = ModelSettings::new(2, actions, 1, 0.5);
-        let mut e3 = E3::new(&E3Settings::new(settings), memory()).unwrap();
-        for agent in [&mut optimist(&settings) as &mut dyn Agent, &mut e3] {
+        for agent in [&mut optimist(&settings) as &mut dyn Agent, &mut e3(&settings)] {
             let mut total = 0.0;
             for _ in 0..20_000 {
                 let mask = masks[random.below(masks.len() as u32) as usize];
@@ -69,12 +54,7 @@ fn a_state_is_worth_the_mean_over_its_masks() {
                 total += f64::from(pay(best(mask)));
             }
             agent.freeze(true);
-            assert_near(
-                2.0 * f64::from(agent.value(0, 0).unwrap()),
-                total / 20_000.0,
-                tolerance,
-                actions,
-            );
+            assert_near(2.0 * agent.value(0, 0).unwrap(), total / 20_000.0, tolerance, actions);
         }
     }
 }
@@ -105,16 +85,11 @@ fn forgetting_follows_a_plant_that_drifts() {
     };
     let settings = ModelSettings::new(1, 2, 1, 0.9);
     for visits in [0, 1500] {
-        let (mut bold, mut e3) =
-            (optimist(&settings), E3::new(&E3Settings::new(settings), memory()).unwrap());
-        let mut cautious = ModelBased::new(&settings, memory()).unwrap();
-        bold.set_forgetting(visits)
-            .and(e3.set_forgetting(visits))
-            .and(cautious.set_forgetting(visits))
-            .unwrap();
-        for (index, agent) in
-            [&mut bold as &mut dyn Agent, &mut e3, &mut cautious].into_iter().enumerate()
-        {
+        let (mut bold, mut e3, mut cautious) =
+            (optimist(&settings), e3(&settings), model_based(&settings));
+        bold.set_forgetting(visits).and(cautious.set_forgetting(visits)).unwrap();
+        e3.set_forgetting(visits).unwrap();
+        for (index, agent) in (0..).zip([&mut bold as &mut dyn Agent, &mut e3, &mut cautious]) {
             let mut random = Random::new(0);
             live(agent, &world(0.25), &mut 0, 100_000, &mut random);
             live(agent, &world(0.75), &mut 0, 5000, &mut random);
@@ -127,7 +102,7 @@ fn forgetting_follows_a_plant_that_drifts() {
 
 #[test]
 fn forgetting_keeps_the_mean_of_a_rare_chance() {
-    let mut agent = ModelBased::new(&ModelSettings::new(2, 1, 2, 0.5_f32), memory()).unwrap();
+    let mut agent = model_based(&ModelSettings::new(2, 1, 2, 0.5));
     agent.set_forgetting(64).and(agent.observe(1, 0, 2.0, TERMINAL, 0)).unwrap();
     let (mut random, mut total) = (Random::new(0), 0.0);
     for _ in 0..500_000 {
@@ -142,21 +117,17 @@ fn exploration_can_be_changed_after_init() {
     let world = World::arms(&[0.0, 1.0]);
     let exploring = |agent: &mut dyn Agent| {
         show_samples(agent, &world, 50, &mut Random::new(0));
-        (0..1000)
-            .filter(|_| agent.act(0, ALL_ACTIONS).unwrap().reason != Reason::Exploiting)
-            .count()
+        let reasons = (0..1000).map(|_| agent.act(0, ALL_ACTIONS).unwrap().reason);
+        reasons.filter(|&reason| reason != Reason::Exploiting).count()
     };
     let settings = ModelSettings::new(1, 2, 1, 0.9);
-    let mut q = QLearning::new(&QSettings::new(1, 2, 0.9), memory()).unwrap();
-    let mut cautious = ModelBased::new(&settings, memory()).unwrap();
-    let mut e3 = E3::new(&E3Settings::new(settings), memory()).unwrap();
+    let (mut q, mut cautious, mut e3) =
+        (q_learner(1, 2, 0.9), model_based(&settings), e3(&settings));
     q.set_softmax(1.0).unwrap();
     for (epsilon, known, expected) in [(0.0, 8, 0), (1.0, 200, 1000)] {
         q.set_epsilon(epsilon).and(cautious.set_epsilon(epsilon)).and(e3.set_known(known)).unwrap();
-        assert_eq!(
-            [exploring(&mut q), exploring(&mut cautious), exploring(&mut e3)],
-            [expected; 3]
-        );
+        let agents: [&mut dyn Agent; 3] = [&mut q, &mut cautious, &mut e3];
+        assert_eq!(agents.map(exploring), [expected; 3]);
     }
     assert_eq!([q.set_epsilon(1.5), e3.set_known(0)], [Err(Error::BadArgument); 2]);
 }
@@ -174,10 +145,7 @@ fn slicing_a_backup_of_many_actions_and_slots_changes_no_bit() {
         saved(&agent)
     };
     for mixing_time in [0, 4] {
-        assert!(
-            [0, 300]
-                .iter()
-                .all(|&budget| planned(budget, mixing_time) == planned(UNLIMITED, mixing_time))
-        );
+        let whole = planned(UNLIMITED, mixing_time);
+        assert!([0, 300].iter().all(|&budget| planned(budget, mixing_time) == whole));
     }
 }

@@ -2,17 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use surmise::agents::{
-    Agent, E3, E3Settings, Linear, ModelBased, Outlook, PhasedQ, PhasedSettings, QLearning,
-    QSettings,
-};
+use surmise::agents::{Agent, E3, E3Settings, Linear, Outlook, PhasedQ, PhasedSettings, QLearning};
 use surmise::internal::image::checksum;
 use surmise::snapshot::{Medium, Snapshot, Store};
 use surmise::{Error, Progress, Random, Result, UNLIMITED};
 use surmise_testing::experiments::{car_settings, live, model_settings, mountain_car};
 use surmise_testing::worlds::World;
 
-use crate::{load, memory, saved};
+use crate::{load, memory, model_based, q_learner, saved};
 
 /// Flash that is erased before a save, and fails once it has moved so many bytes.
 struct Flash {
@@ -22,10 +19,7 @@ struct Flash {
 
 impl Flash {
     fn new() -> Self {
-        Self {
-            slots: RefCell::new([vec![0xff; 512], vec![0xff; 512]]),
-            power: Cell::new(usize::MAX),
-        }
+        Self { slots: [vec![0xff; 512], vec![0xff; 512]].into(), power: usize::MAX.into() }
     }
 
     fn draw(&self, bytes: usize) -> Result<()> {
@@ -70,7 +64,7 @@ impl Medium for &Flash {
 }
 
 fn q_agent(steps: u32) -> QLearning<'static> {
-    let mut agent = QLearning::new(&QSettings::new(6, 2, 0.9), memory()).unwrap();
+    let mut agent = q_learner(6, 2, 0.9);
     live(&mut agent, &World::river_swim(), &mut 0, steps, &mut Random::new(0));
     agent
 }
@@ -96,11 +90,9 @@ fn resumes<S: Snapshot>(make: impl Fn() -> S, work: impl Fn(&mut S, u64) -> Resu
             changed[last] = checksum(&changed[..last]);
             let before = saved(&second);
             if load(&mut second, bytemuck::cast_slice(&changed)).is_ok() {
+                let outcome = work(&mut second, 0);
                 assert!(
-                    matches!(
-                        work(&mut second, 0),
-                        Ok(()) | Err(Error::NotFinite | Error::NotReady)
-                    ),
+                    matches!(outcome, Ok(()) | Err(Error::NotFinite | Error::NotReady)),
                     "{place}"
                 );
             } else {
@@ -129,7 +121,7 @@ fn every_agent_goes_on_with_the_same_bits() {
     // Less than a sweep a tick, so that a save falls in the middle of one.
     model.budget = 70;
     resumes(|| q_agent(0), swim);
-    resumes(|| ModelBased::new(&model, memory()).unwrap(), swim);
+    resumes(|| model_based(&model), swim);
     for mixing_time in [0, 9] {
         let mut settings = E3Settings::new(model);
         (settings.anytime, settings.mixing_time) = (true, mixing_time);
@@ -184,19 +176,13 @@ fn another_models_snapshot_is_refused() {
     assert_eq!(flash.load(&mut q_agent(0)), Err(Error::NotFound));
     flash.save(&q_agent(50), usize::MAX).unwrap();
     for (states, actions, discount) in [(4, 3, 0.9), (6, 2, 0.8)] {
-        let mut other =
-            QLearning::new(&QSettings::new(states, actions, discount), memory()).unwrap();
-        assert_eq!(flash.load(&mut other), Err(Error::WrongModel));
+        assert_eq!(flash.load(&mut q_learner(states, actions, discount)), Err(Error::WrongModel));
     }
     let settings = model_settings(&World::river_swim(), 0.9);
-    assert_eq!(
-        flash.load(&mut ModelBased::new(&settings, memory()).unwrap()),
-        Err(Error::WrongKind)
-    );
+    assert_eq!(flash.load(&mut model_based(&settings)), Err(Error::WrongKind));
     let other_tag = Store::new(&flash, 8, &mut [0]).unwrap().load(&mut q_agent(0));
     assert_eq!(other_tag, Err(Error::WrongModel));
-    let large = QLearning::new(&QSettings::new(60, 2, 0.9), memory()).unwrap();
-    assert_eq!(flash.save(&large, usize::MAX), Err(Error::TooLittleMemory));
+    assert_eq!(flash.save(&q_learner(60, 2, 0.9), usize::MAX), Err(Error::TooLittleMemory));
 }
 
 #[test]
@@ -219,7 +205,7 @@ fn a_failing_read_never_leaves_half_a_snapshot() {
 #[test]
 fn counts_load_under_another_outlook_and_are_planned_again() {
     let river = World::river_swim();
-    let make = || ModelBased::new(&model_settings(&river, 0.95), memory()).unwrap();
+    let make = || model_based(&model_settings(&river, 0.95));
     let (mut bold, mut cautious) = (make(), make());
     bold.set_outlook(Outlook::Optimistic { known: 1, bonus: 1.0 }).unwrap();
     live(&mut bold, &river, &mut 0, 500, &mut Random::new(0));

@@ -7,13 +7,13 @@ use surmise::agents::{
 use surmise::mdp::{Mdp, Solver};
 use surmise::snapshot::Snapshot;
 use surmise::{ALL_ACTIONS, Error, Progress, Random, Reason, UNLIMITED};
-use surmise_testing::assert_near;
 use surmise_testing::experiments::{
     Learner, largest_error, live, memory_for, model_settings, show_samples,
 };
 use surmise_testing::worlds::World;
+use surmise_testing::{assert_all_near, assert_near};
 
-use crate::saved;
+use crate::{e3, model_based, q_learner, saved};
 
 const LEARNERS: [Learner; 6] = [
     Learner::Q(Rate::RescaledLinear),
@@ -54,7 +54,7 @@ fn permanent_masks_give_the_restricted_optimum() {
                 let (best, what) =
                     (world.best(&exact, state), format!("{learner:?}, {seed}, {state}"));
                 assert_near(exact[state as usize][decision.action as usize], best, 0.01, &what);
-                assert_near(decision.value.into(), best, 0.04, &what);
+                assert_near(decision.value, best, 0.04, &what);
             }
         }
         let mut settings = PhasedSettings::new(6, 3, 0.8);
@@ -69,7 +69,7 @@ fn permanent_masks_give_the_restricted_optimum() {
 #[test]
 fn no_mask_is_ever_broken() {
     let (world, mut random) = (World::random(5, 40, 2, 1), Random::new(1));
-    let (mut memory, mut spare) = (memory_for(&world), memory_for(&world));
+    let mut memory = memory_for(&world);
     let mut check = |agent: &mut dyn Agent| {
         let (mut state, mut allowed) = (0, ALL_ACTIONS);
         for _ in 0..3000 {
@@ -84,7 +84,7 @@ fn no_mask_is_ever_broken() {
     for learner in LEARNERS {
         check(learner.build(&world, 0.9, 0, &mut memory).as_mut());
     }
-    let mut softmax = QLearning::new(&QSettings::new(5, 40, 0.9), &mut spare).unwrap();
+    let mut softmax = q_learner(5, 40, 0.9);
     softmax.set_softmax(0.01).unwrap();
     check(&mut softmax);
 }
@@ -115,13 +115,10 @@ fn refusals_change_nothing(agent: &mut (impl Agent + Snapshot), world: &World) {
 #[test]
 fn refused_calls_and_frozen_agents_change_nothing() {
     let world = World::river_swim();
-    let (model, mut memory) = (model_settings(&world, 0.9), memory_for(&world));
-    refusals_change_nothing(
-        &mut QLearning::new(&QSettings::new(6, 2, 0.9), &mut memory).unwrap(),
-        &world,
-    );
-    refusals_change_nothing(&mut ModelBased::new(&model, &mut memory).unwrap(), &world);
-    let mut agent = E3::new(&E3Settings::new(model), &mut memory).unwrap();
+    let model = model_settings(&world, 0.9);
+    refusals_change_nothing(&mut q_learner(6, 2, 0.9), &world);
+    refusals_change_nothing(&mut model_based(&model), &world);
+    let mut agent = e3(&model);
     assert_eq!(agent.observe(0, 0, 10_001.0, 0, 1), Err(Error::BadArgument));
     refusals_change_nothing(&mut agent, &world);
 }
@@ -172,7 +169,7 @@ fn a_warm_start_begins_at_the_solved_values_and_planning_keeps_them() {
         let mut agent = learner.build(&world, 0.5, 0, &mut memory);
         agent.warm_start(&solver, 400).unwrap();
         for _ in 0..20 {
-            assert_near(agent.value(0, 1).unwrap().into(), 6.0 / 7.0, 1e-5, format!("{learner:?}"));
+            assert_near(agent.value(0, 1).unwrap(), 6.0 / 7.0, 1e-5, format!("{learner:?}"));
             agent.observe(1, 0, 1.0, TERMINAL, 0).unwrap();
         }
         assert_eq!([agent.visits(0, 1), agent.visits(0, 0)], [Ok(400), Ok(0)]);
@@ -216,7 +213,7 @@ fn random_actions_come_with_the_stated_chances() {
     let check = |agent: &mut QLearning, expected: [f64; 4]| {
         let mut shares = [0.0; 4];
         (0..100_000).for_each(|_| shares[agent.act(0, 0b1101).unwrap().action as usize] += 1e-5);
-        (0..4).for_each(|action| assert_near(shares[action], expected[action], 0.006, action));
+        assert_all_near(&shares, &expected, 0.006);
     };
     check(&mut agent, [0.1, 0.0, 0.1, 0.8]);
     agent.set_softmax(2.0).unwrap();
@@ -285,7 +282,7 @@ fn e3_says_what_it_is_doing() {
     use Reason::*;
     let (seen, value) = moods(0, None);
     assert_eq!(seen, [Wandering, Exploring, Exploiting]);
-    assert_near(value.into(), 20.0, 1e-4, "return");
+    assert_near(value, 20.0, 1e-4, "return");
     assert_eq!(moods(50, Some(2.0)), (vec![Wandering, Exploring, TargetUnreachable], 1.0));
     // Starting again for ever earns 0.2, which is enough here.
     assert_eq!(moods(0, Some(0.1)).0.last(), Some(&Exploiting));
@@ -300,16 +297,15 @@ fn ten_million_steps_overflow_no_counter() {
     (settings.anytime, settings.model.budget) = (true, 18);
     let mut agent = E3::new(&settings, &mut memory).unwrap();
     for step in 0..10_000_000 {
-        agent
-            .observe(0, 0, (step % 2) as f32, if step % 4 == 0 { TERMINAL } else { 0 }, 1)
-            .unwrap();
+        let next = if step % 4 == 0 { TERMINAL } else { 0 };
+        agent.observe(0, 0, (step % 2) as f32, next, 1).unwrap();
     }
     assert!((1 << 19..1 << 20).contains(&agent.visits(0, 0).unwrap()));
-    assert_near(agent.value(0, 0).unwrap().into(), 0.5 / (1.0 - 0.5 * 0.75), 1e-3, "value");
+    assert_near(agent.value(0, 0).unwrap(), 0.5 / (1.0 - 0.5 * 0.75), 1e-3, "value");
 
     let mut agent = QLearning::new(&QSettings::new(1, 1, 0.5), &mut memory).unwrap();
     agent.set_value(0, 0, 0.0, u32::MAX - 5_000_000).unwrap();
     live(&mut agent, &world, &mut 0, 10_000_000, &mut Random::new(0));
     assert_eq!(agent.visits(0, 0), Ok(u32::MAX));
-    assert_near(agent.value(0, 0).unwrap().into(), 2.0, 0.01, "value");
+    assert_near(agent.value(0, 0).unwrap(), 2.0, 0.01, "value");
 }

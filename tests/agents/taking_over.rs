@@ -1,8 +1,8 @@
 //! Shadowing, deferring, freezing, and plans that other settings would make stale.
 
 use surmise::agents::{
-    Agent, E3, E3Settings, Fallback, Features, Linear, LinearSettings, ModelBased, ModelSettings,
-    Outlook, QLearning, QSettings, Rate, TERMINAL, Target,
+    Agent, Fallback, Features, Linear, LinearSettings, ModelSettings, Outlook, QLearning,
+    QSettings, Rate, TERMINAL, Target,
 };
 use surmise::mdp::{Mdp, Solver};
 use surmise::{ALL_ACTIONS, Error, Random, Reason, UNLIMITED};
@@ -10,7 +10,7 @@ use surmise_testing::assert_near;
 use surmise_testing::experiments::{Learner, live, memory_for, model_settings, show_samples};
 use surmise_testing::worlds::World;
 
-use crate::{load, memory, saved};
+use crate::{e3, load, memory, model_based, saved};
 
 const Q: Learner = Learner::Q(Rate::RescaledLinear);
 const CAUTIOUS: Learner = Learner::Model(Outlook::Cautious);
@@ -52,7 +52,7 @@ fn after_shadowing_a_frozen_agent_has_the_optimum_over_what_it_has_seen() {
                 let what = format!("{learner:?}, {state}");
                 assert!(world.allowed(state).any(|action| action == decision.action), "{what}");
                 assert_near(exact[state as usize][decision.action as usize], best, 0.002, &what);
-                assert_near(decision.value.into(), best, 0.005, &what);
+                assert_near(decision.value, best, 0.005, &what);
             }
         }
     }
@@ -111,11 +111,9 @@ fn a_linear_agent_keeps_to_what_it_has_seen_with_these_features() {
             let now = Features::binary(&indices);
             let decision = agent.act(&now, ALL_ACTIONS).unwrap();
             assert_eq!(decision.action, usual(state));
-            assert_near(decision.value.into(), -10.0, 1e-3, state);
-            assert_eq!(
-                agent.act_or_defer(&now, ALL_ACTIONS, &fallback).unwrap().action,
-                usual(state)
-            );
+            assert_near(decision.value, -10.0, 1e-3, state);
+            let deferred = agent.act_or_defer(&now, ALL_ACTIONS, &fallback).unwrap();
+            assert_eq!(deferred.action, usual(state));
         }
     }
 }
@@ -158,7 +156,7 @@ fn waits_for_the_optimum(agent: &mut dyn Agent, world: &World, discount: f64) ->
     for state in 0..world.states {
         let (decision, best) = (agent.act(state, 3).unwrap(), world.best(&exact, state));
         assert_eq!(exact[state as usize][decision.action as usize], best, "{discount}, {state}");
-        assert_near(decision.value.into(), best, 1e-3, state);
+        assert_near(decision.value, best, 1e-3, state);
     }
     refusals
 }
@@ -167,21 +165,17 @@ fn waits_for_the_optimum(agent: &mut dyn Agent, world: &World, discount: f64) ->
 fn a_load_at_another_discount_never_acts_on_the_old_plan() {
     let world = chain(40);
     let settings = |discount| model_settings(&world, discount);
-    let mut first = ModelBased::new(&settings(0.5), memory()).unwrap();
-    let mut first_e3 = E3::new(&E3Settings::new(settings(0.5)), memory()).unwrap();
+    let (mut first, mut first_e3) = (model_based(&settings(0.5)), e3(&settings(0.5)));
     show_samples(&mut first, &world, 10, &mut Random::new(0));
     show_samples(&mut first_e3, &world, 10, &mut Random::new(0));
     for (discount, is_ready_at_once) in [(0.95, true), (0.9995, false)] {
-        let mut agent = ModelBased::new(&settings(discount), memory()).unwrap();
-        let mut e3 = E3::new(&E3Settings::new(settings(discount)), memory()).unwrap();
+        let (mut agent, mut e3) = (model_based(&settings(discount)), e3(&settings(discount)));
         load(&mut agent, &saved(&first)).and(load(&mut e3, &saved(&first_e3))).unwrap();
         for agent in [&mut agent as &mut dyn Agent, &mut e3] {
             let deferred = agent.act_or_defer(0, 3, &Fallback::new(0, 1, 0.0)).unwrap();
             assert_eq!(deferred.reason == Reason::Exploiting, is_ready_at_once);
-            assert_eq!(
-                waits_for_the_optimum(agent, &world, discount.into()) == 0,
-                is_ready_at_once
-            );
+            let refusals = waits_for_the_optimum(agent, &world, discount.into());
+            assert_eq!(refusals == 0, is_ready_at_once);
         }
     }
 }
@@ -192,12 +186,12 @@ fn other_rewards_are_never_acted_on_with_the_old_plan() {
     homely.pairs[0][0].2 = 1.0;
     homely.pairs.iter_mut().skip(1).step_by(2).for_each(|onwards| onwards[0].2 = -1.0);
     let table: Vec<f32> = homely.pairs.iter().map(|pair| pair[0].2 as f32).collect();
-    let mut agent = ModelBased::new(&model_settings(&world, 0.95), memory()).unwrap();
+    let mut agent = model_based(&model_settings(&world, 0.95));
     show_samples(&mut agent, &world, 10, &mut Random::new(0));
-    agent.set_rewards(Some(&table)).unwrap();
+    agent.set_rewards(Some(table.leak())).unwrap();
     assert!(waits_for_the_optimum(&mut agent, &homely, 0.95) > 0);
 
-    let mut plain = ModelBased::new(&model_settings(&world, 0.95), memory()).unwrap();
+    let mut plain = model_based(&model_settings(&world, 0.95));
     load(&mut plain, &saved(&agent)).unwrap();
     waits_for_the_optimum(&mut plain, &world, 0.95);
 }
@@ -220,8 +214,7 @@ fn a_warm_start_keeps_the_solved_policy_or_is_refused() {
         let mut solver = Solver::new(mdp.view().unwrap(), memory()).unwrap();
         solver.run(UNLIMITED).unwrap();
         for visits in [1, 100] {
-            let settings = ModelSettings::new(3, 2, successors, 0.95);
-            let mut agent = ModelBased::new(&settings, memory()).unwrap();
+            let mut agent = model_based(&ModelSettings::new(3, 2, successors, 0.95));
             let (before, outcome) = (saved(&agent), agent.warm_start(&solver, visits));
             if !is_kept {
                 assert_eq!((outcome, saved(&agent)), (Err(Error::Full), before));
@@ -230,11 +223,8 @@ fn a_warm_start_keeps_the_solved_policy_or_is_refused() {
             outcome.and(agent.run(UNLIMITED)).unwrap();
             agent.freeze(true);
             let decision = agent.act(0, 3).unwrap();
-            assert_eq!(
-                (Ok(decision.action), decision.visits),
-                (solver.action(0), visits),
-                "{risk}"
-            );
+            assert_eq!(Ok(decision.action), solver.action(0), "{risk}");
+            assert_eq!(decision.visits, visits, "{risk}");
         }
     }
 }
@@ -245,12 +235,12 @@ fn steps_after_a_warm_start_weigh_as_its_visits_say() {
     mdp.add(0, 0, 1.0, &[0, 1], &[0.3, 0.7]).unwrap();
     let mut solver = Solver::new(mdp.view().unwrap(), memory()).unwrap();
     solver.run(UNLIMITED).unwrap();
-    let mut agent = ModelBased::new(&ModelSettings::new(2, 1, 2, 0.5), memory()).unwrap();
+    let mut agent = model_based(&ModelSettings::new(2, 1, 2, 0.5));
     agent.warm_start(&solver, 5).unwrap();
     for steps in 1..3000 {
         agent.observe(0, 0, 1.0, 0, 1).and(agent.run(UNLIMITED)).unwrap();
         let staying = (1.5 + f64::from(steps)) / f64::from(5 + steps);
         assert_eq!(agent.visits(0, 0), Ok(5 + steps));
-        assert_near(agent.value(0, 0).unwrap().into(), 1.0 / (1.0 - 0.5 * staying), 1e-4, steps);
+        assert_near(agent.value(0, 0).unwrap(), 1.0 / (1.0 - 0.5 * staying), 1e-4, steps);
     }
 }

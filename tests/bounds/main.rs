@@ -5,14 +5,8 @@ mod sigmoid;
 
 use surmise::bounds::internal::Method;
 use surmise::bounds::{Bounded, Bounds};
-use surmise::{Error, Progress, Random, Real};
+use surmise::{Error, Progress, Random};
 use surmise_testing::layered::Layers;
-
-fn observe<T: Real, M: Method<T>>(bounds: &mut Bounds<T, M>, evidence: &[(usize, usize)]) {
-    evidence
-        .iter()
-        .for_each(|&(variable, state)| bounds.observe(variable as u32, state as u32).unwrap());
-}
 
 /// Readings of most effects and a few causes.
 fn random_evidence(random: &mut Random, layers: &Layers) -> Vec<(usize, usize)> {
@@ -54,10 +48,8 @@ fn run_checked<M: Method<f32>>(
         for (index, (&bounded, &truth)) in now.iter().zip(truths).enumerate() {
             assert!(holds(bounded, truth), "answer {index}: {truth} {bounded:?} {case:?}");
         }
-        assert!(
-            last.iter().zip(&now).all(|(a, b)| a.low() <= b.low() && b.high() <= a.high()),
-            "{case:?}"
-        );
+        let narrows = |(a, b): (&Bounded, &Bounded)| a.low() <= b.low() && b.high() <= a.high();
+        assert!(last.iter().zip(&now).all(narrows), "{case:?}");
         last = now;
         if progress.unwrap() == Progress::Done {
             assert!(!last.is_empty());

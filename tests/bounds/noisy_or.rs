@@ -1,9 +1,9 @@
-use surmise::bounds::{Layered, LayeredView, Link, NoisyOr};
+use surmise::bounds::{Layered, Link, NoisyOr};
 use surmise::{Error, Progress, Random, UNLIMITED};
 use surmise_testing::assert_near;
-use surmise_testing::layered::{Layers, distinct, log_uniform};
+use surmise_testing::layered::{Layers, distinct, log_uniform, observe};
 
-use crate::{answers, observe, random_evidence, run_checked, truths};
+use crate::{answers, random_evidence, run_checked, truths};
 
 /// A probability that is extreme in `wildness` cases out of 40.
 pub fn probability(random: &mut Random, wildness: u32) -> f64 {
@@ -26,10 +26,8 @@ fn random_layers(random: &mut Random) -> Layers {
         Layers::of_causes(false, (0..causes).map(|_| probability(random, wildness)).collect());
     for _ in 0..1 + random.below(14) {
         let degree = 1 + random.below(5) as usize;
-        let arcs = distinct(random, degree, causes)
-            .into_iter()
-            .map(|cause| (cause, probability(random, wildness)))
-            .collect();
+        let parents = distinct(random, degree, causes).into_iter();
+        let arcs = parents.map(|cause| (cause, probability(random, wildness))).collect();
         layers.add_effect(probability(random, wildness), arcs);
     }
     layers
@@ -42,8 +40,7 @@ fn no_bound_is_violated_in_ten_thousand_cases() {
         let random = &mut Random::new(seed);
         let layers = random_layers(random);
         let evidence = random_evidence(random, &layers);
-        let (truths, (structure, numbers)) = (truths(&layers, &evidence), layers.parts::<f32>());
-        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
+        let (truths, view) = (truths(&layers, &evidence), layers.view());
         let (causes, effects) = (layers.causes, view.effects() as usize);
         // No tables, small ones, and enough for all: splitting, hybrids, and the recurrence.
         for exact in [0, 1 + seed as usize % 4, effects] {
@@ -66,7 +63,7 @@ fn no_bound_is_violated_in_ten_thousand_cases() {
             if exact == effects {
                 assert!(bounds.is_exact().unwrap(), "{case:?}");
                 for (answer, &truth) in sliced.iter().zip(&truths) {
-                    assert_near(answer.estimate().into(), truth, 2e-5, format_args!("{case:?}"));
+                    assert_near(answer.estimate(), truth, 2e-5, format_args!("{case:?}"));
                 }
             }
             bounds.set_tolerance(0.0).unwrap();
@@ -87,8 +84,7 @@ fn the_small_object_violates_no_bound_and_is_exact_when_its_tables_fit() {
         let random = &mut Random::new(seed);
         let layers = random_layers(random);
         let evidence = random_evidence(random, &layers);
-        let (truths, (structure, numbers)) = (truths(&layers, &evidence), layers.parts::<f32>());
-        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
+        let (truths, view) = (truths(&layers, &evidence), layers.view());
         let (causes, effects) = (layers.causes, view.effects() as usize);
         for exact in [0, effects] {
             let case = (seed, exact, &layers, &evidence);
@@ -117,11 +113,8 @@ fn fourteen_positives_of_a_large_network_are_exact() {
         let random = &mut Random::new(positives as u64);
         let mut layers = Layers::diagnosis(random, 600, 4000);
         let evidence = layers.case(random, positives);
-        let (structure, numbers) = layers.parts::<f32>();
         let mut memory = vec![0; NoisyOr::<f32>::memory_words(600, 4000, positives, positives)];
-        let mut bounds =
-            NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory)
-                .unwrap();
+        let mut bounds = NoisyOr::new(layers.view(), &mut memory).unwrap();
         observe(&mut bounds, &evidence);
         let truth = layers.log_evidence_by_subsets(&evidence);
         let estimate =
@@ -131,13 +124,9 @@ fn fourteen_positives_of_a_large_network_are_exact() {
 
         let mut likeliest = [0; 3];
         assert_eq!(bounds.rank(&mut likeliest), Ok(3));
-        let estimates = likeliest.map(|cause| bounds.posterior(cause).unwrap().estimate());
-        assert_eq!(
-            (0..600)
-                .filter(|&cause| bounds.posterior(cause).unwrap().estimate() > estimates[2])
-                .count(),
-            2
-        );
+        let estimate = |cause| bounds.posterior(cause).unwrap().estimate();
+        let estimates = likeliest.map(estimate);
+        assert_eq!((0..600).filter(|&cause| estimate(cause) > estimates[2]).count(), 2);
         for (cause, estimate) in likeliest.into_iter().zip(estimates) {
             let prior = std::mem::replace(&mut layers.bases[cause as usize], 1.0);
             let posterior = prior * (layers.log_evidence_by_subsets(&evidence) - truth).exp();
@@ -152,13 +141,9 @@ fn bounds_hold_on_a_large_network_in_little_memory() {
     for seed in 0..4 {
         let random = &mut Random::new(seed);
         let layers = Layers::diagnosis(random, 600, 4000);
-        let (evidence, (structure, numbers)) = (layers.case(random, 16), layers.parts::<f32>());
-        let view = LayeredView::from_parts(&structure, &numbers).unwrap();
-        let (_, wide_numbers) = layers.parts::<f64>();
-        let mut memory = vec![0; 1 << 22];
-        let mut exact =
-            NoisyOr::new(LayeredView::from_parts(&structure, &wide_numbers).unwrap(), &mut memory)
-                .unwrap();
+        let (evidence, view, mut memory) =
+            (layers.case(random, 16), layers.view(), vec![0; 1 << 22]);
+        let mut exact = NoisyOr::new(layers.view::<f64>(), &mut memory).unwrap();
         observe(&mut exact, &evidence);
         exact.run(UNLIMITED).unwrap();
         let posteriors = (0..600).map(|cause| exact.posterior(cause).unwrap().estimate());
@@ -173,10 +158,8 @@ fn bounds_hold_on_a_large_network_in_little_memory() {
         let mut bounds = NoisyOr::new(view, &mut memory[..31 * 128]).unwrap();
         observe(&mut bounds, &evidence);
         bounds.set_work_limit(200_000_000);
-        let evidence_bounds = run_checked(&mut bounds, 1_000_000, &truths, &seed).unwrap()[0];
-        assert!(
-            !bounds.is_exact().unwrap() && evidence_bounds.high() - evidence_bounds.low() < 5.0
-        );
+        let last = run_checked(&mut bounds, 1_000_000, &truths, &seed).unwrap()[0];
+        assert!(!bounds.is_exact().unwrap() && last.high() - last.low() < 5.0);
         assert!(bounds.work() < 210_000_000);
     }
 }
@@ -185,11 +168,9 @@ fn bounds_hold_on_a_large_network_in_little_memory() {
 fn a_tolerance_ends_the_run_or_is_reported_missed() {
     let random = &mut Random::new(1);
     let layers = Layers::diagnosis(random, 600, 4000);
-    let (evidence, (structure, numbers)) = (layers.case(random, 30), layers.parts::<f32>());
     let mut memory = vec![0; 4096];
-    let mut bounds =
-        NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap();
-    observe(&mut bounds, &evidence);
+    let mut bounds = NoisyOr::new(layers.view::<f32>(), &mut memory).unwrap();
+    observe(&mut bounds, &layers.case(random, 30));
     bounds.set_tolerance(8.0).unwrap();
     assert_eq!(bounds.run(UNLIMITED), Ok(Progress::Done));
     let reached = bounds.log_evidence().unwrap();
@@ -220,12 +201,8 @@ fn the_builder_refuses_without_changing_anything() {
     bounds.observe(2, 0).unwrap();
     for truth in [0.4375f64, 0.5625] {
         bounds.run(UNLIMITED).unwrap();
-        assert_near(
-            bounds.log_evidence().unwrap().estimate().into(),
-            truth.ln(),
-            1e-6,
-            "a late reading waits",
-        );
+        let estimate = bounds.log_evidence().unwrap().estimate();
+        assert_near(estimate, truth.ln(), 1e-6, "a late reading waits");
     }
     assert_eq!(bounds.posterior(2), Err(Error::OutsidePlan));
 }

@@ -1,9 +1,9 @@
-use surmise::bounds::{LargeDeviation, LayeredView, Sigmoid};
+use surmise::bounds::{LargeDeviation, Sigmoid};
 use surmise::{Error, Random, UNLIMITED};
-use surmise_testing::layered::{Layers, between, distinct};
+use surmise_testing::layered::{Layers, between, distinct, observe};
 
 use crate::noisy_or::probability;
-use crate::{answers, observe, random_evidence, run_checked, truths};
+use crate::{answers, random_evidence, run_checked, truths};
 
 fn random_layers(random: &mut Random, is_sigmoid: bool, is_deep: bool) -> Layers {
     let (scale, causes) =
@@ -16,10 +16,8 @@ fn random_layers(random: &mut Random, is_sigmoid: bool, is_deep: bool) -> Layers
     for _ in 0..1 + random.below(6) {
         let (degree, earlier) =
             (1 + random.below(8) as usize, if is_deep { layers.bases.len() } else { causes });
-        let arcs = distinct(random, degree, earlier)
-            .into_iter()
-            .map(|parent| (parent, number(random)))
-            .collect();
+        let parents = distinct(random, degree, earlier).into_iter();
+        let arcs = parents.map(|parent| (parent, number(random))).collect();
         layers.add_effect(number(random), arcs);
     }
     layers
@@ -30,23 +28,13 @@ fn no_variational_bound_is_violated_in_ten_thousand_cases() {
     for seed in 0..10_000 {
         let random = &mut Random::new(seed);
         let layers = random_layers(random, true, false);
-        let (evidence, (structure, numbers)) =
-            (random_evidence(random, &layers), layers.parts::<f32>());
-        let mut memory = [u64::MAX; 100];
-        let mut bounds =
-            Sigmoid::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory)
-                .unwrap();
+        let (evidence, mut memory) = (random_evidence(random, &layers), [u64::MAX; 100]);
+        let mut bounds = Sigmoid::new(layers.view(), &mut memory).unwrap();
         observe(&mut bounds, &evidence);
-        let sliced = run_checked(
-            &mut bounds,
-            1000,
-            &truths(&layers, &evidence),
-            &(seed, &layers, &evidence),
-        );
+        let case = (seed, &layers, &evidence);
+        let sliced = run_checked(&mut bounds, 1000, &truths(&layers, &evidence), &case);
         if seed % 20 == 0 {
-            let mut whole =
-                Sigmoid::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory)
-                    .unwrap();
+            let mut whole = Sigmoid::new(layers.view(), &mut memory).unwrap();
             observe(&mut whole, &evidence);
             assert_eq!(whole.run(UNLIMITED).ok().and_then(|_| answers(&whole)), sliced);
         }
@@ -58,14 +46,8 @@ fn no_large_deviation_bound_is_violated_in_ten_thousand_cases() {
     for seed in 0..10_000 {
         let random = &mut Random::new(seed);
         let layers = random_layers(random, seed % 2 == 0, seed % 4 < 2);
-        let (evidence, (structure, numbers)) =
-            (random_evidence(random, &layers), layers.parts::<f32>());
-        let mut memory = [u64::MAX; 100];
-        let mut bounds = LargeDeviation::new(
-            LayeredView::from_parts(&structure, &numbers).unwrap(),
-            &mut memory,
-        )
-        .unwrap();
+        let (evidence, mut memory) = (random_evidence(random, &layers), [u64::MAX; 100]);
+        let mut bounds = LargeDeviation::new(layers.view(), &mut memory).unwrap();
         observe(&mut bounds, &evidence);
         run_checked(&mut bounds, 20_000, &truths(&layers, &evidence), &(seed, &layers, &evidence));
     }
@@ -78,16 +60,9 @@ fn monte_carlo(layers: &Layers, random: &mut Random, transfer: impl Fn(f64) -> f
     let mut sample = |_| {
         let mut states = Vec::new();
         let chance = |variable: usize, states: &[bool]| {
-            let input = layers.arcs[variable]
-                .iter()
-                .filter(|arc| states[arc.0])
-                .map(|arc| arc.1)
-                .sum::<f64>();
-            if variable < layers.causes {
-                layers.bases[variable]
-            } else {
-                transfer(layers.bases[variable] + input)
-            }
+            let (base, active) = (layers.bases[variable], layers.arcs[variable].iter());
+            let input: f64 = active.filter(|arc| states[arc.0]).map(|arc| arc.1).sum();
+            if variable < layers.causes { base } else { transfer(base + input) }
         };
         for variable in 0..first_output {
             states.push(random.uniform::<f64>() < chance(variable, &states));
@@ -96,10 +71,8 @@ fn monte_carlo(layers: &Layers, random: &mut Random, transfer: impl Fn(f64) -> f
     };
     let samples: Vec<_> = (0..SAMPLES).map(&mut sample).collect();
     let mean = samples.iter().sum::<f64>() / SAMPLES as f64;
-    (
-        mean,
-        samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>().sqrt() / SAMPLES as f64,
-    )
+    let squares: f64 = samples.iter().map(|sample| (sample - mean).powi(2)).sum();
+    (mean, squares.sqrt() / SAMPLES as f64)
 }
 
 fn outputs_on(layers: &Layers) -> Vec<(usize, usize)> {
@@ -117,20 +90,16 @@ fn gaps_shrink_as_weak_weights_multiply() {
         for seed in 0..11 {
             let random = &mut Random::new(seed);
             let layers = Layers::weak_sigmoid(random, n, &[4]);
-            let ((truth, error), (structure, numbers)) =
-                (monte_carlo(&layers, random, logistic), layers.parts::<f64>());
-            let (view, mut memory) =
-                (LayeredView::from_parts(&structure, &numbers).unwrap(), vec![0; 20 * n]);
+            let (truth, error) = monte_carlo(&layers, random, logistic);
+            let (view, mut memory) = (layers.view::<f64>(), vec![0; 20 * n]);
 
             let mut variational = Sigmoid::new(view, &mut memory).unwrap();
             observe(&mut variational, &outputs_on(&layers));
             variational.run(UNLIMITED).unwrap();
             let tight = variational.log_evidence().unwrap();
             assert!(tight.high() - tight.low() <= 1.0 / n as f64, "{n}: {tight:?}");
-            assert!(
-                tight.low().exp() <= truth + 4.0 * error
-                    && truth - 4.0 * error <= tight.high().exp()
-            );
+            assert!(tight.low().exp() <= truth + 4.0 * error);
+            assert!(truth - 4.0 * error <= tight.high().exp());
 
             let mut deviation = LargeDeviation::new(view, &mut memory).unwrap();
             observe(&mut deviation, &outputs_on(&layers));
@@ -149,21 +118,16 @@ fn gaps_shrink_as_weak_weights_multiply() {
 fn a_hidden_layer_and_the_callers_transfer_are_bounded() {
     let random = &mut Random::new(1);
     let layers = Layers::weak_sigmoid(random, 200, &[200, 4]);
-    let (structure, numbers) = layers.parts::<f64>();
-    let (view, mut memory) =
-        (LayeredView::from_parts(&structure, &numbers).unwrap(), vec![0; 4000]);
+    let (view, mut memory) = (layers.view::<f64>(), vec![0; 4000]);
     assert_eq!(Sigmoid::new(view, &mut memory).err(), Some(Error::Unsupported));
     for transfer in [logistic, |z: f64| (0.6 + z / 5.0).clamp(0.0, 1.0)] {
         let mut bounds =
             LargeDeviation::with_transfer(view, |z| Ok(transfer(z)), &mut memory).unwrap();
         observe(&mut bounds, &outputs_on(&layers));
         bounds.run(UNLIMITED).unwrap();
-        let (log, (truth, _)) =
-            (bounds.log_evidence().unwrap(), monte_carlo(&layers, random, transfer));
-        assert!(
-            log.low() < truth.ln() && truth.ln() < log.high() && log.high() - log.low() < 2.0,
-            "{log:?}"
-        );
+        let (log, truth) =
+            (bounds.log_evidence().unwrap(), monte_carlo(&layers, random, transfer).0.ln());
+        assert!(log.low() < truth && truth < log.high() && log.high() - log.low() < 2.0, "{log:?}");
     }
     let mut falling =
         LargeDeviation::with_transfer(view, |z: f64| Ok(logistic(-z)), &mut memory).unwrap();

@@ -34,17 +34,12 @@ impl Problem {
             goals: Vec::new(),
             steps,
         };
+        let arms = [[0.3, 0.2], [0.2, 0.3]].map(|chances| World::arms(&chances));
         [
             plain("RiverSwim", 3.0e6, vec![World::river_swim()], &[1, 2], 5000),
             plain("SixArms", 6e6, vec![World::six_arms()], &[0], 5000),
             plain("lock of 20", 4700.0, (0..20).map(World::lock).collect(), &[0], 5000),
-            plain(
-                "arms",
-                5850.0,
-                [[0.3, 0.2], [0.2, 0.3]].map(|p| World::arms(&p)).into(),
-                &[0],
-                20_000,
-            ),
+            plain("arms", 5850.0, arms.into(), &[0], 20_000),
             Self::public("CliffWalking", folder, "cliffwalking.csv", 1400.0),
             Self::public("Taxi", folder, "taxi.csv", 1000.0),
         ]

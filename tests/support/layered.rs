@@ -1,6 +1,8 @@
 //! Random layered networks, and exact answers that share no code with the library.
 
-use surmise::Random;
+use surmise::bounds::internal::Method;
+use surmise::bounds::{Bounds, LayeredView};
+use surmise::{Random, Real};
 
 /// Variables in order, parents first. Every number is exact in `f32`.
 #[derive(Clone, Debug)]
@@ -29,6 +31,12 @@ pub fn distinct(random: &mut Random, count: usize, limit: usize) -> Vec<usize> {
         chosen.extend((!chosen.contains(&next)).then_some(next));
     }
     chosen
+}
+
+pub fn observe<T: Real, M: Method<T>>(bounds: &mut Bounds<T, M>, evidence: &[(usize, usize)]) {
+    for &(variable, state) in evidence {
+        bounds.observe(variable as u32, state as u32).unwrap();
+    }
 }
 
 impl Layers {
@@ -125,10 +133,8 @@ impl Layers {
             worlds.iter().filter(|w| w.0 & mask == mask).map(|w| (w.1 - top).exp()).sum::<f64>()
         };
         let total = mass(0);
-        (
-            top + total.ln(),
-            (0..self.bases.len()).map(|variable| mass(1 << variable) / total).collect(),
-        )
+        let posteriors = (0..self.bases.len()).map(|variable| mass(1 << variable) / total);
+        (top + total.ln(), posteriors.collect())
     }
 
     /// ln P(evidence) on the findings of a two-layer noisy-OR network, over subsets of the positives.
@@ -155,16 +161,15 @@ impl Layers {
             for (bit, reading) in positives.iter().enumerate() {
                 link(reading).into_iter().for_each(|q| fire(&mut fired, bit, q));
             }
-            table
-                .iter_mut()
-                .zip(fired)
-                .for_each(|(entry, fired)| *entry = (1.0 - prior) * *entry + on * fired);
+            for (entry, fired) in table.iter_mut().zip(fired) {
+                *entry = (1.0 - prior) * *entry + on * fired;
+            }
         }
         table[table.len() - 1].ln()
     }
 
-    /// The structure and numbers of the library's view.
-    pub fn parts<T: surmise::Real>(&self) -> (Vec<u32>, Vec<T>) {
+    /// The library's view, whose arrays are never freed.
+    pub fn view<T: Real>(&self) -> LayeredView<'static, T> {
         let (mut ends, mut arcs) = (Vec::new(), Vec::new());
         for own in &self.arcs[self.causes..] {
             let first = arcs.len();
@@ -175,21 +180,21 @@ impl Layers {
         let sizes = [self.is_sigmoid.into(), self.causes, ends.len(), arcs.len(), 0];
         let structure = sizes.into_iter().chain(ends).chain(arcs.iter().map(|arc| arc.0));
         let numbers = self.bases.iter().copied().chain(arcs.iter().map(|arc| arc.1));
-        (structure.map(|word| word as u32).collect(), numbers.map(T::from_f64).collect())
+        let structure = Vec::from_iter(structure.map(|word| word as u32));
+        LayeredView::from_parts(structure.leak(), Vec::from_iter(numbers.map(T::from_f64)).leak())
+            .unwrap()
     }
 
     /// The model file, in which variable 7 is `V7`.
     pub fn csv(&self) -> String {
-        let header =
-            format!("cause,effect,{}\n", if self.is_sigmoid { "weight" } else { "probability" });
-        let bases = self
-            .bases
-            .iter()
-            .enumerate()
-            .map(|(variable, base)| format!(",V{variable},{base:e}\n"));
-        let arcs = self.arcs.iter().enumerate().flat_map(|(variable, arcs)| {
-            arcs.iter().map(move |(parent, weight)| format!("V{parent},V{variable},{weight:e}\n"))
-        });
-        [header].into_iter().chain(bases).chain(arcs).collect()
+        let number = if self.is_sigmoid { "weight" } else { "probability" };
+        let mut text = format!("cause,effect,{number}\n");
+        text.extend((0..).zip(&self.bases).map(|(own, base)| format!(",V{own},{base:e}\n")));
+        for (own, arcs) in self.arcs.iter().enumerate() {
+            text.extend(
+                arcs.iter().map(|(parent, weight)| format!("V{parent},V{own},{weight:e}\n")),
+            );
+        }
+        text
     }
 }

@@ -1,14 +1,21 @@
-//! What tests and benchmarks share: paths, reference answers and one tolerance rule.
+//! What tests and benchmarks share: files, reference answers and one tolerance rule.
 
+mod checks;
 pub mod experiments;
 pub mod exploration;
+mod folder;
 pub mod layered;
+pub mod networks;
 pub mod worlds;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use serde_json::{Value, json};
+use surmise_host::{Model, ModelKind, ReadOptions};
+
+pub use crate::checks::{Json, Number, assert_all_near, assert_fault, assert_near};
+pub use crate::folder::Folder;
 
 /// The public networks in the reference data.
 pub const NETWORKS: [&str; 16] = [
@@ -70,12 +77,19 @@ pub fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_str(&text).unwrap()
 }
 
-/// Asserts agreement within `tolerance`, times the expected magnitude where that exceeds 1.
-#[track_caller]
-pub fn assert_near(actual: f64, expected: f64, tolerance: f64, what: impl std::fmt::Display) {
-    let allowed = tolerance * expected.abs().max(1.0);
-    assert!(
-        (actual - expected).abs() <= allowed,
-        "{what}: {actual} is not within {allowed:e} of {expected}"
-    );
+/// The words of an image's file.
+pub fn read_image(path: impl AsRef<Path>) -> Vec<u32> {
+    let bytes = std::fs::read(path).unwrap();
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// The model in a file, which must be of this kind.
+pub fn load<K: ModelKind + Clone>(path: impl AsRef<Path>) -> K {
+    Model::load(path).unwrap().get::<K>().unwrap().clone()
+}
+
+/// The model in a file with this name and text.
+pub fn parse<K: ModelKind + Clone>(name: &str, text: &str) -> surmise_host::Result<K> {
+    let model = Model::parse(name, text.as_bytes(), &ReadOptions::default())?;
+    Ok(model.get::<K>().unwrap().clone())
 }

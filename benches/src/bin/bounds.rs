@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use surmise::bounds::internal::Method;
-use surmise::bounds::{Bounds, LargeDeviation, LayeredView, NoisyOr, Sigmoid};
+use surmise::bounds::{Bounds, LargeDeviation, NoisyOr, Sigmoid};
 use surmise::{Progress, Random, Real, UNLIMITED};
 use surmise_benches::fastest;
 use surmise_host::output::{Chart, Series};
-use surmise_testing::layered::Layers;
+use surmise_testing::layered::{Layers, observe};
 
 const POSITIVES: [usize; 3] = [20, 30, 40];
 const CASES: u64 = 21;
@@ -16,12 +16,6 @@ const CASES: u64 = 21;
 const SECONDS: f64 = 0.99;
 /// A microcontroller's 32 KB, less the C handle.
 const SMALL_WORDS: usize = 31 * 128;
-
-fn observe<T: Real, M: Method<T>>(bounds: &mut Bounds<T, M>, evidence: &[(usize, usize)]) {
-    evidence
-        .iter()
-        .for_each(|&(variable, state)| bounds.observe(variable as u32, state as u32).unwrap());
-}
 
 fn gap<T: Real, M: Method<T>>(bounds: &Bounds<T, M>) -> f64 {
     bounds.log_evidence().map_or(f64::INFINITY, |log| (log.high() - log.low()).to_f64())
@@ -41,11 +35,9 @@ fn with_case<R>(
 ) -> R {
     let random = &mut Random::new(seed);
     let layers = Layers::diagnosis(random, 600, 4000);
-    let (evidence, (structure, numbers)) = (layers.case(random, positives), layers.parts());
     let mut memory = vec![0; words];
-    let mut bounds =
-        NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap();
-    observe(&mut bounds, &evidence);
+    let mut bounds = NoisyOr::new(layers.view(), &mut memory).unwrap();
+    observe(&mut bounds, &layers.case(random, positives));
     read(&mut bounds)
 }
 
@@ -69,17 +61,14 @@ fn gaps() -> Value {
 fn sweep() -> Value {
     let row = |scale: usize| {
         let layers = Layers::diagnosis(&mut Random::new(1), 600 * scale, 4000 * scale);
-        let (structure, numbers) = layers.parts::<f32>();
-        let mut memory = vec![0; 1 << 20];
-        let mut bounds =
-            NoisyOr::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory)
-                .unwrap();
+        let (view, mut memory) = (layers.view::<f32>(), vec![0; 1 << 20]);
+        let mut bounds = NoisyOr::new(view, &mut memory).unwrap();
         observe(
             &mut bounds,
-            &(600 * scale..4600 * scale).map(|finding| (finding, 1)).collect::<Vec<_>>(),
+            &Vec::from_iter((600 * scale..4600 * scale).map(|finding| (finding, 1))),
         );
         let seconds = fastest(1.0, || (bounds.set_work_limit(0), bounds.run(UNLIMITED).unwrap()));
-        json!({"arcs": structure[3], "seconds": seconds})
+        json!({"arcs": layers.arcs.iter().map(Vec::len).sum::<usize>(), "seconds": seconds})
     };
     [1, 10].into_iter().map(row).collect()
 }
@@ -89,17 +78,12 @@ fn sigmoid() -> Value {
         let case = |seed| {
             let layers = Layers::weak_sigmoid(&mut Random::new(seed), n, &[4]);
             let evidence: Vec<_> = (n..n + 4).map(|output| (output, 1)).collect();
-            let (structure, numbers) = layers.parts::<f64>();
-            let (view, mut memory) =
-                (LayeredView::from_parts(&structure, &numbers).unwrap(), vec![0; 20 * n]);
-            let mut deviation = LargeDeviation::new(view, &mut memory).unwrap();
+            let mut memory = vec![0; 20 * n];
+            let mut deviation = LargeDeviation::new(layers.view::<f64>(), &mut memory).unwrap();
             observe(&mut deviation, &evidence);
             let log = deviation.run(UNLIMITED).and_then(|_| deviation.log_evidence()).unwrap();
-            [
-                variational::<f64>(&layers, &evidence),
-                variational::<f32>(&layers, &evidence),
-                log.high().exp() - log.low().exp(),
-            ]
+            let width = log.high().exp() - log.low().exp();
+            [variational::<f64>(&layers, &evidence), variational::<f32>(&layers, &evidence), width]
         };
         let cases: Vec<_> = (0..41).map(case).collect();
         let column =
@@ -110,9 +94,8 @@ fn sigmoid() -> Value {
 }
 
 fn variational<T: Real>(layers: &Layers, evidence: &[(usize, usize)]) -> f64 {
-    let ((structure, numbers), mut memory) = (layers.parts::<T>(), vec![0; 20 * layers.causes]);
-    let mut bounds =
-        Sigmoid::new(LayeredView::from_parts(&structure, &numbers).unwrap(), &mut memory).unwrap();
+    let mut memory = vec![0; 20 * layers.causes];
+    let mut bounds = Sigmoid::new(layers.view::<T>(), &mut memory).unwrap();
     observe(&mut bounds, evidence);
     bounds.run(UNLIMITED).unwrap();
     gap(&bounds)
@@ -131,16 +114,10 @@ fn plot(path: &str) -> Value {
         };
         let traces: Vec<_> =
             (0..CASES).map(|seed| with_case(positives, seed, SMALL_WORDS, trace)).collect();
-        let point = |(index, &budget)| {
-            (
-                budget as f64,
-                quantile(traces.iter().map(|trace: &Vec<f64>| trace[index]).collect(), 0.5),
-            )
-        };
-        Series {
-            name: format!("{positives} positive findings"),
-            points: budgets.iter().enumerate().map(point).collect(),
-        }
+        let median =
+            |index: usize| quantile(traces.iter().map(|trace| trace[index]).collect(), 0.5);
+        let points = budgets.iter().enumerate().map(|(i, &budget)| (budget as f64, median(i)));
+        Series { name: format!("{positives} positive findings"), points: points.collect() }
     };
     let chart = Chart {
         title: "Noisy-OR, 600 causes and 4,000 findings, in 32 KB".into(),
@@ -158,9 +135,8 @@ fn plot(path: &str) -> Value {
 fn case(causes: usize, positives: usize) -> Value {
     let random = &mut Random::new(1);
     let layers = Layers::diagnosis(random, causes, causes * 20 / 3);
-    let (evidence, (structure, numbers)) = (layers.case(random, positives), layers.parts::<f64>());
-    let (view, mut memory) =
-        (LayeredView::from_parts(&structure, &numbers).unwrap(), vec![0; 8 << 20]);
+    let (evidence, view) = (layers.case(random, positives), layers.view::<f64>());
+    let mut memory = vec![0; 8 << 20];
     let mut log = None;
     let seconds = fastest(0.5, || {
         let mut bounds = NoisyOr::new(view, &mut memory).unwrap();

@@ -8,7 +8,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use surmise_testing::{Value, repository};
+use surmise_testing::{Json, Value, read_json, repository};
 
 fn agrees(got: &Value, wanted: &Value) -> bool {
     match (got.as_f64(), wanted.as_f64()) {
@@ -20,8 +20,8 @@ fn agrees(got: &Value, wanted: &Value) -> bool {
 /// The last command's JSON, or the message of the first that is refused.
 fn answer(commands: &Value, folder: &Path) -> Result<Value, String> {
     let mut answer = Value::Null;
-    for command in commands.as_array().unwrap() {
-        let words = command.as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+    for command in commands.items() {
+        let words = command.items().iter().map(|word| word.text());
         let mut surmise = Command::new(env!("CARGO_BIN_EXE_surmise"));
         let output =
             surmise.args(words.clone()).arg("--json").current_dir(folder).output().unwrap();
@@ -29,7 +29,7 @@ fn answer(commands: &Value, folder: &Path) -> Result<Value, String> {
         if !output.status.success() {
             assert_eq!(output.status.code(), Some(1), "{command}: {answer}");
             // A file's name is no explanation.
-            let message = answer["error"]["message"].as_str().unwrap().to_owned();
+            let message = answer["error"]["message"].text().to_owned();
             let files = words.filter(|word| word.contains('.'));
             return Err(files.fold(message, |message, file| message.replace(file, "")));
         }
@@ -49,7 +49,7 @@ fn check(case: &Value, inputs: &Path) -> Result<(), String> {
         (Ok(_), Some(_)) => return Err("accepted".into()),
         (answer, _) => answer?,
     };
-    for (path, wanted) in case["expect"].as_object().unwrap() {
+    for (path, wanted) in case["expect"].fields() {
         let got = answer.pointer(&format!("/{}", path.replace('.', "/")));
         if !got.is_some_and(|got| agrees(got, wanted)) {
             return Err(format!("{path} is {got:?}, not {wanted}"));
@@ -57,7 +57,7 @@ fn check(case: &Value, inputs: &Path) -> Result<(), String> {
     }
     for (name, text) in case["writes"].as_object().into_iter().flatten() {
         let written = std::fs::read_to_string(scratch.path().join(name)).unwrap();
-        if !written.contains(text.as_str().unwrap()) {
+        if !written.contains(text.text()) {
             return Err(format!("{name} lacks {text}"));
         }
     }
@@ -66,8 +66,8 @@ fn check(case: &Value, inputs: &Path) -> Result<(), String> {
 
 fn check_folder(name: &str, count: usize) {
     let inputs = repository("cli/tests/cases").join(name);
-    let cases: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(inputs.join("cases.json")).unwrap()).unwrap();
+    let cases = read_json(inputs.join("cases.json"));
+    let cases = cases.items();
     let fault =
         |case: &Value| check(case, &inputs).err().map(|why| format!("{}: {why}", case["name"]));
     assert_eq!(cases.iter().filter_map(fault).collect::<Vec<_>>(), [""; 0]);

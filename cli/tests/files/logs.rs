@@ -1,11 +1,9 @@
 //! Times, gaps and runs.
 
 use surmise::Random;
-use surmise_host::bayes::Variable;
 use surmise_host::bayes::dynamic::Dynamic;
-use surmise_testing::{Value, assert_near};
-
-use crate::{Folder, number};
+use surmise_testing::networks::binary;
+use surmise_testing::{Folder, Json, assert_near, json, repository};
 
 const REPLAY: &str = "infer two-faults.xdsl --cases @log.csv";
 
@@ -15,24 +13,22 @@ fn quiet(heading: &str, times: impl IntoIterator<Item = impl std::fmt::Display>)
     format!("{heading};Alarm\n{rows}")
 }
 
-fn last_case(mut replay: Value) -> Value {
-    replay["cases"].as_array_mut().unwrap().pop().unwrap()
+/// The log evidence of the log's last row.
+fn last_evidence(folder: &Folder, flags: &str) -> f64 {
+    folder.run(&format!("{REPLAY} {flags}"))["cases"].items().last().unwrap()["log_evidence"]
+        .number()
 }
 
 /// The last answer for rows at these ticks, when every tick between has an empty row.
-fn stepped(folder: &Folder, ticks: &[u32]) -> f64 {
+fn stepped(ticks: &[u32]) -> f64 {
     let row = |tick| if ticks.contains(&tick) { "quiet\n" } else { "?\n" };
-    folder.with(
-        "log.csv",
-        format!("Alarm\n{}", (0..=ticks[ticks.len() - 1]).map(row).collect::<String>()),
-    );
-    number(&last_case(folder.run(REPLAY))["log_evidence"])
+    let rows: String = (0..=ticks[ticks.len() - 1]).map(row).collect();
+    last_evidence(&Folder::of("log.csv", format!("Alarm\n{rows}")), "")
 }
 
 #[test]
 fn every_spelling_of_the_times_gives_the_same_ticks() {
-    let folder = Folder::new();
-    let expected = stepped(&folder, &[0, 1, 2, 1442]);
+    let expected = stepped(&[0, 1, 2, 1442]);
     for (heading, times) in [
         ("tick", "7|8|9|1449"),
         ("time", "0,5|1|1,5|721,5"),
@@ -66,27 +62,24 @@ fn every_spelling_of_the_times_gives_the_same_ticks() {
         ("Date;Time", "2025/02/27;23:58|2025/02/27;23:59|2025/02/28;00:00|2025/03/01;00:00"),
         ("", "2025-02-27 23:58:00|2025-02-27 23:59:00|2025-02-28 00:00:00|2025-03-01 00:00:00"),
     ] {
-        let replay = folder.with("log.csv", quiet(heading, times.split('|'))).run(REPLAY);
-        assert_near(number(&last_case(replay)["log_evidence"]), expected, 1e-9, times);
+        let folder = Folder::of("log.csv", quiet(heading, times.split('|')));
+        assert_near(last_evidence(&folder, ""), expected, 1e-9, times);
     }
 }
 
 #[test]
 fn times_that_could_mean_two_things_are_refused_until_a_flag_settles_them() {
-    let folder = Folder::new();
-    folder.with("log.csv", quiet("date", ["01/02/2025", "02/02/2025", "04/02/2025"]));
+    let folder = Folder::of("log.csv", quiet("date", ["01/02/2025", "02/02/2025", "04/02/2025"]));
     folder.refuses(REPLAY, &["01/02/2025", "--dates"]);
     assert_eq!(folder.run(&format!("{REPLAY} --dates day-first"))["tick"], "86400 s");
 
-    let expected = stepped(&folder, &[0, 10, 20]);
     folder.with("log.csv", quiet("tick", [0, 10, 20])).refuses(REPLAY, &["--tick"]);
-    let replay = folder.run(&format!("{REPLAY} --tick 1"));
-    assert_near(number(&last_case(replay)["log_evidence"]), expected, 1e-9, "ten ticks a row");
+    assert_near(last_evidence(&folder, "--tick 1"), stepped(&[0, 10, 20]), 1e-9, "ten ticks a row");
 }
 
 #[test]
 fn jitter_is_no_gap_and_a_lost_row_is_one() {
-    let (folder, mut random) = (Folder::new(), Random::new(4));
+    let (folder, mut random) = (Folder::default(), Random::new(4));
     for trial in 0..40 {
         let ticks: Vec<_> = (0..200).filter(|_| random.below(20) > 0).collect();
         // Either each stamp is off its beat, or each step is a little long or short.
@@ -104,39 +97,31 @@ fn jitter_is_no_gap_and_a_lost_row_is_one() {
 
 #[test]
 fn a_learned_model_remembers_its_tick_in_every_format() {
-    let folder = Folder::new();
     let state = |minute: u32| if minute % 10 < 5 { "open" } else { "shut" };
     let rows: String =
         (0..60).map(|minute| format!("2025-01-01 08:{minute:02}:00,{}\n", state(minute))).collect();
-    folder.with("train.csv", format!("time,valve\n{rows}"));
+    let folder = Folder::of("train.csv", format!("time,valve\n{rows}"));
     let replay = |model: &str, text: &str| {
-        let case = last_case(
-            folder.with("log.csv", text).run(&format!("infer @{model} --cases @log.csv")),
-        );
-        number(&case["marginals"]["valve"]["open"])
+        let replay = folder.with("log.csv", text).run(&format!("infer @{model} --cases @log.csv"));
+        replay["cases"].items().last().unwrap()["marginals"]["valve"]["open"].number()
     };
     for model in ["m.bif", "m.xml", "m.net", "m.xdsl"] {
-        assert_eq!(
-            folder.run(&format!("learn @train.csv --time time -o @{model}"))["tick"],
-            "60 s"
-        );
+        let learned = folder.run(&format!("learn @train.csv --time time -o @{model}"));
+        assert_eq!(learned["tick"], "60 s");
         let sparse = replay(model, "time,valve\n2025-06-01 10:00,open\n2025-06-01 10:03,?\n");
         assert_near(sparse, replay(model, "valve\nopen\n?\n?\n?\n"), 1e-12, model);
     }
     folder.run("compile @m.bif -o @m");
     assert!(folder.read("m.h").contains("M_TICK_MICROSECONDS 60000000\n"));
-    for times in ["2025-06-01 10:00:00|2025-06-01 10:00:01", "0|60000"] {
-        folder.with(
-            "log.csv",
-            quiet("time", times.split('|')).replace("Alarm", "valve").replace("quiet", "open"),
-        );
+    for [first, second] in [["2025-06-01 10:00:00", "2025-06-01 10:00:01"], ["0", "60000"]] {
+        folder.with("log.csv", format!("time;valve\n{first};open\n{second};open\n"));
         folder.refuses("infer @m.bif --cases @log.csv", &["60 s", "--tick"]);
     }
 }
 
 #[test]
 fn learning_across_a_gap_equals_learning_from_its_empty_ticks() {
-    let (folder, mut random) = (Folder::new(), Random::new(2));
+    let (folder, mut random) = (Folder::default(), Random::new(2));
     let (mut sparse, mut dense) = ("tick,u,v\n".to_owned(), "tick,u,v\n".to_owned());
     for tick in 0..600 {
         let row = format!("{tick},{},{}\n", tick / 7 % 2, random.below(2));
@@ -147,10 +132,9 @@ fn learning_across_a_gap_equals_learning_from_its_empty_ticks() {
         }
     }
     let learn = |text: &str| {
-        let learned = folder
-            .with("log.csv", text)
-            .run("learn @log.csv --time tick --method naive --target u --folds 0 -o @m.bif");
-        (folder.read("m.bif"), number(&learned["log_likelihood"]))
+        let line = "learn @log.csv --time tick --method naive --target u --folds 0 -o @m.bif";
+        let learned = folder.with("log.csv", text).run(line);
+        (folder.read("m.bif"), learned["log_likelihood"].number())
     };
     let (sparse, dense) = (learn(&sparse), learn(&dense));
     assert_eq!(sparse.0, dense.0);
@@ -159,16 +143,15 @@ fn learning_across_a_gap_equals_learning_from_its_empty_ticks() {
 
 #[test]
 fn interleaved_runs_are_answered_as_they_would_be_alone() {
-    let (folder, mut random) = (Folder::new(), Random::new(6));
+    let (folder, mut random) = (Folder::default(), Random::new(6));
     let row = |tick| (random.below(4), tick, ["quiet", "ringing", "?"][random.below(3) as usize]);
     let rows: Vec<_> = (0..120).map(row).collect();
     let cases = |keep: &dyn Fn(u32) -> bool| {
-        let lines = rows
-            .iter()
-            .filter(|row| keep(row.0))
-            .map(|(run, tick, alarm)| format!("{run},{tick},{alarm}\n"));
-        folder.with("log.csv", format!("run,tick,Alarm\n{}", lines.collect::<String>()));
-        folder.run(&format!("{REPLAY} --tick 1 --device"))["cases"].as_array().unwrap().clone()
+        let kept = rows.iter().filter(|row| keep(row.0));
+        let lines: String =
+            kept.map(|(run, tick, alarm)| format!("{run},{tick},{alarm}\n")).collect();
+        folder.with("log.csv", format!("run,tick,Alarm\n{lines}"));
+        folder.untimed(&format!("{REPLAY} --tick 1 --device"))["cases"].items().to_vec()
     };
     let together = cases(&|_| true);
     for run in 0..4 {
@@ -176,10 +159,6 @@ fn interleaved_runs_are_answered_as_they_would_be_alone() {
             rows.iter().zip(&together).filter(|pair| pair.0.0 == run).map(|pair| pair.1.clone());
         assert_eq!(own.collect::<Vec<_>>(), cases(&|other| other == run));
     }
-}
-
-fn binary(name: String, parents: Vec<usize>, table: Vec<f64>) -> Variable {
-    Variable::new(name, vec!["no".into(), "yes".into()], parents, table)
 }
 
 #[test]
@@ -191,9 +170,8 @@ fn a_leap_over_a_gap_equals_its_steps() {
             let parents: Vec<_> =
                 (0..candidates).filter(|&other| other == own || random.below(5) == 0).collect();
             let row = |_| [0.0, 1.0, 0.001, 0.999, 0.3][random.below(5) as usize];
-            let table =
-                (0..1 << parents.len()).map(row).flat_map(|yes: f64| [1.0 - yes, yes]).collect();
-            binary(format!("v{own}x"), parents, table)
+            let chances: Vec<_> = (0..1 << parents.len()).map(row).collect();
+            binary(&format!("v{own}x"), &parents, &chances)
         };
         let first = (0..count).map(|own| draw(own, own)).collect();
         let later = (0..count).map(|own| draw(own, count + own)).collect();
@@ -218,11 +196,8 @@ fn years_of_silence_follow_the_closed_form() {
     fn check<T: surmise::Real>(tolerance: f64) {
         // Twelve faults that never heal. The first is by now all but certain.
         let hazard = |fault: usize| if fault == 0 { 1e-4 } else { 1e-10 * fault as f64 };
-        let first =
-            (0..12).map(|fault| binary(format!("f{fault}x"), vec![], vec![1.0, 0.0])).collect();
-        let wear = |fault| {
-            binary(String::new(), vec![fault], vec![1.0 - hazard(fault), hazard(fault), 0.0, 1.0])
-        };
+        let first = (0..12).map(|fault| binary(&format!("f{fault}x"), &[], &[0.0])).collect();
+        let wear = |fault| binary("", &[fault], &[hazard(fault), 1.0]);
         let model = Dynamic::new("", first, (0..12).map(wear).collect()).unwrap();
         let (gap, survival) = (1_000_000_000, |fault| 1e9 * (-hazard(fault)).ln_1p());
         let answer = model.filter::<T, _>(|ticks| {
@@ -241,8 +216,7 @@ fn years_of_silence_follow_the_closed_form() {
 
 #[test]
 fn a_row_of_no_known_run_is_refused() {
-    let folder = Folder::new();
-    folder.with("log.csv", "run,Alarm\n1,ringing\n#N/A,ringing\n");
+    let folder = Folder::of("log.csv", "run,Alarm\n1,ringing\n#N/A,ringing\n");
     folder.refuses("infer two-faults.xdsl --cases @log.csv", &["line 3", "#N/A", "--exact-names"]);
     folder.with("log.csv", "dialogue,turn,mode,action,reward\nNaN,1,a,ask,0\n");
     folder.refuses("dialogue @log.csv --state mode --discount 0.5", &["line 2", "NaN"]);
@@ -250,22 +224,21 @@ fn a_row_of_no_known_run_is_refused() {
 
 #[test]
 fn remarks_are_neither_readings_nor_variables() {
-    let folder = Folder::new();
-    folder.with("log.csv", "note,Remarks\nC,checked\nD,\n");
-    assert_eq!(folder.run("learn @log.csv")["unused_columns"], surmise_testing::json!(["Remarks"]));
+    let folder = Folder::of("log.csv", "note,Remarks\nC,checked\nD,\n");
+    assert_eq!(folder.run("learn @log.csv")["unused_columns"], json!(["Remarks"]));
     folder.refuses("infer pump.bif --cases @log.csv", &["line 1", "no column"]);
 }
 
 #[test]
 fn the_order_of_the_columns_does_not_change_what_is_learned() {
-    let log = surmise_testing::repository("examples/monitor/simulated_log.csv");
-    let (folder, log) = (Folder::new(), std::fs::read_to_string(log).unwrap());
+    let log = repository("examples/monitor/simulated_log.csv");
+    let (folder, log) = (Folder::default(), std::fs::read_to_string(log).unwrap());
     let rows: Vec<_> = log.lines().take(150).collect();
     let reversed = rows.iter().map(|row| row.rsplit(',').collect::<Vec<_>>().join(","));
     folder.with("a.csv", rows.join("\n")).with("b.csv", reversed.collect::<Vec<_>>().join("\n"));
     for flags in ["--run run --time tick", "--ignore run,tick --require flow,current"] {
         let [a, b] =
             ["a", "b"].map(|name| folder.run(&format!("learn @{name}.csv --bins 3 {flags}")));
-        surmise_testing::assert_near(number(&a["bic"]), number(&b["bic"]), 1e-9, flags);
+        assert_near(&a["bic"], &b["bic"], 1e-9, flags);
     }
 }

@@ -2,9 +2,7 @@
 
 use surmise::Random;
 use surmise_host::input::identity;
-use surmise_testing::json;
-
-use crate::Folder;
+use surmise_testing::{Folder, Json, assert_near, json};
 
 /// Each reader that takes its names from the file, a file with `A` and `B` for two spellings, and
 /// where the answer counts the names.
@@ -28,7 +26,7 @@ fn count(folder: &Folder, line: &str, pointer: &str) -> usize {
 
 #[test]
 fn every_reader_merges_what_leaves_no_doubt() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     for [one, other] in [
         ["caf\u{e9}", "cafe\u{301}"],
         ["1", "1.0"],
@@ -51,7 +49,7 @@ fn every_reader_merges_what_leaves_no_doubt() {
 
 #[test]
 fn every_reader_refuses_what_may_matter_until_a_flag_settles_it() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     for [one, other] in
         [["Aa", "AA"], ["mW", "MW"], ["AaBb", "aabb"], ["b", "B"], ["low_flow", "low-flow"]]
     {
@@ -66,7 +64,7 @@ fn every_reader_refuses_what_may_matter_until_a_flag_settles_it() {
 
 #[test]
 fn names_that_differ_stay_apart() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     for [one, other] in [
         ["1,1", "1,10"],
         ["1_12", "11_2"],
@@ -78,11 +76,8 @@ fn names_that_differ_stay_apart() {
     ] {
         for (line, text, pointer) in READERS {
             folder.with("f.csv", text.replace("<A>", one).replace("<B>", other));
-            assert_eq!(
-                count(&folder, &format!("{line} --any-terminal"), pointer),
-                3,
-                "{line}: {one}"
-            );
+            let line = format!("{line} --any-terminal");
+            assert_eq!(count(&folder, &line, pointer), 3, "{line}: {one}");
         }
     }
 }
@@ -108,33 +103,25 @@ fn numbers_are_one_name_exactly_when_they_are_equal() {
 
 #[test]
 fn a_name_keeps_its_commonest_spelling() {
-    let folder = Folder::new();
-    folder.with("f.csv", "u,v\nLOW,Y\nLow,n\nLow,y\nhigh,y\n");
-    assert_eq!(
-        folder.run("learn @f.csv")["states"],
-        json!({"u": ["Low", "high"], "v": ["n", "y"]})
-    );
+    let learned = Folder::of("f.csv", "u,v\nLOW,Y\nLow,n\nLow,y\nhigh,y\n").run("learn @f.csv");
+    assert_eq!(learned["states"], json!({"u": ["Low", "high"], "v": ["n", "y"]}));
 }
 
 #[test]
 fn numbered_parts_are_ticks_only_for_a_user_who_asks() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let pumps = "network n { }
         variable Pump_0 { type discrete [ 2 ] { ok, bad }; }
         variable Pump_1 { type discrete [ 2 ] { ok, bad }; }
         probability ( Pump_0 ) { table 0.9, 0.1; }
         probability ( Pump_1 | Pump_0 ) { (ok) 0.8, 0.2; (bad) 0.3, 0.7; }";
     folder.with("m.bif", pumps).with("ticks.csv", "Pump\nbad\n?\n");
-    assert_eq!(folder.run("infer @m.bif")["marginals"].as_object().unwrap().len(), 2);
+    assert_eq!(folder.run("infer @m.bif")["marginals"].fields().len(), 2);
     assert_eq!(folder.run("compile @m.bif -o @m")["method"], "junction");
-    assert!(
-        folder.run("sample @m.bif --rows 1")["csv"].as_str().unwrap().starts_with("Pump_0,Pump_1")
-    );
+    assert!(folder.run("sample @m.bif --rows 1")["csv"].text().starts_with("Pump_0,Pump_1"));
 
-    assert_eq!(
-        folder.run("infer @m.bif --cases @ticks.csv")["cases"][1]["marginals"]["Pump"]["bad"],
-        0.7
-    );
+    let replay = folder.run("infer @m.bif --cases @ticks.csv");
+    assert_eq!(replay["cases"][1]["marginals"]["Pump"]["bad"], 0.7);
     for flags in ["--method filter", "--query Pump"] {
         assert_eq!(folder.run(&format!("infer @m.bif {flags}"))["method"], "filter");
         assert_eq!(folder.run(&format!("compile @m.bif -o @m {flags}"))["method"], "dynamic");
@@ -143,19 +130,18 @@ fn numbered_parts_are_ticks_only_for_a_user_who_asks() {
 
 #[test]
 fn a_cause_may_be_named_like_a_missing_value() {
-    let folder = Folder::new();
-    folder.with("m.csv", "cause,effect,probability\n,NA,0.25\nNA,Pulse,0.8\n");
-    let pulse = folder.run("infer @m.csv --query Pulse")["marginals"]["Pulse"]["yes"].take();
-    surmise_testing::assert_near(crate::number(&pulse), 0.2, 1e-9, "0.25 × 0.8");
+    let folder = Folder::of("m.csv", "cause,effect,probability\n,NA,0.25\nNA,Pulse,0.8\n");
+    let answer = folder.run("infer @m.csv --query Pulse");
+    assert_near(&answer["marginals"]["Pulse"]["yes"], 0.2, 1e-9, "0.25 × 0.8");
 }
 
 #[test]
 fn exact_names_keep_a_dialogues_marks_apart() {
-    let folder = Folder::new();
-    folder.with("log.csv", "dialogue,turn,area,action,reward\n1,1,NA,ask,0\n1,2,?,ask,1\n");
+    let folder =
+        Folder::of("log.csv", "dialogue,turn,area,action,reward\n1,1,NA,ask,0\n1,2,?,ask,1\n");
     let states = |flag: &str| {
         let answer = folder.run(&format!("dialogue @log.csv --state area --discount 0.5 {flag}"));
-        answer["policy"].as_object().unwrap().len()
+        answer["policy"].fields().len()
     };
     assert_eq!([states(""), states("--exact-names")], [1, 2]);
 }

@@ -1,16 +1,14 @@
 //! Files of an HMM's symbols, and of a grammar's sentences.
 
 use surmise::Random;
-use surmise_testing::{assert_near, json};
-
-use crate::{Folder, number};
+use surmise_testing::{Folder, Json, Value, assert_near, json, read_json};
 
 #[test]
 fn any_separator_gives_the_same_sequences() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let answers = |text: &str| {
         folder.with("s.txt", text).run("hmm init @s.txt --states 2 -o @h.json");
-        (folder.read("h.json"), folder.run("hmm decode drill.json @s.txt --posteriors"))
+        (folder.read("h.json"), folder.untimed("hmm decode drill.json @s.txt --posteriors"))
     };
     let clean = answers("hum hum squeal\nhum rattle\n");
     for text in [
@@ -31,7 +29,7 @@ fn any_separator_gives_the_same_sequences() {
 
 #[test]
 fn what_is_no_file_of_sequences_is_refused() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let init = "hmm init @s.txt --states 2 -o @h.json";
     for (text, words) in [
         ("time\tflow\n0\t30.5\n1\t30.7\n", ["line 1", "surmise learn"]),
@@ -50,24 +48,18 @@ fn what_is_no_file_of_sequences_is_refused() {
 #[test]
 fn a_sequence_decoded_by_stretches_has_the_best_path() {
     const STATES: usize = 32;
-    let (folder, mut random) = (Folder::new(), Random::new(3));
+    let (folder, mut random) = (Folder::default(), Random::new(3));
     let symbols: Vec<_> = (0..150_000).map(|_| random.below(5) as usize).collect();
     let text: String =
         (0..5).chain(symbols.iter().copied()).map(|symbol| format!("{symbol}\n")).collect();
     folder.with("s.txt", text).run(&format!("hmm init @s.txt --states {STATES} -o @h.json"));
-    let (decoded, model) = (folder.run("hmm decode @h.json @s.txt"), folder.read("h.json"));
+    let decoded = folder.run("hmm decode @h.json @s.txt");
 
-    let model: serde_json::Value = serde_json::from_str(&model).unwrap();
-    let logs = |row: &serde_json::Value| -> Vec<_> {
-        row.as_array().unwrap().iter().map(|p| number(p).ln()).collect()
-    };
-    let table = |key: &str| -> Vec<_> { model[key].as_array().unwrap().iter().map(logs).collect() };
+    let model = read_json(folder.path("h.json"));
+    let logs = |row: &Value| -> Vec<_> { row.numbers().into_iter().map(f64::ln).collect() };
+    let table = |key: &str| -> Vec<_> { model[key].items().iter().map(logs).collect() };
     let (mut best, moves, emits) = (logs(&model["start"]), table("transition"), table("emission"));
-    let path = decoded["paths"][0]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|name| name.as_str().unwrap().parse::<usize>().unwrap());
+    let path = decoded["paths"][0].items().iter().map(|name| name.text().parse::<usize>().unwrap());
     let (mut own, mut before) = (0.0, None::<usize>);
     for (symbol, state) in (0..5).chain(symbols).zip(path) {
         let into = |to: usize| {
@@ -81,32 +73,26 @@ fn a_sequence_decoded_by_stretches_has_the_best_path() {
     }
     let best = best.into_iter().fold(f64::MIN, f64::max);
     assert_near(own, best, 1e-11, "the path");
-    assert_near(number(&decoded["viterbi_log_probability"]), best, 1e-11, "its probability");
+    assert_near(&decoded["viterbi_log_probability"], best, 1e-11, "its probability");
 }
 
 #[test]
 fn a_sentence_s_words_are_found_however_they_are_spelled() {
-    let folder = Folder::new();
-    folder.with("g.pcfg", "S -> 'caf\u{e9}' 'now' [3/4] | 'tea' [25%]\n");
+    let folder = Folder::of("g.pcfg", "S -> 'caf\u{e9}' 'now' [3/4] | 'tea' [25%]\n");
     folder.with("s.txt", "Cafe\u{301} now.\ncoffee\n");
-    assert_near(
-        number(&folder.run("grammar parse @g.pcfg @s.txt")["sentences"][0]["inside_probability"]),
-        0.75,
-        1e-12,
-        "café",
-    );
+    let parsed = folder.run("grammar parse @g.pcfg @s.txt");
+    assert_near(&parsed["sentences"][0]["inside_probability"], 0.75, 1e-12, "café");
     assert_eq!(folder.run("grammar train @g.pcfg @s.txt")["unparsed"], 1);
 }
 
 #[test]
 fn a_line_of_megabytes_is_one_sequence() {
-    let folder = Folder::new();
     let symbols: Vec<_> = (0..500_000).map(|n| ["hum", "squeal", "hum"][n % 3]).collect();
     let score = |separator: &str| {
-        folder.with("s.txt", symbols.join(separator)).run("hmm score drill.json @s.txt")
+        Folder::of("s.txt", symbols.join(separator)).untimed("hmm score drill.json @s.txt")
     };
     let expected = score("\n");
-    assert_eq!(expected["log_likelihoods"].as_array().unwrap().len(), 1);
+    assert_eq!(expected["log_likelihoods"].items().len(), 1);
     for separator in [" ", "  ", ",", " , ", "\t"] {
         assert_eq!(score(separator), expected, "{separator:?}");
     }

@@ -1,10 +1,8 @@
 //! `solve`, `evaluate` and `compile`: saved policies, criteria and limits.
 
-use surmise::Image;
-use surmise::mdp::Policy;
-use surmise_testing::{Value, assert_near, repository};
+use surmise_testing::{Folder, Json, Value, assert_near, read_image};
 
-use crate::{Folder, number};
+use crate::policy;
 
 const SAVER: &str = "state,action,next_state,probability,reward
 poor,save,rich,1,0\npoor,spend,poor,1,1\nrich,spend,poor,1,5\n";
@@ -16,8 +14,8 @@ R: wait : free : * : * 2.5 R: wait : stuck : * : * -4
 R: test : * : * : * -0.5 R: service : * : * : * -6\n";
 
 fn with_models() -> Folder {
-    let folder = Folder::new();
-    folder.with("saver.csv", SAVER).with("valve.pomdp", VALVE);
+    let folder = Folder::of("saver.csv", SAVER);
+    folder.with("valve.pomdp", VALVE);
     folder
 }
 
@@ -70,31 +68,17 @@ fn a_saved_policy_compiles_to_the_actions_that_solving_would() {
         for file in ["@policy.csv", "@policy.json"] {
             let solved = folder.run(&format!("solve @saver.csv {criterion} -o {file}"));
             folder.run(&format!("compile @saver.csv {criterion} --policy {file} -o @saved"));
-            let images = ["direct.smi", "saved.smi"].map(|name| folder.image(name));
-            let [direct, saved] =
-                images.each_ref().map(|i| Policy::from_image(Image::new(i).unwrap()).unwrap());
-            assert_eq!(
-                (saved.action(0), saved.action_at(1, 0)),
-                (direct.action(0), direct.action_at(1, 0))
-            );
+            let [direct, saved] = ["direct.smi", "saved.smi"].map(|name| policy(&folder, name));
+            assert_eq!(saved.action(0), direct.action(0));
+            assert_eq!(saved.action_at(1, 0), direct.action_at(1, 0));
             assert_eq!(saved.gain().ok(), (criterion == "--average").then_some(2.5));
-            assert_near(
-                saved.value(1).unwrap().into(),
-                number(&solved["values"]["rich"]),
-                1e-6,
-                criterion,
-            );
+            assert_near(saved.value(1).unwrap(), &solved["values"]["rich"], 1e-6, criterion);
         }
     }
     folder.refuses("compile @policy.json -o @alone", &["--policy"]);
-    folder.with(
-        "coin.csv",
-        "state,action,probability\npoor,save,0.5\npoor,spend,0.5\nrich,spend,1\n",
-    );
-    folder.refuses(
-        "compile @saver.csv --average --policy @coin.csv -o @coin",
-        &["\"poor\" has several"],
-    );
+    let coin = "state,action,probability\npoor,save,0.5\npoor,spend,0.5\nrich,spend,1\n";
+    let compile = "compile @saver.csv --average --policy @coin.csv -o @coin";
+    folder.with("coin.csv", coin).refuses(compile, &["\"poor\" has several"]);
 }
 
 #[test]
@@ -102,7 +86,7 @@ fn a_tolerance_below_rounding_is_reported_and_never_shipped() {
     let (folder, flags) = (with_models(), "@saver.csv --discount 0.9 --tolerance 1e-30");
     let solved = folder.run(&format!("solve {flags}"));
     assert_eq!(solved["converged"], false);
-    assert_near(number(&solved["values"]["poor"]), 4.5 / 0.19, 1e-12, "the value");
+    assert_near(&solved["values"]["poor"], 4.5 / 0.19, 1e-12, "the value");
     folder.refuses(&format!("compile {flags} --policy-only -o @saver"), &["not converged"]);
 }
 
@@ -110,13 +94,8 @@ fn a_tolerance_below_rounding_is_reported_and_never_shipped() {
 fn a_pomdps_discount_may_come_from_a_flag() {
     let folder = with_models();
     let solved = folder.run("solve @valve.pomdp --discount 0.9 --horizon 4");
-    assert_near(number(&solved["lower"]), 2.205866, 1e-6, "the value");
-    assert_near(
-        number(&folder.run("solve @valve.pomdp --horizon 1")["lower"]),
-        1.2,
-        1e-9,
-        "one step",
-    );
+    assert_near(&solved["lower"], 2.205866, 1e-6, "the value");
+    assert_near(&folder.run("solve @valve.pomdp --horizon 1")["lower"], 1.2, 1e-9, "one step");
     assert_eq!(folder.run("info @valve.pomdp")["discount"], Value::Null);
     folder.run("track @valve.pomdp --step test,noisy");
     folder.refuses("solve @valve.pomdp", &["give --discount"]);
@@ -126,21 +105,19 @@ fn a_pomdps_discount_may_come_from_a_flag() {
 #[test]
 fn a_pomdps_plan_earns_what_solve_reported() {
     let folder = with_models();
-    let value = number(&folder.run("solve @valve.pomdp --horizon 8")["lower"]);
+    let value = folder.run("solve @valve.pomdp --horizon 8")["lower"].number();
     folder.run("solve @valve.pomdp --horizon 8 -o @plan.json");
     for command in [
         "evaluate @valve.pomdp --horizon 8 --policy @plan.json",
         "compile @valve.pomdp --horizon 8 --policy @plan.json -o @valve",
         "compile @valve.pomdp --horizon 8 -o @valve",
     ] {
-        assert_near(number(&folder.run(command)["value"]), value, 1e-8, command);
+        assert_near(&folder.run(command)["value"], value, 1e-8, command);
     }
     folder.run("compile @plan.json -o @alone");
-    assert_eq!(folder.image("alone.smi"), folder.image("valve.smi"));
-    folder.refuses(
-        "evaluate @valve.pomdp --discount 0.9 --policy @plan.json",
-        &["needs --horizon 8"],
-    );
+    assert_eq!(read_image(folder.path("alone.smi")), read_image(folder.path("valve.smi")));
+    let evaluate = "evaluate @valve.pomdp --discount 0.9 --policy @plan.json";
+    folder.refuses(evaluate, &["needs --horizon 8"]);
 }
 
 #[test]
@@ -152,21 +129,20 @@ fn a_pomdp_with_a_forbidden_action_ships_the_best_policy() {
     folder.run("solve @ban.pomdp -o @vectors.json");
     for flags in ["", " --policy @vectors.json", " --policy @vectors.json --max-flash 600"] {
         let shipped = folder.run(&format!("compile @ban.pomdp -o @ban{flags}"));
-        let error = (number(&shipped["value"]) - 4.0966).abs();
-        assert!(error < 0.2 && number(&shipped["standard_error"]) < 0.1, "{shipped}");
+        let error = (shipped["value"].number() - 4.0966).abs();
+        assert!(error < 0.2 && shipped["standard_error"].number() < 0.1, "{shipped}");
     }
     folder.refuses("compile @vectors.json -o @alone", &["--policy"]);
 }
 
 #[test]
 fn an_unconverged_pomdp_ships_only_when_a_limit_asks() {
-    let folder = with_models();
-    let text = std::fs::read_to_string(repository("examples/models/corridor.pomdp")).unwrap();
-    folder.with("robot.pomdp", &text);
-    assert_eq!(folder.run("compile @robot.pomdp -o @asked --time-limit 0.1")["converged"], false);
+    let folder = Folder::default();
+    assert_eq!(folder.run("compile corridor.pomdp -o @asked --time-limit 0.1")["converged"], false);
     // No bounds meet a tolerance of 0, and at discount 0 the search ends at once.
-    folder.refuses("compile @robot.pomdp -o @robot --discount 0 --tolerance 0", &["--time-limit"]);
-    assert!(!folder.0.path().join("robot.smi").exists());
+    folder
+        .refuses("compile corridor.pomdp -o @robot --discount 0 --tolerance 0", &["--time-limit"]);
+    assert!(!folder.path("robot.smi").exists());
 }
 
 #[test]
@@ -175,24 +151,21 @@ fn with_no_time_an_mdp_is_refused_and_a_pomdp_has_bounds() {
     let rows: String =
         (1..3_000).map(|s| format!("{s},go,{},0.5,-1\n{s},go,{},0.5,-1\n", s - 1, s + 1)).collect();
     folder.with("walk.csv", format!("state,action,next_state,probability,reward\n{rows}"));
-    for flags in [
-        "--discount 1",
-        "--discount 0.999",
-        "--horizon 900",
-        "--average",
-        "--discount 1 --method exact",
+    for command in [
+        "solve @walk.csv --discount 1",
+        "solve @walk.csv --discount 0.999",
+        "solve @walk.csv --horizon 900",
+        "solve @walk.csv --average",
+        "solve @walk.csv --discount 1 --method exact",
+        "compile @walk.csv --discount 1 --policy-only -o @walk",
     ] {
-        folder.refuses(&format!("solve @walk.csv {flags} --time-limit 0"), &["time limit"]);
+        folder.refuses(&format!("{command} --time-limit 0"), &["time limit"]);
     }
-    folder.refuses(
-        "compile @walk.csv --discount 1 --policy-only -o @walk --time-limit 0",
-        &["time limit"],
-    );
     folder.run("solve @walk.csv --discount 1 --time-limit 600");
     for method in ["point", "qmdp", "controller", "episodes"] {
         let solved = folder
             .run(&format!("solve @valve.pomdp --discount 0.9 --time-limit 0 --method {method}"));
         let lower = solved["lower"].as_f64().unwrap_or(f64::NEG_INFINITY);
-        assert!(lower <= 4.0962 && 4.0961 <= number(&solved["upper"]), "{solved}");
+        assert!(lower <= 4.0962 && 4.0961 <= solved["upper"].number(), "{solved}");
     }
 }

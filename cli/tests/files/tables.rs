@@ -3,9 +3,7 @@
 use surmise::Random;
 use surmise_host::DecimalMark;
 use surmise_host::input::read_number;
-use surmise_testing::{assert_near, json};
-
-use crate::{Folder, number};
+use surmise_testing::{Folder, Json, assert_near, json};
 
 #[test]
 fn numbers_are_read_as_people_write_them() {
@@ -48,30 +46,23 @@ fn any_amount_comes_back_from_either_locale() {
         for (mark, point, thousands) in
             [(DecimalMark::Point, ".", ","), (DecimalMark::Comma, ",", ".")]
         {
-            let text = format!(
-                "{}{}{fraction}",
-                groups.join(thousands),
-                if decimals > 0 { point } else { "" }
-            );
+            let point = if decimals > 0 { point } else { "" };
+            let text = format!("{}{point}{fraction}", groups.join(thousands));
             let exact: f64 = format!("{whole}.{fraction}").parse().unwrap();
             assert_eq!(read_number(&text, || Some(mark)).unwrap().value, exact, "{text}");
-            assert!(
-                read_number(&text, || None).ok().is_none_or(|read| read.value == exact),
-                "{text}"
-            );
+            let untold = read_number(&text, || None).ok();
+            assert!(untold.is_none_or(|read| read.value == exact), "{text}");
         }
     }
 }
 
 #[test]
 fn the_rest_of_a_table_tells_its_decimal_mark() {
-    let folder = Folder::new();
     let value = |rows: &str, flags: &str| {
         let header = if rows.contains(';') { "s;a;s';p;r" } else { "s,a,s',p,r" };
-        let answer = folder
-            .with("m.csv", format!("{header}\n{rows}"))
-            .try_run(&format!("solve @m.csv --horizon 1 {flags}"));
-        answer.map(|answer| number(&answer["values"]["u"])).map_err(|error| error.kind().to_owned())
+        let folder = Folder::of("m.csv", format!("{header}\n{rows}"));
+        let answer = folder.try_run(&format!("solve @m.csv --horizon 1 {flags}"));
+        answer.map(|answer| answer["values"]["u"].number()).map_err(|error| error.kind().to_owned())
     };
     let late = format!("u;go;u;1;1.450\n{}v;go;u;1;0,5\n", "w;go;u;0;1\n".repeat(2_000));
     assert_eq!(value(&late, ""), Ok(1450.0));
@@ -85,14 +76,14 @@ fn the_rest_of_a_table_tells_its_decimal_mark() {
 
 #[test]
 fn what_surrounds_the_data_changes_nothing() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let rows = ["open,1,20", "shut,2,30", "open,1,30", "shut,2,20", "open,2,20", "open,1,20"];
     let each = |form: &dyn Fn(usize, &str) -> String| -> String {
         rows.iter().enumerate().map(|(index, row)| form(index, row) + "\n").collect()
     };
     let (header, body) = ("valve,gear,heat\n", each(&|_, row| row.into()));
-    let clean = folder.with("f.csv", format!("{header}{body}")).run("learn @f.csv");
-    let (top, bottom) = body.split_at(30);
+    let clean = folder.with("f.csv", format!("{header}{body}")).untimed("learn @f.csv");
+    let ((top, bottom), quoted) = (body.split_at(30), "\"valve\",\"gear\",\"heat\"\n");
     for text in [
         format!("# Exported: Monday, 9:00\n# By: logger\n{header}{body}"),
         format!("Logger,A7,\nSerial,12,\n\n{header}{body}"),
@@ -105,17 +96,10 @@ fn what_surrounds_the_data_changes_nothing() {
         format!("{header}{body}Average,,23.3\n,,\n,,\n"),
         format!(",{header}{}", each(&|index, row| format!("{},{row}", 3 * index))),
         format!("index,{header}{}", each(&|index, row| format!("{index},{row}"))),
-        format!(
-            "\"valve\",\"gear\",\"heat\"\n{}",
-            each(&|index, row| format!("\"car {index}\",{row}"))
-        ),
-        format!(
-            "\"valve\",\"gear\",\"heat\"\n{}",
-            each(&|index, row| format!("\"{index}\",{row}"))
-        )
-        .replace(',', " "),
+        format!("{quoted}{}", each(&|index, row| format!("\"car {index}\",{row}"))),
+        format!("{quoted}{}", each(&|index, row| format!("\"{index}\",{row}"))).replace(',', " "),
     ] {
-        let mut learned = folder.with("f.csv", &text).run("learn @f.csv");
+        let mut learned = folder.with("f.csv", &text).untimed("learn @f.csv");
         learned["unused_columns"] = json!([]);
         assert_eq!(learned, clean, "{text}");
     }
@@ -131,7 +115,6 @@ fn what_surrounds_the_data_changes_nothing() {
 
 #[test]
 fn data_that_only_looks_stray_is_kept() {
-    let folder = Folder::new();
     for text in [
         "loss,cost\nnone,0\npartial,5\ntotal,9\nnone,0\n",
         "loss,cost\nnone,0\npartial,5\nnone,0\ntotal,9\n",
@@ -139,36 +122,32 @@ fn data_that_only_looks_stray_is_kept() {
         "bread,milk\nbread,milk\nbread,no\nno,milk\nno,no\n",
         "valve,heat\nopen,N/A\nopen,20\nshut,30\nshut,20\n",
     ] {
-        assert_eq!(folder.with("f.csv", text).run("learn @f.csv")["rows"], 4, "{text}");
+        assert_eq!(Folder::of("f.csv", text).run("learn @f.csv")["rows"], 4, "{text}");
     }
 }
 
 #[test]
 fn marks_for_no_value_are_no_readings() {
-    let folder = Folder::new();
-    let blank = folder.with("f.csv", "Noise,Flow\n,low\n").run("infer pump.bif --cases @f.csv");
+    let (folder, infer) =
+        (Folder::of("f.csv", "Noise,Flow\n,low\n"), "infer pump.bif --cases @f.csv");
+    let blank = folder.untimed(infer);
     for mark in ["N/A", "n/a", "#N/A", "NaN", "NULL", "<NA>", "#DIV/0!", "-", "—"] {
         folder.with("f.csv", format!("Noise,Flow\n{mark},low\n"));
-        assert_eq!(folder.run("infer pump.bif --cases @f.csv"), blank, "{mark}");
+        assert_eq!(folder.untimed(infer), blank, "{mark}");
         folder.with("f.csv", format!("u,v\nlow,1\n{mark},2\nhigh,{mark}\nlow,1\n"));
         assert_eq!(folder.run("learn @f.csv")["missing_cells"], 2, "{mark}");
     }
     folder.with("f.csv", "test,ion,fault\n+,Na,None\n-,K,leak\n");
     assert_eq!(folder.run("learn @f.csv")["missing_cells"], 0);
-    folder
-        .with("f.csv", "Noise,Flow\nERR,low\n")
-        .refuses("infer pump.bif --cases @f.csv", &["line 2", "ERR"]);
-    assert_eq!(folder.run("infer pump.bif --cases @f.csv --missing ERR"), blank);
+    folder.with("f.csv", "Noise,Flow\nERR,low\n").refuses(infer, &["line 2", "ERR"]);
+    assert_eq!(folder.untimed(&format!("{infer} --missing ERR")), blank);
 }
 
 #[test]
 fn a_column_that_is_not_read_is_named_or_refused() {
-    let folder = Folder::new();
-    folder.with("f.csv", ",id,Noise,Remarks\n0,a7,loud,checked\n");
-    assert_eq!(
-        folder.run("infer pump.bif --cases @f.csv")["unused_columns"],
-        json!(["id", "Remarks"])
-    );
+    let folder = Folder::of("f.csv", ",id,Noise,Remarks\n0,a7,loud,checked\n");
+    let replay = folder.run("infer pump.bif --cases @f.csv");
+    assert_eq!(replay["unused_columns"], json!(["id", "Remarks"]));
     folder.with("f.csv", "Noise,Warmth\nloud,hot\n");
     folder.refuses("infer pump.bif --cases @f.csv", &["line 1", "Warmth", "--ignore"]);
     folder.with("f.csv", "s,a,s',p,reward,cost\nu,go,u,1,1,5\n");
@@ -181,14 +160,14 @@ fn a_column_that_is_not_read_is_named_or_refused() {
 
 #[test]
 fn a_percent_sign_is_a_share_unless_the_column_is_in_percent() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let rows: String = (1..=8).map(|tenths| format!("{tenths}0%,{}\n", tenths > 4)).collect();
     for (heading, cut) in [("load", 0.45), ("load_pct", 45.0)] {
         folder.with("f.csv", format!("{heading},trip\n{rows}"));
         let learned = folder.run("learn @f.csv --bins 2 -o @m.bif");
-        assert_near(number(&learned["cuts"][heading][0]), cut, 0.12, heading);
+        assert_near(&learned["cuts"][heading][0], cut, 0.12, heading);
         let replay = folder.run("infer @m.bif --cases @f.csv --ignore trip");
-        let trip = |row: usize| number(&replay["cases"][row]["marginals"]["trip"]["true"]);
+        let trip = |row: usize| replay["cases"][row]["marginals"]["trip"]["true"].number();
         assert!(trip(3) < 0.2 && trip(4) > 0.8, "{replay}");
     }
     folder.with("f.csv", format!("load,trip\n{rows}"));
@@ -197,15 +176,12 @@ fn a_percent_sign_is_a_share_unless_the_column_is_in_percent() {
 
 #[test]
 fn bins_cut_a_measured_target_and_leave_classes_alone() {
-    let folder = Folder::new();
-    let rows = |target: fn(usize) -> String| -> String {
-        (0..400).map(|row| format!("{}.5,{}\n", row % 97, target(row))).collect()
-    };
-    let states = |target| {
-        let learned = folder
-            .with("f.csv", format!("amps,code\n{}", rows(target)))
-            .run("learn @f.csv --target code --bins 3 --folds 0");
-        learned["states"]["code"].as_array().unwrap().len()
+    let states = |target: fn(usize) -> String| {
+        let rows: String =
+            (0..400).map(|row| format!("{}.5,{}\n", row % 97, target(row))).collect();
+        let folder = Folder::of("f.csv", format!("amps,code\n{rows}"));
+        let learned = folder.run("learn @f.csv --target code --bins 3 --folds 0");
+        learned["states"]["code"].items().len()
     };
     assert_eq!(states(|row| format!("{}.0", row % 7)), 7);
     assert_eq!(states(|row| (100 + 10 * (row % 40)).to_string()), 40);
@@ -214,7 +190,7 @@ fn bins_cut_a_measured_target_and_leave_classes_alone() {
 
 #[test]
 fn off_is_never_told_by_how_common_a_state_is() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     let learn = "learn @f.csv --noisy-or --target fault --folds 0 --prior none -o @links.csv";
     let cases = |on: &str, off: &str| {
         format!("fault,alarm\n{}{off},{off}\n", format!("{on},{on}\n").repeat(3))
@@ -230,7 +206,7 @@ fn off_is_never_told_by_how_common_a_state_is() {
 
 #[test]
 fn xml_is_read_in_the_encoding_that_it_declares() {
-    let folder = Folder::new();
+    let folder = Folder::default();
     for (encoding, state, name) in
         [("ISO-8859-1", &b"arr\xeat"[..], "arrêt"), ("Shift_JIS", b"\x92\xe2\x8e\x7e", "停止")]
     {

@@ -1,20 +1,12 @@
 //! Two-slice networks.
 
 use surmise::Random;
+use surmise_host::bayes::answer;
 use surmise_host::bayes::dynamic::Dynamic;
-use surmise_host::bayes::{Variable, answer};
-use surmise_testing::{assert_near, json, repository};
+use surmise_testing::networks::variable;
+use surmise_testing::{Folder, Json, assert_all_near, assert_near, json, parse};
 
-use crate::{Folder, load, number, run, try_run};
-
-fn variable(name: &str, states: usize, parents: &[usize], table: &[f64]) -> Variable {
-    Variable::new(
-        name,
-        (0..states).map(|state| format!("s{state}")).collect(),
-        parents.to_vec(),
-        table.to_vec(),
-    )
-}
+use crate::{folder_with, saved};
 
 /// Up to five variables, with any arcs, some zeros, and the slices in opposite orders.
 fn random_model(random: &mut Random) -> Dynamic {
@@ -47,11 +39,7 @@ fn filtering_and_forecasts_equal_the_unrolled_network() {
         let (all, mut evidence, mut earlier): (Vec<_>, Vec<_>, _) =
             ((0..count).collect(), Vec::new(), 0.0);
         let close = |found: &[Vec<f64>], exact: &[Vec<f64>]| {
-            found
-                .iter()
-                .flatten()
-                .zip(exact.iter().flatten())
-                .for_each(|(&a, &b)| assert_near(a, b, 1e-5, "a marginal"));
+            assert_all_near(&found.concat(), &exact[..count].concat(), 1e-5);
         };
         let filtered = model.filter::<f32, _>(|ticks| {
             for tick in 0..5 {
@@ -60,11 +48,8 @@ fn filtering_and_forecasts_equal_the_unrolled_network() {
                         .then(|| (v, random.below(model.first.states(v) as u32) as usize))
                 };
                 let readings: Vec<_> = all.iter().filter_map(&mut reading).collect();
-                let more = [
-                    evidence.clone(),
-                    readings.iter().map(|&(v, state)| (tick * count + v, state)).collect(),
-                ]
-                .concat();
+                let mut more = evidence.clone();
+                more.extend(readings.iter().map(|&(v, state)| (tick * count + v, state)));
                 let (found, exact) =
                     (ticks.advance(&readings, &all), answer::<f64>(&unrolled, &more));
                 assert_eq!(found.is_ok(), exact.is_ok());
@@ -106,87 +91,56 @@ fn a_million_ticks_in_32_bits_agree_with_64() {
         };
         machine().filter(|ticks| Ok((0..1_000_000).map(|_| tick(ticks)).collect())).unwrap()
     }
-    assert!(
-        follow::<f32>()
-            .into_iter()
-            .zip(follow::<f64>())
-            .all(|(narrow, wide)| (narrow - wide).abs() < 1e-5)
-    );
+    assert_all_near(&follow::<f32>(), &follow::<f64>(), 1e-5);
 }
 
 #[test]
 fn a_state_that_was_very_unlikely_comes_back() {
     let sensor = |parent| variable("seen", 2, &[parent], &[0.9, 0.1, 0.1, 0.9]);
     let first = vec![variable("kind", 2, &[], &[0.5, 0.5]), sensor(0)];
-    let model =
-        Dynamic::new("", first, vec![variable("kind", 2, &[0], &[1.0, 0.0, 0.0, 1.0]), sensor(2)])
-            .unwrap();
-    let last = model.filter::<f32, _>(|ticks| {
-        (0..2_001)
-            .map(|tick| ticks.advance(&[(1, usize::from(tick >= 1_000))], &[0]))
-            .collect::<Result<Vec<_>, _>>()
+    let later = vec![variable("kind", 2, &[0], &[1.0, 0.0, 0.0, 1.0]), sensor(2)];
+    let last = Dynamic::new("", first, later).unwrap().filter::<f32, _>(|ticks| {
+        let advance = |tick| ticks.advance(&[(1, usize::from(tick >= 1_000))], &[0]);
+        (0..2_001).map(advance).collect::<Result<Vec<_>, _>>()
     });
     assert_near(last.unwrap()[2_000].marginals[0][1], 0.9, 1e-5, "one more for than against");
 }
 
 #[test]
 fn a_known_network_is_recovered_from_its_log() {
-    let (folder, truth) = (Folder::new(), machine());
-    let (given, log, output) =
-        (folder.network("t.net", &truth.both), folder.path("log.csv"), folder.path("n.bif"));
-    for (missing, flags) in [("0", ""), ("0.2", " --structure {}")] {
-        run(
-            &format!("sample {{}} --rows 100000 --runs 50 --missing {missing} -o {{}}"),
-            &[&given, &log],
-        );
-        let learned = run(
-            &format!("learn {{}} --run run --time tick -o {{}}{flags}"),
-            &[&log, &output, &given],
-        );
+    let folder = folder_with("t.net", machine().both);
+    for (missing, flags) in [("0", ""), ("0.2", "--structure @t.net")] {
+        folder
+            .run(&format!("sample @t.net --rows 100000 --runs 50 --missing {missing} -o @log.csv"));
+        let learned =
+            folder.run(&format!("learn @log.csv --run run --time tick -o @n.bif {flags}"));
         assert_eq!(
             learned["parents"],
             json!({"load": ["load[t-1]"], "wear": ["wear[t-1]", "load"], "heat": ["load", "wear"]})
         );
-        for (found, truth) in
-            Dynamic::find(&load(&output)).unwrap().later().iter().zip(truth.later())
-        {
-            assert!(
-                found.numbers.iter().zip(&truth.numbers).all(|(a, b)| (a - b).abs() < 0.02),
-                "{found:?}"
-            );
+        let model = Dynamic::find(&saved(&folder, "n.bif")).unwrap();
+        for (found, truth) in model.later().iter().zip(machine().later()) {
+            assert_all_near(&found.numbers, &truth.numbers, 0.02);
         }
     }
 }
 
 #[test]
 fn infer_filters_a_log_by_run() {
-    let (folder, model) = (Folder::new(), repository("examples/models/two-faults.xdsl"));
-    let log =
-        folder.file("log.csv", format!("run,Alarm\n{},\nb,quiet\na,?\n", "a,ringing\n".repeat(10)));
-    let answer = run("infer {} --cases {} --predict 100 --device", &[&model, &log]);
-    let leak = |case: usize, key: &str| number(&answer["cases"][case][key]["Leak"]["yes"]);
-    assert!(
-        (leak(9, "marginals") - 0.5).abs() < 0.01
-            && (leak(11, "marginals") - 0.5).abs() < 0.01
-            && leak(10, "marginals") < 0.002
-    );
-    assert_near(
-        1.0 - leak(9, "forecast"),
-        (1.0 - leak(9, "marginals")) * 0.9999f64.powi(100),
-        1e-5,
-        "the forecast",
-    );
+    let rings = "a,ringing\n".repeat(10);
+    let folder = Folder::of("log.csv", format!("run,Alarm\n{rings},\nb,quiet\na,?\n"));
+    let answer = folder.run("infer two-faults.xdsl --cases @log.csv --predict 100 --device");
+    let leak = |case: usize, key: &str| answer["cases"][case][key]["Leak"]["yes"].number();
+    assert_all_near(&[leak(9, "marginals"), leak(11, "marginals")], &[0.5; 2], 0.01);
+    assert!(leak(10, "marginals") < 0.002);
+    let sound = (1.0 - leak(9, "marginals")) * 0.9999f64.powi(100);
+    assert_near(1.0 - leak(9, "forecast"), sound, 1e-5, "the forecast");
 
     // With their suffixes, the names are an ordinary network's.
-    let plain = run("infer {} --given Alarm_0=ringing --given Alarm_t=ringing", &[&model]);
-    assert_near(
-        number(&plain["marginals"]["Leak_t"]["yes"]),
-        leak(1, "marginals"),
-        1e-5,
-        "two ticks",
-    );
-    let backwards = folder.file("log.csv", "time,Alarm\n2,quiet\n1,quiet\n");
-    assert_eq!(try_run("infer {} --cases {}", &[&model, &backwards]).unwrap_err().line(), Some(3));
+    let plain = folder.run("infer two-faults.xdsl --given Alarm_0=ringing --given Alarm_t=ringing");
+    assert_near(&plain["marginals"]["Leak_t"]["yes"], leak(1, "marginals"), 1e-5, "two ticks");
+    folder.with("log.csv", "time,Alarm\n2,quiet\n1,quiet\n");
+    assert_eq!(folder.error("infer two-faults.xdsl --cases @log.csv").line(), Some(3));
 }
 
 #[test]
@@ -197,15 +151,10 @@ fn temporal_xdsl_puts_earlier_parents_last() {
          <cpt id='Rain' dynamic='plate'>{states}<parents>Site</parents><probabilities>.7 .3 .1 .9</probabilities></cpt></nodes>\
          <dynamic numslices='5'><cpt id='Rain' order='1'><parents>Rain</parents><probabilities>.6 .4 .2 .8 .3 .7 0 1</probabilities></cpt></dynamic></smile>"
     );
-    let folder = Folder::new();
-    let model = Dynamic::find(&load(&folder.file("m.xdsl", &text))).unwrap();
-    assert_eq!(
-        (&model.later()[0].numbers[..], &model.later()[1].parents[..]),
-        (&[1.0, 0.0, 0.0, 1.0][..], &[2, 1][..])
-    );
-    let error =
-        try_run("info {}", &[&folder.file("m.xdsl", text.replace("order='1'", "order='2'"))])
-            .unwrap_err();
+    let model = Dynamic::find(&parse("m.xdsl", &text).unwrap()).unwrap();
+    assert_eq!(model.later()[0].numbers, [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(model.later()[1].parents, [2, 1]);
+    let error = Folder::of("m.xdsl", text.replace("order='1'", "order='2'")).error("info @m.xdsl");
     assert!(error.cause().contains("Rain (arcs that skip a slice)"), "{error}");
 }
 
@@ -213,8 +162,6 @@ fn temporal_xdsl_puts_earlier_parents_last() {
 fn too_much_persistent_state_is_refused_with_its_size() {
     let first = (0..30).map(|v| variable(&format!("f{v}x"), 2, &[], &[0.5, 0.5])).collect();
     let later = (0..30).map(|v| variable("", 2, &[v], &[0.9, 0.1, 0.1, 0.9])).collect();
-    let folder = Folder::new();
-    let model = folder.network("m.bif", &Dynamic::new("", first, later).unwrap().both);
-    let error = try_run("compile {} -o {}", &[&model, &folder.path("m")]).unwrap_err();
-    assert!(error.cause().contains("1073741824 entries"), "{error}");
+    let folder = folder_with("m.bif", Dynamic::new("", first, later).unwrap().both);
+    folder.refuses("compile @m.bif -o @m", &["1073741824 entries"]);
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use surmise_host::bayes::Network;
-use surmise_testing::{assert_near, data, read_json};
+use surmise_testing::{Folder, Json, assert_near, data, load, read_json};
 
-use crate::{Folder, load, number, run, try_run};
+use crate::saved;
 
 /// The equivalence class: an arc that its members all share is there one way, and any other both
 /// ways. Starts from the v-structures, and applies Meek's three rules.
@@ -44,47 +44,32 @@ fn differences(a: &Network, b: &Network) -> usize {
 
 #[test]
 fn alarm_is_nearly_recovered() {
-    let (folder, truth) = (Folder::new(), load(&data!("bn/alarm.bif")));
+    let (folder, truth) = (Folder::beside(data!("learn")), load(data!("bn/alarm.bif")));
     assert_eq!(pattern(&truth).len(), 46 + 4);
-    let output = folder.path("n.bif");
-    let learned = run("learn {} -o {}", &[&data!("learn/alarm.csv"), &output]);
-    let wrong = differences(&load(&output), &truth);
-    assert!(
-        number(&learned["bic"]) >= -53_840.0 && wrong <= 8,
-        "{} with {wrong} differences",
-        learned["bic"]
-    );
-    println!("complete: {} with {wrong} differences", learned["bic"]);
-
-    let learned =
-        run("learn {} --iterations 10 -o {}", &[&data!("learn/alarm_missing.csv"), &output]);
-    let (wrong, true_bic) =
-        (differences(&load(&output), &truth), -45_498.02 - 509.0 * 5_000f64.ln() / 2.0);
-    assert!(
-        number(&learned["bic"]) >= true_bic && wrong <= 20,
-        "{} with {wrong} differences",
-        learned["bic"]
-    );
-    println!("missing: {} with {wrong} differences", learned["bic"]);
+    let true_bic = -45_498.02 - 509.0 * 5_000f64.ln() / 2.0;
+    for (cases, least_bic, most_wrong) in
+        [("alarm.csv", -53_840.0, 8), ("alarm_missing.csv --iterations 10", true_bic, 20)]
+    {
+        let bic = folder.run(&format!("learn {cases} -o @n.bif"))["bic"].number();
+        let wrong = differences(&saved(&folder, "n.bif"), &truth);
+        println!("{cases}: {bic} with {wrong} differences");
+        assert!(bic >= least_bic && wrong <= most_wrong);
+    }
 }
 
 #[test]
 fn the_search_beats_hill_climbing() {
-    let expected = read_json(data!("learn/expected.json"));
+    let (folder, expected) =
+        (Folder::beside(data!("learn")), read_json(data!("learn/expected.json")));
     for (file, peer) in [
         ("asia", &expected["asia"]["search"]),
         ("votes_complete", &expected["votes"]["search_on_complete_rows"]),
     ] {
-        let learned = run("learn {}", &[&data!("learn/{file}.csv")]);
-        assert!(number(&learned["bic"]) >= number(&peer["tabu_long"]["bic"]), "{file}");
+        let learned = folder.run(&format!("learn {file}.csv"));
+        assert!(learned["bic"].number() >= peer["tabu_long"]["bic"].number(), "{file}");
     }
-    let empty = run("learn {} --max-parents 0", &[&data!("learn/asia.csv")]);
-    assert_near(
-        number(&empty["bic"]),
-        number(&expected["asia"]["empty_graph"]["bic"]),
-        1e-9,
-        "no arcs",
-    );
+    let empty = folder.run("learn asia.csv --max-parents 0");
+    assert_near(&empty["bic"], &expected["asia"]["empty_graph"]["bic"], 1e-9, "no arcs");
 }
 
 #[test]
@@ -96,9 +81,8 @@ fn small_problems_reach_the_best_of_all_graphs() {
         let mut noisy = |bit: u32| bit ^ u32::from(random.below(10) == 0);
         format!("{a},{b},{},{}\n", noisy(a), noisy(a ^ b))
     };
-    let folder = Folder::new();
-    let cases =
-        folder.file("c.csv", format!("a,b,c,d\n{}", (0..400).map(&mut row).collect::<String>()));
+    let rows: String = (0..400).map(&mut row).collect();
+    let folder = Folder::of("c.csv", format!("a,b,c,d\n{rows}"));
     let pairs = ["a->b", "a->c", "a->d", "b->c", "b->d", "c->d"];
     let (mut best, mut best_tree) = (f64::MIN, f64::MIN);
     for code in 0..3usize.pow(6) {
@@ -111,57 +95,37 @@ fn small_problems_reach_the_best_of_all_graphs() {
                 children.extend(is_in.then(|| arc[3..].to_owned()));
             }
         }
-        match try_run(&format!("learn {{}} --prior none{flags}"), &[&cases]) {
+        match folder.try_run(&format!("learn @c.csv --prior none{flags}")) {
             Ok(graph) => {
-                best = best.max(number(&graph["bic"]));
+                best = best.max(graph["bic"].number());
                 if children.iter().collect::<BTreeSet<_>>().len() == children.len() {
-                    best_tree = best_tree.max(number(&graph["log_likelihood"]));
+                    best_tree = best_tree.max(graph["log_likelihood"].number());
                 }
             }
             Err(error) => assert!(error.cause().contains("cycle"), "{error}"),
         }
     }
-    assert_near(number(&run("learn {}", &[&cases])["bic"]), best, 1e-9, "the search");
-    assert_near(
-        number(&run("learn {} --score bdeu", &[&cases])["bic"]),
-        best,
-        1e-9,
-        "BDeu's choice",
-    );
-    assert_near(
-        number(&run("learn {} --method tree --prior none", &[&cases])["log_likelihood"]),
-        best_tree,
-        1e-9,
-        "the tree",
-    );
+    assert_near(&folder.run("learn @c.csv")["bic"], best, 1e-9, "the search");
+    assert_near(&folder.run("learn @c.csv --score bdeu")["bic"], best, 1e-9, "BDeu's choice");
+    let tree = folder.run("learn @c.csv --method tree --prior none");
+    assert_near(&tree["log_likelihood"], best_tree, 1e-9, "the tree");
 }
 
 #[test]
 fn limits_on_the_graph_are_kept() {
-    let (folder, cases) = (Folder::new(), data!("learn/votes_complete.csv"));
-    let (output, image) = (folder.path("n.bif"), folder.path("n"));
-    let learned = run(
-        "learn {} --max-parents 1 --require immigration->class --forbid el-salvador-aid->mx-missile",
-        &[&cases],
-    );
-    assert!(
-        learned["parents"].as_object().unwrap().values().all(|parents| parents
-            .as_array()
-            .unwrap()
-            .len()
-            <= 1)
-    );
-    assert!(
-        learned["parents"]["class"][0] == "immigration"
-            && learned["parents"]["mx-missile"][0] != "el-salvador-aid"
-    );
+    let (folder, learn) = (Folder::beside(data!("learn")), "learn votes_complete.csv");
+    let limits =
+        "--max-parents 1 --require immigration->class --forbid el-salvador-aid->mx-missile";
+    let parents = &folder.run(&format!("{learn} {limits}"))["parents"];
+    assert!(parents.fields().values().all(|own| own.items().len() <= 1));
+    assert!(parents["class"][0] == "immigration" && parents["mx-missile"][0] != "el-salvador-aid");
 
     let memory = |flags: &str| {
-        let bic = number(&run(&format!("learn {{}} -o {{}}{flags}"), &[&cases, &output])["bic"]);
-        (number(&run("compile {} -o {}", &[&output, &image])["memory_bytes"]), bic)
+        let bic = folder.run(&format!("{learn} -o @n.bif{flags}"))["bic"].number();
+        (folder.run("compile @n.bif -o @n")["memory_bytes"].number(), bic)
     };
     let (free, empty) = (memory(""), memory(" --max-parents 0"));
     let small = memory(&format!(" --max-ram {}", free.0 - 16.0));
     assert!(small.0 < free.0 && empty.1 < small.1 && small.1 < free.1, "{small:?} of {free:?}");
-    assert_eq!(try_run("learn {} --max-ram 100", &[&cases]).unwrap_err().kind(), "limit");
+    assert_eq!(folder.error(&format!("{learn} --max-ram 100")).kind(), "limit");
 }

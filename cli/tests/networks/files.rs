@@ -1,12 +1,7 @@
-use std::fs;
-
-use surmise_cli::run;
 use surmise_host::bayes::draw::{self, Arrow, Graph, Node};
 use surmise_host::bayes::{Network, Variable};
-use surmise_testing::data;
 use surmise_testing::layered::Layers;
-
-use crate::load;
+use surmise_testing::{Folder, data, load};
 
 fn texts(svg: &str) -> Vec<String> {
     let document = roxmltree::Document::parse(svg).unwrap();
@@ -16,33 +11,27 @@ fn texts(svg: &str) -> Vec<String> {
 
 #[test]
 fn convert_writes_evidence_and_spares_its_input() {
-    let (folder, asia) = (tempfile::tempdir().unwrap(), data!("bn/asia.bif"));
-    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-    run(["convert", asia.to_str().unwrap(), &path("a.XDSL")]).unwrap();
-    run(["convert", &path("a.XDSL"), &path("a.uai"), "--given", "xray=no"]).unwrap();
-    assert_eq!(load(path("a.XDSL").as_ref()).variables(), load(&asia).variables());
-    assert_eq!(fs::read_to_string(path("a.evid")).unwrap(), "1 6 1\n");
-    assert_eq!(run(["convert", &path("a.uai"), &path("a.uai")]).unwrap_err().kind(), "io");
-    assert_eq!(run(["convert", &path("a.uai"), &path("a.doc")]).unwrap_err().kind(), "unsupported");
-    assert_eq!(folder.path().read_dir().unwrap().count(), 3);
+    let folder = Folder::beside(data!("bn"));
+    folder.run("convert asia.bif @a.XDSL");
+    folder.run("convert @a.XDSL @a.uai --given xray=no");
+    let [copy, asia] = [folder.path("a.XDSL"), data!("bn/asia.bif")].map(load::<Network>);
+    assert_eq!(copy.variables(), asia.variables());
+    assert_eq!(folder.read("a.evid"), "1 6 1\n");
+    assert_eq!(folder.error("convert @a.uai @a.uai").kind(), "io");
+    assert_eq!(folder.error("convert @a.uai @a.doc").kind(), "unsupported");
+    assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
 }
 
 #[test]
 fn a_picture_has_the_posteriors_and_marks_the_evidence() {
-    let (folder, asia) = (tempfile::tempdir().unwrap(), data!("bn/asia.bif"));
-    let picture = folder.path().join("asia.svg");
-    run(["draw", asia.to_str().unwrap(), "-o", picture.to_str().unwrap(), "--given", "smoke=yes"])
-        .unwrap();
-    let svg = fs::read_to_string(picture).unwrap();
+    let folder = Folder::beside(data!("bn"));
+    folder.run("draw asia.bif -o @asia.svg --given smoke=yes");
+    let svg = folder.read("asia.svg");
     let words = texts(&svg).join(" ");
-    assert!(
-        words.contains("smoke yes 100% no 0%") && words.contains("bronc yes 60.0% no 40.0%"),
-        "{words}"
-    );
-    assert_eq!(
-        (svg.matches("marker-end").count(), svg.matches("stroke=\"#d55e00\"").count()),
-        (8, 1)
-    );
+    assert!(words.contains("smoke yes 100% no 0%"), "{words}");
+    assert!(words.contains("bronc yes 60.0% no 40.0%"), "{words}");
+    assert_eq!(svg.matches("marker-end").count(), 8);
+    assert_eq!(svg.matches("stroke=\"#d55e00\"").count(), 1);
 }
 
 #[test]
@@ -57,11 +46,8 @@ fn names_stay_text_and_long_lists_are_summed() {
 #[test]
 fn a_graph_may_have_cycles_loops_and_labels() {
     let node = |title: &str| Node { title: title.into(), ..Node::default() };
-    let arrows = [(0, 1, "go"), (1, 0, "<back>"), (1, 1, "stay")].map(|(from, to, label)| Arrow {
-        from,
-        to,
-        label: label.into(),
-    });
+    let arrow = |(from, to, label): (_, _, &str)| Arrow { from, to, label: label.into() };
+    let arrows = [(0, 1, "go"), (1, 0, "<back>"), (1, 1, "stay")].map(arrow);
     let graph = Graph { nodes: vec![node("a"), node("b")], arrows: arrows.into(), sideways: true };
     let mut words = texts(&graph.svg().unwrap());
     words.sort();
@@ -72,10 +58,8 @@ fn a_graph_may_have_cycles_loops_and_labels() {
 #[test]
 fn a_picture_says_that_its_bars_are_sampled() {
     let layers = Layers::weak_sigmoid(&mut surmise::Random::new(1), 30, &[2]);
-    let folder = tempfile::tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
-    fs::write(path("dense.csv"), layers.csv()).unwrap();
-    run(["draw", &path("dense.csv"), "-o", &path("dense.svg")]).unwrap();
-    let words = texts(&fs::read_to_string(path("dense.svg")).unwrap());
+    let folder = Folder::of("dense.csv", layers.csv());
+    folder.run("draw @dense.csv -o @dense.svg");
+    let words = texts(&folder.read("dense.svg"));
     assert!(words.iter().any(|text| text.starts_with("sampled; standard error ≤ 0.")), "{words:?}");
 }

@@ -3,10 +3,11 @@ use surmise::bayes::gibbs::Gibbs;
 use surmise::{Error, Progress, Random, UNLIMITED};
 use surmise_host::Result;
 use surmise_host::bayes::sampling::{Sampled, sample};
-use surmise_host::bayes::{Network, Variable};
-use surmise_testing::{NETWORKS, Value, data, read_json};
+use surmise_host::bayes::{Case, Network};
+use surmise_testing::networks::{Worlds, evidence, network, reading, variable};
+use surmise_testing::{Json, NETWORKS, Value, assert_near, data, load, read_json};
 
-use crate::{joint, load, random_network};
+use crate::random_network;
 
 /// How the estimates of unflagged runs compare with the truth.
 #[derive(Debug, Default)]
@@ -46,20 +47,14 @@ impl Coverage {
 }
 
 fn reference_coverage(network: &Network, expected: &Value, seeds: u64, work: u64) -> Coverage {
-    let find = |name: &str, state: &str| {
-        let variable = network.find(name).unwrap();
-        (variable, network.variables()[variable].state(state).unwrap())
-    };
     let mut coverage = Coverage::default();
-    for case in expected["cases"].as_array().unwrap() {
-        let readings = case["evidence"].as_object().unwrap().iter();
-        let evidence: Vec<_> =
-            readings.map(|(name, state)| find(name, state.as_str().unwrap())).collect();
+    for case in expected["cases"].items() {
+        let evidence = evidence(network, case);
         let mut truths = Vec::new();
         for (name, marginal) in case["marginals"].as_object().into_iter().flatten() {
-            for (state, truth) in marginal.as_object().unwrap() {
-                let (variable, state) = find(name, state);
-                truths.push((variable, state, truth.as_f64().unwrap()));
+            for (state, truth) in marginal.fields() {
+                let (variable, state) = reading(network, name, state);
+                truths.push((variable, state, truth.number()));
             }
         }
         for seed in 0..seeds {
@@ -79,23 +74,21 @@ fn unflagged_runs_on_the_public_networks_are_within_their_errors() {
     for (index, name) in NETWORKS.into_iter().enumerate() {
         let expected = read_json(data!("bn/{name}.expected.json"));
         let (seeds, work) = if index < 5 { (5, 3_000_000) } else { (2, 20_000_000) };
-        let coverage = reference_coverage(&load(&data!("bn/{name}.bif")), &expected, seeds, work);
+        let coverage = reference_coverage(&load(data!("bn/{name}.bif")), &expected, seeds, work);
         coverage.check(name);
         // With no evidence the samples are independent; asia's zeros tie three variables.
-        assert!(
-            coverage.flagged < coverage.runs && (index >= 4 || coverage.flagged == 0),
-            "{name}"
-        );
+        assert!(coverage.flagged < coverage.runs, "{name}");
+        assert!(index >= 4 || coverage.flagged == 0, "{name}");
     }
 }
 
 #[test]
 fn edge_cases_are_right_and_unflagged() {
-    for expected in read_json(data!("bn/edge/expected.json")).as_array().unwrap() {
-        let name = expected["network"].as_str().unwrap();
+    for expected in read_json(data!("bn/edge/expected.json")).items() {
+        let name = expected["network"].text();
         if expected["cases"].is_array() {
             let coverage =
-                reference_coverage(&load(&data!("bn/edge/{name}")), expected, 5, 2_000_000);
+                reference_coverage(&load(data!("bn/edge/{name}")), expected, 5, 2_000_000);
             coverage.check(name);
             assert_eq!(coverage.flagged, 0, "{name}");
         }
@@ -107,36 +100,27 @@ fn random_networks_with_gates_and_zeros_match_enumeration() {
     let (random, mut coverage) = (&mut Random::new(2), Coverage::default());
     for seed in 0..150 {
         let network = random_network(random, 7, [0.0, 0.5, 0.9][seed as usize % 3]);
-        let mut joint = joint(&network);
+        let joint = Worlds::new(&network, &Case::default()).list;
         let weights: Vec<_> = joint.iter().map(|entry| entry.1).collect();
-        let world = joint[random.choose(&weights).unwrap()].0.clone();
-        let evidence: Vec<_> =
-            (0..7).filter(|_| random.below(3) == 0).map(|v| (v, world[v])).collect();
-        joint.retain(|(states, _)| evidence.iter().all(|&(v, state)| states[v] == state));
-        let mass = |keep: &dyn Fn(&[usize]) -> bool| {
-            joint.iter().filter(|e| keep(&e.0)).map(|e| e.1).sum::<f64>()
-        };
-        let states = (0..7).flat_map(|v| (0..network.states(v)).map(move |state| (v, state)));
-        let truths = states
-            .map(|(v, state)| (v, state, mass(&|states| states[v] == state) / mass(&|_| true)));
-        coverage.add(sample::<f64>(&network, &evidence, Some(2_000_000), seed), truths);
+        let world = &joint[random.choose(&weights).unwrap()].0;
+        let evidence = (0..7).filter(|_| random.below(3) == 0).map(|v| (v, world[v])).collect();
+        let case = Case { evidence, ..Case::default() };
+        let worlds = Worlds::new(&network, &case);
+        let truths = |v| (0..).zip(worlds.posterior(&[v])).map(move |(state, p)| (v, state, p));
+        let sampled = sample::<f64>(&network, &case.evidence, Some(2_000_000), seed);
+        coverage.add(sampled, (0..7).flat_map(truths));
     }
     coverage.check("random");
     assert!(coverage.flagged < 10, "{coverage:?}");
 }
 
-fn binary(name: &str, parents: Vec<usize>, table: &[f64]) -> Variable {
-    Variable::new(name, vec!["no".into(), "yes".into()], parents, table.to_vec())
-}
-
 #[test]
 fn a_rare_fault_behind_a_copy_is_found_or_refused() {
-    let variables = vec![
-        binary("Fault", vec![], &[1.0 - 1e-6, 1e-6]),
-        binary("Copy", vec![0], &[1.0, 0.0, 0.0, 1.0]),
-        binary("Alarm", vec![1], &[1.0 - 1e-9, 1e-9, 0.0, 1.0]),
-    ];
-    let network = Network::new("", variables).unwrap();
+    let network = network([
+        variable("Fault", 2, &[], &[1.0 - 1e-6, 1e-6]),
+        variable("Copy", 2, &[0], &[1.0, 0.0, 0.0, 1.0]),
+        variable("Alarm", 2, &[1], &[1.0 - 1e-9, 1e-9, 0.0, 1.0]),
+    ]);
     match sample::<f32>(&network, &[(2, 1)], None, 1) {
         Ok(sampled) => assert!((sampled.marginals[0][1] - 0.999).abs() < 0.001, "{sampled:?}"),
         Err(error) => assert!(error.cause().contains("zeros"), "{error}"),
@@ -149,15 +133,12 @@ fn a_rare_fault_behind_a_copy_is_found_or_refused() {
 fn two_thousand_readings_do_not_underflow() {
     let sensor = |index: usize| {
         let table = if index < 1000 { [0.1, 0.9, 0.9, 0.1] } else { [0.9, 0.1, 0.1, 0.9] };
-        binary(&format!("S{index}"), vec![0], &table)
+        variable(&format!("S{index}"), 2, &[0], &table)
     };
-    let variables = [binary("X", vec![], &[0.5, 0.5])].into_iter().chain((0..2001).map(sensor));
+    let variables = [variable("X", 2, &[], &[0.5, 0.5])].into_iter().chain((0..2001).map(sensor));
     let evidence: Vec<_> = (1..2002).map(|variable| (variable, 1)).collect();
-    let network = Network::new("", variables.collect()).unwrap();
-    assert!(
-        (sample::<f32>(&network, &evidence, Some(0), 1).unwrap().marginals[0][1] - 0.9).abs()
-            < 1e-4
-    );
+    let sampled = sample::<f32>(&network(variables), &evidence, Some(0), 1).unwrap();
+    assert_near(sampled.marginals[0][1], 0.9, 1e-4, "one more for than against");
 }
 
 #[test]

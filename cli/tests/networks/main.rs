@@ -4,15 +4,8 @@ mod files;
 mod gibbs;
 mod separation;
 
-use std::path::Path;
-
 use surmise::Random;
-use surmise_host::Model;
 use surmise_host::bayes::{Gate, Network, Variable};
-
-fn load(path: &Path) -> Network {
-    Model::load(path).unwrap().get::<Network>().unwrap().clone()
-}
 
 /// A small network with every kind of gate, in which about `zeros` of the entries are zero.
 fn random_network(random: &mut Random, count: usize, zeros: f64) -> Network {
@@ -30,11 +23,8 @@ fn random_network(random: &mut Random, count: usize, zeros: f64) -> Network {
             }
             let kept = random.below(states as u32) as usize;
             let weight = |state| {
-                if state != kept && random.uniform::<f64>() < zeros {
-                    0.0
-                } else {
-                    0.02 + random.uniform::<f64>()
-                }
+                let is_zero = state != kept && random.uniform::<f64>() < zeros;
+                if is_zero { 0.0 } else { 0.02 + random.uniform::<f64>() }
             };
             let weights: Vec<_> = (0..states).map(weight).collect();
             weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect()
@@ -45,21 +35,4 @@ fn random_network(random: &mut Random, count: usize, zeros: f64) -> Network {
             .push(Variable { gate, ..Variable::new(format!("V{index}"), names, parents, numbers) });
     }
     Network::new("random", variables).unwrap()
-}
-
-/// Every assignment with its probability.
-fn joint(network: &Network) -> Vec<(Vec<usize>, f64)> {
-    let mut joint = vec![(Vec::new(), 1.0)];
-    for (index, variable) in network.variables().iter().enumerate() {
-        let (table, width) = (&network.table(index).unwrap(), variable.states.len());
-        let extend = |(states, p): (Vec<usize>, f64)| {
-            let row =
-                variable.parents.iter().fold(0, |row, &v| row * network.states(v) + states[v]);
-            (0..width).map(move |state| {
-                ([&states[..], &[state]].concat(), p * table[row * width + state])
-            })
-        };
-        joint = joint.into_iter().flat_map(extend).collect();
-    }
-    joint
 }

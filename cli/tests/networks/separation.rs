@@ -1,10 +1,11 @@
 use surmise::Random;
 use surmise::bayes::NetworkView;
 use surmise::bayes::separation::Separation;
-use surmise_host::bayes::{Network, Variable};
-use surmise_testing::{NETWORKS, data, json, read_json};
+use surmise_host::bayes::Network;
+use surmise_testing::networks::{network, variable};
+use surmise_testing::{Folder, Json, NETWORKS, Value, data, json, load, read_json};
 
-use crate::{load, random_network};
+use crate::random_network;
 
 /// The open path, if there is one.
 fn open_path(network: &Network, x: usize, y: usize, given: &[usize]) -> Option<Vec<usize>> {
@@ -52,11 +53,10 @@ fn shortest(network: &Network, path: &[usize], goal: usize, given: &[usize]) -> 
 #[test]
 fn the_public_networks_match() {
     for name in NETWORKS {
-        let network = load(&data!("bn/{name}.bif"));
-        let find = |name: &serde_json::Value| network.find(name.as_str().unwrap()).unwrap();
-        for case in read_json(data!("bn/{name}.expected.json"))["d_separation"].as_array().unwrap()
-        {
-            let given: Vec<_> = case["given"].as_array().unwrap().iter().map(find).collect();
+        let network: Network = load(data!("bn/{name}.bif"));
+        let find = |name: &Value| network.find(name.text()).unwrap();
+        for case in read_json(data!("bn/{name}.expected.json"))["d_separation"].items() {
+            let given: Vec<_> = case["given"].items().iter().map(find).collect();
             let path = open_path(&network, find(&case["x"]), find(&case["y"]), &given);
             assert_eq!(case["separated"], path.is_none(), "{name} {case}");
             assert!(path.is_none_or(|path| is_open(&network, &path, &given)));
@@ -81,15 +81,8 @@ fn the_path_is_the_shortest_that_is_open() {
 
 #[test]
 fn a_long_chain_needs_no_stack() {
-    let link = |v: usize| {
-        Variable::new(
-            v.to_string(),
-            vec!["on".into()],
-            v.checked_sub(1).into_iter().collect(),
-            vec![1.0],
-        )
-    };
-    let network = Network::new("chain", (0..100_000).map(link).collect()).unwrap();
+    let link = |v: usize| variable(&v.to_string(), 1, v.checked_sub(1).as_slice(), &[1.0]);
+    let network = network((0..100_000).map(link));
     assert_eq!(open_path(&network, 0, 99_999, &[]).unwrap().len(), 100_000);
     assert_eq!(open_path(&network, 0, 99_999, &[500]), None);
     assert_eq!(open_path(&network, 0, 1, &[1]), None);
@@ -97,28 +90,19 @@ fn a_long_chain_needs_no_stack() {
 
 #[test]
 fn the_command_shows_the_path() {
-    let asia = data!("bn/asia.bif");
-    let ask = |more: &[&str]| {
-        surmise_cli::run([&["independent", asia.to_str().unwrap(), "tub"], more].concat())
-    };
-    assert_eq!(ask(&["smoke"]).unwrap(), json!({"separated": true, "path": null}));
-    let path = ["tub", "either", "lung", "smoke"];
-    assert_eq!(
-        ask(&["smoke", "--given", "xray"]).unwrap(),
-        json!({"separated": false, "path": path})
-    );
-    assert_eq!(ask(&["smok"]).unwrap_err().kind(), "unknown_name");
+    let (folder, ask) = (Folder::beside(data!("bn")), "independent asia.bif tub");
+    assert_eq!(folder.run(&format!("{ask} smoke")), json!({"separated": true, "path": null}));
+    let open = json!({"separated": false, "path": ["tub", "either", "lung", "smoke"]});
+    assert_eq!(folder.run(&format!("{ask} smoke --given xray")), open);
+    assert_eq!(folder.error(&format!("{ask} smok")).kind(), "unknown_name");
 }
 
 #[test]
 fn evidence_that_is_folded_into_a_table_links_its_parents() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("collider.uai");
     for (table, separated) in [(".9 .1 .5 .5 .5 .5 .2 .8", true), (".9 0 .5 0 .5 0 .2 0", false)] {
         let text = format!("BAYES 3 2 2 2 3 1 0 1 1 3 0 1 2 2 .3 .7 2 .4 .6 8 {table}");
-        std::fs::write(&path, text).unwrap();
-        let answer = surmise_cli::run(["independent", path.to_str().unwrap(), "0", "1"]).unwrap();
+        let answer = Folder::of("collider.uai", text).run("independent @collider.uai 0 1");
         assert_eq!(answer["separated"], separated);
-        assert!(separated || answer["path"] == surmise_testing::json!(["0", "2", "1"]));
+        assert!(separated || answer["path"] == json!(["0", "2", "1"]));
     }
 }

@@ -1,10 +1,15 @@
+use std::path::Path;
+
 use surmise::classify::{Classifier, Events, NaiveBayes};
 use surmise::snapshot::{Snapshot, Store};
 use surmise::{Image, Progress};
 use surmise_host::input::{Source, Table};
-use surmise_testing::{Value, assert_near, data, read_json, repository};
+use surmise_testing::{
+    Folder, Json, Value, assert_all_near, assert_fault, assert_near, data, read_image, read_json,
+    repository,
+};
 
-use crate::{Scratch, assert_close, numbers, run, text};
+use crate::assert_close;
 
 const METHODS: [(&str, &str); 3] = [
     ("multinomial", "multinomial_nb"),
@@ -12,9 +17,8 @@ const METHODS: [(&str, &str); 3] = [
     ("logistic", "logistic_regression"),
 ];
 
-fn rows(path: &str) -> Vec<[String; 2]> {
-    let (source, mut rows) =
-        (Source::load(path.as_ref(), &Default::default()).unwrap(), Vec::new());
+fn rows(path: &Path) -> Vec<[String; 2]> {
+    let (source, mut rows) = (Source::load(path, &Default::default()).unwrap(), Vec::new());
     let keep = |row: &surmise_host::input::Row| {
         rows.push([0, 1].map(|column| row.text(column).to_owned()));
         Ok(())
@@ -23,61 +27,51 @@ fn rows(path: &str) -> Vec<[String; 2]> {
     rows
 }
 
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap()
+/// Each label's probability for a text, by the model in `m.json`.
+fn probabilities(folder: &Folder, text: &str) -> Value {
+    let model = folder.path("m.json");
+    let mut answer =
+        surmise_cli::run(["classify", model.to_str().unwrap(), "--text", text]).unwrap();
+    answer["texts"][0]["probabilities"].take()
 }
 
 #[test]
 fn ten_topics_match_the_reference_and_survive_pruning() {
-    let (expected, scratch) = (read_json(data!("text/expected.json")), Scratch::new());
-    let (train, test, model) = (
-        text(&data!("text/train.csv")),
-        text(&data!("text/test.csv")),
-        scratch.path("topics.json"),
-    );
+    let (expected, folder) =
+        (read_json(data!("text/expected.json")), Folder::beside(data!("text")));
     for (method, key) in METHODS {
         let (tolerance, bytes, least) =
             if method == "logistic" { (1e-3, "16384", 0.94) } else { (1e-9, "32768", 0.92) };
         let trained =
-            run(&["classify", &train, "--test", &test, "--method", method, "-o", &model]).unwrap();
-        assert_eq!(
-            (&trained["correct"], &trained["words"]),
-            (&expected[key]["correct"], &expected["vocabulary"])
-        );
+            folder.run(&format!("classify train.csv --test test.csv --method {method} -o @m.json"));
+        assert_eq!(trained["correct"], expected[key]["correct"]);
+        assert_eq!(trained["words"], expected["vocabulary"]);
         assert_close(&trained["log_loss"], &expected[key]["test_log_loss"], tolerance);
-        for (row, [_, text]) in rows(&test).iter().take(5).enumerate() {
-            let answer = run(&["classify", &model, "--text", text]).unwrap();
-            let logs = answer["texts"][0]["probabilities"]
-                .as_object()
-                .unwrap()
-                .values()
-                .map(|p| number(p).ln());
-            logs.zip(numbers(&expected[key]["log_posteriors"][row]))
-                .for_each(|(log, wanted)| assert_near(log, wanted, tolerance, method));
+        for (row, [_, text]) in rows(&data!("text/test.csv")).iter().take(5).enumerate() {
+            let found = probabilities(&folder, text);
+            let logs: Vec<_> = found.fields().values().map(|p| p.number().ln()).collect();
+            assert_all_near(&logs, &expected[key]["log_posteriors"][row].numbers(), tolerance);
         }
         let pruned =
-            run(&["classify", &model, "--test", &test, "--max-flash", bytes, "--device"]).unwrap();
-        let compiled =
-            run(&["compile", &model, "-o", &scratch.path("topics"), "--max-flash", bytes]).unwrap();
+            folder.run(&format!("classify @m.json --test test.csv --max-flash {bytes} --device"));
+        let compiled = folder.run(&format!("compile @m.json -o @topics --max-flash {bytes}"));
         println!(
             "{method}: {} of {} words, {} s",
             pruned["accuracy"], pruned["words"], trained["seconds"]
         );
-        assert!(number(&pruned["accuracy"]) >= least, "{method}: {}", pruned["accuracy"]);
-        assert!(
-            compiled["image_bytes"] == pruned["image_bytes"]
-                && number(&compiled["image_bytes"]) <= bytes.parse().unwrap()
-        );
+        assert!(pruned["accuracy"].number() >= least, "{method}: {}", pruned["accuracy"]);
+        assert_eq!(compiled["image_bytes"], pruned["image_bytes"]);
+        assert!(compiled["image_bytes"].number() <= bytes.parse().unwrap());
     }
 }
 
 #[test]
 fn several_labels_to_a_text_match_the_reference() {
-    let expected = read_json(data!("text/expected.json"));
-    let (train, test) =
-        (text(&data!("text/multilabel_train.csv")), text(&data!("text/multilabel_test.csv")));
+    let (expected, folder) =
+        (read_json(data!("text/expected.json")), Folder::beside(data!("text")));
+    let files = "multilabel_train.csv --test multilabel_test.csv";
     for (method, key) in METHODS {
-        let result = run(&["classify", &train, "--test", &test, "--method", method]).unwrap();
+        let result = folder.run(&format!("classify {files} --method {method}"));
         assert_close(&result["micro_f1"], &expected["multilabel"][key]["micro_f1"], 1e-9);
         assert_close(&result["accuracy"], &expected["multilabel"][key]["exact_match"], 1e-9);
     }
@@ -86,12 +80,9 @@ fn several_labels_to_a_text_match_the_reference() {
 #[test]
 fn learning_on_the_device_matches_the_reference() {
     let expected = read_json(data!("text/expected.json"));
-    let (train, test) =
-        (rows(&text(&data!("text/train.csv"))), rows(&text(&data!("text/test.csv"))));
-    let label = |name: &str| {
-        expected["classes"].as_array().unwrap().iter().position(|class| class == name).unwrap()
-            as u32
-    };
+    let (train, test) = (rows(&data!("text/train.csv")), rows(&data!("text/test.csv")));
+    let classes = expected["classes"].items();
+    let label = |name: &str| classes.iter().position(|class| class == name).unwrap() as u32;
     for (events, key, tested) in [
         (Events::Multinomial, "multinomial_nb", test.len()),
         (Events::Bernoulli, "bernoulli_nb", 5),
@@ -103,15 +94,9 @@ fn learning_on_the_device_matches_the_reference() {
         let mut correct = 0;
         for (row, [name, text]) in test.iter().take(tested).enumerate() {
             correct += u32::from(learner.classify(text).unwrap() == label(name));
-            for (label, wanted) in
-                (0..).zip(expected[key]["log_posteriors"][row].as_array().into_iter().flatten())
-            {
-                assert_near(
-                    learner.log_probability(label).unwrap().into(),
-                    number(wanted),
-                    1e-3,
-                    key,
-                );
+            let logs = expected[key]["log_posteriors"][row].as_array();
+            for (label, wanted) in (0..).zip(logs.into_iter().flatten()) {
+                assert_near(learner.log_probability(label).unwrap(), wanted, 1e-3, key);
             }
         }
         assert!(tested < test.len() || expected[key]["correct"] == correct);
@@ -127,36 +112,30 @@ fn words_are_runs_of_letters_and_digits_in_any_script_and_case() {
     learner.learn(b"\xc3\xa9CLAIR\xffS \xce\xbf\xce\xb4\xce\xbf\xcf\x82\xe2", 0).unwrap();
     assert_eq!(learner.words(), 5);
     learner.learn("one two three", 1).unwrap();
-    assert_eq!(
-        (learner.words(), learner.classify("TWO!"), learner.classify("three")),
-        (7, Ok(1), Ok(0))
-    );
+    assert_eq!(learner.words(), 7);
+    assert_eq!((learner.classify("TWO!"), learner.classify("three")), (Ok(1), Ok(0)));
 }
 
 #[test]
 fn faults_are_named_with_their_lines() {
-    let scratch = Scratch::new();
     let identifiers: String = (0..60).map(|row| format!("{row},some text\n")).collect();
     for (rows, line, cause) in [
         ("a,one\n,two", 3, "--multilabel"),
         ("a,one\nb,two, three", 3, "quote any cell"),
         (&identifiers, 2, "identifier"),
     ] {
-        let error =
-            run(&["classify", &scratch.file("t.csv", &format!("label,text\n{rows}"))]).unwrap_err();
-        assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");
+        let folder = Folder::of("t.csv", format!("label,text\n{rows}"));
+        assert_fault(folder.error("classify @t.csv"), line, cause);
     }
 }
 
 #[test]
 fn a_saved_model_knows_its_words_in_any_form_and_script() {
-    let scratch = Scratch::new();
     let rows =
         "light,打开客厅的灯\nlight,灯太暗了\ndoor,把门关上\ndoor,mở cửa\nlight,ไฟ 불\ndoor,ドア";
-    let (data, model) =
-        (scratch.file("t.csv", &format!("label,text\n{rows}")), scratch.path("m.json"));
-    run(&["classify", &data, "--method", "multinomial", "-o", &model]).unwrap();
-    let words = read_json(&model)["words"].as_array().unwrap().clone();
+    let folder = Folder::of("t.csv", format!("label,text\n{rows}"));
+    folder.run("classify @t.csv --method multinomial -o @m.json");
+    let words = read_json(folder.path("m.json"))["words"].items().to_vec();
     assert!(["灯", "客厅", "cửa", "불", "ドア"].iter().all(|&word| words.contains(&word.into())));
     // The lights have 11 + 7 + 4 words and the doors 7 + 2 + 3, of 33 distinct ones.
     let odds = |light: f64, door: f64| (light + 1.0) / 55.0 / ((door + 1.0) / 45.0);
@@ -168,34 +147,29 @@ fn a_saved_model_knows_its_words_in_any_form_and_script() {
         ("ト\u{3099}", odds(0.0, 1.0)),
         ("cua ト", 1.0),
     ] {
-        let answer = run(&["classify", &model, "--text", text]).unwrap();
-        let light = number(&answer["texts"][0]["probabilities"]["light"]);
-        assert_near(light, odds / (1.0 + odds), 1e-12, text);
+        assert_near(&probabilities(&folder, text)["light"], odds / (1.0 + odds), 1e-12, text);
     }
 }
 
 #[test]
 fn spellings_of_a_label_are_one_label_and_unknown_ones_are_named() {
-    let scratch = Scratch::new();
-    let file = |name, rows| scratch.file(name, &format!("Intent,Utterance\n{rows}"));
-    let train = file("train.csv", "fan,blow\nFan,air\nfan,wind\ncafé,cup\ncafe\u{301},mug");
-    let result =
-        run(&["classify", &train, "--test", &file("a.csv", "FAN,air\nCafé,cup mug")]).unwrap();
+    let folder = Folder::default();
+    let file = |name, rows| folder.with(name, format!("Intent,Utterance\n{rows}"));
+    file("train.csv", "fan,blow\nFan,air\nfan,wind\ncafé,cup\ncafe\u{301},mug");
+    let result = file("a.csv", "FAN,air\nCafé,cup mug").run("classify @train.csv --test @a.csv");
     assert_eq!((&result["labels"], &result["correct"]), (&2.into(), &2.into()));
-    let result = run(&["classify", &train, "--test", &file("b.csv", "fan,air\npump,air")]).unwrap();
+    let result = file("b.csv", "fan,air\npump,air").run("classify @train.csv --test @b.csv");
     assert!(result["accuracy"] == 0.5 && result["log_loss"].is_null());
     assert_eq!(result["unknown_labels"][0], "pump");
-    let genes = file("genes.csv", "Aa,one\nAA,two");
-    assert!(run(&["classify", &genes]).unwrap_err().cause().contains("--exact-names"));
-    assert_eq!(run(&["classify", &genes, "--exact-names"]).unwrap()["labels"], 2);
+    file("genes.csv", "Aa,one\nAA,two").refuses("classify @genes.csv", &["--exact-names"]);
+    assert_eq!(folder.run("classify @genes.csv --exact-names")["labels"], 2);
 }
 
 /// Release 0.1 wrote these files, from "把门关上 cafe\u{301}" for the door and "灯太暗了 दरवाज़ा café".
 #[test]
 fn what_was_trained_on_plain_runs_of_letters_keeps_its_answers() {
     let path = |name: &str| repository(&format!("cli/tests/sequences/runs/{name}"));
-    let bytes = std::fs::read(path("image.smi")).unwrap();
-    let image: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let image = read_image(path("image.smi"));
     let (mut memory, mut more, mut buffer) = ([0; 8], [0; 64], [0; 16]);
     let mut compiled = Classifier::from_image(Image::new(&image).unwrap(), &mut memory).unwrap();
 
@@ -206,8 +180,8 @@ fn what_was_trained_on_plain_runs_of_letters_keeps_its_answers() {
     while store.save(&learner).unwrap() == Progress::Pending {}
     store.load(&mut learner).unwrap();
 
-    let scratch = Scratch::new();
-    run(&["convert", &text(&path("model.json")), &scratch.path("again.json")]).unwrap();
+    let folder = Folder::beside(path(""));
+    folder.run("convert model.json @m.json");
     for (words, door) in [
         ("把门关上", 5.0 / 7.0),
         ("灯", 0.5),
@@ -218,9 +192,8 @@ fn what_was_trained_on_plain_runs_of_letters_keeps_its_answers() {
         compiled.classify(words).unwrap();
         learner.classify(words).unwrap();
         for log in [compiled.log_probability(0), learner.log_probability(0)] {
-            assert_near(log.unwrap().exp().into(), door, 1e-6, words);
+            assert_near(log.unwrap().exp(), door, 1e-6, words);
         }
-        let answer = run(&["classify", &scratch.path("again.json"), "--text", words]).unwrap();
-        assert_near(number(&answer["texts"][0]["probabilities"]["door"]), door, 1e-12, words);
+        assert_near(&probabilities(&folder, words)["door"], door, 1e-12, words);
     }
 }

@@ -1,66 +1,33 @@
-use surmise_testing::{assert_near, data, read_json};
+use surmise_testing::{Folder, Json, assert_near, data, read_json};
 
-use crate::{Scratch, assert_close, numbers, run, text};
+use crate::assert_close;
 
 #[test]
 fn the_references_are_matched() {
-    for (name, expected) in read_json(data!("pcfg/expected.json"))["grammars"].as_object().unwrap()
-    {
-        let (grammar, sentences) =
-            (text(&data!("pcfg/{name}.pcfg")), text(&data!("pcfg/{name}.txt")));
+    let folder = Folder::beside(data!("pcfg"));
+    for (name, expected) in read_json(data!("pcfg/expected.json"))["grammars"].fields() {
+        let ask = |command, flags| {
+            folder.run(&format!("grammar {command} {name}.pcfg {name}.txt {flags}"))
+        };
         for (flag, tolerance) in [("--json", 1e-12), ("--device", 1e-5)] {
-            let parsed = run(&["grammar", "parse", &grammar, &sentences, flag]).unwrap();
-            for (index, wanted) in expected["sentences"].as_array().unwrap().iter().enumerate() {
-                let found = &parsed["sentences"][index];
-                assert_close(
-                    &found["inside_probability"],
-                    &wanted["inside_probability"],
-                    tolerance,
-                );
-                assert_close(
-                    &found["best_probability"],
-                    wanted.get("best_probability").unwrap_or(&0.into()),
-                    tolerance,
-                );
-                assert!(
-                    found["best_parse"] == wanted["best_parse"]
-                        || wanted["best_parse_ties"].as_u64() > Some(1),
-                    "{found}"
-                );
+            let parsed = ask("parse", flag);
+            for (index, wanted) in expected["sentences"].items().iter().enumerate() {
+                let (found, inside) = (&parsed["sentences"][index], &wanted["inside_probability"]);
+                assert_close(&found["inside_probability"], inside, tolerance);
+                let best = wanted.get("best_probability").cloned().unwrap_or(0.into());
+                assert_close(&found["best_probability"], &best, tolerance);
+                let is_tied = wanted["best_parse_ties"].as_u64() > Some(1);
+                assert!(found["best_parse"] == wanted["best_parse"] || is_tied, "{found}");
             }
         }
-        let trace = numbers(
-            &run(&["grammar", "train", &grammar, &sentences, "--iterations=30"]).unwrap()["trace"],
-        );
+        let trace = ask("train", "--iterations=30")["trace"].numbers();
         assert!(trace.windows(2).all(|pair| pair[1] >= pair[0] - 1e-9), "{trace:?}");
         let Some(rules) = expected["reestimation"]["rules"].as_array() else { continue };
-        assert_near(
-            trace[0],
-            expected["reestimation"]["log_likelihood_before"].as_f64().unwrap(),
-            1e-12,
-            name,
-        );
-        assert_near(
-            trace[1],
-            expected["reestimation"]["log_likelihood_after"].as_f64().unwrap(),
-            1e-12,
-            name,
-        );
+        assert_near(trace[0], &expected["reestimation"]["log_likelihood_before"], 1e-12, name);
+        assert_near(trace[1], &expected["reestimation"]["log_likelihood_after"], 1e-12, name);
 
-        let scratch = Scratch::new();
-        let once = run(&[
-            "grammar",
-            "train",
-            &grammar,
-            &sentences,
-            "--iterations=1",
-            "-o",
-            &scratch.path("g.pcfg"),
-        ])
-        .unwrap();
-        let saved =
-            run(&["grammar", "train", &scratch.path("g.pcfg"), &sentences, "--iterations=0"])
-                .unwrap();
+        let once = ask("train", "--iterations=1 -o @g.pcfg");
+        let saved = folder.run(&format!("grammar train @g.pcfg {name}.txt --iterations=0"));
         for (index, wanted) in rules.iter().enumerate() {
             assert_eq!(once["rules"][index]["rule"], wanted["rule"]);
             assert_close(&once["rules"][index]["expected_count"], &wanted["expected_count"], 1e-12);
@@ -72,29 +39,19 @@ fn the_references_are_matched() {
 #[test]
 fn unary_cycles_are_counted_in_closed_form() {
     // "x" goes round the cycle a geometric number of times, with ratio 0.2 and so mean 0.25.
-    let scratch = Scratch::new();
-    let grammar = scratch
-        .file("g.pcfg", "%start S\nA -> S [0.4] | 'y' [0,6] # back\nS->A [0.5] \\\n | \"x\" [0.5]");
-    let trained =
-        run(&["grammar", "train", &grammar, &scratch.file("s.txt", "x"), "--iterations=1"])
-            .unwrap();
+    let grammar = "%start S\nA -> S [0.4] | 'y' [0,6] # back\nS->A [0.5] \\\n | \"x\" [0.5]";
+    let folder = Folder::of("g.pcfg", grammar);
+    let trained = folder.with("s.txt", "x").run("grammar train @g.pcfg @s.txt --iterations=1");
     for (index, count) in [0.25, 0.0, 0.25, 1.0].into_iter().enumerate() {
-        assert_near(
-            trained["rules"][index]["expected_count"].as_f64().unwrap(),
-            count,
-            1e-12,
-            index,
-        );
+        assert_near(&trained["rules"][index]["expected_count"], count, 1e-12, index);
     }
 }
 
 #[test]
 fn a_long_sentence_has_catalan_many_parses_and_does_not_underflow() {
-    let scratch = Scratch::new();
-    let grammar = scratch.file("g.pcfg", "S -> S S [0.001] | 'a' [0.002] | 'b' [0.997]");
+    let folder = Folder::of("g.pcfg", "S -> S S [0.001] | 'a' [0.002] | 'b' [0.997]");
     let parsed =
-        run(&["grammar", "parse", &grammar, &scratch.file("s.txt", &"a ".repeat(101)), "--device"])
-            .unwrap();
+        folder.with("s.txt", "a ".repeat(101)).run("grammar parse @g.pcfg @s.txt --device");
     let one = 100.0 * 0.001f64.ln() + 101.0 * 0.002f64.ln();
     let catalan: f64 = (2..=100).map(|k| (f64::from(100 + k) / f64::from(k)).ln()).sum();
     assert_close(&parsed["sentences"][0]["log_best_probability"], &one.into(), 1e-6);
@@ -103,7 +60,6 @@ fn a_long_sentence_has_catalan_many_parses_and_does_not_underflow() {
 
 #[test]
 fn faults_are_named_with_their_lines() {
-    let scratch = Scratch::new();
     for (rule, line, cause) in [
         ("A -> 'a' [0.5]", Some(3), "the probabilities of A sum to 0.5"),
         ("A -> a [1]", Some(3), "a has no rules; a word needs quotes"),
@@ -114,8 +70,8 @@ fn faults_are_named_with_their_lines() {
         ("A = 'a' [1]", Some(3), "expected \"->\""),
         ("A -> A [1]", None, "never ends"),
     ] {
-        let grammar = scratch.file("g.pcfg", &format!("# title\nS -> A [1]\n{rule}"));
-        let error = run(&["grammar", "parse", &grammar, &scratch.file("s.txt", "a")]).unwrap_err();
+        let folder = Folder::of("g.pcfg", format!("# title\nS -> A [1]\n{rule}"));
+        let error = folder.with("s.txt", "a").error("grammar parse @g.pcfg @s.txt");
         assert!(error.cause().contains(cause) && error.line() == line, "{error}");
     }
 }

@@ -2,60 +2,46 @@ use surmise::sequence::hmm::{BaumWelch, Filter, Hmm, HmmView, Trellis};
 use surmise::{Error, Progress, Random, UNLIMITED};
 use surmise_host::input::NameList;
 use surmise_host::sequence::hmm;
-use surmise_testing::{assert_near, data, json, read_json, repository};
+use surmise_testing::{Folder, Json, assert_fault, assert_near, data, json, read_json, repository};
 
-use crate::{Scratch, assert_close, numbers, run, text};
+use crate::assert_close;
 
 #[test]
 fn the_references_are_matched() {
-    let expected = read_json(data!("hmm/expected.json"));
-    for case in expected["cases"].as_object().unwrap().values() {
-        let folder = data!("hmm");
-        let [model, sequences, path] = ["model", "data", "viterbi_path"]
-            .map(|key| text(&folder.join(case[key].as_str().unwrap())));
-        let ask = |command, flags: &[&str]| {
-            run(&[&["hmm", command, &model, &sequences], flags].concat()).unwrap()
-        };
-        assert_close(&ask("score", &[])["log_likelihood"], &case["log_likelihood"], 1e-10);
-        assert_close(&ask("score", &["--device"])["log_likelihood"], &case["log_likelihood"], 1e-6);
+    let folder = Folder::beside(data!("hmm"));
+    for case in read_json(data!("hmm/expected.json"))["cases"].fields().values() {
+        let [model, sequences, path] =
+            ["model", "data", "viterbi_path"].map(|key| case[key].text());
+        let ask = |command: &str| folder.run(&format!("hmm {command} {model} {sequences}"));
+        assert_close(&ask("score")["log_likelihood"], &case["log_likelihood"], 1e-10);
+        assert_close(&ask("score --device")["log_likelihood"], &case["log_likelihood"], 1e-6);
 
-        let decoded = ask("decode", &["--posteriors"]);
+        let decoded = ask("decode --posteriors");
         assert_close(&decoded["viterbi_log_probability"], &case["viterbi_log_probability"], 1e-10);
-        let flat = |key: &str| {
-            decoded[key]
-                .as_array()
-                .unwrap()
-                .iter()
-                .flat_map(|line| line.as_array().unwrap())
-                .collect::<Vec<_>>()
-        };
+        let flat =
+            |key: &str| decoded[key].items().iter().flat_map(Json::items).collect::<Vec<_>>();
         let posteriors = flat("posteriors");
-        for (position, posterior) in case["posteriors"].as_object().unwrap() {
+        for (position, posterior) in case["posteriors"].fields() {
             assert_close(posteriors[position.parse::<usize>().unwrap()], posterior, 1e-8);
         }
-        let (states, digits) =
-            (flat("paths"), std::fs::read_to_string(path).unwrap().replace('\n', ""));
-        let differing = states
-            .iter()
-            .zip(digits.chars())
-            .filter(|(state, digit)| **state != &json!(digit))
-            .count();
-        assert!(
-            states.len() == digits.len() && differing < digits.len() / 100,
-            "only ties may differ: {differing}"
-        );
+        let digits = std::fs::read_to_string(data!("hmm/{path}")).unwrap().replace('\n', "");
+        let states = flat("paths");
+        let pairs = states.iter().zip(digits.chars());
+        let differing = pairs.filter(|(state, digit)| **state != &json!(digit)).count();
+        assert_eq!(states.len(), digits.len());
+        assert!(differing < digits.len() / 100, "only ties may differ: {differing}");
 
-        let once = ask("train", &["--iterations", "1"]);
-        ["start", "transition", "emission"]
-            .into_iter()
-            .for_each(|key| assert_close(&once["model"][key], &case["model_after_1"][key], 1e-8));
-        let checkpoints = case["baum_welch_log_likelihood"].as_object().unwrap();
-        let trace =
-            &ask("train", &["--iterations", checkpoints.keys().next_back().unwrap()])["trace"];
-        checkpoints.iter().for_each(|(updates, value)| {
-            assert_close(&trace[updates.parse::<usize>().unwrap()], value, 1e-8)
-        });
-        assert!(numbers(trace).is_sorted());
+        let once = ask("train --iterations 1");
+        for key in ["start", "transition", "emission"] {
+            assert_close(&once["model"][key], &case["model_after_1"][key], 1e-8);
+        }
+        let checkpoints = case["baum_welch_log_likelihood"].fields();
+        let last = checkpoints.keys().next_back().unwrap();
+        let trace = &ask(&format!("train --iterations {last}"))["trace"];
+        for (updates, value) in checkpoints {
+            assert_close(&trace[updates.parse::<usize>().unwrap()], value, 1e-8);
+        }
+        assert!(trace.numbers().is_sorted());
     }
 }
 
@@ -111,10 +97,8 @@ fn random_models_with_zeros_tiny_numbers_and_actions_match_enumeration() {
         let view = HmmView::from_parts(&structure, &numbers).unwrap();
         let [first, second, third] = &mut [[u64::MAX; 300]; 3];
         let mut filter = Filter::new(view, first).unwrap();
-        let (mut trellis, mut trainer) = (
-            Trellis::new(view, length, second).unwrap(),
-            BaumWelch::new(view, length, third).unwrap(),
-        );
+        let mut trellis = Trellis::new(view, length, second).unwrap();
+        let mut trainer = BaumWelch::new(view, length, third).unwrap();
         let filtered = steps
             .iter()
             .try_for_each(|&[action, symbol]| filter.update(action as u32, symbol as u32));
@@ -123,35 +107,27 @@ fn random_models_with_zeros_tiny_numbers_and_actions_match_enumeration() {
             trainer.push(action as u32, symbol as u32).unwrap();
         }
         if total == 0.0 {
-            assert_eq!(
-                [filtered.err(), trellis.smooth(UNLIMITED).err(), trainer.run(UNLIMITED).err()],
-                [Some(Error::ImpossibleEvidence); 3]
-            );
+            let ends = [trellis.smooth(UNLIMITED), trainer.run(UNLIMITED)];
+            assert_eq!(filtered, Err(Error::ImpossibleEvidence));
+            assert_eq!(ends, [Err(Error::ImpossibleEvidence); 2]);
             continue;
         }
-        let near = |actual: f32, expected: f64| assert_near(actual.into(), expected, 1e-5, seed);
+        let near = |actual: f32, expected: f64| assert_near(actual, expected, 1e-5, seed);
+        let in_state_0 = |position: usize| mass(&|path| f64::from(path[position] == 0)) / total;
         near(filter.log_likelihood(), total.ln());
-        near(
-            filter.probability(0).unwrap(),
-            mass(&|path| f64::from(path[path.len() - 1] == 0)) / total,
-        );
+        near(filter.probability(0).unwrap(), in_state_0(lead + length - 1));
         while trellis.smooth(1).unwrap() == Progress::Pending {}
         near(trellis.log_probability().unwrap(), total.ln());
         for position in 0..length {
-            near(
-                trellis.posterior(position, 0).unwrap(),
-                mass(&|path| f64::from(path[lead + position] == 0)) / total,
-            );
+            near(trellis.posterior(position, 0).unwrap(), in_state_0(lead + position));
         }
         while trellis.decode(1).unwrap() == Progress::Pending {}
         let best = paths.iter().map(|path| path.1).fold(0.0, f64::max);
         let decoded: Vec<_> =
             (0..length).map(|position| trellis.state(position).unwrap() as usize).collect();
         near(trellis.log_probability().unwrap(), best.ln());
-        assert!(
-            paths.iter().any(|(path, p)| path[lead..] == decoded && *p >= best * (1.0 - 1e-5)),
-            "{seed}"
-        );
+        let mut decoded = paths.iter().filter(|(path, _)| path[lead..] == decoded);
+        assert!(decoded.any(|(_, p)| *p >= best * (1.0 - 1e-5)), "{seed}");
 
         while trainer.run(1).unwrap() == Progress::Pending {}
         near(trainer.update().unwrap(), total.ln());
@@ -163,7 +139,7 @@ fn random_models_with_zeros_tiny_numbers_and_actions_match_enumeration() {
                 / total
         };
         let learned = trainer.model().unwrap();
-        near(learned.start()[0], mass(&|path| f64::from(path[0] == 0)) / total);
+        near(learned.start()[0], in_state_0(0));
         if moves(None) > 1e-12 {
             near(learned.transitions(0).unwrap()[0], moves(Some(0)) / moves(None));
         }
@@ -176,101 +152,62 @@ fn a_state_far_below_the_smallest_float_comes_back() {
         Hmm::<2, 2>::new([0.5; 2], [[1.0, 0.0], [0.0, 1.0]], [[0.9, 0.1], [0.1, 0.9]]).unwrap();
     let (mut small, mut large) =
         ([0; Filter::<f32>::memory_words(2)], vec![0; Trellis::<f32>::memory_words(2, 2001)]);
-    let (mut filter, mut trellis) = (
-        Filter::new(model.view(), &mut small).unwrap(),
-        Trellis::new(model.view(), 2001, &mut large).unwrap(),
-    );
+    let mut filter = Filter::new(model.view(), &mut small).unwrap();
+    let mut trellis = Trellis::new(model.view(), 2001, &mut large).unwrap();
     for position in 0..2001 {
         filter.update(0, u32::from(position >= 1000)).unwrap();
         trellis.push(0, u32::from(position >= 1000)).unwrap();
     }
-    assert_eq!(
-        (trellis.push(0, 0), filter.update(1, 0)),
-        (Err(Error::Full), Err(Error::OutOfRange))
-    );
+    assert_eq!(trellis.push(0, 0), Err(Error::Full));
+    assert_eq!(filter.update(1, 0), Err(Error::OutOfRange));
     trellis.smooth(UNLIMITED).unwrap();
-    assert_near(filter.probability(1).unwrap().into(), 0.9, 1e-4, "filter");
-    assert_near(trellis.posterior(999, 1).unwrap().into(), 0.9, 1e-4, "smoother");
+    assert_near(filter.probability(1).unwrap(), 0.9, 1e-4, "filter");
+    assert_near(trellis.posterior(999, 1).unwrap(), 0.9, 1e-4, "smoother");
     assert_eq!(trellis.decode(UNLIMITED).and_then(|_| trellis.state(0)), Ok(1));
 }
 
 #[test]
 fn polytree_inference_on_the_unrolled_model_equals_forward_backward() {
-    let (scratch, model) = (Scratch::new(), text(&repository("examples/models/drill.json")));
     let symbols = ["hum", "squeal", "hum", "squeal", "rattle", "squeal"];
-    let smoothed = run(&[
-        "hmm",
-        "decode",
-        &model,
-        &scratch.file("log.txt", &symbols.join(" ")),
-        "--posteriors",
-    ])
-    .unwrap();
-    run(&["hmm", "unroll", &model, "--length", "6", "-o", &scratch.path("net.bif")]).unwrap();
-    let given = (1..).zip(symbols).map(|(step, symbol)| format!("--given=Symbol{step}={symbol}"));
-    let inferred = surmise_cli::run(
-        ["infer".into(), scratch.path("net.bif"), "--method=polytree".into()]
-            .into_iter()
-            .chain(given),
-    )
-    .unwrap();
+    let folder = Folder::of("log.txt", symbols.join(" "));
+    let smoothed = folder.run("hmm decode drill.json @log.txt --posteriors");
+    folder.run("hmm unroll drill.json --length 6 -o @net.bif");
+    let mut infer = "infer @net.bif --method=polytree".to_owned();
+    infer
+        .extend((1..).zip(symbols).map(|(step, symbol)| format!(" --given=Symbol{step}={symbol}")));
+    let inferred = folder.run(&infer);
     assert_close(&inferred["log_evidence"], &smoothed["log_likelihood"], 1e-12);
     for position in 0..6 {
-        let marginal = inferred["marginals"][format!("State{}", position + 1)].as_object().unwrap();
-        assert_close(
-            &marginal.values().cloned().collect(),
-            &smoothed["posteriors"][0][position],
-            1e-12,
-        );
+        let marginal = inferred["marginals"][format!("State{}", position + 1)].fields().values();
+        assert_close(&marginal.cloned().collect(), &smoothed["posteriors"][0][position], 1e-12);
     }
 }
 
 #[test]
 fn a_switch_is_learned_from_a_log_of_actions() {
-    let (scratch, random) = (Scratch::new(), &mut Random::new(1));
+    let random = &mut Random::new(1);
     let step = |is_on: &mut bool, _| {
         let flips = random.below(2) == 0;
         *is_on ^= flips;
         let looks_lit = *is_on != (random.below(10) == 0);
-        Some(format!(
-            "{}/{} ",
-            if flips { "flip" } else { "wait" },
-            if looks_lit { "lit" } else { "dark" }
-        ))
+        let action = if flips { "flip" } else { "wait" };
+        Some(format!("{action}/{} ", if looks_lit { "lit" } else { "dark" }))
     };
-    let (log, start) = (
-        scratch.file("log.txt", &(0..3000).scan(false, step).collect::<String>()),
-        scratch.path("start.json"),
-    );
-    run(&["hmm", "init", &log, "--states", "2", "--actions", "-o", &start]).unwrap();
-    let model = &run(&[
-        "hmm",
-        "train",
-        &start,
-        &log,
-        "--restarts",
-        "3",
-        "-o",
-        &scratch.path("switch.pomdp"),
-    ])
-    .unwrap()["model"];
+    let folder = Folder::of("log.txt", (0..3000).scan(false, step).collect::<String>());
+    folder.run("hmm init @log.txt --states 2 --actions -o @start.json");
+    let model =
+        &folder.run("hmm train @start.json @log.txt --restarts 3 -o @switch.pomdp")["model"];
     let flip = usize::from(model["actions"][1] == "flip");
-    assert!(
-        numbers(&model["transition"][flip])[1] > 0.99
-            && numbers(&model["transition"][1 - flip])[0] > 0.99,
-        "{model}"
-    );
-    assert_near((numbers(&model["emission"])[0] - 0.5).abs(), 0.4, 0.03, "the sensor");
-    let tracked = run(&["track", &scratch.path("switch.pomdp"), "--step", "flip,lit"]).unwrap();
-    assert_near(numbers(&tracked["beliefs"]).iter().sum(), 1.0, 1e-9, "the saved POMDP");
+    assert!(model["transition"][flip].numbers()[1] > 0.99, "{model}");
+    assert!(model["transition"][1 - flip].numbers()[0] > 0.99, "{model}");
+    assert_near((model["emission"].numbers()[0] - 0.5).abs(), 0.4, 0.03, "the sensor");
+    let tracked = folder.run("track @switch.pomdp --step flip,lit");
+    assert_near(tracked["beliefs"].numbers().iter().sum::<f64>(), 1.0, 1e-9, "the saved POMDP");
 }
 
 #[test]
 fn faults_are_named_with_their_lines() {
-    let (scratch, good) = (
-        Scratch::new(),
-        std::fs::read_to_string(repository("examples/models/drill.json")).unwrap(),
-    );
+    let good = std::fs::read_to_string(repository("examples/models/drill.json")).unwrap();
     for (from, to, log, line, cause) in [
         ("", "", "hum\n\nhum squel", 3, "unknown symbol \"squel\"; nearest: \"squeal\""),
         ("[0.9, 0.1, 0]", "[0, 0, 1]", "rattle\nrattle hum", 2, "probability zero"),
@@ -279,13 +216,7 @@ fn faults_are_named_with_their_lines() {
         ("\"rattle\"", "\"hum\"", "hum", 3, "has \"hum\" twice"),
         ("0.1, 0],", "0.1, 0]", "hum", 5, "not valid JSON"),
     ] {
-        let error = run(&[
-            "hmm",
-            "score",
-            &scratch.file("m.json", &good.replace(from, to)),
-            &scratch.file("log.txt", log),
-        ])
-        .unwrap_err();
-        assert!(error.cause().contains(cause) && error.line() == Some(line), "{error}");
+        let folder = Folder::of("m.json", good.replace(from, to));
+        assert_fault(folder.with("log.txt", log).error("hmm score @m.json @log.txt"), line, cause);
     }
 }

@@ -5,11 +5,9 @@ use std::fmt::Write;
 
 use surmise::Random;
 use surmise::classify::internal::{Rules, for_each_hash};
-use surmise_testing::repository;
+use surmise_testing::{Folder, repository};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{compose, decompose_canonical, is_combining_mark};
-
-use crate::{Scratch, run};
 
 fn hashes(text: &str) -> Vec<u32> {
     let mut hashes = Vec::new();
@@ -144,10 +142,9 @@ fn random_texts_are_the_same_words_in_both_forms_and_in_a_saved_model() {
             distinct.extend(hashes(&format!("x {text}")));
         }
     }
-    let scratch = Scratch::new();
-    let (data, model) = (scratch.file("texts.csv", &rows), scratch.path("model.json"));
-    run(&["classify", &data, "--method", "multinomial", "-o", &model]).unwrap();
-    assert_eq!(run(&["info", &model]).unwrap()["words"], distinct.len());
+    let folder = Folder::of("texts.csv", rows);
+    folder.run("classify @texts.csv --method multinomial -o @model.json");
+    assert_eq!(folder.run("info @model.json")["words"], distinct.len());
 }
 
 #[test]

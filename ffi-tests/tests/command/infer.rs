@@ -1,12 +1,12 @@
 //! `info`, `infer` and `compile` on networks.
 
-use surmise_testing::{Value, assert_near, data, json};
+use surmise_testing::{Json, Value, assert_near, data, json};
 
 use crate::Desk;
 
 #[track_caller]
 fn near(value: &Value, expected: f64) {
-    assert_near(value.as_f64().unwrap(), expected, 1e-6, "the answer");
+    assert_near(value, expected, 1e-6, "the answer");
 }
 
 #[test]
@@ -31,10 +31,7 @@ fn an_earthquake_explains_the_alarm_away_by_every_exact_method() {
 fn further_questions() {
     let flags = "--likelihood Alarm=0,0.5 --mpe --joint Burglary,Earthquake --sensors-for Burglary";
     let answer = Desk::new().json(&format!("infer burglar.bif {flags}"));
-    assert_eq!(
-        (&answer["mpe"]["Burglary"], &answer["mpe"]["MaryCalls"]),
-        (&json!("no"), &json!("yes"))
-    );
+    assert!(answer["mpe"]["Burglary"] == "no" && answer["mpe"]["MaryCalls"] == "yes", "{answer}");
     near(&answer["mpe_log_probability"], f64::ln(0.999 * 0.998 * 0.001 * 0.5 * 0.9 * 0.7));
     assert_eq!(answer["joint"][2]["states"], json!({"Burglary": "yes", "Earthquake": "no"}));
     near(&answer["joint"][2]["probability"], 0.001 * 0.998 * 0.94 / 0.002516442);
@@ -44,10 +41,8 @@ fn further_questions() {
 #[test]
 fn an_impossible_case_does_not_stop_the_others() {
     let (desk, model) = (Desk::new(), data!("bn/edge/impossible-evidence.bif"));
-    desk.write(
-        "cases.csv",
-        "\u{feff}Readings\r\n\r\nCOIL;Motor\r\noff;turning\r\n?; turning\r\n;\r\n",
-    );
+    let cases = "\u{feff}Readings\r\n\r\nCOIL;Motor\r\noff;turning\r\n?; turning\r\n;\r\n";
+    desk.write("cases.csv", cases);
     let answers = desk.json(&format!("infer {} --cases cases.csv", model.display()));
     assert_eq!(answers["cases"][0]["error"]["kind"], "impossible_evidence");
     near(&answers["cases"][1]["marginals"]["Coil"]["off"], 0.0);
@@ -74,8 +69,8 @@ fn auto_falls_back_to_sampling_with_a_warning() {
     let desk = Desk::new();
     let sampled = desk.json("infer pump.bif --given Heat=hot --max-ram 100");
     assert_eq!((&sampled["method"], &sampled["quality"]), (&json!("gibbs"), &json!("sampled")));
-    let [estimate, error] = ["marginals", "standard_errors"]
-        .map(|key| sampled[key]["Wear"]["severe"].as_f64().unwrap());
+    let [estimate, error] =
+        ["marginals", "standard_errors"].map(|key| sampled[key]["Wear"]["severe"].number());
     assert!((estimate - 0.024 / 0.0675).abs() < 4.0 * error + 1e-6);
     let output = desk.shell("surmise infer pump.bif --max-ram 100").output().unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).starts_with("warning: this answer is sampled"));
@@ -89,10 +84,7 @@ fn max_ram_reports_its_price_and_the_least_that_would_do() {
         desk.outcome(&format!("compile {} -o out --max-ram {bytes}", model.display())).1
     };
     let fitted = compile(5000);
-    assert!(
-        fitted["memory_bytes"].as_u64().unwrap() <= 5000
-            && fitted["slowdown"].as_f64().unwrap() > 1.0
-    );
+    assert!(fitted["memory_bytes"].number() <= 5000.0 && fitted["slowdown"].number() > 1.0);
     let refusal = compile(1000)["error"]["message"].to_string();
     let least = refusal.split_once("needs ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
     assert_eq!(compile(least)["memory_bytes"], least);

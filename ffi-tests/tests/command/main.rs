@@ -69,9 +69,7 @@ impl Desk {
     fn refuses(&self, arguments: &str, status: i32, words: &[&str]) {
         let (actual, json) = self.outcome(arguments);
         let message = json["error"]["message"].as_str().unwrap_or_default();
-        assert!(
-            actual == Some(status) && words.iter().all(|word| message.contains(word)),
-            "{arguments}: {json}"
-        );
+        assert_eq!(actual, Some(status), "{arguments}: {json}");
+        assert!(words.iter().all(|word| message.contains(word)), "{arguments}: {json}");
     }
 }

@@ -1,7 +1,5 @@
 //! Limits, encodings, outputs and pipes, for every kind of file.
 
-use std::fs;
-
 use surmise_ffi_tests::run;
 
 use crate::Desk;
@@ -31,20 +29,15 @@ fn a_small_file_that_declares_a_huge_model_is_refused_in_little_memory() {
         let line = format!("ulimit -d 200000 -t 20; RAYON_NUM_THREADS=2 surmise info {name}");
         let output = desk.write(name, text).shell(&line).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(1) && message.starts_with(&format!("error: {name}")),
-            "{name}: {message}"
-        );
+        assert_eq!(output.status.code(), Some(1), "{name}: {message}");
+        assert!(message.starts_with(&format!("error: {name}")), "{name}: {message}");
     }
 }
 
 #[test]
 fn every_model_reads_the_same_as_windows_saves_it() {
     let desk = Desk::new();
-    let mut names: Vec<_> = fs::read_dir(desk.path())
-        .unwrap()
-        .map(|file| file.unwrap().file_name().into_string().unwrap())
-        .collect();
+    let mut names: Vec<_> = run(&mut desk.shell("ls")).lines().map(str::to_owned).collect();
     for format in ["xml", "net", "xdsl", "uai"] {
         desk.json(&format!("convert pump.bif other.{format}"));
         names.push(format!("other.{format}"));
@@ -52,31 +45,21 @@ fn every_model_reads_the_same_as_windows_saves_it() {
     names.retain(|name| desk.outcome(&format!("info {name}")).0 == Some(0));
     assert!(names.len() >= 8);
     for name in names {
-        let (text, loud) =
-            (format!("\u{feff}{}", desk.read(&name).replace('\n', "\r\n")), name.to_uppercase());
-        for bytes in
-            [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
-        {
-            assert_eq!(
-                desk.write(&loud, bytes).json(&format!("info {loud}")),
-                desk.json(&format!("info {name}"))
-            );
+        let text = format!("\u{feff}{}", desk.read(&name).replace('\n', "\r\n"));
+        let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let (loud, facts) = (name.to_uppercase(), desk.json(&format!("info {name}")));
+        for bytes in [text.into_bytes(), wide] {
+            assert_eq!(desk.write(&loud, bytes).json(&format!("info {loud}")), facts);
         }
     }
 }
 
 #[test]
 fn another_encoding_is_refused_until_it_is_named() {
-    let desk = Desk::new();
-    desk.write(
-        "old.csv",
-        b"state,action,next_state,probability,reward\narr\xeat,go,arr\xeat,1,1\n",
-    );
-    desk.refuses("solve old.csv --discount 0.5", 1, &["old.csv, line 2", "--encoding"]);
-    assert_eq!(
-        desk.json("solve old.csv --discount 0.5 --encoding windows-1252")["policy"]["arrêt"],
-        "go"
-    );
+    let (desk, solve) = (Desk::new(), "solve old.csv --discount 0.5");
+    let text = b"state,action,next_state,probability,reward\narr\xeat,go,arr\xeat,1,1\n";
+    desk.write("old.csv", text).refuses(solve, 1, &["old.csv, line 2", "--encoding"]);
+    assert_eq!(desk.json(&format!("{solve} --encoding windows-1252"))["policy"]["arrêt"], "go");
 }
 
 #[test]

@@ -31,14 +31,13 @@ fn commands_run_and_print_what_is_shown() {
         run(desk.shell("cp -r \"$EXAMPLES\" examples").env("EXAMPLES", repository("examples")));
         for (_, block) in blocks(&page).filter(|block| block.0 == "console") {
             let block = format!("\n{}", block.replace("\\\n", ""));
-            for (command, shown) in
-                block.split("\n$ ").skip(1).map(|part| part.split_once('\n').unwrap_or((part, "")))
-            {
+            for part in block.split("\n$ ").skip(1) {
+                let (command, shown) = part.split_once('\n').unwrap_or((part, ""));
                 if command.starts_with("surmise ") {
                     let output = run(&mut desk.shell(command));
-                    let missing = shown
-                        .lines()
-                        .find(|line| *line != "…" && !output.contains(line.trim_end()));
+                    let is_missing =
+                        |line: &&str| *line != "…" && !output.contains(line.trim_end());
+                    let missing = shown.lines().find(is_missing);
                     assert_eq!(missing, None, "{}: {command}\n{output}", path.display());
                     commands += 1;
                 }
@@ -72,11 +71,8 @@ fn code_is_quoted_from_programs_that_run() {
 fn links_lead_to_files() {
     for (path, page) in pages() {
         for link in page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(
-                link.contains("://") || path.parent().unwrap().join(link).exists(),
-                "{}: {link}",
-                path.display()
-            );
+            let is_sound = link.contains("://") || path.parent().unwrap().join(link).exists();
+            assert!(is_sound, "{}: {link}", path.display());
         }
     }
 }
@@ -87,16 +83,10 @@ fn every_command_has_an_example_in_its_help() {
     let help = run(&mut desk.shell("surmise --help"));
     let list = help.split_once("Commands:\n").unwrap().1.split("\n\n").next().unwrap();
     let manual = fs::read_to_string(repository("docs/command-line.md")).unwrap();
-    for command in list
-        .lines()
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-    {
-        assert!(
-            run(&mut desk.shell(&format!("surmise {command} --help")))
-                .contains(&format!("  surmise {command} ")),
-            "{command}"
-        );
+    let commands = list.lines().filter_map(|line| line.split_whitespace().next());
+    for command in commands.filter(|name| *name != "help") {
+        let help = run(&mut desk.shell(&format!("surmise {command} --help")));
+        assert!(help.contains(&format!("  surmise {command} ")), "{command}");
         assert!(manual.contains(&format!("| `{command}")), "{command}");
     }
 }

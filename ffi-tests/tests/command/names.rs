@@ -38,21 +38,16 @@ fn write_network(desk: &Desk) {
             _ => (format!("<GIVEN>{}</GIVEN>", escaped(NAMES[index - 1])), NAMES.len()),
         };
         text += &format!("<VARIABLE><NAME>{name}</NAME>{outcomes}</VARIABLE>");
-        text += &format!(
-            "<DEFINITION><FOR>{name}</FOR>{given}<TABLE>{}</TABLE></DEFINITION>",
-            row.repeat(rows)
-        );
+        let table = format!("<TABLE>{}</TABLE>", row.repeat(rows));
+        text += &format!("<DEFINITION><FOR>{name}</FOR>{given}{table}</DEFINITION>");
     }
     desk.write("names.xml", text + "</NETWORK></BIF>");
 }
 
 fn write_mdp(desk: &Desk) {
     let row = |name: &&str| format!("\"{0}\",\"{0}\",\"{0}\",1,1\n", name.replace('"', "\"\""));
-    desk.write(
-        "names.csv",
-        "state,action,next_state,probability,reward\n".to_owned()
-            + &NAMES.iter().map(row).collect::<String>(),
-    );
+    let rows: String = NAMES.iter().map(row).collect();
+    desk.write("names.csv", format!("state,action,next_state,probability,reward\n{rows}"));
 }
 
 #[test]
@@ -92,10 +87,8 @@ fn pictures_and_xml_are_valid() {
         let has_all = NAMES.iter().all(|name| texts.iter().any(|text| text.contains(name)));
         assert!(has_all || file.ends_with("xml"), "{file}");
     }
-    assert_eq!(
-        desk.json("infer again.xml")["marginals"],
-        desk.json("infer names.xml")["marginals"]
-    );
+    let [again, first] = ["again", "names"].map(|name| desk.json(&format!("infer {name}.xml")));
+    assert_eq!(again["marginals"], first["marginals"]);
 }
 
 #[test]
@@ -104,8 +97,6 @@ fn a_spreadsheet_sees_no_formula_and_we_read_the_name_back() {
     write_mdp(&desk);
     desk.json("solve names.csv --discount 0.5 -o policy.csv");
     assert!(desk.read("policy.csv").contains("\n'=1+1,'=1+1"));
-    assert!(
-        desk.json("evaluate names.csv --discount 0.5 --policy policy.csv")["values"]["=1+1"]
-            .is_number()
-    );
+    let evaluated = desk.json("evaluate names.csv --discount 0.5 --policy policy.csv");
+    assert!(evaluated["values"]["=1+1"].is_number());
 }

@@ -34,7 +34,7 @@ fn old_programs_open_old_images_and_snapshots() {
         let (answers, expected) = (run(&mut desk.shell(&script)), read(&release, "answers.txt"));
         assert_eq!(answers.lines().count(), expected.lines().count());
         for (answer, expected) in answers.lines().zip(expected.lines()) {
-            let number = |line: &str| line.split_once(' ').unwrap().1.parse().unwrap();
+            let number = |line: &str| line.split_once(' ').unwrap().1.parse::<f64>().unwrap();
             assert_near(number(answer), number(expected), 1e-4, expected);
         }
         let script = format!(
@@ -55,16 +55,11 @@ fn declarations(header: &str) -> Vec<String> {
     let (macros, rest): (Vec<_>, Vec<_>) = code.lines().partition(|line| line.starts_with('#'));
     let rest = rest.join(" ").replace("extern \"C\" {", "");
     let mut statements: Vec<String> = Vec::new();
+    let is_open =
+        |text: &str| text.contains("typedef struct") && text.contains('{') && !text.contains('}');
     for part in rest.split_inclusive(';') {
         match statements.last_mut() {
-            Some(open)
-                if open.contains("typedef struct")
-                    && open.contains('{')
-                    && !part.contains('}')
-                    && !open.contains('}') =>
-            {
-                *open += part
-            }
+            Some(last) if is_open(last) && !part.contains('}') => *last += part,
             _ => statements.push(part.to_owned()),
         }
     }
@@ -77,10 +72,8 @@ fn declarations(header: &str) -> Vec<String> {
             _ => format!("{line}#"),
         });
     let is_declaration = |text: &String| {
-        text.to_lowercase().contains("surmise_")
-            && !text.starts_with("#if")
-            && !text.starts_with("#include")
-            && !text.starts_with("#endif")
+        let is_directive = ["#if", "#include", "#endif"].iter().any(|word| text.starts_with(word));
+        text.to_lowercase().contains("surmise_") && !is_directive
     };
     statements.into_iter().chain(fixed).filter(is_declaration).collect()
 }
@@ -122,25 +115,17 @@ fn flags_and_json_keys_stay() {
     for release in releases() {
         let desk = Desk::new();
         run(&mut desk.shell(&format!("cp {release:?}/models/* .")));
-        for (command, flags) in
-            read(&release, "flags.txt").lines().filter_map(|line| line.split_once("=>"))
-        {
+        let [flags, keys] = ["flags.txt", "keys.txt"].map(|name| read(&release, name));
+        for (command, flags) in flags.lines().filter_map(|line| line.split_once("=>")) {
             let help = run(&mut desk.shell(&format!("surmise {command} --help")));
             let words: Vec<_> = help.split([' ', '\n', '[', '=']).collect();
-            assert_eq!(
-                flags.split_whitespace().find(|flag| !words.contains(flag)),
-                None,
-                "{command}"
-            );
+            let lost = flags.split_whitespace().find(|flag| !words.contains(flag));
+            assert_eq!(lost, None, "{command}");
         }
-        for (command, keys) in
-            read(&release, "keys.txt").lines().filter_map(|line| line.split_once("=>"))
-        {
+        for (command, keys) in keys.lines().filter_map(|line| line.split_once("=>")) {
             let json = desk.json(command);
-            assert!(
-                keys.len() > 1 && keys.split_whitespace().all(|key| json.get(key).is_some()),
-                "{command}: {json}"
-            );
+            let has_all = keys.split_whitespace().all(|key| json.get(key).is_some());
+            assert!(keys.len() > 1 && has_all, "{command}: {json}");
         }
     }
 }

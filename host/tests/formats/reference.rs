@@ -7,9 +7,8 @@ use surmise_host::bayes::Network;
 use surmise_host::bayes::formats::read_evidence;
 use surmise_host::input::Source;
 use surmise_host::{Model, ReadOptions};
-use surmise_testing::{Value, assert_near, data, read_json};
-
-use crate::network;
+use surmise_testing::networks::evidence;
+use surmise_testing::{Json, Value, assert_near, data, load, read_json};
 
 /// A table over `scope`, the last variable fastest.
 struct Factor {
@@ -59,25 +58,16 @@ fn log_probability(network: &Network, evidence: &BTreeMap<usize, usize>) -> f64 
     log
 }
 
-fn evidence(network: &Network, case: &Value) -> BTreeMap<usize, usize> {
-    let reading = |(name, state): (&String, &Value)| {
-        let variable = network.find(name).unwrap();
-        (variable, network.variables()[variable].state(state.as_str().unwrap()).unwrap())
-    };
-    case["evidence"].as_object().unwrap().iter().map(reading).collect()
-}
-
 fn check_cases(path: &Path, expected: &Value) {
-    let network = network(&Model::load(path).unwrap());
-    for case in expected["cases"].as_array().unwrap().iter().filter(|case| case["error"].is_null())
-    {
-        let evidence = evidence(&network, case);
+    let network = load(path);
+    for case in expected["cases"].items().iter().filter(|case| case["error"].is_null()) {
+        let evidence = BTreeMap::from_iter(evidence(&network, case));
         let log_evidence = log_probability(&network, &evidence);
-        assert_near(log_evidence, case["log_evidence"].as_f64().unwrap(), 1e-8, path.display());
-        for (name, marginal) in case["marginals"].as_object().unwrap().iter().take(8) {
+        assert_near(log_evidence, &case["log_evidence"], 1e-8, path.display());
+        for (name, marginal) in case["marginals"].fields().iter().take(8) {
             let (variable, mut joint) = (network.find(name).unwrap(), evidence.clone());
             joint.insert(variable, 0);
-            let first = marginal[&network.variables()[variable].states[0]].as_f64().unwrap();
+            let first = marginal[&network.variables()[variable].states[0]].number();
             let posterior = (log_probability(&network, &joint) - log_evidence).exp();
             if first > 0.0 {
                 assert_near(posterior, first, 1e-8, format!("{}: {name}", path.display()));
@@ -98,15 +88,13 @@ fn every_dialect_gives_the_reference_answers() {
             let error = Model::load(path).unwrap_err();
             assert_eq!(error.kind(), "unsupported");
             for node in nodes {
-                assert!(
-                    error.cause().contains(&format!(" {} (", node.as_str().unwrap())),
-                    "{error}"
-                );
+                assert!(error.cause().contains(&format!(" {} (", node.text())), "{error}");
             }
         } else if path.contains("pedigree") {
             // Too wide for this elimination; exact inference has its own test of it.
             let model = Model::load(path).unwrap();
-            assert!(!network(&model).is_normalized() && model.warnings()[0].contains("folded"));
+            assert!(!model.network().unwrap().is_normalized());
+            assert!(model.warnings()[0].contains("folded"));
         } else {
             check_cases(path.as_ref(), &expected);
         }
@@ -116,8 +104,8 @@ fn every_dialect_gives_the_reference_answers() {
 
 #[test]
 fn edge_cases_give_the_reference_answers() {
-    for expected in read_json(data!("bn/edge/expected.json")).as_array().unwrap() {
-        let name = expected["network"].as_str().unwrap();
+    for expected in read_json(data!("bn/edge/expected.json")).items() {
+        let name = expected["network"].text();
         if !expected["cases"].is_null() && name != "tiny-evidence.bif" {
             check_cases(&data!("bn/edge/{name}"), expected);
         }
@@ -127,11 +115,12 @@ fn edge_cases_give_the_reference_answers() {
 #[test]
 fn evidence_files_hold_the_reference_cases() {
     for name in ["ChestClinic", "cancer", "dw48", "pedigree1"] {
-        let network = network(&Model::load(data!("bn/formats/merlin-{name}.uai")).unwrap());
+        let network = load(data!("bn/formats/merlin-{name}.uai"));
         let source = Source::load(&data!("bn/formats/merlin-{name}.evid"), &ReadOptions::default());
         let expected = read_json(data!("bn/formats/merlin-{name}.uai.expected.json"));
-        let case = expected["cases"].as_array().unwrap().iter().find(|c| c["name"] == "evid_file");
+        let case = expected["cases"].items().iter().find(|c| c["name"] == "evid_file");
         let read = read_evidence(&source.unwrap(), &network).unwrap();
-        assert_eq!(BTreeMap::from_iter(read), evidence(&network, case.unwrap()));
+        let expected = evidence(&network, case.unwrap());
+        assert_eq!(BTreeMap::from_iter(read), BTreeMap::from_iter(expected));
     }
 }

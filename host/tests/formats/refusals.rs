@@ -3,6 +3,7 @@
 use surmise_host::bayes::formats::read_evidence;
 use surmise_host::input::Source;
 use surmise_host::{ModelKind, ReadOptions};
+use surmise_testing::assert_fault;
 
 use crate::{EXTENSIONS, parse};
 
@@ -48,7 +49,7 @@ fn each_fault_is_named_with_its_line() {
         ("uai", "0.25 0.75", "-0.25 1.25", 8, "include -0.25"),
     ] {
         let error = parse(extension, &written(extension).replace(from, to)).unwrap_err();
-        assert!(error.cause().contains(cause) && error.line() == Some(line), "{to}: {error}");
+        assert_fault(error, line, cause);
     }
 }
 

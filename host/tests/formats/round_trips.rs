@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use surmise_host::bayes::readings::Cuts;
 use surmise_host::bayes::{Gate, Network, Variable};
 use surmise_host::{Model, ModelKind};
-use surmise_testing::{NETWORKS, assert_near, data};
+use surmise_testing::{NETWORKS, assert_all_near, data, load};
 
-use crate::{EXTENSIONS, network, parse};
+use crate::{EXTENSIONS, parse};
 
 fn assert_round_trips(original: &Network) {
     for extension in EXTENSIONS {
@@ -25,10 +25,7 @@ fn assert_round_trips(original: &Network) {
             if extension == "xdsl" && a.gate == Gate::NoisyMin {
                 assert_eq!(b.gate, Gate::NoisyMin);
             }
-            for (p, q) in original.table(index).unwrap().into_iter().zip(copy.table(index).unwrap())
-            {
-                assert_near(q, p, 1e-13, extension);
-            }
+            assert_all_near(&copy.table(index).unwrap(), &original.table(index).unwrap(), 1e-13);
         }
     }
 }
@@ -36,7 +33,7 @@ fn assert_round_trips(original: &Network) {
 #[test]
 fn the_public_networks_survive_each_format() {
     for name in NETWORKS {
-        assert_round_trips(&network(&Model::load(data!("bn/{name}.bif")).unwrap()));
+        assert_round_trips(&load(data!("bn/{name}.bif")));
     }
 }
 
@@ -46,7 +43,7 @@ fn other_programs_files_survive_each_format() {
     let models: Vec<_> =
         files.filter_map(|entry| Model::load(entry.unwrap().path()).ok()).collect();
     assert!(models.len() >= 25);
-    models.iter().for_each(|model| assert_round_trips(&network(model)));
+    models.iter().for_each(|model| assert_round_trips(model.get().unwrap()));
 }
 
 proptest! {

@@ -3,27 +3,19 @@
 use surmise::Random;
 use surmise_host::bayes::{Network, answer};
 use surmise_host::{Model, ModelKind, ReadOptions, Result, TableOrder};
-use surmise_testing::{assert_near, data};
+use surmise_testing::{assert_all_near, assert_fault, assert_near, data};
 
-use crate::{network, parse};
+use crate::parse;
 
 fn parse_with(extension: &str, text: &str, set: impl Fn(&mut ReadOptions)) -> Result<Network> {
     let mut options = ReadOptions::default();
     set(&mut options);
-    Model::parse(format!("test.{extension}"), text.as_bytes(), &options).map(|m| network(&m))
+    let model = Model::parse(format!("test.{extension}"), text.as_bytes(), &options)?;
+    Ok(model.get::<Network>().unwrap().clone())
 }
 
 fn priors(network: &Network) -> Vec<Vec<f64>> {
     answer::<f64>(network, &[]).unwrap().marginals
-}
-
-#[track_caller]
-fn assert_same(found: &[f64], expected: &[f64], tolerance: f64) {
-    assert_eq!(found.len(), expected.len());
-    found
-        .iter()
-        .zip(expected)
-        .for_each(|(&p, &q)| assert_near(p, q, tolerance, format!("{found:?}")));
 }
 
 fn spaced(items: impl IntoIterator<Item = impl ToString>) -> String {
@@ -109,7 +101,7 @@ impl Family {
             expected[states[3]] +=
                 entry * (0..3).map(|v| self.priors[v][states[v]]).product::<f64>();
         }
-        assert_same(&priors(&read.unwrap())[3], &expected, 1e-12);
+        assert_all_near(&priors(&read.unwrap())[3], &expected, 1e-12);
     }
 }
 
@@ -146,19 +138,19 @@ fn the_real_libraries_files_hold_the_networks_that_they_were_given() {
         options.table_order = table_order;
         let model = Model::load_with(surmise_testing::find_data(name).unwrap(), &options)?;
         // Some of the writers number the variables anew.
-        let mut all = priors(&network(&model)).concat();
+        let mut all = priors(model.get().unwrap()).concat();
         all.sort_by(f64::total_cmp);
         Result::Ok(all)
     };
     let _ = data!("bn/formats");
     for name in ["pgmpy-survey.uai", "pyagrum-survey.uai", "pyagrum-survey.xdsl"] {
         let read = load(&format!("bn/formats/nonconforming/{name}"), None).unwrap();
-        assert_same(&read, &load("bn/survey.bif", None).unwrap(), 1e-12);
+        assert_all_near(&read, &load("bn/survey.bif", None).unwrap(), 1e-12);
     }
     let dog = "bn/formats/nonconforming/agrum-dog-comments.uai";
     assert_eq!(load(dog, None).unwrap_err().kind(), "ambiguous");
     let expected = load("bn/formats/javabayes-dog.bif", None).unwrap();
-    assert_same(&load(dog, Some(TableOrder::PyAgrum)).unwrap(), &expected, 1e-12);
+    assert_all_near(&load(dog, Some(TableOrder::PyAgrum)).unwrap(), &expected, 1e-12);
 }
 
 #[test]
@@ -166,9 +158,9 @@ fn tables_that_sum_to_one_in_two_orders_are_in_doubt_only_in_pgmpys_layout() {
     let text = "BAYES\n2\n3 3\n2\n1 0\n2 0 1\n\n3\n1 0 0\n9\n0.7 0.2 0.1 0.1 0.7 0.2 0.2 0.1 0.7";
     assert!(parse("uai", text).unwrap_err().cause().contains("--table-order pgmpy"));
     let read = |order| parse_with("uai", text, |o| o.table_order = Some(order)).unwrap();
-    assert_same(&priors(&read(TableOrder::Pgmpy))[1], &[0.7, 0.1, 0.2], 1e-12);
+    assert_all_near(&priors(&read(TableOrder::Pgmpy))[1], &[0.7, 0.1, 0.2], 1e-12);
     let ours = read(TableOrder::Standard).write("uai").unwrap();
-    assert_same(&priors(&parse("uai", &ours).unwrap())[1], &[0.7, 0.2, 0.1], 1e-12);
+    assert_all_near(&priors(&parse("uai", &ours).unwrap())[1], &[0.7, 0.2, 0.1], 1e-12);
 }
 
 #[test]
@@ -206,12 +198,12 @@ fn strengths_give_each_state_its_row_except_from_our_first_writer() {
     let lists = (0..256).map(|code: usize| [0, 2, 4, 6].map(|shift| code >> shift & 3));
     for strengths in lists.filter(|list| (0..4).all(|row| list.contains(&row))) {
         let expected = strengths.map(|row| rows[row]);
-        assert_same(&chances(&text(&strengths, "GeNIe")), &expected, 1e-15);
+        assert_all_near(&chances(&text(&strengths, "GeNIe")), &expected, 1e-15);
         let inverse = [0, 1, 2, 3].map(|row| strengths.iter().position(|&r| r == row).unwrap());
-        assert_same(&chances(&text(&inverse, "Surmise")), &expected, 1e-15);
+        assert_all_near(&chances(&text(&inverse, "Surmise")), &expected, 1e-15);
         let written = parse("xdsl", &text(&strengths, "GeNIe")).unwrap().write("xdsl").unwrap();
         assert!(written.contains("0.0 1.0 0.0 1.0</parameters>"), "the inactive row is last");
-        assert_same(&chances(&written.replace("Surmise", "GeNIe")), &expected, 1e-15);
+        assert_all_near(&chances(&written.replace("Surmise", "GeNIe")), &expected, 1e-15);
     }
 }
 
@@ -236,7 +228,7 @@ fn unquoted_names_may_have_spaces_and_brackets() {
     assert_eq!(expected.names()[..], ["Oil (bar)", "Fan speed", "Fan", "Too hot"]);
     let states: Vec<_> = expected.variables().iter().map(|v| v.states.join("|")).collect();
     assert_eq!(states, ["(-0.5, 1.5]|[1.5;inf[", "very low|not so low", "off|on", ">=80 °C|<80"]);
-    assert_same(&priors(&expected)[3], &[0.25, 0.75], 1e-15);
+    assert_all_near(&priors(&expected)[3], &[0.25, 0.75], 1e-15);
     assert_eq!(parse("net", net).unwrap(), expected);
 
     let xdsl = expected.write("xdsl").unwrap().replace("Fan_speed", "Fan speed");
@@ -257,10 +249,8 @@ fn padding_letter_case_and_the_form_of_a_number_or_an_accent_do_not_matter() {
         <DEFINITION><FOR>DÉBIT</FOR><TABLE>0.25,0.75</TABLE></DEFINITION>
         <DEFINITION><FOR>B</FOR><GIVEN>Débit</GIVEN><TABLE>1 0 0.5 0.5</TABLE></DEFINITION></NETWORK>";
     let read = parse("bif", bif).unwrap();
-    assert_eq!(
-        (&*read.names()[0], read.variables()[1].states.join("|")),
-        ("Débit", "no|yes".into())
-    );
+    assert_eq!(read.names()[0], "Débit");
+    assert_eq!(read.variables()[1].states, ["no", "yes"]);
     assert_eq!(read.variables()[1].numbers, [1.0, 0.0, 0.5, 0.5]);
     assert_eq!(parse("xml", xml).unwrap(), read);
 }
@@ -276,7 +266,7 @@ fn a_row_is_rescaled_only_if_its_digits_explain_its_sum() {
             parse(extension, &text.replace("0.25 0.25 0.5", row))
         };
         for row in ["0.333 0.333 0.333", "0.33 0.33 0.33", "3.33e-1 33.3% 0.333"] {
-            assert_same(&with(row).unwrap().variables()[0].numbers, &[1.0 / 3.0; 3], 1e-15);
+            assert_all_near(&with(row).unwrap().variables()[0].numbers, &[1.0 / 3.0; 3], 1e-15);
         }
         for row in ["0.3 0.3 0.3", "0.330 0.330 0.330", "0.33 0.33 0.32"] {
             assert!(with(row).unwrap_err().cause().contains("--normalize"), "{extension} {row}");
@@ -287,8 +277,7 @@ fn a_row_is_rescaled_only_if_its_digits_explain_its_sum() {
 #[test]
 fn a_potential_with_no_data_is_uniform_only_if_asked() {
     let text = "node A { states = (a b); }\npotential (A) { dta = (0.9 0.1); }";
-    let error = parse("net", text).unwrap_err();
-    assert!(error.cause().contains("A has no data") && error.line() == Some(2), "{error}");
+    assert_fault(parse("net", text).unwrap_err(), 2, "A has no data");
     let uniform = parse_with("net", text, |options| options.normalize = true).unwrap();
     assert_eq!(uniform.variables()[0].numbers, [0.5, 0.5]);
 }

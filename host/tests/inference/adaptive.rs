@@ -3,22 +3,15 @@
 use surmise::bayes::adapt::Counts;
 use surmise::bayes::{JunctionTree, PlanView};
 use surmise::{Image, UNLIMITED};
-use surmise_host::bayes::{Network, Variable};
-use surmise_host::{CompileOptions, ModelKind};
 use surmise_testing::assert_near;
+use surmise_testing::networks::binary;
 
-use crate::brute_force::states;
+use crate::adaptive_image;
 
 /// A fault, and sensors that each raise a false alarm as seldom as it occurs.
 fn image(rare: f64, sensors: usize) -> Vec<u32> {
-    let sensor = |index| {
-        Variable::new(format!("s{index}"), states(2), vec![0], vec![1.0 - rare, rare, 0.5, 0.5])
-    };
-    let fault = Variable::new("fault", states(2), vec![], vec![1.0 - rare, rare]);
-    let variables = [fault].into_iter().chain((0..sensors).map(sensor)).collect();
-    let mut options = CompileOptions::default();
-    options.method = Some("adaptive".into());
-    Network::new("", variables).unwrap().compile(&options).unwrap().image().to_vec()
+    let sensor = |index| binary(&format!("s{index}"), &[0], &[rare, 0.5]);
+    adaptive_image([binary("fault", &[], &[rare])].into_iter().chain((0..sensors).map(sensor)))
 }
 
 /// P(fault) and ln P(evidence), with the first `alarms` sensors on.

@@ -1,11 +1,8 @@
-//! Random networks, and their whole joint distribution.
+//! Random networks, small enough to enumerate.
 
 use surmise::Random;
 use surmise_host::bayes::{Case, Gate, Network, Variable};
-
-pub fn states(count: usize) -> Vec<String> {
-    (0..count).map(|state| format!("s{state}")).collect()
-}
+use surmise_testing::networks::variable;
 
 pub fn below(random: &mut Random, count: usize) -> usize {
     random.below(count as u32) as usize
@@ -47,22 +44,20 @@ pub fn network(random: &mut Random, is_polytree: bool) -> Network {
             3 if sizes[index] == 2 => Gate::Sigmoid,
             _ => Gate::Table,
         };
-        let parent_sizes = parents.iter().map(|&parent| sizes[parent]);
+        let sizes_above = parents.iter().map(|&parent| sizes[parent]);
         let rows = if gate == Gate::Table {
-            parent_sizes.product()
+            sizes_above.product()
         } else {
-            parent_sizes.sum::<usize>() + 1
+            sizes_above.sum::<usize>() + 1
         };
-        let numbers = match gate {
+        let numbers: Vec<_> = match gate {
             Gate::Sigmoid => (0..rows).map(|_| 6.0 * random.uniform::<f64>() - 3.0).collect(),
             Gate::Table => (0..rows).flat_map(|_| row(random, sizes[index], depth)).collect(),
             // A gate multiplies its rows, and `f32` must still hold the result.
             _ => (0..rows).flat_map(|_| row(random, sizes[index], depth / 5)).collect(),
         };
-        variables[index] = Some(Variable {
-            gate,
-            ..Variable::new(format!("v{index}"), states(sizes[index]), parents, numbers)
-        });
+        let plain = variable(&format!("v{index}"), sizes[index], &parents, &numbers);
+        variables[index] = Some(Variable { gate, ..plain });
     }
     Network::new("random", variables.into_iter().flatten().collect()).unwrap()
 }
@@ -83,84 +78,4 @@ pub fn case(random: &mut Random, network: &Network, has_soft: bool) -> Case {
         }
     }
     case
-}
-
-/// P(state | parents), from the definition of each gate.
-fn conditional(network: &Network, index: usize, world: &[usize]) -> f64 {
-    let variable = &network.variables()[index];
-    let (states, state) = (variable.states.len(), world[index]);
-    if variable.gate == Gate::Table {
-        let row = variable.parents.iter().fold(0, |row, &p| row * network.states(p) + world[p]);
-        return variable.numbers[row * states + state];
-    }
-    let (mut rows, mut first) = (Vec::new(), 0);
-    for &parent in &variable.parents {
-        rows.push(first + world[parent]);
-        first += network.states(parent);
-    }
-    rows.push(first);
-    if variable.gate == Gate::Sigmoid {
-        let z: f64 = rows.iter().map(|&row| variable.numbers[row]).sum();
-        return 1.0 / (1.0 + (if state == 1 { -z } else { z }).exp());
-    }
-    // Sums over which row is the first to draw `state`, with no row drawing a stronger one.
-    let weaker = if variable.gate == Gate::NoisyMax { 0..state } else { state + 1..states };
-    let equal = |row: usize| variable.numbers[row * states + state];
-    let less = |row: usize| variable.numbers[row * states..][weaker.clone()].iter().sum::<f64>();
-    let first_at = |k: usize| {
-        let before: f64 = rows[..k].iter().map(|&row| less(row)).product();
-        before
-            * equal(rows[k])
-            * rows[k + 1..].iter().map(|&row| less(row) + equal(row)).product::<f64>()
-    };
-    (0..rows.len()).map(first_at).sum()
-}
-
-/// Every world that the evidence allows, with its joint probability.
-pub struct Worlds<'a> {
-    network: &'a Network,
-    pub list: Vec<(Vec<usize>, f64)>,
-    pub evidence: f64,
-}
-
-impl<'a> Worlds<'a> {
-    pub fn new(network: &'a Network, case: &Case) -> Self {
-        let mut worlds = vec![Vec::new()];
-        for variable in 0..network.variables().len() {
-            let allowed =
-                |&state: &usize| case.evidence.iter().all(|&r| r.0 != variable || r.1 == state);
-            let states: Vec<_> = (0..network.states(variable)).filter(allowed).collect();
-            worlds = worlds
-                .iter()
-                .flat_map(|world| states.iter().map(move |&s| [world, &[s][..]].concat()))
-                .collect();
-        }
-        let weigh = |world: Vec<usize>| {
-            let soft: f64 =
-                case.likelihoods.iter().map(|(v, weights)| weights[world[*v]]).product();
-            let prior: f64 =
-                (0..world.len()).map(|variable| conditional(network, variable, &world)).product();
-            (world, soft * prior)
-        };
-        let list: Vec<_> = worlds.into_iter().map(weigh).collect();
-        Self { network, evidence: list.iter().map(|world| world.1).sum(), list }
-    }
-
-    pub fn posterior(&self, variables: &[usize]) -> Vec<f64> {
-        let mut table = vec![0.0; variables.iter().map(|&v| self.network.states(v)).product()];
-        for (world, weight) in &self.list {
-            table[variables
-                .iter()
-                .fold(0, |entry, &v| entry * self.network.states(v) + world[v])] +=
-                weight / self.evidence;
-        }
-        table
-    }
-
-    pub fn information(&self, x: usize, y: usize) -> f64 {
-        let entropy = |variables: &[usize]| -> f64 {
-            self.posterior(variables).iter().filter(|p| **p > 0.0).map(|p| -p * p.ln()).sum()
-        };
-        entropy(&[x]) + entropy(&[y]) - entropy(&[x, y])
-    }
 }

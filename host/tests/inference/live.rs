@@ -3,29 +3,18 @@
 use surmise::bayes::gibbs::Gibbs;
 use surmise::bayes::{NetworkView, Polytree};
 use surmise::{Error, Progress, Random, UNLIMITED};
-use surmise_host::bayes::{Network, Question, Variable, plan};
-use surmise_testing::{assert_near, data, read_json};
+use surmise_host::bayes::{Question, plan};
+use surmise_testing::networks::evidence;
+use surmise_testing::{Json, assert_near, data, load, read_json};
 
-use crate::brute_force::states;
-use crate::reference::{evidence, load};
-use crate::{calls, marginals};
-
-pub fn chain(length: usize) -> Network {
-    let link = |index: usize| match index {
-        0 => Variable::new("v0", states(2), vec![], vec![0.3, 0.7]),
-        _ => {
-            Variable::new(format!("v{index}"), states(2), vec![index - 1], vec![0.9, 0.1, 0.2, 0.8])
-        }
-    };
-    Network::new("chain", (0..length).map(link).collect()).unwrap()
-}
+use crate::{calls, chain, marginals};
 
 #[test]
 fn slicing_never_changes_a_bit() {
     for name in ["alarm", "hailfinder", "pigs"] {
-        let network = load(&data!("bn/{name}.bif"));
+        let network = load(data!("bn/{name}.bif"));
         let plan = plan::<f32>(&network, &Question::general(&network)).unwrap();
-        for case in read_json(data!("bn/{name}.expected.json"))["cases"].as_array().unwrap() {
+        for case in read_json(data!("bn/{name}.expected.json"))["cases"].items() {
             let results = [UNLIMITED, 1, 777, 100_000].map(|budget| {
                 let mut memory = Vec::new();
                 let mut tree = plan.start(&mut memory).unwrap();
@@ -35,10 +24,8 @@ fn slicing_never_changes_a_bit() {
                 let calls = calls(|| tree.run(budget)).unwrap() as u64;
                 if budget == 100_000 {
                     // Even pigs, whose P(evidence) is below any float, has no need of the wide form.
-                    assert!(
-                        (plan.work / 100_000..=3 * plan.work / 100_000 + 1).contains(&calls),
-                        "{name}"
-                    );
+                    let expected = plan.work / 100_000..=3 * plan.work / 100_000 + 1;
+                    assert!(expected.contains(&calls), "{name}");
                 }
                 (marginals(&tree), tree.log_evidence().unwrap())
             });
@@ -89,12 +76,7 @@ macro_rules! check_live_loop {
         }
         for expected in [1.7f64, 2.4] {
             calls(|| net.run(1)).unwrap();
-            assert_near(
-                net.log_evidence().unwrap(),
-                expected.ln(),
-                1e-12,
-                "a likelihood waits too",
-            );
+            assert_near(net.log_evidence().unwrap(), expected.ln(), 1e-12, "a likelihood waits");
         }
         net.observe_likelihood(0, &[1.0, 3.0]).unwrap();
         assert!(net.log_evidence().is_ok());
@@ -137,7 +119,7 @@ fn gibbs_sampling_draws_from_the_callers_generator() {
     assert_eq!(estimate(Some(generator)), estimate(None));
     let second = estimate(Some(generator));
     assert_ne!(second, estimate(None));
-    assert_near(second.into(), 0.3 * 0.83 / (0.3 * 0.83 + 0.7 * 0.34), 0.03, "with the next draws");
+    assert_near(second, 0.3 * 0.83 / (0.3 * 0.83 + 0.7 * 0.34), 0.03, "with the next draws");
 }
 
 #[test]
@@ -161,9 +143,8 @@ fn a_plan_refuses_what_it_was_not_made_for() {
 #[test]
 fn an_incremental_update_costs_only_the_path() {
     let network = chain(2000);
-    let plan =
-        plan::<f32>(&network, &Question { incremental: true, ..Question::general(&network) })
-            .unwrap();
+    let question = Question { incremental: true, ..Question::general(&network) };
+    let plan = plan::<f32>(&network, &question).unwrap();
     let mut memory = Vec::new();
     let mut tree = plan.start(&mut memory).unwrap();
     let whole = calls(|| tree.run(1)).unwrap();
@@ -173,16 +154,14 @@ fn an_incremental_update_costs_only_the_path() {
         tree.run(UNLIMITED).unwrap();
         tree.observe(changed, 1).unwrap();
         let blocks = calls(|| tree.run(1)).unwrap();
-        assert!(
-            blocks <= 6 * (changed.abs_diff(asked) as usize + 4) && 20 * blocks < whole,
-            "{blocks}"
-        );
+        let path = changed.abs_diff(asked) as usize;
+        assert!(blocks <= 6 * (path + 4) && 20 * blocks < whole, "{blocks}");
     }
 }
 
 #[test]
 fn focus_skips_the_other_marginals() {
-    let network = load(&data!("bn/hepar2.bif"));
+    let network = load(data!("bn/hepar2.bif"));
     let plan = plan::<f32>(&network, &Question::general(&network)).unwrap();
     let (mut memory, mut out) = (Vec::new(), [0.0; 4]);
     let mut tree = plan.start(&mut memory).unwrap();

@@ -1,15 +1,16 @@
 //! Filters and counts in 32 bits, after millions of ticks, against doubles or exact arithmetic.
 
+use std::array::from_fn;
+
 use surmise::bayes::adapt::Counts;
 use surmise::bayes::dynamic::{self, DynamicView};
 use surmise::sequence::hmm::{self, BaumWelch, Hmm, Trellis};
 use surmise::{Random, UNLIMITED};
 use surmise_host::bayes::dynamic::Dynamic;
-use surmise_host::bayes::{Network, Variable};
-use surmise_host::{CompileOptions, ModelKind};
-use surmise_testing::assert_near;
+use surmise_testing::networks::{network, variable};
+use surmise_testing::{assert_all_near, assert_near};
 
-use crate::brute_force::states;
+use crate::adaptive_image;
 
 /// A part that wears out faster under load, and is sometimes repaired. Its state is 2·wear + load.
 /// The load changes often, so its rounding errors would swamp the hazards.
@@ -39,51 +40,39 @@ impl Plant {
     }
 
     fn hmm(&self) -> Hmm<6, 3> {
-        use std::array::from_fn;
         let transition = from_fn(|from| from_fn(|to| self.transition(from, to) as f32));
         let emission = from_fn(|state| self.sensor[state / 2].map(|p| p as f32));
         Hmm::new(Self::START.map(|p| p as f32), transition, emission).unwrap()
     }
 
     fn two_slices(&self) -> Dynamic {
-        let sensor = self.sensor.as_flattened().to_vec();
-        let variables = vec![
-            Variable::new("wear_0", states(3), vec![], vec![0.5, 0.3, 0.2]),
-            Variable::new("load_0", states(2), vec![], vec![0.5, 0.5]),
-            Variable::new("sensor_0", states(3), vec![0], sensor.clone()),
-            Variable::new(
-                "wear_t",
-                states(3),
-                vec![0, 1],
-                self.wear.as_flattened().as_flattened().to_vec(),
-            ),
-            Variable::new("load_t", states(2), vec![1], self.load.as_flattened().to_vec()),
-            Variable::new("sensor_t", states(3), vec![3], sensor),
+        let variables = [
+            variable("wear_0", 3, &[], &[0.5, 0.3, 0.2]),
+            variable("load_0", 2, &[], &[0.5, 0.5]),
+            variable("sensor_0", 3, &[0], self.sensor.as_flattened()),
+            variable("wear_t", 3, &[0, 1], self.wear.as_flattened().as_flattened()),
+            variable("load_t", 2, &[1], self.load.as_flattened()),
+            variable("sensor_t", 3, &[3], self.sensor.as_flattened()),
         ];
-        Dynamic::find(&Network::new("", variables).unwrap()).unwrap()
+        Dynamic::find(&network(variables)).unwrap()
     }
 
     /// The chance of each wear after so many ticks with one reading or none, and the log likelihood.
     fn truth(&self, ticks: u32, reading: Option<usize>) -> ([f64; 3], f64) {
         let likelihood =
             |state: usize| reading.map_or(1.0, |reading| self.sensor[state / 2][reading]);
-        let mut belief: [f64; 6] =
-            std::array::from_fn(|state| Self::START[state] * likelihood(state));
+        let mut belief: [f64; 6] = from_fn(|state| Self::START[state] * likelihood(state));
         let mut log_likelihood = 0.0;
         for _ in 1..ticks {
             let total: f64 = belief.iter().sum();
             log_likelihood += total.ln();
-            belief = std::array::from_fn(|to| {
-                (0..6).map(|from| belief[from] * self.transition(from, to)).sum::<f64>()
-                    * likelihood(to)
-                    / total
-            });
+            let into =
+                |to| (0..6).map(|from| belief[from] * self.transition(from, to)).sum::<f64>();
+            belief = from_fn(|to| into(to) * likelihood(to) / total);
         }
         let total: f64 = belief.iter().sum();
-        (
-            [0, 2, 4].map(|state| (belief[state] + belief[state + 1]) / total),
-            log_likelihood + total.ln(),
-        )
+        let wear = [0, 2, 4].map(|state| (belief[state] + belief[state + 1]) / total);
+        (wear, log_likelihood + total.ln())
     }
 }
 
@@ -117,9 +106,7 @@ fn a_two_slice_filter_follows_rare_hazards() {
             None => filter.predict(TICKS - 1, UNLIMITED).and_then(|_| filter.forecast(0)),
         };
         let truth = plant.truth(TICKS, reading);
-        (0..3).for_each(|state| {
-            assert_near(wear.unwrap()[state].into(), truth.0[state], TOLERANCE, hazard)
-        });
+        assert_all_near(wear.unwrap(), &truth.0, TOLERANCE);
         assert_near(log_likelihood, truth.1, TOLERANCE, hazard);
     }
 }
@@ -136,18 +123,16 @@ fn an_hmm_is_filtered_and_smoothed_through_rare_hazards() {
         (0..ticks).for_each(|_| filter.update(0, 0).and(trellis.push(0, 0)).unwrap());
         trellis.smooth(UNLIMITED).unwrap();
         let check = |chance: &dyn Fn(u32) -> surmise::Result<f32>, expected: [f64; 3]| {
-            for (state, expected) in [0, 2, 4].into_iter().zip(expected) {
-                let actual = chance(state).unwrap() + chance(state + 1).unwrap();
-                assert_near(actual.into(), expected, TOLERANCE, hazard);
-            }
+            let wear = [0, 2, 4].map(|state| chance(state).unwrap() + chance(state + 1).unwrap());
+            assert_all_near(&wear, &expected, TOLERANCE);
         };
         check(&|state| filter.probability(state), truth.0);
         check(&|state| trellis.posterior(ticks as usize - 1, state), truth.0);
         if sensor == BLANK {
             check(&|state| trellis.posterior(0, state), [0.5, 0.3, 0.2]);
         }
-        assert_near(filter.log_likelihood().into(), truth.1, TOLERANCE, hazard);
-        assert_near(trellis.log_probability().unwrap().into(), truth.1, TOLERANCE, hazard);
+        assert_near(filter.log_likelihood(), truth.1, TOLERANCE, hazard);
+        assert_near(trellis.log_probability().unwrap(), truth.1, TOLERANCE, hazard);
     }
 }
 
@@ -164,8 +149,8 @@ fn an_hmm_is_right_after_a_hundred_million_ticks() {
     let sound = 0.5 * (-failures).exp();
     let failed =
         0.5 * (-alarms).exp() + failures * (sound - 0.5 * (-alarms).exp()) / (alarms - failures);
-    assert_near(filter.probability(1).unwrap().into(), failed / (sound + failed), 1e-5, "belief");
-    assert_near(filter.log_likelihood().into(), (sound + failed).ln(), 1e-5, "log likelihood");
+    assert_near(filter.probability(1).unwrap(), failed / (sound + failed), 1e-5, "belief");
+    assert_near(filter.log_likelihood(), (sound + failed).ln(), 1e-5, "log likelihood");
 }
 
 #[test]
@@ -176,7 +161,7 @@ fn a_long_quiet_sequence_has_its_small_log_probability() {
     let mut trellis = Trellis::new(model.view(), TICKS as usize, &mut memory).unwrap();
     (0..TICKS).for_each(|_| trellis.push(0, 0).unwrap());
     let log_probability = trellis.score(UNLIMITED).and_then(|_| trellis.log_probability());
-    assert_near(log_probability.unwrap().into(), -1e-8 * f64::from(TICKS), TOLERANCE, "no alarm");
+    assert_near(log_probability.unwrap(), -1e-8 * f64::from(TICKS), TOLERANCE, "no alarm");
 }
 
 #[test]
@@ -187,7 +172,7 @@ fn viterbi_weighs_a_hazard_that_a_float_rounds_away() {
     let mut trellis = Trellis::new(model.view(), 1_000_000, &mut memory).unwrap();
     (0..1_000_000).for_each(|_| trellis.push(0, 0).unwrap());
     assert_eq!(trellis.decode(UNLIMITED).and_then(|_| trellis.state(0)), Ok(1));
-    assert_near(trellis.log_probability().unwrap().into(), 0.497f64.ln(), TOLERANCE, "the path");
+    assert_near(trellis.log_probability().unwrap(), 0.497f64.ln(), TOLERANCE, "the path");
 }
 
 #[test]
@@ -209,19 +194,16 @@ fn baum_welch_counts_a_hundred_million_steps() {
             .concat()
     }
     for (old, young) in trained(1_000_000).into_iter().zip(trained(1)) {
-        assert_near(old.into(), young.into(), 1e-5, "a million copies");
+        assert_near(old, young, 1e-5, "a million copies");
     }
 }
 
 #[test]
 fn adapting_counts_match_doubles_with_and_without_forgetting() {
-    let mut options = CompileOptions::default();
-    options.method = Some("adaptive".into());
-    let variable = Variable::new("fault", states(2), vec![], vec![0.7, 0.3]);
-    let compiled = Network::new("", vec![variable]).unwrap().compile(&options).unwrap();
+    let image = adaptive_image([variable("fault", 2, &[], &[0.7, 0.3])]);
     for (retention, cases) in [(1.0, 100_000_000), (0.999_999_9, 30_000_000), (0.999_99, 400_000)] {
         let (mut memory, mut random) = ([0; Counts::memory_words(2)], Random::new(1));
-        let mut counts = Counts::new(compiled.image(), 10.0, retention, &mut memory).unwrap();
+        let mut counts = Counts::new(&image, 10.0, retention, &mut memory).unwrap();
         let (mut truth, mut table) = ([7.0, 3.0], [0.0; 2]);
         for case in 0..cases {
             let state = u32::from(random.below(10) < if case < cases / 4 * 3 { 1 } else { 8 });
@@ -230,6 +212,6 @@ fn adapting_counts_match_doubles_with_and_without_forgetting() {
             truth[state as usize] += 1.0;
         }
         counts.table(0, &mut table).unwrap();
-        assert_near(table[1].into(), truth[1] / (truth[0] + truth[1]), 3e-4, retention);
+        assert_near(table[1], truth[1] / (truth[0] + truth[1]), 3e-4, retention);
     }
 }

@@ -41,10 +41,8 @@ fn the_kernel_matches_its_twin_and_keeps_to_its_memory_and_work_in_any_slices() 
                 let mut beliefs = Polytree::new(view, &mut memory).unwrap();
                 beliefs.enable_likelihoods(&mut more).unwrap();
                 for variable in 0..variables {
-                    beliefs.observe_likelihood(
-                        variable,
-                        &vec![weight; network.states(variable as usize)],
-                    )?;
+                    let weights = vec![weight; network.states(variable as usize)];
+                    beliefs.observe_likelihood(variable, &weights)?;
                 }
                 for &(variable, state) in &evidence {
                     beliefs.observe(variable as u32, state as u32)?;

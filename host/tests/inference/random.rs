@@ -4,9 +4,10 @@ use surmise::bayes::{Explanation, Joint, JunctionTree, SensorValues};
 use surmise::{Error, Random, Real};
 use surmise_host::bayes::{Case, Exact, Network, Question, Reasoner, plan};
 use surmise_testing::assert_near;
+use surmise_testing::networks::Worlds;
 
-use crate::brute_force::{self, Worlds, below};
-use crate::calls;
+use crate::brute_force::{self, below};
+use crate::{calls, give};
 
 fn tolerance<T>() -> f64 {
     if size_of::<T>() == 4 { 1e-5 } else { 1e-11 }
@@ -14,7 +15,7 @@ fn tolerance<T>() -> f64 {
 
 /// Rare states must have all their digits too, down to where plain floats may underflow.
 #[track_caller]
-fn assert_all_near<T: Real>(actual: &[impl Real], expected: &[f64], seed: u64) {
+fn assert_digits<T: Real>(actual: &[impl Real], expected: &[f64], seed: u64) {
     assert_eq!(actual.len(), expected.len());
     let underflow = if size_of::<T>() == 4 { 1e-14 } else { 1e-250 };
     for (actual, &expected) in actual.iter().map(|p| p.to_f64()).zip(expected) {
@@ -62,19 +63,15 @@ fn check_answers<T: Real>(method: Exact) {
         let answer = answer.unwrap_or_else(|error| panic!("{seed}: {error}"));
         assert_near(answer.log_evidence, worlds.evidence.ln(), tolerance::<T>(), seed);
         for (&variable, marginal) in case.query.iter().zip(&answer.marginals) {
-            assert_all_near::<T>(marginal, &worlds.posterior(&[variable]), seed);
+            assert_digits::<T>(marginal, &worlds.posterior(&[variable]), seed);
         }
-        assert_all_near::<T>(&answer.joint, &worlds.posterior(&case.joint), seed);
+        assert_digits::<T>(&answer.joint, &worlds.posterior(&case.joint), seed);
         let (states, log_probability) = answer.mpe.unwrap();
         assert_best::<T>(&worlds, &states, log_probability, seed);
         for (sensor, value) in answer.sensors {
             // A small P(evidence) leaves fewer digits for the ratios between runs.
-            assert_near(
-                value,
-                worlds.information(sensor, case.joint[0]),
-                3.0 * tolerance::<T>(),
-                seed,
-            );
+            let expected = worlds.information(sensor, case.joint[0]);
+            assert_near(value, expected, 3.0 * tolerance::<T>(), seed);
         }
         possible += 1;
     }
@@ -86,17 +83,6 @@ fn every_method_matches_enumeration() {
     for method in [Exact::Polytree, Exact::Junction, Exact::Compiled, Exact::Cutset] {
         check_answers::<f64>(method);
         check_answers::<f32>(method);
-    }
-}
-
-fn give<T: Real>(tree: &mut JunctionTree<T>, case: &Case) {
-    tree.forget_all().unwrap();
-    for &(variable, state) in &case.evidence {
-        tree.observe(variable as u32, state as u32).unwrap();
-    }
-    for (variable, weights) in &case.likelihoods {
-        let weights: Vec<_> = weights.iter().map(|&weight| T::from_f64(weight)).collect();
-        tree.observe_likelihood(*variable as u32, &weights).unwrap();
     }
 }
 
@@ -124,19 +110,15 @@ fn check_further_questions<T: Real>(
     let variables: Vec<_> = variables.iter().map(|&variable| variable as u32).collect();
     let mut joint = Joint::new(tree, &variables, &mut memory).unwrap();
     calls(|| joint.run(budget)).unwrap();
-    assert_all_near::<T>(joint.table().unwrap(), &expected, seed);
+    assert_digits::<T>(joint.table().unwrap(), &expected, seed);
 
     let mut memory = vec![0; SensorValues::memory_words(tree)];
     let mut values = SensorValues::new(tree, target as u32, &mut memory).unwrap();
     calls(|| values.run(budget)).unwrap();
     for sensor in 0..tree.plan().variables() {
         if let Ok(value) = values.value(sensor) {
-            assert_near(
-                value.to_f64(),
-                worlds.information(sensor as usize, target),
-                3.0 * tolerance::<T>(),
-                seed,
-            );
+            let expected = worlds.information(sensor as usize, target);
+            assert_near(value.to_f64(), expected, 3.0 * tolerance::<T>(), seed);
             assert!(values.value(values.best().unwrap()).unwrap() >= value);
         }
     }
@@ -169,10 +151,8 @@ fn check_plans<T: Real>() {
         let mut case = Case::default();
         for round in 0..6 {
             // Most readings stay, so that an incremental plan has messages to keep.
-            let (new, changed) = (
-                brute_force::case(random, &network, has_soft),
-                some_variables(random, &network, 3),
-            );
+            let new = brute_force::case(random, &network, has_soft);
+            let changed = some_variables(random, &network, 3);
             let is_new = |variable: usize| {
                 question.optional.contains(&variable) && changed.contains(&variable)
             };
@@ -186,15 +166,12 @@ fn check_plans<T: Real>() {
                 case.evidence.push((variable, below(random, network.states(variable))));
             }
             give(&mut tree, &case);
-            let asked = if round % 2 == 0 {
-                &question.query[..]
-            } else {
-                &question.query[below(random, question.query.len())..][..1]
-            };
-            tree.focus(
-                &asked.iter().filter(|_| round % 2 == 1).map(|&v| v as u32).collect::<Vec<_>>(),
-            )
-            .unwrap();
+            let (mut asked, mut focus) = (&question.query[..], None);
+            if round % 2 == 1 {
+                asked = &asked[below(random, asked.len())..][..1];
+                focus = Some(asked[0] as u32);
+            }
+            tree.focus(focus.as_slice()).unwrap();
 
             let (worlds, budget) =
                 (Worlds::new(&network, &case), [1, 40, surmise::UNLIMITED][round % 3]);
@@ -204,16 +181,12 @@ fn check_plans<T: Real>() {
                 continue;
             }
             assert!(outcome.unwrap() as u64 <= plan.worst_work, "{seed}");
-            assert_near(
-                tree.log_evidence().unwrap().to_f64(),
-                worlds.evidence.ln(),
-                tolerance::<T>(),
-                seed,
-            );
+            let log_evidence = tree.log_evidence().unwrap().to_f64();
+            assert_near(log_evidence, worlds.evidence.ln(), tolerance::<T>(), seed);
             for &variable in asked {
                 let mut marginal = vec![T::ZERO; network.states(variable)];
                 tree.marginal(variable as u32, &mut marginal).unwrap();
-                assert_all_near::<T>(&marginal, &worlds.posterior(&[variable]), seed);
+                assert_digits::<T>(&marginal, &worlds.posterior(&[variable]), seed);
             }
             if round % 2 == 0 {
                 let expected = worlds.posterior(&question.joints[0]);
@@ -222,7 +195,7 @@ fn check_plans<T: Real>() {
                     case.evidence.iter().find(|reading| reading.0 == variable).unwrap().1
                 };
                 plan.add_joint(&tree, 0, reading, 1.0, &mut table).unwrap();
-                assert_all_near::<T>(&table, &expected, seed);
+                assert_digits::<T>(&table, &expected, seed);
                 check_further_questions(&tree, &question, &worlds, seed);
             }
         }

@@ -4,11 +4,11 @@ use surmise::bayes::internal::plan::flag;
 use surmise::bayes::{Explanation, Joint, JunctionTree};
 use surmise::{Random, UNLIMITED};
 use surmise_host::bayes::{Case, Exact, Network, Question, Reasoner, Variable, plan};
-use surmise_testing::{assert_near, data};
+use surmise_testing::networks::network;
+use surmise_testing::{assert_all_near, assert_near, data, load};
 
-use crate::brute_force::{below, states};
-use crate::reference::load;
-use crate::{calls, marginals};
+use crate::brute_force::below;
+use crate::{calls, give, marginals, numbered};
 
 /// Reads most of a world in which every state that is possible at all is as likely as any other.
 fn unlikely_case(random: &mut Random, network: &Network) -> Case {
@@ -28,21 +28,12 @@ fn unlikely_case(random: &mut Random, network: &Network) -> Case {
 fn check(tree: &mut JunctionTree<f32>, network: &Network, case: &Case) -> usize {
     let expected =
         Reasoner::<f64>::new(network, Exact::Junction, None).unwrap().answer(case).unwrap();
-    tree.forget_all().unwrap();
-    for &(variable, state) in &case.evidence {
-        tree.observe(variable as u32, state as u32).unwrap();
-    }
-    for (variable, weights) in &case.likelihoods {
-        let weights = Vec::from_iter(weights.iter().map(|&weight| weight as f32));
-        tree.observe_likelihood(*variable as u32, &weights).unwrap();
-    }
+    give(tree, case);
     let calls = calls(|| tree.run(1000)).unwrap();
-    assert_near(tree.log_evidence().unwrap().into(), expected.log_evidence, 1e-5, network.name());
+    assert_near(tree.log_evidence().unwrap(), expected.log_evidence, 1e-5, network.name());
     for (ours, expected) in marginals(tree).into_iter().zip(expected.marginals.concat()) {
-        assert!(
-            (f64::from(ours) - expected).abs() <= 2e-5 * expected + 1e-14,
-            "{ours:e}, {expected:e}"
-        );
+        let error = (f64::from(ours) - expected).abs();
+        assert!(error <= 2e-5 * expected + 1e-14, "{ours:e}, {expected:e}");
     }
     calls
 }
@@ -51,7 +42,7 @@ fn check(tree: &mut JunctionTree<f32>, network: &Network, case: &Case) -> usize 
 fn unlikely_readings_cost_a_public_plan_one_run() {
     let random = &mut Random::new(1);
     for name in ["alarm", "hailfinder", "insurance", "hepar2", "win95pts", "andes", "pigs"] {
-        let network = load(&data!("bn/{name}.bif"));
+        let network = load(data!("bn/{name}.bif"));
         let (plan, mut memory) =
             (plan::<f32>(&network, &Question::general(&network)).unwrap(), Vec::new());
         let mut tree = plan.start(&mut memory).unwrap();
@@ -70,12 +61,10 @@ fn deep_network(random: &mut Random) -> Network {
             Vec::from_iter((0..2).filter_map(|_| index.checked_sub(1 + below(random, 5))));
         parents.dedup();
         let rare = (0..1 << parents.len()).map(|_| [0.5, 1e-2, 1e-4, 1e-7, 0.0][below(random, 5)]);
-        let table = rare
-            .enumerate()
-            .flat_map(|(row, p)| if row % 2 == 0 { [p, 1.0 - p] } else { [1.0 - p, p] });
-        Variable::new(format!("v{index}"), states(2), parents, table.collect())
+        let row = |(row, p)| if row % 2 == 0 { [p, 1.0 - p] } else { [1.0 - p, p] };
+        numbered(index, &parents, &Vec::from_iter(rare.enumerate().flat_map(row)))
     };
-    Network::new("deep", (0..40).map(variable).collect()).unwrap()
+    network((0..40).map(variable))
 }
 
 #[test]
@@ -113,17 +102,11 @@ fn every_kind_of_scaled_plan_and_question_stays_right() {
             let mut room = vec![0; Explanation::memory_words(&tree)];
             let mut explanation = Explanation::new(&tree, &mut room).unwrap();
             explanation.run(UNLIMITED).unwrap();
-            assert_near(
-                explanation.log_probability().unwrap().into(),
-                expected.mpe.unwrap().1,
-                1e-5,
-                seed,
-            );
+            let best = expected.mpe.unwrap().1;
+            assert_near(explanation.log_probability().unwrap(), best, 1e-5, seed);
             let mut joint = Joint::new(&tree, &[3, 30], &mut room).unwrap();
             joint.run(UNLIMITED).unwrap();
-            for (&ours, expected) in joint.table().unwrap().iter().zip(expected.joint) {
-                assert_near(ours.into(), expected, 1e-5, seed);
-            }
+            assert_all_near(joint.table().unwrap(), &expected.joint, 1e-5);
         }
     }
     assert!(scaled >= 30, "{scaled}");

@@ -2,14 +2,13 @@
 
 use surmise_host::mdp::Mdp;
 use surmise_host::pomdp::Pomdp;
-
-use crate::parse;
+use surmise_testing::parse;
 
 const HEAD: &str = "discount: 0.9\nstates: a b c\nactions: go\nobservations: x y\n";
 const BODY: &str = "T: go identity\nO: * uniform\n";
 
 fn pomdp(text: &str) -> Pomdp {
-    parse("m.pomdp", text).unwrap().get::<Pomdp>().unwrap().clone()
+    parse("m.pomdp", text).unwrap()
 }
 
 #[test]
@@ -49,13 +48,9 @@ fn lines_that_name_an_observation_or_a_state_leave_the_others_alike() {
 
 #[test]
 fn a_file_without_observations_is_an_mdp() {
-    let model = parse(
-        "m.mdp",
-        "\u{feff}states:2\r\nactions:1\r\nT:0\r\n0 1 .5 .5\r\nR:0\r\n1 2 3 4\r\nR:0:1:0 9",
-    )
-    .unwrap();
-    let rewards: Vec<_> =
-        model.get::<Mdp>().unwrap().transitions.iter().map(|t| t.reward).collect();
+    let text = "\u{feff}states:2\r\nactions:1\r\nT:0\r\n0 1 .5 .5\r\nR:0\r\n1 2 3 4\r\nR:0:1:0 9";
+    let model: Mdp = parse("m.mdp", text).unwrap();
+    let rewards: Vec<_> = model.transitions.iter().map(|t| t.reward).collect();
     assert_eq!(rewards, [2.0, 9.0, 4.0]);
 }
 
@@ -75,10 +70,10 @@ fn faults_name_their_line() {
         ("states: 4", "line 7: `states` must come once"),
         ("Q: go", "line 7: \"Q\" does not start a statement"),
     ] {
-        let error = parse("m.pomdp", &format!("{HEAD}{BODY}{rest}")).unwrap_err().to_string();
-        assert!(error.contains(message), "{error}");
+        let error = parse::<Pomdp>("m.pomdp", &format!("{HEAD}{BODY}{rest}")).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
     }
     for text in ["", "states: 99999999999", "states: 60000 actions: 60000", "states: a a", HEAD] {
-        assert!(parse("m.pomdp", text).unwrap_err().line().is_some(), "{text}");
+        assert!(parse::<Pomdp>("m.pomdp", text).unwrap_err().line().is_some(), "{text}");
     }
 }

@@ -10,23 +10,38 @@ mod oracle;
 mod pomdp;
 mod pomdp_random;
 
-use surmise_host::{Model, ReadOptions};
-use surmise_testing::Value;
+use surmise::Random;
+use surmise_host::mdp::{Criterion, Mdp, Method, Request};
+use surmise_host::pomdp::Limit;
+use surmise_testing::parse;
 
-fn parse(name: &str, text: &str) -> surmise_host::Result<Model> {
-    Model::parse(name, text.as_bytes(), &ReadOptions::default())
+const TOTAL: Criterion = Criterion::Discounted(1.0);
+
+/// The MDP with these rows, under the usual header.
+fn table(rows: &str) -> surmise_host::Result<Mdp> {
+    parse("m.csv", &format!("state,action,next_state,probability,reward\n{rows}"))
 }
 
-fn numbers(json: &Value) -> Vec<f64> {
-    json.as_array().unwrap().iter().map(|number| number.as_f64().unwrap()).collect()
+/// A request for each method that suits the criterion.
+fn requests(criterion: Criterion) -> impl Iterator<Item = Request> {
+    let methods = Method::ALL.into_iter().filter(move |method| method.applies_to(criterion));
+    methods.map(move |method| Request { method, ..Request::new(criterion) })
+}
+
+/// The numbers below `count`, in a random order.
+fn permutation(count: usize) -> Vec<usize> {
+    let (mut places, mut random) = (Vec::from_iter(0..count), Random::new(1));
+    (1..count).for_each(|last| places.swap(last, random.below(last as u32 + 1) as usize));
+    places
+}
+
+fn work(millions: u64) -> Limit {
+    Limit::work(millions * 1_000_000)
 }
 
 fn distance(a: &[f64], b: &[f64]) -> f64 {
     assert_eq!(a.len(), b.len());
     // Two traps are no distance apart.
-    a.iter()
-        .zip(b)
-        .map(|(a, b)| if a == b { 0.0 } else { (a - b).abs() })
-        .max_by(f64::total_cmp)
-        .unwrap()
+    let gaps = a.iter().zip(b).map(|(a, b)| if a == b { 0.0 } else { (a - b).abs() });
+    gaps.max_by(f64::total_cmp).unwrap()
 }

@@ -2,26 +2,22 @@
 
 use std::fmt::Write;
 
-use surmise::Random;
-use surmise_host::mdp::{Criterion, Mdp, Method, Request};
+use surmise_host::mdp::{Criterion, Method, Request};
 
 const DISCOUNT: f64 = 0.99;
 
 /// Action 0 leads away from the goal and action 1 towards it, for −1 a step. The cells are
 /// numbered at random.
 fn check(length: usize, method: Method) {
-    let (mut cells, mut random) = ((0..length).collect::<Vec<_>>(), Random::new(1));
-    (1..length).for_each(|last| cells.swap(last, random.below(last as u32 + 1) as usize));
-    let goal = cells[0];
-    let mut text = format!("state,action,next_state,probability,reward\n{goal},0,{goal},1,0\n");
+    let cells = crate::permutation(length);
+    let mut text = format!("{0},0,{0},1,0\n", cells[0]);
     for steps in 1..length {
         let (here, away) = (cells[steps], cells[(steps + 1).min(length - 1)]);
         writeln!(text, "{here},0,{away},1,-1\n{here},1,{},1,-1", cells[steps - 1]).unwrap();
     }
-    let model = crate::parse("corridor.csv", &text).unwrap();
     let request =
         Request { method, tolerance: 1e-3, ..Request::new(Criterion::Discounted(DISCOUNT)) };
-    let solution = model.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
+    let solution = crate::table(&text).unwrap().solve::<f64>(&request).unwrap();
 
     assert!(solution.converged && solution.error_bound() <= 1e-3, "{method:?}");
     for (steps, &cell) in (0..).zip(&cells) {

@@ -1,27 +1,21 @@
 //! The MDP and policy tables, as people save them.
 
+use surmise_host::ReadOptions;
 use surmise_host::input::{Input, Source};
 use surmise_host::mdp::{Criterion, Mdp, Policy, Request, Rows, solve_view};
-use surmise_host::{Model, ReadOptions};
+use surmise_testing::{Folder, parse};
 
-fn parse(text: &str) -> surmise_host::Result<Model> {
-    crate::parse("m.csv", text)
-}
+use crate::{distance, table};
 
 #[test]
 fn files_as_people_save_them_read_alike() {
-    let clean =
-        parse("state,action,next_state,probability,reward\na,go,b,0.25,1.5\na,go,a,0.75,0\n")
-            .unwrap();
+    let clean = table("a,go,b,0.25,1.5\na,go,a,0.75,0\n").unwrap();
     for text in [
         "\u{feff}My model\r\n\r\nState;Action;Next state;Probability;Reward\r\na;go;b;0,25;1,5\r\n;;;;\r\na;go;a;0,75;0\r\n",
         "reward\tstate\taction\tnext_state\tprobability\n1.5\ta\tgo\tb\t0.25\n0\ta\tgo\ta\t.75",
         "state, action, next_state, probability, reward,\n a , \"go\", b,\"0,25\", 1.5,\na,go,a,7.5e-1,0,\n",
     ] {
-        assert_eq!(
-            parse(text).unwrap().get::<Mdp>().unwrap().transitions,
-            clean.get::<Mdp>().unwrap().transitions
-        );
+        assert_eq!(parse::<Mdp>("m.csv", text).unwrap().transitions, clean.transitions);
     }
 }
 
@@ -37,30 +31,24 @@ fn faults_name_their_line() {
         ("a,go,a,1,\"1,000\"\n", "line 2: the reward \"1,000\" is ambiguous"),
         ("a,,a,1,0\n", "line 2: the action is empty"),
     ] {
-        let error =
-            parse(&format!("state,action,next_state,probability,reward\n{rows}")).unwrap_err();
+        let error = table(rows).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");
     }
 }
 
 #[test]
 fn policies_are_read_and_checked() {
-    let model = parse(
-        "state,action,next_state,probability,reward\na,go,b,1,1\na,wait,a,1,0\nb,go,end,1,0\n",
-    )
-    .unwrap();
+    let model = table("a,go,b,1,1\na,wait,a,1,0\nb,go,end,1,0\n").unwrap();
     let read = |text: &str| {
         let source = Source::decode("p.csv".as_ref(), text.as_bytes(), &ReadOptions::default())?;
-        Policy::read(&source, model.get().unwrap()).map(|policy| match policy {
+        Policy::read(&source, &model).map(|policy| match policy {
             Policy::Stationary(probabilities) => probabilities,
             Policy::Schedule(_) => panic!("there is no horizon"),
         })
     };
     assert_eq!(read("State;Action\nb;go\na;wait\nend;\n").unwrap(), [0.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
-    assert_eq!(
-        read("state,action,probability\na,go,0.25\na,wait,0.75\nb,go,\n").unwrap()[..3],
-        [0.25, 0.75, 1.0]
-    );
+    let mixed = read("state,action,probability\na,go,0.25\na,wait,0.75\nb,go,\n").unwrap();
+    assert_eq!(mixed[..3], [0.25, 0.75, 1.0]);
     for (text, message) in [
         ("state,action\na,go\n", "p.csv: state \"b\" has no action"),
         (
@@ -82,23 +70,21 @@ fn policies_are_read_and_checked() {
 fn a_table_read_from_disk_into_arrays_is_the_same() {
     let head = "\u{feff}Title\r\nstate;action;next_state;probability;reward\r\n";
     let rows = "b;go;\"x\ny\";0,25;4\r\na;go;b;1;2\r\n\r\nb;go;a;0,75;0\r\na;wait;a;1;0\r\n";
-    let (folder, whole) = (tempfile::tempdir().unwrap(), parse(&format!("{head}{rows}")).unwrap());
-    let request = Request::new(Criterion::Discounted(0.9));
-    let expected = whole.get::<Mdp>().unwrap().solve::<f64>(&request).unwrap();
+    let whole: Mdp = parse("m.csv", &format!("{head}{rows}")).unwrap();
+    let (folder, request) = (Folder::default(), Request::new(Criterion::Discounted(0.9)));
+    let expected = whole.solve::<f64>(&request).unwrap();
     // The padding moves each byte of the rows, in turn, to the end of a piece of the file.
     for padding in 65_400..65_536 {
         let read = |more: &str| {
-            let path = folder.path().join("m.csv");
-            std::fs::write(&path, format!("{head}{}\r\n{rows}{more}", " ".repeat(padding)))
-                .unwrap();
-            Rows::read(&Input::open(&path, &ReadOptions::default())?, false)?.into_parts::<f64>(0.9)
+            folder.with("m.csv", format!("{head}{}\r\n{rows}{more}", " ".repeat(padding)));
+            let input = Input::open(&folder.path("m.csv"), &ReadOptions::default())?;
+            Rows::read(&input, false)?.into_parts::<f64>(0.9)
         };
         let (outline, (structure, numbers)) = read("").unwrap();
         let view = surmise::mdp::MdpView::from_parts(&structure, &numbers).unwrap();
         assert_eq!(outline.states[..], ["b", "a", "x\ny"]);
         assert!(
-            crate::distance(&solve_view(view, &[], &request).unwrap().values, &expected.values)
-                < 1e-9
+            distance(&solve_view(view, &[], &request).unwrap().values, &expected.values) < 1e-9
         );
         for fault in ["c;go;a;1;z", "c;go;a;0,5;0"] {
             assert_eq!(read(fault).unwrap_err().line(), Some(10));

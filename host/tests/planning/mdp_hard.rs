@@ -4,7 +4,7 @@ use surmise::Random;
 use surmise::mdp::{MdpView, Solver};
 use surmise_host::mdp::{Criterion, Mdp, Method, Policy, Request, Solution, Transition};
 
-const TOTAL: Criterion = Criterion::Discounted(1.0);
+use crate::TOTAL;
 
 /// A state, an action, the next state, its probability and the reward.
 type Row = (usize, u32, usize, f64, f64);
@@ -18,8 +18,7 @@ struct Shuffled {
 fn shuffled(rows: impl IntoIterator<Item = Row>) -> Shuffled {
     let rows: Vec<_> = rows.into_iter().filter(|row| row.3 > 0.0).collect();
     let states = 1 + rows.iter().map(|row| row.0.max(row.2)).max().unwrap();
-    let (mut places, mut random) = ((0..states).collect::<Vec<_>>(), Random::new(1));
-    (1..states).for_each(|last| places.swap(last, random.below(last as u32 + 1) as usize));
+    let places = crate::permutation(states);
     let transition = |&(state, action, next, probability, reward): &Row| {
         let (state, next) = (places[state] as u32, places[next] as u32);
         Transition { state, action, next, probability, reward }

@@ -3,9 +3,10 @@
 use surmise::mdp::{MdpView, Solver};
 use surmise::{Progress, UNLIMITED};
 use surmise_host::mdp::{Criterion, Mdp, Method, Policy, Request, Solution, Transition};
+use surmise_testing::assert_all_near;
 
-use crate::distance;
-use crate::oracle::{Chain, all_policies, best, random_mdp};
+use crate::oracle::{Chain, best, names, random_mdp};
+use crate::{TOTAL, distance, requests, table};
 
 const REWARDS: [f64; 6] = [0.0, 0.0, -1.0, -2.5, 1.0, 0.3];
 /// The oracle's own rounding.
@@ -17,10 +18,17 @@ fn answers(
     criterion: Criterion,
     tolerance: f64,
 ) -> Vec<(surmise_host::Result<Solution>, f64)> {
-    let methods = Method::ALL.into_iter().filter(|method| method.applies_to(criterion));
-    let requests = methods.map(|method| Request { method, tolerance, ..Request::new(criterion) });
+    let requests = requests(criterion).map(|request| Request { tolerance, ..request });
     let both = |request| [(mdp.solve::<f64>(&request), 1e-6), (mdp.solve::<f32>(&request), 0.2)];
     requests.flat_map(both).map(|(answer, allowed)| (answer, tolerance.max(allowed))).collect()
+}
+
+/// Asserts that a solution has converged. Returns how far it may be from the oracle's, and itself.
+#[track_caller]
+fn converged(outcome: surmise_host::Result<Solution>, allowed: f64, seed: u64) -> (f64, Solution) {
+    let solution = outcome.unwrap();
+    assert!(solution.converged && solution.error_bound() <= allowed, "{seed}: {solution:?}");
+    (solution.error_bound() + ORACLE, solution)
 }
 
 /// The states that a refusal names.
@@ -34,28 +42,17 @@ fn with_forbidden_action(mdp: &Mdp, penalty: f64, seed: u64) -> Mdp {
     let mut transitions: Vec<_> =
         mdp.transitions.iter().map(|t| Transition { action: t.action + 1, ..*t }).collect();
     for own in mdp.transitions.chunk_by(|a, b| a.state == b.state) {
-        let next = random.below(mdp.states.len() as u32);
-        transitions.push(Transition {
-            action: 0,
-            next,
-            probability: 1.0,
-            reward: penalty,
-            ..own[0]
-        });
+        let (state, next) = (own[0].state, random.below(mdp.states.len() as u32));
+        transitions.push(Transition { state, action: 0, next, probability: 1.0, reward: penalty });
     }
     transitions.sort_by_key(|t| (t.state, t.action, t.next));
-    let actions = (0..=mdp.actions.len()).map(|name| name.to_string()).collect();
-    Mdp { actions, transitions, ..mdp.clone() }
+    Mdp { actions: names(mdp.actions.len() as u32 + 1), transitions, ..mdp.clone() }
 }
 
 #[test]
 fn a_huge_penalty_on_a_forbidden_action_changes_nothing() {
-    let criteria = [
-        Criterion::Discounted(0.95),
-        Criterion::Discounted(1.0),
-        Criterion::Average,
-        Criterion::Horizon { steps: 9, discount: 1.0 },
-    ];
+    let horizon = Criterion::Horizon { steps: 9, discount: 1.0 };
+    let criteria = [Criterion::Discounted(0.95), TOTAL, Criterion::Average, horizon];
     let mut compared = [0; 4];
     for seed in 0..600 {
         let (plain, kind) = (random_mdp(seed, &REWARDS), seed as usize % 4);
@@ -88,9 +85,8 @@ fn a_state_with_a_huge_penalty_leaves_the_others_their_digits() {
     for seed in 0..300 {
         let mdp = random_mdp(seed, &[1.0, 0.3, -2.5, [-1e9, -1e15, -1e30][seed as usize % 3]]);
         let optimum = best(&mdp, |chain| chain.values(0.9));
-        for (index, (solution, _)) in
-            answers(&mdp, Criterion::Discounted(0.9), 0.0).iter().enumerate()
-        {
+        let answers = answers(&mdp, Criterion::Discounted(0.9), 0.0);
+        for (index, (solution, _)) in answers.iter().enumerate() {
             let (solution, accuracy) = match solution {
                 Ok(solution) => (solution, [1e-5, 1e-3][index % 2]),
                 Err(error) if index % 2 == 1 && error.cause().contains("32 bits") => continue,
@@ -110,19 +106,11 @@ fn discounted_values_and_policies_are_within_their_bounds() {
         let (mdp, discount) =
             (random_mdp(seed, &REWARDS), [0.0, 0.5, 0.9, 0.99][seed as usize % 4]);
         let optimum = best(&mdp, |chain| chain.values(discount));
-        for (solution, allowed) in
-            answers(&mdp, Criterion::Discounted(discount), [0.0, 0.5, 0.0][seed as usize % 3])
-        {
-            let solution = solution.unwrap();
-            assert!(
-                solution.converged && solution.error_bound() <= allowed,
-                "{seed}: {solution:?}"
-            );
+        let tolerance = [0.0, 0.5, 0.0][seed as usize % 3];
+        for (solution, allowed) in answers(&mdp, Criterion::Discounted(discount), tolerance) {
+            let (bound, solution) = converged(solution, allowed, seed);
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).values(discount)] {
-                assert!(
-                    distance(&solution.values, truth) <= solution.error_bound() + ORACLE,
-                    "{seed}: {solution:?}"
-                );
+                assert!(distance(&solution.values, truth) <= bound, "{seed}: {solution:?}");
             }
         }
     }
@@ -138,13 +126,11 @@ fn totals_are_earned_or_named_as_unbounded() {
         let is_trap = |state: u32| optimum[state as usize] == f64::NEG_INFINITY;
         let has_traps = optimum.contains(&f64::NEG_INFINITY);
         let only_traps = mdp.transitions.iter().all(|t| is_trap(t.state) || t.next == t.state);
-        let pays = all_policies(&mdp)
-            .iter()
-            .any(|p| Chain::new(&mdp, p).gains().iter().any(|&g| g > ORACLE));
+        let pays = gains.iter().any(|&gain| gain > ORACLE);
         let is_unbounded = pays || (has_traps && only_traps);
         with_traps += usize::from(has_traps && !is_unbounded);
         counts[usize::from(is_unbounded)] += 1;
-        for (solution, allowed) in answers(&mdp, Criterion::Discounted(1.0), 0.0) {
+        for (solution, allowed) in answers(&mdp, TOTAL, 0.0) {
             if is_unbounded {
                 let error = solution.unwrap_err();
                 assert!(error.cause().contains("unbounded"), "{seed}");
@@ -152,18 +138,11 @@ fn totals_are_earned_or_named_as_unbounded() {
                 assert!(is_trap(state as u32) || gains[state] > ORACLE, "{seed}: {error}");
                 continue;
             }
-            let solution = solution.unwrap();
-            assert!(
-                solution.converged && solution.error_bound() <= allowed,
-                "{seed}: {solution:?}"
-            );
+            let (bound, solution) = converged(solution, allowed, seed);
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).totals()] {
                 // The stored rewards' rounding is not in the bound.
                 let error = distance(&solution.values, truth);
-                assert!(
-                    error <= solution.error_bound() + 1e-5 * allowed + ORACLE,
-                    "{seed}: {solution:?}"
-                );
+                assert!(error <= bound + 1e-5 * allowed, "{seed}: {solution:?}");
             }
         }
     }
@@ -186,14 +165,10 @@ fn gains_are_earned_or_named_as_multichain() {
                 assert!(optimum[high] > optimum[low] + ORACLE, "{seed}: {error}");
                 continue;
             }
-            let solution = solution.unwrap();
-            assert!(
-                solution.converged && solution.error_bound() <= allowed,
-                "{seed}: {solution:?}"
-            );
+            let (bound, solution) = converged(solution, allowed, seed);
             for truth in [&optimum, &Chain::new(&mdp, &solution.policy).gains()] {
                 let error = distance(&vec![solution.gain.unwrap(); truth.len()], truth);
-                assert!(error <= solution.error_bound() + ORACLE, "{seed}: {solution:?}");
+                assert!(error <= bound, "{seed}: {solution:?}");
             }
         }
     }
@@ -218,10 +193,9 @@ fn a_schedule_earns_the_best_finite_sum() {
                 Policy::Schedule(solution.schedule.clone()).evaluate::<f64>(&mdp, &request);
             assert!(distance(&played.unwrap().values, &earned) < ORACLE);
             assert!(solution.error_bound() < 1e-3 && solution.schedule[0] == solution.policy);
-            assert!(
-                distance(&solution.values, &optimum).max(distance(&solution.values, &earned))
-                    <= solution.error_bound() + ORACLE
-            );
+            for truth in [&optimum, &earned] {
+                assert!(distance(&solution.values, truth) <= solution.error_bound() + ORACLE);
+            }
         }
     }
 }
@@ -232,10 +206,9 @@ fn randomised_policies_have_their_values() {
         let mdp = random_mdp(seed, &REWARDS);
         let actions = mdp.actions.len();
         let mut probabilities = vec![0.0; mdp.states.len() * actions];
-        mdp.pairs().for_each(|p| {
-            probabilities[p[0].state as usize * actions + p[0].action as usize] =
-                1.0 + f64::from(p[0].action)
-        });
+        for Transition { state, action, .. } in mdp.pairs().map(|pair| pair[0]) {
+            probabilities[state as usize * actions + action as usize] = 1.0 + f64::from(action);
+        }
         for row in probabilities.chunks_mut(actions) {
             let total = row.iter().sum::<f64>().max(1.0);
             row.iter_mut().for_each(|p| *p /= total);
@@ -250,18 +223,16 @@ fn randomised_policies_have_their_values() {
             pair.iter().map(|t| t.probability * (t.reward + 0.9 * values[t.next as usize])).sum()
         };
         assert!(distance(&solution.values, &values) <= solution.error_bound() + ORACLE);
-        assert!(
-            distance(&solution.action_values, &mdp.pairs().map(backup).collect::<Vec<_>>()) < 1e-7
-        );
+        let backups: Vec<_> = mdp.pairs().map(backup).collect();
+        assert!(distance(&solution.action_values, &backups) < 1e-7);
+        let gains = chain.gains();
         match evaluate(Criterion::Average) {
-            Ok(solution) => assert!(
-                chain.gains().iter().all(|gain| (gain - solution.gain.unwrap()).abs() < 1e-8)
-            ),
-            Err(_) => {
-                assert!(chain.gains().iter().any(|gain| (gain - chain.gains()[0]).abs() > ORACLE))
+            Ok(solution) => {
+                assert!(gains.iter().all(|g| (g - solution.gain.unwrap()).abs() < 1e-8))
             }
+            Err(_) => assert!(gains.iter().any(|gain| (gain - gains[0]).abs() > ORACLE)),
         }
-        match evaluate(Criterion::Discounted(1.0)) {
+        match evaluate(TOTAL) {
             Ok(solution) => assert!(distance(&solution.values, &chain.totals()) < 1e-7, "{seed}"),
             Err(_) => assert!(chain.totals().contains(&f64::NEG_INFINITY), "{seed}"),
         }
@@ -305,42 +276,26 @@ fn shaping_the_rewards_only_shifts_the_totals() {
     for seed in 0..300 {
         let mut mdp = random_mdp(seed, &[0.0, 0.0, -1.0]);
         let (end, stop) = (mdp.states.len() as u32, mdp.actions.len() as u32);
-        let ends = (0..end).map(|state| Transition {
-            state,
-            action: stop,
-            next: end,
-            probability: 1.0,
-            reward: 3.0 + f64::from(state),
-        });
-        mdp.transitions.extend(ends);
+        for state in 0..end {
+            let (action, next, reward) = (stop, end, 3.0 + f64::from(state));
+            mdp.transitions.push(Transition { state, action, next, probability: 1.0, reward });
+        }
         mdp.transitions.sort_by_key(|t| (t.state, t.action, t.next));
-        let names = |count: u32| (0..=count).map(|name| name.to_string()).collect();
-        (mdp.states, mdp.actions) = (names(end), names(stop));
+        (mdp.states, mdp.actions) = (names(end + 1), names(stop + 1));
         let potential = |state: u32| if state == end { 0.0 } else { POTENTIALS[state as usize] };
         let plain = (0..).zip(best(&mdp, Chain::totals));
         let truth: Vec<_> = plain.map(|(state, total)| total - potential(state)).collect();
         mdp.transitions.iter_mut().for_each(|t| t.reward += potential(t.next) - potential(t.state));
         let method = if seed % 10 == 0 { Method::Auto } else { Method::Exact };
-        let solution =
-            mdp.solve::<f64>(&Request { method, ..Request::new(Criterion::Discounted(1.0)) });
+        let solution = mdp.solve::<f64>(&Request { method, ..Request::new(TOTAL) });
         assert!(distance(&solution.unwrap().values, &truth) < ORACLE, "{seed}");
     }
 }
 
 #[test]
 fn a_cycle_that_sums_to_zero_ends() {
-    let table = |rows| {
-        crate::parse("m.csv", &format!("state,action,next_state,probability,reward\n{rows}"))
-            .unwrap()
-    };
-    let model = table("a,on,b,1,1\nb,on,a,1,-1\na,stop,end,1,0\nb,stop,end,1,0\n");
-    let solution = model
-        .get::<Mdp>()
-        .unwrap()
-        .solve::<f64>(&Request::new(Criterion::Discounted(1.0)))
-        .unwrap();
-    assert!(
-        solution.converged && distance(&solution.values, &[1.0, 0.0, 0.0]) < 1e-12,
-        "{solution:?}"
-    );
+    let model = table("a,on,b,1,1\nb,on,a,1,-1\na,stop,end,1,0\nb,stop,end,1,0\n").unwrap();
+    let solution = model.solve::<f64>(&Request::new(TOTAL)).unwrap();
+    assert!(solution.converged, "{solution:?}");
+    assert_all_near(&solution.values, &[1.0, 0.0, 0.0], 1e-12);
 }

@@ -1,9 +1,14 @@
 //! Small MDPs solved by trying every policy, with dense matrices and none of the engine's code.
 
 use surmise::Random;
+use surmise_host::input::NameList;
 use surmise_host::mdp::{Mdp, Transition};
 
 type Matrix = Vec<Vec<f64>>;
+
+pub fn names(count: u32) -> NameList {
+    (0..count).map(|name| name.to_string()).collect()
+}
 
 /// Up to five states and three actions. Some pairs are missing, many rewards are 0, and many rows
 /// are certain, so ties, terminal states, periods and closed classes are all common.
@@ -18,28 +23,19 @@ pub fn random_mdp(seed: u64, rewards: &[f64]) -> Mdp {
         let reward = rewards[random.below(rewards.len() as u32) as usize];
         let rows: [&[f64]; 4] = [&[1.0], &[0.5, 0.5], &[0.3, 0.7], &[0.1, 0.2, 0.7]];
         for &probability in rows[random.below(4) as usize] {
-            transitions.push(Transition {
-                state,
-                action,
-                next: random.below(states),
-                probability,
-                reward,
-            });
+            let next = random.below(states);
+            transitions.push(Transition { state, action, next, probability, reward });
         }
     }
     transitions.sort_by_key(|t| (t.state, t.action, t.next));
-    let names = |count: u32| (0..count).map(|name| name.to_string()).collect();
     Mdp { states: names(states), actions: names(actions), transitions, ..Mdp::default() }
 }
 
-pub fn all_policies(mdp: &Mdp) -> Vec<Vec<Option<u32>>> {
+fn all_policies(mdp: &Mdp) -> Vec<Vec<Option<u32>>> {
     let mut policies = vec![Vec::new()];
     for state in 0..mdp.states.len() as u32 {
-        let mut choices: Vec<_> = mdp
-            .pairs()
-            .filter(|pair| pair[0].state == state)
-            .map(|pair| Some(pair[0].action))
-            .collect();
+        let own = mdp.pairs().filter(|pair| pair[0].state == state);
+        let mut choices: Vec<_> = own.map(|pair| Some(pair[0].action)).collect();
         choices.resize(choices.len().max(1), None);
         let extend = |policy: &Vec<_>| {
             choices.iter().map(|&c| [&policy[..], &[c]].concat()).collect::<Vec<_>>()
@@ -97,11 +93,8 @@ impl Chain {
         let (mut values, mut moves, mut weight) =
             (self.rewards.clone(), self.moves.clone(), discount);
         for _ in 0..30 {
-            values = values
-                .iter()
-                .zip(times(&moves, &values))
-                .map(|(v, later)| v + weight * later)
-                .collect();
+            let later = times(&moves, &values);
+            values.iter_mut().zip(later).for_each(|(value, later)| *value += weight * later);
             (moves, weight) = (square(&moves), weight * weight);
         }
         values
@@ -121,11 +114,8 @@ impl Chain {
     pub fn totals(&self) -> Vec<f64> {
         let activity =
             self.long_run_mean(&self.rewards.iter().map(|r| r.abs()).collect::<Vec<_>>());
-        self.values(1.0)
-            .iter()
-            .zip(activity)
-            .map(|(&v, a)| if a < 1e-12 { v } else { f64::NEG_INFINITY })
-            .collect()
+        let total = |(value, activity)| if activity < 1e-12 { value } else { f64::NEG_INFINITY };
+        self.values(1.0).into_iter().zip(activity).map(total).collect()
     }
 
     pub fn step(&self, discount: f64, later: &[f64]) -> Vec<f64> {

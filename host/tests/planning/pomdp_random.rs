@@ -1,7 +1,10 @@
 //! Random POMDPs with penalties, against a plain search of every action and observation.
 
 use surmise::Random;
-use surmise_host::pomdp::{self, Limit, Pomdp};
+use surmise_host::pomdp::{self, Pomdp};
+use surmise_testing::parse;
+
+use crate::work;
 
 const STATES: usize = 3;
 
@@ -22,7 +25,7 @@ fn random_pomdp(seed: u64, penalty: f64) -> Pomdp {
         text += &format!("T: {action} : {state} {moves} O: {action} : {state} {sights}\n");
         text += &format!("R: {action} : {state} : * : * {reward:e}\n");
     }
-    crate::parse("m.pomdp", &text).unwrap().get::<Pomdp>().unwrap().clone()
+    parse("m.pomdp", &text).unwrap()
 }
 
 /// The best sum of so many rewards. The masses are never rescaled.
@@ -45,10 +48,6 @@ fn optimum(model: &Pomdp, masses: [f64; STATES], steps: u32) -> f64 {
         total
     };
     (0..3).map(value).fold(f64::NEG_INFINITY, f64::max)
-}
-
-fn work(millions: u64) -> Limit {
-    Limit::work(millions * 1_000_000)
 }
 
 #[test]
@@ -80,10 +79,8 @@ fn bounds_close_whatever_the_penalty() {
 
         let kept = pomdp::keep_best(model, &solved.vectors, 30, &work(1)).unwrap();
         let earned = pomdp::simulate(model, &kept, (500, None, 0), &work(1)).unwrap().unwrap();
-        assert!(
-            (earned.mean - lower).abs() < 5.0 * earned.standard_error + 0.01,
-            "{seed}: {earned:?}"
-        );
+        let allowed = 5.0 * earned.standard_error + 0.01;
+        assert!((earned.mean - lower).abs() < allowed, "{seed}: {earned:?}");
         let value =
             pomdp::search_controller(model, &solved, 12, 0, &mut work(10)).unwrap().1.unwrap();
         assert!(lower - 0.05 < value && value <= upper, "{seed}: {value} for {lower}");

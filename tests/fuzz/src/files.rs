@@ -3,7 +3,7 @@
 use std::fs;
 
 use surmise_host::{CompileOptions, Model, ReadOptions};
-use surmise_testing::repository;
+use surmise_testing::{Folder, repository};
 
 const NETWORK_FORMATS: [&str; 5] = ["bif", "xml", "net", "xdsl", "uai"];
 
@@ -26,7 +26,7 @@ const LOGS: &[(&str, &str)] = &[
     ("two-faults-log.csv", "learn FILE --bins 2 --iterations 2"),
     ("two-faults-log.csv", "infer two-faults.xdsl --cases FILE"),
     ("battery-policy.csv", "evaluate battery.csv --discount 0.5 --policy FILE"),
-    ("corridor-policy.json", "draw FILE -o OUT"),
+    ("corridor-policy.json", "draw FILE -o @out.svg"),
     ("requests.csv", "classify FILE --test FILE --method multinomial"),
     ("drill.txt", "hmm decode drill.json FILE"),
     ("lift.txt", "grammar parse lift.pcfg FILE"),
@@ -77,15 +77,9 @@ pub fn model_files(input: &[u8]) {
 
 pub fn logs(input: &[u8]) {
     let Some(((name, command), text)) = pick(LOGS, input) else { return };
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join(name), text).unwrap();
-    let argument = |word: &str| match word {
-        "FILE" => folder.path().join(name),
-        "OUT" => folder.path().join("out.svg"),
-        _ if example(word).is_file() => example(word),
-        _ => word.into(),
-    };
-    if let Err(error) = surmise_cli::run(command.split(' ').map(argument)) {
+    let folder = Folder::beside(example(""));
+    let line = command.replace("FILE", &format!("@{name}"));
+    if let Err(error) = folder.with(name, text).try_run(&line) {
         assert!(error.kind() != "usage" || text != fs::read(example(name)).unwrap(), "{error}");
     }
 }

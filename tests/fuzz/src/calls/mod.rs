@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 
 use surmise::internal::image::checksum;
 use surmise::{Error, Random};
-use surmise_testing::repository;
+use surmise_testing::{read_image, repository};
 
 use self::arguments::Caller;
 use self::header::{FUNCTIONS, Function};
@@ -86,10 +86,7 @@ fn stored_images() -> &'static [Vec<u32>] {
     IMAGES.get_or_init(|| {
         let files = fs::read_dir(repository("ffi-tests/releases/0.1/images")).unwrap();
         let paths: BTreeSet<_> = files.map(|file| file.unwrap().path()).collect();
-        let words = |bytes: Vec<u8>| {
-            bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
-        };
-        paths.iter().map(|path| words(fs::read(path).unwrap())).collect()
+        paths.iter().map(read_image).collect()
     })
 }
 
