@@ -1,8 +1,6 @@
 """Agents and planners: reward, error and regret. Also redraws docs/agents-samples.svg."""
 
-import subprocess
-
-from common import ROOT, SCRATCH, duration, ours, print_table
+from common import ROOT, build, duration, library, ours, output_of, print_table
 
 
 def with_error(mean: float, error: float) -> str:
@@ -13,28 +11,16 @@ def with_error(mean: float, error: float) -> str:
 
 def tick_seconds() -> list[float]:
     """A tick of Q-learning through the C API, and of the plain C baseline."""
-    subprocess.run([ROOT / "tools/build-lib.sh", "host", SCRATCH], check=True)
-    program = SCRATCH / "q_learning"
-    flags = [
-        "-O2",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        f"-I{SCRATCH}/include",
-        f"-I{ROOT}/ffi-tests/c/agents",
-    ]
-    files = [ROOT / "benches/c/q_learning.c", SCRATCH / "lib/libsurmise.a"]
-    subprocess.run(["cc", *flags, *map(str, files), "-o", str(program)], check=True)
-    output = subprocess.run([program], check=True, stdout=subprocess.PIPE).stdout
-    return [float(seconds) for seconds in output.split()]
+    program = build("q_learning.c", "-O2", f"-I{ROOT}/ffi-tests/c/agents", *library())
+    return [float(seconds) for seconds in output_of(program).split()]
 
 
 def main() -> None:
-    library, plain = tick_seconds()
+    own, plain = tick_seconds()
     print_table(
         "Q-learning: act and observe, 4 actions",
         ["Surmise", "Plain C, with no masks, checks or record", "Ratio"],
-        [[duration(library), duration(plain), f"{plain / library:.2f}×"]],
+        [[duration(own), duration(plain), f"{plain / own:.2f}×"]],
     )
     rewards = ours("agents", "exploration")
     print_table(

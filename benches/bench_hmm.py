@@ -5,17 +5,14 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-from common import DATA, SCRATCH, duration, fastest, ours, print_table, ratio
+from common import DATA, SCRATCH, duration, fastest, print_table, ratio, surmise
 
 LETTERS = DATA / "hmm" / "letters.txt"
 
 
 def our_step(model: Path, sequences: Path) -> float:
     """`seconds` for five updates, which includes scoring the result, over five."""
-    runs = (
-        ours("surmise", "hmm", "train", model, sequences, "--iterations=5", "--json")
-        for _ in range(5)
-    )
+    runs = (surmise("hmm", "train", model, sequences, "--iterations=5") for _ in range(5))
     return min(float(run["seconds"]) for run in runs) / 5
 
 
@@ -45,15 +42,10 @@ def rows() -> Iterator[list[object]]:
     tenfold.write_text(LETTERS.read_text() * 10)
     for states in (2, 8, 64):
         model = SCRATCH / f"hmm-{states}.json"
-        ours("surmise", "hmm", "init", LETTERS, f"--states={states}", "-o", model, "--json")
+        surmise("hmm", "init", LETTERS, f"--states={states}", "-o", model)
         own, peer = our_step(model, LETTERS), peer_step(model)
-        yield [
-            states,
-            duration(own),
-            duration(peer),
-            ratio(peer / own),
-            duration(our_step(model, tenfold)),
-        ]
+        longer = our_step(model, tenfold)
+        yield [states, duration(own), duration(peer), ratio(peer / own), duration(longer)]
 
 
 if __name__ == "__main__":

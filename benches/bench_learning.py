@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from common import DATA, SCRATCH, duration, ours, print_table, ratio
+from common import DATA, SCRATCH, duration, print_table, ratio, surmise
 
 # isort: split
 import pyagrum
@@ -22,7 +22,7 @@ STEPS = 10
 
 def learn(path: Path, *flags: object) -> Any:
     """The fastest of three runs."""
-    runs = (ours("surmise", "learn", path, "--json", *flags) for _ in range(3))
+    runs = (surmise("learn", path, *flags) for _ in range(3))
     return min(runs, key=lambda run: float(run["seconds"]))
 
 
@@ -64,7 +64,7 @@ def peer_search(path: Path) -> tuple[float, float]:
 
 def sampled(name: str, missing: float) -> Path:
     path = SCRATCH / name
-    ours("surmise", "sample", NETWORK, "--rows=50000", f"--missing={missing}", "-o", path, "--json")
+    surmise("sample", NETWORK, "--rows=50000", f"--missing={missing}", "-o", path)
     return path
 
 
@@ -80,13 +80,8 @@ def em_rows() -> Iterator[list[object]]:
 def search_rows() -> Iterator[list[object]]:
     for path in (DATA / "learn" / "alarm.csv", sampled("alarm_10.csv", 0)):
         mine, (seconds, bic) = learn(path), peer_search(path)
-        figures = [
-            duration(mine["seconds"]),
-            f"{mine['bic']:,.0f}",
-            duration(seconds),
-            f"{bic:,.0f}",
-        ]
-        yield [f"{mine['rows']:,}", *figures]
+        own = [duration(mine["seconds"]), f"{mine['bic']:,.0f}"]
+        yield [f"{mine['rows']:,}", *own, duration(seconds), f"{bic:,.0f}"]
 
 
 def main() -> None:

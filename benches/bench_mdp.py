@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from common import DATA, ROOT, SCRATCH, duration, fastest, ours, print_table, ratio
+import common
+from common import DATA, SCRATCH, duration, fastest, ours, output_of, print_table, ratio, surmise
 
 # isort: split
 import mdpsolver
@@ -106,11 +107,8 @@ def peer(path: Path) -> tuple[float, str, float]:
 
 
 def plain_c(path: Path) -> float:
-    program = SCRATCH / "value_iteration"
-    source = ROOT / "benches" / "c" / "value_iteration.c"
-    subprocess.run(["cc", "-O2", "-Wall", "-Wextra", "-Werror", source, "-o", program], check=True)
-    command = [str(argument) for argument in (program, path, DISCOUNT, TOLERANCE)]
-    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[0])
+    program = common.build("value_iteration.c", "-O2")
+    return float(output_of(program, path, DISCOUNT, TOLERANCE).split()[0])
 
 
 def models() -> list[Path]:
@@ -147,11 +145,9 @@ def million() -> Iterator[list[object]]:
             subprocess.run(["awk", program], check=True, stdout=file)
         path.with_suffix(".part").rename(path)
     start = time.perf_counter()
-    answer = ours("surmise", "solve", path, "--discount=0.99", "--tolerance=0.001", "--json")
-    whole, peak = (
-        time.perf_counter() - start,
-        resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss,
-    )
+    answer = surmise("solve", path, "--discount=0.99", "--tolerance=0.001")
+    whole = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     assert answer["converged"] and len(answer["values"]) == states
     yield [duration(answer["seconds"]), duration(whole), f"{peak * 1024 / 1e9:.2f} GB"]
 
@@ -164,15 +160,15 @@ def undiscounted() -> Iterator[list[object]]:
         ("corridor_prize", corridor_rows(30_000, 0.75, 0.0, 1.0), "--discount=1"),
         ("cycle_720", cycle_rows(720), "--average"),
     ):
-        solve = functools.partial(ours, "surmise", "solve", saved(name, rows), flag, "--json")
+        solve = functools.partial(surmise, "solve", saved(name, rows), flag)
         yield [name, flag, solve()["method"], duration(fastest(solve))]
 
 
 def pomdps() -> Iterator[list[object]]:
     for name in ("hallway", "hallway2", "tag_avoid"):
         model, policy = DATA / "pomdp" / f"{name}.pomdp", SCRATCH / "policy.json"
-        solved = ours("surmise", "solve", model, "--time-limit=10", "-o", policy, "--json")
-        played = ours("surmise", "evaluate", model, "--policy", policy, "--json")
+        solved = surmise("solve", model, "--time-limit=10", "-o", policy)
+        played = surmise("evaluate", model, "--policy", policy)
         simulated = f"{played['value']:.3f} ± {played['standard_error']:.3f}"
         yield [name, f"{solved['lower']:.3f}", f"{solved['upper']:.3f}", simulated]
 

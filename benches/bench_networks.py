@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import DATA, ROOT, SCRATCH, duration, fastest, ours, print_table, ratio
+import common
+from common import DATA, SCRATCH, duration, fastest, ours, output_of, print_table, ratio, surmise
 
 # isort: split
 import pyagrum
@@ -35,22 +36,11 @@ class Pair:
     peer: float | None
 
 
-def output_of(*command: object, timeout: float | None = None) -> str:
-    words = [str(word) for word in command]
-    return subprocess.run(words, check=True, capture_output=True, text=True, timeout=timeout).stdout
-
-
 def build_programs() -> None:
-    output_of(ROOT / "tools/build-lib.sh", "host", SCRATCH)
-    flags = ("-O2", "-Wall", "-Wextra", "-Werror", f"-I{SCRATCH}/include")
-    for compiler, source, library in (
-        ("cc", "network_surmise.c", f"{SCRATCH}/lib/libsurmise.a"),
-        ("cc", "network_plain.c", "-lm"),
-        ("c++", "network_dlib.cpp", "-ldlib"),
-    ):
-        path = ROOT / "benches/c" / source
-        if not (SCRATCH / path.stem).exists() or compiler == "cc":
-            output_of(compiler, *flags, path, library, "-o", SCRATCH / path.stem)
+    common.build("network_surmise.c", "-O2", *common.library())
+    common.build("network_plain.c", "-O2", "-lm")
+    if not (SCRATCH / "network_dlib").exists():
+        common.build("network_dlib.cpp", "-O2", "-ldlib")
 
 
 def readable_path(name: str) -> Path:
@@ -58,7 +48,7 @@ def readable_path(name: str) -> Path:
     path = DATA / "bn" / f"{name}.bif"
     if name != "child":
         return path
-    ours("surmise", "convert", path, SCRATCH / "child.xml", "--json")
+    surmise("convert", path, SCRATCH / "child.xml")
     (SCRATCH / "child.bifxml").write_bytes((SCRATCH / "child.xml").read_bytes())
     return SCRATCH / "child.xml"
 
@@ -145,12 +135,13 @@ def time_pyagrum(network: Any, cases: list[Case], same_sensors: bool, checksum: 
 def time_program(program: str, model: Path, cases: Path, checksum: float | None = None) -> Any:
     timeout = DLIB_SECONDS if program == "network_dlib" else None
     try:
-        result = json.loads(output_of(SCRATCH / program, model, cases, timeout=timeout))
+        output = output_of(SCRATCH / program, model, cases, timeout=timeout, stderr=subprocess.PIPE)
     except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
         # dlib also stops at a network in several parts.
         if timeout is None:
             raise
         return {"seconds": None}
+    result = json.loads(output)
     assert checksum is None or math.isclose(result["checksum"], checksum, rel_tol=1e-3), program
     return result
 
@@ -170,7 +161,7 @@ def measure(name: str) -> dict[str, Pair]:
     cases = write_lists(SCRATCH / "cases.txt", rows)
 
     sensors = ",".join(network.variable(sensor).name() for sensor, _ in fixed[0])
-    ours("surmise", "compile", path, "-o", image.with_suffix(""), "--observed", sensors, "--json")
+    surmise("compile", path, "-o", image.with_suffix(""), "--observed", sensors)
     planned = time_program("network_surmise", image, cases)
     checksum = planned["checksum"]
     results = {"fixed": Pair(planned["seconds"], time_pyagrum(network, fixed, True, checksum))}
@@ -181,13 +172,12 @@ def measure(name: str) -> dict[str, Pair]:
     results["load"] = Pair(each["compile_seconds"], fastest(lambda: load_and_query(path), 0.3))
 
     if name != "munin1":
-        ours("surmise", "compile", path, "-o", image.with_suffix(""), "--json")
+        surmise("compile", path, "-o", image.with_suffix(""))
         general = time_program("network_surmise", image, cases, checksum)["seconds"]
         text = write_network(network)
         for peer in ("plain", "dlib"):
-            results[peer] = Pair(
-                general, time_program(f"network_{peer}", text, cases, checksum)["seconds"]
-            )
+            timed = time_program(f"network_{peer}", text, cases, checksum)
+            results[peer] = Pair(general, timed["seconds"])
     return results
 
 
@@ -214,9 +204,8 @@ def main() -> None:
     print_table("All marginals", headings, rows_of(results, ("fixed", "new")))
     headings = ("network", "general plan", "plain C", "ratio", "general plan", "dlib", "ratio")
     print_table("Any sensors", headings, rows_of(results, ("plain", "dlib")))
-    print_table(
-        "From the file", ("network", "compile", "pyAgrum", "ratio"), rows_of(results, ("load",))
-    )
+    headings_of_load = ("network", "compile", "pyAgrum", "ratio")
+    print_table("From the file", headings_of_load, rows_of(results, ("load",)))
 
 
 if __name__ == "__main__":

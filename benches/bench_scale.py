@@ -8,19 +8,19 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from common import BUILD, DATA, ROOT, SCRATCH, duration, ours, print_table, ratio
+import common
+from common import BUILD, DATA, ROOT, SCRATCH, duration, output_of, print_table, ratio, surmise
 
 
 def write_band(path: Path, count: int, states: int, parents: int) -> Path:
     """Each variable depends on the few before it."""
     generator = random.Random(1)
-    names = ", ".join(f"s{state}" for state in range(states))
+    labels = " ".join(f'"s{state}"' for state in range(states))
     weights = [[generator.random() for _ in range(states)] for _ in range(97)]
     rows = [" ".join(f"{w / sum(row):.6f}" for w in row) for row in weights]
     with path.open("w") as file:
         file.write("net { }\n")
         for v in range(count):
-            labels = " ".join(f'"{name}"' for name in names.split(", "))
             file.write(f"node v{v} {{ states = ({labels}); }}\n")
         for v in range(count):
             given = [f"v{u}" for u in range(max(0, v - parents), v)]
@@ -42,12 +42,9 @@ def time_and_memory(*arguments: object) -> list[str]:
 def large_networks() -> Iterator[Sequence[object]]:
     for count, states, parents in ((1000, 3, 8), (1000, 2, 14), (10_000, 2, 1), (100_000, 2, 1)):
         path = write_band(SCRATCH / "band.net", count, states, parents)
-        entries = ours("surmise", "info", path, "--json")["table_entries"]
-        yield [
-            f"{count:,}",
-            f"{entries:,}",
-            *time_and_memory("infer", path, "--given", f"v{count - 1}=s0"),
-        ]
+        entries = surmise("info", path)["table_entries"]
+        costs = time_and_memory("infer", path, "--given", f"v{count - 1}=s0")
+        yield [f"{count:,}", f"{entries:,}", *costs]
 
 
 def long_logs() -> Iterator[Sequence[object]]:
@@ -56,10 +53,8 @@ def long_logs() -> Iterator[Sequence[object]]:
         with log.open("w") as file:
             file.write(f"tick,{heading}\n")
             file.writelines(f"{tick},{cell}\n" for tick in range(2_000_000))
-        yield [
-            f"{model}, 2 million rows",
-            *time_and_memory("infer", models / model, "--cases", log),
-        ]
+        costs = time_and_memory("infer", models / model, "--cases", log)
+        yield [f"{model}, 2 million rows", *costs]
     symbols = SCRATCH / "long.txt"
     with symbols.open("w") as file:
         file.writelines("hum squeal " for _ in range(10_000_000))
@@ -67,54 +62,33 @@ def long_logs() -> Iterator[Sequence[object]]:
     yield ["drill.json, 20 million symbols", *decoding]
 
 
-def build(name: str, *flags: str) -> Path:
-    source = ROOT / "benches/c" / f"{name}.c"
-    subprocess.run(
-        ["cc", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", SCRATCH / name], check=True
-    )
-    return SCRATCH / name
-
-
 def shares_of_peak(peak: float) -> Iterator[Sequence[object]]:
-    subprocess.run([ROOT / "tools/build-lib.sh", "host", SCRATCH], check=True)
-    program = build("network_surmise", "-O2", f"-I{SCRATCH}/include", f"{SCRATCH}/lib/libsurmise.a")
+    program = common.build("network_surmise.c", "-O2", *common.library())
     (SCRATCH / "cases.txt").write_text("1\n1 0 0\n")
     for name in ("andes", "pathfinder", "pigs", "munin1"):
-        plan = ours(
-            "surmise", "compile", DATA / f"bn/{name}.bif", "-o", SCRATCH / "network", "--json"
-        )
-        output = subprocess.check_output([program, SCRATCH / "network.smi", SCRATCH / "cases.txt"])
+        plan = surmise("compile", DATA / f"bn/{name}.bif", "-o", SCRATCH / "network")
+        output = output_of(program, SCRATCH / "network.smi", SCRATCH / "cases.txt")
         rate = plan["usual_work"] / json.loads(output)["seconds"]
-        yield [
-            name,
-            f"{plan['usual_work']:,}",
-            f"{plan['memory_bytes']:,}",
-            f"{rate / 1e9:.1f}",
-            f"{rate / peak:.0%}",
-        ]
+        sizes = [f"{plan[key]:,}" for key in ("usual_work", "memory_bytes")]
+        yield [name, *sizes, f"{rate / 1e9:.1f}", f"{rate / peak:.0%}"]
 
 
 def threads() -> Iterator[Sequence[object]]:
     model, cases = DATA / "bn/pigs.bif", SCRATCH / "cases.csv"
-    names = list(ours("surmise", "infer", model, "--json")["marginals"])
+    names = list(surmise("infer", model)["marginals"])
     cases.write_text(f"{names[0]},{names[1]}\n" + "1,?\n?,1\n" * 100)
     seconds = []
     for count in (1, os.cpu_count() or 1):
         os.environ["RAYON_NUM_THREADS"] = str(count)
-        seconds.append(ours("surmise", "infer", model, "--cases", cases, "--json")["seconds"])
+        seconds.append(surmise("infer", model, "--cases", cases)["seconds"])
         yield [count, duration(seconds[-1]), ratio(seconds[0] / seconds[-1])]
 
 
 def main() -> None:
-    print_table(
-        "From file to all marginals",
-        ("variables", "table entries", "time", "memory"),
-        large_networks(),
-    )
+    columns = ("variables", "table entries", "time", "memory")
+    print_table("From file to all marginals", columns, large_networks())
     print_table("Long logs", ("input", "time", "memory"), long_logs())
-    peaks = json.loads(
-        subprocess.check_output([build("peaks", "-O3", "-mavx2", "-ffp-contract=off")])
-    )
+    peaks = json.loads(output_of(common.build("peaks.c", "-O3", "-mavx2", "-ffp-contract=off")))
     title = f"Peaks: {peaks['multiply_adds'] / 1e9:.0f}e9 multiply-adds and {peaks['bytes'] / 1e9:.0f} GB a second"
     headings = ("general plan", "multiply-adds", "RAM bytes", "1e9 a second", "of peak")
     print_table(title, headings, shares_of_peak(peaks["multiply_adds"]))

@@ -31,10 +31,31 @@ def fastest(work: Callable[[], object], budget: float = 1.0) -> float:
     return best
 
 
+def output_of(*command: object, **options: Any) -> str:
+    return str(subprocess.check_output([str(word) for word in command], text=True, **options))
+
+
 def ours(program: str, *arguments: object) -> Any:
     """Runs `surmise`, or a program from src/bin, and parses the JSON that it prints."""
-    command = [str(BUILD / "release" / program), *map(str, arguments)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(output_of(BUILD / "release" / program, *arguments))
+
+
+def surmise(*arguments: object) -> Any:
+    return ours("surmise", *arguments, "--json")
+
+
+def library() -> list[str]:
+    """Builds libsurmise.a, and gives the flags that link it."""
+    output_of(ROOT / "tools/build-lib.sh", "host", SCRATCH)
+    return [f"-I{SCRATCH}/include", f"{SCRATCH}/lib/libsurmise.a"]
+
+
+def build(name: str, *flags: str) -> Path:
+    """Compiles a program from c/."""
+    source = ROOT / "benches/c" / name
+    compiler = "cc" if source.suffix == ".c" else "c++"
+    output_of(compiler, "-Wall", "-Wextra", "-Werror", source, *flags, "-o", SCRATCH / source.stem)
+    return SCRATCH / source.stem
 
 
 def duration(seconds: float) -> str:
