@@ -94,7 +94,6 @@ impl Layered {
             (vec![0; sizes.totals().0], vec![T::ZERO; sizes.totals().1]);
         let mut used = Sizes::empty(self.link);
         let mut writer = Writer::new(&sizes, &mut used, &mut structure, &mut numbers)?;
-        writer.renumber(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());
         for &variable in &variables {
             let name = || self.network.names()[variable].clone();
             let narrow = |number: f64| match T::from_f64(number) {
@@ -119,6 +118,7 @@ impl Layered {
                 false => writer.add_effect(base, &parents, &weights)?,
             };
         }
+        writer.finish(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());
         Ok((structure, numbers))
     }
 }
