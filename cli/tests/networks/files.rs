@@ -48,7 +48,7 @@ fn a_graph_may_have_cycles_loops_and_labels() {
     let node = |title: &str| Node { title: title.into(), ..Node::default() };
     let arrow = |(from, to, label): (_, _, &str)| Arrow { from, to, label: label.into() };
     let arrows = [(0, 1, "go"), (1, 0, "<back>"), (1, 1, "stay")].map(arrow);
-    let graph = Graph { nodes: vec![node("a"), node("b")], arrows: arrows.into(), sideways: true };
+    let graph = Graph { nodes: vec![node("a"), node("b")], arrows: arrows.into() };
     let mut words = texts(&graph.svg().unwrap());
     words.sort();
     assert_eq!(words, ["<back>", "a", "b", "go", "stay"]);

@@ -33,5 +33,5 @@ pub fn svg(mdp: &Mdp) -> Result<String> {
         }
     }
     let arrow = |((from, to), label): (_, Vec<_>)| Arrow { from, to, label: label.join(", ") };
-    Graph { nodes, arrows: labels.into_iter().map(arrow).collect(), sideways: false }.svg()
+    Graph { nodes, arrows: labels.into_iter().map(arrow).collect() }.svg()
 }

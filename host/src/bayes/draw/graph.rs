@@ -48,8 +48,6 @@ pub struct Arrow {
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub arrows: Vec<Arrow>,
-    /// Left to right, instead of top to bottom.
-    pub sideways: bool,
 }
 
 fn shortened(text: &str) -> String {
@@ -138,11 +136,6 @@ impl Graph {
         )
     }
 
-    /// Swaps the axes of a sideways graph, to or from those of the layout.
-    fn turned(&self, [x, y]: Point) -> Point {
-        if self.sideways { [y, x] } else { [x, y] }
-    }
-
     pub fn svg(&self) -> Result<String> {
         Self::check_size(self.nodes.len(), self.arrows.len())?;
         // A box's loops are drawn as one, beside it.
@@ -153,16 +146,14 @@ impl Graph {
             loop_labels[arrow.from].get_or_insert_with(String::new).extend([&arrow.label, "\n"]);
         }
         let room = |(node, label): (&Node, &Option<String>)| {
-            let [width, height] = self.turned(node.size());
-            let label = label.as_ref().map(|label| self.turned(label_size(label)));
+            let [width, height] = node.size();
+            let label = label.as_ref().map(|label| label_size(label));
             [width + label.map_or(0.0, |size| 2.0 * (LOOP_REACH + size[0])), height]
         };
         let sizes: Vec<_> = self.nodes.iter().zip(&loop_labels).map(room).collect();
-        let link = |arrow: &&Arrow| Link {
-            ends: [arrow.from, arrow.to],
-            label: self.turned(label_size(&arrow.label)),
-        };
-        let widths: Vec<_> = self.nodes.iter().map(|node| self.turned(node.size())[0]).collect();
+        let link =
+            |arrow: &&Arrow| Link { ends: [arrow.from, arrow.to], label: label_size(&arrow.label) };
+        let widths: Vec<_> = self.nodes.iter().map(|node| node.size()[0]).collect();
         let (centres, routes) =
             arrange(&sizes, &widths, &arrows.iter().map(link).collect::<Vec<_>>())?;
 
@@ -177,18 +168,18 @@ impl Graph {
                     [[pair[0][0], middle], [pair[1][0], middle], pair[1]]
                 });
             }
-            canvas.arrow(path.into_iter().map(|point| self.turned(point)));
-            canvas.label(self.turned(label_centre), &arrow.label);
+            canvas.arrow(path);
+            canvas.label(label_centre, &arrow.label);
         }
         for (node, [x, y], width, label) in izip!(&self.nodes, centres, widths, &loop_labels) {
             if let Some(label) = label {
                 let (edge, far) = (x + width / 2.0, x + width / 2.0 + 1.2 * LOOP_REACH);
                 let curve = [[edge, y - 5.0], [far, y - 16.0], [far, y + 16.0], [edge, y + 5.0]];
-                canvas.arrow(curve.map(|point| self.turned(point)));
-                let middle = edge + LOOP_REACH + self.turned(label_size(label))[0] / 2.0;
-                canvas.label(self.turned([middle, y]), label);
+                canvas.arrow(curve);
+                let middle = edge + LOOP_REACH + label_size(label)[0] / 2.0;
+                canvas.label([middle, y], label);
             }
-            let corner = canvas.cover(self.turned([x, y]), node.size());
+            let corner = canvas.cover([x, y], node.size());
             canvas.front += &node.svg(corner);
         }
         Ok(canvas.finish())
