@@ -42,7 +42,7 @@
 //! # let mut chip = surmise::Random::new(7);
 //!
 //! let mut memory = [0; QLearning::<f32>::memory_words(2, 2)];
-//! let agent = QLearning::new(&QSettings::new(2, 2, 0.9), &mut memory)?;
+//! let agent = QLearning::new(&QSettings::new(2, 2, 0.9_f32), &mut memory)?;
 //! let mut agent = agent.with_generator(&mut chip);
 //! assert!(agent.act(0, surmise::ALL_ACTIONS)?.action < 2);
 //! # Ok::<(), surmise::Error>(())

@@ -16,7 +16,10 @@ pub(crate) struct NetworkDraft<'a> {
 impl<'a> NetworkDraft<'a> {
     pub fn new(room: Sizes, memory: &'a mut [Word]) -> Result<Self> {
         let image = Draft::new((room.structure_words(), room.numbers), memory)?;
-        Ok(Self { image, room, used: Sizes::default() })
+        let mut draft = Self { image, room, used: Sizes::default() };
+        // This writes the sizes, which a call that is refused must find written.
+        draft.extend(|_| Ok(()))?;
+        Ok(draft)
     }
 
     /// Lets `add` add to the network so far.

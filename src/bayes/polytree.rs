@@ -344,7 +344,7 @@ impl<'a, T: Real> Polytree<'a, T> {
                 true => (2 * NOISY_ENTRY * family.numbers.len()) as u64,
                 false => entries * (1 + family.parents.len() as u64),
             };
-            work += (2 * cost + 2) * (products + states) + 1;
+            work += 2 * (cost + kernel::ITEM_WORK as u64) * (products + states) + 1;
         }
         Ok(work)
     }

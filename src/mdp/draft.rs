@@ -19,7 +19,10 @@ impl<'a> MdpDraft<'a> {
     pub fn new(room: Sizes, discount: f32, memory: &'a mut [Word]) -> Result<Self> {
         require(room.states > 0 && (0.0..=1.0).contains(&discount), Error::BadArgument)?;
         let image = Draft::new(room.totals(), memory)?;
-        Ok(Self { image, room, stopping: 1.0 - discount, written: Written::default() })
+        let mut draft = Self { image, room, stopping: 1.0 - discount, written: Written::default() };
+        // This writes the sizes, which a call that is refused must find written.
+        draft.builder()?;
+        Ok(draft)
     }
 
     /// See [`Mdp::add`](super::Mdp::add).

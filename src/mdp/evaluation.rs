@@ -1,15 +1,12 @@
 //! The value of a given policy. Its operator takes the optimal one's place in the sweep, and
 //! each criterion's certificate holds as it stands.
 
-use super::bellman::{Backup, Choice, NO_PAIR};
-use super::kernel::Kernel;
-use super::model::MdpView;
-use super::pass::Scan;
-use super::sweep::{Actions, Operator, Sweeper};
+use super::bellman::NO_PAIR;
+use super::sweep::{Actions, Sweeper, Tables};
 use crate::error::{At, require};
 use crate::number::kernels;
 use crate::work::budget::{Budget, Flow};
-use crate::{Error, Real, Result, UNLIMITED};
+use crate::{Error, Real, Result};
 
 /// Makes every sweep take `actions[state]`. A refusal changes nothing.
 pub(super) fn follow<T: Real>(sweeper: &mut Sweeper<T>, actions: &[u32]) -> Result<()> {
@@ -49,35 +46,22 @@ pub(super) fn follow_randomised<'a, T: Real>(
         reward_size = reward_size.larger(size);
     }
     sweeper.actions = Actions::Randomised { weights, reward_size };
-    sweeper.sweep = |sweeper, budget| match sweeper.actions {
-        Actions::Randomised { weights, .. } => sweeper.sweep_with(Mixture(weights), budget),
-        _ => Ok(()),
-    };
+    sweeper.sweep = |sweeper, budget| sweep_randomised(sweeper, budget);
     Ok(())
 }
 
-/// The operator of a randomised policy.
-#[derive(Clone, Copy)]
-struct Mixture<'a, T>(&'a [T]);
-
-impl<T: Real> Operator<T> for Mixture<'_, T> {
-    fn work(self, model: &MdpView<T>, state: usize, _: u32) -> u32 {
-        model.state_work(state).saturating_add(1)
-    }
-
-    fn whole(self, kernel: &Kernel<T>, at: (&[T], usize), _: u32) -> Option<Choice<T>> {
-        let (mut backup, mut paid) = (Backup::NEW, Budget::new(UNLIMITED));
-        backup.mixture(kernel.model, at, self.0, &mut Scan::default(), &mut paid).ok()
-    }
-
-    fn in_pieces(
-        self,
-        model: &MdpView<T>,
-        at: (&[T], usize),
-        _: u32,
-        (backup, scan): (&mut Backup<T>, &mut Scan),
-        budget: &mut Budget,
-    ) -> Flow<Choice<T>> {
-        backup.mixture(model, at, self.0, scan, budget)
-    }
+/// Writes each state's mean over its actions to `spare`, and its likeliest pair to the policy.
+fn sweep_randomised<T: Real>(sweeper: &mut Sweeper<T>, budget: &mut Budget) -> Flow {
+    let (Actions::Randomised { weights, .. }, update) = (sweeper.actions, sweeper.update()) else {
+        return Ok(());
+    };
+    let Sweeper { tables: Tables { model, values, spare, policy }, residuals, written, .. } =
+        sweeper;
+    sweeper.pass.each_state(budget, |state, scan, budget| {
+        let choice = sweeper.backup.mixture(model, (values, state), weights, scan, budget)?;
+        *spare.at_mut(state)? = update(*values.at(state)?, choice.score, residuals, written);
+        *policy.at_mut(state)? = choice.pair;
+        Ok(false)
+    })?;
+    Ok(())
 }

@@ -13,7 +13,7 @@ use core::mem::replace;
 use super::bellman::Survey;
 use super::kernel::Kernel;
 use super::pass::Scan;
-use super::sweep::{Best, Operator, Sweeper, Tables, as_integers, open_if_large, pays_for_whole};
+use super::sweep::{Sweeper, Tables, as_integers, open_if_large, pays_for_whole};
 use crate::error::{At, OrRefuse};
 use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real};
@@ -162,17 +162,17 @@ impl<'a, T: Real> GaussSeidel<'a, T> {
         for &state in self.order.at(done as usize..)? {
             let (state, scan) = (state as usize, &mut pass.scan);
             let work = || kernel.model.state_work(state);
-            let choice = if !scan.is_open
-                && (budget.is_unlimited() || pays_for_whole(budget, work()))
-            {
-                kernel.best(guess, state).or_refuse(Error::DamagedImage)?
-            } else {
-                (sweeper.residuals, sweeper.written, pass.done) = (changes, written, done);
-                open_if_large(scan, work())?;
-                let choice = Best.in_pieces(model, (guess, state), 0, (backup, scan), budget)?;
-                *scan = Scan::default();
-                choice
-            };
+            let choice =
+                if !scan.is_open && (budget.is_unlimited() || pays_for_whole(budget, work())) {
+                    kernel.best(guess, state).or_refuse(Error::DamagedImage)?
+                } else {
+                    (sweeper.residuals, sweeper.written, pass.done) = (changes, written, done);
+                    open_if_large(scan, work())?;
+                    let pairs = model.own_pairs(state)?;
+                    let choice = backup.best_of(model, (guess, state), pairs, scan, budget)?;
+                    *scan = Scan::default();
+                    choice
+                };
             let value = guess.at_mut(state)?;
             let change = choice.score - kernel.model.stopping * *value;
             *value += change;

@@ -53,18 +53,24 @@ impl Pass {
         mut visit: impl FnMut(usize, &mut Scan, &mut Budget) -> Flow<bool>,
     ) -> Flow<bool> {
         while let Some(state) = self.enter_state(budget)? {
-            self.has_changed |= visit(state, &mut self.scan, budget)?;
-            (self.done, self.scan) = (self.done + 1, Scan::default());
+            let has_changed = visit(state, &mut self.scan, budget)?;
+            self.leave_state(has_changed);
         }
-        self.end()?;
         Ok(core::mem::take(&mut self.has_changed))
     }
 
     #[cfg_attr(target_os = "none", inline(never))]
+    fn leave_state(&mut self, has_changed: bool) {
+        self.has_changed |= has_changed;
+        (self.done, self.scan) = (self.done + 1, Scan::default());
+    }
+
+    /// Pays for the next state and gives it, or ends the pass.
+    #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn enter_state(&mut self, budget: &mut Budget) -> Flow<Option<usize>> {
         if self.done >= self.states {
-            return Ok(None);
+            return Ok(self.end().map(|()| None)?);
         }
         if !self.scan.is_open {
             budget.pay(VISIT_WORK)?;

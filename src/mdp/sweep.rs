@@ -1,6 +1,7 @@
 //! The synchronous sweep h ← Th, and the tables that every method works on.
 
 use core::mem::{replace, swap};
+use core::ops::Range;
 
 use super::bellman::{Backup, Choice, only};
 use super::kernel::Kernel;
@@ -34,27 +35,20 @@ pub(super) fn as_integers<T: Real>(room: &mut [T]) -> &mut [u32] {
 }
 
 /// A way to back up one state: T itself, or the operator of a policy.
-pub(super) trait Operator<T: Real>: Copy {
+trait Operator<T: Real>: Copy {
     /// The work units for a state whose pair in the policy is `pair`.
     fn work(self, model: &MdpView<T>, state: usize, pair: u32) -> u32;
 
     /// The backup in one go.
     fn whole(self, kernel: &Kernel<T>, at: (&[T], usize), pair: u32) -> Option<Choice<T>>;
 
-    /// The same, paying as it goes.
-    fn in_pieces(
-        self,
-        model: &MdpView<T>,
-        at: (&[T], usize),
-        pair: u32,
-        progress: (&mut Backup<T>, &mut Scan),
-        budget: &mut Budget,
-    ) -> Flow<Choice<T>>;
+    /// The pairs that it chooses among.
+    fn pairs(self, model: &MdpView<T>, state: usize, pair: u32) -> Result<Range<usize>>;
 }
 
 /// The Bellman optimality operator, which takes the best action.
 #[derive(Clone, Copy)]
-pub(super) struct Best;
+struct Best;
 
 impl<T: Real> Operator<T> for Best {
     #[inline]
@@ -72,22 +66,14 @@ impl<T: Real> Operator<T> for Best {
         kernel.best(values, state)
     }
 
-    #[inline(always)]
-    fn in_pieces(
-        self,
-        model: &MdpView<T>,
-        at: (&[T], usize),
-        _: u32,
-        (backup, scan): (&mut Backup<T>, &mut Scan),
-        budget: &mut Budget,
-    ) -> Flow<Choice<T>> {
-        backup.best_of(model, at, model.own_pairs(at.1)?, scan, budget)
+    fn pairs(self, model: &MdpView<T>, state: usize, _: u32) -> Result<Range<usize>> {
+        model.own_pairs(state)
     }
 }
 
 /// The operator that keeps each state's pair in the policy.
 #[derive(Clone, Copy)]
-pub(super) struct Given;
+struct Given;
 
 impl<T: Real> Operator<T> for Given {
     #[inline]
@@ -100,15 +86,8 @@ impl<T: Real> Operator<T> for Given {
         kernel.given(at.0, at.1, pair)
     }
 
-    fn in_pieces(
-        self,
-        model: &MdpView<T>,
-        at: (&[T], usize),
-        pair: u32,
-        (backup, scan): (&mut Backup<T>, &mut Scan),
-        budget: &mut Budget,
-    ) -> Flow<Choice<T>> {
-        backup.best_of(model, at, only(pair), scan, budget)
+    fn pairs(self, _: &MdpView<T>, _: usize, pair: u32) -> Result<Range<usize>> {
+        Ok(only(pair))
     }
 }
 
@@ -242,14 +221,17 @@ impl<'a, T: Real> Sweeper<'a, T> {
 
     /// Writes each state's backup to `spare`, and its pair to the policy.
     #[inline(always)]
-    pub fn sweep_with(&mut self, operator: impl Operator<T>, budget: &mut Budget) -> Flow {
+    fn sweep_with(&mut self, operator: impl Operator<T>, budget: &mut Budget) -> Flow {
         loop {
             let end = self.pay_for_whole_states(operator, budget);
             self.back_up_whole_states(operator, end)?;
             if end == self.tables.policy.len() {
                 return Ok(self.pass.end()?);
             }
-            self.back_up_in_pieces(operator, end, budget)?;
+            // A small state was not paid for, and a large one is done in pieces.
+            let (model, pair) = (&self.tables.model, *self.tables.policy.at(end)?);
+            open_if_large(&mut self.pass.scan, operator.work(model, end, pair))?;
+            self.back_up_in_pieces(end, operator.pairs(model, end, pair)?, budget)?;
         }
     }
 
@@ -290,21 +272,18 @@ impl<'a, T: Real> Sweeper<'a, T> {
         Ok(())
     }
 
-    /// Pauses before a small state, since it was not paid for, and goes on with a large one.
     #[inline(never)]
     fn back_up_in_pieces(
         &mut self,
-        operator: impl Operator<T>,
         state: usize,
+        pairs: Range<usize>,
         budget: &mut Budget,
     ) -> Flow {
         let update = self.update();
         let Self { tables: Tables { model, values, spare, policy }, pass, backup, .. } = self;
         let (values, pair): (&[T], _) =
             (if self.has_guess { self.guess } else { values }, policy.at_mut(state)?);
-        open_if_large(&mut pass.scan, operator.work(model, state, *pair))?;
-        let choice =
-            operator.in_pieces(model, (values, state), *pair, (backup, &mut pass.scan), budget)?;
+        let choice = backup.best_of(model, (values, state), pairs, &mut pass.scan, budget)?;
         *spare.at_mut(state)? =
             update(*values.at(state)?, choice.score, &mut self.residuals, &mut self.written);
         (*pair, pass.done, pass.scan) = (choice.pair, pass.done + 1, Scan::default());
@@ -313,7 +292,7 @@ impl<'a, T: Real> Sweeper<'a, T> {
 
     /// Gives a state's new value from its old one and its gain, and notes it and its residual.
     #[inline(always)]
-    fn update(&self) -> impl Fn(T, T, &mut Span<T>, &mut Span<T>) -> T + use<T> {
+    pub fn update(&self) -> impl Fn(T, T, &mut Span<T>, &mut Span<T>) -> T + use<T> {
         let (stopping, shift, step) = (self.tables.model.stopping, self.shift, self.step);
         move |old, gain, residuals, written| {
             let residual = gain - stopping * old;

@@ -20,6 +20,8 @@ use crate::work::budget::Budget;
 /// With these, a block has at most about a thousand entries.
 pub const MOST_STATES: usize = 32;
 const MOST_PARENTS: usize = 16;
+/// The work units for an entry, for a parent outside its block, and for a state of the inner member.
+pub const ITEM_WORK: usize = 3;
 
 /// How an attempt at a turn ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,7 +91,8 @@ pub fn take_turn<T: Real, W: Weight<T>>(
         && index * last.states < rows
     {
         let size = (last.states * place.states) as usize;
-        if !budget.is_unlimited() && pay(budget, size + 2 * outer.len()).is_err() {
+        let work = || size + outer.len() + if index == 0 { inner.states as usize } else { 0 };
+        if !budget.is_unlimited() && pay(budget, ITEM_WORK * work()).is_err() {
             return Attempt::Paused;
         }
         let (mut weight, mut digits) = (T::ONE, index);
