@@ -36,6 +36,7 @@ impl<T: Real> Choice<T> {
     }
 
     /// The best allowed action, by the rule of [`offer`](Self::offer).
+    #[inline(always)]
     pub fn best(allowed: Mask, least: u32, estimate: impl Fn(u32) -> Result<Self>) -> Result<Self> {
         let mut best = Self::NONE;
         for action in allowed.iter() {

@@ -238,7 +238,7 @@ impl<T: Real> Agent<T> for E3<'_, T> {
         next_allowed: u32,
     ) -> Result<()> {
         let (before, next) = (self.models(), (next_state, next_allowed));
-        if !self.planner.count(&before, (state, action), reward, next)? {
+        if !self.planner.count(|_| before.unknown(), (state, action), reward, next)? {
             return Ok(());
         }
         let models = self.models();

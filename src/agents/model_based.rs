@@ -81,6 +81,27 @@ pub(super) struct Rule<'a, T> {
     optimism: Option<(u32, Optimism<T>)>,
 }
 
+impl<'a, T: Real> Rule<'a, T> {
+    fn new(
+        planner: &Replanner<'a, T, Self>,
+        outlook: Outlook<T>,
+        table: &Option<Table<'a, T>>,
+    ) -> Self {
+        let Replanner { model, plan, discount, .. } = planner;
+        let (known, bonus) = outlook.known_and_bonus();
+        let rewards = table.map_or_else(|| model.rewards(), |table| table.range);
+        let is_highest_known = table.is_some() || model.stated.highest.is_finite();
+        let optimism = || Optimism::new(bonus, model, (rewards, is_highest_known), plan.horizon);
+        Self {
+            rewards: table.map(|table| table.rewards),
+            discount: *discount,
+            worst: rewards.worst(plan.horizon),
+            scale: rewards.magnitude(),
+            optimism: (outlook != Outlook::Cautious).then(|| (known, optimism())),
+        }
+    }
+}
+
 impl<T: Real> Valuation<T> for Rule<'_, T> {
     type Entry = [T; 2];
     const UNITS: u32 = 1;
@@ -202,18 +223,7 @@ impl<'a, T: Real, G: Rng> ModelBased<'a, T, G> {
     }
 
     fn rule(&self) -> Rule<'a, T> {
-        let Replanner { model, plan, discount, .. } = &self.planner;
-        let (known, bonus) = self.outlook.known_and_bonus();
-        let rewards = self.table.map_or_else(|| model.rewards(), |table| table.range);
-        let is_highest_known = self.table.is_some() || model.stated.highest.is_finite();
-        let optimism = || Optimism::new(bonus, model, (rewards, is_highest_known), plan.horizon);
-        Rule {
-            rewards: self.table.map(|table| table.rewards),
-            discount: *discount,
-            worst: rewards.worst(plan.horizon),
-            scale: rewards.magnitude(),
-            optimism: (self.outlook != Outlook::Cautious).then(|| (known, optimism())),
-        }
+        Rule::new(&self.planner, self.outlook, &self.table)
     }
 
     /// Which of a state's values the agent acts on.
@@ -278,7 +288,8 @@ impl<T: Real, G: Rng> Agent<T> for ModelBased<'_, T, G> {
         next_allowed: u32,
     ) -> Result<()> {
         let next = (next_state, next_allowed);
-        let counted = self.planner.count(&self.rule(), (state, action), reward, next)?;
+        let unknown = |planner: &_| Rule::new(planner, self.outlook, &self.table).unknown();
+        let counted = self.planner.count(unknown, (state, action), reward, next)?;
         if counted { self.planner.tick(&self.rule(), state) } else { Ok(()) }
     }
 

@@ -118,10 +118,15 @@ pub fn copy<T: Copy>(target: &mut [T], source: &[T]) {
 
 /// Checks that `row` is a distribution to within 1e-4, and returns its sum.
 pub fn distribution_sum<T: Real>(row: &[T]) -> Result<T> {
-    let total = sum(row);
-    let valid =
-        row.iter().all(|&p| p >= T::ZERO) && (total - T::ONE).abs() <= T::from_f32(1.001e-4);
-    require(valid, Error::BadProbability).map(|()| total)
+    // Kahan's sum is as good as one in lanes for a long row, in half the code.
+    let (mut total, mut excess) = (T::ZERO, T::ZERO);
+    for &probability in row {
+        require(probability >= T::ZERO, Error::BadProbability)?;
+        let (before, term) = (total, probability - excess);
+        total += term;
+        excess = (total - before) - term;
+    }
+    require((total - T::ONE).abs() <= T::from_f32(1.001e-4), Error::BadProbability).map(|()| total)
 }
 
 #[cfg(test)]

@@ -56,13 +56,13 @@ impl<'a> Controller<'a> {
     /// Goes to a node, such as one that was saved.
     #[inline(never)]
     pub fn set_node(&mut self, node: u32) -> Result<()> {
-        self.enter(node)
+        self.enter(node, (node as usize).saturating_mul(self.next_nodes.len() + 1))
     }
 
+    /// `first` is where the node's row starts.
     #[inline(always)]
-    fn enter(&mut self, node: u32) -> Result<()> {
-        let width = self.next_nodes.len() + 1;
-        let row = self.table.at((node as usize).saturating_mul(width)..)?.at(..width)?;
+    fn enter(&mut self, node: u32, first: usize) -> Result<()> {
+        let row = self.table.at(first..)?.at(..self.next_nodes.len() + 1)?;
         let (&action, next_nodes) = row.split_first().or_refuse(Error::OutOfRange)?;
         (self.node, self.action, self.next_nodes) = (node, action.into(), next_nodes);
         trace!("controller: node {=u32}, action {=u16}", node, action);
@@ -76,6 +76,7 @@ impl<'a> Controller<'a> {
 
     /// Takes in what was observed after that action.
     pub fn observe(&mut self, observation: u32) -> Result<()> {
-        self.enter((*self.next_nodes.at(observation as usize)?).into())
+        let node = *self.next_nodes.at(observation as usize)?;
+        self.enter(node.into(), usize::from(node) * (self.next_nodes.len() + 1))
     }
 }

@@ -165,14 +165,19 @@ impl<'a, T: Real, V: Valuation<T>> Replanner<'a, T, V> {
         if self.habits.is_frozen { self.sweep_budget() } else { self.backup_work }
     }
 
-    /// Unless frozen, counts a mask that a checked state has. `place` may be the end of an episode.
-    pub fn arrive(&mut self, valuation: &V, place: u32, mask: u32) -> Result<()> {
+    /// Unless frozen, counts a mask that a checked state has.
+    pub fn arrive(&mut self, valuation: &V, state: u32, mask: u32) -> Result<()> {
         if self.habits.is_frozen {
             return Ok(());
         }
-        if !self.model.masks.is_seen(place) && place < self.model.counts.states {
-            *self.plan.values.at_mut(place as usize)? = valuation.unknown();
+        if !self.model.masks.is_seen(state) {
+            *self.plan.values.at_mut(state as usize)? = valuation.unknown();
         }
+        self.count_mask(state, mask)
+    }
+
+    /// `place` is a state, or the end of an episode.
+    fn count_mask(&mut self, place: u32, mask: u32) -> Result<()> {
         self.note_change();
         if self.model.masks.count(place, mask, self.memory, self.habits.scrambled())? {
             self.unsettle();
@@ -180,15 +185,16 @@ impl<'a, T: Real, V: Valuation<T>> Replanner<'a, T, V> {
         Ok(())
     }
 
-    /// Checks a step, and unless frozen, counts it. Says whether it did.
+    /// Checks a step, and unless frozen, counts it. Says whether it did. `unknown` gives the
+    /// values that a new state starts with.
     pub fn count(
         &mut self,
-        valuation: &V,
+        unknown: impl Fn(&Self) -> V::Entry,
         (state, action): (u32, u32),
         reward: T,
         (next_state, next_allowed): (u32, u32),
     ) -> Result<bool> {
-        let model = &mut self.model;
+        let model = &self.model;
         let index = model.counts.index(state, action)?;
         model.stated.check(reward)?;
         let (next, next_mask) = match next_state {
@@ -198,12 +204,16 @@ impl<'a, T: Real, V: Valuation<T>> Replanner<'a, T, V> {
         if self.habits.is_frozen {
             return Ok(false);
         }
-        // The first state of a logged episode comes with no mask.
-        if !model.masks.is_seen(state) {
-            *self.plan.values.at_mut(state as usize)? = valuation.unknown();
-            model.masks.set(state, model.every_action.bits(), 0)?;
+        for place in [state, next] {
+            if place < self.model.counts.states && !self.model.masks.is_seen(place) {
+                *self.plan.values.at_mut(place as usize)? = unknown(self);
+            }
         }
-        self.arrive(valuation, next, next_mask)?;
+        // The first state of a logged episode comes with no mask.
+        if !self.model.masks.is_seen(state) {
+            self.model.masks.set(state, self.model.every_action.bits(), 0)?;
+        }
+        self.count_mask(next, next_mask)?;
         if let Some(forget) = self.forget
             && forget(&mut self.model, state, self.memory, self.habits.scrambled())?
         {
