@@ -197,11 +197,13 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
         let precedes = |a: (T, usize), b: (T, usize)| a.0 > b.0 || (a.0 == b.0 && a.1 < b.1);
         let mut last = (T::INFINITY, 0);
         for slot in out.iter_mut().take(causes.len()) {
-            let keys = causes.iter().map(|cause| cause.get().estimate()).zip(0..);
-            let next = keys
-                .filter(|&key| precedes(last, key))
-                .reduce(|a, b| if precedes(b, a) { b } else { a });
-            last = next.or_refuse(Error::NotFinite)?;
+            let mut next = (T::NEG_INFINITY, 0);
+            for key in causes.iter().map(|cause| cause.get().estimate()).zip(0..) {
+                if precedes(last, key) && key.0 > next.0 {
+                    next = key;
+                }
+            }
+            last = next;
             *slot = self.evidence.network.variable_of(last.1);
         }
         Ok(out.len().min(causes.len()))

@@ -13,16 +13,11 @@ mod runtime;
 mod snapshot;
 mod status;
 
-mod adapt;
 mod agents;
 mod bayes;
 mod bounds;
 mod classify;
-mod dynamic;
-mod gibbs;
 mod lookahead;
 mod mdp;
 mod pomdp;
-mod readings;
-mod separation;
 mod sequence;

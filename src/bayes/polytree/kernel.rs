@@ -21,7 +21,7 @@ use crate::work::budget::Budget;
 pub const MOST_STATES: usize = 32;
 const MOST_PARENTS: usize = 16;
 /// The work units for an entry, for a parent outside its block, and for a state of the inner member.
-pub const ITEM_WORK: usize = 3;
+pub const ITEM_WORK: usize = 7;
 
 /// How an attempt at a turn ended.
 #[derive(Clone, Copy, PartialEq, Eq)]

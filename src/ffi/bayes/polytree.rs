@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use super::checked_network;
 use super::junction::surmise_bn_options;
 use crate::bayes::internal::POLYTREE_HANDLE_WORDS;
 use crate::bayes::{NetworkView, Polytree};
@@ -27,8 +28,8 @@ pub unsafe extern "C" fn surmise_polytree_init(
     net: *mut *mut surmise_polytree,
 ) -> surmise_status {
     status(|| unsafe {
-        let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
-        let network = NetworkView::from_image(image)?;
+        let network =
+            checked_network(image, image_bytes, boundary::options(options)?.interface_id)?;
         open(&network, memory, memory_bytes, net)
     })
 }

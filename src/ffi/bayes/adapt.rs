@@ -2,12 +2,12 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, items, items_mut, live, live_mut, place};
-use super::snapshot::{self, surmise_store};
-use super::status::{status, surmise_status, surmise_word};
 use crate::Image;
 use crate::bayes::adapt::Counts;
 use crate::bayes::adapt::internal::HANDLE_WORDS;
+use crate::ffi::boundary::{self, items, items_mut, live, live_mut, place};
+use crate::ffi::snapshot::{self, surmise_store};
+use crate::ffi::status::{status, surmise_status, surmise_word};
 
 /// A count for each entry of a network's tables, so that it adapts to the cases that it meets.
 pub struct surmise_counts(Counts<'static>);

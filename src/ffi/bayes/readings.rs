@@ -2,10 +2,10 @@
 
 use core::ffi::{c_char, c_void};
 
-use super::boundary::{self, answer, exclusive, items, place};
-use super::status::{status, surmise_status, surmise_word};
 use crate::bayes::readings::{Cuts, Grid};
 use crate::error::OrRefuse;
+use crate::ffi::boundary::{self, answer, exclusive, items, place};
+use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::{Error, Image, Result};
 
 const GRID_WORDS: usize = 8;

@@ -2,13 +2,13 @@
 
 use core::ffi::c_void;
 
-use super::bayes::junction::surmise_bn_options;
-use super::boundary::{self, answer, items_mut, live, live_mut, place};
-use super::snapshot::{self, surmise_store};
-use super::status::{progress, status, surmise_status, surmise_word};
+use super::junction::surmise_bn_options;
 use crate::bayes::dynamic::internal::HANDLE_WORDS;
 use crate::bayes::dynamic::{DynamicView, Filter};
 use crate::error::require;
+use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
+use crate::ffi::snapshot::{self, surmise_store};
+use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::number::kernels;
 use crate::{Error, Result};
 

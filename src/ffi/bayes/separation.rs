@@ -2,12 +2,12 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, exclusive, items, items_mut, live, live_mut, place};
-use super::status::{status, surmise_status, surmise_word};
+use super::checked_network;
 use crate::Error;
-use crate::bayes::NetworkView;
 use crate::bayes::separation::Separation;
 use crate::error::require;
+use crate::ffi::boundary::{self, exclusive, items, items_mut, live, live_mut, place};
+use crate::ffi::status::{status, surmise_status, surmise_word};
 
 /// A network's graph, indexed for questions about independence.
 pub struct surmise_separation {
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn surmise_separation_init(
 ) -> surmise_status {
     status(|| unsafe {
         let interface_id = boundary::options(options)?.interface_id;
-        let network = NetworkView::from_image(boundary::image(image, image_bytes, interface_id)?)?;
+        let network = checked_network(image, image_bytes, interface_id)?;
         place::<32, _>(memory, memory_bytes, separation, |memory| {
             Separation::new(network, memory).map(|graph| surmise_separation { graph })
         })

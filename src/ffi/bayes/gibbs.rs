@@ -2,11 +2,12 @@
 
 use core::ffi::c_void;
 
-use super::boundary::{self, Record, items_mut, live, live_mut, place};
-use super::status::{progress, status, surmise_status, surmise_word};
+use super::checked_network;
 use crate::bayes::NetworkView;
 use crate::bayes::gibbs::{Gibbs, HANDLE_WORDS};
 use crate::error::OrRefuse;
+use crate::ffi::boundary::{self, Record, items_mut, live, live_mut, place};
+use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::{Error, Result};
 
 /// A network being sampled.
@@ -59,8 +60,7 @@ pub unsafe extern "C" fn surmise_gibbs_init(
 ) -> surmise_status {
     status(|| unsafe {
         let options = boundary::options(options)?;
-        let network =
-            NetworkView::from_image(boundary::image(image, image_bytes, options.interface_id)?)?;
+        let network = checked_network(image, image_bytes, options.interface_id)?;
         open(&network, &options, memory, memory_bytes, gibbs)
     })
 }
