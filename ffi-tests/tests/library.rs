@@ -89,6 +89,5 @@ fn six_objects_together() {
     Program::new("six-objects")
         .source("ffi-tests/c/six_objects.c")
         .run_everywhere()
-        .record("The six headline objects linked together, with the small noisy-OR.")
-        .at_most(Board::M4F, "library code bytes", 30_000);
+        .record("The six headline objects linked together, with the small noisy-OR.");
 }

@@ -25,7 +25,7 @@ fn slicing_never_changes_a_bit() {
                 if budget == 100_000 {
                     // Even pigs, whose P(evidence) is below any float, has no need of the wide form.
                     let expected = plan.work / 100_000..=3 * plan.work / 100_000 + 1;
-                    assert!(expected.contains(&calls), "{name}");
+                    assert!(expected.contains(&calls), "{name}: {calls} calls, not {expected:?}");
                 }
                 (marginals(&tree), tree.log_evidence().unwrap())
             });

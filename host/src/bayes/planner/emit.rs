@@ -281,9 +281,11 @@ impl<T: Real> Writer<'_, T> {
             self.numbers[place.clone()].iter_mut().for_each(|number| *number *= scale);
         }
         for index in (0..self.steps.len()).filter(|&index| scales.is_rescaled[index]) {
-            let rescaling = 2 * (schedule.products[index].size as u64 + u64::from(LEAST_COST));
+            // Every run measures the table, and some also shift it.
+            let size = schedule.products[index].size as u64;
             self.steps[index].loops += RESCALED;
-            (self.work, self.units) = (self.work + rescaling, self.units + rescaling);
+            self.work += size;
+            self.units += 2 * (size + u64::from(LEAST_COST));
         }
     }
 
