@@ -524,8 +524,8 @@ surmise_status surmise_noisy_or_init(const void *image,
                                      struct surmise_noisy_or **handle);
 
 /**
- * As surmise_noisy_or_init, but links only the variational bounds and the exact method, in about
- * half the code. Where an exact answer does not fit the memory or the work limit, a run ends at
+ * As surmise_noisy_or_init, but links only the variational bounds and the exact method, in a
+ * quarter less code. Where an exact answer does not fit the memory or the work limit, a run ends at
  * the variational bounds.
  */
 surmise_status surmise_noisy_or_init_small(const void *image,

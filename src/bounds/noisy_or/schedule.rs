@@ -113,7 +113,7 @@ impl<'a, T: Real> NoisyOr<'a, T> {
         Ok(bounds)
     }
 
-    /// Like [`new`](Self::new), in about half the code. Where an exact answer does not fit the
+    /// Like [`new`](Self::new), in a quarter less code. Where an exact answer does not fit the
     /// memory or the work limit, a run ends at the variational bounds.
     #[inline(always)]
     pub fn new_small(network: LayeredView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {

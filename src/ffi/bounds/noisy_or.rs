@@ -57,8 +57,8 @@ pub unsafe extern "C" fn surmise_noisy_or_init(
     })
 }
 
-/// As surmise_noisy_or_init, but links only the variational bounds and the exact method, in about
-/// half the code. Where an exact answer does not fit the memory or the work limit, a run ends at
+/// As surmise_noisy_or_init, but links only the variational bounds and the exact method, in a
+/// quarter less code. Where an exact answer does not fit the memory or the work limit, a run ends at
 /// the variational bounds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_noisy_or_init_small(
