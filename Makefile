@@ -47,8 +47,8 @@ install-miri:
 
 miri: install-miri
 	MIRIFLAGS="-Zmiri-disable-isolation -Zmiri-permissive-provenance -Zmiri-deterministic-floats" \
-		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object -- \
-		every_object kernel q_table amend
+		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object \
+		-p surmise-host --test inference -- every_object _twin mdp::kernel number::kernels q_table
 
 # Measures every board again, rewrites docs/footprint/ and prints it.
 footprint:

@@ -24,7 +24,7 @@ fn words_asked_by_release_0_1(network: &Network) -> usize {
 /// A weight of 2 for every state changes no marginal, but keeps the tuned kernel out.
 #[test]
 fn the_kernel_matches_its_twin_and_keeps_to_its_memory_and_work_in_any_slices() {
-    for seed in 0..2000 {
+    for seed in 0..if cfg!(miri) { 10 } else { 2000 } {
         let random = &mut Random::new(seed);
         let network = brute_force::network(random, true);
         let evidence = brute_force::case(random, &network, false).evidence;
