@@ -50,12 +50,12 @@ impl Spread {
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn including<T: Real>(self, numbers: &[T]) -> Self {
-        let (mut lowest, mut highest) = (i32::from(self.lowest), i32::from(self.highest));
-        for &number in numbers {
-            lowest = lowest.min(if number == T::ZERO { lowest } else { number.exponent() });
-            highest = highest.max(number.exponent());
+        let [least, greatest] = T::extremes(numbers);
+        let lowest = if least.encoding() == 0 { self.lowest } else { least.exponent() as i16 };
+        Self {
+            lowest: self.lowest.min(lowest),
+            highest: self.highest.max(greatest.exponent() as i16),
         }
-        Self { lowest: lowest as i16, highest: highest as i16 }
     }
 
     pub fn is_in(self, window: &RangeInclusive<i32>) -> bool {
