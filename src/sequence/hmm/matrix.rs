@@ -107,12 +107,13 @@ fn add_blocks<'r, const N: usize, T: Real>(
     }
 }
 
-/// Replaces each item of `target` by a function of itself and its two partners.
+/// Replaces each item of `target` by a function of itself and its two partners. An item that has
+/// never been written is read only if the function reads it.
 #[inline(always)]
 pub fn combine<E: Copy, A: Copy, B: Copy>(
     target: &mut [E],
     (left, right): (&[A], &[B]),
-    function: impl Fn(E, A, B) -> E,
+    function: impl Fn(&E, A, B) -> E,
 ) {
     let mut rest = (target, left, right);
     if IS_DESKTOP {
@@ -126,16 +127,12 @@ pub fn combine<E: Copy, A: Copy, B: Copy>(
 #[inline(always)]
 fn combine_blocks<'s, const N: usize, E: Copy, A: Copy, B: Copy>(
     (target, left, right): (&'s mut [E], &'s [A], &'s [B]),
-    function: &impl Fn(E, A, B) -> E,
+    function: &impl Fn(&E, A, B) -> E,
 ) -> (&'s mut [E], &'s [A], &'s [B]) {
     let (target, left, right) =
         (target.as_chunks_mut::<N>(), left.as_chunks::<N>(), right.as_chunks::<N>());
     for (block, (&left, &right)) in zip(target.0, zip(left.0, right.0)) {
-        let mut items = *block;
-        for (item, (&a, &b)) in zip(&mut items, zip(&left, &right)) {
-            *item = function(*item, a, b);
-        }
-        *block = items;
+        *block = core::array::from_fn(|index| function(&block[index], left[index], right[index]));
     }
     (target.1, left.1, right.1)
 }
@@ -188,7 +185,7 @@ mod tests {
                 add_rows(&mut sums, columns, vector.iter().copied(), &matrix);
             }
             transpose(&mut turned, &matrix, size);
-            combine(&mut mixed, (&vector, &sums), |own, a, b| own + a * b);
+            combine(&mut mixed, (&vector, &sums), |&own, a, b| own + a * b);
             for i in 0..size {
                 let terms = (0..size).map(|k| vector[k] * matrix[k * size + i]);
                 assert_eq!(sums[i], terms.fold(start[i], |sum, term| sum + term));

@@ -139,8 +139,10 @@ impl<'a, T: Real> Trellis<'a, T> {
         self.column.find_best(&mut self.last, pace)?;
         for done in pace.take(length, TRACE_COST) {
             let state = if done == 0 { self.last } else { self.traced };
-            let pointers = Self::pointers(self.passes.cells, states, length - 1 - done)?;
-            self.traced = *pointers.at(state as usize)?;
+            let position = length - 1 - done;
+            let pointers = Self::pointers(self.passes.cells, states, position)?;
+            // The first step has no earlier one to point to.
+            self.traced = if position > 0 { *pointers.at(state as usize)? } else { state };
             *pointers.at_mut(0)? = state;
         }
         pace.end_step()

@@ -143,7 +143,7 @@ impl<T: Real> Passes<'_, T> {
             }
             scale = T::power_of_two(-sum.exponent());
             let (weights, factors) = parts(&pace.take(states, 1), (after, (emissions, emissions)))?;
-            combine(weights, factors, |weight, p, _| weight * (p * scale));
+            combine(weights, factors, |&weight, p, _| weight * (p * scale));
             pace.end_step()?;
             *scales.at_mut(position)? = scale;
             self.recursion.halvings += i64::from(sum.exponent());
@@ -197,12 +197,12 @@ impl<T: Real> Passes<'_, T> {
                 combine(
                     own,
                     (alpha, alpha),
-                    |own, alpha, _| if alpha > T::ZERO { own } else { alpha },
+                    |&own, alpha, _| if alpha > T::ZERO { own } else { alpha },
                 );
                 if let Some(tables) = &mut tables {
                     let emitted =
                         tables.emissions.at_mut(symbol as usize * states..)?.at_mut(part)?;
-                    combine(emitted, (alpha, later), |count, alpha, later| count + alpha * later);
+                    combine(emitted, (alpha, later), |&count, alpha, later| count + alpha * later);
                 } else {
                     zip(alpha, later).for_each(|(alpha, &later)| *alpha *= later);
                 }
@@ -228,7 +228,7 @@ impl<T: Real> Passes<'_, T> {
                 if block.start == 0 {
                     let (start, factors) =
                         parts(&pace.take(states, 1), (tables.start, (table, beta)))?;
-                    combine(start, factors, |count, alpha, beta| count + alpha * beta);
+                    combine(start, factors, |&count, alpha, beta| count + alpha * beta);
                 }
                 let mut first = block.start + usize::from(!model.moves_at(block.start));
                 while let rest @ &[[action, _], ..] = steps.at(first..block.end)? {

@@ -6,6 +6,8 @@ use super::{Dice, callbacks, stored_images};
 /// The items in an array whose length no parameter gives. It outlasts any size that is drawn.
 const ROOMY: usize = 2048;
 const MEMORY_WORDS: usize = 1 << 13;
+const LARGE_BUDGET: u32 = if cfg!(miri) { 1500 } else { 20_000 };
+const ALREADY_CHECKED: usize = 1 << (usize::BITS - 1);
 const FILLING: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 /// Where no sanitiser watches the end of a memory, so many words after it must stay as they were.
 const GUARD_WORDS: usize = if cfg!(any(feature = "libfuzzer", miri)) { 0 } else { 16 };
@@ -77,7 +79,7 @@ impl<'a> Caller<'a> {
 
     fn integer(&mut self, name: &str, may_be_huge: bool) -> u32 {
         match (name, self.dice.below(40)) {
-            ("budget", _) => self.dice.pick(&[0, 1, 30, 500, 20_000, 20_000]),
+            ("budget", _) => self.dice.pick(&[0, 1, 30, 500, LARGE_BUDGET, LARGE_BUDGET]),
             ("slot_bytes", 1..) => callbacks::SLOT_BYTES as u32,
             ("chunk_bytes", 1..) => self.dice.pick(&[64, 256]),
             ("state_bytes", 1..) => 4,
@@ -101,17 +103,12 @@ impl<'a> Caller<'a> {
     }
 
     fn array(&mut self, kind: &str, count: usize) -> u64 {
+        let cycle = |four: [u32; 4]| four.repeat(count.div_ceil(4))[..count].to_vec();
         let words = match bare(kind) {
             "float" if self.dice.below(2) == 0 => {
                 vec![(1.0 / (1 + self.dice.below(3)) as f32).to_bits(); count]
             }
-            "float" => (0..4)
-                .map(|_| self.float())
-                .collect::<Vec<_>>()
-                .into_iter()
-                .cycle()
-                .take(count)
-                .collect(),
+            "float" => cycle([(); 4].map(|()| self.float())),
             "char" | "uint8_t" => {
                 let text = [b"yes\0", b"a b\0", b"\xff\xc3 \0", b"low\0"]
                     .map(|word| u32::from_le_bytes(*word));
@@ -121,7 +118,7 @@ impl<'a> Caller<'a> {
             "size_t" | "uint64_t" | "void" => vec![0; 2 * count.max(1)],
             _ => {
                 let (first, step) = (self.integer("", false), self.dice.below(2) as u32);
-                (0..count as u32).map(|index| first + step * (index % 4)).collect()
+                cycle([0, 1, 2, 3].map(|index| first + step * index))
             }
         };
         self.keep(words)
@@ -198,7 +195,9 @@ impl<'a> Caller<'a> {
                 _ if self.dice.below(if name == "options" { 3 } else { 150 }) == 0 => 0,
                 _ if is_handle(kind) => Self::latest(&self.handles, kind)?,
                 ("const void *", "image") => {
-                    count = self.image.1;
+                    // Under Miri, the CRCs of the images that a constructor refuses would take minutes.
+                    let skips_crc = cfg!(miri) && function.makes().is_some();
+                    count = self.image.1 | if skips_crc { ALREADY_CHECKED } else { 0 };
                     self.image.0
                 }
                 ("surmise_word *", _) => {

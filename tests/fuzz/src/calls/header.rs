@@ -32,11 +32,12 @@ include!(concat!(env!("OUT_DIR"), "/header.rs"));
 
 /// A type without `const` and stars.
 pub fn bare(kind: &str) -> &str {
-    kind.trim_start_matches("const ").trim_end_matches([' ', '*'])
+    kind.strip_prefix("const ").unwrap_or(kind).trim_end_matches([' ', '*'])
 }
 
 pub fn fields(kind: &str) -> Option<Fields> {
-    STRUCTS.iter().find(|known| known.0 == bare(kind)).map(|known| known.1)
+    let kind = bare(kind);
+    STRUCTS.iter().find(|known| known.0 == kind).map(|known| known.1)
 }
 
 /// Whether this points to an opaque struct.

@@ -10,7 +10,7 @@ mod header;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fs;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use surmise::internal::image::checksum;
 use surmise::{Error, Random};
@@ -20,6 +20,12 @@ use self::arguments::Caller;
 use self::header::{FUNCTIONS, Function};
 
 const CALLS: usize = 60;
+
+/// The functions that take handles, with their types.
+static METHODS: LazyLock<Vec<(&Function, Vec<&str>)>> = LazyLock::new(|| {
+    let all = FUNCTIONS.iter().map(|function| (function, Vec::from_iter(function.handles())));
+    all.filter(|(_, kinds)| !kinds.is_empty()).collect()
+});
 
 thread_local! {
     static SUCCESSES: RefCell<BTreeSet<&'static str>> = const { RefCell::new(BTreeSet::new()) };
@@ -144,10 +150,8 @@ impl Caller<'_> {
         for _ in 0..CALLS {
             if handles != self.handles.len() {
                 handles = self.handles.len();
-                let is_useful = |f: &&Function| {
-                    f.handles().next().is_some() && f.handles().all(|kind| self.has(kind))
-                };
-                useful = FUNCTIONS.iter().filter(is_useful).collect();
+                let allowed = METHODS.iter().filter(|(_, kinds)| kinds.iter().all(|k| self.has(k)));
+                useful = allowed.map(|method| method.0).collect();
             }
             let function = match useful.is_empty() || self.dice.below(12) == 0 {
                 true => &FUNCTIONS[self.dice.below(FUNCTIONS.len())],
