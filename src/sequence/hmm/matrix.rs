@@ -132,7 +132,9 @@ fn combine_blocks<'s, const N: usize, E: Copy, A: Copy, B: Copy>(
     let (target, left, right) =
         (target.as_chunks_mut::<N>(), left.as_chunks::<N>(), right.as_chunks::<N>());
     for (block, (&left, &right)) in zip(target.0, zip(left.0, right.0)) {
-        *block = core::array::from_fn(|index| function(&block[index], left[index], right[index]));
+        for (item, (&a, &b)) in zip(block, zip(&left, &right)) {
+            *item = function(item, a, b);
+        }
     }
     (target.1, left.1, right.1)
 }
