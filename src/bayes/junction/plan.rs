@@ -5,7 +5,7 @@
 //! steps; the [`Loop`]s; and a pool of lists. Numbers: `widest − 1` zeros, a one,
 //! `widest − 1` zeros and `widest` ones, which serve as every indicator; then the tables.
 //!
-//! Version 1 has no [scale](PlanHeader::scale), no [`flag::IN_RANGE`] and no rescaled steps, and
+//! Version 1 has no scale, no [`flag::IN_RANGE`] and no rescaled steps, and
 //! zeros in their places, so it is read as version 2.
 
 use bytemuck::{Pod, Zeroable};
@@ -47,7 +47,7 @@ pub mod flag {
     pub const EXPLAINS: u32 = 8;
     /// No hard readings can make a product underflow, so long as each rescaled table fits its range.
     pub const IN_RANGE: u32 = 16;
-    /// The flags count so many of these for the [scale](super::PlanHeader::scale).
+    /// The flags count so many of these for the exponent of all the leaves' scales together.
     pub const SCALE: u32 = 32;
 }
 
