@@ -78,7 +78,7 @@ pub(crate) mod sealed {
         fn mantissa(self) -> Self;
         /// 2 to the power of an exponent in the normal range.
         fn power_of_two(exponent: i32) -> Self;
-        /// The least magnitude but zero, and the greatest; or two zeros if there is no other.
+        /// The least magnitude but zero, or ∞ if there is none; and the greatest.
         fn extremes(numbers: &[Self]) -> [Self; 2];
 
         /// Unlike `max`, treats the two zeros alike on every target.
@@ -158,12 +158,12 @@ pub(crate) mod sealed {
                 // Magnitudes are in the order of their bits, which vectors and chips compare faster.
                 #[inline(always)]
                 fn extremes(numbers: &[Self]) -> [Self; 2] {
-                    let (mut below_least, mut greatest) = ($bits::MAX, 0);
+                    let (mut below_least, mut greatest) = ($float::MAX.to_bits(), 0);
                     for bits in numbers.iter().map(|number| $float::abs(*number).to_bits()) {
                         below_least = below_least.min(bits.wrapping_sub(1));
                         greatest = greatest.max(bits);
                     }
-                    [Self::from_bits(below_least.wrapping_add(1)), Self::from_bits(greatest)]
+                    [Self::from_bits(below_least + 1), Self::from_bits(greatest)]
                 }
             }
         };

@@ -51,11 +51,8 @@ impl Spread {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn including<T: Real>(self, numbers: &[T]) -> Self {
         let [least, greatest] = T::extremes(numbers);
-        let lowest = if least.encoding() == 0 { self.lowest } else { least.exponent() as i16 };
-        Self {
-            lowest: self.lowest.min(lowest),
-            highest: self.highest.max(greatest.exponent() as i16),
-        }
+        let lowest = least.exponent().min(self.lowest.into()) as i16;
+        Self { lowest, highest: greatest.exponent().max(self.highest.into()) as i16 }
     }
 
     pub fn is_in(self, window: &RangeInclusive<i32>) -> bool {
