@@ -51,11 +51,8 @@ impl<'a, T: Real> PlanView<'a, T> {
         holds((1..=MAX_STATES as u32).contains(&header.widest))?;
         holds(3 * header.widest as usize - 1 <= self.numbers.len())?;
         holds(header.conditioned == 0 || !self.has(flag::INCREMENTAL))?;
-        holds(
-            self.numbers
-                .iter()
-                .all(|&number| number == T::ZERO || number.encoding() < T::INFINITY.encoding()),
-        )?;
+        let is_weight = |bits| bits < T::INFINITY.encoding() || bits == (-T::ZERO).encoding();
+        holds(self.numbers.iter().all(|number| is_weight(number.encoding())))?;
         for (index, slot) in (0..).zip(self.slots) {
             self.check_slot(index, slot)?;
         }

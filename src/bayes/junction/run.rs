@@ -8,6 +8,7 @@ use super::plan::{NONE, Operand, Output, PlanView, flag, rescaled_range};
 use super::tables::{Form, Spread, Tables, far_from_underflow, ratio, window};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
+use crate::number::kernels::{scale, vectorised};
 use crate::number::wide::Wide;
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow};
@@ -297,18 +298,14 @@ impl<T: Real> Run<'_, T> {
         let step = self.plan.steps.at(self.pass.at.step as usize)?;
         let (size, done) = (self.plan.size(step)? as usize, self.pass.at.block as usize);
         let end = size.min(done + CHUNK);
-        let chunk = self.tables.cells.at_mut(step.out as usize..)?.at_mut(done..end)?;
+        let chunk = self.tables.cells.at_mut(step.out as usize + done..step.out as usize + end)?;
         pay(budget, chunk.len() as u32)?;
-        let task = self.pass.task;
-        self.pass.task = crate::number::kernels::vectorised(
+        vectorised(
             #[inline(always)]
-            || match task {
-                Task::Measure(spread) => Task::Measure(spread.including(chunk)),
-                Task::Shift(shift) => {
-                    crate::number::kernels::scale(chunk, T::power_of_two(shift.into()));
-                    task
-                }
-                Task::Multiply => task,
+            || match &mut self.pass.task {
+                Task::Measure(spread) => *spread = spread.including(chunk),
+                Task::Shift(shift) => scale(chunk, T::power_of_two((*shift).into())),
+                Task::Multiply => {}
             },
         );
         self.pass.at.block = if end < size { end as u32 } else { 0 };

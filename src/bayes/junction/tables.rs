@@ -64,7 +64,7 @@ impl Spread {
     pub fn shift<T: Real>(self, window: &RangeInclusive<i32>) -> (i32, bool) {
         let least = window.start() - i32::from(self.lowest);
         let most = window.end() - i32::from(self.highest);
-        let middle = most.min((least + most) / 2);
+        let middle = most.min((least + most) >> 1);
         let shift = middle.clamp(1 - T::MAX_EXPONENT, T::MAX_EXPONENT);
         (shift, least <= shift)
     }
