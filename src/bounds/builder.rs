@@ -24,15 +24,7 @@ impl<const VARS: usize, const ARCS: usize, T: Real> Layered<VARS, ARCS, T> {
 
     fn writer(&mut self) -> Writer<'_, T> {
         let Self { used, ends, parents, bases, weights } = self;
-        Writer {
-            used,
-            sizes: &mut [],
-            ends,
-            parents,
-            numbering: Default::default(),
-            bases,
-            weights,
-        }
+        Writer { used, ends, parents, numbering: Default::default(), bases, weights }
     }
 
     /// Adds a variable that is on with probability `prior`. All causes come before any effect.

@@ -17,7 +17,11 @@ pub(crate) struct LayeredDraft<'a> {
 
 impl<'a> LayeredDraft<'a> {
     pub fn new(room: Sizes, memory: &'a mut [Word]) -> Result<Self> {
-        Ok(Self { image: Draft::new(room.totals(), memory)?, room, used: Sizes::empty(room.link) })
+        let image = Draft::new(room.totals(), memory)?;
+        let mut draft = Self { image, room, used: Sizes::empty(room.link) };
+        // This writes the sizes, which a call that is refused must find written.
+        draft.writer()?;
+        Ok(draft)
     }
 
     pub fn writer(&mut self) -> Result<Writer<'_, f32>> {

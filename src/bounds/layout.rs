@@ -94,7 +94,6 @@ impl Sizes {
 pub struct Writer<'w, T> {
     /// What the arrays hold so far.
     pub(super) used: &'w mut Sizes,
-    pub(super) sizes: &'w mut [u32],
     pub(super) ends: &'w mut [u32],
     pub(super) parents: &'w mut [u32],
     pub(super) numbering: [&'w mut [u32]; 2],
@@ -113,9 +112,9 @@ impl<'w, T: Real> Writer<'w, T> {
         let ([ends, parents, units, variables], [bases, weights]) = room.lengths();
         let mut words = |count| structure.split_off_mut(..count).or_refuse(Error::TooLittleMemory);
         let mut numbers = |count| numbers.split_off_mut(..count).or_refuse(Error::TooLittleMemory);
+        kernels::copy(words(Sizes::WORDS)?, &room.words());
         Ok(Self {
             used,
-            sizes: words(Sizes::WORDS)?,
             ends: words(ends)?,
             parents: words(parents)?,
             numbering: [words(units)?, words(variables)?],
@@ -165,11 +164,8 @@ impl<'w, T: Real> Writer<'w, T> {
         Ok(unit as u32)
     }
 
-    /// Ends a network that fills its room. Takes each variable's unit, and each unit's variable,
-    /// which are kept if there is room for them.
-    pub fn finish(self, units: &[u32], variables: &[u32]) {
-        let sizes = Sizes { renumbered: self.numbering[0].len(), ..*self.used };
-        kernels::copy(self.sizes, &sizes.words());
+    /// Gives each variable's unit, and each unit's variable, if there is room for them.
+    pub fn renumber(&mut self, units: &[u32], variables: &[u32]) {
         kernels::copy(self.numbering[0], units);
         kernels::copy(self.numbering[1], variables);
     }

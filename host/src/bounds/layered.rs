@@ -118,7 +118,7 @@ impl Layered {
                 false => writer.add_effect(base, &parents, &weights)?,
             };
         }
-        writer.finish(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());
+        writer.renumber(&units, &variables.iter().map(|&v| v as u32).collect::<Vec<_>>());
         Ok((structure, numbers))
     }
 }
