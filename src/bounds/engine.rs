@@ -203,6 +203,7 @@ impl<'a, T: Real, M: Method<T>> Bounds<'a, T, M> {
                     next = key;
                 }
             }
+            require(next.0 > T::NEG_INFINITY, Error::NotFinite)?;
             last = next;
             *slot = self.evidence.network.variable_of(last.1);
         }
