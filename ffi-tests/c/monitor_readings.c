@@ -1,10 +1,16 @@
-/* Every value falls in the bin that the host chose. */
+/* Every value falls in the bin that the host chose, for a junction tree, or with -DPOLYTREE a polytree. */
 #include <math.h>
 #include <string.h>
 
 #include "check.h"
 #include "expected.h"
 #include "oven.h"
+
+#ifdef POLYTREE
+#define NET(name) surmise_polytree##name
+#else
+#define NET(name) surmise_bn##name
+#endif
 
 static void grid(void)
 {
@@ -29,25 +35,25 @@ static void grid(void)
 void test_main(void)
 {
     static surmise_word memory[OVEN_MEMORY_WORDS];
-    surmise_bn *net;
+    NET() *net;
     float value, heat[OVEN_HEAT_COUNT];
     const char *unit;
     uint32_t state;
-    CHECK_OK(surmise_bn_init(oven_image, OVEN_IMAGE_BYTES, NULL, memory, sizeof memory, &net));
+    CHECK_OK(NET(_init)(oven_image, OVEN_IMAGE_BYTES, NULL, memory, sizeof memory, &net));
     for (size_t index = 0; index < COUNT(value_bits); index++) {
         memcpy(&value, &value_bits[index], sizeof value);
         CHECK_OK(surmise_reading_state(oven_image, OVEN_IMAGE_BYTES, OVEN_HEAT, value, &state));
-        MEASURE("observe value", CHECK_OK(surmise_bn_observe_value(net, OVEN_HEAT, value)));
-        CHECK_OK(surmise_bn_run(net, SURMISE_UNLIMITED));
-        CHECK_OK(surmise_bn_marginal(net, OVEN_HEAT, heat, OVEN_HEAT_COUNT));
+        MEASURE("observe value", CHECK_OK(NET(_observe_value)(net, OVEN_HEAT, value)));
+        CHECK_OK(NET(_run)(net, SURMISE_UNLIMITED));
+        CHECK_OK(NET(_marginal)(net, OVEN_HEAT, heat, OVEN_HEAT_COUNT));
         CHECK(state == states[index] && heat[state] == 1.0f);
     }
-    CHECK_OK(surmise_bn_observe_value(net, OVEN_HEAT, NAN));
-    CHECK_OK(surmise_bn_run(net, SURMISE_UNLIMITED));
-    CHECK_OK(surmise_bn_marginal(net, OVEN_HEAT, heat, OVEN_HEAT_COUNT));
+    CHECK_OK(NET(_observe_value)(net, OVEN_HEAT, NAN));
+    CHECK_OK(NET(_run)(net, SURMISE_UNLIMITED));
+    CHECK_OK(NET(_marginal)(net, OVEN_HEAT, heat, OVEN_HEAT_COUNT));
     CHECK(heat[state] < 1.0f);
-    CHECK_STATUS(surmise_bn_observe_value(net, OVEN_DOOR, 1.0f), SURMISE_UNSUPPORTED);
-    CHECK_STATUS(surmise_bn_observe_value(net, 2, 1.0f), SURMISE_OUT_OF_RANGE);
+    CHECK_STATUS(NET(_observe_value)(net, OVEN_DOOR, 1.0f), SURMISE_UNSUPPORTED);
+    CHECK_STATUS(NET(_observe_value)(net, 2, 1.0f), SURMISE_OUT_OF_RANGE);
     CHECK_OK(surmise_reading_unit(oven_image, OVEN_IMAGE_BYTES, OVEN_HEAT, &unit));
     CHECK(memcmp(unit, "\302\260C", 4) == 0);
     grid();

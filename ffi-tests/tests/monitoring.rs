@@ -86,6 +86,12 @@ fn host_and_boards_bin_alike() {
     });
     let header = c_integers("value_bits", values.iter().map(|value| value.to_bits()))
         + &c_integers("states", states);
+    Program::new("readings-polytree")
+        .source("ffi-tests/c/monitor_readings.c")
+        .flag("-DPOLYTREE")
+        .model("oven", &network, &["--method=polytree"])
+        .header("expected.h", &header)
+        .run_everywhere();
     program
         .source("ffi-tests/c/monitor_readings.c")
         .model("oven", &network, &[])

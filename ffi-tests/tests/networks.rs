@@ -113,7 +113,7 @@ fn alarm_with_a_general_plan() {
 #[test]
 fn unlikely_readings_cost_no_second_run() {
     for (name, readings, target) in
-        [("alarm", 30, 45_000), ("hepar2", 60, u64::MAX), ("win95pts", 60, u64::MAX)]
+        [("alarm", 30, 45_000), ("hepar2", 60, u64::MAX), ("win95pts", 60, 90_000)]
     {
         let path = data!("bn/{name}.bif");
         let network = load(&path);
