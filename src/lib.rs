@@ -60,6 +60,7 @@ pub use decision::{ALL_ACTIONS, Decision, Reason};
 pub use error::{Error, Result};
 pub use image::{Image, ImageCheck, Names};
 pub use memory::Word;
+pub use number::logarithm::CERTAIN_Q16;
 pub use number::real::Real;
 pub use rand_core;
 pub use random::{Random, Seeded};
@@ -71,6 +72,8 @@ pub mod internal {
     pub use crate::column::{Column, SliceColumn};
     pub use crate::memory::{Arena, words_for};
     pub use crate::number::fine::{Fine, Packed, RowSum};
+    pub use crate::number::logarithm::{Log, LongLog};
+    pub use crate::number::logarithm_tables;
     pub use crate::number::real::sealed::Arithmetic;
     pub use crate::number::wide::Wide;
     pub use crate::work::budget::Budget;

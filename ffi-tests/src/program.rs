@@ -19,6 +19,7 @@ pub struct Program {
     sources: Vec<PathBuf>,
     flags: Vec<String>,
     uses_doubles: bool,
+    may_use_floats: bool,
 }
 
 impl Program {
@@ -35,6 +36,7 @@ impl Program {
             sources: Vec::new(),
             flags: Vec::new(),
             uses_doubles: false,
+            may_use_floats: true,
         }
     }
 
@@ -58,6 +60,11 @@ impl Program {
     /// Says that the test's own arithmetic is in doubles, so its symbols say nothing of the library.
     pub fn using_doubles(self) -> Self {
         Self { uses_doubles: true, ..self }
+    }
+
+    /// Says that the firmware must link no float helper at all.
+    pub fn without_floats(self) -> Self {
+        Self { may_use_floats: false, ..self }
     }
 
     /// Writes a file that the sources can include.
@@ -130,6 +137,10 @@ impl Program {
                     self.name,
                     culprits()
                 );
+            }
+            if board != Board::Host && !self.may_use_floats {
+                let helpers = symbols::float_helpers(board, &program);
+                assert!(helpers.is_empty(), "{} on {board:?} links {helpers:#?}", self.name);
             }
             results.add(board, board.execute(&program));
         }

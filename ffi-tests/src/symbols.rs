@@ -37,6 +37,15 @@ pub fn faults(board: Board, file: &Path) -> Vec<String> {
     list(board, file, &[]).into_iter().filter_map(fault).collect()
 }
 
+/// The routines for software floats that a file has or needs, by Arm's names and by GCC's.
+pub fn float_helpers(board: Board, file: &Path) -> Vec<String> {
+    let is_helper = |symbol: &String| match symbol.strip_prefix("__aeabi_") {
+        Some(name) => name.starts_with('f') || name.starts_with("cf") || name.ends_with("2f"),
+        None => symbol.starts_with("__") && symbol.contains("sf") && !symbol.contains("::"),
+    };
+    list(board, file, &[]).into_iter().filter(is_helper).collect()
+}
+
 /// Which of a library's functions call something forbidden.
 pub fn culprits(board: Board, library: &Path) -> Vec<String> {
     let (mut function, mut found) = ("", Vec::new());

@@ -49,6 +49,10 @@ pub struct CompileOptions {
     pub nodes: Option<usize>,
     /// Number an MDP's states and actions from 0, even if their names are other whole numbers.
     pub renumber: bool,
+    /// Compute in integers, for a chip with no floating-point unit.
+    pub integer: bool,
+    /// Write C that needs no library, in place of an image.
+    pub standalone: bool,
     /// Leave the names out of the image.
     pub strip_names: bool,
 }
@@ -75,6 +79,8 @@ impl CompileOptions {
             ("time-limit", self.time_limit.is_some()),
             ("nodes", self.nodes.is_some()),
             ("renumber", self.renumber),
+            ("integer", self.integer),
+            ("standalone", self.standalone),
         ];
         // `Compiled::new` holds every image to these two.
         let allows = |flag| allowed.contains(&flag) || flag == "max-ram" || flag == "max-flash";

@@ -22,6 +22,8 @@ pub enum Kind {
     Grammar = 8,
     Classifier = 9,
     Dynamic = 10,
+    IntegerNetwork = 11,
+    IntegerPlan = 12,
     Controller = 16,
 }
 

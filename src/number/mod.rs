@@ -6,6 +6,8 @@
 pub mod dither;
 pub mod fine;
 pub mod kernels;
+pub mod logarithm;
+pub mod logarithm_tables;
 pub mod real;
 pub mod weight;
 pub mod wide;

@@ -36,7 +36,13 @@ impl<T: Real> Wide<T> {
 
     /// Two to the power of an exponent within the limit.
     pub fn power_of_two(exponent: i32) -> Self {
-        Self { parts: [T::ONE, T::from_payload(exponent as u32)] }
+        Self::from_parts(T::ONE, exponent)
+    }
+
+    /// From a mantissa in [1, 2), and an exponent within the limit.
+    #[inline(always)]
+    pub fn from_parts(mantissa: T, exponent: i32) -> Self {
+        Self { parts: [mantissa, T::from_payload(exponent as u32)] }
     }
 
     /// `value` times two to the power of `exponent`.
@@ -51,7 +57,7 @@ impl<T: Real> Wide<T> {
         }
         let exponent =
             exponent.saturating_add(value.exponent()).clamp(-EXPONENT_LIMIT, EXPONENT_LIMIT);
-        Self { parts: [value.mantissa(), T::from_payload(exponent as u32)] }
+        Self::from_parts(value.mantissa(), exponent)
     }
 
     /// The factor in [1, 2), or zero.

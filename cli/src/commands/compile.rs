@@ -65,6 +65,12 @@ pub struct Compile {
     /// Number an MDP's states and actions from 0, even if their names are other whole numbers
     #[arg(long)]
     renumber: bool,
+    /// Compute in integers, for a chip with no floating-point unit
+    #[arg(long)]
+    integer: bool,
+    /// Write a network or a monitor as plain C99, which needs no library
+    #[arg(long)]
+    standalone: bool,
     /// Leave the names out of the image
     #[arg(long)]
     strip_names: bool,
@@ -95,6 +101,8 @@ impl Compile {
         options.time_limit = self.time_limit.map(|seconds| time.left_of(seconds));
         options.nodes = self.nodes;
         options.renumber = self.renumber;
+        options.integer = self.integer;
+        options.standalone = self.standalone;
         options.strip_names = self.strip_names;
         let compiled = model.compile(&options)?;
         compiled.save(&self.output)?;

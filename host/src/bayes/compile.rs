@@ -47,7 +47,7 @@ fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"))
 }
 
-fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
+pub(super) fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
     let find =
         |names: &[String]| names.iter().map(|name| network.find(name)).collect::<Result<Vec<_>>>();
     let mut question = Question {
