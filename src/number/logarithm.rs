@@ -9,6 +9,7 @@ use core::ops::{Add, Div, Mul};
 use bytemuck::{Pod, Zeroable};
 
 use super::logarithm_tables::{POWER_SHIFT, POWERS, SUM_SHIFT, SUMS};
+use super::real::Real;
 use super::real::sealed::Arithmetic;
 use super::wide::Wide;
 
@@ -45,6 +46,18 @@ impl Log {
     /// So many bits, to the nearest unit. For hosts.
     pub fn units(bits: f64) -> i32 {
         libm::round(bits * f64::from(Self::BIT)) as i32
+    }
+
+    /// The one that an image, or a table, holds in the place of a float.
+    #[inline(always)]
+    pub fn held_in<T: Real>(number: T) -> Self {
+        Self(number.payload() as i32)
+    }
+
+    /// Its bits, to be held in the place of a float.
+    #[inline(always)]
+    pub fn stored<T: Real>(self) -> T {
+        T::from_payload(self.0 as u32)
     }
 
     /// The logarithm of a finite float's magnitude.

@@ -7,6 +7,11 @@
 //!
 //! Version 1 has no scale, no [`flag::IN_RANGE`] and no rescaled steps, and
 //! zeros in their places, so it is read as version 2.
+//!
+//! An integer plan is an image of its own kind, with the same structure. Its numbers are
+//! [`Log`](crate::number::logarithm::Log)s, and the last is the room that they leave for likelihoods.
+//! Its runs have a width of 1. A step with a summed loop has one row, and those loops innermost.
+//! Each total has its further places after it, and the last cells are [`LONG_SUM_CELLS`].
 
 use bytemuck::{Pod, Zeroable};
 
@@ -17,6 +22,12 @@ use crate::{Error, Real, Result, Word};
 
 /// The version of the layout.
 pub const PLAN_VERSION: u16 = 2;
+/// The version of an integer plan's.
+pub const INTEGER_PLAN_VERSION: u16 = 1;
+/// An integer plan adds at most so many terms in plain logarithms.
+pub const SHORT_SUM: usize = 16;
+/// It keeps two long sums in its cells.
+pub const LONG_SUM_CELLS: usize = 4;
 /// The words that a C handle takes.
 pub const PLAN_HANDLE_WORDS: usize = 40;
 /// The words that the C handle of a further question takes.
@@ -49,6 +60,8 @@ pub mod flag {
     pub const IN_RANGE: u32 = 16;
     /// The flags count so many of these for the exponent of all the leaves' scales together.
     pub const SCALE: u32 = 32;
+    /// The numbers are fixed-point logarithms. Such a plan has no scale, and is [`PACKED`].
+    pub const INTEGER: u32 = 1 << 31;
 }
 
 /// The sizes of a plan's parts.
@@ -268,12 +281,18 @@ pub(super) fn extended(reach: u32, turns: u32, stride: u32) -> u32 {
 impl PlanHeader {
     /// The host has multiplied the tables by powers of two, whose exponents sum to this.
     pub(super) fn scale(&self) -> i32 {
-        (self.flags / flag::SCALE) as i32
+        (self.flags % flag::INTEGER / flag::SCALE) as i32
     }
 
     /// Whether the wide form of a `T` fits in its own cell.
     pub(super) fn packs<T>(&self) -> bool {
         self.flags & flag::PACKED != 0 && size_of::<T>() == size_of::<u32>()
+    }
+
+    /// The exponents that soft evidence adds, since it can take a packed number out of its range.
+    pub(super) fn soft_exponents<T>(&self) -> usize {
+        let is_float = self.flags & flag::INTEGER == 0;
+        if is_float && self.packs::<T>() { self.cells as usize } else { 0 }
     }
 
     /// A bit for each output in focus; then, if incremental, a bit and a word for each step.
@@ -294,10 +313,10 @@ impl PlanHeader {
             + pairs(self.marks())
     }
 
-    /// The memory for soft evidence, which can take a packed number out of its range.
+    /// The memory for soft evidence.
     pub fn likelihood_words<T>(&self) -> usize {
         words_for::<[T; 2]>(self.likelihoods as usize)
-            + words_for::<i32>(if self.packs::<T>() { self.cells as usize } else { 0 })
+            + words_for::<i32>(self.soft_exponents::<T>())
     }
 
     /// The memory for an explanation, beyond that of its own junction tree.

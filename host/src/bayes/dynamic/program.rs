@@ -8,6 +8,7 @@ use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::image::{Kind, checksum};
 
 use super::slices::Dynamic;
+use crate::bayes::planner::rounding::with_filter_error;
 use crate::input::{TimeUnit, narrow_probability};
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 
@@ -138,7 +139,8 @@ impl Dynamic {
 
     /// The image for `surmise_filter`. Any variable may have a reading, and any may be asked about.
     pub fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        options.allow_only("a two-slice network", &["method", "observed", "optional", "query"])?;
+        let flags = ["method", "observed", "optional", "query", "integer"];
+        options.allow_only("a two-slice network", &flags)?;
         for name in [&options.observed, &options.optional, &options.query].into_iter().flatten() {
             self.first.find(name)?;
         }
@@ -154,6 +156,7 @@ impl Dynamic {
         }
         let compiled = Compiled::new(contents, options)?.with_fact("method", "dynamic");
         let compiled = compiled.with_fact("persistent", self.persistent_names().collect_vec());
-        Ok(compiled.with_fact("belief_size", view.belief_size()))
+        let compiled = compiled.with_fact("belief_size", view.belief_size());
+        Ok(if options.integer { with_filter_error(compiled, self.count()) } else { compiled })
     }
 }

@@ -7,16 +7,17 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use surmise::Real;
 use surmise::bayes::internal::plan::{
-    Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, RESCALED, Slot, Step, flag,
-    kernel_index, role,
+    LONG_SUM_CELLS, Loop, NONE, Offsets, Operand, Output, PACKED_RANGE, PlanHeader, RESCALED, Slot,
+    Step, flag, kernel_index, role,
 };
 use surmise::bayes::internal::{LEAST_COST, WIDE_COST};
-use surmise::internal::Arithmetic;
+use surmise::internal::{Arithmetic, Log};
 
 use super::contraction::Contraction;
 use super::loops::Nest;
 use super::plan::{JointLayout, Plan};
 use super::problem::{Asked, Problem, Scope, Source};
+use super::rounding;
 use super::scales::Scales;
 use super::schedule::{Schedule, Table};
 use crate::input::narrow_probability;
@@ -27,17 +28,20 @@ pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
     let relevant =
         problem.planner.factors.iter().filter(|factor| problem.is_relevant[factor.owner]);
     let depth: i64 = relevant.map(|factor| i64::from(factor.depth)).sum();
-    let is_bounded = problem.planner.network.is_normalized();
+    let is_integer = problem.question.is_integer;
+    let is_bounded = problem.planner.network.is_normalized() && !is_integer;
     let is_shallow = depth <= PACKED_RANGE.into() && !problem.question.needs_exponents;
     let flags = [
         (flag::BOUNDED, is_bounded),
-        (flag::PACKED, is_bounded && is_shallow),
+        (flag::PACKED, is_bounded && is_shallow || is_integer),
+        (flag::INTEGER, is_integer),
         (flag::INCREMENTAL, problem.question.incremental),
         (flag::EXPLAINS, problem.explains()),
     ];
     let answers = schedule.products.iter().filter(|product| product.target.is_some());
     let totals: usize =
         answers.filter(|_| !problem.cutset.is_empty()).map(|product| product.size).sum();
+    let totals = if is_integer { 2 * totals + LONG_SUM_CELLS } else { totals };
     let forward_cells: usize =
         schedule.products[..schedule.forward].iter().map(|product| product.size).sum();
     PlanHeader {
@@ -77,9 +81,12 @@ pub(super) fn plan<T: Real>(
     slowdown: f64,
 ) -> Result<Plan<T>> {
     let header = header(problem, schedule);
-    let widest = header.widest as usize;
+    let (widest, is_integer) = (header.widest as usize, problem.question.is_integer);
+    let room = is_integer.then(|| rounding::room(problem)).transpose()?;
+    let [zero, one] =
+        if is_integer { [Log::ZERO, Log::ONE].map(Log::stored) } else { [T::ZERO, T::ONE] };
     let indicators = (0..3 * widest - 1)
-        .map(|i| if i == widest - 1 || i >= 2 * widest - 1 { T::ONE } else { T::ZERO });
+        .map(|i| if i == widest - 1 || i >= 2 * widest - 1 { one } else { zero });
     let (offsets, blocks, loops, pool, work, units) = Default::default();
     let (steps, numbers) = (Vec::with_capacity(schedule.products.len()), indicators.collect());
     let mut writer =
@@ -92,6 +99,7 @@ pub(super) fn plan<T: Real>(
         leaves.push(writer.leaf(leaf, &node.scope)?);
         places.push(first..writer.numbers.len());
     }
+    writer.numbers.extend(room.map(Log::stored::<T>));
     writer.add_steps(tree, schedule, &leaves);
     // A plan for one run is seldom in 32 bits, and a plan that adapts gets other numbers later.
     let is_fixed = problem.question.is_reused && !problem.question.keeps_tables;
@@ -115,7 +123,7 @@ pub(super) fn plan<T: Real>(
             }
         }
         let total = if problem.cutset.is_empty() { product.first_cell } else { next_total };
-        next_total += product.size;
+        next_total += if is_integer { 2 * product.size } else { product.size };
         outputs.push(Output { step, size: product.size as u32, total: total as u32, variable });
     }
 
@@ -142,16 +150,17 @@ pub(super) fn plan<T: Real>(
     let focused = 2 * (least * walked + outputs.len() as u64 + summed)
         + if walked > 0 { pool.len() as u64 + 16 } else { 0 };
     let runs = problem.combinations() as u64;
+    // Floats may run plain, then scaled with each table measured and shifted, then wide.
+    let forms = if is_integer { units } else { 2 * units + rescaled + u64::from(WIDE_COST) * work };
     Ok(Plan {
         structure: parts.concat(),
         numbers,
         header,
         work: runs * (work + gathered + walked),
-        // Plain, then scaled with each table measured and shifted, then wide.
-        worst_work: adopted
-            + runs * (2 * units + rescaled + u64::from(WIDE_COST) * work + gathered + focused),
+        worst_work: adopted + runs * (forms + gathered + focused),
         cutset: problem.cutset.clone(),
         slowdown,
+        error_bound: is_integer.then(|| rounding::error_bound(problem, tree, schedule)),
         joints,
     })
 }
@@ -186,7 +195,8 @@ impl<T: Real> Writer<'_, T> {
             Source::Reading(slot) => return Ok(Operand::new(Operand::READING, *slot)),
             Source::Factors(factors) => factors,
             Source::Ones => {
-                self.numbers.resize(first + problem.size(scope) as usize, T::ONE);
+                let one = self.numbers[self.header.widest as usize - 1];
+                self.numbers.resize(first + problem.size(scope) as usize, one);
                 return Ok(Operand::new(Operand::NUMBERS, first as u32));
             }
         };
@@ -202,7 +212,10 @@ impl<T: Real> Writer<'_, T> {
         let name =
             || problem.planner.network.names()[problem.planner.factors[factors[0]].owner].clone();
         for value in values {
-            self.numbers.push(narrow_probability(value, name)?);
+            self.numbers.push(match problem.question.is_integer {
+                true => Log::nearest(value).stored(),
+                false => narrow_probability(value, name)?,
+            });
         }
         if self.numbers.len() >= Operand::LIMIT as usize {
             bail!("limit", "the plan's tables have more than 2^30 entries");

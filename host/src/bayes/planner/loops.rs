@@ -1,5 +1,7 @@
 //! Cutting one product into a run, a block of offsets, and loops round the block.
 
+use std::cmp::Reverse;
+
 use smallvec::SmallVec;
 use surmise::bayes::internal::plan::{Loop, Offsets, run};
 
@@ -86,6 +88,9 @@ impl Nest {
     /// `scopes` are those of the result, the left operand and the right one.
     pub fn new(problem: &Problem, scopes: [&[u32]; 3]) -> Self {
         let mut axes = axes(problem, scopes);
+        if problem.question.is_integer {
+            return Self::for_logarithms(axes);
+        }
         let products: f64 = axes.iter().map(|axis| f64::from(axis.turns)).product();
         let limit = if products < LARGE_PRODUCT { SMALL_BLOCK } else { LARGE_BLOCK };
         // Going through the largest table in order keeps to its cache lines.
@@ -109,14 +114,28 @@ impl Nest {
         if nest.is_swapped {
             axes.iter_mut().for_each(|axis| (axis.left, axis.right) = (axis.right, axis.left));
         }
-        nest.fill_block(&mut axes, (limit / run.turns).min(MAX_OFFSETS));
+        nest.fill_block(&mut axes, (limit / run.turns).min(MAX_OFFSETS), false);
+        nest.add_loops(axes);
+        nest
+    }
+
+    /// A sum of logarithms costs far more than finding its terms, so there are no runs. A long sum is
+    /// kept outside its cell, so each cell is finished before the next is begun.
+    fn for_logarithms(mut axes: Loops) -> Self {
+        let mut nest = Self { run: run::SUMMED, width: 1, rows: 1, terms: 1, ..Self::default() };
+        axes.sort_by_key(|axis| (axis.out, Reverse(axis.turns)));
+        nest.fill_block(&mut axes, MAX_OFFSETS, true);
+        nest.add_loops(axes);
+        nest
+    }
+
+    fn add_loops(&mut self, axes: Loops) {
         for axis in axes {
-            match nest.loops.last_mut() {
+            match self.loops.last_mut() {
                 Some(inner) if continues(inner, &axis) => inner.turns *= axis.turns,
-                _ => nest.loops.push(axis),
+                _ => self.loops.push(axis),
             }
         }
-        nest
     }
 
     /// About the instructions that the step takes on a Cortex-M4F.
@@ -138,16 +157,18 @@ impl Nest {
         42 + blocks * (start + block)
     }
 
-    /// Moves axes into the block while its offsets fit their count and their 16 bits.
-    fn fill_block(&mut self, axes: &mut Loops, most_offsets: u32) {
+    /// Moves axes into the block while its offsets fit their count and their 16 bits. If
+    /// `sums_whole_rows`, it takes no second row while any term is left out.
+    fn fill_block(&mut self, axes: &mut Loops, most_offsets: u32, sums_whole_rows: bool) {
         let row_width = if self.run == run::SUMMED { 1 } else { self.width };
         let (mut terms, mut rows, mut reach) = (Loops::new(), Loops::new(), [0u32; 2]);
         loop {
             let reached = |axis: &Loop| {
                 [reach[0] + (axis.turns - 1) * axis.left, reach[1] + (axis.turns - 1) * axis.right]
             };
+            let takes_rows = !sums_whole_rows || axes.iter().all(|axis| axis.out != 0);
             let fits = |axis: &Loop| {
-                (axis.out == 0 || axis.out == self.rows * row_width)
+                (axis.out == 0 || takes_rows && axis.out == self.rows * row_width)
                     && self.rows * self.terms * axis.turns <= most_offsets
                     && reached(axis).iter().all(|&reach| reach <= u16::MAX.into())
             };

@@ -15,6 +15,7 @@ mod loops;
 mod plan;
 mod problem;
 mod question;
+pub mod rounding;
 mod scales;
 mod schedule;
 mod search;

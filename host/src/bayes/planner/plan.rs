@@ -30,6 +30,8 @@ pub struct Plan<T> {
     pub cutset: Vec<usize>,
     /// About how many times more work they cause.
     pub slowdown: f64,
+    /// In an integer plan, the most that a marginal errs.
+    pub error_bound: Option<f64>,
     pub(super) joints: Vec<JointLayout>,
 }
 

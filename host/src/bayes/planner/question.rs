@@ -28,6 +28,8 @@ pub struct Question {
     pub max_bytes: Option<usize>,
     /// Whether the plan will run many times, and so repays a longer search.
     pub is_reused: bool,
+    /// Whether its numbers are fixed-point logarithms, each held in the bits of an `f32`.
+    pub is_integer: bool,
     /// Whether no tables are multiplied in advance, so that their entries can be replaced.
     pub keeps_tables: bool,
     /// Whether those entries may become too small for the packed form of number.
