@@ -75,7 +75,7 @@ typedef struct surmise_counts surmise_counts;
 typedef struct surmise_deviation surmise_deviation;
 /** E³: an agent that explores on purpose. The reason in its decisions says whether it is wandering, exploring or exploiting. */
 typedef struct surmise_e3 surmise_e3;
-/** Follows a two-slice network over time, exactly, in constant memory. For each tick: observe, advance, then marginal. */
+/** Follows a two-slice network over time, exactly, in constant memory. For each tick: observe, advance, then marginal. It works in integers: only surmise_filter_log_evidence needs a float helper. */
 typedef struct surmise_filter surmise_filter;
 /** A network being sampled. */
 typedef struct surmise_gibbs surmise_gibbs;
@@ -83,7 +83,7 @@ typedef struct surmise_gibbs surmise_gibbs;
 typedef struct surmise_grammar surmise_grammar;
 /** Turns several readings into one state index, for an agent or an MDP. */
 typedef struct surmise_grid surmise_grid;
-/** The belief about a hidden Markov model's state, one reading at a time. */
+/** The belief about a hidden Markov model's state, one reading at a time. Of its calls, only surmise_hmm_belief and surmise_hmm_log_likelihood need a float helper. */
 typedef struct surmise_hmm surmise_hmm;
 /** An HMM being improved by Baum-Welch. */
 typedef struct surmise_hmm_trainer surmise_hmm_trainer;
@@ -373,6 +373,17 @@ surmise_status surmise_polytree_init(const void *image,
                                      struct surmise_polytree **net);
 
 /**
+ * Like surmise_polytree_init, for an image from `compile --integer --method polytree`. No call then
+ * needs a float helper, but for surmise_polytree_log_evidence.
+ */
+surmise_status surmise_polytree_init_integer(const void *image,
+                                             size_t image_bytes,
+                                             const struct surmise_bn_options *options,
+                                             surmise_word *memory,
+                                             size_t memory_bytes,
+                                             struct surmise_polytree **net);
+
+/**
  * Sets or changes a reading.
  */
 surmise_status surmise_polytree_observe(struct surmise_polytree *net,
@@ -431,9 +442,22 @@ surmise_status surmise_polytree_marginal(const struct surmise_polytree *net,
                                          size_t count);
 
 /**
+ * The same, with SURMISE_CERTAIN_Q16 for 1. Only after surmise_polytree_init_integer.
+ */
+surmise_status surmise_polytree_marginal_q16(const struct surmise_polytree *net,
+                                             uint32_t variable,
+                                             uint32_t *out,
+                                             size_t count);
+
+/**
  * The natural logarithm of P(evidence).
  */
 surmise_status surmise_polytree_log_evidence(const struct surmise_polytree *net, float *out);
+
+/**
+ * The same, times 65,536. Only after surmise_polytree_init_integer.
+ */
+surmise_status surmise_polytree_log_evidence_q16(const struct surmise_polytree *net, int32_t *out);
 
 /* ==========================================================================
  * 3. Noisy-OR bounds
@@ -1548,6 +1572,9 @@ surmise_status surmise_store_init(const struct surmise_medium *medium,
 /** The memory for surmise_grid_init. */
 #define SURMISE_GRID_MEMORY_WORDS 8u
 
+/** A probability of 1, in the answers of the calls that end in _q16. */
+#define SURMISE_CERTAIN_Q16 UINT32_C(65536)
+
 /**
  * One coordinate for surmise_tile_code. This struct never grows.
  */
@@ -1565,6 +1592,12 @@ typedef struct surmise_axis {
    */
   uint32_t tiles;
 } surmise_axis;
+
+/**
+ * `value` over 2 to the power of `fraction_bits`, made with no float helper. It lets firmware that
+ * has only integers give a raw reading or a likelihood. Past 24 significant bits it rounds down.
+ */
+float surmise_fixed(int32_t value, uint32_t fraction_bits);
 
 /**
  * The state of a continuous variable's reading, in the image of any kind of network. NaN gives
@@ -1631,6 +1664,17 @@ surmise_status surmise_bn_init(const void *image,
                                struct surmise_bn **net);
 
 /**
+ * Like surmise_bn_init, for an image from `compile --integer`. Giving readings, focusing and running
+ * then need no float helper, and nor do the two calls that end in _q16.
+ */
+surmise_status surmise_bn_init_integer(const void *image,
+                                       size_t image_bytes,
+                                       const struct surmise_bn_options *options,
+                                       surmise_word *memory,
+                                       size_t memory_bytes,
+                                       struct surmise_bn **net);
+
+/**
  * Sets or changes a reading; repeating one costs nothing. While a run is pending, the reading
  * waits for the next. Otherwise a change withdraws the answers until the next run ends.
  */
@@ -1695,9 +1739,22 @@ surmise_status surmise_bn_marginal(const struct surmise_bn *net,
                                    size_t count);
 
 /**
+ * Like surmise_bn_marginal, with SURMISE_CERTAIN_Q16 for 1. Only after surmise_bn_init_integer.
+ */
+surmise_status surmise_bn_marginal_q16(const struct surmise_bn *net,
+                                       uint32_t variable,
+                                       uint32_t *out,
+                                       size_t count);
+
+/**
  * The natural logarithm of P(evidence).
  */
 surmise_status surmise_bn_log_evidence(const struct surmise_bn *net, float *out);
+
+/**
+ * The natural logarithm of P(evidence), times 65,536. Only after surmise_bn_init_integer.
+ */
+surmise_status surmise_bn_log_evidence_q16(const struct surmise_bn *net, int32_t *out);
 
 /**
  * The number of variables, even in an image without names.
@@ -2187,6 +2244,14 @@ surmise_status surmise_filter_marginal(const struct surmise_filter *filter,
                                        size_t count);
 
 /**
+ * The same, with SURMISE_CERTAIN_Q16 for 1.
+ */
+surmise_status surmise_filter_marginal_q16(const struct surmise_filter *filter,
+                                           uint32_t variable,
+                                           uint32_t *out,
+                                           size_t count);
+
+/**
  * The joint belief over the persistent variables, the last changing fastest. It has
  * NAME_BELIEF_SIZE entries.
  */
@@ -2196,6 +2261,11 @@ surmise_status surmise_filter_joint(const struct surmise_filter *filter, float *
  * ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
  */
 surmise_status surmise_filter_log_evidence(const struct surmise_filter *filter, float *out);
+
+/**
+ * The same times 65,536. It stops at INT32_MIN.
+ */
+surmise_status surmise_filter_log_evidence_q16(const struct surmise_filter *filter, int32_t *out);
 
 /**
  * Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. The next
@@ -2212,6 +2282,14 @@ surmise_status surmise_filter_forecast(const struct surmise_filter *filter,
                                        uint32_t variable,
                                        float *out,
                                        size_t count);
+
+/**
+ * The same, with SURMISE_CERTAIN_Q16 for 1.
+ */
+surmise_status surmise_filter_forecast_q16(const struct surmise_filter *filter,
+                                           uint32_t variable,
+                                           uint32_t *out,
+                                           size_t count);
 
 /**
  * Writes the next chunk of a snapshot; see surmise_store_init.
@@ -3159,9 +3237,19 @@ surmise_status surmise_hmm_advance(struct surmise_hmm *hmm,
 surmise_status surmise_hmm_belief(const struct surmise_hmm *hmm, float *out, size_t count);
 
 /**
+ * The same, with SURMISE_CERTAIN_Q16 for 1.
+ */
+surmise_status surmise_hmm_belief_q16(const struct surmise_hmm *hmm, uint32_t *out, size_t count);
+
+/**
  * The log probability of the symbols so far.
  */
 surmise_status surmise_hmm_log_likelihood(const struct surmise_hmm *hmm, float *out);
+
+/**
+ * The same, times 65,536.
+ */
+surmise_status surmise_hmm_log_likelihood_q16(const struct surmise_hmm *hmm, int64_t *out);
 
 /**
  * Opens an HMM for sequences of up to `steps` steps. Takes SURMISE_HMM_TRELLIS_WORDS of memory.

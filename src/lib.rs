@@ -60,6 +60,7 @@ pub use decision::{ALL_ACTIONS, Decision, Reason};
 pub use error::{Error, Result};
 pub use image::{Image, ImageCheck, Names};
 pub use memory::Word;
+pub use number::fine::to_q16;
 pub use number::logarithm::CERTAIN_Q16;
 pub use number::real::Real;
 pub use rand_core;

@@ -18,7 +18,7 @@ pub mod separation;
 pub use builder::Network;
 pub use junction::{Explanation, Joint, JunctionTree, PlanView, SensorValues};
 pub use network::NetworkView;
-pub use polytree::Polytree;
+pub use polytree::{IntegerPolytree, Polytree};
 
 #[doc(hidden)]
 pub mod internal {

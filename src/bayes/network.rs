@@ -2,6 +2,9 @@
 //!
 //! Structure: the numbers of variables and arcs; a [`Node`] for each variable; the
 //! parents, node after node. Numbers: the parameters, node after node.
+//!
+//! An integer image has the same structure. Its numbers are
+//! [`Log`](crate::number::logarithm::Log)s, and one more is the room that they leave for likelihoods.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -62,7 +65,16 @@ impl<'a> NetworkView<'a> {
     /// Checks a network image, in linear time.
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::Network, NETWORK_VERSION)?;
-        Self::checked(structure, numbers, Cuts::unchecked(image))
+        Self::checked(structure, numbers, Cuts::unchecked(image), check_parameters)
+    }
+
+    /// Likewise for an integer image, whose numbers only a polytree can read.
+    pub(crate) fn from_integer_image(image: Image<'a>) -> Result<Self> {
+        let (structure, numbers) = image.contents(Kind::IntegerNetwork, NETWORK_VERSION)?;
+        // Any bits are a logarithm.
+        Self::checked(structure, numbers, Cuts::unchecked(image), |gate, states, _| {
+            check_states(gate, states)
+        })
     }
 }
 
@@ -84,11 +96,16 @@ pub(super) fn parameter_count(
     Ok(if gate == Gate::Sigmoid { rows } else { rows.saturating_mul(states) })
 }
 
+#[inline(always)]
+fn check_states(gate: Gate, states: usize) -> Result<()> {
+    let fits = if gate == Gate::Sigmoid { states == 2 } else { (1..=MAX_STATES).contains(&states) };
+    require(fits, Error::BadArgument)
+}
+
 /// Checks that `numbers` are distributions over `states`, or a sigmoid's weights.
 pub(super) fn check_parameters<T: Real>(gate: Gate, states: usize, numbers: &[T]) -> Result<()> {
-    require((1..=MAX_STATES).contains(&states), Error::BadArgument)?;
+    check_states(gate, states)?;
     if gate == Gate::Sigmoid {
-        require(states == 2, Error::BadArgument)?;
         return require(numbers.iter().all(|weight| weight.is_finite()), Error::NotFinite);
     }
     numbers.chunks_exact(states).try_for_each(|row| kernels::distribution_sum(row).map(drop))
@@ -97,15 +114,20 @@ pub(super) fn check_parameters<T: Real>(gate: Gate, states: usize, numbers: &[T]
 impl<'a, T: Real> NetworkView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
-        Self::checked(structure, numbers, Cuts::default())
+        Self::checked(structure, numbers, Cuts::default(), check_parameters)
     }
 
-    fn checked(structure: &'a [u32], numbers: &'a [T], cuts: Cuts<'a>) -> Result<Self> {
+    fn checked(
+        structure: &'a [u32],
+        numbers: &'a [T],
+        cuts: Cuts<'a>,
+        check_family: impl Fn(Gate, usize, &[T]) -> Result<()>,
+    ) -> Result<Self> {
         let mut reader = Reader::new(structure);
         let [variables, arcs] = reader.array()?;
         let (nodes, parents) = (reader.records(variables as usize)?, reader.take(arcs as usize)?);
         let view = Self { nodes, parents, numbers, cuts };
-        view.check().map_err(|_| Error::DamagedImage).map(|()| view)
+        view.check(check_family).map_err(|_| Error::DamagedImage).map(|()| view)
     }
 
     /// For arrays that a builder has checked as it went.
@@ -113,7 +135,7 @@ impl<'a, T: Real> NetworkView<'a, T> {
         Self { nodes, parents, numbers, cuts: Cuts::default() }
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, check_family: impl Fn(Gate, usize, &[T]) -> Result<()>) -> Result<()> {
         let arcs = self.nodes.last().map_or(0, |node| node.parents_end as usize);
         require(arcs == self.parents.len(), Error::BadArgument)?;
         for (variable, node) in (0..).zip(self.nodes) {
@@ -124,7 +146,7 @@ impl<'a, T: Real> NetworkView<'a, T> {
             }
             let expected = parameter_count(gate, states, parents, self.nodes)?;
             require(numbers.len() == expected, Error::BadArgument)?;
-            check_parameters(gate, states, numbers)?;
+            check_family(gate, states, numbers)?;
         }
         Ok(())
     }

@@ -21,29 +21,34 @@
 //!    too, and so is the quotient.
 //!
 //! **Guarantee.** Answers are exact but for rounding. Weights are plain floats, and one that would
-//! underflow takes an exponent of its own, so only a true zero is impossible evidence.
+//! underflow takes an exponent of its own, so only a true zero is impossible evidence. In an
+//! [`IntegerPolytree`] they are fixed-point logarithms, which never underflow.
 //!
 //! **Cost.** Two passes through each table, or each noisy gate's rows. A sigmoid costs as much as
 //! its full table. Memory is linear in the states.
 
 mod kernel;
+mod message;
 mod tree;
 mod turn;
 
 use core::iter::zip;
 
 use self::kernel::Attempt;
+use self::message::{Message, normalise_logs};
 use self::tree::{Sizes, Tree};
 use self::turn::{Cursor, NOISY_ENTRY, Turn, pay};
 use super::network::NetworkView;
 use super::readings::store::{Reading, Readings};
-use crate::error::{At, OrRefuse};
+use crate::error::{At, require};
 use crate::memory::Arena;
+use crate::number::logarithm::{Log, LongLog};
 use crate::number::weight::Weight;
+use crate::number::wide::Wide;
 use crate::number::widening::Widening;
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow, Stop, progress};
-use crate::{Error, Progress, Real, Result, Word};
+use crate::{Error, Image, Progress, Real, Result, Word};
 
 /// The words that a C handle takes.
 pub const POLYTREE_HANDLE_WORDS: usize = 40;
@@ -93,11 +98,17 @@ pub struct Polytree<'a, T = f32, W = Widening<T>> {
     is_general: bool,
     cursor: Cursor<T, W>,
     evidence: W,
+    /// How much of their range logarithms have left for this run's soft readings.
+    room: u32,
     outcome: Result<()>,
 }
 
+/// A [`Polytree`] for chips with no floating-point unit. Only [`log_evidence`](Polytree::log_evidence)
+/// needs a float helper.
+pub type IntegerPolytree<'a> = Polytree<'a, f32, LongLog>;
+
 /// The algorithm.
-impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
+impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
     /// Works until the answers are ready or the budget is spent.
     pub fn run(&mut self, budget: u32) -> Result<Progress> {
         let is_stale = self.outcome == Err(Error::NotReady) || !self.readings.changed().is_empty();
@@ -105,6 +116,7 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
             self.readings.begin_run();
             (self.pass, self.turn, self.is_general, self.cursor.row) = (Pass::Read, 0, false, 0);
             (self.evidence, self.outcome) = (W::ONE, Err(Error::NotReady));
+            self.room = self.tree.network.numbers().last().map_or(0, |room| room.payload());
         }
         progress(self.propagate(&mut Budget::new(budget)))
     }
@@ -151,10 +163,17 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
             *message = W::ONE;
         } else if reading.is_soft() {
             let weights = self.readings.likelihood(reading, place.first_cell as usize + done)?;
+            let weights = weights.at(..count)?;
             for ([message, _], &weight) in zip(cells, weights) {
-                *message = W::new(weight);
-                place.suits_kernel &= u8::from(weight <= T::ONE);
+                let suits_kernel;
+                (*message, suits_kernel) = W::likelihood(weight);
+                place.suits_kernel &= u8::from(suits_kernel);
             }
+            let Some(room) = W::room_after(self.room, weights) else {
+                self.end(Err(Error::TooLarge));
+                return Ok(());
+            };
+            self.room = room;
         }
         self.cursor.row += count;
         if self.cursor.row == place.states as usize {
@@ -204,19 +223,44 @@ impl<T: Real, W: Weight<T>> Polytree<'_, T, W> {
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
-        let cells = self.tree.cells.at(self.tree.places.at(variable as usize)?.cells())?;
-        let out = out.get_mut(..cells.len()).or_refuse(Error::TooLittleMemory)?;
-        self.outcome.map_err(Error::traced)?;
-        // Beliefs sum to 1 already, but for the rounding on the way from the root.
-        let total = cells.iter().fold(T::ZERO, |total, [_, belief]| total + belief.plain());
-        zip(out, cells)
-            .for_each(|(probability, [_, belief])| *probability = belief.plain() / total);
+        W::normalise(self.beliefs(variable, out.len())?, out);
         Ok(())
+    }
+
+    /// A variable's cells, if the run has ended and there is `room` for an answer.
+    #[inline(always)]
+    fn beliefs(&self, variable: u32, room: usize) -> Result<&[[W; 2]]> {
+        let cells = self.tree.cells.at(self.tree.places.at(variable as usize)?.cells())?;
+        require(cells.len() <= room, Error::TooLittleMemory)?;
+        self.outcome.map_err(Error::traced).map(|()| cells)
     }
 
     /// ln P(evidence).
     pub fn log_evidence(&self) -> Result<T> {
-        self.outcome.map_err(Error::traced).map(|()| self.evidence.widen().ln())
+        self.evidence().map(Wide::ln)
+    }
+
+    pub(crate) fn evidence(&self) -> Result<Wide<T>> {
+        self.outcome.map_err(Error::traced).map(|()| self.evidence.widen())
+    }
+}
+
+impl<'a> IntegerPolytree<'a> {
+    /// Checks an image from `compile --integer --method polytree`, and starts with no readings. Takes
+    /// [`Image::memory_words`].
+    pub fn from_integer_image(image: Image<'a>, memory: &'a mut [Word]) -> Result<Self> {
+        Self::start(NetworkView::from_integer_image(image)?, memory)
+    }
+
+    /// Like [`marginal`](Self::marginal), with [`CERTAIN_Q16`](crate::CERTAIN_Q16) for 1.
+    pub fn marginal_q16(&self, variable: u32, out: &mut [u32]) -> Result<()> {
+        normalise_logs(self.beliefs(variable, out.len())?, out, Log::to_q16);
+        Ok(())
+    }
+
+    /// ln P(evidence), times 65,536.
+    pub fn log_evidence_q16(&self) -> Result<i32> {
+        self.outcome.map_err(Error::traced).map(|()| self.evidence.log.ln_q16())
     }
 }
 
@@ -226,7 +270,7 @@ fn hear<T, W: Weight<T>>([message, sum, sent]: [&mut W; 3], &total: &W) {
 }
 
 /// A root has heard everything, so its scaled sum is BEL. Its message is left as `divide` would.
-fn believe<T, W: Weight<T>>([message, sum, _]: [&mut W; 3], &total: &W) {
+fn believe<T, W: Message<T>>([message, sum, _]: [&mut W; 3], &total: &W) {
     let belief = *sum / total;
     (*message, *sum) = (*message / total, if belief.is_plain() { belief } else { W::ZERO });
 }
@@ -237,7 +281,25 @@ fn divide<T, W: Weight<T>>([message, belief, sent]: [&mut W; 3], _: &W) {
 }
 
 /// Readings.
-impl<'a, T: Real, W: Weight<T>> Polytree<'a, T, W> {
+impl<'a, T: Real, W: Message<T>> Polytree<'a, T, W> {
+    /// Both forms of message take the same memory.
+    #[inline(always)]
+    pub(crate) fn start(network: NetworkView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        let sizes = Sizes::of(&network)?;
+        let mut arena = Arena::with_words(memory, Polytree::<T>::words(&sizes))?;
+        Ok(Self {
+            tree: Tree::new(network, &sizes, &mut arena)?,
+            readings: Readings::new(&mut arena, sizes.variables)?,
+            pass: Pass::None,
+            turn: 0,
+            is_general: false,
+            cursor: Cursor::START,
+            evidence: W::ZERO,
+            room: 0,
+            outcome: Err(Error::NotReady),
+        })
+    }
+
     /// Sets or changes a reading. Repeating one costs nothing.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
         self.record(variable, Some(state))
@@ -267,7 +329,8 @@ impl<'a, T: Real, W: Weight<T>> Polytree<'a, T, W> {
     /// Only the ratios affect the marginals; the scale is part of P(evidence).
     pub fn observe_likelihood(&mut self, variable: u32, likelihood: &[T]) -> Result<()> {
         let place = self.tree.places.at(variable as usize)?.cells();
-        let weight = |state| likelihood.at(state).copied();
+        // A weight of −0 would give a probability of −0.
+        let weight = |state: usize| likelihood.at(state).map(|weight| weight.abs());
         self.readings.check_likelihood(likelihood, place.len())?;
         if !self.readings.holds_likelihood(variable, place.clone(), weight)? {
             self.readings.set_likelihood(variable, place, weight)?;
@@ -316,18 +379,7 @@ impl<'a, T: Real> Polytree<'a, T> {
     /// Starts with no readings, or finds that the network is [`Error::NotPolytree`]. A sigmoid
     /// takes the time of its full table, so its parents may have at most 2²⁴ combinations.
     pub fn new(network: NetworkView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
-        let sizes = Sizes::of(&network)?;
-        let mut arena = Arena::with_words(memory, Self::words(&sizes))?;
-        Ok(Self {
-            tree: Tree::new(network, &sizes, &mut arena)?,
-            readings: Readings::new(&mut arena, sizes.variables)?,
-            pass: Pass::None,
-            turn: 0,
-            is_general: false,
-            cursor: Cursor::START,
-            evidence: Widening::ZERO,
-            outcome: Err(Error::NotReady),
-        })
+        Self::start(network, memory)
     }
 
     /// The most work units in a run, in which the tuned kernel tries every table in vain.

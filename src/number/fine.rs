@@ -6,13 +6,15 @@
 //! divides each row by its [`RowSum`]. A tick then errs by about 10⁻¹⁵.
 //!
 //! All of it is integer arithmetic, which costs about as much as a [`Wide`]'s, and less on a chip
-//! with no floating-point unit.
+//! with no floating-point unit. Only [`Fine::ln`] needs a float helper.
 
 use core::ops::{Add, Mul};
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::Real;
+use crate::number::logarithm::Log;
+use crate::number::real::sealed::Arithmetic;
 use crate::number::wide::{EXPONENT_LIMIT, Wide};
 
 const TOP_BIT: u64 = 1 << 63;
@@ -69,11 +71,28 @@ impl Fine {
     #[cfg_attr(target_os = "none", inline(never))]
     #[cfg_attr(not(target_os = "none"), inline)]
     pub fn narrow<T: Real>(self) -> T {
-        if self.is_zero() || !(1 - T::MAX_EXPONENT..T::MAX_EXPONENT).contains(&self.exponent) {
-            return self.wide::<T>().narrow();
+        if self.is_zero() || self.exponent > T::MAX_EXPONENT {
+            return if self.is_zero() { T::ZERO } else { T::INFINITY };
         }
-        let shift = (i64::from(self.exponent) << T::FRACTION_BITS) as u64;
-        T::from_encoding(self.rounded::<T>().encoding().wrapping_add(shift))
+        let Self { mut mantissa, mut exponent } = self;
+        if exponent < -T::MAX_EXPONENT - T::FRACTION_BITS as i32 {
+            return T::ZERO;
+        }
+        // A subnormal number keeps in its last bit whether any were lost.
+        while exponent <= -T::MAX_EXPONENT {
+            (mantissa, exponent) = (mantissa >> 1 | mantissa & 1, exponent + 1);
+        }
+        let (kept, lost) =
+            (mantissa >> (63 - T::FRACTION_BITS), mantissa << (T::FRACTION_BITS + 1));
+        // The leading 1 adds to the exponent field, and so does a carry. A tie goes to the even number.
+        let field = ((exponent + T::MAX_EXPONENT - 1) as u64) << T::FRACTION_BITS;
+        T::from_encoding(field + kept + u64::from(lost | kept & 1 > TOP_BIT))
+    }
+
+    /// A probability, in Q16.
+    pub fn to_q16(self) -> u32 {
+        let shift = 14i32.saturating_sub(self.exponent) as u32;
+        ((self.mantissa >> 32) as u32).checked_shr(shift).unwrap_or(0).div_ceil(2)
     }
 
     /// Whether this is exactly zero.
@@ -105,10 +124,27 @@ impl Fine {
     }
 
     /// One over this, which must not be zero.
-    pub fn inverse<T: Real>(self) -> Self {
-        let guess = Self::new(T::ONE / self.rounded::<T>()).scaled(self.exponent.saturating_neg());
+    pub fn inverse(self) -> Self {
+        // Long division gives the first 20 bits, which one correction makes 57.
+        let (divisor, mut remainder, mut quotient) = ((self.mantissa >> 34) as u32 + 1, 1 << 30, 0);
+        for _ in 0..20 {
+            let fits = remainder >= divisor;
+            remainder = (remainder - if fits { divisor } else { 0 }) << 1;
+            quotient = quotient << 1 | u64::from(fits);
+        }
+        let guess = Self { mantissa: quotient << 44, exponent: !self.exponent };
         let near_one = self * guess;
         RowSum(near_one.mantissa >> if near_one.exponent < 0 { 2 } else { 1 }).divide(guess)
+    }
+
+    /// The natural logarithm of this times 2 to the power of `exponent`, in Q16.
+    pub fn ln_q16(self, exponent: i64) -> i64 {
+        /// ln 2 in Q16, and what that leaves out in Q32.
+        const LN_2: [i64; 2] = [45_426, 6_136];
+        let exponent = exponent.wrapping_add(self.exponent.into());
+        let whole =
+            exponent.wrapping_mul(LN_2[0]).wrapping_add(exponent.wrapping_mul(LN_2[1]) >> 16);
+        whole.wrapping_add(Log::from_float(self.rounded()).ln_q16().into())
     }
 
     /// The natural logarithm, which keeps its relative precision near 1.
@@ -163,6 +199,12 @@ impl Add for Fine {
     fn add(self, other: Self) -> Self {
         self.sum(other)
     }
+}
+
+/// A probability with [`CERTAIN_Q16`](crate::CERTAIN_Q16) for 1. It needs no float helper.
+#[inline(never)]
+pub fn to_q16(probability: f32) -> u32 {
+    Fine::new(probability).to_q16()
 }
 
 /// A [`Fine`] number in the room of a [`Wide`].
@@ -237,7 +279,7 @@ impl Packed<f32> {
     /// The probability that two stored words hold, if they hold one, with room for rounding.
     pub fn probability(high: u32, low: u32) -> Option<Self> {
         let packed = Self { parts: [f32::from_bits(high), f32::from_bits(low)] };
-        let has_mantissa = (high as i32) < 0 || (1.0..2.0).contains(&f32::from_bits(high));
+        let has_mantissa = (high as i32) < 0 || f32::from_bits(high).exponent() == 0;
         let in_range = has_mantissa && (-EXPONENT_LIMIT..=0).contains(&packed.get().exponent);
         (in_range || (high, low) == (0, 0)).then_some(packed)
     }
@@ -276,6 +318,19 @@ impl RowSum {
             *self = Self::ZERO;
         }
         self.extend(probabilities);
+    }
+
+    /// Whether these are probabilities that sum to within 1e-4 of 1, and the rounding of a plain sum.
+    pub fn is_of_distribution<'a, T: Real>(probabilities: impl Iterator<Item = &'a T>) -> bool {
+        let (mut sum, mut tolerance) = (Self::ZERO, Self::ONE.0 / 9_990 + (Self::ONE.0 >> 23));
+        for &probability in probabilities {
+            sum.add(probability);
+            tolerance = tolerance.saturating_add(Self::ONE.0 >> (T::FRACTION_BITS + 1));
+            if !probability.is_up_to(T::TWO) || sum.0 >= 2 * Self::ONE.0 {
+                return false;
+            }
+        }
+        sum.0.abs_diff(Self::ONE.0) <= tolerance
     }
 
     /// The sum less 1, or 0 if that is too large to come from rounding.
@@ -360,7 +415,11 @@ mod tests {
             packed.add_product(&x, &y);
             assert_close(packed.get(), c + a * b, 4e-15);
             if a > 0.0 {
-                assert_close(x.inverse::<f32>(), 1.0 / a, 3e-16);
+                assert_close(x.inverse(), 1.0 / a, 3e-16);
+                assert!(
+                    (x.ln_q16(-900) as f64 - (a.ln() - 900.0 * 2f64.ln()) * 65_536.0).abs() < 2.5
+                );
+                assert!((f64::from(x.to_q16()) - a * 65_536.0).abs() <= 0.5);
                 let near_one = 1.0 - a.max(1e-9) / 2.0;
                 let log = f64::from(Fine::new(near_one).ln::<f32>());
                 assert!((log / near_one.ln() - 1.0).abs() < 1e-6, "{near_one}");

@@ -84,6 +84,19 @@ impl Log {
         Self(bits * Self::BIT + ((index as i32) << POWER_SHIFT) + part as i32)
     }
 
+    /// The logarithm of a wide number within the range.
+    pub fn from_wide(wide: Wide<f32>) -> Self {
+        Self::from_float(wide.mantissa()) * Self(wide.exponent().wrapping_mul(-Self::BIT))
+    }
+
+    /// The units from the greatest of some numbers to the least, zeros aside and 1 included. A product
+    /// of one from each of several lists is in range if their spans together are.
+    pub fn span(logs: impl Iterator<Item = Self>) -> u32 {
+        let logs = logs.filter(|log| !log.is_zero());
+        let (least, most) = logs.fold((0, 0), |(a, b), log| (log.0.min(a), log.0.max(b)));
+        most.abs_diff(least)
+    }
+
     /// Whether this is exactly zero.
     #[inline(always)]
     pub fn is_zero(self) -> bool {
@@ -127,18 +140,26 @@ impl Log {
         }
     }
 
-    /// The nearest multiple of 2^−`bits`, for a number of at most 1 and at most 29 bits.
+    /// Rounding can take a probability a little past 1.
     #[inline(always)]
-    fn to_fixed(self, bits: u32) -> u32 {
-        let log = Self(self.0.max(0));
-        let halves = log.mantissa().checked_shr((log.0 / Self::BIT) as u32 + 29 - bits);
-        (halves.unwrap_or(0) + 1) / 2
+    fn at_most_one(self) -> Self {
+        Self(self.0.max(0))
     }
 
     /// A probability, in Q16.
     #[inline(never)]
     pub fn to_q16(self) -> u32 {
-        self.to_fixed(CERTAIN_Q16.ilog2())
+        let log = self.at_most_one();
+        let halves = log.mantissa().checked_shr((log.0 / Self::BIT) as u32 + 13);
+        halves.unwrap_or(0).div_ceil(2)
+    }
+
+    /// A probability, as a float that is made from its bits. One below the normal range is zero.
+    #[inline(never)]
+    pub fn to_float(self) -> f32 {
+        let wide = self.at_most_one().to_wide();
+        let bits = wide.mantissa().to_bits().wrapping_add_signed(wide.exponent() << 23);
+        if wide.exponent() > -127 { f32::from_bits(bits) } else { 0.0 }
     }
 
     /// The natural logarithm, in Q16.
@@ -165,7 +186,7 @@ fn correction(gap: u32) -> u32 {
     let index = (gap >> SUM_SHIFT) as usize;
     let (Some(&above), Some(&below)) = (SUMS.get(index), SUMS.get(index + 1)) else { return 0 };
     let (above, part) = (u32::from(above), gap % (1 << SUM_SHIFT));
-    above - ((((above - u32::from(below)) * part >> (SUM_SHIFT - 1)) + 1) >> 1)
+    above - ((((above - u32::from(below)) * part) >> (SUM_SHIFT - 1)) + 1) / 2
 }
 
 impl Mul for Log {
@@ -215,20 +236,31 @@ impl LongLog {
     /// The largest relative error of such a correction.
     pub const SMALL_TERM_ERROR: f64 = 3e-5;
 
+    /// The sum of nothing.
+    pub const ZERO: Self = Self::new(Log::ZERO);
+
     /// The same number.
     #[inline(always)]
     pub const fn new(log: Log) -> Self {
         Self { log, rest: 0 }
     }
 
+    /// The sum of some terms.
+    #[inline(always)]
+    pub fn sum(mut terms: impl Iterator<Item = Log>) -> Log {
+        let mut sum = Self::new(terms.next().unwrap_or(Log::ZERO));
+        terms.for_each(|term| sum.gather(term));
+        sum.log
+    }
+
     /// Adds a term, in which zero may be any number past the range. So it may be in the sum.
     #[inline(never)]
-    pub fn add(&mut self, term: Log) {
+    pub fn gather(&mut self, term: Log) {
         let (large, gap) = self.log.larger_and_gap(term);
         if gap < Self::SMALL_TERM {
             self.log = Log(large.0.wrapping_sub(correction(gap) as i32));
         } else if gap < 48 << 16 {
-            self.add_far_apart(term, gap);
+            self.gather_far_apart(term, gap);
         } else if large == term {
             *self = Self::new(term);
         }
@@ -236,7 +268,7 @@ impl LongLog {
 
     /// With x = 2^−gap, ln(1 + x) is x/√(1 + x), to within x²/24 of itself.
     #[inline(never)]
-    fn add_far_apart(&mut self, term: Log, gap: u32) {
+    fn gather_far_apart(&mut self, term: Log, gap: u32) {
         /// log₂ log₂ e.
         const TO_BITS: u32 = 34_653;
         if term.0 < self.log.0 {
@@ -247,6 +279,32 @@ impl LongLog {
         let (rest, borrows) = self.rest.overflowing_sub_unsigned(change as u32);
         self.log.0 = self.log.0.wrapping_sub((change >> 32) as i32 + i32::from(borrows));
         self.rest = rest;
+    }
+}
+
+/// The further places of the right-hand number are dropped, so a running sum goes on the left.
+impl Add for LongLog {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self.gather(other.log);
+        self
+    }
+}
+
+impl Mul for LongLog {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self::new(self.log * other.log)
+    }
+}
+
+impl Div for LongLog {
+    type Output = Self;
+
+    fn div(self, other: Self) -> Self {
+        Self::new(self.log / other.log)
     }
 }
 
@@ -270,7 +328,7 @@ mod tests {
             assert!((f64::from((Log::ONE + Log(gap)).0) - expected).abs() <= Log::SUM_ERROR);
             for [first, second] in [[Log::ONE, Log(gap)], [Log(gap), Log::ONE]] {
                 let mut long = LongLog::new(first);
-                long.add(second);
+                long.gather(second);
                 let error = f64::from(long.log.0) + f64::from(long.rest) / 2f64.powi(32) - expected;
                 let allowed = match gap as u32 {
                     ..LongLog::SMALL_TERM => Log::SUM_ERROR,
@@ -286,7 +344,7 @@ mod tests {
         let (mut plain, mut long, term) = (Log::ONE, LongLog::new(Log::ONE), Log(20 << 16));
         for _ in 0..1 << 20 {
             plain = plain + term;
-            long.add(term);
+            long.gather(term);
         }
         assert_eq!(plain, Log::ONE);
         assert!(long.log.0.abs_diff(-Log::BIT) <= 2, "{long:?}");

@@ -9,6 +9,7 @@ pub mod kernels;
 pub mod logarithm;
 pub mod logarithm_tables;
 pub mod real;
+pub mod soft_float;
 pub mod weight;
 pub mod wide;
 pub mod widening;

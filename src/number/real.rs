@@ -34,6 +34,8 @@ pub(crate) mod sealed {
         const ONE: Self;
         const TWO: Self;
         const LN_2: Self;
+        /// The largest finite number.
+        const MAX: Self;
         const INFINITY: Self;
         const NEG_INFINITY: Self;
         /// The smallest normal number.
@@ -98,6 +100,12 @@ pub(crate) mod sealed {
         fn is_probability(self) -> bool {
             self >= Self::ZERO && self <= Self::ONE
         }
+
+        /// Whether this is from 0, of either sign, up to `most`. It needs no float helper.
+        #[inline(always)]
+        fn is_up_to(self, most: Self) -> bool {
+            self.encoding() <= most.encoding() || self.encoding() == (-Self::ZERO).encoding()
+        }
     }
 
     macro_rules! forward {
@@ -116,6 +124,7 @@ pub(crate) mod sealed {
                 const ONE: Self = 1.0;
                 const TWO: Self = 2.0;
                 const LN_2: Self = core::$float::consts::LN_2;
+                const MAX: Self = $float::MAX;
                 const INFINITY: Self = $float::INFINITY;
                 const NEG_INFINITY: Self = $float::NEG_INFINITY;
                 const MIN_POSITIVE: Self = $float::MIN_POSITIVE;

@@ -6,13 +6,11 @@ use core::ops::{Add, Div, Mul};
 use bytemuck::Pod;
 
 use super::kernels;
+use super::logarithm::{Log, LongLog};
 use super::real::Real;
 use super::wide::Wide;
 
-/// A non-negative number, for a model whose probabilities are stored as `T`.
-///
-/// An engine needs only sums, products and quotients, so a logarithm can be a weight too.
-/// Conversions to floats exist only where `T` is one.
+/// A non-negative number, for a model whose probabilities are stored as `T`, or in the bits of one.
 pub trait Weight<T>: Pod + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
     /// The weight of what cannot happen.
     const ZERO: Self;
@@ -26,25 +24,18 @@ pub trait Weight<T>: Pod + Add<Output = Self> + Mul<Output = Self> + Div<Output 
 
     /// Whether this is exactly zero.
     fn is_zero(self) -> bool;
+}
 
-    /// Whether this is held as a bare `T`, which a tuned kernel may work on.
-    fn is_plain(self) -> bool;
-
-    /// That `T`. It means nothing unless the weight [is plain](Self::is_plain).
-    fn plain(self) -> T;
-
+/// A weight that rounds as a float does.
+pub trait Floating<T>: Weight<T> {
     /// Σ left·right, over the shorter of the two.
     fn dot(left: &[Self], right: &[Self]) -> Self;
 
     /// The nearest weight, which may be zero.
-    fn from_wide(wide: Wide<T>) -> Self
-    where
-        T: Real;
+    fn from_wide(wide: Wide<T>) -> Self;
 
     /// The same number, exactly.
-    fn widen(self) -> Wide<T>
-    where
-        T: Real;
+    fn widen(self) -> Wide<T>;
 }
 
 impl<T: Real> Weight<T> for T {
@@ -57,17 +48,12 @@ impl<T: Real> Weight<T> for T {
     }
 
     fn is_zero(self) -> bool {
-        self == T::ZERO
+        // A table may hold −0. Its bits are quicker to test than a float, most of all without an FPU.
+        self.abs().encoding() == 0
     }
+}
 
-    fn is_plain(self) -> bool {
-        true
-    }
-
-    fn plain(self) -> T {
-        self
-    }
-
+impl<T: Real> Floating<T> for T {
     #[inline(always)]
     fn dot(left: &[T], right: &[T]) -> T {
         kernels::dot(left, right)
@@ -94,15 +80,9 @@ impl<T: Real> Weight<T> for Wide<T> {
     fn is_zero(self) -> bool {
         self.is_zero()
     }
+}
 
-    fn is_plain(self) -> bool {
-        false
-    }
-
-    fn plain(self) -> T {
-        self.mantissa()
-    }
-
+impl<T: Real> Floating<T> for Wide<T> {
     fn dot(left: &[Self], right: &[Self]) -> Self {
         zip(left, right).fold(Self::ZERO, |sum, (&a, &b)| sum + a * b)
     }
@@ -113,5 +93,33 @@ impl<T: Real> Weight<T> for Wide<T> {
 
     fn widen(self) -> Self {
         self
+    }
+}
+
+impl Weight<f32> for Log {
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
+    const COST: usize = 1;
+
+    fn new(stored: f32) -> Self {
+        Self::held_in(stored)
+    }
+
+    fn is_zero(self) -> bool {
+        self.is_zero()
+    }
+}
+
+impl Weight<f32> for LongLog {
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::new(Log::ONE);
+    const COST: usize = 8;
+
+    fn new(stored: f32) -> Self {
+        Self::new(Log::held_in(stored))
+    }
+
+    fn is_zero(self) -> bool {
+        self.log.is_zero()
     }
 }

@@ -19,8 +19,6 @@ pub struct Wide<T> {
 
 /// Exponents stop here, so that the sum of two cannot wrap.
 pub const EXPONENT_LIMIT: i32 = 1 << 29;
-/// Lifts any subnormal number into the normal range.
-const SUBNORMAL_SHIFT: i32 = 64;
 
 impl<T: Real> Wide<T> {
     /// Zero, which is also what zeroed memory holds.
@@ -48,16 +46,24 @@ impl<T: Real> Wide<T> {
     /// `value` times two to the power of `exponent`.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn scaled(mut value: T, mut exponent: i32) -> Self {
-        if value.exponent() == -T::MAX_EXPONENT {
-            if value == T::ZERO {
+        // A subnormal number is doubled in its bits, so that this needs no float helper.
+        while value.exponent() == -T::MAX_EXPONENT {
+            let fraction = value.encoding() % (1 << T::FRACTION_BITS);
+            if fraction == 0 {
                 return Self::ZERO;
             }
-            value *= T::power_of_two(SUBNORMAL_SHIFT);
-            exponent = exponent.saturating_sub(SUBNORMAL_SHIFT);
+            value = T::from_encoding(fraction << 1);
+            exponent = exponent.saturating_sub(1);
         }
         let exponent =
             exponent.saturating_add(value.exponent()).clamp(-EXPONENT_LIMIT, EXPONENT_LIMIT);
         Self::from_parts(value.mantissa(), exponent)
+    }
+
+    /// This times two to the power of `exponent`.
+    #[inline(always)]
+    pub fn shifted(self, exponent: i32) -> Self {
+        Self::scaled(self.mantissa(), self.exponent() + exponent)
     }
 
     /// The factor in [1, 2), or zero.

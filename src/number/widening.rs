@@ -1,7 +1,6 @@
 //! A plain float that becomes [`Wide`] only when it must: when a result would leave the range of
 //! normal floats. It turns plain again as soon as it fits. Either way it rounds as a float does.
 
-use core::iter::zip;
 use core::ops::{Add, Div, Mul};
 
 use bytemuck::{Pod, Zeroable};
@@ -50,11 +49,6 @@ fn widely<T: Real>(a: Parts<T>, b: Parts<T>, operation: Operation) -> Parts<T> {
     Widening::from_wide(result).split()
 }
 
-/// A table may hold −0. Its bits are quicker to test than a float, most of all without an FPU.
-fn is_zero<T: Real>(value: T) -> bool {
-    value.abs().encoding() == 0
-}
-
 fn is_normal<T: Real>(value: T) -> bool {
     (1 - T::MAX_EXPONENT..=T::MAX_EXPONENT).contains(&value.exponent())
 }
@@ -69,13 +63,13 @@ fn sum<T: Real>(a: Parts<T>, b: Parts<T>) -> Parts<T> {
 #[cfg_attr(target_os = "none", inline(never))]
 fn product<T: Real>(a: Parts<T>, b: Parts<T>) -> Parts<T> {
     let plain = a.0 * b.0;
-    let fits = a.1 | b.1 == 0 && is_normal(plain) || is_zero(a.0) || is_zero(b.0);
+    let fits = a.1 | b.1 == 0 && is_normal(plain) || a.0.is_zero() || b.0.is_zero();
     if fits { (plain, 0) } else { widely(a, b, Operation::Product) }
 }
 
 #[cfg_attr(target_os = "none", inline(never))]
 fn quotient<T: Real>(a: Parts<T>, b: Parts<T>) -> Parts<T> {
-    if is_zero(a.0) {
+    if a.0.is_zero() {
         return a;
     }
     let plain = a.0 / b.0;
@@ -92,29 +86,31 @@ impl<T: Real> Weight<T> for Widening<T> {
     }
 
     fn is_zero(self) -> bool {
-        is_zero(self.parts[0])
+        self.parts[0].is_zero()
     }
+}
 
-    fn is_plain(self) -> bool {
+impl<T: Real> Widening<T> {
+    /// Whether this is held as a bare float.
+    pub fn is_plain(self) -> bool {
         self.parts[1].payload() == 0
     }
 
-    fn plain(self) -> T {
+    /// That float.
+    pub fn plain(self) -> T {
         self.parts[0]
     }
 
-    fn dot(left: &[Self], right: &[Self]) -> Self {
-        zip(left, right).fold(Self::ZERO, |sum, (&a, &b)| sum + a * b)
-    }
-
-    fn from_wide(wide: Wide<T>) -> Self {
+    /// The same number.
+    pub fn from_wide(wide: Wide<T>) -> Self {
         if wide.exponent().abs() < T::MAX_EXPONENT {
             return Self::new(wide.mantissa() * T::power_of_two(wide.exponent()));
         }
         Self::join((wide.mantissa(), wide.exponent()))
     }
 
-    fn widen(self) -> Wide<T> {
+    /// The same number.
+    pub fn widen(self) -> Wide<T> {
         Wide::scaled(self.parts[0], self.parts[1].payload() as i32)
     }
 }

@@ -104,7 +104,7 @@ pub(super) fn finely<T: Real>(
     }
     let total = predicted.iter().fold(Fine::ZERO, |total, mass| total + mass.get());
     require(!total.is_zero(), Error::ImpossibleEvidence)?;
-    let inverse = total.inverse::<T>();
+    let inverse = total.inverse();
     for (mass, next) in belief.iter_mut().zip(predicted) {
         *mass = Packed::new(next.get() * inverse);
     }

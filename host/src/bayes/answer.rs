@@ -220,6 +220,6 @@ fn with_tree<T: Real, R>(
     work(&mut tree)
 }
 
-fn narrowed<T: Real>(likelihood: &[f64]) -> Result<Vec<T>> {
+pub(super) fn narrowed<T: Real>(likelihood: &[f64]) -> Result<Vec<T>> {
     likelihood.iter().map(|&weight| narrow_probability(weight, || "a likelihood".into())).collect()
 }

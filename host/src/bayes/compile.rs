@@ -2,12 +2,13 @@
 
 use surmise::bayes::internal::POLYTREE_HANDLE_WORDS;
 use surmise::bayes::internal::plan::{
-    PLAN_HANDLE_WORDS, PLAN_VERSION, QUESTION_HANDLE_WORDS, flag,
+    INTEGER_PLAN_VERSION, PLAN_HANDLE_WORDS, PLAN_VERSION, QUESTION_HANDLE_WORDS, flag,
 };
 use surmise::bayes::{NetworkView, Polytree};
 use surmise::internal::image::Kind;
 
 use super::dynamic::Dynamic;
+use super::integer;
 use super::network::Network;
 use super::planner::{Question, plan};
 use crate::learn::adaptive;
@@ -36,15 +37,24 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
 }
 
 fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
-    options.allow_only("--method polytree", &["method"])?;
+    options.allow_only("--method polytree", &["method", "integer"])?;
     let (structure, numbers) = network.require_polytree()?.parts()?;
     let view = NetworkView::from_parts(&structure, &numbers)?;
     let words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&view)?;
     let mut contents = network.contents(&structure, &numbers, words, Polytree::work(&view)?);
     let words = Polytree::<f32>::likelihood_words(network.total_states());
     let likelihood_words = Constant::number("likelihood_words", words);
-    contents.constants.extend([adaptive::counts_words(network), likelihood_words]);
-    Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"))
+    if !options.integer {
+        contents.constants.extend([adaptive::counts_words(network), likelihood_words]);
+        return Ok(Compiled::new(contents, options)?.with_fact("method", "polytree"));
+    }
+    contents.constants.push(likelihood_words);
+    let numbers = &integer::polytree_numbers(network)?;
+    let compiled =
+        Compiled::new(Contents { kind: Kind::IntegerNetwork, numbers, ..contents }, options)?;
+    Ok(compiled
+        .with_fact("method", "polytree")
+        .with_fact("error_bound", integer::polytree_error(network)))
 }
 
 pub(super) fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
@@ -53,6 +63,7 @@ pub(super) fn question(network: &Network, options: &CompileOptions) -> Result<Qu
     let mut question = Question {
         explains: options.mpe,
         incremental: options.incremental,
+        is_integer: options.integer,
         max_bytes: options.max_ram,
         ..Question::general(network)
     };
@@ -74,16 +85,20 @@ fn junction_tree(
     options: &CompileOptions,
     cuts_loops: bool,
 ) -> Result<Compiled> {
-    let flags = ["method", "observed", "optional", "query", "mpe", "incremental"];
+    let flags = ["method", "observed", "optional", "query", "mpe", "integer", "incremental"];
     match cuts_loops {
-        true => options.allow_only("--method cutset", &flags[..5])?,
+        true => options.allow_only("--method cutset", &flags[..6])?,
         false => options.allow_only("a Bayesian network", &flags)?,
     }
     let plan = plan::<f32>(network, &Question { cuts_loops, ..question(network, options)? })?;
     let tree_words = plan.header.memory_words::<f32>();
     let words = PLAN_HANDLE_WORDS + tree_words;
     let plain = network.contents(&plan.structure, &plan.numbers, words, plan.worst_work);
-    let mut contents = Contents { kind: Kind::JunctionPlan, version: PLAN_VERSION, ..plain };
+    let (kind, version) = match options.integer {
+        true => (Kind::IntegerPlan, INTEGER_PLAN_VERSION),
+        false => (Kind::JunctionPlan, PLAN_VERSION),
+    };
+    let mut contents = Contents { kind, version, ..plain };
     let question_words = QUESTION_HANDLE_WORDS + tree_words;
     let extras = [
         // C has no arrays of no items.
@@ -95,9 +110,12 @@ fn junction_tree(
     let extras = extras.into_iter().take(if explains { 3 } else { 2 });
     contents.constants.extend(extras.map(|(name, words)| Constant::number(name, words)));
 
-    let compiled = Compiled::new(contents, options)?
+    let mut compiled = Compiled::new(contents, options)?
         .with_fact("usual_work", plan.work)
         .with_fact("method", if cuts_loops { "cutset" } else { "junction" });
+    if let Some(bound) = plan.error_bound {
+        compiled = compiled.with_fact("error_bound", bound);
+    }
     if plan.cutset.is_empty() {
         return Ok(compiled);
     }

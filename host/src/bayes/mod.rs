@@ -5,6 +5,7 @@ mod case;
 mod compile;
 mod contents;
 mod cuts;
+mod integer;
 mod kind;
 mod network;
 mod planner;
@@ -17,6 +18,8 @@ pub mod sampling;
 
 pub use answer::{Exact, Reasoner, answer};
 pub use case::{Answer, Case};
+pub use integer::IntegerReasoner;
 pub use network::{Network, Variable, states_in_row};
+pub(crate) use planner::rounding::with_filter_error;
 pub use planner::{Plan, Planner, Question, plan};
 pub use surmise::bayes::internal::Gate;

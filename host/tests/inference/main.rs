@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod brute_force;
+mod integer;
 mod limits;
 mod live;
 mod old_age;

@@ -6,6 +6,7 @@ use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
 use crate::number::fine::Packed;
 use crate::number::kernels;
+use crate::number::real::sealed::Arithmetic;
 use crate::snapshot::{self, Contents, Identity, SCALARS, Scalars, Snapshot};
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow, progress};
@@ -195,6 +196,12 @@ impl<'a, T: Real> Filter<'a, T> {
         self.evidence.map(|evidence| evidence.get().ln()).or_refuse(Error::NotReady)
     }
 
+    /// The same times 65,536, with no float helper. It stops at −32,768.
+    pub fn log_evidence_q16(&self) -> Result<i32> {
+        let log = self.evidence.or_refuse(Error::NotReady)?.get().ln_q16(0);
+        Ok(log.max(i32::MIN.into()) as i32)
+    }
+
     /// The joint belief, for the host to set aside or to move across a gap in a log.
     #[doc(hidden)]
     pub fn belief(&self) -> Option<&[Packed<T>]> {
@@ -273,7 +280,7 @@ impl Contents for Filter<'_> {
                 let high = core::mem::replace(carry, word);
                 position.is_multiple_of(2) || Packed::probability(high, word).is_some()
             }
-            _ => (0.0..=1.0).contains(&f32::from_bits(word)),
+            _ => f32::from_bits(word).is_up_to(1.0),
         }
     }
 

@@ -289,7 +289,7 @@ impl<'a, T: Real> Frontier<'a, T> {
         for sum in self.sums.at(pace.take(out.len(), MARGINAL_COST))? {
             self.total = self.total + sum.get();
         }
-        let scale = self.total.inverse::<T>();
+        let scale = self.total.inverse();
         for state in pace.take(out.len(), MARGINAL_COST) {
             *out.at_mut(state)? = (self.sums.at(state)?.get() * scale).narrow();
         }
@@ -299,7 +299,7 @@ impl<'a, T: Real> Frontier<'a, T> {
     /// Writes the next belief, unless the readings were impossible.
     pub fn commit(&self, belief: &mut [Packed<T>], pace: &mut Pace) -> Flow {
         require(!self.evidence.is_zero(), Error::ImpossibleEvidence)?;
-        let (part, scale) = (pace.take(belief.len(), WIDE_COST), self.evidence.inverse::<T>());
+        let (part, scale) = (pace.take(belief.len(), WIDE_COST), self.evidence.inverse());
         let cells = self.cells.at(self.last_start as usize + part.start..)?;
         for (mass, cell) in zip(belief.at_mut(part)?, cells) {
             *mass = Packed::new(cell.get() * scale);

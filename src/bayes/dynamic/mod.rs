@@ -4,6 +4,9 @@
 //! that the past has to say. Their marginals are not enough: two faults behind one alarm explain
 //! each other away, and only the joint remembers that.
 //!
+//! The arithmetic is in integers on every chip, and only [`Filter::log_evidence`] needs a float
+//! helper. [`to_q16`](crate::to_q16) turns a probability into an integer without one.
+//!
 //! ```
 //! use surmise::bayes::dynamic::{DynamicView, Filter};
 //! use surmise::{Image, Progress, Result, Word};

@@ -85,7 +85,7 @@ impl<'a> DynamicView<'a> {
 impl<'a, T: Real> DynamicView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
-        require(numbers.iter().all(|number| number.is_probability()), Error::BadProbability)?;
+        require(numbers.iter().all(|number| number.is_up_to(T::ONE)), Error::BadProbability)?;
         let mut reader = Reader::new(structure);
         let [variables, belief_size, axes, persistent_id] = reader.array()?;
         let mut view = Self {

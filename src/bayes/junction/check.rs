@@ -1,8 +1,8 @@
 //! The proof, made once, that a plan's steps stay inside their tables.
 
 use super::plan::{
-    Loop, MAX_LOOPS, NONE, Operand, Output, PLAN_VERSION, PlanHeader, PlanView, RESCALED, Slot,
-    Step, extended, flag, kernel_index, role, run,
+    INTEGER_PLAN_VERSION, Loop, MAX_LOOPS, NONE, Operand, Output, PLAN_VERSION, PlanHeader,
+    PlanView, RESCALED, Slot, Step, extended, flag, kernel_index, role, run,
 };
 use crate::bayes::network::MAX_STATES;
 use crate::bayes::readings::cuts::Cuts;
@@ -19,15 +19,24 @@ impl<'a> PlanView<'a> {
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let version = image.version().clamp(1, PLAN_VERSION);
         let (structure, numbers) = image.contents(Kind::JunctionPlan, version)?;
-        let mut plan = Self::from_parts(structure, numbers)?;
-        plan.cuts = Cuts::unchecked(image);
-        Ok(plan)
+        Self::checked(structure, numbers, Cuts::unchecked(image))
+    }
+
+    /// Likewise for an integer plan.
+    pub(super) fn from_integer_image(image: Image<'a>) -> Result<Self> {
+        let (structure, numbers) = image.contents(Kind::IntegerPlan, INTEGER_PLAN_VERSION)?;
+        let plan = Self::checked(structure, numbers, Cuts::unchecked(image))?;
+        holds(plan.has(flag::INTEGER) && !plan.has(flag::BOUNDED)).map(|()| plan)
     }
 }
 
 impl<'a, T: Real> PlanView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+        Self::checked(structure, numbers, Cuts::default())
+    }
+
+    fn checked(structure: &'a [u32], numbers: &'a [T], cuts: Cuts<'a>) -> Result<Self> {
         let mut reader = Reader::new(structure);
         let header: &PlanHeader = reader.records(1)?.at(0)?;
         let plan = Self {
@@ -37,7 +46,7 @@ impl<'a, T: Real> PlanView<'a, T> {
             offsets: reader.records(header.offsets as usize)?,
             rest: reader.rest(),
             numbers,
-            cuts: Cuts::default(),
+            cuts,
         };
         reader.records::<Output>(header.outputs as usize)?;
         reader.records::<Loop>(header.loops as usize)?;
@@ -51,8 +60,10 @@ impl<'a, T: Real> PlanView<'a, T> {
         holds((1..=MAX_STATES as u32).contains(&header.widest))?;
         holds(3 * header.widest as usize - 1 <= self.numbers.len())?;
         holds(header.conditioned == 0 || !self.has(flag::INCREMENTAL))?;
-        let is_weight = |bits| bits < T::INFINITY.encoding() || bits == (-T::ZERO).encoding();
-        holds(self.numbers.iter().all(|number| is_weight(number.encoding())))?;
+        // Any bits are a logarithm.
+        holds(
+            self.has(flag::INTEGER) || self.numbers.iter().all(|number| number.is_up_to(T::MAX)),
+        )?;
         for (index, slot) in (0..).zip(self.slots) {
             self.check_slot(index, slot)?;
         }

@@ -1,11 +1,13 @@
 //! The most probable explanation: the forward steps with the largest product in place of the
 //! sum, then a walk back through the products that won.
 
+use super::block::Term;
 use super::plan::{Operand, flag};
 use super::run::Stage;
 use super::tables::Form;
 use super::tree::JunctionTree;
 use crate::error::{At, require};
+use crate::number::logarithm::Log;
 use crate::number::wide::Wide;
 use crate::work::budget::{Budget, Flow, Stop};
 use crate::{Error, Progress, Real, Result, Word};
@@ -62,7 +64,8 @@ impl<'a, T: Real> Explanation<'a, T> {
 
     fn begin(&mut self, budget: &mut Budget) -> Flow {
         self.tree.run.adopt_readings(budget)?;
-        (self.tree.run.pass.forms, self.tree.run.pass.evidence) = ([Form::Wide; 2], Wide::ZERO);
+        let form = self.tree.run.tables.careful.max(Form::Wide);
+        (self.tree.run.tables.forms, self.tree.run.pass.evidence) = ([form; 2], Wide::ZERO);
         Ok(self.tree.run.next_combination(true)?)
     }
 
@@ -75,18 +78,33 @@ impl<'a, T: Real> Explanation<'a, T> {
         let (plan, index) = (self.tree.run.plan, self.tree.run.pass.at.step);
         let step = plan.steps.at(index as usize)?;
         let page = self.journal.at_mut(self.page..)?;
-        self.tree.run.widely(budget, |so_far, product, term| match so_far {
-            Some(so_far) if !product.exceeds(so_far) => Ok(so_far),
-            _ => {
-                *page.at_mut(term.out)? = [term.left as u32, term.right as u32];
-                Ok(product)
-            }
-        })?;
+        let mut note = |term: Term| {
+            page.at_mut(term.out).map(|winners| *winners = [term.left as u32, term.right as u32])
+        };
+        let run = &mut self.tree.run;
+        if run.tables.form == Form::Logarithm {
+            run.term_by_term(budget, |tables, step, [left, right], term| {
+                let product = tables.logarithm(step.left, left, term.left)?
+                    * tables.logarithm(step.right, right, term.right)?;
+                let cell = tables.cells.at_mut(step.out as usize + term.out)?;
+                if term.adds && product.0 >= Log::held_in(*cell).0 {
+                    return Ok(());
+                }
+                *cell = product.stored();
+                note(term)
+            })?;
+        } else {
+            run.widely(budget, |so_far, product, term| match so_far {
+                Some(so_far) if !product.exceeds(so_far) => Ok(so_far),
+                _ => note(term).map(|()| product),
+            })?;
+        }
         if self.tree.run.pass.at.step > index {
             self.page += plan.size(step)? as usize;
         }
         if self.tree.run.pass.at.step == plan.header.forward_steps {
-            let largest = self.tree.run.tables.load(step.out as usize)? * self.tree.run.pass.weight;
+            let run = &self.tree.run;
+            let largest = (run.engine.load)(&run.tables, step.out as usize)? * run.pass.weight;
             if !largest.exceeds(self.tree.run.pass.evidence) {
                 return self.next_combination();
             }

@@ -25,7 +25,7 @@ pub(super) fn proceed<T: Real>(run: &mut Run<T>, budget: &mut Budget) -> Flow {
         Stage::Invalidate => invalidate(run, budget),
         Stage::Refresh => refresh(run, budget),
         Stage::Backward if run.pass.at.step < run.plan.header.steps => next_branch(run, budget),
-        _ => run.proceed(budget),
+        _ => (run.engine.proceed)(run, budget),
     }
 }
 
@@ -43,7 +43,7 @@ fn next_branch<T: Real>(run: &mut Run<T>, budget: &mut Budget) -> Flow {
     };
     let branch_end = run.plan.steps.at(step as usize)?.end;
     if wanted < branch_end {
-        return run.advance(step + 1, budget);
+        return (run.engine.advance)(run, step + 1, budget);
     }
     pay(budget, 1)?;
     run.pass.at.step = if wanted == NONE { run.plan.header.steps } else { branch_end };
@@ -114,10 +114,8 @@ fn begin_refresh<T: Real>(run: &mut Run<T>) {
     let last = run.pass.evidence;
     let is_small = last.is_zero() || last.exponent() < far_from_underflow::<T>() / 2;
     let stays_wide = run.tables.form == Form::Wide && is_small && !run.pass.starts_in_range;
-    refresh_in(
-        run,
-        if stays_wide || run.pass.forms[0] != Form::Plain { Form::Wide } else { Form::Plain },
-    );
+    let first = run.tables.forms[0];
+    refresh_in(run, if stays_wide || first != Form::Plain { first.max(Form::Wide) } else { first });
 }
 
 fn refresh_in<T: Real>(run: &mut Run<T>, form: Form) {
@@ -153,7 +151,7 @@ fn refresh<T: Real>(run: &mut Run<T>, budget: &mut Budget) -> Flow {
         run.marks.depth += 1;
     } else if let Some(step) = waiting {
         run.pass.at.step = step;
-        run.advance(step + 1, budget)?;
+        (run.engine.advance)(run, step + 1, budget)?;
         if run.pass.at.step > step {
             flip(run.marks.steps(&run.plan)?.0, step)?;
             run.marks.depth -= 1;
@@ -163,10 +161,11 @@ fn refresh<T: Real>(run: &mut Run<T>, budget: &mut Budget) -> Flow {
     } else {
         // Every output sums to P(evidence), so the root is seldom needed.
         let evidence = match outputs.at(focus.start as usize..focus.end as usize)?.first() {
-            Some(output) => run.next_share(output, budget).map(|_| run.pass.sum)?,
-            None => run.tables.load(run.plan.steps.at(root as usize)?.out as usize)?,
+            Some(output) => (run.engine.next_share)(run, output, budget).map(|_| run.pass.sum)?,
+            None => (run.engine.load)(&run.tables, run.plan.steps.at(root as usize)?.out as usize)?,
         };
-        let evidence = evidence * run.pass.weight;
+        // Kept messages are never rescaled, so only the plan's own scale is left to undo.
+        let evidence = evidence.shifted(run.pass.weight.exponent());
         if run.may_have_underflowed(evidence) {
             refresh_in(run, Form::Wide);
         } else {

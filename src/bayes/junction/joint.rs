@@ -36,16 +36,17 @@ fn suppose<T: Real>(
     variable: u32,
     reading: Reading,
     state: u32,
-) -> Result<T> {
+) -> Result<Wide<T>> {
     tree.observe(variable, state)?;
     let (readings, slot) = (&tree.run.readings, tree.run.plan.slot(variable)?);
     Ok(match readings.latest(variable)? {
-        Reading::IMPOSSIBLE => T::ZERO,
+        Reading::IMPOSSIBLE => Wide::ZERO,
         Reading(index) if reading.is_soft() => {
-            *readings.likelihood(reading, slot.place as usize)?.at(usize::from(index))?
+            let weights = readings.likelihood(reading, slot.place as usize)?;
+            (tree.run.engine.widen)(*weights.at(usize::from(index))?)
         }
-        supposed if reading == Reading::NONE || reading == supposed => T::ONE,
-        _ => T::ZERO,
+        supposed if reading == Reading::NONE || reading == supposed => Wide::ONE,
+        _ => Wide::ZERO,
     })
 }
 
@@ -112,7 +113,7 @@ impl<'a, T: Real> Joint<'a, T> {
             let (mut rest, mut likelihood) = (self.rows as u32, Wide::ONE);
             for &(variable, reading) in self.clamped.iter().rev() {
                 let states = self.tree.run.plan.states(variable)?.max(1);
-                likelihood *= Wide::new(suppose(&mut self.tree, variable, reading, rest % states)?);
+                likelihood *= suppose(&mut self.tree, variable, reading, rest % states)?;
                 rest /= states;
             }
             let weight = if likelihood.is_zero() {

@@ -12,15 +12,15 @@
 use core::slice;
 
 use super::block::{Block, pay};
-use super::evidence;
-use super::plan::{Offsets, Operand, PlanView, Step, run};
-use super::soft_float::{plus, times};
-use crate::bayes::readings::store::{Reading, Readings};
-use crate::error::{At, require};
+use super::machine::Machine;
+use super::plan::{Offsets, PlanView, Step, run};
+use crate::Real;
+use crate::bayes::readings::store::Readings;
+use crate::error::At;
 use crate::number::kernels;
 use crate::number::kernels::{LANES, LONG_RUN};
+use crate::number::soft_float::{plus, times};
 use crate::work::budget::{Budget, Flow};
-use crate::{Error, Real};
 
 /// Whether wider strips repay their code.
 const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
@@ -44,19 +44,6 @@ pub(super) struct Position {
     pub part: u32,
 }
 
-/// Where each kind of operand starts, and the other things that a step needs.
-struct Machine<'a, T> {
-    /// The cells and the numbers, by [`Operand::kind`].
-    bases: [*mut T; 2],
-    /// The indicator of state 0; those of later states start earlier.
-    one_hot: *const T,
-    ones: *const T,
-    offsets: *const Offsets,
-    pool: *const u32,
-    plan: &'a PlanView<'a, T>,
-    readings: &'a Readings<'a, T>,
-}
-
 /// Does the steps before `end` for as long as the budget lasts, or stops at a step that is
 /// done but for rescaling, and says so.
 #[inline]
@@ -67,17 +54,7 @@ pub(super) fn multiply<T: Real>(
     (position, end, rescales_all): (&mut Position, u32, bool),
     budget: &mut Budget,
 ) -> Flow<bool> {
-    require(cells.len() == plan.header.cells as usize, Error::TooLittleMemory)?;
-    let (numbers, widest) = (plan.numbers.as_ptr(), plan.header.widest as usize);
-    let machine = Machine {
-        bases: [cells.as_mut_ptr(), numbers.cast_mut()],
-        one_hot: numbers.wrapping_add(widest - 1),
-        ones: numbers.wrapping_add(2 * widest - 1),
-        offsets: plan.offsets.as_ptr(),
-        pool: plan.pool_start(),
-        plan,
-        readings,
-    };
+    let machine = Floats(Machine::new(plan, readings, cells)?);
     while let steps @ [step, ..] = plan.steps.at(position.step as usize..end as usize)? {
         let is_free = budget.is_unlimited() && !rescales_all;
         if step.loops == 0 && is_free && position.block | position.part == 0 {
@@ -97,50 +74,10 @@ pub(super) fn multiply<T: Real>(
     Ok(false)
 }
 
-impl<T: Real> Machine<'_, T> {
-    #[inline(always)]
-    unsafe fn table(&self, operand: Operand) -> *const T {
-        match self.bases.get(operand.kind() as usize) {
-            // SAFETY: the check found the operand to start inside the cells or the numbers.
-            Some(base) => unsafe { base.add(operand.index()) },
-            // SAFETY: it is the same operand.
-            None => unsafe { self.table_for_readings(operand) },
-        }
-    }
+/// The steps in floats.
+struct Floats<'a, T>(Machine<'a, T>);
 
-    #[cfg_attr(target_os = "none", cold)]
-    #[inline(never)]
-    unsafe fn table_for_readings(&self, operand: Operand) -> *const T {
-        // SAFETY: the check found each slot that an operand names, and each slot has a reading.
-        let reading = |slot: usize| unsafe { self.readings.pairs.get_unchecked(slot) }.in_use;
-        if operand.kind() == Operand::READING {
-            return match reading(operand.index()) {
-                Reading::NONE => self.ones,
-                reading => match reading.state() {
-                    // SAFETY: an index is below `widest`, and `widest − 1` zeros come before the one.
-                    Some(index) => unsafe { self.one_hot.sub(index) },
-                    None => self.likelihood(operand),
-                },
-            };
-        }
-        // SAFETY: the check found the record in the pool, and the slice inside the numbers for
-        // every possible state. A run starts only if each required slot has such a state.
-        unsafe {
-            let record = self.pool.add(operand.index()).cast::<[u32; 2]>();
-            let [first, count] = *record;
-            let mut table = self.bases[1].add(first as usize);
-            for &[slot, stride] in slice::from_raw_parts(record.add(1), count as usize) {
-                table = table.add(usize::from(reading(slot as usize).0) * stride as usize);
-            }
-            table
-        }
-    }
-
-    #[inline(never)]
-    fn likelihood(&self, operand: Operand) -> *const T {
-        evidence::table(self.plan, self.readings, operand).map_or(self.ones, <[T]>::as_ptr)
-    }
-
+impl<T: Real> Floats<'_, T> {
     /// Does the first steps that have no loops, and points to the next.
     #[inline(never)]
     unsafe fn single_blocks(&self, steps: &[Step]) -> *const Step {
@@ -150,9 +87,9 @@ impl<T: Real> Machine<'_, T> {
             }
             // SAFETY: with no loops, a step's one block is at the start of its tables.
             unsafe {
-                let (left, right) = (self.table(step.left), self.table(step.right));
-                let out = self.bases[0].add(step.out as usize);
-                let offsets = self.offsets.add(step.first_offset as usize);
+                let (left, right) = (self.0.table(step.left), self.0.table(step.right));
+                let out = self.0.out(step);
+                let offsets = self.0.offsets(step);
                 kernel(step.kernel)(out, left, right, step, offsets, false);
             }
         }
@@ -162,16 +99,15 @@ impl<T: Real> Machine<'_, T> {
     /// Does the rest of a step.
     #[inline(always)]
     unsafe fn blocks(&self, step: &Step, at: &mut Position, budget: &mut Budget) -> Flow {
-        let (loops, offsets) =
-            (self.plan.loops(step)?, self.offsets.wrapping_add(step.first_offset as usize));
+        let (loops, offsets) = (self.0.plan.loops(step)?, self.0.offsets(step));
         // SAFETY: these are the step's operands.
-        let (left, right) = unsafe { (self.table(step.left), self.table(step.right)) };
+        let (left, right) = unsafe { (self.0.table(step.left), self.0.table(step.right)) };
         while let Some(Block { out, left: in_left, right: in_right, adds }) =
             Block::find(loops, at.block)
         {
             // SAFETY: this makes a valid job, and `at.part` stays below its slivers.
             unsafe {
-                let out = self.bases[0].add(step.out as usize + out);
+                let out = self.0.out(step).add(out);
                 let (left, right) = (left.add(in_left), right.add(in_right));
                 if at.part == 0 && step.block_work() <= budget.left().max(SMALL_BLOCK) {
                     pay(budget, step.block_work())?;

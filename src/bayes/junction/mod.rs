@@ -4,6 +4,8 @@
 //! multiply pairs of tables and sum variables out, until only P(evidence) is left. Its
 //! backward steps send the messages the other way, and end in the marginals. Nothing is
 //! divided, so zeros need no care.
+//!
+//! A plan's numbers are floats, or for a chip with no floating-point unit, fixed-point logarithms.
 
 pub(super) mod block;
 mod check;
@@ -12,11 +14,13 @@ mod explanation;
 mod focus;
 mod joint;
 mod kernels;
+mod log_kernel;
+mod logarithms;
+mod machine;
 mod marks;
 pub mod plan;
 mod run;
 mod sensors;
-mod soft_float;
 mod tables;
 mod tree;
 #[cfg(test)]

@@ -4,11 +4,12 @@ use super::block::{Block, Term, WIDE_COST, pay};
 use super::evidence;
 use super::kernels::{self, Position};
 use super::marks::Marks;
-use super::plan::{NONE, Operand, Output, PlanView, flag, rescaled_range};
+use super::plan::{NONE, Operand, Output, PlanView, Step, flag, rescaled_range};
 use super::tables::{Form, Spread, Tables, far_from_underflow, ratio, window};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::number::kernels::{scale, vectorised};
+use crate::number::logarithm::Log;
 use crate::number::wide::Wide;
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow};
@@ -54,8 +55,6 @@ pub(super) struct Pass<T> {
     /// No output before this one still matters.
     pub output: u32,
     task: Task,
-    /// The first two forms to try.
-    pub forms: [Form; 2],
     /// Whether the plan shows that the plain form loses nothing: with these readings, and so far.
     pub starts_in_range: bool,
     is_in_range: bool,
@@ -74,7 +73,6 @@ impl<T: Real> Pass<T> {
             at: Position::default(),
             output: 0,
             task: Task::Multiply,
-            forms: [Form::Wide; 2],
             starts_in_range: false,
             is_in_range: false,
             weight: Wide::ONE,
@@ -86,6 +84,38 @@ impl<T: Real> Pass<T> {
 
 /// Makes a run's next move. Optional parts are reached through these, so the linker can drop them.
 pub(super) type Driver<T> = for<'a> fn(&mut Run<'a, T>, &mut Budget) -> Flow;
+
+/// All of a run's arithmetic. It is reached through these too, so that firmware links only that of
+/// floats, or only that of logarithms.
+#[derive(Debug)]
+pub(super) struct Engine<T> {
+    /// The [`Driver`] until there is a focus.
+    pub proceed: Driver<T>,
+    /// Works on the steps before one.
+    pub advance: for<'a> fn(&mut Run<'a, T>, u32, &mut Budget) -> Flow,
+    /// See [`Run::next_share`].
+    pub next_share: for<'a> fn(&mut Run<'a, T>, &Output, &mut Budget) -> Flow<Option<(usize, T)>>,
+    /// Writes a finished output, normalised.
+    pub posterior: for<'a> fn(&Run<'a, T>, &Output, &mut [T]) -> Result<()>,
+    /// The number in a cell.
+    pub load: for<'a> fn(&Tables<'a, T>, usize) -> Result<Wide<T>>,
+    /// From a likelihood's weight to how it is held, and back.
+    pub hold: fn(T) -> T,
+    pub widen: fn(T) -> Wide<T>,
+}
+
+impl<T: Real> Engine<T> {
+    pub const FLOATS: Self = Self {
+        proceed: |run, budget| run.proceed(budget),
+        advance: |run, end, budget| run.advance(end, budget),
+        next_share: |run, output, budget| run.next_share(output, budget),
+        posterior: |run, output, out| run.wide_posterior(output, out),
+        load: |tables, cell| tables.load(cell),
+        // A weight of −0 would give a probability of −0.
+        hold: T::abs,
+        widen: Wide::new,
+    };
+}
 
 /// A plan at work, with all that its steps read and write.
 #[derive(Debug)]
@@ -99,32 +129,38 @@ pub(super) struct Run<'a, T> {
     pub tables: Tables<'a, T>,
     pub marks: Marks<'a>,
     pub pass: Pass<T>,
+    pub engine: &'a Engine<T>,
     pub likelihood_surveyor: Option<Driver<T>>,
 }
 
 impl<T: Real> Run<'_, T> {
-    /// The [`Driver`] until there is a focus.
-    pub fn proceed(&mut self, budget: &mut Budget) -> Flow {
+    /// Makes the next move in floats.
+    #[inline(always)]
+    fn proceed(&mut self, budget: &mut Budget) -> Flow {
         let header = self.plan.header;
         match self.pass.stage {
             Stage::Forward if self.pass.at.step < header.forward_steps => {
-                self.advance(header.forward_steps, budget)
+                (self.engine.advance)(self, header.forward_steps, budget)
             }
             Stage::Forward => Ok(self.weigh_evidence()?),
             Stage::Backward if self.pass.at.step < header.steps => {
-                self.advance(header.steps, budget)
+                (self.engine.advance)(self, header.steps, budget)
             }
             Stage::Backward => {
                 (self.pass.output, self.pass.stage) = (0, Stage::Gather);
                 if self.retries() { Ok(()) } else { self.gather(budget) }
             }
             Stage::Gather => self.gather(budget),
-            _ => {
-                self.adopt_readings(budget)?;
-                self.pass.evidence = Wide::ZERO;
-                Ok(self.next_combination(true)?)
-            }
+            _ => self.start(budget),
         }
+    }
+
+    /// Takes the readings, and starts on the first combination of conditioned states.
+    #[inline(always)]
+    pub fn start(&mut self, budget: &mut Budget) -> Flow {
+        self.adopt_readings(budget)?;
+        self.pass.evidence = Wide::ZERO;
+        Ok(self.next_combination(true)?)
     }
 
     /// Starts a run, unless one has started, and chooses the forms to try.
@@ -134,10 +170,10 @@ impl<T: Real> Run<'_, T> {
             // The kernels rely on these, since a reading is an index into their tables.
             require(self.missing == 0, Error::MissingReading)?;
             require(self.impossible == 0, Error::ImpossibleEvidence)?;
-            let careful = if self.tables.can_scale { Form::Scaled } else { Form::Wide };
+            let careful = self.tables.careful;
             let first = if self.plan.has(flag::BOUNDED) { Form::Plain } else { careful };
             let pass = &mut self.pass;
-            (pass.stage, pass.forms) = (Stage::Adopt, [first, careful]);
+            (pass.stage, self.tables.forms) = (Stage::Adopt, [first, careful]);
             (pass.at, pass.output) = (Position::default(), 0);
             pass.starts_in_range = self.plan.has(flag::IN_RANGE);
         }
@@ -153,11 +189,12 @@ impl<T: Real> Run<'_, T> {
         self.likelihood_surveyor.map_or(Ok(()), |survey| survey(self, budget))
     }
 
-    /// Rules out the forms that the soft readings do not allow. The position has the variable, and
-    /// its weights that are done.
+    /// Rules out the forms that the soft readings do not allow, or finds that they would take
+    /// logarithms out of their range. The position has the variable, its weights that are done, and the
+    /// range taken so far.
     pub fn survey_likelihoods(&mut self, budget: &mut Budget) -> Flow {
-        let Self { plan, readings, pass, .. } = self;
-        let Position { step: variable, block: done, .. } = &mut pass.at;
+        let Self { plan, readings, pass, tables, .. } = self;
+        let Position { step: variable, block: done, part: spanned } = &mut pass.at;
         while *variable < plan.variables() {
             let (reading, mut weights) = (readings.in_use(*variable)?, &[][..]);
             if reading.is_soft() {
@@ -170,11 +207,18 @@ impl<T: Real> Run<'_, T> {
             let end = weights.len().min(*done as usize + CHUNK);
             let chunk = weights.at(*done as usize..end)?;
             budget.pay_in_a_call(1 + chunk.len() as u32)?;
-            let [first, careful] = &mut pass.forms;
-            if !Spread::EMPTY.including(chunk).is_in(&window::<T>()) {
+            let [first, careful] = &mut tables.forms;
+            if *first == Form::Logarithm {
+                let span = Log::span(chunk.iter().copied().map(Log::held_in));
+                *spanned = spanned.saturating_add(span);
+                require(
+                    *spanned <= plan.numbers.last().map_or(0, |room| room.payload()),
+                    Error::TooLarge,
+                )?;
+            } else if !Spread::EMPTY.including(chunk).is_in(&window::<T>()) {
                 *careful = Form::Wide;
             }
-            if *first != Form::Plain || chunk.iter().any(|&weight| weight > T::ONE) {
+            if *first != Form::Plain || !chunk.iter().all(|weight| weight.is_up_to(T::ONE)) {
                 *first = *careful;
             }
             (*variable, *done) =
@@ -211,7 +255,7 @@ impl<T: Real> Run<'_, T> {
     fn retries(&mut self) -> bool {
         let must = self.may_have_underflowed(self.pass.weight);
         if must {
-            self.restart(self.pass.forms[1], Stage::Forward);
+            self.restart(self.tables.forms[1], Stage::Forward);
         }
         must
     }
@@ -234,7 +278,9 @@ impl<T: Real> Run<'_, T> {
                 if !self.marks.wants(self.pass.output) {
                     pay(budget, 1)?;
                 } else {
-                    while let Some((index, posterior)) = self.next_share(output, budget)? {
+                    while let Some((index, posterior)) =
+                        (self.engine.next_share)(self, output, budget)?
+                    {
                         let mean = self.tables.cells.at_mut(output.total as usize + index)?;
                         *mean = if before.is_zero() {
                             posterior
@@ -259,7 +305,7 @@ impl<T: Real> Run<'_, T> {
     #[inline(never)]
     pub fn next_combination(&mut self, from_start: bool) -> Result<()> {
         if condition(&self.plan, &mut self.readings, from_start)? {
-            self.restart(self.pass.forms[0], Stage::Forward);
+            self.restart(self.tables.forms[0], Stage::Forward);
             return Ok(());
         }
         trace!("junction tree: a run ends in the {} form", self.tables.form);
@@ -268,7 +314,8 @@ impl<T: Real> Run<'_, T> {
     }
 
     /// Works on the steps before `end`, in the current form, as far as the next one to rescale.
-    pub fn advance(&mut self, end: u32, budget: &mut Budget) -> Flow {
+    #[inline(always)]
+    fn advance(&mut self, end: u32, budget: &mut Budget) -> Flow {
         match (self.tables.form, self.pass.task) {
             (Form::Wide, _) => self.sum_widely(budget),
             (_, Task::Multiply) => self.multiply(end, budget),
@@ -336,6 +383,22 @@ impl<T: Real> Run<'_, T> {
         budget: &mut Budget,
         mut combine: impl FnMut(Option<Wide<T>>, Wide<T>, Term) -> Result<Wide<T>>,
     ) -> Flow {
+        self.term_by_term(budget, |tables, step, [left, right], term| {
+            let product = tables.entry(step.left, left, term.left)?
+                * tables.entry(step.right, right, term.right)?;
+            let cell = step.out as usize + term.out;
+            let so_far = if term.adds { Some(tables.load(cell)?) } else { None };
+            tables.store(cell, combine(so_far, product, term)?)
+        })
+    }
+
+    /// Visits the products of a block, or of part of one, with the operands that are not in the cells.
+    #[inline(always)]
+    pub fn term_by_term(
+        &mut self,
+        budget: &mut Budget,
+        mut visit: impl FnMut(&mut Tables<T>, &Step, [&[T]; 2], Term) -> Result<()>,
+    ) -> Flow {
         let Self { plan, readings, tables, pass, .. } = self;
         let step = plan.steps.at(pass.at.step as usize)?;
         let Some(block) = Block::find(plan.loops(step)?, pass.at.block) else {
@@ -349,14 +412,9 @@ impl<T: Real> Run<'_, T> {
             Operand::CELLS => Ok(&[][..]),
             _ => evidence::table(plan, readings, operand),
         };
-        let (left, right) = (numbers(step.left)?, numbers(step.right)?);
+        let operands = [numbers(step.left)?, numbers(step.right)?];
         for index in done..done + count {
-            let term = block.term(step, plan.offsets, index)?;
-            let product = tables.entry(step.left, left, term.left)?
-                * tables.entry(step.right, right, term.right)?;
-            let cell = step.out as usize + term.out;
-            let so_far = if term.adds { Some(tables.load(cell)?) } else { None };
-            tables.store(cell, combine(so_far, product, term)?)?;
+            visit(tables, step, operands, block.term(step, plan.offsets, index)?)?;
         }
         (pass.at.block, pass.at.part) =
             if count < left_to_do { (pass.at.block, done + count) } else { (pass.at.block + 1, 0) };
@@ -365,8 +423,8 @@ impl<T: Real> Run<'_, T> {
 
     /// Under a budget, gives each call the next of an output's [shares](Self::share). After the last,
     /// it is ready for another output.
-    #[inline(never)]
-    pub fn next_share(&mut self, output: &Output, budget: &mut Budget) -> Flow<Option<(usize, T)>> {
+    #[inline(always)]
+    fn next_share(&mut self, output: &Output, budget: &mut Budget) -> Flow<Option<(usize, T)>> {
         while self.pass.at.part < 2 * output.size {
             pay(budget, WIDE_COST)?;
             let done = self.pass.at.part;
@@ -382,16 +440,22 @@ impl<T: Real> Run<'_, T> {
         Ok(None)
     }
 
+    #[inline(always)]
+    fn wide_posterior(&self, output: &Output, out: &mut [T]) -> Result<()> {
+        let mut sum = Wide::ZERO;
+        for done in 0..2 * output.size {
+            if let Some((index, share)) = self.share(output, done, &mut sum)? {
+                *out.at_mut(index)? = share;
+            }
+        }
+        Ok(())
+    }
+
     /// An output is normalised in two rounds through its entries, each of which is times its
     /// variable's reading. The first round adds them to `sum`, and the second gives each one's index
     /// and share of that. This does the part after those `done`.
     #[inline(never)]
-    pub fn share(
-        &self,
-        output: &Output,
-        done: u32,
-        sum: &mut Wide<T>,
-    ) -> Result<Option<(usize, T)>> {
+    fn share(&self, output: &Output, done: u32, sum: &mut Wide<T>) -> Result<Option<(usize, T)>> {
         let index = done.checked_sub(output.size).unwrap_or(done) as usize;
         let mut entry =
             self.tables.load(self.plan.steps.at(output.step as usize)?.out as usize + index)?;

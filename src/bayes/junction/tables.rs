@@ -1,14 +1,15 @@
-//! The tables in RAM, in the three forms that a run may need.
+//! The tables in RAM, in the forms that a run may need.
 
 use core::ops::RangeInclusive;
 
 use super::plan::{Operand, PACKED_RANGE};
 use crate::error::At;
+use crate::number::logarithm::Log;
 use crate::number::wide::Wide;
 use crate::{Real, Result};
 
 /// How the cells hold numbers. A run takes the first form that is sure to be right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(super) enum Form {
     /// As they are, but for the few steps that the plan says to rescale. Either the plan shows that
@@ -19,6 +20,8 @@ pub(super) enum Form {
     Scaled,
     /// Each entry with an exponent of its own.
     Wide,
+    /// The bits of a fixed-point logarithm. An integer plan has this form and no other.
+    Logarithm,
 }
 
 /// The exponent from which P(evidence) shows a plain run to be right: −100 in `f32`.
@@ -80,13 +83,16 @@ pub(super) struct Tables<'a, T> {
     /// The wide form's exponents; empty if it is packed into the cells.
     pub exponents: &'a mut [i32],
     pub form: Form,
-    /// Whether the plan's own numbers allow the scaled form.
-    pub can_scale: bool,
+    /// The first two forms for this run to try.
+    pub forms: [Form; 2],
+    /// The first form that is sure to be right for the plan's own numbers.
+    pub careful: Form,
     /// What a packed number adds to its exponent. The plan's scale moves its range up.
     pub packed_bias: i16,
 }
 
 impl<T: Real> Tables<'_, T> {
+    /// In any form of float.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn load(&self, cell: usize) -> Result<Wide<T>> {
         let value = *self.cells.at(cell)?;
@@ -129,5 +135,12 @@ impl<T: Real> Tables<'_, T> {
         } else {
             numbers.at(index).map(|&number| Wide::new(number))
         }
+    }
+
+    /// Likewise, for an integer plan.
+    pub fn logarithm(&self, operand: Operand, numbers: &[T], index: usize) -> Result<Log> {
+        let is_cell = operand.kind() == Operand::CELLS;
+        let table = if is_cell { self.cells.at(operand.index()..)? } else { numbers };
+        table.at(index).copied().map(Log::held_in)
     }
 }

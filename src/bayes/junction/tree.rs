@@ -4,18 +4,20 @@ use core::iter::zip;
 
 use super::block::{WIDE_COST, pay};
 use super::focus;
+use super::logarithms;
 use super::marks::Marks;
-use super::plan::{NONE, Output, PlanView, Slot, role};
-use super::run::{Driver, Pass, Run, Stage};
-use super::soft_float::plus;
+use super::plan::{NONE, Output, PlanView, Slot, flag, role};
+use super::run::{Driver, Engine, Pass, Run, Stage};
 use super::tables::{Form, PACKED_BIAS, Spread, Tables, window};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
+use crate::number::logarithm::Log;
+use crate::number::soft_float::plus;
 use crate::number::wide::Wide;
 use crate::trace::trace;
 use crate::work::budget::{Budget, Flow, Stop};
-use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
+use crate::{CERTAIN_Q16, Error, Image, Progress, Real, Result, UNLIMITED, Word};
 
 /// A marginal with no more states than this is one block.
 const FEW_STATES: usize = 16;
@@ -35,6 +37,19 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     // Inlined, a C handle is built in place, which halves the stack of its `init`.
     #[inline(always)]
     pub fn new(plan: PlanView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
+        require(!plan.has(flag::INTEGER), Error::WrongKind)?;
+        let can_scale = Spread::EMPTY.including(plan.numbers).is_in(&window::<T>());
+        let careful = if can_scale { Form::Scaled } else { Form::Wide };
+        Self::with_engine(plan, const { &Engine::FLOATS }, careful, memory)
+    }
+
+    #[inline(always)]
+    fn with_engine(
+        plan: PlanView<'a, T>,
+        engine: &'a Engine<T>,
+        careful: Form,
+        memory: &'a mut [Word],
+    ) -> Result<Self> {
         let mut arena = Arena::with_words(memory, plan.memory_words())?;
         let cells = plan.header.cells as usize;
         let required = plan.slots.iter().filter(|slot| slot.role == role::REQUIRED).count() as i32;
@@ -48,14 +63,16 @@ impl<'a, T: Real> JunctionTree<'a, T> {
                 cells: arena.take_as_found(cells)?,
                 exponents: arena.take_as_found(if plan.header.packs::<T>() { 0 } else { cells })?,
                 form: Form::Plain,
-                can_scale: Spread::EMPTY.including(plan.numbers).is_in(&window::<T>()),
+                forms: [careful; 2],
+                careful,
                 packed_bias: (PACKED_BIAS - plan.header.scale()) as i16,
             },
             pass: Pass::new(),
+            engine,
             likelihood_surveyor: None,
             plan,
         };
-        Ok(Self { run, driver: |run, budget| run.proceed(budget) })
+        Ok(Self { run, driver: engine.proceed })
     }
 
     /// The plan.
@@ -139,8 +156,8 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         let mut arena = Arena::with_words(memory, run.plan.likelihood_words())?;
         run.readings.enable_likelihoods(&mut arena, run.plan.header.likelihoods as usize)?;
         run.likelihood_surveyor = Some(|run, budget| run.survey_likelihoods(budget));
-        if run.plan.header.packs::<T>() {
-            run.tables.exponents = arena.take_as_found(run.tables.cells.len())?;
+        if let exponents @ 1.. = run.plan.header.soft_exponents::<T>() {
+            run.tables.exponents = arena.take_as_found(exponents)?;
         }
         run.marks.discard_messages(&run.plan);
         run.pass.stage = Stage::Idle;
@@ -153,7 +170,8 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         let (plan, slot) = (self.run.plan, self.run.plan.slot(variable)?);
         require(slot.role == role::OPTIONAL, Error::OutsidePlan)?;
         self.run.readings.check_likelihood(likelihood, slot.states.into())?;
-        let weight = |index| Ok(*likelihood.at(plan.state_at(slot, index)?)?);
+        let hold = self.run.engine.hold;
+        let weight = |index| Ok(hold(*likelihood.at(plan.state_at(slot, index)?)?));
         let (place, before) = (
             slot.place as usize..slot.place as usize + usize::from(slot.possible),
             self.run.readings.latest(variable)?,
@@ -232,15 +250,27 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
+        self.marginal_as(variable, out, T::ONE, |output, out| self.normalise(output, out))
+    }
+
+    /// A marginal in any form of number, given what is `certain` and how to `normalise` an output.
+    #[inline(always)]
+    fn marginal_as<P: Copy + Default>(
+        &self,
+        variable: u32,
+        out: &mut [P],
+        certain: P,
+        normalise: impl FnOnce(&Output, &mut [P]) -> Result<()>,
+    ) -> Result<()> {
         let slot = self.run.plan.slot(variable)?;
         require(slot.queried != 0 || slot.role == role::REQUIRED, Error::OutsidePlan)?;
         let out = out.get_mut(..slot.states.into()).or_refuse(Error::TooLittleMemory)?;
         self.ready()?;
-        if let Some(certain) = self.certain_state(variable, slot)? {
-            out.fill(T::ZERO);
-            return out.at_mut(certain).map(|probability| *probability = T::ONE);
+        if let Some(state) = self.certain_state(variable, slot)? {
+            out.fill(P::default());
+            return out.at_mut(state).map(|probability| *probability = certain);
         }
-        self.posterior(slot.output, out.at_mut(..slot.possible.into())?)?;
+        normalise(self.output(slot.output)?, out.at_mut(..slot.possible.into())?)?;
         if slot.possible == slot.states { Ok(()) } else { self.spread_over_states(slot, out) }
     }
 
@@ -257,8 +287,8 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Moves each probability from its index among the possible states to its state.
     #[inline(never)]
-    fn spread_over_states(&self, slot: &Slot, out: &mut [T]) -> Result<()> {
-        out.at_mut(usize::from(slot.possible)..)?.fill(T::ZERO);
+    fn spread_over_states<P: Copy + Default>(&self, slot: &Slot, out: &mut [P]) -> Result<()> {
+        out.at_mut(usize::from(slot.possible)..)?.fill(P::default());
         // Last first, since a state is never below its index.
         for index in (0..slot.possible.into()).rev() {
             let probability = core::mem::take(out.at_mut(index)?);
@@ -269,14 +299,28 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Writes one of the plan's outputs, normalised. `out` has its size.
     #[doc(hidden)]
-    #[inline(always)]
     pub fn posterior(&self, index: u32, out: &mut [T]) -> Result<()> {
         self.ready()?;
+        self.normalise(self.output(index)?, out)
+    }
+
+    /// An output that is in focus.
+    #[inline(always)]
+    fn output(&self, index: u32) -> Result<&'a Output> {
         require(self.run.marks.wants(index), Error::OutsidePlan)?;
-        let output = self.run.plan.outputs()?.at(index as usize)?;
-        let is_plain = self.run.tables.form != Form::Wide && !self.run.readings.has_likelihoods();
-        if !is_plain && self.run.plan.header.conditioned == 0 {
-            return self.wide_posterior(output, out);
+        self.run.plan.outputs()?.at(index as usize)
+    }
+
+    /// Whether the outputs' totals are plain floats that sum to 1.
+    fn has_means(&self) -> bool {
+        self.run.plan.header.conditioned > 0 && self.run.tables.careful != Form::Logarithm
+    }
+
+    #[inline(always)]
+    fn normalise(&self, output: &Output, out: &mut [T]) -> Result<()> {
+        let is_plain = self.run.tables.form < Form::Wide && !self.run.readings.has_likelihoods();
+        if !is_plain && !self.has_means() {
+            return (self.run.engine.posterior)(&self.run, output, out);
         }
         let cells = self.run.tables.cells.at(output.total as usize..)?.at(..out.len())?;
         let mut sum = *cells.at(0)?;
@@ -285,17 +329,6 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         }
         for (probability, &cell) in zip(out, cells) {
             *probability = cell / sum;
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn wide_posterior(&self, output: &Output, out: &mut [T]) -> Result<()> {
-        let mut sum = Wide::ZERO;
-        for done in 0..2 * output.size {
-            if let Some((index, share)) = self.run.share(output, done, &mut sum)? {
-                *out.at_mut(index)? = share;
-            }
         }
         Ok(())
     }
@@ -316,8 +349,9 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         'a: 'b,
     {
         let mut arena = Arena::with_words(memory, self.fork_words() + extra)?;
-        let mut fork =
-            JunctionTree::new(self.run.plan, arena.take_as_found(self.run.plan.memory_words())?)?;
+        let Run { plan, engine, ref tables, .. } = self.run;
+        let memory = arena.take_as_found(plan.memory_words())?;
+        let mut fork = JunctionTree::with_engine(plan, engine, tables.careful, memory)?;
         if self.run.readings.has_likelihoods() {
             fork.enable_likelihoods(arena.take_as_found(self.run.plan.likelihood_words())?)?;
         }
@@ -347,13 +381,14 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             return Ok(());
         }
         let output = self.run.plan.outputs()?.at(slot.output as usize)?;
-        if self.run.plan.header.conditioned == 0 {
-            while let Some((index, share)) = self.run.next_share(output, budget)? {
+        if !self.has_means() {
+            while let Some((index, share)) =
+                (self.run.engine.next_share)(&mut self.run, output, budget)?
+            {
                 visit(self.run.plan.state_at(slot, index)?, share);
             }
             return Ok(());
         }
-        // The totals are means of shares already.
         for index in self.run.pass.at.part as usize..output.size as usize {
             pay(budget, WIDE_COST)?;
             let total = *self.run.tables.cells.at(output.total as usize + index)?;
@@ -372,5 +407,32 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             Err(Error::ImpossibleEvidence) => Ok(Wide::ZERO),
             Err(error) => Err(error.into()),
         }
+    }
+}
+
+/// For chips with no floating-point unit. These need no float helper, and nor does giving readings,
+/// choosing a focus or running.
+impl<'a> JunctionTree<'a> {
+    /// Checks an image from `compile --integer`, and starts with no readings. Takes
+    /// [`Image::memory_words`].
+    #[inline(always)]
+    pub fn from_integer_image(image: Image<'a>, memory: &'a mut [Word]) -> Result<Self> {
+        let plan = PlanView::from_integer_image(image)?;
+        Self::with_engine(plan, &logarithms::ENGINE, Form::Logarithm, memory)
+    }
+
+    /// Like [`marginal`](Self::marginal), with [`CERTAIN_Q16`] for 1. A plan of floats is
+    /// [`Error::WrongKind`].
+    pub fn marginal_q16(&self, variable: u32, out: &mut [u32]) -> Result<()> {
+        require(self.run.tables.careful == Form::Logarithm, Error::WrongKind)?;
+        self.marginal_as(variable, out, CERTAIN_Q16, |output, out| {
+            logarithms::posterior(&self.run, output, out, Log::to_q16)
+        })
+    }
+
+    /// ln P(evidence), times 65,536. A plan of floats is [`Error::WrongKind`].
+    pub fn log_evidence_q16(&self) -> Result<i32> {
+        require(self.run.tables.careful == Form::Logarithm, Error::WrongKind)?;
+        self.ready().map(|()| Log::from_wide(self.run.pass.evidence).ln_q16())
     }
 }

@@ -1,9 +1,8 @@
-//! A family's turn in bare floats, for a table of small variables. It makes no index checks, and
+//! A family's turn in plain numbers, for a table of small variables. It makes no index checks, and
 //! takes a tenth of the instructions of its plain twin, [`Turn`](super::turn::Turn).
 //!
-//! Nor does it check a product for underflow. Inward, every factor is at most 1, so in `f32` each
-//! product loses under 2⁻¹⁴⁹, and a sum of 2⁻⁶⁴ or more has all its digits; a smaller one is left
-//! to the twin. Outward, one factor may therefore reach 2⁶⁴, and a product loses under 2⁻⁸⁵.
+//! Nor does it check a product for underflow. A sum that [may have lost
+//! digits](Message::may_have_lost_digits) is left to the twin.
 
 #![allow(unsafe_code)]
 
@@ -11,6 +10,7 @@ use core::hint::assert_unchecked;
 use core::iter::zip;
 use core::slice;
 
+use super::message::Message;
 use super::tree::{Place, Tree};
 use super::turn::{Cursor, pay};
 use crate::Real;
@@ -33,7 +33,7 @@ pub enum Attempt {
 }
 
 /// Works on the turn of `child`'s family. The cursor's `row` counts the [`Block`]s done.
-pub fn take_turn<T: Real, W: Weight<T>>(
+pub fn take_turn<T: Real, W: Message<T>>(
     tree: &mut Tree<T, W>,
     child: u32,
     is_inward: bool,
@@ -95,7 +95,7 @@ pub fn take_turn<T: Real, W: Weight<T>>(
         if !budget.is_unlimited() && pay(budget, ITEM_WORK * work()).is_err() {
             return Attempt::Paused;
         }
-        let (mut weight, mut digits) = (T::ONE, index);
+        let (mut weight, mut digits) = (W::Plain::ONE, index);
         let mut receivers = heapless::Vec::<_, MOST_PARENTS>::new();
         for &parent in outer.iter().rev() {
             let states = place_of(parent).states;
@@ -109,7 +109,7 @@ pub fn take_turn<T: Real, W: Weight<T>>(
                 }
             }
         }
-        if weight != T::ZERO {
+        if !weight.is_zero() {
             let first = place.first_number as usize + at.row * size;
             // SAFETY: the network's check found the table to have `rows` rows, and the block ends
             // within them. Every cell is one of the tree's.
@@ -124,8 +124,8 @@ pub fn take_turn<T: Real, W: Weight<T>>(
         let sent = (place.is_root == 0).then_some(sent);
         // SAFETY: as for `divide`.
         let total = unsafe { hear(cells_of(inner), sent, inner.states) };
-        at.total = W::new(total);
-        if total == T::ZERO {
+        at.total = W::from_plain(total);
+        if total.is_zero() {
             return Attempt::Declined;
         }
         if let Some(place) = tree.places.get_mut(child as usize) {
@@ -140,7 +140,7 @@ pub fn take_turn<T: Real, W: Weight<T>>(
 /// # Safety
 ///
 /// Both pointers are to `states` items, which nothing else refers to.
-unsafe fn divide<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: *const W, states: u32) {
+unsafe fn divide<T: Real, W: Message<T>>(cells: *mut [W; 2], sent: *const W, states: u32) {
     // SAFETY: the caller says so.
     let (cells, sent) = unsafe {
         (
@@ -149,7 +149,11 @@ unsafe fn divide<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: *const W, stat
         )
     };
     for ([message, belief], sent) in zip(cells, sent) {
-        *message = W::new(if sent.is_zero() { T::ZERO } else { belief.plain() / sent.plain() });
+        *message = W::from_plain(if sent.is_zero() {
+            W::Plain::ZERO
+        } else {
+            belief.plain() / sent.plain()
+        });
     }
 }
 
@@ -160,16 +164,24 @@ unsafe fn divide<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: *const W, stat
 ///
 /// As for [`divide`].
 #[inline(never)]
-unsafe fn hear<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: Option<*mut W>, states: u32) -> T {
+unsafe fn hear<T: Real, W: Message<T>>(
+    cells: *mut [W; 2],
+    sent: Option<*mut W>,
+    states: u32,
+) -> W::Plain {
     // SAFETY: the caller says so.
     let (cells, mut total) =
-        (unsafe { slice::from_raw_parts_mut(cells, states as usize) }, T::ZERO);
+        (unsafe { slice::from_raw_parts_mut(cells, states as usize) }, W::ZERO);
     for [message, sum] in cells.iter() {
-        if sum.plain() < T::power_of_two(63 - T::MAX_EXPONENT) && !message.is_zero() {
+        if W::may_have_lost_digits(sum.plain()) && !message.is_zero() {
             cells.iter_mut().for_each(|[_, sum]| *sum = W::ZERO);
-            return T::ZERO;
+            return W::Plain::ZERO;
         }
-        total += sum.plain();
+        total.gather(sum.plain());
+    }
+    let total = total.plain();
+    if total.is_zero() {
+        return total;
     }
     for (state, [message, sum]) in cells.iter_mut().enumerate() {
         let (before, after) = (message.plain(), sum.plain());
@@ -178,11 +190,11 @@ unsafe fn hear<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: Option<*mut W>, 
                 // SAFETY: `state` is below `states`.
                 unsafe {
                     *sent.add(state) =
-                        W::new(if message.is_zero() { before } else { after / before })
+                        W::from_plain(if message.is_zero() { before } else { after / before })
                 };
-                (W::new(after / total), W::ZERO)
+                (W::from_plain(after / total), W::ZERO)
             }
-            None => (W::new(before / total), W::new(after / total)),
+            None => (W::from_plain(before / total), W::from_plain(after / total)),
         };
     }
     total
@@ -191,9 +203,9 @@ unsafe fn hear<T: Real, W: Weight<T>>(cells: *mut [W; 2], sent: Option<*mut W>, 
 /// # Safety
 ///
 /// `cell` is valid.
-unsafe fn add<T: Real, W: Weight<T>>(cell: *mut [W; 2], term: T) {
+unsafe fn add<T: Real, W: Message<T>>(cell: *mut [W; 2], term: W::Plain) {
     // SAFETY: the caller says so.
-    unsafe { (*cell)[1] = W::new((*cell)[1].plain() + term) };
+    unsafe { (*cell)[1].gather(term) };
 }
 
 /// One member of a family, with its cells.
@@ -217,19 +229,19 @@ impl<W: Copy> Block<W> {
     ///
     /// Each axis has a cell for each of its states, and at least one; `probability` has the entries.
     #[inline(never)]
-    unsafe fn sum<T: Real>(&self, mut probability: *const T, weight: T) -> T
+    unsafe fn sum<T: Real>(&self, mut probability: *const T, weight: W::Plain) -> W::Plain
     where
-        W: Weight<T>,
+        W: Message<T>,
     {
-        let (Self { rows, columns }, mut total) = (self, T::ZERO);
+        let (Self { rows, columns }, mut total) = (self, W::Plain::ZERO);
         let (rows, columns) = (*rows, *columns);
         // SAFETY: the caller says so.
         unsafe {
             assert_unchecked(rows.states > 0 && columns.states > 0);
             for row in (0..rows.states as usize).map(|state| rows.cells.add(state)) {
-                let (row_weight, mut row_total) = (weight * (*row)[0].plain(), T::ZERO);
+                let (row_weight, mut row_total) = (weight * (*row)[0].plain(), W::Plain::ZERO);
                 for column in (0..columns.states as usize).map(|state| columns.cells.add(state)) {
-                    let entry = row_weight * *probability * (*column)[0].plain();
+                    let entry = row_weight * W::Plain::new(*probability) * (*column)[0].plain();
                     (probability, row_total) = (probability.add(1), row_total + entry);
                     if columns.is_sent_to {
                         add(column, entry);
@@ -238,7 +250,7 @@ impl<W: Copy> Block<W> {
                 if rows.is_sent_to {
                     add(row, row_total);
                 }
-                total += row_total;
+                total = total + row_total;
             }
         }
         total

@@ -3,8 +3,9 @@
 //! Each combination of the members' states weighs P(child | parents) times every member's message.
 //! That weight is added to the sum for the state of each member that is being sent to.
 
+use super::message::Message;
 use super::tree::{Place, Tree};
-use crate::bayes::gate::{Draws, Gate, sigmoid};
+use crate::bayes::gate::{Draws, Gate};
 use crate::bayes::network::Family;
 use crate::error::At;
 use crate::number::weight::Weight;
@@ -77,7 +78,7 @@ pub struct Turn<'s, 'a, T, W> {
     pub is_inward: bool,
 }
 
-impl<T: Real, W: Weight<T>> Turn<'_, '_, T, W> {
+impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
     /// Adds to the sums of the inner member alone, or in the outward pass, of all the others.
     pub fn sum(&mut self, budget: &mut Budget) -> Flow {
         while !self.at.is_summed {
@@ -136,7 +137,7 @@ impl<T: Real, W: Weight<T>> Turn<'_, '_, T, W> {
             self.visit_parents()?;
         }
         let probability = match (gate, numbers) {
-            (Gate::Sigmoid, &[.., bias]) => W::from_wide(sigmoid(state, self.at.logit + bias)),
+            (Gate::Sigmoid, &[.., bias]) => W::sigmoid(state, W::add_logits(self.at.logit, bias)),
             _ => W::new(*numbers.at(self.at.row * states + state)?),
         };
         let weight = probability * self.at.row_weight * self.cell(self.child, state)?[0];
@@ -165,7 +166,8 @@ impl<T: Real, W: Weight<T>> Turn<'_, '_, T, W> {
             }
             self.at.row_weight = self.cell(parent, state)?[0] * self.at.row_weight;
             if self.family.gate == Gate::Sigmoid {
-                self.at.logit += *self.family.numbers.at(first_weight + state)?;
+                let weight = *self.family.numbers.at(first_weight + state)?;
+                self.at.logit = W::add_logits(self.at.logit, weight);
             }
         }
         Ok(rows)

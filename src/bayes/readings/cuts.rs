@@ -25,12 +25,44 @@ pub const DISCRETE: u32 = u32::MAX;
 /// assert_eq!(bin(&[60.0, 80.0], f32::NAN), None);
 /// ```
 pub fn bin(points: &[f32], value: f32) -> Option<u32> {
-    (!value.is_nan()).then(|| points.partition_point(|&point| point <= value) as u32)
+    let value = rank(value);
+    let is_a_number = value.abs() <= rank(f32::INFINITY);
+    is_a_number.then(|| points.partition_point(|&point| rank(point) <= value) as u32)
+}
+
+/// An integer that is in the order of the floats, so that comparing them needs no float helper.
+fn rank(value: f32) -> i32 {
+    let magnitude = (value.to_bits() << 1 >> 1) as i32;
+    if value.is_sign_negative() { -magnitude } else { magnitude }
 }
 
 fn check_points(points: &[f32]) -> Result<()> {
-    require(points.iter().all(|point| point.is_finite()), Error::NotFinite)?;
-    require(points.is_sorted_by(|a, b| a < b), Error::OutOfOrder)
+    require(points.iter().all(|&point| rank(point).abs() < rank(f32::INFINITY)), Error::NotFinite)?;
+    require(points.is_sorted_by(|&a, &b| rank(a) < rank(b)), Error::OutOfOrder)
+}
+
+/// `value` over 2 to the power of `fraction_bits`, as a float that is made without a float helper.
+///
+/// It is exact up to 24 significant bits. Past that it rounds down, so it is always on the same side
+/// of a cut point as the exact number. More than 126 `fraction_bits` count as 126.
+///
+/// ```
+/// use surmise::bayes::readings::fixed;
+///
+/// assert_eq!(fixed(1023, 0), 1023.0);
+/// assert_eq!(fixed(-40, 4), -2.5);
+/// ```
+pub fn fixed(value: i32, fraction_bits: u32) -> f32 {
+    let Some(exponent) = value.unsigned_abs().checked_ilog2() else { return 0.0 };
+    let mantissa = value.unsigned_abs() << (31 - exponent);
+    // The mantissa's leading 1 adds to the exponent field, and so does a carry.
+    let magnitude = ((126 + exponent - fraction_bits.min(126)) << 23) + (mantissa >> 8);
+    let is_inexact = mantissa << 24 != 0;
+    f32::from_bits(if value > 0 {
+        magnitude
+    } else {
+        1 << 31 | (magnitude + u32::from(is_inexact))
+    })
 }
 
 /// The cut points and units of a network's variables.

@@ -3,4 +3,4 @@
 pub(super) mod cuts;
 pub(super) mod store;
 
-pub use cuts::{Cuts, DISCRETE, Grid, bin};
+pub use cuts::{Cuts, DISCRETE, Grid, bin, fixed};

@@ -186,8 +186,11 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     pub fn check_likelihood(&self, weights: &[T], states: usize) -> Result<()> {
         require(self.has_likelihoods(), Error::TooLittleMemory)?;
         require(weights.len() == states, Error::BadArgument)?;
-        require(weights.iter().all(|weight| weight.is_finite()), Error::NotFinite)?;
-        require(weights.iter().all(|&weight| weight >= T::ZERO), Error::BadProbability)
+        require(
+            weights.iter().all(|weight| weight.exponent() <= T::MAX_EXPONENT),
+            Error::NotFinite,
+        )?;
+        require(weights.iter().all(|weight| weight.is_up_to(T::MAX)), Error::BadProbability)
     }
 
     /// Whether the latest reading is the likelihood that has this `weight` at each index.
@@ -199,7 +202,9 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     ) -> Result<bool> {
         let latest = self.latest(variable)?;
         let mut held = self.likelihood(latest, place.start)?.at(..place.len())?.iter().enumerate();
-        Ok(latest.is_soft() && held.all(|(index, &held)| weight(index) == Ok(held)))
+        let is_same =
+            |(index, held): (_, &T)| weight(index).map(T::encoding) == Ok(held.encoding());
+        Ok(latest.is_soft() && held.all(is_same))
     }
 
     pub fn set_likelihood(
@@ -215,8 +220,7 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
         let copy = self.copy(spare);
         for (index, held) in self.likelihoods.at_mut(copy..)?.at_mut(place)?.iter_mut().enumerate()
         {
-            // A weight of −0 would give a probability of −0.
-            *held = weight(index)?.abs();
+            *held = weight(index)?;
         }
         self.set(variable, spare).map(drop)
     }

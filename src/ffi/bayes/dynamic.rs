@@ -1,6 +1,7 @@
 //! Two-slice networks.
 
 use core::ffi::c_void;
+use core::iter::zip;
 
 use super::junction::surmise_bn_options;
 use crate::bayes::dynamic::internal::HANDLE_WORDS;
@@ -10,15 +11,21 @@ use crate::ffi::boundary::{self, answer, items_mut, live, live_mut, place};
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
 use crate::number::kernels;
-use crate::{Error, Result};
+use crate::{Error, Result, to_q16};
 
 /// Follows a two-slice network over time, exactly, in constant memory. For each tick: observe,
-/// advance, then marginal.
+/// advance, then marginal. It works in integers: only surmise_filter_log_evidence needs a float helper.
 pub struct surmise_filter(Filter<'static>);
 
 unsafe fn copy_out(probabilities: &[f32], out: *mut f32, count: usize) -> Result<()> {
     require(count >= probabilities.len(), Error::TooLittleMemory)?;
     unsafe { items_mut(out, count) }.map(|out| kernels::copy(out, probabilities))
+}
+
+unsafe fn copy_out_q16(probabilities: &[f32], out: *mut u32, count: usize) -> Result<()> {
+    require(count >= probabilities.len(), Error::TooLittleMemory)?;
+    zip(unsafe { items_mut(out, count) }?, probabilities).for_each(|(out, &p)| *out = to_q16(p));
+    Ok(())
 }
 
 /// Opens a two-slice network from `surmise compile`, before its first tick. Takes NAME_MEMORY_WORDS
@@ -103,6 +110,17 @@ pub unsafe extern "C" fn surmise_filter_marginal(
     status(|| unsafe { copy_out(live(filter)?.0.marginal(variable)?, out, count) })
 }
 
+/// The same, with SURMISE_CERTAIN_Q16 for 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_marginal_q16(
+    filter: *const surmise_filter,
+    variable: u32,
+    out: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { copy_out_q16(live(filter)?.0.marginal(variable)?, out, count) })
+}
+
 /// The joint belief over the persistent variables, the last changing fastest. It has
 /// NAME_BELIEF_SIZE entries.
 #[unsafe(no_mangle)]
@@ -121,6 +139,15 @@ pub unsafe extern "C" fn surmise_filter_log_evidence(
     out: *mut f32,
 ) -> surmise_status {
     unsafe { answer(filter, out, |filter| filter.0.log_evidence()) }
+}
+
+/// The same times 65,536. It stops at INT32_MIN.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_log_evidence_q16(
+    filter: *const surmise_filter,
+    out: *mut i32,
+) -> surmise_status {
+    unsafe { answer(filter, out, |filter| filter.0.log_evidence_q16()) }
 }
 
 /// Works on a forecast for `ticks` after the last, from 1, and leaves the belief alone. The next
@@ -143,6 +170,17 @@ pub unsafe extern "C" fn surmise_filter_forecast(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe { copy_out(live(filter)?.0.forecast(variable)?, out, count) })
+}
+
+/// The same, with SURMISE_CERTAIN_Q16 for 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_filter_forecast_q16(
+    filter: *const surmise_filter,
+    variable: u32,
+    out: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { copy_out_q16(live(filter)?.0.forecast(variable)?, out, count) })
 }
 
 /// Writes the next chunk of a snapshot; see surmise_store_init.

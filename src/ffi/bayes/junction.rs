@@ -48,6 +48,25 @@ pub unsafe extern "C" fn surmise_bn_init(
     })
 }
 
+/// Like surmise_bn_init, for an image from `compile --integer`. Giving readings, focusing and running
+/// then need no float helper, and nor do the two calls that end in _q16.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_bn_init_integer(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_bn_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    net: *mut *mut surmise_bn,
+) -> surmise_status {
+    status(|| unsafe {
+        let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
+        place::<PLAN_HANDLE_WORDS, _>(memory, memory_bytes, net, |memory| {
+            Ok(surmise_bn { tree: JunctionTree::from_integer_image(image, memory)? })
+        })
+    })
+}
+
 /// Sets or changes a reading; repeating one costs nothing. While a run is pending, the reading
 /// waits for the next. Otherwise a change withdraws the answers until the next run ends.
 #[unsafe(no_mangle)]
@@ -142,6 +161,17 @@ pub unsafe extern "C" fn surmise_bn_marginal(
     status(|| unsafe { live(net)?.tree.marginal(variable, items_mut(out, count)?) })
 }
 
+/// Like surmise_bn_marginal, with SURMISE_CERTAIN_Q16 for 1. Only after surmise_bn_init_integer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_bn_marginal_q16(
+    net: *const surmise_bn,
+    variable: u32,
+    out: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { live(net)?.tree.marginal_q16(variable, items_mut(out, count)?) })
+}
+
 /// The natural logarithm of P(evidence).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_log_evidence(
@@ -149,6 +179,15 @@ pub unsafe extern "C" fn surmise_bn_log_evidence(
     out: *mut f32,
 ) -> surmise_status {
     unsafe { answer(net, out, |net| net.tree.log_evidence()) }
+}
+
+/// The natural logarithm of P(evidence), times 65,536. Only after surmise_bn_init_integer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_bn_log_evidence_q16(
+    net: *const surmise_bn,
+    out: *mut i32,
+) -> surmise_status {
+    unsafe { answer(net, out, |net| net.tree.log_evidence_q16()) }
 }
 
 /// The number of variables, even in an image without names.

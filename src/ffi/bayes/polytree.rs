@@ -5,14 +5,67 @@ use core::ffi::c_void;
 use super::checked_network;
 use super::junction::surmise_bn_options;
 use crate::bayes::internal::POLYTREE_HANDLE_WORDS;
-use crate::bayes::{NetworkView, Polytree};
+use crate::bayes::{IntegerPolytree, NetworkView, Polytree};
 use crate::ffi::boundary::{self, answer, items, items_mut, live, live_mut, place, words};
 use crate::ffi::status::{progress, status, surmise_status, surmise_word};
-use crate::{Error, Result};
+use crate::number::wide::Wide;
+use crate::{Error, Progress, Result, Word};
 
 /// Exact inference on a network with no undirected loop. Each call behaves as surmise_bn's does.
 pub struct surmise_polytree {
-    beliefs: Polytree<'static>,
+    beliefs: Beliefs,
+    arithmetic: &'static Arithmetic,
+}
+
+#[repr(u32)]
+enum Beliefs {
+    Floats(Polytree<'static>),
+    Logarithms(IntegerPolytree<'static>),
+}
+
+/// Calls a method that does no arithmetic, and so is the same code for both.
+macro_rules! either {
+    ($net:expr, $method:ident($($argument:expr),*)) => {
+        match &mut $net.beliefs {
+            Beliefs::Floats(beliefs) => beliefs.$method($($argument),*),
+            Beliefs::Logarithms(beliefs) => beliefs.$method($($argument),*),
+        }
+    };
+}
+
+/// The other methods. An `init` chooses these, so firmware links only those of its own images.
+struct Arithmetic {
+    run: fn(&mut Beliefs, u32) -> Result<Progress>,
+    marginal: fn(&Beliefs, u32, &mut [f32]) -> Result<()>,
+    evidence: fn(&Beliefs) -> Result<Wide<f32>>,
+}
+
+macro_rules! arithmetic {
+    ($form:ident) => {
+        &Arithmetic {
+            run: |beliefs, budget| match beliefs {
+                Beliefs::$form(beliefs) => beliefs.run(budget),
+                _ => Err(Error::WrongKind),
+            },
+            marginal: |beliefs, variable, out| match beliefs {
+                Beliefs::$form(beliefs) => beliefs.marginal(variable, out),
+                _ => Err(Error::WrongKind),
+            },
+            evidence: |beliefs| match beliefs {
+                Beliefs::$form(beliefs) => beliefs.evidence(),
+                _ => Err(Error::WrongKind),
+            },
+        }
+    };
+}
+
+impl surmise_polytree {
+    fn in_integers(&self) -> Result<&IntegerPolytree<'static>> {
+        match &self.beliefs {
+            Beliefs::Logarithms(beliefs) => Ok(beliefs),
+            Beliefs::Floats(_) => Err(Error::WrongKind.traced()),
+        }
+    }
 }
 
 /// Opens a network from `compile --method polytree` or surmise_network_builder_finish, or gives
@@ -30,7 +83,31 @@ pub unsafe extern "C" fn surmise_polytree_init(
     status(|| unsafe {
         let network =
             checked_network(image, image_bytes, boundary::options(options)?.interface_id)?;
-        open(&network, memory, memory_bytes, net)
+        open(&network, memory, memory_bytes, net, |memory| {
+            let beliefs = Beliefs::Floats(Polytree::new(network, memory)?);
+            Ok(surmise_polytree { beliefs, arithmetic: arithmetic!(Floats) })
+        })
+    })
+}
+
+/// Like surmise_polytree_init, for an image from `compile --integer --method polytree`. No call then
+/// needs a float helper, but for surmise_polytree_log_evidence.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_init_integer(
+    image: *const c_void,
+    image_bytes: usize,
+    options: *const surmise_bn_options,
+    memory: *mut surmise_word,
+    memory_bytes: usize,
+    net: *mut *mut surmise_polytree,
+) -> surmise_status {
+    status(|| unsafe {
+        let image = boundary::image(image, image_bytes, boundary::options(options)?.interface_id)?;
+        let network = NetworkView::from_integer_image(image)?;
+        open(&network, memory, memory_bytes, net, |memory| {
+            let beliefs = Beliefs::Logarithms(Polytree::start(network, memory)?);
+            Ok(surmise_polytree { beliefs, arithmetic: arithmetic!(Logarithms) })
+        })
     })
 }
 
@@ -41,8 +118,8 @@ unsafe fn open(
     memory: *mut surmise_word,
     memory_bytes: usize,
     net: *mut *mut surmise_polytree,
+    make: impl FnOnce(&'static mut [Word]) -> Result<surmise_polytree>,
 ) -> Result<()> {
-    let make = |memory| Ok(surmise_polytree { beliefs: Polytree::new(*network, memory)? });
     let placed = unsafe { place::<POLYTREE_HANDLE_WORDS, _>(memory, memory_bytes, net, make) };
     // With fewer arcs than variables, only a search through the memory finds a loop.
     if placed == Err(Error::NotPolytree) && network.arcs() < network.variables() {
@@ -58,7 +135,7 @@ pub unsafe extern "C" fn surmise_polytree_observe(
     variable: u32,
     state: u32,
 ) -> surmise_status {
-    status(|| unsafe { live_mut(net) }?.beliefs.observe(variable, state))
+    status(|| either!(unsafe { live_mut(net) }?, observe(variable, state)))
 }
 
 /// Like surmise_polytree_observe, for a variable with cut points. NaN removes the reading.
@@ -68,7 +145,7 @@ pub unsafe extern "C" fn surmise_polytree_observe_value(
     variable: u32,
     value: f32,
 ) -> surmise_status {
-    status(|| unsafe { live_mut(net) }?.beliefs.observe_value(variable, value))
+    status(|| either!(unsafe { live_mut(net) }?, observe_value(variable, value)))
 }
 
 /// Removes a reading, if there is one.
@@ -77,13 +154,13 @@ pub unsafe extern "C" fn surmise_polytree_forget(
     net: *mut surmise_polytree,
     variable: u32,
 ) -> surmise_status {
-    status(|| unsafe { live_mut(net) }?.beliefs.forget(variable))
+    status(|| either!(unsafe { live_mut(net) }?, forget(variable)))
 }
 
 /// Removes every reading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_forget_all(net: *mut surmise_polytree) -> surmise_status {
-    status(|| unsafe { live_mut(net) }?.beliefs.forget_all())
+    status(|| either!(unsafe { live_mut(net) }?, forget_all()))
 }
 
 /// Makes room for soft evidence, once, in NAME_LIKELIHOOD_WORDS or
@@ -94,7 +171,7 @@ pub unsafe extern "C" fn surmise_polytree_enable_likelihoods(
     memory: *mut surmise_word,
     memory_bytes: usize,
 ) -> surmise_status {
-    status(|| unsafe { live_mut(net)?.beliefs.enable_likelihoods(words(memory, memory_bytes)?) })
+    status(|| unsafe { either!(live_mut(net)?, enable_likelihoods(words(memory, memory_bytes)?)) })
 }
 
 /// Sets a soft reading: a weight for each of the variable's `count` states.
@@ -106,7 +183,7 @@ pub unsafe extern "C" fn surmise_polytree_observe_likelihood(
     count: usize,
 ) -> surmise_status {
     status(|| unsafe {
-        live_mut(net)?.beliefs.observe_likelihood(variable, items(likelihood, count)?)
+        either!(live_mut(net)?, observe_likelihood(variable, items(likelihood, count)?))
     })
 }
 
@@ -116,13 +193,15 @@ pub unsafe extern "C" fn surmise_polytree_run(
     net: *mut surmise_polytree,
     budget: u32,
 ) -> surmise_status {
-    progress(|| unsafe { live_mut(net) }?.beliefs.run(budget))
+    progress(|| {
+        unsafe { live_mut(net) }.and_then(|net| (net.arithmetic.run)(&mut net.beliefs, budget))
+    })
 }
 
 /// Drops a pending run, so that the next starts on the latest readings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_abandon(net: *mut surmise_polytree) -> surmise_status {
-    status(|| unsafe { live_mut(net) }.map(|net| net.beliefs.abandon()))
+    status(|| unsafe { live_mut(net) }.map(|net| either!(net, abandon())))
 }
 
 /// Writes P(state | evidence) for each of a variable's states. `count` is the room in `out`.
@@ -133,7 +212,21 @@ pub unsafe extern "C" fn surmise_polytree_marginal(
     out: *mut f32,
     count: usize,
 ) -> surmise_status {
-    status(|| unsafe { live(net)?.beliefs.marginal(variable, items_mut(out, count)?) })
+    status(|| unsafe {
+        let net = live(net)?;
+        (net.arithmetic.marginal)(&net.beliefs, variable, items_mut(out, count)?)
+    })
+}
+
+/// The same, with SURMISE_CERTAIN_Q16 for 1. Only after surmise_polytree_init_integer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_marginal_q16(
+    net: *const surmise_polytree,
+    variable: u32,
+    out: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { live(net)?.in_integers()?.marginal_q16(variable, items_mut(out, count)?) })
 }
 
 /// The natural logarithm of P(evidence).
@@ -142,5 +235,14 @@ pub unsafe extern "C" fn surmise_polytree_log_evidence(
     net: *const surmise_polytree,
     out: *mut f32,
 ) -> surmise_status {
-    unsafe { answer(net, out, |net| net.beliefs.log_evidence()) }
+    unsafe { answer(net, out, |net| (net.arithmetic.evidence)(&net.beliefs).map(Wide::ln)) }
+}
+
+/// The same, times 65,536. Only after surmise_polytree_init_integer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_polytree_log_evidence_q16(
+    net: *const surmise_polytree,
+    out: *mut i32,
+) -> surmise_status {
+    unsafe { answer(net, out, |net| net.in_integers()?.log_evidence_q16()) }
 }

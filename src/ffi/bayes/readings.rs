@@ -2,7 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
-use crate::bayes::readings::{Cuts, Grid};
+use crate::bayes::readings::{Cuts, Grid, fixed};
 use crate::error::OrRefuse;
 use crate::ffi::boundary::{self, answer, exclusive, items, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
@@ -15,6 +15,13 @@ pub struct surmise_grid(Grid<'static>);
 
 unsafe fn cuts<'a>(image: *const c_void, bytes: usize) -> Result<Cuts<'a>> {
     Image::unverified(unsafe { boundary::image_words(image, bytes) }?).map(Cuts::unchecked)
+}
+
+/// `value` over 2 to the power of `fraction_bits`, made with no float helper. It lets firmware that
+/// has only integers give a raw reading or a likelihood. Past 24 significant bits it rounds down.
+#[unsafe(no_mangle)]
+pub extern "C" fn surmise_fixed(value: i32, fraction_bits: u32) -> f32 {
+    fixed(value, fraction_bits)
 }
 
 /// The state of a continuous variable's reading, in the image of any kind of network. NaN gives

@@ -9,7 +9,8 @@ use crate::sequence::hmm::internal::{FILTER_HANDLE_WORDS, TRELLIS_HANDLE_WORDS};
 use crate::sequence::hmm::{Filter, HmmView, Trellis};
 use crate::{Error, Result};
 
-/// The belief about a hidden Markov model's state, one reading at a time.
+/// The belief about a hidden Markov model's state, one reading at a time. Of its calls, only
+/// surmise_hmm_belief and surmise_hmm_log_likelihood need a float helper.
 pub struct surmise_hmm {
     filter: Filter<'static>,
 }
@@ -111,6 +112,16 @@ pub unsafe extern "C" fn surmise_hmm_belief(
     })
 }
 
+/// The same, with SURMISE_CERTAIN_Q16 for 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_hmm_belief_q16(
+    hmm: *const surmise_hmm,
+    out: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe { live(hmm)?.filter.belief_q16(items_mut(out, count)?) })
+}
+
 /// The log probability of the symbols so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_hmm_log_likelihood(
@@ -118,6 +129,15 @@ pub unsafe extern "C" fn surmise_hmm_log_likelihood(
     out: *mut f32,
 ) -> surmise_status {
     unsafe { answer(hmm, out, |hmm| Ok(hmm.filter.log_likelihood())) }
+}
+
+/// The same, times 65,536.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_hmm_log_likelihood_q16(
+    hmm: *const surmise_hmm,
+    out: *mut i64,
+) -> surmise_status {
+    unsafe { answer(hmm, out, |hmm| Ok(hmm.filter.log_likelihood_q16())) }
 }
 
 /// Opens an HMM for sequences of up to `steps` steps. Takes SURMISE_HMM_TRELLIS_WORDS of memory.

@@ -1,15 +1,18 @@
 //! One reading at a time, in constant memory.
 
+use core::iter::zip;
+
 use super::HmmView;
 use super::recursion::{Column, Recursion, Step, load_start};
 use super::survey::Survey;
-use crate::error::At;
+use crate::error::{At, require};
 use crate::memory::Arena;
 use crate::number::fine::{Fine, Packed};
 use crate::work::pace::{Mark, Pace};
-use crate::{Progress, Real, Result, UNLIMITED, Word};
+use crate::{Error, Progress, Real, Result, UNLIMITED, Word};
 
-/// Tracks the hidden state as readings arrive.
+/// Tracks the hidden state as readings arrive. Only [`probability`](Self::probability) and
+/// [`log_likelihood`](Self::log_likelihood) need a float helper.
 #[derive(Debug)]
 pub struct Filter<'a, T = f32> {
     model: HmmView<'a, T>,
@@ -134,8 +137,22 @@ impl<'a, T: Real> Filter<'a, T> {
         Ok((weight.get().wide::<T>() / total.get().wide()).narrow())
     }
 
+    /// Writes that of each state at the start of `out`, with [`CERTAIN_Q16`](crate::CERTAIN_Q16) for 1.
+    pub fn belief_q16(&self, out: &mut [u32]) -> Result<()> {
+        require(out.len() >= self.column.weights.len(), Error::TooLittleMemory)?;
+        let scale = self.column.recursion.total.get().inverse();
+        zip(out, &*self.column.weights)
+            .for_each(|(out, weight)| *out = (weight.get() * scale).to_q16());
+        Ok(())
+    }
+
     /// The log probability of the symbols so far.
     pub fn log_likelihood(&self) -> T {
         self.column.recursion.log_of(self.column.recursion.total)
+    }
+
+    /// The same, times 65,536.
+    pub fn log_likelihood_q16(&self) -> i64 {
+        self.column.recursion.total.get().ln_q16(self.column.recursion.halvings)
     }
 }

@@ -5,6 +5,7 @@ use core::iter::zip;
 use core::ops::Range;
 
 use crate::error::At;
+use crate::number::soft_float::{IS_EMULATED, exceeds_unaided, plus_unaided, times_unaided};
 use crate::work::pace::pieces;
 use crate::{Real, Result};
 
@@ -20,14 +21,14 @@ pub fn multiply<T: Real>(
     matrix: &[T],
     part: Range<usize>,
 ) -> Result<()> {
-    if part.len() == matrix.len() {
+    if part.len() == matrix.len() && !IS_EMULATED {
         add_rows_to(target, 0..target.len(), Some(T::ZERO), factors.iter().copied(), matrix);
         return Ok(());
     }
     for (from, columns) in pieces(part, target.len()) {
         let (factor, row) = (*factors.at(from)?, matrix.at(from * target.len() + columns.start..)?);
         for (sum, &p) in zip(target.at_mut(columns)?, row) {
-            *sum = if from == 0 { T::ZERO } else { *sum } + factor * p;
+            *sum = plus_unaided(if from == 0 { T::ZERO } else { *sum }, times_unaided(factor, p));
         }
     }
     Ok(())
@@ -44,9 +45,9 @@ pub fn multiply_best<T: Real>(
         let (factor, row) = (*factors.at(from)?, matrix.at(from * target.len() + columns.start..)?);
         let bests = zip(target.at_mut(columns.clone())?, rows.at_mut(columns)?);
         for ((best, earlier), &p) in zip(bests, row) {
-            let is_better = (from == 0) | (factor * p > *best);
-            (*best, *earlier) =
-                if is_better { (factor * p, from as u32) } else { (*best, *earlier) };
+            let way = times_unaided(factor, p);
+            let is_better = (from == 0) | exceeds_unaided(way, *best);
+            (*best, *earlier) = if is_better { (way, from as u32) } else { (*best, *earlier) };
         }
     }
     Ok(())

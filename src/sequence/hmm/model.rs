@@ -6,9 +6,10 @@
 
 use core::array;
 
+use super::matrix::rows_of;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
-use crate::number::kernels;
+use crate::number::fine::RowSum;
 use crate::{Error, Image, Real, Result};
 
 /// The version of the layout.
@@ -54,23 +55,13 @@ impl<'a, T: Real> HmmView<'a, T> {
     }
 
     fn checked(self) -> Result<Self> {
-        let states = self.start.len();
-        kernels::distribution_sum(self.start)?;
-        self.transitions
-            .chunks_exact(states.max(1))
-            .try_for_each(|row| kernels::distribution_sum(row).map(drop))?;
-        // A long plain sum drifts, by a known amount.
-        let tolerance = T::from_f32(1.001e-4) + T::from_u32(self.symbols) * T::ROUNDOFF;
-        for state in 0..states {
-            let column =
-                self.emissions.chunks_exact(states.max(1)).filter_map(|row| row.get(state));
-            let total = column.clone().fold(T::ZERO, |sum, &p| sum + p);
-            require(
-                column.clone().all(|&p| p >= T::ZERO) && (total - T::ONE).abs() <= tolerance,
-                Error::BadProbability,
-            )?;
-        }
-        Ok(self)
+        let states = self.start.len().max(1);
+        let mut rows = [self.start].into_iter().chain(rows_of(self.transitions, states));
+        let column =
+            |state| rows_of(self.emissions, states).filter_map(move |row: &[T]| row.get(state));
+        let is_sound = rows.all(|row| RowSum::is_of_distribution(row.iter()))
+            && (0..states).map(column).all(RowSum::is_of_distribution);
+        require(is_sound, Error::BadProbability).map(|()| self)
     }
 
     /// The number of hidden states.

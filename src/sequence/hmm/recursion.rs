@@ -155,7 +155,8 @@ impl<T: Real> Recursion<T> {
         // Each weight overwrites only products that have been read.
         for state in pace.take(before.len(), FINE_COST) {
             let product = *halves(after)?.1.at(state)?;
-            self.sums.has_underflowed |= self.sums.may_underflow && product < safe_size();
+            self.sums.has_underflowed |=
+                self.sums.may_underflow && product.exponent() < safe_size::<T>().exponent();
             *after.at_mut(state)? = Packed::new(Fine::new(product));
         }
         Ok(())

@@ -44,7 +44,7 @@ impl<'a> Survey<'a> {
     /// Takes time linear in the model.
     pub fn inspect<T: Real>(&mut self, model: &HmmView<T>) {
         let states = model.start.len().max(1);
-        let is_sizable = |p: &T| p.exponent() >= -T::MAX_EXPONENT / 4 || *p == T::ZERO;
+        let is_sizable = |p: &T| p.exponent() >= -T::MAX_EXPONENT / 4 || p.is_up_to(T::ZERO);
         self.zeros_are_true = [model.start, model.transitions, model.emissions]
             .iter()
             .all(|all| all.iter().all(is_sizable));

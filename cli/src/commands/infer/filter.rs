@@ -173,9 +173,12 @@ pub fn filter<T: Real>(model: &Dynamic, inquiry: &Inquiry) -> Result<Report> {
     let asked = Some(common.query.clone()).filter(|query| !query.is_empty());
     let ahead = Case { query: asked.unwrap_or((0..model.count()).collect()), ..Case::default() };
     let filtering = Filtering { network, flags, context, common, ahead };
-    let run = |ticks: &mut Ticks<T>| match table {
-        Some(table) => Ok(filtering.replay(ticks, table)),
-        None => Ok(filtering.once(ticks)),
+    let run = |ticks: &mut Ticks<T>| {
+        ticks.is_integer = flags.integer;
+        match table {
+            Some(table) => Ok(filtering.replay(ticks, table)),
+            None => Ok(filtering.once(ticks)),
+        }
     };
     model.filter(run).map_err(|error| error.in_file(&flags.model))?
 }

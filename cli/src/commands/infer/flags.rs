@@ -76,6 +76,9 @@ pub struct Infer {
     /// The algorithm
     #[arg(long, value_enum, default_value = "auto")]
     pub method: Method,
+    /// Compute in integers, exactly as firmware from `compile --integer` would; implies --device
+    #[arg(long, conflicts_with_all = ["mpe", "joint", "sensors_for"])]
+    pub integer: bool,
     /// Also find the most probable explanation
     #[arg(long)]
     pub mpe: bool,

@@ -3,10 +3,10 @@
 use surmise::Real;
 use surmise_host::bounds::Layered;
 use surmise_host::input::Table;
-use surmise_host::{Model, Result};
+use surmise_host::{Model, Result, bail};
 
 use super::each::Inquiry;
-use super::flags::Infer;
+use super::flags::{Infer, Method};
 use super::{filter, solve};
 use crate::context::Context;
 use crate::report::Report;
@@ -17,7 +17,10 @@ impl Infer {
         let input = self.cases.as_ref().map(|path| context.input(path)).transpose()?;
         let table = input.as_deref().map(Table::open).transpose()?;
         let inquiry = Inquiry { flags: &self, table: table.as_ref(), context };
-        if context.device {
+        if self.integer && matches!(self.method, Method::Gibbs | Method::Bounds) {
+            bail!("usage", "--integer applies only to the exact methods");
+        }
+        if context.device || self.integer {
             answer::<f32>(&model, &inquiry)
         } else {
             answer::<f64>(&model, &inquiry)
@@ -27,7 +30,9 @@ impl Infer {
 
 fn answer<T: Real>(model: &Model, inquiry: &Inquiry) -> Result<Report> {
     let network = match model.get::<Layered>() {
-        Some(layered) if inquiry.uses_bounds(layered)? => return inquiry.bound::<T>(layered),
+        Some(layered) if !inquiry.flags.integer && inquiry.uses_bounds(layered)? => {
+            return inquiry.bound::<T>(layered);
+        }
         Some(layered) => layered.network(),
         None => &*model.network()?,
     };

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use surmise::Real;
 use surmise_host::bayes::sampling::{Effort, estimate};
-use surmise_host::bayes::{Exact, Network, Reasoner};
+use surmise_host::bayes::{Case, Exact, IntegerReasoner, Network, Reasoner};
 use surmise_host::{Error, Result};
 
 use super::each::Inquiry;
@@ -28,6 +28,17 @@ pub fn solve<T: Real>(network: &Network, inquiry: &Inquiry) -> Result<Report> {
             return Err(Error::new("unsupported", cause).in_file(&flags.model));
         }
     };
+    let report = |case: &Case, answer, method, start: Instant| {
+        let outcome = Outcome { answer, method, seconds: start.elapsed().as_secs_f64() };
+        Ok(show::report(network, case, &outcome, context.json))
+    };
+    if flags.integer {
+        let reasoner = IntegerReasoner::new(network, exact, flags.max_ram)
+            .map_err(|e| e.in_file(&flags.model))?;
+        return inquiry.answer_each(network, start, |case, start| {
+            report(case, reasoner.answer(case)?, method, start)
+        });
+    }
     let reasoner =
         Reasoner::<T>::new(network, exact, flags.max_ram).map_err(|e| e.in_file(&flags.model))?;
     let (effort, first_warning) = (Effort { work: flags.budget, seed: flags.seed }, Once::new());
@@ -41,7 +52,6 @@ pub fn solve<T: Real>(network: &Network, inquiry: &Inquiry) -> Result<Report> {
             first_warning.call_once(|| say("warning", warning));
         }
         let method = if answer.standard_errors.is_some() { "gibbs" } else { method };
-        let outcome = Outcome { answer, method, seconds: start.elapsed().as_secs_f64() };
-        Ok(show::report(network, case, &outcome, context.json))
+        report(case, answer, method, start)
     })
 }

@@ -5,11 +5,12 @@ use std::cell::OnceCell;
 use surmise::bayes::dynamic::{DynamicView, Filter};
 use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::{Fine, Packed};
-use surmise::{Real, UNLIMITED};
+use surmise::{Real, UNLIMITED, to_q16};
 
 use super::gap::{Mass, Powers};
 use super::slices::Dynamic;
 use crate::bayes::case::Answer;
+use crate::bayes::integer::from_q16;
 use crate::{Result, bail};
 
 /// In 32 bits, a gap of up to so many ticks is always stepped through, as the chip would.
@@ -23,6 +24,8 @@ const SETTLED: f64 = 1e-14;
 pub struct Ticks<'a, T> {
     filter: Filter<'a, T>,
     model: &'a Dynamic,
+    /// Whether answers are those of the calls that end in `_q16`.
+    pub is_integer: bool,
     /// Made at the first gap.
     powers: OnceCell<Option<Powers>>,
     /// The multiply-adds in a tick, and those spent so far on stepping through gaps.
@@ -42,6 +45,7 @@ impl Dynamic {
         work(&mut Ticks {
             filter: Filter::new(view, &mut memory)?,
             model: self,
+            is_integer: false,
             powers: OnceCell::new(),
             tick_cost: (units / u64::from(WIDE_COST)) as f64,
             stepping_cost: 0.0,
@@ -64,11 +68,15 @@ fn has_settled(before: &[Mass], after: &[Mass]) -> bool {
     before.iter().zip(after).all(is_same)
 }
 
-fn widened<T: Real>(probabilities: &[T]) -> Vec<f64> {
-    probabilities.iter().map(|probability| probability.to_f64()).collect()
-}
-
 impl<T: Real> Ticks<'_, T> {
+    fn widened(&self, probabilities: &[T]) -> Vec<f64> {
+        let widened = |probability: &T| match self.is_integer {
+            true => from_q16(to_q16(probability.to_f32())),
+            false => probability.to_f64(),
+        };
+        probabilities.iter().map(widened).collect()
+    }
+
     /// Starts a new run.
     pub fn reset(&mut self) {
         self.filter.reset();
@@ -137,13 +145,20 @@ impl<T: Real> Ticks<'_, T> {
             return Err(error.into());
         }
         let marginals =
-            query.iter().map(|&variable| Ok(widened(self.filter.marginal(variable as u32)?)));
-        Ok(Answer::new(self.filter.log_evidence()?.to_f64(), marginals.collect::<Result<_>>()?))
+            query.iter().map(|&variable| Ok(self.widened(self.filter.marginal(variable as u32)?)));
+        let log_evidence = match self.is_integer {
+            true => from_q16(self.filter.log_evidence_q16()?),
+            false => self.filter.log_evidence()?.to_f64(),
+        };
+        Ok(Answer::new(log_evidence, marginals.collect::<Result<_>>()?))
     }
 
     /// The marginals so many ticks after the last.
     pub fn predict(&mut self, ticks: u32, query: &[usize]) -> Result<Vec<Vec<f64>>> {
         self.filter.predict(ticks, UNLIMITED)?;
-        query.iter().map(|&variable| Ok(widened(self.filter.forecast(variable as u32)?))).collect()
+        query
+            .iter()
+            .map(|&variable| Ok(self.widened(self.filter.forecast(variable as u32)?)))
+            .collect()
     }
 }

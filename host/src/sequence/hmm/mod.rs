@@ -15,6 +15,7 @@ use surmise::{Random, Real};
 pub use words::Separator;
 
 use super::json::{self, Document};
+use crate::bayes::with_filter_error;
 use crate::input::{
     MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, normalize_written, rounding,
 };
@@ -164,7 +165,7 @@ impl ModelKind for Hmm {
     }
 
     fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        options.allow_only(self.noun(), &[])?;
+        options.allow_only(self.noun(), &["integer"])?;
         let ((structure, numbers), states) = (self.parts()?, self.states.len());
         let lists = [("state", &self.states), ("action", &self.actions), ("symbol", &self.symbols)];
         let contents = Contents {
@@ -179,7 +180,9 @@ impl ModelKind for Hmm {
             // A step, if every entry has to be redone in wide floats.
             work: (17 * states as u64 + 64) * states as u64,
         };
-        Compiled::new(contents, options)
+        let compiled = Compiled::new(contents, options)?;
+        // Besides its two tables, a step may round each term of a plain sum.
+        Ok(if options.integer { with_filter_error(compiled, 2 + states) } else { compiled })
     }
 
     fn write(&self, extension: &str) -> Result<String> {

@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 use crate::bounds::work::Work;
 use crate::error::At;
 use crate::number::kernels;
-use crate::number::weight::Weight;
+use crate::number::weight::{Floating, Weight};
 use crate::number::wide::Wide;
 use crate::{Error, Real, Result};
 
@@ -139,7 +139,7 @@ struct Block<'b, T> {
 impl<T: Real> Block<'_, T> {
     /// Returns the overlap of a [`Operation::Dot`], which has only one run.
     #[inline(never)]
-    fn apply<W: Weight<T>>(&self, span: &mut [W], notes: &mut Notes<T>) -> Wide<T> {
+    fn apply<W: Floating<T>>(&self, span: &mut [W], notes: &mut Notes<T>) -> Wide<T> {
         if self.operation == Operation::Dot {
             let (left, right) = span.split_at_checked(self.distance).unwrap_or_default();
             return kernels::vectorised(

@@ -47,7 +47,7 @@ impl<T: Real> Passes<'_, T> {
             Cells::<Packed<T>>::new(self.cells, 0, states, self.length)?;
         for position in (0..self.length - self.backward_done).rev() {
             if self.backward_done == 0 {
-                let last = Packed::new(self.recursion.total.get().inverse::<T>());
+                let last = Packed::new(self.recursion.total.get().inverse());
                 beta.at_mut(pace.take(states, 1))?.fill(last);
             }
             let [action, symbol] = *self.steps.at(position)?;

@@ -2,11 +2,15 @@
 //!
 //! The C toolchain's helpers take 100 instructions or more on a Cortex-M0. These take about 35,
 //! because they handle only zeros and positive normal numbers, and leave the rest to the
-//! helpers. They round in the same way, so the bits are the same.
+//! helpers or to [`Fine`] numbers. They round in the same way, so the bits are the same.
 
+use core::ops::{Add, Mul};
+
+use super::fine::Fine;
 use crate::Real;
 
-const IS_EMULATED: bool = cfg!(any(
+/// Whether this chip's floats are in software.
+pub const IS_EMULATED: bool = cfg!(any(
     all(target_arch = "arm", target_abi = "eabi"),
     all(target_arch = "riscv32", target_os = "none", not(target_feature = "f")),
 ));
@@ -16,21 +20,42 @@ const HIDDEN_BIT: u32 = 1 << FRACTION_BITS;
 /// `a * b`.
 #[inline(always)]
 pub fn times<T: Real>(a: T, b: T) -> T {
-    if IS_EMULATED && size_of::<T>() == 4 {
-        T::from_f32(product(a.to_f32(), b.to_f32()))
-    } else {
-        a * b
-    }
+    emulated(a, b, product::<true>).unwrap_or_else(|| a * b)
 }
 
 /// `a + b`.
 #[inline(always)]
 pub fn plus<T: Real>(a: T, b: T) -> T {
-    if IS_EMULATED && size_of::<T>() == 4 {
-        T::from_f32(sum(a.to_f32(), b.to_f32()))
-    } else {
-        a + b
-    }
+    emulated(a, b, sum::<true>).unwrap_or_else(|| a + b)
+}
+
+/// `a * b` for finite, non-negative numbers, with no float helper.
+#[inline(always)]
+pub fn times_unaided<T: Real>(a: T, b: T) -> T {
+    emulated(a, b, product::<false>).unwrap_or_else(|| a * b)
+}
+
+/// `a + b`, likewise.
+#[inline(always)]
+pub fn plus_unaided<T: Real>(a: T, b: T) -> T {
+    emulated(a, b, sum::<false>).unwrap_or_else(|| a + b)
+}
+
+/// `a > b`, likewise.
+#[inline(always)]
+pub fn exceeds_unaided<T: Real>(a: T, b: T) -> bool {
+    if IS_EMULATED { a.abs().encoding() > b.abs().encoding() } else { a > b }
+}
+
+#[inline(always)]
+fn emulated<T: Real>(a: T, b: T, operation: fn(f32, f32) -> f32) -> Option<T> {
+    (IS_EMULATED && size_of::<T>() == 4).then(|| T::from_f32(operation(a.to_f32(), b.to_f32())))
+}
+
+#[cold]
+#[inline(never)]
+fn finely(a: f32, b: f32, operation: fn(Fine, Fine) -> Fine) -> f32 {
+    operation(Fine::new(a), Fine::new(b)).narrow()
 }
 
 #[inline(always)]
@@ -39,7 +64,7 @@ fn mantissa(bits: u32) -> u32 {
 }
 
 #[inline(never)]
-fn product(a: f32, b: f32) -> f32 {
+fn product<const HAS_HELPERS: bool>(a: f32, b: f32) -> f32 {
     let (x, y) = (a.to_bits(), b.to_bits());
     let (x_exponent, y_exponent) =
         ((x >> FRACTION_BITS).wrapping_sub(1), (y >> FRACTION_BITS).wrapping_sub(1));
@@ -48,7 +73,11 @@ fn product(a: f32, b: f32) -> f32 {
     if x_exponent >= 254 || y_exponent >= 254 || exponent >= 252 {
         let has_zero =
             (x == 0 && y < f32::INFINITY.to_bits()) || (y == 0 && x < f32::INFINITY.to_bits());
-        return if has_zero { 0.0 } else { a * b };
+        return match has_zero {
+            true => 0.0,
+            _ if HAS_HELPERS => a * b,
+            _ => finely(a, b, Fine::mul),
+        };
     }
     // A byte at a time, since a Cortex-M0 keeps only the low 32 bits of a product.
     let (x, y) = (mantissa(x), mantissa(y));
@@ -66,12 +95,13 @@ fn product(a: f32, b: f32) -> f32 {
 }
 
 #[inline(never)]
-fn sum(a: f32, b: f32) -> f32 {
+fn sum<const HAS_HELPERS: bool>(a: f32, b: f32) -> f32 {
     let (large, small) = (a.to_bits().max(b.to_bits()), a.to_bits().min(b.to_bits()));
     let (exponent, small_exponent) = (large >> FRACTION_BITS, small >> FRACTION_BITS);
     let gap = exponent - small_exponent;
     if exponent >= 254 || (small_exponent == 0 && small != 0) {
-        return f32::from_bits(large) + f32::from_bits(small);
+        let (a, b) = (f32::from_bits(large), f32::from_bits(small));
+        return if HAS_HELPERS { a + b } else { finely(a, b, Fine::add) };
     }
     if small == 0 || gap > 24 {
         return f32::from_bits(large);
@@ -105,9 +135,18 @@ mod tests {
         };
         for _ in 0..3_000_000 {
             let (a, b) = (draw(), draw());
-            for (ours, theirs) in [(product(a, b), a * b), (sum(a, b), a + b)] {
+            for (ours, theirs) in [(product::<true>(a, b), a * b), (sum::<true>(a, b), a + b)] {
                 assert!(
                     ours.to_bits() == theirs.to_bits() || (ours.is_nan() && theirs.is_nan()),
+                    "{a:e}, {b:e}"
+                );
+            }
+            let (a, b) = (a.abs(), b.abs());
+            if a.is_finite() && b.is_finite() {
+                let ours = [product::<false>(a, b), sum::<false>(a, b)];
+                assert_eq!(
+                    ours.map(f32::to_bits),
+                    [a * b, a + b].map(f32::to_bits),
                     "{a:e}, {b:e}"
                 );
             }

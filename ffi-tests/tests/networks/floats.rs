@@ -1,89 +1,18 @@
-//! Exact inference through the C API.
+//! Networks in floats.
 
 use std::path::Path;
 
-use surmise::Random;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers};
-use surmise_host::bayes::{Network, Variable, answer};
-use surmise_host::{Model, ModelKind};
+use surmise_host::ModelKind;
+use surmise_host::bayes::answer;
 use surmise_testing::{Value, data, read_json};
 
+use crate::cases::{
+    Evidence, cases, expected_header, leaves_and_roots, load, polytrees, program, reference_cases,
+    sampled_cases,
+};
+
 const BURGLAR: &str = "examples/models/burglar.bif";
-
-type Evidence = Vec<(usize, usize)>;
-
-fn load(path: &Path) -> Network {
-    Model::load(path).unwrap().get::<Network>().unwrap().clone()
-}
-
-fn reference_cases(network: &Network, cases: &Value) -> Vec<Evidence> {
-    let reading = |(name, state): (&String, &Value)| {
-        let variable = network.find(name).unwrap();
-        (variable, network.variables()[variable].state(state.as_str().unwrap()).unwrap())
-    };
-    let evidence =
-        |case: &Value| case["evidence"].as_object().unwrap().iter().map(reading).collect();
-    cases.as_array().unwrap().iter().map(evidence).collect()
-}
-
-/// Readings of these sensors in worlds drawn from the network, with each probability `bent`.
-fn cases<'a>(
-    network: &'a Network,
-    sensors: &'a [usize],
-    bent: fn(f64) -> f64,
-) -> impl Iterator<Item = Evidence> + 'a {
-    let mut random = Random::new(5);
-    std::iter::repeat_with(move || {
-        let mut world = vec![0; network.variables().len()];
-        for &index in network.order() {
-            let variable = &network.variables()[index];
-            let row = variable.parents.iter().fold(0, |row, &p| row * network.states(p) + world[p]);
-            let row = variable.numbers.chunks(network.states(index)).nth(row).unwrap();
-            world[index] = random.choose(&Vec::from_iter(row.iter().copied().map(bent))).unwrap();
-        }
-        sensors.iter().map(|&sensor| (sensor, world[sensor])).collect()
-    })
-}
-
-fn sampled_cases(network: &Network, sensors: &[usize]) -> Vec<Evidence> {
-    cases(network, sensors, |probability| probability).take(6).collect()
-}
-
-/// The answers are those of `f64` and another plan, which the host's tests hold to the references.
-fn expected_header(network: &Network, cases: &[Evidence], asked: &[usize]) -> String {
-    let integers =
-        |name, values: Vec<usize>| c_integers(name, values.into_iter().map(|value| value as u32));
-    let answers: Vec<_> =
-        cases.iter().map(|evidence| answer::<f64>(network, evidence).ok()).collect();
-    let marginals = answers.iter().flat_map(|answer| {
-        let of = move |&v: &usize| {
-            answer.as_ref().map_or(vec![0.0; network.states(v)], |a| a.marginals[v].clone())
-        };
-        asked.iter().flat_map(of)
-    });
-    [
-        integers("asked", asked.to_vec()),
-        integers("asked_states", asked.iter().map(|&variable| network.states(variable)).collect()),
-        integers("case_starts", (0..=cases.len()).map(|end| cases[..end].concat().len()).collect()),
-        integers("case_sensors", cases.concat().iter().map(|reading| reading.0).collect()),
-        integers("case_states", cases.concat().iter().map(|reading| reading.1).collect()),
-        integers("is_possible", answers.iter().map(|answer| answer.is_some().into()).collect()),
-        c_floats(
-            "log_evidence",
-            answers.iter().map(|answer| answer.as_ref().map_or(0.0, |a| a.log_evidence)),
-        ),
-        c_floats("marginals", marginals),
-    ]
-    .concat()
-}
-
-fn program(name: &str, path: &Path, flags: &[&str], expected: &str) -> Program {
-    let is_polytree = flags.contains(&"--method=polytree");
-    Program::new(name)
-        .source(if is_polytree { "ffi-tests/c/bn_polytree.c" } else { "ffi-tests/c/bn_junction.c" })
-        .model("model", path, &[flags, &["--strip-names"]].concat())
-        .header("expected.h", expected)
-}
 
 fn all_marginals(name: &str, path: &Path, flags: &[&str], cases: &Value) -> Program {
     let network = load(path);
@@ -142,18 +71,12 @@ fn unlikely_readings_cost_no_second_run() {
 fn alarm_with_a_plan_for_its_sensors() {
     let path = data!("bn/alarm.bif");
     let network = load(&path);
-    let variables = network.variables();
-    let childless: Vec<_> =
-        (0..variables.len()).filter(|v| !variables.iter().any(|c| c.parents.contains(v))).collect();
-    let roots: Vec<_> = (0..variables.len()).filter(|&v| variables[v].parents.is_empty()).collect();
-    let names = |list: &[usize]| {
-        list.iter().map(|&v| variables[v].name.as_str()).collect::<Vec<_>>().join(",")
-    };
+    let (childless, roots, flags) = leaves_and_roots(&network);
     let expected = expected_header(&network, &sampled_cases(&network, &childless), &roots);
     program(
         "bn-alarm-sensors",
         &path,
-        &["--observed", &names(&childless), "--query", &names(&roots)],
+        &[&flags[0], &flags[1]],
         &expected,
     )
     .run_everywhere()
@@ -227,43 +150,11 @@ fn a_compiled_polytree() {
         .at_most(Board::M4F, "query: instructions", 5_000);
 }
 
-/// Fifty variables of 2 or 3 states, each joined to one of the `reach` before it by an arc that
-/// points either way.
-fn random_polytree(random: &mut Random, reach: u32) -> Network {
-    let mut parents = vec![Vec::new(); 50];
-    for new in 1..50 {
-        let old = new - 1 - random.below(reach.min(new as u32)) as usize;
-        let [parent, child] = if random.below(2) == 0 { [old, new] } else { [new, old] };
-        parents[child].push(parent);
-    }
-    let sizes: Vec<_> = (0..50).map(|_| 2 + random.below(2) as usize).collect();
-    let variable = |(index, parents): (usize, Vec<usize>)| {
-        let entries = parents.iter().fold(sizes[index], |entries, &parent| entries * sizes[parent]);
-        let mut table: Vec<_> = (0..entries).map(|_| 0.01 + random.uniform::<f64>()).collect();
-        for row in table.chunks_mut(sizes[index]) {
-            let sum: f64 = row.iter().sum();
-            row.iter_mut().for_each(|probability| *probability /= sum);
-        }
-        let states = (0..sizes[index]).map(|state| format!("s{state}")).collect();
-        Variable::new(format!("v{index}"), states, parents, table)
-    };
-    Network::new("random", parents.into_iter().enumerate().map(variable).collect()).unwrap()
-}
-
 #[test]
 fn random_polytrees_of_fifty_variables() {
-    // From a chain to bushy trees, whose tables have at least so many rows in all.
-    for (seed, reach, rows) in
-        [(1, 1, 100_usize), (2, 4, 140), (3, 50, 160), (4, 50, 200), (5, 50, 240), (6, 50, 270)]
-    {
-        let (random, name) = (&mut Random::new(seed), format!("polytree-{rows}-rows"));
-        let has_rows = |network: &Network| {
-            let of = |variable: &Variable| variable.numbers.len() / variable.states.len();
-            (rows..rows + 30).contains(&network.variables().iter().map(of).sum::<usize>())
-        };
-        let network =
-            std::iter::repeat_with(|| random_polytree(random, reach)).find(has_rows).unwrap();
-        let sensors: Vec<_> = (seed as usize % 5..50).step_by(5).collect();
+    for (seed, (rows, network)) in (1..).zip(polytrees()) {
+        let name = format!("polytree-{rows}-rows");
+        let sensors: Vec<_> = (seed % 5..50).step_by(5).collect();
         let expected =
             expected_header(&network, &sampled_cases(&network, &sensors), &Vec::from_iter(0..50));
         let model = Program::new(&format!("{name}-model"))

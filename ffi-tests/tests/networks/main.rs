@@ -1,0 +1,5 @@
+//! Exact inference through the C API.
+
+mod cases;
+mod floats;
+mod integers;
