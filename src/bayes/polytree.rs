@@ -35,14 +35,14 @@ mod turn;
 use core::iter::zip;
 
 use self::kernel::Attempt;
-use self::message::{Message, normalise_logs};
+use self::message::Message;
 use self::tree::{Sizes, Tree};
 use self::turn::{Cursor, NOISY_ENTRY, Turn, pay};
 use super::network::NetworkView;
 use super::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::memory::Arena;
-use crate::number::logarithm::{Log, LongLog};
+use crate::number::logarithm::{Log, LongLog, normalise};
 use crate::number::weight::Weight;
 use crate::number::wide::Wide;
 use crate::number::widening::Widening;
@@ -254,7 +254,10 @@ impl<'a> IntegerPolytree<'a> {
 
     /// Like [`marginal`](Self::marginal), with [`CERTAIN_Q16`](crate::CERTAIN_Q16) for 1.
     pub fn marginal_q16(&self, variable: u32, out: &mut [u32]) -> Result<()> {
-        normalise_logs(self.beliefs(variable, out.len())?, out, Log::to_q16);
+        let cells = self.beliefs(variable, out.len())?;
+        let out = out.at_mut(..cells.len())?;
+        zip(&mut *out, cells).for_each(|(entry, [_, belief])| *entry = belief.log.0 as u32);
+        normalise(out, Log::to_q16);
         Ok(())
     }
 

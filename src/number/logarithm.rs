@@ -119,13 +119,8 @@ impl Log {
     /// The sum, inlined.
     #[inline(always)]
     pub fn plus(self, other: Self) -> Self {
-        let (large, gap) = self.larger_and_gap(other);
-        Self(large.0.wrapping_sub(correction(gap) as i32))
-    }
-
-    #[inline(always)]
-    fn larger_and_gap(self, other: Self) -> (Self, u32) {
-        (Self(self.0.min(other.0)), self.0.abs_diff(other.0))
+        let (larger, smaller) = if self.0 <= other.0 { (self, other) } else { (other, self) };
+        Self(larger.0.wrapping_sub(correction(smaller.0.wrapping_sub(larger.0) as u32) as i32))
     }
 
     /// 2 to the minus the part below a whole bit, in units of 2⁻³⁰.
@@ -211,9 +206,14 @@ impl Div for Log {
 impl Add for Log {
     type Output = Self;
 
-    #[inline(never)]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
-        self.plus(other).settled()
+        #[inline(never)]
+        fn plus(a: Log, b: Log) -> Log {
+            a.plus(b)
+        }
+        // Most sums start from zero, and that case is not worth a call.
+        if self.is_zero() { other } else { plus(self, other) }
     }
 }
 
@@ -226,7 +226,7 @@ impl Add for Log {
 pub struct LongLog {
     /// The nearest plain logarithm.
     pub log: Log,
-    /// What that leaves out, in 2⁻³² of a unit.
+    /// What that leaves out, in 2⁻¹⁶ of a unit.
     rest: i32,
 }
 
@@ -235,6 +235,8 @@ impl LongLog {
     pub const SMALL_TERM: u32 = 6 << 16;
     /// The largest relative error of such a correction.
     pub const SMALL_TERM_ERROR: f64 = 3e-5;
+    /// The units by which it is rounded besides.
+    pub const LEAST_ERROR: f64 = 0.5 / 65_536.0;
 
     /// The sum of nothing.
     pub const ZERO: Self = Self::new(Log::ZERO);
@@ -245,41 +247,47 @@ impl LongLog {
         Self { log, rest: 0 }
     }
 
-    /// The sum of some terms.
-    #[inline(always)]
-    pub fn sum(mut terms: impl Iterator<Item = Log>) -> Log {
-        let mut sum = Self::new(terms.next().unwrap_or(Log::ZERO));
-        terms.for_each(|term| sum.gather(term));
-        sum.log
-    }
-
     /// Adds a term, in which zero may be any number past the range. So it may be in the sum.
     #[inline(never)]
     pub fn gather(&mut self, term: Log) {
-        let (large, gap) = self.log.larger_and_gap(term);
+        let mut gap = term.0.wrapping_sub(self.log.0) as u32;
+        if term.0 < self.log.0 {
+            (*self, gap) = (Self::new(term), gap.wrapping_neg());
+        }
         if gap < Self::SMALL_TERM {
-            self.log = Log(large.0.wrapping_sub(correction(gap) as i32));
-        } else if gap < 48 << 16 {
-            self.gather_far_apart(term, gap);
-        } else if large == term {
-            *self = Self::new(term);
+            self.log.0 = self.log.0.wrapping_sub(correction(gap) as i32);
+        } else if gap < 34 << 16 {
+            self.gather_small_term(gap);
         }
     }
 
     /// With x = 2^−gap, ln(1 + x) is x/√(1 + x), to within x²/24 of itself.
-    #[inline(never)]
-    fn gather_far_apart(&mut self, term: Log, gap: u32) {
+    #[inline(always)]
+    fn gather_small_term(&mut self, gap: u32) {
         /// log₂ log₂ e.
         const TO_BITS: u32 = 34_653;
-        if term.0 < self.log.0 {
-            *self = Self::new(term);
-        }
         let log = Log((gap + correction(gap) / 2 - TO_BITS) as i32);
-        let change = (u64::from(log.mantissa()) << 18) >> (log.0 / Log::BIT % 64);
-        let (rest, borrows) = self.rest.overflowing_sub_unsigned(change as u32);
-        self.log.0 = self.log.0.wrapping_sub((change >> 32) as i32 + i32::from(borrows));
-        self.rest = rest;
+        let halves = log.mantissa().wrapping_shr((log.0 as u32 >> 16) - 3);
+        let rest = self.rest.wrapping_sub((halves as i32 + 1) >> 1);
+        self.rest = (rest as i16).into();
+        self.log.0 = self.log.0.wrapping_add(rest.wrapping_sub(self.rest) >> 16);
     }
+}
+
+/// Replaces the bits of some logarithms by each one's share of their sum, in the form that `convert`
+/// gives.
+#[inline(never)]
+pub fn normalise(entries: &mut [u32], convert: fn(Log) -> u32) {
+    let Some((&first, others)) = entries.split_first() else { return };
+    let mut sum = LongLog::new(Log(first as i32));
+    others.iter().for_each(|&entry| sum.gather(Log(entry as i32)));
+    entries.iter_mut().for_each(|entry| *entry = convert(Log(*entry as i32) / sum.log));
+}
+
+/// Likewise, for floats.
+pub fn normalise_to_floats(entries: &mut [f32]) {
+    let entries = bytemuck::try_cast_slice_mut(entries).unwrap_or_default();
+    normalise(entries, |share| share.to_float().to_bits());
 }
 
 /// The further places of the right-hand number are dropped, so a running sum goes on the left.
@@ -329,10 +337,10 @@ mod tests {
             for [first, second] in [[Log::ONE, Log(gap)], [Log(gap), Log::ONE]] {
                 let mut long = LongLog::new(first);
                 long.gather(second);
-                let error = f64::from(long.log.0) + f64::from(long.rest) / 2f64.powi(32) - expected;
+                let error = f64::from(long.log.0) + f64::from(long.rest) / 65_536.0 - expected;
                 let allowed = match gap as u32 {
                     ..LongLog::SMALL_TERM => Log::SUM_ERROR,
-                    _ => -expected * LongLog::SMALL_TERM_ERROR + 2f64.powi(-31),
+                    _ => -expected * LongLog::SMALL_TERM_ERROR + LongLog::LEAST_ERROR,
                 };
                 assert!(error.abs() <= allowed, "{gap}: {error}");
             }
@@ -357,6 +365,7 @@ mod tests {
             assert_eq!([log * Log::ZERO, Log::ZERO / log], [Log::ZERO; 2]);
             assert_eq!([log + Log::ZERO, Log::ZERO + log, log * Log::ONE], [log; 3]);
         }
+        assert_eq!(Log::ZERO.times(Log::ZERO).plus(extremes[0]), extremes[0]);
         assert_eq!([Log::ZERO * Log::ZERO, Log::ZERO + Log::ZERO], [Log::ZERO; 2]);
         assert_eq!(
             [Log::from_float(0.0), Log::from_float(-0.0), Log::nearest(0.0)],

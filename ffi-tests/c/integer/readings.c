@@ -41,13 +41,12 @@ void test_main(void)
     CHECK_OK(NET(_init_integer)(oven_image, OVEN_IMAGE_BYTES, NULL, memory, sizeof memory, &net));
     CHECK_STATUS(NET(_log_evidence_q16)(net, &log_evidence), SURMISE_NOT_READY);
 
-    /* The cuts are -2.5 and 16,777,218. A float cannot hold the number just below the second. */
+    /* The cuts are 50 and 180.5. A float cannot hold the number here that is just below the second. */
     check_bin(INT32_MIN, 0, OVEN_HEAT_COLD);
-    check_bin(-(5 << 27) - 1, 28, OVEN_HEAT_COLD);
-    check_bin(-5, 1, OVEN_HEAT_WARM);
-    check_bin(0, 0, OVEN_HEAT_WARM);
-    check_bin(2 * 16777218 - 1, 1, OVEN_HEAT_WARM);
-    check_bin(16777218, 0, OVEN_HEAT_HOT);
+    check_bin(0, 0, OVEN_HEAT_COLD);
+    check_bin(50, 0, OVEN_HEAT_WARM);
+    check_bin((361 << 22) - 1, 23, OVEN_HEAT_WARM);
+    check_bin(361, 1, OVEN_HEAT_HOT);
     CHECK(chance(OVEN_DOOR, OVEN_DOOR_OPEN) == 0);
     CHECK_STATUS(NET(_marginal_q16)(net, OVEN_DOOR, &one, 1), SURMISE_TOO_LITTLE_MEMORY);
     CHECK_OK(NET(_observe)(net, OVEN_DOOR, OVEN_DOOR_OPEN));

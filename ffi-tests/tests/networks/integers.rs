@@ -15,6 +15,7 @@ use crate::cases::{
     reference_cases, sampled_cases,
 };
 
+const OVEN: &str = "examples/models/oven.bif";
 /// 2e-4, in Q16.
 const TOLERANCE: u32 = 13;
 
@@ -173,22 +174,31 @@ fn raw_and_soft_readings_need_no_float() {
         Program::new(&format!("integer-readings-{method}"))
             .source("ffi-tests/c/integer/readings.c")
             .flag(format!("-D{}", method.to_uppercase()))
-            .model("oven", "ffi-tests/c/integer/oven.bif", &["--integer", "--method", method])
-            .model("floats", "ffi-tests/c/integer/oven.bif", &["--method", method])
+            .model("oven", OVEN, &["--integer", "--method", method])
+            .model("floats", OVEN, &["--method", method])
             .without_floats()
             .run_everywhere();
     }
 }
 
 #[test]
+fn the_manuals_example_runs() {
+    Program::new("integer-oven")
+        .source("examples/integer/oven.c")
+        .source("ffi-tests/c/integer/oven.c")
+        .model("oven", OVEN, &["--integer"])
+        .without_floats()
+        .run_everywhere();
+}
+
+#[test]
 fn the_float_calls_read_an_integer_image_but_not_the_reverse() {
-    let oven = "ffi-tests/c/integer/oven.bif";
     Program::new("integer-mixed")
         .source("ffi-tests/c/integer/mixed.c")
-        .model("plan", oven, &[])
-        .model("tree", oven, &["--method=polytree"])
-        .model("integer_plan", oven, &["--integer"])
-        .model("integer_tree", oven, &["--integer", "--method=polytree"])
+        .model("plan", OVEN, &[])
+        .model("tree", OVEN, &["--method=polytree"])
+        .model("integer_plan", OVEN, &["--integer"])
+        .model("integer_tree", OVEN, &["--integer", "--method=polytree"])
         .run_everywhere();
 }
 

@@ -2,6 +2,7 @@
 
 use surmise::bayes::{Explanation, IntegerPolytree, Joint, JunctionTree, SensorValues};
 use surmise::{Error, Image, Random, UNLIMITED};
+use surmise_host::bayes::dynamic::{Dynamic, Ticks};
 use surmise_host::bayes::{Case, Exact, Gate, IntegerReasoner, Network, Reasoner, Variable};
 use surmise_host::{CompileOptions, Compiled, Model, ModelKind};
 use surmise_testing::networks::{Worlds, binary, network, variable};
@@ -263,6 +264,37 @@ fn the_whole_range_is_right_and_more_is_refused() {
         let refusal = watched(280, 1e-9).compile(&options(name)).unwrap_err();
         assert!(refusal.cause().contains("2^-8000"), "{refusal}");
     }
+}
+
+#[test]
+fn a_filter_keeps_to_its_bound_and_to_a_slow_hazard() {
+    let (hazard, ticks) = (1e-6, 200_000);
+    let network = network([
+        binary("worn0", &[], &[0.5]),
+        binary("noise0", &[0], &[0.3, 0.31]),
+        binary("wornt", &[0], &[hazard, 1.0]),
+        binary("noiset", &[2], &[0.3, 0.31]),
+    ]);
+    let facts = network.compile(&options("filter")).unwrap().facts();
+    let (bound, covered) = (facts["error_bound"].as_f64().unwrap(), &facts["error_bound_ticks"]);
+    let covered = covered.as_u64().unwrap();
+    assert!(bound <= TOLERANCE);
+    let follow = |filter: &mut Ticks<f32>| {
+        filter.is_integer = true;
+        let (mut worn, random) = (0.5, &mut Random::new(1));
+        for tick in 0..ticks {
+            // The sensor is read at first, and then the hazard alone moves the belief.
+            let reading = (tick < covered).then(|| usize::from(random.below(10) < 3));
+            let [if_sound, if_worn] =
+                reading.map_or([1.0; 2], |state| [[0.7, 0.69], [0.3, 0.31]][state]);
+            worn = if_worn * worn / (if_worn * worn + if_sound * (1.0 - worn));
+            let answer = filter.advance(reading.map(|state| (1, state)).as_slice(), &[0])?;
+            assert_near(answer.marginals[0][1], worn, bound, tick);
+            worn += (1.0 - worn) * hazard;
+        }
+        Ok(())
+    };
+    Dynamic::required(&network).unwrap().filter(follow).unwrap();
 }
 
 #[test]

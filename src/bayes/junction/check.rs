@@ -1,8 +1,9 @@
 //! The proof, made once, that a plan's steps stay inside their tables.
 
 use super::plan::{
-    INTEGER_PLAN_VERSION, Loop, MAX_LOOPS, NONE, Operand, Output, PLAN_VERSION, PlanHeader,
-    PlanView, RESCALED, Slot, Step, extended, flag, kernel_index, role, run,
+    INTEGER_OFFSET_LIMIT, INTEGER_PLAN_VERSION, Loop, MAX_LOOPS, NONE, Operand, Output,
+    PLAN_VERSION, PlanHeader, PlanView, RESCALED, Slot, Step, extended, flag, kernel_index, role,
+    run,
 };
 use crate::bayes::network::MAX_STATES;
 use crate::bayes::readings::cuts::Cuts;
@@ -19,24 +20,33 @@ impl<'a> PlanView<'a> {
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let version = image.version().clamp(1, PLAN_VERSION);
         let (structure, numbers) = image.contents(Kind::JunctionPlan, version)?;
-        Self::checked(structure, numbers, Cuts::unchecked(image))
+        let mut plan = Self::from_parts(structure, numbers)?;
+        plan.cuts = Cuts::unchecked(image);
+        Ok(plan)
     }
 
     /// Likewise for an integer plan.
     pub(super) fn from_integer_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::IntegerPlan, INTEGER_PLAN_VERSION)?;
-        let plan = Self::checked(structure, numbers, Cuts::unchecked(image))?;
+        // Any bits are a logarithm, so the numbers need no check.
+        let mut plan = Self::with_any_numbers(structure, numbers)?;
+        plan.cuts = Cuts::unchecked(image);
+        holds(plan.offsets.iter().all(|at| at.left | at.right < INTEGER_OFFSET_LIMIT))?;
         holds(plan.has(flag::INTEGER) && !plan.has(flag::BOUNDED)).map(|()| plan)
     }
 }
 
 impl<'a, T: Real> PlanView<'a, T> {
     #[doc(hidden)]
+    #[inline(always)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
-        Self::checked(structure, numbers, Cuts::default())
+        holds(numbers.iter().all(|number| number.is_up_to(T::MAX)))?;
+        Self::with_any_numbers(structure, numbers)
     }
 
-    fn checked(structure: &'a [u32], numbers: &'a [T], cuts: Cuts<'a>) -> Result<Self> {
+    /// Each `init` has a copy, since sharing one would cost every program stack and flash.
+    #[inline(always)]
+    fn with_any_numbers(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
         let mut reader = Reader::new(structure);
         let header: &PlanHeader = reader.records(1)?.at(0)?;
         let plan = Self {
@@ -46,13 +56,14 @@ impl<'a, T: Real> PlanView<'a, T> {
             offsets: reader.records(header.offsets as usize)?,
             rest: reader.rest(),
             numbers,
-            cuts,
+            cuts: Cuts::default(),
         };
         reader.records::<Output>(header.outputs as usize)?;
         reader.records::<Loop>(header.loops as usize)?;
         plan.check().map_err(|_| Error::DamagedImage).map(|()| plan)
     }
 
+    #[inline(always)]
     fn check(&self) -> Result<()> {
         let header = self.header;
         holds(header.cells < Operand::LIMIT)?;
@@ -60,10 +71,6 @@ impl<'a, T: Real> PlanView<'a, T> {
         holds((1..=MAX_STATES as u32).contains(&header.widest))?;
         holds(3 * header.widest as usize - 1 <= self.numbers.len())?;
         holds(header.conditioned == 0 || !self.has(flag::INCREMENTAL))?;
-        // Any bits are a logarithm.
-        holds(
-            self.has(flag::INTEGER) || self.numbers.iter().all(|number| number.is_up_to(T::MAX)),
-        )?;
         for (index, slot) in (0..).zip(self.slots) {
             self.check_slot(index, slot)?;
         }
@@ -78,6 +85,7 @@ impl<'a, T: Real> PlanView<'a, T> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check_slot(&self, index: u32, slot: &Slot) -> Result<()> {
         let possible = u32::from(slot.possible);
         holds((1..=slot.states).contains(&slot.possible))?;

@@ -104,7 +104,7 @@ impl<'a, T: Real> Explanation<'a, T> {
         }
         if self.tree.run.pass.at.step == plan.header.forward_steps {
             let run = &self.tree.run;
-            let largest = (run.engine.load)(&run.tables, step.out as usize)? * run.pass.weight;
+            let largest = run.load(step.out as usize)? * run.pass.weight;
             if !largest.exceeds(self.tree.run.pass.evidence) {
                 return self.next_combination();
             }

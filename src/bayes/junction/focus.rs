@@ -162,7 +162,7 @@ fn refresh<T: Real>(run: &mut Run<T>, budget: &mut Budget) -> Flow {
         // Every output sums to P(evidence), so the root is seldom needed.
         let evidence = match outputs.at(focus.start as usize..focus.end as usize)?.first() {
             Some(output) => (run.engine.next_share)(run, output, budget).map(|_| run.pass.sum)?,
-            None => (run.engine.load)(&run.tables, run.plan.steps.at(root as usize)?.out as usize)?,
+            None => run.load(run.plan.steps.at(root as usize)?.out as usize)?,
         };
         // Kept messages are never rescaled, so only the plan's own scale is left to undo.
         let evidence = evidence.shifted(run.pass.weight.exponent());

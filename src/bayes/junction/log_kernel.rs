@@ -22,31 +22,43 @@ pub(super) fn multiply(
     sum: &mut LongLog,
     budget: &mut Budget,
 ) -> Flow {
-    for step in machine.plan.steps.at(at.step as usize..end as usize)? {
-        // SAFETY: the step is the plan's, and with no loops its one block is at its tables' starts.
+    while let steps @ [step, ..] = machine.plan.steps.at(at.step as usize..end as usize)? {
+        // SAFETY: the steps are the plan's.
         unsafe {
-            let job = Job {
-                out: machine.out(step).cast(),
-                left: machine.table(step.left).cast(),
-                right: machine.table(step.right).cast(),
-                offsets: machine.offsets(step),
-            };
-            if step.loops == 0 && usize::from(step.terms) <= SHORT_SUM {
-                if !budget.is_unlimited() {
-                    pay(budget, step.block_work())?;
-                }
-                job.short_rows(step);
-            } else {
-                job.blocks(step, machine.plan.loops(step)?, &mut at.block, sum, budget)?;
+            if is_one_short_block(step) && budget.is_unlimited() {
+                at.step += short_steps(machine, steps) as u32;
+                continue;
             }
+            let loops = machine.plan.loops(step)?;
+            Job::first(machine, step).blocks(step, loops, &mut at.block, sum, budget)?;
         }
         at.step += 1;
     }
     Ok(())
 }
 
+#[inline(always)]
+fn is_one_short_block(step: &Step) -> bool {
+    step.loops == 0 && usize::from(step.terms) <= SHORT_SUM
+}
+
+/// Does the first steps that are one short block each, and counts them.
+#[inline(never)]
+unsafe fn short_steps(machine: &Machine<f32>, steps: &[Step]) -> usize {
+    let mut rest = steps.iter();
+    while let [step, ..] = rest.as_slice()
+        && is_one_short_block(step)
+    {
+        // SAFETY: with no loops, a step's one block is at the start of its tables.
+        unsafe { Job::first(machine, step).short_rows(step) };
+        rest.next();
+    }
+    steps.len() - rest.len()
+}
+
 /// Where a block is.
 #[derive(Clone, Copy)]
+#[repr(C)]
 struct Job {
     out: *mut Log,
     left: *const Log,
@@ -55,6 +67,14 @@ struct Job {
 }
 
 impl Job {
+    #[inline(always)]
+    unsafe fn first(machine: &Machine<f32>, step: &Step) -> Self {
+        // SAFETY: these are the step's operands.
+        let (left, right) = unsafe { (machine.table(step.left), machine.table(step.right)) };
+        let (out, offsets) = (machine.out(step).cast(), machine.offsets(step));
+        Self { out, left: left.cast(), right: right.cast(), offsets }
+    }
+
     /// Does the blocks after those `done`, given the first.
     #[inline(never)]
     unsafe fn blocks(
@@ -120,6 +140,15 @@ impl Job {
     }
 
     /// Sums each row's terms in order. Neither count is 0.
+    #[cfg(all(target_arch = "arm", target_abi = "eabi", target_os = "none"))]
+    #[inline(always)]
+    unsafe fn rows(&self, rows: usize, terms: usize) {
+        // SAFETY: it is the same job, and the check found an integer plan's offsets small enough.
+        unsafe { super::log_thumb::rows((&raw const *self).cast(), rows, terms) }
+    }
+
+    /// Sums each row's terms in order. Neither count is 0.
+    #[cfg(not(all(target_arch = "arm", target_abi = "eabi", target_os = "none")))]
     #[inline(never)]
     unsafe fn rows(&self, rows: usize, terms: usize) {
         let Self { mut out, left, right, mut offsets } = *self;

@@ -2,13 +2,16 @@
 
 use core::iter::zip;
 
+use bytemuck::Pod;
+
 use super::block::{WIDE_COST, pay};
 use super::machine::Machine;
 use super::plan::{LONG_SUM_CELLS, NONE, Operand, Output};
 use super::run::{Engine, Run, Stage};
 use super::{evidence, log_kernel};
 use crate::error::{At, OrRefuse};
-use crate::number::logarithm::{Log, LongLog};
+use crate::number::kernels;
+use crate::number::logarithm::{Log, LongLog, normalise_to_floats};
 use crate::work::budget::{Budget, Flow};
 use crate::{Error, Result};
 
@@ -18,8 +21,9 @@ pub(super) static ENGINE: Engine<f32> = Engine {
     next_share: |run, output, budget| {
         Ok(next_share(run, output, budget)?.map(|(index, share)| (index, share.to_float())))
     },
-    posterior: |run, output, out| posterior(run, output, out, Log::to_float),
-    load: |tables, cell| Ok(Log::held_in(*tables.cells.at(cell)?).to_wide()),
+    posterior: |run, output, out| {
+        write_entries(run, output, out).map(|()| normalise_to_floats(out))
+    },
     hold: |weight| Log::from_float(weight).stored(),
     widen: |weight| Log::held_in(weight).to_wide(),
 };
@@ -94,28 +98,15 @@ fn gather(run: &mut Run<f32>, budget: &mut Budget) -> Flow {
     Ok(run.next_combination(false)?)
 }
 
-/// An output's entries, and if there is one, the likelihood that they leave out.
-#[inline(always)]
-fn entries<'s>(run: &'s Run<f32>, output: &Output) -> Result<(&'s [f32], &'s [f32])> {
+/// One entry of an output: while a run gathers, for the current conditioned states.
+fn entry(run: &Run<f32>, output: &Output, index: usize) -> Result<Log> {
     let is_total = run.plan.header.conditioned > 0 && run.pass.stage == Stage::Done;
-    let is_gathering = run.plan.header.conditioned > 0 && !is_total;
-    let first =
-        if is_gathering { run.plan.steps.at(output.step as usize)?.out } else { output.total };
-    let cells = run.tables.cells.at(first as usize..)?.at(..output.size as usize)?;
-    if is_total
-        || output.variable == NONE
-        || run.pass.stage == Stage::Done && !run.readings.has_likelihoods()
-    {
-        return Ok((cells, &[]));
+    let first = if is_total { output.total } else { run.plan.steps.at(output.step as usize)?.out };
+    let mut entry = [*run.tables.cells.at(first as usize + index)?];
+    if !is_total {
+        weigh_entries(run, output, index, &mut entry)?;
     }
-    let reading = Operand::new(Operand::READING, output.variable % Operand::LIMIT);
-    Ok((cells, evidence::table(&run.plan, &run.readings, reading)?))
-}
-
-#[inline(always)]
-fn entry(cell: f32, weight: Option<&f32>) -> Log {
-    let cell = Log::held_in(cell);
-    weight.map_or(cell, |&weight| cell * Log::held_in(weight))
+    Ok(Log::held_in(entry[0]))
 }
 
 /// As [`Run::next_share`] is for floats.
@@ -131,8 +122,7 @@ fn next_share(
         pay(budget, WIDE_COST)?;
         run.pass.at.part += 1;
         let index = done.checked_sub(output.size).unwrap_or(done) as usize;
-        let (cells, weights) = entries(run, output)?;
-        let entry = entry(*cells.at(index)?, weights.get(index));
+        let entry = entry(run, output, index)?;
         let [sum, _] = long_sums(run.tables.cells)?;
         match done {
             0 => *sum = LongLog::new(entry),
@@ -147,17 +137,26 @@ fn next_share(
     Ok(None)
 }
 
-/// Writes a finished output, normalised, with each probability in the form that `convert` gives.
+/// Writes the bits of a finished output's entries, which are yet to be normalised.
 #[inline(always)]
-pub(super) fn posterior<P>(
-    run: &Run<f32>,
-    output: &Output,
-    out: &mut [P],
-    convert: impl Fn(Log) -> P,
-) -> Result<()> {
-    let (cells, weights) = entries(run, output)?;
-    let entries = cells.iter().enumerate().map(|(index, &cell)| entry(cell, weights.get(index)));
-    let sum = LongLog::sum(entries.clone());
-    zip(out, entries).for_each(|(probability, entry)| *probability = convert(entry / sum));
+pub(super) fn write_entries<P: Pod>(run: &Run<f32>, output: &Output, out: &mut [P]) -> Result<()> {
+    let out: &mut [f32] = bytemuck::try_cast_slice_mut(out).map_err(|_| Error::Misaligned)?;
+    kernels::copy(out, run.tables.cells.at(output.total as usize..)?);
+    if run.readings.has_likelihoods() && run.plan.header.conditioned == 0 {
+        weigh_entries(run, output, 0, out)?;
+    }
+    Ok(())
+}
+
+/// An output leaves out its variable's own reading. This takes it in, for the entries from `first`.
+#[inline(never)]
+fn weigh_entries(run: &Run<f32>, output: &Output, first: usize, entries: &mut [f32]) -> Result<()> {
+    if output.variable != NONE {
+        let reading = Operand::new(Operand::READING, output.variable % Operand::LIMIT);
+        let weights = evidence::table(&run.plan, &run.readings, reading)?.at(first..)?;
+        for (entry, &weight) in zip(entries, weights) {
+            *entry = (Log::held_in(*entry) * Log::held_in(weight)).stored();
+        }
+    }
     Ok(())
 }

@@ -15,6 +15,8 @@ mod focus;
 mod joint;
 mod kernels;
 mod log_kernel;
+#[cfg(all(target_arch = "arm", target_abi = "eabi", target_os = "none"))]
+mod log_thumb;
 mod logarithms;
 mod machine;
 mod marks;

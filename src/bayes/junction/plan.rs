@@ -26,6 +26,8 @@ pub const PLAN_VERSION: u16 = 2;
 pub const INTEGER_PLAN_VERSION: u16 = 1;
 /// An integer plan adds at most so many terms in plain logarithms.
 pub const SHORT_SUM: usize = 16;
+/// Its offsets are below this, so that in bytes they still fit their 16 bits.
+pub const INTEGER_OFFSET_LIMIT: u16 = 1 << 14;
 /// It keeps two long sums in its cells.
 pub const LONG_SUM_CELLS: usize = 4;
 /// The words that a C handle takes.

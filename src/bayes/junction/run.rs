@@ -75,7 +75,7 @@ impl<T: Real> Pass<T> {
             task: Task::Multiply,
             starts_in_range: false,
             is_in_range: false,
-            weight: Wide::ONE,
+            weight: Wide::ZERO,
             evidence: Wide::ZERO,
             sum: Wide::ZERO,
         }
@@ -97,9 +97,7 @@ pub(super) struct Engine<T> {
     pub next_share: for<'a> fn(&mut Run<'a, T>, &Output, &mut Budget) -> Flow<Option<(usize, T)>>,
     /// Writes a finished output, normalised.
     pub posterior: for<'a> fn(&Run<'a, T>, &Output, &mut [T]) -> Result<()>,
-    /// The number in a cell.
-    pub load: for<'a> fn(&Tables<'a, T>, usize) -> Result<Wide<T>>,
-    /// From a likelihood's weight to how it is held, and back.
+    /// From a likelihood's weight to how it is held, and back from that, or from a logarithm's cell.
     pub hold: fn(T) -> T,
     pub widen: fn(T) -> Wide<T>,
 }
@@ -110,7 +108,6 @@ impl<T: Real> Engine<T> {
         advance: |run, end, budget| run.advance(end, budget),
         next_share: |run, output, budget| run.next_share(output, budget),
         posterior: |run, output, out| run.wide_posterior(output, out),
-        load: |tables, cell| tables.load(cell),
         // A weight of −0 would give a probability of −0.
         hold: T::abs,
         widen: Wide::new,
@@ -258,6 +255,14 @@ impl<T: Real> Run<'_, T> {
             self.restart(self.tables.forms[1], Stage::Forward);
         }
         must
+    }
+
+    /// The number in a cell, in any form.
+    pub fn load(&self, cell: usize) -> Result<Wide<T>> {
+        match self.tables.form {
+            Form::Logarithm => self.tables.cells.at(cell).copied().map(self.engine.widen),
+            _ => self.tables.load(cell),
+        }
     }
 
     pub fn may_have_underflowed(&self, evidence: Wide<T>) -> bool {

@@ -12,7 +12,7 @@ use super::tables::{Form, PACKED_BIAS, Spread, Tables, window};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
-use crate::number::logarithm::Log;
+use crate::number::logarithm::{Log, normalise};
 use crate::number::soft_float::plus;
 use crate::number::wide::Wide;
 use crate::trace::trace;
@@ -63,7 +63,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
                 cells: arena.take_as_found(cells)?,
                 exponents: arena.take_as_found(if plan.header.packs::<T>() { 0 } else { cells })?,
                 form: Form::Plain,
-                forms: [careful; 2],
+                forms: [Form::Plain; 2],
                 careful,
                 packed_bias: (PACKED_BIAS - plan.header.scale()) as i16,
             },
@@ -250,17 +250,23 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
-        self.marginal_as(variable, out, T::ONE, |output, out| self.normalise(output, out))
+        self.marginal_as(
+            variable,
+            out,
+            T::ONE,
+            #[inline(always)]
+            |output, out| self.write_floats(output, out),
+        )
     }
 
-    /// A marginal in any form of number, given what is `certain` and how to `normalise` an output.
+    /// A marginal in any form of number, given what is `certain` and how to `write` an output.
     #[inline(always)]
     fn marginal_as<P: Copy + Default>(
         &self,
         variable: u32,
         out: &mut [P],
         certain: P,
-        normalise: impl FnOnce(&Output, &mut [P]) -> Result<()>,
+        write: impl FnOnce(&Output, &mut [P]) -> Result<()>,
     ) -> Result<()> {
         let slot = self.run.plan.slot(variable)?;
         require(slot.queried != 0 || slot.role == role::REQUIRED, Error::OutsidePlan)?;
@@ -270,7 +276,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             out.fill(P::default());
             return out.at_mut(state).map(|probability| *probability = certain);
         }
-        normalise(self.output(slot.output)?, out.at_mut(..slot.possible.into())?)?;
+        write(self.output(slot.output)?, out.at_mut(..slot.possible.into())?)?;
         if slot.possible == slot.states { Ok(()) } else { self.spread_over_states(slot, out) }
     }
 
@@ -301,7 +307,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     #[doc(hidden)]
     pub fn posterior(&self, index: u32, out: &mut [T]) -> Result<()> {
         self.ready()?;
-        self.normalise(self.output(index)?, out)
+        self.write_floats(self.output(index)?, out)
     }
 
     /// An output that is in focus.
@@ -317,7 +323,7 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     }
 
     #[inline(always)]
-    fn normalise(&self, output: &Output, out: &mut [T]) -> Result<()> {
+    fn write_floats(&self, output: &Output, out: &mut [T]) -> Result<()> {
         let is_plain = self.run.tables.form < Form::Wide && !self.run.readings.has_likelihoods();
         if !is_plain && !self.has_means() {
             return (self.run.engine.posterior)(&self.run, output, out);
@@ -425,9 +431,16 @@ impl<'a> JunctionTree<'a> {
     /// [`Error::WrongKind`].
     pub fn marginal_q16(&self, variable: u32, out: &mut [u32]) -> Result<()> {
         require(self.run.tables.careful == Form::Logarithm, Error::WrongKind)?;
-        self.marginal_as(variable, out, CERTAIN_Q16, |output, out| {
-            logarithms::posterior(&self.run, output, out, Log::to_q16)
-        })
+        self.marginal_as(
+            variable,
+            out,
+            CERTAIN_Q16,
+            #[inline(always)]
+            |output, out| {
+                logarithms::write_entries(&self.run, output, out)
+                    .map(|()| normalise(out, Log::to_q16))
+            },
+        )
     }
 
     /// ln P(evidence), times 65,536. A plan of floats is [`Error::WrongKind`].

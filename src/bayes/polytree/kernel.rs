@@ -102,8 +102,10 @@ pub fn take_turn<T: Real, W: Message<T>>(
             // SAFETY: a variable has a state, and a cell for each; there are few enough parents.
             unsafe {
                 assert_unchecked(states > 0);
-                let cell = cells_of(place_of(parent)).add((digits % states) as usize);
-                (weight, digits) = (weight * (*cell)[0].plain(), digits / states);
+                // A chip may have no instruction to divide, and the last digit needs none.
+                let higher = if W::SUMS_ARE_DEAR && digits < states { 0 } else { digits / states };
+                let cell = cells_of(place_of(parent)).add((digits - higher * states) as usize);
+                (weight, digits) = (weight * (*cell)[0].plain(), higher);
                 if is_sent_to(parent) {
                     receivers.push_unchecked(cell);
                 }
@@ -114,7 +116,9 @@ pub fn take_turn<T: Real, W: Message<T>>(
             // SAFETY: the network's check found the table to have `rows` rows, and the block ends
             // within them. Every cell is one of the tree's.
             unsafe {
-                let total = block.sum(tree.network.numbers().as_ptr().add(first), weight);
+                let wants_total = !W::SUMS_ARE_DEAR || !receivers.is_empty();
+                let total =
+                    block.sum(tree.network.numbers().as_ptr().add(first), weight, wants_total);
                 receivers.iter().for_each(|&cell| add(cell, total));
             }
         }
@@ -216,6 +220,45 @@ struct Axis<W> {
     is_sent_to: bool,
 }
 
+impl<W: Copy> Axis<W> {
+    /// Goes along a row of a table. It `sends` each entry, times `weight` and the state's message, to
+    /// the state's sum; and returns their total if it `sums`.
+    ///
+    /// # Safety
+    ///
+    /// There is a cell and a `probability` for each state, and at least one.
+    #[inline(always)]
+    unsafe fn row<T>(
+        self,
+        mut probability: *const T,
+        weight: W::Plain,
+        [sends, sums]: [bool; 2],
+    ) -> W::Plain
+    where
+        T: Real,
+        W: Message<T>,
+    {
+        let (mut cell, mut total) = (self.cells, W::Plain::ZERO);
+        // SAFETY: the caller says so.
+        unsafe {
+            let end = cell.add(self.states as usize);
+            loop {
+                let entry = W::term(weight * W::Plain::new(*probability), (*cell)[0].plain());
+                if sums {
+                    total = total + entry;
+                }
+                if sends {
+                    add(cell, entry);
+                }
+                (cell, probability) = (cell.add(1), probability.add(1));
+                if cell == end {
+                    return total;
+                }
+            }
+        }
+    }
+}
+
 /// The part of a table in which only the last parent and the child change.
 struct Block<W> {
     rows: Axis<W>,
@@ -223,13 +266,19 @@ struct Block<W> {
 }
 
 impl<W: Copy> Block<W> {
-    /// Adds each entry, times `weight` and both its messages, to its sums, and returns the total.
+    /// Adds each entry, times `weight` and both its messages, to its sums, and returns the total
+    /// if that is wanted.
     ///
     /// # Safety
     ///
     /// Each axis has a cell for each of its states, and at least one; `probability` has the entries.
     #[inline(never)]
-    unsafe fn sum<T: Real>(&self, mut probability: *const T, weight: W::Plain) -> W::Plain
+    unsafe fn sum<T: Real>(
+        &self,
+        mut probability: *const T,
+        weight: W::Plain,
+        wants_total: bool,
+    ) -> W::Plain
     where
         W: Message<T>,
     {
@@ -239,18 +288,24 @@ impl<W: Copy> Block<W> {
         unsafe {
             assert_unchecked(rows.states > 0 && columns.states > 0);
             for row in (0..rows.states as usize).map(|state| rows.cells.add(state)) {
-                let (row_weight, mut row_total) = (weight * (*row)[0].plain(), W::Plain::ZERO);
-                for column in (0..columns.states as usize).map(|state| columns.cells.add(state)) {
-                    let entry = row_weight * W::Plain::new(*probability) * (*column)[0].plain();
-                    (probability, row_total) = (probability.add(1), row_total + entry);
-                    if columns.is_sent_to {
-                        add(column, entry);
+                let weight = weight * (*row)[0].plain();
+                // Where sums are dear, each case has a loop of its own, which does no other.
+                let row_total = match (columns.is_sent_to, wants_total || rows.is_sent_to) {
+                    (true, false) if W::SUMS_ARE_DEAR => {
+                        columns.row(probability, weight, [true, false])
                     }
-                }
+                    (false, _) if W::SUMS_ARE_DEAR => {
+                        columns.row(probability, weight, [false, true])
+                    }
+                    (sends, _) => columns.row(probability, weight, [sends, true]),
+                };
+                probability = probability.add(columns.states as usize);
                 if rows.is_sent_to {
                     add(row, row_total);
                 }
-                total = total + row_total;
+                if wants_total {
+                    total = total + row_total;
+                }
             }
         }
         total

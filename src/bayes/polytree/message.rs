@@ -4,7 +4,7 @@ use core::iter::zip;
 
 use crate::Real;
 use crate::bayes::gate::sigmoid;
-use crate::number::logarithm::{Log, LongLog};
+use crate::number::logarithm::{Log, LongLog, normalise_to_floats};
 use crate::number::weight::Weight;
 use crate::number::wide::Wide;
 use crate::number::widening::Widening;
@@ -13,6 +13,8 @@ use crate::number::widening::Widening;
 pub trait Message<T>: Weight<T> {
     /// That shorter form.
     type Plain: Weight<T>;
+    /// Whether a plain sum costs more than asking if it is needed.
+    const SUMS_ARE_DEAR: bool;
 
     /// Whether this has the shorter form.
     fn is_plain(self) -> bool;
@@ -20,6 +22,8 @@ pub trait Message<T>: Weight<T> {
     fn plain(self) -> Self::Plain;
     /// The same number.
     fn from_plain(plain: Self::Plain) -> Self;
+    /// A product that goes only into sums.
+    fn term(a: Self::Plain, b: Self::Plain) -> Self::Plain;
     /// Adds a term to a plain message.
     fn gather(&mut self, term: Self::Plain);
     /// Whether products of plain numbers that came to this sum may have underflowed.
@@ -44,6 +48,7 @@ pub trait Message<T>: Weight<T> {
 
 impl<T: Real> Message<T> for Widening<T> {
     type Plain = T;
+    const SUMS_ARE_DEAR: bool = false;
 
     fn is_plain(self) -> bool {
         self.is_plain()
@@ -55,6 +60,10 @@ impl<T: Real> Message<T> for Widening<T> {
 
     fn from_plain(plain: T) -> Self {
         Self::new(plain)
+    }
+
+    fn term(a: T, b: T) -> T {
+        a * b
     }
 
     fn gather(&mut self, term: T) {
@@ -97,6 +106,7 @@ impl<T: Real> Message<T> for Widening<T> {
 
 impl Message<f32> for LongLog {
     type Plain = Log;
+    const SUMS_ARE_DEAR: bool = true;
 
     fn is_plain(self) -> bool {
         true
@@ -108,6 +118,10 @@ impl Message<f32> for LongLog {
 
     fn from_plain(plain: Log) -> Self {
         Self::new(plain)
+    }
+
+    fn term(a: Log, b: Log) -> Log {
+        a.times(b)
     }
 
     #[inline(always)]
@@ -138,18 +152,12 @@ impl Message<f32> for LongLog {
     }
 
     fn normalise(cells: &[[Self; 2]], out: &mut [f32]) {
-        normalise_logs(cells, out, Log::to_float);
+        let out = out.get_mut(..cells.len()).unwrap_or_default();
+        zip(&mut *out, cells).for_each(|(entry, [_, belief])| *entry = belief.log.stored());
+        normalise_to_floats(out);
     }
 
     fn widen(self) -> Wide<f32> {
         self.log.to_wide()
     }
-}
-
-/// Writes each belief's share of their sum, in the form that `convert` gives.
-#[inline(always)]
-pub fn normalise_logs<P>(cells: &[[LongLog; 2]], out: &mut [P], convert: impl Fn(Log) -> P) {
-    let beliefs = cells.iter().map(|[_, belief]| belief.log);
-    let total = LongLog::sum(beliefs.clone());
-    zip(out, beliefs).for_each(|(probability, belief)| *probability = convert(belief / total));
 }

@@ -177,3 +177,20 @@ impl<'a> Grid<'a> {
         Ok(state)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Random;
+
+    #[test]
+    fn a_fixed_point_number_becomes_the_float_at_or_just_below_it() {
+        let mut random = Random::new(1);
+        let extremes = [i32::MIN, i32::MAX, -1, 0, 1, -0x1ff_ffff].map(|value| (value, 126));
+        let mut draw = |_| (random.bits() as i32 >> random.below(32), random.below(127));
+        for (value, bits) in (0..100_000).map(&mut draw).chain(extremes) {
+            let (float, exact) = (fixed(value, bits), f64::from(value) / 2f64.powi(bits as i32));
+            assert!(f64::from(float) <= exact && exact < float.next_up().into(), "{value}, {bits}");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use smallvec::SmallVec;
-use surmise::bayes::internal::plan::{Loop, Offsets, run};
+use surmise::bayes::internal::plan::{INTEGER_OFFSET_LIMIT, Loop, Offsets, run};
 
 use super::problem::Problem;
 
@@ -157,20 +157,21 @@ impl Nest {
         42 + blocks * (start + block)
     }
 
-    /// Moves axes into the block while its offsets fit their count and their 16 bits. If
-    /// `sums_whole_rows`, it takes no second row while any term is left out.
-    fn fill_block(&mut self, axes: &mut Loops, most_offsets: u32, sums_whole_rows: bool) {
+    /// Moves axes into the block while its offsets fit their count and their bits. If it `is_integer`,
+    /// it takes no second row while any term is left out.
+    fn fill_block(&mut self, axes: &mut Loops, most_offsets: u32, is_integer: bool) {
+        let farthest = if is_integer { INTEGER_OFFSET_LIMIT - 1 } else { u16::MAX };
         let row_width = if self.run == run::SUMMED { 1 } else { self.width };
         let (mut terms, mut rows, mut reach) = (Loops::new(), Loops::new(), [0u32; 2]);
         loop {
             let reached = |axis: &Loop| {
                 [reach[0] + (axis.turns - 1) * axis.left, reach[1] + (axis.turns - 1) * axis.right]
             };
-            let takes_rows = !sums_whole_rows || axes.iter().all(|axis| axis.out != 0);
+            let takes_rows = !is_integer || axes.iter().all(|axis| axis.out != 0);
             let fits = |axis: &Loop| {
                 (axis.out == 0 || takes_rows && axis.out == self.rows * row_width)
                     && self.rows * self.terms * axis.turns <= most_offsets
-                    && reached(axis).iter().all(|&reach| reach <= u16::MAX.into())
+                    && reached(axis).iter().all(|&reach| reach <= farthest.into())
             };
             // Terms come first: they are summed in registers, and not through memory.
             let is_term = |axis: &Loop| axis.out == 0 && self.terms * axis.turns <= 16;

@@ -45,7 +45,7 @@ pub fn long_sum_error(terms: f64) -> f64 {
     // Only a large term is rounded coarsely, and each raises the sum by a fixed share. So however
     // many there are, their errors form a geometric series in the end.
     let coarse = (terms - 1.0).min(f64::from(1 + (1 << (LongLog::SMALL_TERM >> 16))));
-    let fine = (LongLog::SMALL_TERM_ERROR / UNIT).min(terms / 16.0) + terms * 1e-9;
+    let fine = (LongLog::SMALL_TERM_ERROR / UNIT).min(terms / 16.0) + terms * LongLog::LEAST_ERROR;
     coarse * (Log::SUM_ERROR + STORED_ERROR) + fine + STORED_ERROR
 }
 
