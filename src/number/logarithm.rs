@@ -181,7 +181,8 @@ fn correction(gap: u32) -> u32 {
     let index = (gap >> SUM_SHIFT) as usize;
     let (Some(&above), Some(&below)) = (SUMS.get(index), SUMS.get(index + 1)) else { return 0 };
     let (above, part) = (u32::from(above), gap % (1 << SUM_SHIFT));
-    above - ((((above - u32::from(below)) * part) >> (SUM_SHIFT - 1)) + 1) / 2
+    let halves = ((above - u32::from(below)) * part) >> (SUM_SHIFT - 1);
+    above - ((halves + 1) >> 1)
 }
 
 impl Mul for Log {

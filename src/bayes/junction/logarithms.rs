@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use super::block::{WIDE_COST, pay};
 use super::machine::Machine;
 use super::plan::{LONG_SUM_CELLS, NONE, Operand, Output};
-use super::run::{Engine, Run, Stage};
+use super::run::{Engine, Run, Share, Stage};
 use super::{evidence, log_kernel};
 use crate::error::{At, OrRefuse};
 use crate::number::kernels;
@@ -109,13 +109,9 @@ fn entry(run: &Run<f32>, output: &Output, index: usize) -> Result<Log> {
     Ok(Log::held_in(entry[0]))
 }
 
-/// As [`Run::next_share`] is for floats.
+/// Goes through an output's entries twice: for their sum, and then for each one's share of it.
 #[inline(never)]
-fn next_share(
-    run: &mut Run<f32>,
-    output: &Output,
-    budget: &mut Budget,
-) -> Flow<Option<(usize, Log)>> {
+fn next_share(run: &mut Run<f32>, output: &Output, budget: &mut Budget) -> Flow<Share<Log>> {
     while let done = run.pass.at.part
         && done < 2 * output.size
     {

@@ -11,6 +11,7 @@ pub(super) mod block;
 mod check;
 mod evidence;
 mod explanation;
+mod floats;
 mod focus;
 mod joint;
 mod kernels;

@@ -1,14 +1,13 @@
-//! One run of a plan, from wherever the last budget left it.
+//! One run of a plan, from wherever the last budget left it: the part that is the same in any numbers.
 
 use super::block::{Block, Term, WIDE_COST, pay};
 use super::evidence;
-use super::kernels::{self, Position};
+use super::kernels::Position;
 use super::marks::Marks;
-use super::plan::{NONE, Operand, Output, PlanView, Step, flag, rescaled_range};
-use super::tables::{Form, Spread, Tables, far_from_underflow, ratio, window};
+use super::plan::{Operand, Output, PlanView, Step, flag};
+use super::tables::{Form, Spread, Tables, far_from_underflow, window};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
-use crate::number::kernels::{scale, vectorised};
 use crate::number::logarithm::Log;
 use crate::number::wide::Wide;
 use crate::trace::trace;
@@ -16,7 +15,7 @@ use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real, Result};
 
 /// The cells that are measured or scaled at a time.
-const CHUNK: usize = 256;
+pub(super) const CHUNK: usize = 256;
 
 /// What a run does next. With a byte for its tag, it is quicker to test than if the tag shared
 /// the error's code.
@@ -41,7 +40,7 @@ pub(super) enum Stage {
 
 /// What is being done to the current step's table.
 #[derive(Clone, Copy, Debug)]
-enum Task {
+pub(super) enum Task {
     Multiply,
     Measure(Spread),
     Shift(i16),
@@ -54,10 +53,10 @@ pub(super) struct Pass<T> {
     pub at: Position,
     /// No output before this one still matters.
     pub output: u32,
-    task: Task,
+    pub task: Task,
     /// Whether the plan shows that the plain form loses nothing: with these readings, and so far.
     pub starts_in_range: bool,
-    is_in_range: bool,
+    pub is_in_range: bool,
     /// Before the forward steps end, what undoes their scaling; then their result.
     pub weight: Wide<T>,
     /// P(evidence), over the combinations of conditioned states so far.
@@ -85,6 +84,9 @@ impl<T: Real> Pass<T> {
 /// Makes a run's next move. Optional parts are reached through these, so the linker can drop them.
 pub(super) type Driver<T> = for<'a> fn(&mut Run<'a, T>, &mut Budget) -> Flow;
 
+/// An entry's index in its output, and its part of their sum; or `None` after the last.
+pub(super) type Share<T> = Option<(usize, T)>;
+
 /// All of a run's arithmetic. It is reached through these too, so that firmware links only that of
 /// floats, or only that of logarithms.
 #[derive(Debug)]
@@ -93,25 +95,14 @@ pub(super) struct Engine<T> {
     pub proceed: Driver<T>,
     /// Works on the steps before one.
     pub advance: for<'a> fn(&mut Run<'a, T>, u32, &mut Budget) -> Flow,
-    /// See [`Run::next_share`].
-    pub next_share: for<'a> fn(&mut Run<'a, T>, &Output, &mut Budget) -> Flow<Option<(usize, T)>>,
+    /// Under a budget, gives each call the next of an output's shares, and leaves their sum in the
+    /// pass. After the last, it is ready for another output.
+    pub next_share: for<'a> fn(&mut Run<'a, T>, &Output, &mut Budget) -> Flow<Share<T>>,
     /// Writes a finished output, normalised.
     pub posterior: for<'a> fn(&Run<'a, T>, &Output, &mut [T]) -> Result<()>,
     /// From a likelihood's weight to how it is held, and back from that, or from a logarithm's cell.
     pub hold: fn(T) -> T,
     pub widen: fn(T) -> Wide<T>,
-}
-
-impl<T: Real> Engine<T> {
-    pub const FLOATS: Self = Self {
-        proceed: |run, budget| run.proceed(budget),
-        advance: |run, end, budget| run.advance(end, budget),
-        next_share: |run, output, budget| run.next_share(output, budget),
-        posterior: |run, output, out| run.wide_posterior(output, out),
-        // A weight of −0 would give a probability of −0.
-        hold: T::abs,
-        widen: Wide::new,
-    };
 }
 
 /// A plan at work, with all that its steps read and write.
@@ -131,27 +122,6 @@ pub(super) struct Run<'a, T> {
 }
 
 impl<T: Real> Run<'_, T> {
-    /// Makes the next move in floats.
-    #[inline(always)]
-    fn proceed(&mut self, budget: &mut Budget) -> Flow {
-        let header = self.plan.header;
-        match self.pass.stage {
-            Stage::Forward if self.pass.at.step < header.forward_steps => {
-                (self.engine.advance)(self, header.forward_steps, budget)
-            }
-            Stage::Forward => Ok(self.weigh_evidence()?),
-            Stage::Backward if self.pass.at.step < header.steps => {
-                (self.engine.advance)(self, header.steps, budget)
-            }
-            Stage::Backward => {
-                (self.pass.output, self.pass.stage) = (0, Stage::Gather);
-                if self.retries() { Ok(()) } else { self.gather(budget) }
-            }
-            Stage::Gather => self.gather(budget),
-            _ => self.start(budget),
-        }
-    }
-
     /// Takes the readings, and starts on the first combination of conditioned states.
     #[inline(always)]
     pub fn start(&mut self, budget: &mut Budget) -> Flow {
@@ -235,28 +205,6 @@ impl<T: Real> Run<'_, T> {
         pass.weight = Wide::power_of_two(-self.plan.header.scale());
     }
 
-    /// The last forward step has left P(evidence), scaled.
-    fn weigh_evidence(&mut self) -> Result<()> {
-        let root =
-            self.tables.load(self.plan.steps.at(self.pass.at.step as usize - 1)?.out as usize)?;
-        self.pass.weight *= root;
-        if self.retries() {
-            return Ok(());
-        }
-        self.pass.stage = Stage::Backward;
-        if root.is_zero() { self.next_combination(false) } else { Ok(()) }
-    }
-
-    /// Starts again in a more careful form if the plain one may have lost anything, and says so.
-    #[inline(never)]
-    fn retries(&mut self) -> bool {
-        let must = self.may_have_underflowed(self.pass.weight);
-        if must {
-            self.restart(self.tables.forms[1], Stage::Forward);
-        }
-        must
-    }
-
     /// The number in a cell, in any form.
     pub fn load(&self, cell: usize) -> Result<Wide<T>> {
         match self.tables.form {
@@ -271,41 +219,6 @@ impl<T: Real> Run<'_, T> {
             && (evidence.is_zero() || evidence.exponent() < far_from_underflow::<T>())
     }
 
-    /// Adds one combination of conditioned states to the totals. Each total is the mean of the
-    /// posteriors so far, weighted by their P(evidence), so it stays in range however small that is.
-    #[inline(never)]
-    fn gather(&mut self, budget: &mut Budget) -> Flow {
-        let (before, weight) = (self.pass.evidence, self.pass.weight);
-        let evidence = if before.is_zero() { weight } else { before + weight };
-        if self.plan.header.conditioned > 0 {
-            let (kept, share) = (ratio(before, evidence), ratio(weight, evidence));
-            while let Some(output) = self.plan.outputs()?.get(self.pass.output as usize) {
-                if !self.marks.wants(self.pass.output) {
-                    pay(budget, 1)?;
-                } else {
-                    while let Some((index, posterior)) =
-                        (self.engine.next_share)(self, output, budget)?
-                    {
-                        let mean = self.tables.cells.at_mut(output.total as usize + index)?;
-                        *mean = if before.is_zero() {
-                            posterior
-                        } else if share < T::HALF {
-                            // Over many light combinations, this form rounds far less.
-                            *mean + (posterior - *mean) * share
-                        } else {
-                            // Here the form above would subtract nearly all of the mean, and lose
-                            // the digits of a state that has just become rare.
-                            *mean * kept + posterior * share
-                        };
-                    }
-                }
-                self.pass.output += 1;
-            }
-        }
-        self.pass.evidence = evidence;
-        Ok(self.next_combination(false)?)
-    }
-
     /// Starts on the first or the next combination of conditioned states, or ends the run.
     #[inline(never)]
     pub fn next_combination(&mut self, from_start: bool) -> Result<()> {
@@ -316,85 +229,6 @@ impl<T: Real> Run<'_, T> {
         trace!("junction tree: a run ends in the {} form", self.tables.form);
         self.pass.stage = Stage::Done;
         require(!self.pass.evidence.is_zero(), Error::ImpossibleEvidence)
-    }
-
-    /// Works on the steps before `end`, in the current form, as far as the next one to rescale.
-    #[inline(always)]
-    fn advance(&mut self, end: u32, budget: &mut Budget) -> Flow {
-        match (self.tables.form, self.pass.task) {
-            (Form::Wide, _) => self.sum_widely(budget),
-            (_, Task::Multiply) => self.multiply(end, budget),
-            _ => self.rescale(budget),
-        }
-    }
-
-    #[inline(never)]
-    fn sum_widely(&mut self, budget: &mut Budget) -> Flow {
-        self.widely(budget, |so_far, product, _| {
-            Ok(so_far.map_or(product, |so_far| so_far + product))
-        })
-    }
-
-    #[inline(never)]
-    fn multiply(&mut self, end: u32, budget: &mut Budget) -> Flow {
-        let span = (&mut self.pass.at, end, self.tables.form == Form::Scaled);
-        if kernels::multiply(&self.plan, &self.readings, self.tables.cells, span, budget)? {
-            self.pass.task = Task::Measure(Spread::EMPTY);
-        }
-        Ok(())
-    }
-
-    /// Measures or shifts one chunk of the step's table.
-    #[inline(never)]
-    fn rescale(&mut self, budget: &mut Budget) -> Flow {
-        let step = self.plan.steps.at(self.pass.at.step as usize)?;
-        let (size, done) = (self.plan.size(step)? as usize, self.pass.at.block as usize);
-        let end = size.min(done + CHUNK);
-        let chunk = self.tables.cells.at_mut(step.out as usize + done..step.out as usize + end)?;
-        pay(budget, chunk.len() as u32)?;
-        vectorised(
-            #[inline(always)]
-            || match &mut self.pass.task {
-                Task::Measure(spread) => *spread = spread.including(chunk),
-                Task::Shift(shift) => scale(chunk, T::power_of_two((*shift).into())),
-                Task::Multiply => {}
-            },
-        );
-        self.pass.at.block = if end < size { end as u32 } else { 0 };
-        let range = rescaled_range::<T>();
-        let window = if self.tables.form == Form::Plain { -range..=range } else { window::<T>() };
-        match self.pass.task {
-            _ if end < size => {}
-            Task::Measure(spread) if !spread.is_in(&window) => {
-                let (shift, fits) = spread.shift::<T>(&window);
-                (self.pass.task, self.pass.is_in_range) =
-                    (Task::Shift(shift as i16), self.pass.is_in_range && fits);
-                if !fits && self.tables.form == Form::Scaled {
-                    self.restart(Form::Wide, Stage::Forward);
-                } else if self.pass.stage == Stage::Forward {
-                    // The backward steps' scales cancel when a marginal is normalised.
-                    self.pass.weight *= Wide::power_of_two(-shift);
-                }
-            }
-            _ => (self.pass.task, self.pass.at.step) = (Task::Multiply, self.pass.at.step + 1),
-        }
-        Ok(())
-    }
-
-    /// Does a block, or part of one, in the wide form. `combine` gets the cell's value so far, and a product.
-    #[inline(always)]
-    pub fn widely(
-        &mut self,
-        budget: &mut Budget,
-        mut combine: impl FnMut(Option<Wide<T>>, Wide<T>, Term) -> Result<Wide<T>>,
-    ) -> Flow {
-        self.term_by_term(budget, |tables, step, [left, right], term| {
-            let product = tables.entry(step.left, left, term.left)?
-                * tables.entry(step.right, right, term.right)?;
-            let cell = step.out as usize + term.out;
-            let so_far = if term.adds { Some(tables.load(cell)?) } else { None };
-            tables.store(cell, combine(so_far, product, term)?)
-        })
     }
 
     /// Visits the products of a block, or of part of one, with the operands that are not in the cells.
@@ -424,55 +258,6 @@ impl<T: Real> Run<'_, T> {
         (pass.at.block, pass.at.part) =
             if count < left_to_do { (pass.at.block, done + count) } else { (pass.at.block + 1, 0) };
         Ok(())
-    }
-
-    /// Under a budget, gives each call the next of an output's [shares](Self::share). After the last,
-    /// it is ready for another output.
-    #[inline(always)]
-    fn next_share(&mut self, output: &Output, budget: &mut Budget) -> Flow<Option<(usize, T)>> {
-        while self.pass.at.part < 2 * output.size {
-            pay(budget, WIDE_COST)?;
-            let done = self.pass.at.part;
-            self.pass.at.part += 1;
-            let mut sum = self.pass.sum;
-            let share = self.share(output, done, &mut sum)?;
-            self.pass.sum = sum;
-            if share.is_some() {
-                return Ok(share);
-            }
-        }
-        self.pass.at.part = 0;
-        Ok(None)
-    }
-
-    #[inline(always)]
-    fn wide_posterior(&self, output: &Output, out: &mut [T]) -> Result<()> {
-        let mut sum = Wide::ZERO;
-        for done in 0..2 * output.size {
-            if let Some((index, share)) = self.share(output, done, &mut sum)? {
-                *out.at_mut(index)? = share;
-            }
-        }
-        Ok(())
-    }
-
-    /// An output is normalised in two rounds through its entries, each of which is times its
-    /// variable's reading. The first round adds them to `sum`, and the second gives each one's index
-    /// and share of that. This does the part after those `done`.
-    #[inline(never)]
-    fn share(&self, output: &Output, done: u32, sum: &mut Wide<T>) -> Result<Option<(usize, T)>> {
-        let index = done.checked_sub(output.size).unwrap_or(done) as usize;
-        let mut entry =
-            self.tables.load(self.plan.steps.at(output.step as usize)?.out as usize + index)?;
-        if output.variable != NONE {
-            let reading = Operand::new(Operand::READING, output.variable % Operand::LIMIT);
-            entry *= Wide::new(*evidence::table(&self.plan, &self.readings, reading)?.at(index)?);
-        }
-        if done >= output.size {
-            return Ok(Some((index, ratio(entry, *sum))));
-        }
-        *sum = if done == 0 { entry } else { *sum + entry };
-        Ok(None)
     }
 }
 
