@@ -258,7 +258,8 @@ fn judge<T: Real>(
 }
 
 /// A state whose error is too large beside its own value or gain, whatever the other states' are.
-/// A value near 0 is measured against its action's reward, and against 1 if any reward is as large.
+/// A value near 0 is measured against its action's reward, and against 1 if any reward is as large,
+/// or all are 0.
 fn first_error<T: Real>(
     solution: &Solution,
     model: MdpView<T>,
@@ -267,7 +268,8 @@ fn first_error<T: Real>(
 ) -> Option<usize> {
     let reward = |pair| model.row(pair).map_or(0.0, |row| row.reward.to_f64().abs());
     let surmise::mdp::internal::Sizes { states, pairs, .. } = model.sizes();
-    let unit = std::cell::LazyCell::new(|| (0..pairs).map(reward).fold(0.0, f64::max).min(1.0));
+    let largest = || (0..pairs).map(reward).filter(|&size| size > 0.0).reduce(f64::max);
+    let unit = std::cell::LazyCell::new(|| largest().unwrap_or(1.0).min(1.0));
     (0..states).find(|&state| {
         let Some(action) = solution.policy[state] else { return false };
         let size = solution.gain.unwrap_or(solution.values[state]).abs();
