@@ -21,27 +21,28 @@
  *  3. Noisy-OR bounds: surmise_noisy_or
  *  4. Value iteration, and the other ways to solve an MDP: surmise_mdp
  *  5. Q-learning: surmise_q
- *  6. E3: surmise_e3
- *  7. Sparse sampling: surmise_lookahead
- *  8. Images and their names: surmise_image
- *  9. Snapshots: surmise_store
- * 10. Readings from raw values: surmise_reading
- * 11. Any Bayesian network, by a compiled plan: surmise_bn
- * 12. Building a network: surmise_network_builder
- * 13. Gibbs sampling: surmise_gibbs
- * 14. Independence: surmise_separation
- * 15. Learning a network's tables: surmise_counts
- * 16. Monitors over time: surmise_filter
- * 17. More bounds for layered networks: surmise_sigmoid
- * 18. R-max and MBIE-EB: surmise_model
- * 19. Phased Q-learning: surmise_phased
- * 20. Linear agents and tile coding: surmise_linear
- * 21. UCT: surmise_uct
- * 22. POMDPs: surmise_belief
- * 23. Hidden Markov models: surmise_hmm
- * 24. Stochastic grammars: surmise_grammar
- * 25. Text classifiers: surmise_classifier
- * 26. Random numbers: surmise_random
+ *  6. Q-learning in integers: surmise_q_integer
+ *  7. E3: surmise_e3
+ *  8. Sparse sampling: surmise_lookahead
+ *  9. Images and their names: surmise_image
+ * 10. Snapshots: surmise_store
+ * 11. Readings from raw values: surmise_reading
+ * 12. Any Bayesian network, by a compiled plan: surmise_bn
+ * 13. Building a network: surmise_network_builder
+ * 14. Gibbs sampling: surmise_gibbs
+ * 15. Independence: surmise_separation
+ * 16. Learning a network's tables: surmise_counts
+ * 17. Monitors over time: surmise_filter
+ * 18. More bounds for layered networks: surmise_sigmoid
+ * 19. R-max and MBIE-EB: surmise_model
+ * 20. Phased Q-learning: surmise_phased
+ * 21. Linear agents and tile coding: surmise_linear
+ * 22. UCT: surmise_uct
+ * 23. POMDPs: surmise_belief
+ * 24. Hidden Markov models: surmise_hmm
+ * 25. Stochastic grammars: surmise_grammar
+ * 26. Text classifiers: surmise_classifier
+ * 27. Random numbers: surmise_random
  */
 
 #ifndef SURMISE_H
@@ -119,6 +120,8 @@ typedef struct surmise_phased surmise_phased;
 typedef struct surmise_polytree surmise_polytree;
 /** Q-learning: a table of action values. The smallest agent, and the slowest to learn. */
 typedef struct surmise_q surmise_q;
+/** Q-learning in integers, for a chip with no floating-point unit. */
+typedef struct surmise_q_integer surmise_q_integer;
 /** A xoshiro128++ generator, with the same draws on every target. Not for secrets. */
 typedef struct surmise_random surmise_random;
 /** How much each sensor with no reading would tell about a target. */
@@ -142,6 +145,9 @@ typedef struct surmise_uct surmise_uct;
 /** As a highest reward, or negated as a lowest, it sets no limit. */
 #define SURMISE_ANY_REWARD 3.40282347e+38f
 
+/** The defaults for surmise_fallback_q16. Set its action. */
+#define SURMISE_FALLBACK_Q16_INIT { sizeof(surmise_fallback_q16), UINT32_MAX, 20u, 0u }
+
 /** A budget that never runs out. */
 #define SURMISE_UNLIMITED UINT32_MAX
 
@@ -156,6 +162,9 @@ typedef struct surmise_uct surmise_uct;
 
 /** An empty surmise_decision. */
 #define SURMISE_DECISION_INIT { sizeof(surmise_decision), 0u, 0u, 0.0f, 0u }
+
+/** An empty surmise_decision_q16. */
+#define SURMISE_DECISION_Q16_INIT { sizeof(surmise_decision_q16), 0u, 0u, 0u, 0 }
 
 /** Tells surmise_lookahead_start that there is no existing controller. */
 #define SURMISE_NO_FALLBACK UINT32_MAX
@@ -224,6 +233,55 @@ typedef struct surmise_fallback {
    */
   float margin;
 } surmise_fallback;
+
+/**
+ * A surmise_decision in integers. Start from SURMISE_DECISION_Q16_INIT.
+ */
+typedef struct surmise_decision_q16 {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * An allowed action.
+   */
+  uint32_t action;
+  /**
+   * Why it was chosen.
+   */
+  surmise_reason reason;
+  /**
+   * The samples behind its estimate.
+   */
+  uint32_t visits;
+  /**
+   * Its estimated return, where 65,536 is 1.
+   */
+  int64_t value_q16;
+} surmise_decision_q16;
+
+/**
+ * A surmise_fallback in integers. Start from SURMISE_FALLBACK_Q16_INIT.
+ */
+typedef struct surmise_fallback_q16 {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * An allowed action. It has no default.
+   */
+  uint32_t action;
+  /**
+   * Another action must have been tried this often. Default: 20.
+   */
+  uint32_t min_visits;
+  /**
+   * It must be worth more, and by at least this much, where 65,536 is 1. With this and
+   * `min_visits` both 0, the agent acts freely. Default: 0.
+   */
+  uint32_t margin_q16;
+} surmise_fallback_q16;
 
 /**
  * It has the best estimated value.
@@ -613,7 +671,10 @@ surmise_status surmise_noisy_or_rank(const struct surmise_noisy_or *handle,
 /** The defaults for surmise_mdp_options. */
 #define SURMISE_MDP_OPTIONS_INIT { sizeof(surmise_mdp_options), 0u, -1.0f, 0.0f }
 
-/** The memory for surmise_mdp_init, and for the other criteria's. */
+/** The defaults for surmise_mdp_integer_options. */
+#define SURMISE_MDP_INTEGER_OPTIONS_INIT { sizeof(surmise_mdp_integer_options), 0u, -1, 0u }
+
+/** The memory for surmise_mdp_init, and for each of its other forms. */
 #define SURMISE_MDP_MEMORY_WORDS(states) (64u + 3u * SURMISE_WORDS_FOR_4(states))
 
 /** The extra memory for policy iteration or in-place sweeps. */
@@ -625,6 +686,29 @@ surmise_status surmise_noisy_or_rank(const struct surmise_noisy_or *handle,
 /** The memory for surmise_mdp_builder_init, which becomes the image. */
 #define SURMISE_MDP_BUILDER_WORDS(states, pairs, transitions) \
     (32u + SURMISE_WORDS_FOR_4(15u + (states) + 3u * (pairs) + 2u * (transitions)))
+
+/**
+ * Settings for surmise_mdp_init_integer. Start from SURMISE_MDP_INTEGER_OPTIONS_INIT.
+ */
+typedef struct surmise_mdp_integer_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+  /**
+   * Below 65,536, which is 1. If the values then outgrow the image's unit, the run gives
+   * SURMISE_TOO_LARGE. Default: negative, the image's.
+   */
+  int32_t discount_q16;
+  /**
+   * Stop once the error bound is this small. Default: 0, as small as rounding allows.
+   */
+  uint32_t tolerance_q16;
+} surmise_mdp_integer_options;
 
 /**
  * Settings for surmise_mdp_init. Start from SURMISE_MDP_OPTIONS_INIT.
@@ -719,6 +803,43 @@ surmise_status surmise_mdp_image_replace(void *image,
                                          const uint32_t *next_states,
                                          const float *probabilities,
                                          size_t count);
+
+/**
+ * Like surmise_mdp_init, for an image from `compile --integer`, or any from `--policy-only`. Then
+ * call surmise_mdp_run, surmise_mdp_action, surmise_mdp_action_at and those that end in `_q16`,
+ * none of which links a float helper. On a model in integers, the others are SURMISE_WRONG_KIND.
+ */
+surmise_status surmise_mdp_init_integer(const void *image,
+                                        size_t image_bytes,
+                                        const struct surmise_mdp_integer_options *options,
+                                        surmise_word *memory,
+                                        size_t memory_bytes,
+                                        struct surmise_mdp **mdp);
+
+/**
+ * As surmise_mdp_value, where 65,536 is 1, for a model in integers or a solved policy. A trap is
+ * worth INT64_MIN.
+ */
+surmise_status surmise_mdp_value_q16(const struct surmise_mdp *mdp, uint32_t state, int64_t *out);
+
+/**
+ * As surmise_mdp_error_bound, for the answers in which 65,536 is 1.
+ */
+surmise_status surmise_mdp_error_bound_q16(const struct surmise_mdp *mdp, int64_t *out);
+
+/**
+ * As surmise_mdp_action_value, where 65,536 is 1, for a model in integers. A penalty that was too
+ * large to store gives SURMISE_TOO_LARGE.
+ */
+surmise_status surmise_mdp_action_value_q16(const struct surmise_mdp *mdp,
+                                            uint32_t state,
+                                            uint32_t action,
+                                            int64_t *out);
+
+/**
+ * The average reward a step, where 65,536 is 1, after `compile --average --policy-only`.
+ */
+surmise_status surmise_mdp_gain_q16(const struct surmise_mdp *mdp, int64_t *out);
 
 /**
  * Starts again with policy iteration, for the discounted or the average reward. Each policy is
@@ -879,7 +1000,7 @@ surmise_status surmise_mdp_state_at_fault(const struct surmise_mdp *mdp, uint32_
 #define SURMISE_Q_OPTIONS_INIT \
     { sizeof(surmise_q_options), 0u, 0.95f, 0.1f, 0.0f }
 
-/** The memory for surmise_q_init. */
+/** The memory for surmise_q_init and surmise_q_init_integer. */
 #define SURMISE_Q_MEMORY_WORDS(states, actions) (24u + (size_t)(states) * (actions))
 
 /**
@@ -1031,7 +1152,148 @@ surmise_status surmise_q_save(const struct surmise_q *agent, struct surmise_stor
 surmise_status surmise_q_load(struct surmise_q *agent, struct surmise_store *store);
 
 /* ==========================================================================
- * 6. E3
+ * 6. Q-learning in integers
+ * ========================================================================== */
+
+/** The defaults for surmise_q_integer_options. */
+#define SURMISE_Q_INTEGER_OPTIONS_INIT \
+    { sizeof(surmise_q_integer_options), 0u, 62259u, 6554u, 0 }
+
+/**
+ * Settings for surmise_q_init_integer. Start from SURMISE_Q_INTEGER_OPTIONS_INIT.
+ */
+typedef struct surmise_q_integer_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Default: 0.
+   */
+  uint32_t seed;
+  /**
+   * From 0 to 65,536; that only where every episode ends. Default: 62,259, which is 0.95.
+   */
+  uint32_t discount_q16;
+  /**
+   * The chance of a random action. Default: 6,554, which is 0.1.
+   */
+  uint32_t epsilon_q16;
+  /**
+   * Where every value starts. A high one makes the agent try everything. Default: 0.
+   */
+  int64_t initial_value_q16;
+} surmise_q_integer_options;
+
+/**
+ * Like surmise_q_init, in integers, for rewards in the range given. In each number that ends in
+ * `_q16`, 65,536 is 1. Takes SURMISE_Q_MEMORY_WORDS of memory. None of this agent's calls links a
+ * float helper.
+ */
+surmise_status surmise_q_init_integer(uint32_t states,
+                                      uint32_t actions,
+                                      int32_t lowest_reward_q16,
+                                      int32_t highest_reward_q16,
+                                      const struct surmise_q_integer_options *options,
+                                      surmise_word *memory,
+                                      size_t memory_bytes,
+                                      struct surmise_q_integer **agent);
+
+/**
+ * Changes the learning rate to one of the SURMISE_RATE_ kinds, but for the polynomial, which is
+ * SURMISE_UNSUPPORTED. It never falls below 1 in 65,536.
+ */
+surmise_status surmise_q_integer_set_rate(struct surmise_q_integer *agent,
+                                          uint32_t kind,
+                                          uint32_t parameter_q16);
+
+/**
+ * Changes the chance of a random action.
+ */
+surmise_status surmise_q_integer_set_epsilon(struct surmise_q_integer *agent, uint32_t epsilon_q16);
+
+/**
+ * Sets one value, as if it came from so many visits. One that is larger than any return of the
+ * stated rewards may be SURMISE_TOO_LARGE.
+ */
+surmise_status surmise_q_integer_set_value(struct surmise_q_integer *agent,
+                                           uint32_t state,
+                                           uint32_t action,
+                                           int64_t value_q16,
+                                           uint32_t visits);
+
+/**
+ * Chooses among the `allowed` actions; see SURMISE_ALL_ACTIONS.
+ */
+surmise_status surmise_q_integer_act(struct surmise_q_integer *agent,
+                                     uint32_t state,
+                                     uint32_t allowed,
+                                     struct surmise_decision_q16 *decision);
+
+/**
+ * Keeps to the existing controller's action until another has enough evidence of being better.
+ */
+surmise_status surmise_q_integer_act_or_defer(struct surmise_q_integer *agent,
+                                              uint32_t state,
+                                              uint32_t allowed,
+                                              const struct surmise_fallback_q16 *fallback,
+                                              struct surmise_decision_q16 *decision);
+
+/**
+ * Learns from one step, as surmise_q_observe does. A reward outside the stated range is
+ * SURMISE_BAD_ARGUMENT. With no discount, a return that does not fit is SURMISE_DIVERGED; 4,096
+ * times the largest reward always does.
+ */
+surmise_status surmise_q_integer_observe(struct surmise_q_integer *agent,
+                                         uint32_t state,
+                                         uint32_t action,
+                                         int32_t reward_q16,
+                                         uint32_t next_state,
+                                         uint32_t next_allowed);
+
+/**
+ * The estimated return after an action.
+ */
+surmise_status surmise_q_integer_value(const struct surmise_q_integer *agent,
+                                       uint32_t state,
+                                       uint32_t action,
+                                       int64_t *out_q16);
+
+/**
+ * The samples behind that estimate.
+ */
+surmise_status surmise_q_integer_visits(const struct surmise_q_integer *agent,
+                                        uint32_t state,
+                                        uint32_t action,
+                                        uint32_t *out);
+
+/**
+ * As surmise_q_warm_start, from a model in integers. If any of its values is larger than the
+ * stated rewards allow, the call gives SURMISE_TOO_LARGE and changes nothing.
+ */
+surmise_status surmise_q_integer_warm_start(struct surmise_q_integer *agent,
+                                            const struct surmise_mdp *solved,
+                                            uint32_t visits);
+
+/**
+ * As surmise_q_freeze.
+ */
+surmise_status surmise_q_integer_freeze(struct surmise_q_integer *agent, uint32_t frozen);
+
+/**
+ * Writes the next chunk of a snapshot; see surmise_store_init.
+ */
+surmise_status surmise_q_integer_save(const struct surmise_q_integer *agent,
+                                      struct surmise_store *store);
+
+/**
+ * Loads the newer snapshot that fits; see surmise_store_init. Its discount must be the same, and
+ * its range of rewards may differ.
+ */
+surmise_status surmise_q_integer_load(struct surmise_q_integer *agent, struct surmise_store *store);
+
+/* ==========================================================================
+ * 7. E3
  * ========================================================================== */
 
 /** The target of an E³ agent that has none. */
@@ -1203,7 +1465,7 @@ surmise_status surmise_e3_run(struct surmise_e3 *agent, uint32_t budget);
 surmise_status surmise_e3_overflowed(const struct surmise_e3 *agent, uint32_t *out);
 
 /* ==========================================================================
- * 7. Sparse sampling
+ * 8. Sparse sampling
  * ========================================================================== */
 
 /**
@@ -1411,7 +1673,7 @@ surmise_status surmise_lookahead_finished_depth(const struct surmise_lookahead *
                                                 uint32_t *out);
 
 /* ==========================================================================
- * 8. Images and their names
+ * 9. Images and their names
  * ========================================================================== */
 
 /** The list of names in a classifier's image. */
@@ -1497,7 +1759,7 @@ surmise_status surmise_names_find(const void *image,
                                   uint32_t *out);
 
 /* ==========================================================================
- * 9. Snapshots
+ * 10. Snapshots
  * ========================================================================== */
 
 /** The defaults for surmise_medium. Set slot_bytes, read and write. */
@@ -1563,7 +1825,7 @@ surmise_status surmise_store_init(const struct surmise_medium *medium,
                                   struct surmise_store **store);
 
 /* ==========================================================================
- * 10. Readings from raw values
+ * 11. Readings from raw values
  * ========================================================================== */
 
 /** Stands in a case for a variable that has no reading. */
@@ -1645,7 +1907,7 @@ surmise_status surmise_grid_state(const struct surmise_grid *grid,
                                   uint32_t *out);
 
 /* ==========================================================================
- * 11. Any Bayesian network, by a compiled plan
+ * 12. Any Bayesian network, by a compiled plan
  * ========================================================================== */
 
 /** The memory for surmise_joint_init, from the plan's NAME_MEMORY_WORDS and the table's size. */
@@ -1844,7 +2106,7 @@ surmise_status surmise_sensors_value(const struct surmise_sensors *sensors,
 surmise_status surmise_sensors_best(const struct surmise_sensors *sensors, uint32_t *out);
 
 /* ==========================================================================
- * 12. Building a network
+ * 13. Building a network
  * ========================================================================== */
 
 /** The memory for surmise_network_builder_init, which becomes the image. */
@@ -1918,7 +2180,7 @@ surmise_status surmise_network_builder_finish(struct surmise_network_builder *bu
                                               size_t *image_bytes);
 
 /* ==========================================================================
- * 13. Gibbs sampling
+ * 14. Gibbs sampling
  * ========================================================================== */
 
 /** The defaults for surmise_gibbs_options. */
@@ -2043,7 +2305,7 @@ surmise_status surmise_gibbs_check(const struct surmise_gibbs *gibbs,
                                    struct surmise_gibbs_convergence *out);
 
 /* ==========================================================================
- * 14. Independence
+ * 15. Independence
  * ========================================================================== */
 
 /** The defaults for surmise_separation_options. */
@@ -2100,7 +2362,7 @@ surmise_status surmise_separation_path(const struct surmise_separation *separati
                                        size_t *length);
 
 /* ==========================================================================
- * 15. Learning a network's tables
+ * 16. Learning a network's tables
  * ========================================================================== */
 
 /** The defaults for surmise_counts_options. */
@@ -2185,7 +2447,7 @@ surmise_status surmise_counts_save(const struct surmise_counts *counts,
 surmise_status surmise_counts_load(struct surmise_counts *counts, struct surmise_store *store);
 
 /* ==========================================================================
- * 16. Monitors over time
+ * 17. Monitors over time
  * ========================================================================== */
 
 /**
@@ -2303,7 +2565,7 @@ surmise_status surmise_filter_save(const struct surmise_filter *filter,
 surmise_status surmise_filter_load(struct surmise_filter *filter, struct surmise_store *store);
 
 /* ==========================================================================
- * 17. More bounds for layered networks
+ * 18. More bounds for layered networks
  * ========================================================================== */
 
 /** The links for surmise_layered_builder_init. */
@@ -2498,7 +2760,7 @@ surmise_status surmise_sigmoid_rank(const struct surmise_sigmoid *handle,
                                     size_t *count);
 
 /* ==========================================================================
- * 18. R-max and MBIE-EB
+ * 19. R-max and MBIE-EB
  * ========================================================================== */
 
 /** The defaults for surmise_model_options. */
@@ -2673,7 +2935,7 @@ surmise_status surmise_model_run(struct surmise_model *agent, uint32_t budget);
 surmise_status surmise_model_overflowed(const struct surmise_model *agent, uint32_t *out);
 
 /* ==========================================================================
- * 19. Phased Q-learning
+ * 20. Phased Q-learning
  * ========================================================================== */
 
 /** The defaults for surmise_phased_options. */
@@ -2758,7 +3020,7 @@ surmise_status surmise_phased_save(const struct surmise_phased *agent, struct su
 surmise_status surmise_phased_load(struct surmise_phased *agent, struct surmise_store *store);
 
 /* ==========================================================================
- * 20. Linear agents and tile coding
+ * 21. Linear agents and tile coding
  * ========================================================================== */
 
 /** The defaults for surmise_linear_options. */
@@ -2938,7 +3200,7 @@ surmise_status surmise_tile_code(const struct surmise_axis *axes,
                                  size_t tilings);
 
 /* ==========================================================================
- * 21. UCT
+ * 22. UCT
  * ========================================================================== */
 
 /** The defaults for surmise_uct_options. */
@@ -3017,7 +3279,7 @@ surmise_status surmise_uct_decision(const struct surmise_uct *planner,
 surmise_status surmise_uct_value(const struct surmise_uct *planner, uint32_t action, float *out);
 
 /* ==========================================================================
- * 22. POMDPs
+ * 23. POMDPs
  * ========================================================================== */
 
 /** The defaults for surmise_pomdp_options. */
@@ -3158,7 +3420,7 @@ surmise_status surmise_controller_node(const struct surmise_controller *controll
 surmise_status surmise_controller_set_node(struct surmise_controller *controller, uint32_t node);
 
 /* ==========================================================================
- * 23. Hidden Markov models
+ * 24. Hidden Markov models
  * ========================================================================== */
 
 /** The defaults for surmise_hmm_options. */
@@ -3360,7 +3622,7 @@ surmise_status surmise_hmm_trainer_image(const struct surmise_hmm_trainer *train
                                          size_t image_bytes);
 
 /* ==========================================================================
- * 24. Stochastic grammars
+ * 25. Stochastic grammars
  * ========================================================================== */
 
 /** The defaults for surmise_grammar_options. */
@@ -3430,7 +3692,7 @@ surmise_status surmise_grammar_derivation(struct surmise_grammar *grammar,
                                           size_t *count);
 
 /* ==========================================================================
- * 25. Text classifiers
+ * 26. Text classifiers
  * ========================================================================== */
 
 /** The defaults for surmise_classifier_options. */
@@ -3539,7 +3801,7 @@ surmise_status surmise_naive_bayes_load(struct surmise_naive_bayes *learner,
                                         struct surmise_store *store);
 
 /* ==========================================================================
- * 26. Random numbers
+ * 27. Random numbers
  * ========================================================================== */
 
 /** The memory for surmise_random_init. */

@@ -42,6 +42,7 @@ private:
 };
 
 using Decision = surmise_decision;
+using DecisionQ16 = surmise_decision_q16;
 using Outcome = surmise_outcome;
 
 namespace detail {
@@ -54,7 +55,9 @@ template <class T, class Function, class... Arguments>
 Result<T> get(Function function, Arguments... arguments)
 {
     T value{};
-    if constexpr (is_same<T, Decision> || is_same<T, surmise_bounded>) value.size = sizeof value;
+    if constexpr (is_same<T, Decision> || is_same<T, DecisionQ16> || is_same<T, surmise_bounded>) {
+        value.size = sizeof value;
+    }
     Status status = function(arguments..., &value);
     return {status, value};
 }
@@ -245,6 +248,19 @@ template <size_t Words = 0> class Mdp : public detail::Object<surmise_mdp, Words
         return detail::get<uint32_t>(surmise_mdp_action, handle_, state);
     }
     Result<float> error_bound() const { return detail::get<float>(surmise_mdp_error_bound, handle_); }
+
+    Status init_integer(Image image, const surmise_mdp_integer_options *options = nullptr)
+    {
+        return this->make(surmise_mdp_init_integer, image.data(), image.bytes(), options);
+    }
+    Result<int64_t> value_q16(uint32_t state) const
+    {
+        return detail::get<int64_t>(surmise_mdp_value_q16, handle_, state);
+    }
+    Result<int64_t> error_bound_q16() const
+    {
+        return detail::get<int64_t>(surmise_mdp_error_bound_q16, handle_);
+    }
 };
 
 /** Bounded inference in a large noisy-OR network. */
@@ -332,24 +348,24 @@ private:
     template <size_t N> Status save(Store<N> &to) const { return kind##_save(handle_, to.handle()); } \
     template <size_t N> Status load(Store<N> &from) { return kind##_load(handle_, from.handle()); }
 
-#define SURMISE_HPP_AGENT(kind)                                                              \
+#define SURMISE_HPP_AGENT(kind, Decision, Fallback, Reward, Value)                           \
     SURMISE_HPP_LEARNER(kind)                                                                \
     Result<Decision> act(uint32_t state, uint32_t allowed = SURMISE_ALL_ACTIONS)             \
     {                                                                                        \
         return detail::get<Decision>(kind##_act, handle_, state, allowed);                   \
     }                                                                                        \
-    Result<Decision> act_or_defer(uint32_t state, uint32_t allowed, const surmise_fallback &to) \
+    Result<Decision> act_or_defer(uint32_t state, uint32_t allowed, const Fallback &to)  \
     {                                                                                        \
         return detail::get<Decision>(kind##_act_or_defer, handle_, state, allowed, &to);     \
     }                                                                                        \
-    Status observe(uint32_t state, uint32_t action, float reward, uint32_t next_state,       \
+    Status observe(uint32_t state, uint32_t action, Reward reward, uint32_t next_state,      \
                    uint32_t next_allowed = SURMISE_ALL_ACTIONS)                              \
     {                                                                                        \
         return kind##_observe(handle_, state, action, reward, next_state, next_allowed);     \
     }                                                                                        \
-    Result<float> value(uint32_t state, uint32_t action) const                               \
+    Result<Value> value(uint32_t state, uint32_t action) const                               \
     {                                                                                        \
-        return detail::get<float>(kind##_value, handle_, state, action);                     \
+        return detail::get<Value>(kind##_value, handle_, state, action);                     \
     }                                                                                        \
     Result<uint32_t> visits(uint32_t state, uint32_t action) const                           \
     {                                                                                        \
@@ -361,7 +377,7 @@ private:
     }
 
 #define SURMISE_HPP_COUNTING_AGENT(kind)                                                     \
-    SURMISE_HPP_AGENT(kind)                                                                  \
+    SURMISE_HPP_AGENT(kind, Decision, surmise_fallback, float, float)                        \
     Status init(uint32_t states, uint32_t actions, uint32_t successors,                      \
                 const kind##_options *options = nullptr)                                     \
     {                                                                                        \
@@ -371,13 +387,26 @@ private:
     Status run(uint32_t budget = SURMISE_UNLIMITED) { return kind##_run(handle_, budget); }
 
 template <size_t Words = 0> class QLearning : public detail::Object<surmise_q, Words> {
-    SURMISE_HPP_AGENT(surmise_q)
+    SURMISE_HPP_AGENT(surmise_q, Decision, surmise_fallback, float, float)
 
     Status init(uint32_t states, uint32_t actions, const surmise_q_options *options = nullptr)
     {
         return this->make(surmise_q_init, states, actions, options);
     }
     Status set_epsilon(float epsilon) { return surmise_q_set_epsilon(handle_, epsilon); }
+};
+
+/** Q-learning with no float. In its rewards and values, 65,536 is 1. */
+template <size_t Words = 0> class IntegerQ : public detail::Object<surmise_q_integer, Words> {
+    SURMISE_HPP_AGENT(surmise_q_integer, DecisionQ16, surmise_fallback_q16, int32_t, int64_t)
+
+    Status init(uint32_t states, uint32_t actions, int32_t lowest_reward_q16, int32_t highest_reward_q16,
+                const surmise_q_integer_options *options = nullptr)
+    {
+        return this->make(surmise_q_init_integer, states, actions, lowest_reward_q16, highest_reward_q16,
+                          options);
+    }
+    Status set_epsilon(uint32_t epsilon_q16) { return surmise_q_integer_set_epsilon(handle_, epsilon_q16); }
 };
 
 template <size_t Words = 0> class ModelBased : public detail::Object<surmise_model, Words> {

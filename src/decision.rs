@@ -5,7 +5,8 @@ use core::num::NonZero;
 use bytemuck::{Pod, Zeroable};
 
 use crate::error::{OrRefuse, require};
-use crate::{Error, Real, Result};
+use crate::number::score::Score;
+use crate::{Error, Result};
 
 /// The mask that allows every action.
 ///
@@ -51,9 +52,9 @@ pub struct Decision<T = f32> {
 #[repr(transparent)]
 pub(crate) struct Estimate<T>([T; 2]);
 
-impl<T: Real> Estimate<T> {
+impl<T: Score> Estimate<T> {
     pub fn new(value: T, visits: u32) -> Self {
-        Self([value, T::from_payload(visits)])
+        Self([value, T::from_count(visits)])
     }
 
     pub fn value(&self) -> T {
@@ -61,7 +62,7 @@ impl<T: Real> Estimate<T> {
     }
 
     pub fn visits(&self) -> u32 {
-        self.0[1].payload()
+        self.0[1].count()
     }
 }
 

@@ -73,6 +73,13 @@ pub(crate) fn require(condition: bool, error: Error) -> Result<()> {
     if condition { Ok(()) } else { Err(error.traced()) }
 }
 
+/// Like [`require`], but the error's code is loaded only once it is needed. That is larger, and on a
+/// Cortex-M0 quicker.
+#[inline(always)]
+pub(crate) fn insist(condition: bool, error: Error) -> Result<()> {
+    require(condition, error).inspect_err(|_| core::hint::black_box(()))
+}
+
 /// `ok_or` for a refusal that a caller can cause, which is logged.
 pub(crate) trait OrRefuse<T> {
     fn or_refuse(self, error: Error) -> Result<T>;

@@ -5,6 +5,7 @@ use core::convert::Infallible;
 use rand_core::{Rng, TryRng, utils};
 
 use crate::Real;
+use crate::number::dither::GOLDEN;
 use crate::number::kernels;
 
 /// 2⁶⁴ over the golden ratio.
@@ -47,6 +48,15 @@ impl Random {
         state[2] ^= shifted;
         state[3] = state[3].rotate_left(11);
         bits
+    }
+
+    /// A hashed counter, in place of [`bits`](Self::bits), for a quarter of its instructions on a
+    /// Cortex-M0. Only its high bits are good, and it repeats after 2³² draws.
+    #[inline(always)]
+    pub(crate) fn quick_bits(&mut self) -> u32 {
+        let [count, ..] = &mut self.state;
+        *count = count.wrapping_add(GOLDEN);
+        (*count ^ *count >> 16).wrapping_mul(GOLDEN)
     }
 
     /// A multiple of 2⁻²⁴ in [0, 1), the same in `f32` and `f64`.

@@ -22,6 +22,15 @@ fn q_learning_is_small_and_quick() {
 }
 
 #[test]
+fn q_learning_in_integers_is_quick_with_no_fpu() {
+    program("agent-q-integer", "integer_q")
+        .without_floats()
+        .run_everywhere()
+        .at_most(Board::M0, "act and observe: instructions", 350)
+        .record("Q-learning in integers with 16 states and 4 actions: init, act and observe.");
+}
+
+#[test]
 fn sparse_sampling_adds_little_to_a_call_of_the_simulator() {
     program("lookahead-speed", "sparse_speed")
         .run_everywhere()
@@ -85,6 +94,14 @@ fn every_agent_takes_the_controllers_orders() {
 }
 
 #[test]
+fn so_does_the_agent_in_integers() {
+    program("agent-integer-controls", "integer_controls")
+        .model("battery", "examples/models/battery.csv", &["--discount=0.95", "--integer"])
+        .without_floats()
+        .run_everywhere();
+}
+
+#[test]
 fn boards_go_on_from_the_hosts_snapshot_with_the_same_bits() {
     let (mut memory, mut chunk, mut slots) = ([0; 67], [0; 16], [[0; 632]; 2]);
     let mut agent = QLearning::new(&QSettings::new(16, 4, 0.95), &mut memory).unwrap();
@@ -113,8 +130,13 @@ fn boards_go_on_from_the_hosts_snapshot_with_the_same_bits() {
 #[test]
 fn the_examples_reach_their_goals() {
     let folder = tempfile::tempdir().unwrap();
+    let (model, stem) = (repository("examples/models/battery.csv"), folder.path().join("battery"));
+    let [model, output] = [&model, &stem].map(|path| path.to_str().unwrap());
+    surmise_cli::run(["compile", model, "-o", output, "--discount=0.95", "--integer"]).unwrap();
     for (name, expected) in [
         ("q_learning", "cold: heat\nmild: wait\nwarm: wait\n"),
+        ("q_learning_integer", "cold: heat\nmild: wait\nwarm: wait\n"),
+        ("value_iteration_integer", "full: action 0, worth 46.69\nlow: action 2, worth 44.35\n"),
         ("e3", "wandering"),
         ("sparse_sampling", "stock 0: order 6"),
     ] {
@@ -122,6 +144,7 @@ fn the_examples_reach_their_goals() {
         run(Command::new("gcc")
             .args("-std=c99 -Wall -Wextra -Werror -I".split(' '))
             .args([repository("include"), repository(&format!("examples/agents/{name}.c"))])
+            .args(["-I".as_ref(), folder.path(), &stem.with_extension("c")])
             .args([Board::Host.library(), "-o".as_ref(), &binary]));
         let output = run(&mut Command::new(binary));
         assert!(output.contains(expected), "{output}");

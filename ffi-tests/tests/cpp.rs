@@ -37,6 +37,15 @@ fn every_class_works_on_every_board() {
 }
 
 #[test]
+fn the_classes_that_plan_and_learn_in_integers_link_no_float_helper() {
+    Program::new("wrapper-integer-planning")
+        .source("ffi-tests/c/wrapper_integer_planning.cpp")
+        .model("battery", "examples/models/battery.csv", &["--discount=0.95", "--integer"])
+        .without_floats()
+        .run_everywhere();
+}
+
+#[test]
 fn the_dialogue_manager_finds_callers_their_trains() {
     let program = Program::new("dialogue")
         .flag(format!("-I{}", repository("examples/dialogue").display()))

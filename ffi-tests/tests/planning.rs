@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers};
 use surmise_host::pomdp::{self, Limit, NamedPolicy, Policy, Pomdp};
 use surmise_host::{Model, ModelKind};
-use surmise_testing::{Value, data, read_json, repository};
+use surmise_testing::{Json, Value, data, read_json, repository};
 
 const CORRIDOR: &str = "examples/models/corridor.pomdp";
 
@@ -13,10 +13,15 @@ fn expected_header(answers: &Value) -> String {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let values: Vec<_> = list(&answers["values"]).iter().map(|v| v.as_f64().unwrap()).collect();
     let largest = values.iter().fold(1.0, |largest: f64, value| largest.max(value.abs()));
-    let mask = |actions: Value| list(&actions).iter().map(|a| 1 << a.as_u64().unwrap()).sum();
     format!("#define LARGEST_VALUE {largest:e}f\n")
         + &c_floats("values", values)
-        + &c_integers("optimal_actions", list(&answers["optimal_actions"]).into_iter().map(mask))
+        + &optimal_actions(answers)
+}
+
+/// A mask for each state.
+fn optimal_actions(answers: &Value) -> String {
+    let mask = |actions: &Value| actions.numbers().iter().map(|&action| 1 << action as u32).sum();
+    c_integers("optimal_actions", answers["optimal_actions"].as_array().unwrap().iter().map(mask))
 }
 
 #[test]
@@ -45,6 +50,34 @@ fn taxi_is_solved_on_the_device_or_looked_up() {
 }
 
 #[test]
+fn public_models_are_solved_in_integers_or_looked_up_with_no_float() {
+    let expected = read_json(data!("mdp/expected.json"));
+    for (name, file, flags) in [
+        ("mdp-taxi-integer", "taxi.csv", &[][..]),
+        ("mdp-taxi-policy-integer", "taxi.csv", &["--policy-only"]),
+        ("mdp-lake-integer", "frozenlake_4x4.csv", &[]),
+    ] {
+        let answers = &expected["models"][file]["discounted"]["0.99"];
+        let values =
+            answers["values"].numbers().into_iter().map(|value| (value * 65_536.0).round());
+        let header = c_integers("values_q16", values.map(|value| value as i32 as u32))
+            + &optimal_actions(answers);
+        let flags = [flags, &["--discount=0.99", "--strip-names", "--integer"]].concat();
+        let results = Program::new(name)
+            .source("ffi-tests/c/mdp_solve_integer.c")
+            .model("model", data!("mdp/{file}"), &flags)
+            .header("expected.h", &header)
+            .without_floats()
+            .run_everywhere();
+        if name == "mdp-taxi-integer" {
+            results.record(
+                "Value iteration in integers on Taxi (500 states, 6 actions) at discount 0.99.",
+            );
+        }
+    }
+}
+
+#[test]
 fn an_mdp_can_be_built_on_the_device() {
     Program::new("mdp-builder").source("ffi-tests/c/mdp_builder.c").run_everywhere();
 }
@@ -57,27 +90,56 @@ fn every_criterion_and_method_runs_on_the_device() {
         .record("Every MDP criterion and method together, with the builder, on two states.");
 }
 
-#[test]
-fn policies_of_every_criterion_are_looked_up_on_the_device() {
+/// A program with a small model's policy under each criterion, and the path of one with a trap.
+fn with_policies(name: &str, flags: &[&str]) -> (Program, PathBuf) {
     const HEADER: &str = "state,action,next_state,probability,reward\n";
     let saver = "poor,save,rich,1,0\npoor,spend,poor,1,1\nrich,spend,poor,1,5\n";
     let cliff =
         "edge,walk,goal,1,-5\nedge,jump,goal,0.9,-1\nedge,jump,pit,0.1,-1\npit,walk,pit,1,-1\n";
-    let program = Program::new("mdp-policies")
+    let program = Program::new(name)
         .header("saver.csv", &format!("{HEADER}{saver}"))
         .header("cliff.csv", &format!("{HEADER}{cliff}"));
     let [saver, cliff] = ["saver.csv", "cliff.csv"].map(|name| program.folder().join(name));
+    let solving = |criterion| [&[criterion, "--policy-only"], flags].concat();
+    let program = program
+        .model("plan", &saver, &solving("--horizon=3"))
+        .model("steady", &saver, &solving("--average"))
+        .model("solved", &cliff, &solving("--discount=1"));
+    (program, cliff)
+}
+
+#[test]
+fn policies_of_every_criterion_are_looked_up_on_the_device() {
+    let (program, cliff) = with_policies("mdp-policies", &[]);
     program
         .source("ffi-tests/c/mdp_policies.c")
-        .model("plan", &saver, &["--horizon=3", "--policy-only"])
-        .model("steady", &saver, &["--average", "--policy-only"])
-        .model("solved", &cliff, &["--discount=1", "--policy-only"])
         .model("cliff", &cliff, &["--discount=1"])
         .run_everywhere();
 }
 
 #[test]
-fn a_sweep_takes_nine_instructions_a_transition() {
+fn so_they_are_in_integers_and_large_states_keep_to_a_budget() {
+    // Each state has a row or a list of actions that is far longer than a block.
+    let mut table = String::from("state,action,next_state,probability,reward\n");
+    for state in 0..301 {
+        table += &format!("0,0,{state},{},1\n", f64::from(1 + state) / (301.0 * 151.0));
+        table += &format!("1,{state},{state},1,{}\n", f64::from(state % 17) / 17.0);
+    }
+    let (program, cliff) = with_policies("mdp-integer", &["--integer"]);
+    let large = program.folder().join("large.csv");
+    program
+        .header("large.csv", &table)
+        .source("ffi-tests/c/mdp_integer.c")
+        .model("cliff", &cliff, &["--discount=0.5", "--integer"])
+        .model("large", &large, &["--discount=0.9", "--integer", "--any-terminal"])
+        .without_floats()
+        .run_everywhere()
+        .at_most(Board::M0, "a budget of 100: instructions", 20_000)
+        .at_most(Board::M4F, "a budget of 100: instructions", 20_000);
+}
+
+/// A program with the model on which sweeps are measured, and that model's path.
+fn with_random_model(name: &str) -> (Program, PathBuf) {
     let mut random = surmise::Random::new(1);
     let mut table = String::from("state,action,next_state,probability,reward\n");
     for pair in 0..400 {
@@ -91,8 +153,14 @@ fn a_sweep_takes_nine_instructions_a_transition() {
             );
         }
     }
-    let program = Program::new("mdp-sweep").header("random.csv", &table);
+    let program = Program::new(name).header("random.csv", &table);
     let path = program.folder().join("random.csv");
+    (program, path)
+}
+
+#[test]
+fn a_sweep_takes_nine_instructions_a_transition() {
+    let (program, path) = with_random_model("mdp-sweep");
     let flags = ["--discount=0.99", "--tolerance=0.01", "--method=value", "--device"];
     let host = surmise_cli::run([&["solve", path.to_str().unwrap()], &flags[..]].concat()).unwrap();
     program
@@ -104,6 +172,23 @@ fn a_sweep_takes_nine_instructions_a_transition() {
         .run_everywhere()
         .record("Value iteration on a random MDP of 100 states, 4 actions and 10 successors.")
         .at_most(Board::M4F, "instructions for 100 transitions", 900);
+}
+
+#[test]
+fn a_sweep_in_integers_takes_25_instructions_a_transition_with_no_fpu() {
+    let (program, path) = with_random_model("mdp-sweep-integer");
+    // The tolerance is 655 in Q16.
+    let flags = ["--discount=0.99", "--integer", "--tolerance=0.01", "--device"];
+    let host = surmise_cli::run([&["solve", path.to_str().unwrap()], &flags[..]].concat()).unwrap();
+    program
+        .source("ffi-tests/c/mdp_sweep_integer.c")
+        .model("model", &path, &flags[..2])
+        .flag(format!("-DSWEEPS={}u", host["sweeps"]))
+        .flag(format!("-DVALUE={}", host["values"]["0"].as_f64().unwrap() * 65_536.0))
+        .without_floats()
+        .run_everywhere()
+        .record("Value iteration in integers on a random MDP of 100 states, 4 actions and 10 successors.")
+        .at_most(Board::M0, "instructions for 100 transitions", 2500);
 }
 
 /// A program that follows the traces of these files.

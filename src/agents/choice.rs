@@ -2,8 +2,9 @@
 
 use crate::decision::Mask;
 use crate::error::require;
+use crate::number::score::Score;
 use crate::trace::trace;
-use crate::{Decision, Error, Real, Reason, Result};
+use crate::{Decision, Error, Reason, Result};
 
 /// The tries that are evidence by default. Their mean has under a quarter of one try's noise.
 pub(crate) const DEFAULT_MIN_VISITS: u32 = 20;
@@ -16,9 +17,9 @@ pub(super) struct Choice<T> {
     pub visits: u32,
 }
 
-impl<T: Real> Choice<T> {
+impl<T: Score> Choice<T> {
     /// Any finite value beats this.
-    pub const NONE: Self = Self { action: 0, value: T::NEG_INFINITY, visits: 0 };
+    pub const NONE: Self = Self { action: 0, value: T::WORST, visits: 0 };
 
     /// Keeps the better. An action with `least` visits beats one without, whatever their values. A
     /// tie goes to the less tried, which spreads early visits evenly.
@@ -42,7 +43,7 @@ impl<T: Real> Choice<T> {
         for action in allowed.iter() {
             best.offer(estimate(action)?, least);
         }
-        require(best.value.is_finite(), Error::NotFinite).map(|()| best)
+        require(best.value.is_number(), Error::NotFinite).map(|()| best)
     }
 
     #[inline]
@@ -64,10 +65,10 @@ pub struct Fallback<T = f32> {
     pub margin: T,
 }
 
-impl<T: Real> Fallback<T> {
+impl<T: Score> Fallback<T> {
     /// Defers to `action` until another has been tried 20 times, and is worth more.
     pub fn to(action: u32) -> Self {
-        Self::new(action, DEFAULT_MIN_VISITS, T::ZERO)
+        Self::new(action, DEFAULT_MIN_VISITS, T::default())
     }
 
     /// Defers to `action` below a count or a margin. With both 0 the agent acts freely.
@@ -78,8 +79,8 @@ impl<T: Real> Fallback<T> {
     /// Checks this against a state's mask, and says whether it asks for any evidence.
     pub(super) fn restrains(&self, allowed: Mask) -> Result<bool> {
         allowed.require(self.action)?;
-        require(self.margin >= T::ZERO, Error::BadArgument)?;
-        Ok(self.min_visits > 0 || self.margin > T::ZERO)
+        require(self.margin >= T::default(), Error::BadArgument)?;
+        Ok(self.min_visits > 0 || self.margin > T::default())
     }
 
     /// The best well-tried action if it is clearly better, or else the controller's.
@@ -91,7 +92,7 @@ impl<T: Real> Fallback<T> {
         let (usual, least) = (estimate(self.action)?, self.min_visits.max(1));
         let own = Choice::best(allowed, least, estimate)?;
         let gain = own.value - usual.value;
-        let is_clear = own.action == self.action || (gain > T::ZERO && gain >= self.margin);
+        let is_clear = own.action == self.action || (gain > T::default() && gain >= self.margin);
         Ok(match is_clear && own.visits >= least {
             true => own.because(Reason::Exploiting),
             false => usual.because(Reason::Deferring),

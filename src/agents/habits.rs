@@ -4,6 +4,7 @@ use rand_core::Rng;
 
 use crate::error::require;
 use crate::number::dither::GOLDEN;
+use crate::number::fixed::ONE;
 use crate::number::kernels;
 use crate::snapshot::{SCALARS, Scalars};
 use crate::trace::trace;
@@ -38,7 +39,13 @@ pub(super) struct Habits {
 impl Habits {
     #[inline]
     pub fn new<T: Real>(seed: u64, epsilon: T) -> Result<Self> {
-        let mut habits = Self {
+        let mut habits = Self::greedy(seed);
+        habits.set_epsilon(epsilon).map(|()| habits)
+    }
+
+    #[inline(always)]
+    pub fn greedy(seed: u64) -> Self {
+        Self {
             random: Random::new(seed),
             epsilon: 0,
             is_frozen: false,
@@ -48,8 +55,7 @@ impl Habits {
             unchosen: 0,
             changes: 0,
             generation: 0,
-        };
-        habits.set_epsilon(epsilon).map(|()| habits)
+        }
     }
 
     #[inline]
@@ -57,6 +63,10 @@ impl Habits {
         require(epsilon.is_probability(), Error::BadArgument)?;
         self.epsilon = (epsilon * T::power_of_two(24)).to_i32() as u32;
         Ok(())
+    }
+
+    pub fn set_epsilon_q16(&mut self, epsilon: u32) -> Result<()> {
+        require(epsilon <= ONE, Error::BadArgument).map(|()| self.epsilon = epsilon << 8)
     }
 
     pub fn freeze(&mut self, frozen: bool) {
@@ -105,10 +115,20 @@ impl Habits {
     /// Never, while frozen.
     #[inline]
     pub fn explore(&mut self, generator: &mut Option<impl Rng>) -> Option<u32> {
+        self.explore_by(generator, Random::bits)
+    }
+
+    /// The same, with a choice of how to draw from the agent's own generator.
+    #[inline(always)]
+    pub fn explore_by(
+        &mut self,
+        generator: &mut Option<impl Rng>,
+        draw: impl FnOnce(&mut Random) -> u32,
+    ) -> Option<u32> {
         if self.is_frozen {
             return None;
         }
-        let bits = generator.as_mut().map_or_else(|| self.random.bits(), Rng::next_u32);
+        let bits = generator.as_mut().map_or_else(|| draw(&mut self.random), Rng::next_u32);
         // The bits that pass the test are small, but multiplying spreads them out again.
         (bits >> 8 < self.epsilon).then(|| bits.wrapping_mul(GOLDEN))
     }

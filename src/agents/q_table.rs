@@ -10,12 +10,34 @@ use super::choice::Choice;
 use crate::decision::{Estimate, Mask};
 use crate::error::{At, OrRefuse, require};
 use crate::memory::words_for;
-use crate::{Error, Real, Result, Word};
+use crate::number::score::Score;
+use crate::{Error, Result, Word};
 
 const UNROLLED: usize = 4;
 const SPARE: usize = UNROLLED - 1;
 
-fn choice<T: Real>(action: u32, entry: &Estimate<T>) -> Choice<T> {
+/// So many lots divide evenly among any number of the first four actions.
+const LOTS: u32 = 12;
+
+/// For each mask of those actions, the action that wins each lot, in two bits.
+#[allow(clippy::indexing_slicing, reason = "the compiler evaluates it")]
+const DRAWS: [u32; 1 << UNROLLED] = {
+    let (mut draws, mut mask) = ([0; _], 1);
+    while mask < draws.len() {
+        let (mut rest, mut lot) = (mask, 0);
+        while lot < LOTS {
+            draws[mask] |= rest.trailing_zeros() << (2 * lot);
+            lot += 1;
+            if lot % (LOTS / mask.count_ones()) == 0 {
+                rest &= rest - 1;
+            }
+        }
+        mask += 1;
+    }
+    draws
+};
+
+fn choice<T: Score>(action: u32, entry: &Estimate<T>) -> Choice<T> {
     Choice { action, value: entry.value(), visits: entry.visits() }
 }
 
@@ -37,7 +59,7 @@ pub(super) struct Row<'a, T> {
     pub allowed: Mask,
 }
 
-impl<'a, T: Real> Table<'a, T> {
+impl<'a, T: Score> Table<'a, T> {
     pub const fn memory_words(states: usize, actions: usize) -> usize {
         words_for::<Estimate<T>>(states.saturating_mul(actions).saturating_add(SPARE))
     }
@@ -96,15 +118,25 @@ impl<'a, T: Real> Table<'a, T> {
     }
 }
 
-impl<T: Real> Row<'_, T> {
+impl<T: Score> Row<'_, T> {
     #[inline]
     pub fn choice(&self, action: u32) -> Result<Choice<T>> {
         self.entries.at(action as usize).map(|entry| choice(action, entry))
     }
 
+    /// As [`Mask::draw`], but by a table for up to four actions, since a Cortex-M0 can neither count
+    /// bits nor multiply to 64.
+    #[inline(always)]
+    pub fn draw(&self, random_bits: u32) -> u32 {
+        match DRAWS.get(self.allowed.bits() as usize) {
+            Some(lots) => lots >> (2 * (((random_bits >> 4) * LOTS) >> 28)) & 3,
+            None => self.allowed.draw(random_bits),
+        }
+    }
+
     /// Shows `visit` each allowed action, in order, with whether it is known to be the first.
     #[inline(always)]
-    fn scan(&self, mut visit: impl FnMut(u32, &Estimate<T>, bool)) {
+    pub fn scan(&self, mut visit: impl FnMut(u32, &Estimate<T>, bool)) {
         // Signed, so that shifting repeats bit 31.
         let mut bits = self.allowed.bits().cast_signed();
         if self.entries.len() > UNROLLED {
@@ -127,13 +159,13 @@ impl<T: Real> Row<'_, T> {
         unroll!(0 a, 1 b, 2 c, 3 d);
     }
 
-    /// The highest value of an allowed action with `least` visits, or −∞.
+    /// The highest value of an allowed action with `least` visits, or [`Score::WORST`].
     #[inline]
     pub fn highest(&self, least: u32) -> T {
-        let mut highest = T::NEG_INFINITY;
+        let mut highest = T::WORST;
         self.scan(|_, entry, _| {
             if entry.visits() >= least {
-                highest = entry.value().larger(highest);
+                highest = if highest > entry.value() { highest } else { entry.value() };
             }
         });
         highest

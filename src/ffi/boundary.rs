@@ -12,6 +12,18 @@ fn check<T>(pointer: *const T) -> Result<()> {
     require(pointer.is_aligned(), Error::Misaligned)
 }
 
+/// Gives what `check` does, but works out its error apart. A Cortex-M0 would otherwise load every
+/// error's code on the way to success.
+#[inline(always)]
+pub fn rarely_refused<T>(check: impl Fn() -> Result<T>) -> Result<T> {
+    #[cold]
+    #[inline(never)]
+    fn error_of<T>(check: impl Fn() -> Result<T>) -> Error {
+        check().err().unwrap_or(Error::BadArgument)
+    }
+    check().map_err(|_| error_of(check))
+}
+
 /// A struct, to read.
 #[inline(always)]
 pub unsafe fn shared<'a, T>(pointer: *const T) -> Result<&'a T> {

@@ -2,9 +2,9 @@
 
 #![allow(dead_code, reason = "the constants are for the header")]
 
-use super::boundary::{exclusive, shared, words};
+use super::boundary::{exclusive, rarely_refused, shared, words};
 use super::status::{status, surmise_status, surmise_word};
-use crate::error::OrRefuse;
+use crate::error::{OrRefuse, require};
 use crate::memory::words_for;
 use crate::{Decision, Error, Random, Result};
 
@@ -38,6 +38,22 @@ pub struct surmise_decision {
     pub visits: u32,
 }
 
+/// A surmise_decision in integers. Start from SURMISE_DECISION_Q16_INIT.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct surmise_decision_q16 {
+    /// The size of this struct.
+    pub size: u32,
+    /// An allowed action.
+    pub action: u32,
+    /// Why it was chosen.
+    pub reason: surmise_reason,
+    /// The samples behind its estimate.
+    pub visits: u32,
+    /// Its estimated return, where 65,536 is 1.
+    pub value_q16: i64,
+}
+
 /// Checks `out`, then decides, then fills `out` in.
 #[inline(always)]
 pub(super) unsafe fn decide(
@@ -54,6 +70,30 @@ pub(super) unsafe fn decide(
         let Decision { action, reason, value, visits } = choose()?;
         let out = unsafe { exclusive(out) }?;
         (out.action, out.reason, out.value, out.visits) = (action, reason as u32, value, visits);
+        Ok(())
+    })
+}
+
+/// The same in integers.
+#[inline(always)]
+pub(super) unsafe fn decide_q16(
+    out: *mut surmise_decision_q16,
+    choose: impl FnOnce() -> Result<Decision<i64>>,
+) -> surmise_status {
+    const WHOLE: u32 = size_of::<surmise_decision_q16>() as u32;
+    status(|| {
+        rarely_refused(move || {
+            require(out.is_aligned(), Error::Misaligned)?;
+            let size = *unsafe { shared(out.cast::<u32>()) }?;
+            require(
+                size == WHOLE,
+                if size > WHOLE { Error::NewerFormat } else { Error::BadArgument },
+            )
+        })?;
+        let Decision { action, reason, value, visits } = choose()?;
+        let out = unsafe { exclusive(out) }?;
+        (out.action, out.reason, out.visits) = (action, reason as u32, visits);
+        out.value_q16 = value;
         Ok(())
     })
 }

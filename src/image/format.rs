@@ -24,6 +24,7 @@ pub enum Kind {
     Dynamic = 10,
     IntegerNetwork = 11,
     IntegerPlan = 12,
+    IntegerMdp = 13,
     Controller = 16,
 }
 

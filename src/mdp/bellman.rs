@@ -27,11 +27,7 @@ pub(super) struct Choice<T> {
     pub score: T,
 }
 
-impl<T: Real> Choice<T> {
-    pub const NONE: Self = Self { pair: NO_PAIR, score: T::NEG_INFINITY };
-    /// A terminal state gains nothing.
-    pub const TERMINAL: Self = Self { pair: NO_PAIR, score: T::ZERO };
-
+impl<T: PartialOrd> Choice<T> {
     /// Keeps the first of the best.
     #[inline]
     pub fn consider(&mut self, pair: u32, score: T) {
@@ -39,6 +35,12 @@ impl<T: Real> Choice<T> {
             *self = Self { pair, score };
         }
     }
+}
+
+impl<T: Real> Choice<T> {
+    pub const NONE: Self = Self { pair: NO_PAIR, score: T::NEG_INFINITY };
+    /// A terminal state gains nothing.
+    pub const TERMINAL: Self = Self { pair: NO_PAIR, score: T::ZERO };
 
     /// Gives the best so far, and starts afresh.
     #[inline]

@@ -55,7 +55,13 @@ pub(super) struct Record<T> {
 }
 
 impl<T: Real> Record<T> {
-    pub const NONE: Self = Self { width: T::INFINITY, round: 0 };
+    pub const NONE: Self = Self::starting_at(T::INFINITY);
+}
+
+impl<T: PartialOrd + Copy> Record<T> {
+    pub const fn starting_at(width: T) -> Self {
+        Self { width, round: 0 }
+    }
 
     /// Takes in a round's width, and gives the rounds since the last record.
     pub fn wait(&mut self, width: T, round: u32) -> u32 {

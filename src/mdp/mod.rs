@@ -1,7 +1,8 @@
 //! Markov decision processes: planning with a known model.
 //!
 //! Start with `value_iteration`. The other criteria are `average`, `horizon` and `total`, and
-//! `policy_iteration` and `gauss_seidel` are shortcuts between its sweeps.
+//! `policy_iteration` and `gauss_seidel` are shortcuts between its sweeps. `integer` is value
+//! iteration for chips with no floating-point unit.
 
 mod average;
 mod bellman;
@@ -18,6 +19,7 @@ mod evaluation;
 mod fault;
 mod gauss_seidel;
 mod horizon;
+mod integer;
 mod kernel;
 mod layout;
 mod model;
@@ -33,6 +35,8 @@ mod total;
 mod value_iteration;
 
 pub use builder::Mdp;
+pub use integer::model::IntegerMdp;
+pub use integer::solver::IntegerSolver;
 pub use model::MdpView;
 pub use policy::Policy;
 pub use solver::Solver;
@@ -40,6 +44,7 @@ pub use solver::Solver;
 #[doc(hidden)]
 pub mod internal {
     pub use super::fault::Fault;
+    pub use super::integer::model as integer;
     pub use super::layout::{HANDLE_WORDS, Sizes, StructureWriter, VERSION};
     pub use super::model::Row;
     pub use super::policy::{NO_ACTION, POLICY_VERSION};

@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+use bytemuck::Pod;
+
 use super::layout::{Pair, Sizes, VERSION};
 use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
@@ -52,8 +54,6 @@ pub(crate) struct Findings<T> {
 }
 
 impl<T: Real> Findings<T> {
-    const NONE: Self = Self { reward_unit: T::ONE, most_successors: 0, has_terminals: false };
-
     pub(super) fn include_reward(&mut self, reward: T) {
         if reward != T::ZERO {
             self.reward_unit = self.reward_unit.smaller(reward.abs());
@@ -75,6 +75,35 @@ impl<'a, T: Real> MdpView<'a, T> {
         Self::unchecked(structure, numbers)?.checked().map_err(|_| Error::DamagedImage)
     }
 
+    /// Checks every index and number, in linear time.
+    pub(super) fn checked(self) -> Result<Self> {
+        require(self.stopping.is_probability(), Error::BadArgument)?;
+        self.checked_by(
+            Findings { reward_unit: T::ONE, ..self.findings },
+            #[inline(always)]
+            |findings, reward, probabilities| {
+                require(reward.is_finite(), Error::NotFinite)?;
+                kernels::distribution_sum(probabilities)?;
+                findings.include_reward(reward);
+                Ok(())
+            },
+        )
+    }
+
+    /// The same MDP with another discount, in [0, 1].
+    pub fn with_discount(self, discount: T) -> Result<Self> {
+        require(discount.is_probability(), Error::BadArgument)?;
+        Ok(Self { stopping: T::ONE - discount, ..self })
+    }
+
+    /// The discount.
+    pub fn discount(&self) -> T {
+        T::ONE - self.stopping
+    }
+}
+
+/// The layout is the same for floats and for integers.
+impl<'a, T: Pod> MdpView<'a, T> {
     /// Finds the arrays, in constant time. No solver may see them before they are checked.
     #[inline]
     pub(super) fn unchecked(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
@@ -97,20 +126,26 @@ impl<'a, T: Real> MdpView<'a, T> {
         (pairs, rewards): (&'a [Pair], &'a [T]),
         (successors, probabilities): (&'a [u32], &'a [T]),
     ) -> Self {
-        let findings = Findings::NONE;
+        let findings =
+            Findings { reward_unit: T::zeroed(), most_successors: 0, has_terminals: false };
         Self { pair_ends, pairs, successors, rewards, probabilities, stopping, actions, findings }
     }
 
-    /// Checks every index and number, in linear time.
-    pub(super) fn checked(self) -> Result<Self> {
+    /// Checks every index, and lets `check` see each pair's reward and probabilities.
+    #[inline(always)]
+    pub(super) fn checked_by(
+        self,
+        mut findings: Findings<T>,
+        check: impl Fn(&mut Findings<T>, T, &[T]) -> Result<()>,
+    ) -> Result<Self> {
         let Self { pair_ends, pairs, successors, rewards, probabilities, actions, .. } = self;
-        require(!pair_ends.is_empty() && self.stopping.is_probability(), Error::BadArgument)?;
+        require(!pair_ends.is_empty(), Error::BadArgument)?;
         let sizes_agree = pairs.len() == rewards.len() && successors.len() == probabilities.len();
         require(sizes_agree, Error::BadArgument)?;
         let last_successor = successors.iter().fold(0, |last, &next| next.max(last));
         require((last_successor as usize) < pair_ends.len(), Error::OutOfRange)?;
 
-        let (mut findings, mut start) = (Findings::NONE, 0);
+        let mut start = 0;
         for &end in pair_ends {
             let own = pairs.at(start..end as usize)?;
             require(own.is_sorted_by(|a, b| a.action < b.action), Error::OutOfOrder)?;
@@ -122,19 +157,11 @@ impl<'a, T: Real> MdpView<'a, T> {
         let mut start = 0;
         for (pair, &reward) in pairs.iter().zip(rewards) {
             require(pair.action < actions, Error::OutOfRange)?;
-            require(reward.is_finite(), Error::NotFinite)?;
-            kernels::distribution_sum(probabilities.at(start as usize..pair.end as usize)?)?;
-            findings.include_reward(reward);
+            check(&mut findings, reward, probabilities.at(start as usize..pair.end as usize)?)?;
             findings.most_successors = findings.most_successors.max(pair.end - start);
             start = pair.end;
         }
         Ok(Self { findings, ..self })
-    }
-
-    /// The same MDP with another discount, in [0, 1].
-    pub fn with_discount(self, discount: T) -> Result<Self> {
-        require(discount.is_probability(), Error::BadArgument)?;
-        Ok(Self { stopping: T::ONE - discount, ..self })
     }
 
     /// The number of states.
@@ -145,11 +172,6 @@ impl<'a, T: Real> MdpView<'a, T> {
     /// The number of actions, not all of which need be available in every state.
     pub fn actions(&self) -> u32 {
         self.actions
-    }
-
-    /// The discount.
-    pub fn discount(&self) -> T {
-        T::ONE - self.stopping
     }
 
     /// 1 − discount, as stored.

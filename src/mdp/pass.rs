@@ -5,10 +5,12 @@
 
 use core::ops::Range;
 
+use bytemuck::Pod;
+
 use super::model::{MdpView, Row};
 use crate::error::{At, require};
 use crate::work::budget::{Budget, Flow};
-use crate::{Error, Real, Result};
+use crate::{Error, Result};
 
 /// A run gives up after 2³³ work units, but within this range of passes.
 const FEWEST_PASSES: u32 = 20_000;
@@ -32,7 +34,7 @@ pub(super) struct Pass {
 }
 
 impl Pass {
-    pub fn new<T: Real>(model: &MdpView<T>) -> Self {
+    pub fn new<T: Pod>(model: &MdpView<T>) -> Self {
         let work = u32::try_from(model.sweep_work()).unwrap_or(u32::MAX);
         Self {
             states: model.states(),
@@ -105,7 +107,7 @@ pub(super) struct Scan {
 impl Scan {
     /// Pays for the next piece of the rows of `pairs`, and gives it.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub fn next_piece<'a, T: Real>(
+    pub fn next_piece<'a, T: Pod>(
         &mut self,
         model: &MdpView<'a, T>,
         pairs: &Range<usize>,

@@ -8,21 +8,25 @@
 
 use crate::error::{At, OrRefuse, require};
 use crate::image::{Kind, Reader};
+use crate::number::fixed;
 use crate::{Error, Image, Result};
 
 /// The version of the layout.
 pub const POLICY_VERSION: u16 = 2;
 /// Stands for the action of a terminal state.
 pub const NO_ACTION: u32 = u32::MAX;
+/// The bits of a trap's value.
+const TRAP: u32 = f32::NEG_INFINITY.to_bits();
 
 /// The actions and values in an image from `surmise compile --policy-only`.
 #[derive(Clone, Copy, Debug)]
 pub struct Policy<'a> {
     /// The first step's row, then any others.
     actions: &'a [u32],
-    values: &'a [f32],
-    error_bound: f32,
-    gain: Option<&'a f32>,
+    /// Floats are kept as their bits, so that looking a policy up needs no float helper.
+    values: &'a [u32],
+    error_bound: u32,
+    gain: Option<&'a u32>,
 }
 
 impl<'a> Policy<'a> {
@@ -30,7 +34,9 @@ impl<'a> Policy<'a> {
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let contents = |version| image.contents(Kind::Policy, version);
         let (structure, numbers) = contents(POLICY_VERSION).or_else(|_| contents(1))?;
-        require(numbers.iter().all(|&number| number < f32::INFINITY), Error::DamagedImage)?;
+        let numbers: &[u32] = bytemuck::try_cast_slice(numbers).unwrap_or_default();
+        let is_sound = |&bits: &u32| bits << 1 < TRAP << 1 || bits == TRAP;
+        require(numbers.iter().all(is_sound), Error::DamagedImage)?;
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
         let [states, action_count] = structure.array()?;
         let actions = structure.rest();
@@ -63,16 +69,32 @@ impl<'a> Policy<'a> {
 
     /// What the policy earns, to within [`error_bound`](Self::error_bound).
     pub fn value(&self, state: u32) -> Result<f32> {
-        self.values.at(state as usize).copied()
+        self.values.at(state as usize).copied().map(f32::from_bits)
     }
 
     /// The average reward a step, or [`Error::Unsupported`] for another criterion.
     pub fn gain(&self) -> Result<f32> {
-        self.gain.copied().or_refuse(Error::Unsupported)
+        self.gain.copied().map(f32::from_bits).or_refuse(Error::Unsupported)
     }
 
     /// No value is further than this from the truth. For the average reward, it bounds the gain.
     pub fn error_bound(&self) -> f32 {
-        self.error_bound
+        f32::from_bits(self.error_bound)
+    }
+
+    /// The [`value`](Self::value) where 65,536 is 1, with no float helper. A trap's is `i64::MIN`.
+    pub fn value_q16(&self, state: u32) -> Result<i64> {
+        let bits = *self.values.at(state as usize)?;
+        if bits == TRAP { Ok(i64::MIN) } else { fixed::from_float(bits) }
+    }
+
+    /// The [`gain`](Self::gain), likewise.
+    pub fn gain_q16(&self) -> Result<i64> {
+        fixed::from_float(*self.gain.or_refuse(Error::Unsupported)?)
+    }
+
+    /// The [`error_bound`](Self::error_bound) of those two, their rounding included.
+    pub fn error_bound_q16(&self) -> Result<i64> {
+        Ok(fixed::from_float(self.error_bound)?.saturating_add(1))
     }
 }

@@ -7,6 +7,8 @@ use crate::Real;
 
 /// 2³² over the golden ratio. Its multiples spread evenly, whatever the period of the steps.
 pub const GOLDEN: u32 = 0x9e37_79b9;
+/// 2³² over √2, for a second dither that has nothing to do with the first.
+pub const ROOT_HALF: u32 = 0xb504_f333;
 
 /// `value + step`, rounded as `dither` says. As a signed number, that is the share of a place to add,
 /// in units of 2⁻³².

@@ -5,10 +5,12 @@
 
 pub mod dither;
 pub mod fine;
+pub mod fixed;
 pub mod kernels;
 pub mod logarithm;
 pub mod logarithm_tables;
 pub mod real;
+pub mod score;
 pub mod soft_float;
 pub mod weight;
 pub mod wide;

@@ -19,6 +19,7 @@ pub enum Kind {
     NetworkCounts = 6,
     DynamicBelief = 7,
     Classifier = 8,
+    IntegerQ = 9,
 }
 
 /// What must match for a snapshot to be loaded.

@@ -3,6 +3,7 @@
 mod figures;
 mod flash;
 mod generators;
+mod integer;
 mod linear;
 mod lookahead;
 mod migration;

@@ -9,7 +9,7 @@ use surmise::{Error, Progress, Random, Result, UNLIMITED};
 use surmise_testing::experiments::{car_settings, live, model_settings, mountain_car};
 use surmise_testing::worlds::World;
 
-use crate::{load, memory, model_based, q_learner, saved};
+use crate::{integer, load, memory, model_based, q_learner, saved};
 
 /// Flash that is erased before a save, and fails once it has moved so many bytes.
 struct Flash {
@@ -137,6 +137,15 @@ fn every_agent_goes_on_with_the_same_bits() {
             mountain_car(agent, seed as usize, &mut Random::new(seed));
             agent.act(&surmise::agents::Features::binary(&[0, 1]), 7).map(drop)
         },
+    );
+}
+
+#[test]
+fn so_does_the_agent_in_integers() {
+    let river = World::river_swim();
+    resumes(
+        || integer::learner(6, 2, 0.9, [0.0, 10_000.0]),
+        |agent, seed| integer::live(agent, &river, 20 + 700 * seed as u32, seed),
     );
 }
 

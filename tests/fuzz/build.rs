@@ -20,7 +20,7 @@ fn rust_type(kind: &str) -> &'static str {
         _ if kind.ends_with('*') => "*mut u8",
         "float" => "f32",
         "size_t" => "usize",
-        "uint64_t" => "u64",
+        "uint64_t" | "int64_t" => "u64",
         "surmise_status" => "i32",
         _ => "u32",
     }

@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use surmise::internal::image::Kind;
+use surmise::mdp::internal::integer::VERSION as INTEGER_VERSION;
 use surmise::mdp::internal::{HANDLE_WORDS, NO_ACTION, POLICY_VERSION, VERSION};
-use surmise::mdp::{MdpView, Solver};
+use surmise::mdp::{IntegerSolver, MdpView, Solver};
 
 use super::numbering::ImageNumbers;
-use super::{Criterion, Limit, Mdp, Policy, Request, Solution};
+use super::{Criterion, Limit, Mdp, Policy, Request, Solution, Stored, integer};
 use crate::input::Source;
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result, bail};
 
-const FLAGS: [&str; 8] = [
+const FLAGS: [&str; 9] = [
     "discount",
     "horizon",
     "average",
@@ -20,6 +21,7 @@ const FLAGS: [&str; 8] = [
     "tolerance",
     "time-limit",
     "renumber",
+    "integer",
 ];
 
 pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
@@ -56,6 +58,10 @@ pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
             Some(path) => evaluate_saved(mdp, path, options, &request)?,
             None => mdp.solve::<f64>(&request)?,
         };
+        if options.integer {
+            // Firmware reads a policy's floats by their bits, so the image is the same.
+            integer::require_q16(&solution)?;
+        }
         let solution = numbering.solution(solution);
         let (structure, numbers) = &policy_parts(&solution, actions.len())?;
         // Firmware that links an older library can still open what the first layout holds.
@@ -71,8 +77,20 @@ pub fn compile(mdp: &Mdp, options: &CompileOptions) -> Result<Compiled> {
     if options.tolerance.is_some() {
         bail!("usage", "--tolerance needs --policy-only; firmware that solves sets its own");
     }
-    let (structure, numbers) =
-        &numbering.model(mdp, options.average).parts::<f32>(criterion.discount())?;
+    let mdp = numbering.model(mdp, options.average);
+    if options.integer {
+        let stored = Stored::new(&mdp, &request)?;
+        let (structure, work) = (&stored.structure, stored.work);
+        let memory_words = HANDLE_WORDS + IntegerSolver::memory_words(states.len());
+        let numbers = bytemuck::cast_slice(&stored.numbers);
+        let model = Contents { structure, numbers, memory_words, work, ..policy };
+        let model = Contents { kind: Kind::IntegerMdp, version: INTEGER_VERSION, ..model };
+        return Ok(Compiled::new(model, options)?
+            .with_fact("sweeps", stored.solution.sweeps)
+            .with_fact("error_bound", stored.solution.error_bound())
+            .with_fact("storage_error", stored.storage_error));
+    }
+    let (structure, numbers) = &mdp.parts::<f32>(criterion.discount())?;
     let memory_words = HANDLE_WORDS + Solver::<f32>::memory_words(states.len());
     let work = MdpView::from_parts(structure, numbers)?.sweep_work();
     let model = Contents { structure, numbers, memory_words, work, ..policy };

@@ -4,6 +4,7 @@ mod compile;
 mod draw;
 mod evaluate;
 mod exact;
+mod integer;
 mod kind;
 mod limit;
 mod linear;
@@ -19,6 +20,7 @@ mod solve;
 mod sweeps;
 pub(crate) mod table;
 
+pub use integer::Stored;
 pub use limit::Limit;
 pub use model::{Mdp, Transition};
 pub use policy::Policy;

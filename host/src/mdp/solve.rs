@@ -28,7 +28,7 @@ const LONGEST_TURN: u64 = 1 << 33;
 const LARGEST_EXACT: u64 = 1 << 24;
 /// With no tolerance given, the largest error that is right, beside a value: in 64 bits and in 32.
 const ACCURACY: f64 = 1e-5;
-const DEVICE_ACCURACY: f64 = 1e-3;
+pub(super) const DEVICE_ACCURACY: f64 = 1e-3;
 
 pub(super) type Outcome<S = Solution> = std::result::Result<S, Refusal>;
 
@@ -260,7 +260,7 @@ fn judge<T: Real>(
 /// A state whose error is too large beside its own value or gain, whatever the other states' are.
 /// A value near 0 is measured against its action's reward, and against 1 if any reward is as large,
 /// or all are 0.
-fn first_error<T: Real>(
+pub(super) fn first_error<T: Real>(
     solution: &Solution,
     model: MdpView<T>,
     accuracy: f64,

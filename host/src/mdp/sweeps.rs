@@ -14,7 +14,7 @@ const PARTIAL_SWEEPS: u32 = 50;
 pub const LARGEST_SCHEDULE: usize = 1_000_000;
 const LARGEST_NEEDED_SCHEDULE: usize = 10_000_000;
 /// The work units between looks at the clock.
-const SLICE: u32 = 1 << 20;
+pub(super) const SLICE: u32 = 1 << 20;
 
 #[derive(Default)]
 pub struct Workspace {

@@ -4,6 +4,7 @@ mod cassandra;
 mod mdp_corridor;
 mod mdp_files;
 mod mdp_hard;
+mod mdp_integer;
 mod mdp_random;
 mod mdp_reference;
 mod oracle;

@@ -1,6 +1,7 @@
 //! Agents that learn on the device.
 
 mod e3;
+mod integer_q;
 mod linear;
 mod model;
 mod phased;

@@ -1,15 +1,15 @@
 //! Q-learning.
 
 use super::{read_fallback, surmise_fallback};
-use crate::Error;
 use crate::agents::{Agent, QLearning, QSettings, Rate};
 use crate::ffi::boundary::{self, answer, live_mut, place};
 use crate::ffi::decision::{decide, surmise_decision};
 use crate::ffi::mdp::handle::surmise_mdp;
 use crate::ffi::snapshot::{self, surmise_store};
 use crate::ffi::status::{status, surmise_status, surmise_word};
+use crate::{Error, Result};
 
-const HANDLE_WORDS: usize = 21;
+pub(super) const HANDLE_WORDS: usize = 21;
 
 /// Q-learning: a table of action values. The smallest agent, and the slowest to learn.
 pub struct surmise_q(QLearning<'static>);
@@ -22,6 +22,16 @@ pub const SURMISE_RATE_POLYNOMIAL: u32 = 1;
 pub const SURMISE_RATE_CONSTANT: u32 = 2;
 /// 1/n, which is very slow at discounts near 1.
 pub const SURMISE_RATE_HARMONIC: u32 = 3;
+
+pub(super) fn rate<T>(kind: u32, parameter: T) -> Result<Rate<T>> {
+    match kind {
+        SURMISE_RATE_RESCALED_LINEAR => Ok(Rate::RescaledLinear),
+        SURMISE_RATE_POLYNOMIAL => Ok(Rate::Polynomial(parameter)),
+        SURMISE_RATE_CONSTANT => Ok(Rate::Constant(parameter)),
+        SURMISE_RATE_HARMONIC => Ok(Rate::Harmonic),
+        _ => Err(Error::BadArgument),
+    }
+}
 
 /// Settings for surmise_q_init. Start from SURMISE_Q_OPTIONS_INIT.
 #[repr(C)]
@@ -79,15 +89,7 @@ pub unsafe extern "C" fn surmise_q_set_rate(
     kind: u32,
     parameter: f32,
 ) -> surmise_status {
-    status(|| {
-        unsafe { live_mut(agent) }?.0.set_rate(match kind {
-            SURMISE_RATE_RESCALED_LINEAR => Rate::RescaledLinear,
-            SURMISE_RATE_POLYNOMIAL => Rate::Polynomial(parameter),
-            SURMISE_RATE_CONSTANT => Rate::Constant(parameter),
-            SURMISE_RATE_HARMONIC => Rate::Harmonic,
-            _ => return Err(Error::BadArgument),
-        })
-    })
+    status(|| unsafe { live_mut(agent) }?.0.set_rate(rate(kind, parameter)?))
 }
 
 /// Explores ε-greedily from now on, with this chance of a random action.

@@ -7,8 +7,8 @@ use core::ffi::c_void;
 
 use crate::error::require;
 use crate::image::LENGTH_WORD;
-use crate::mdp::{MdpView, Policy, Solver};
-use crate::{Error, Result};
+use crate::mdp::{IntegerSolver, MdpView, Policy, Solver};
+use crate::{Error, Progress, Result};
 
 /// An MDP being solved, or a solved policy.
 pub struct surmise_mdp {
@@ -20,6 +20,14 @@ pub struct surmise_mdp {
 pub(super) enum Plan {
     Solving(Solver<'static>),
     Solved(Policy<'static>),
+    Integer(IntegerSolver<'static>, IntegerCalls),
+}
+
+/// The calls that both arithmetics have, as pointers, so that firmware in floats does not link them.
+#[derive(Clone, Copy)]
+pub(super) struct IntegerCalls {
+    pub run: fn(&mut IntegerSolver<'static>, u32) -> Result<Progress>,
+    pub action: fn(&IntegerSolver<'static>, u32) -> Result<u32>,
 }
 
 /// The image that a handle reads: where its CRC is, and what that was.
@@ -51,7 +59,7 @@ impl surmise_mdp {
         Self { plan, source }
     }
 
-    /// No call changes a solved policy's image, so only a solver's is watched.
+    /// Only a solver in floats has an image that a call may change, so only that is watched.
     #[inline(always)]
     pub(super) fn plan(&self) -> Result<&Plan> {
         if let Plan::Solving(_) = self.plan {
@@ -68,6 +76,10 @@ impl surmise_mdp {
 
     pub(in crate::ffi) fn solver(&self) -> Result<&Solver<'static>> {
         if let Plan::Solving(solver) = self.plan()? { Ok(solver) } else { Err(Error::WrongKind) }
+    }
+
+    pub(in crate::ffi) fn integer_solver(&self) -> Result<&IntegerSolver<'static>> {
+        if let Plan::Integer(solver, _) = &self.plan { Ok(solver) } else { Err(Error::WrongKind) }
     }
 
     pub(super) fn solver_mut(&mut self) -> Result<&mut Solver<'static>> {

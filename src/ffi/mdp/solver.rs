@@ -142,6 +142,7 @@ pub unsafe extern "C" fn surmise_mdp_run(mdp: *mut surmise_mdp, budget: u32) -> 
     progress(|| match unsafe { live_mut(mdp) }?.plan_mut()? {
         Plan::Solving(solver) => solver.run(budget),
         Plan::Solved(_) => Ok(Progress::Done),
+        Plan::Integer(solver, calls) => (calls.run)(solver, budget),
     })
 }
 
@@ -157,6 +158,7 @@ pub unsafe extern "C" fn surmise_mdp_value(
         answer(mdp, out, |mdp| match mdp.plan()? {
             Plan::Solving(solver) => solver.value(state),
             Plan::Solved(policy) => policy.value(state),
+            Plan::Integer(..) => Err(Error::WrongKind),
         })
     }
 }
@@ -172,6 +174,7 @@ pub unsafe extern "C" fn surmise_mdp_action(
         answer(mdp, out, |mdp| match mdp.plan()? {
             Plan::Solving(solver) => solver.action(state),
             Plan::Solved(policy) => policy.action(state),
+            Plan::Integer(solver, calls) => (calls.action)(solver, state),
         })
     }
 }
@@ -187,6 +190,7 @@ pub unsafe extern "C" fn surmise_mdp_error_bound(
         answer(mdp, out, |mdp| match mdp.plan()? {
             Plan::Solving(solver) => solver.error_bound(),
             Plan::Solved(policy) => Ok(policy.error_bound()),
+            Plan::Integer(..) => Err(Error::WrongKind),
         })
     }
 }
@@ -213,6 +217,7 @@ pub unsafe extern "C" fn surmise_mdp_gain(
         answer(mdp, out, |mdp| match mdp.plan()? {
             Plan::Solving(solver) => solver.gain(),
             Plan::Solved(policy) => policy.gain(),
+            Plan::Integer(..) => Err(Error::WrongKind),
         })
     }
 }
@@ -230,6 +235,7 @@ pub unsafe extern "C" fn surmise_mdp_action_at(
         answer(mdp, out, |mdp| match mdp.plan()? {
             Plan::Solving(solver) => solver.action_at(steps_left, state),
             Plan::Solved(policy) => policy.action_at(steps_left, state),
+            Plan::Integer(..) => Err(Error::OutsidePlan),
         })
     }
 }

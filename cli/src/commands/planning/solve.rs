@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use surmise::Real;
 use surmise::mdp::MdpView;
 use surmise_host::input::extension;
-use surmise_host::mdp::{LARGEST_SCHEDULE, Mdp, Method, Request, Rows, Solution, solve_view};
+use surmise_host::mdp::{
+    LARGEST_SCHEDULE, Mdp, Method, Request, Rows, Solution, Stored, solve_view,
+};
 use surmise_host::output::csv_text;
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Result, bail};
@@ -23,15 +25,17 @@ const LARGE_BYTES: u64 = 256 << 20;
 
 impl Solve {
     pub fn run(self, context: &Context) -> Result<Report> {
+        // Integers are made from the file's own numbers.
+        let is_narrow = context.device && !self.integer;
         let report =
-            if context.device { self.solve::<f32>(context) } else { self.solve::<f64>(context) };
+            if is_narrow { self.solve::<f32>(context) } else { self.solve::<f64>(context) };
         report.map_err(|e| if e.kind() == "usage" { e } else { e.in_file(&self.model) })
     }
 
     fn solve<T: Real>(&self, context: &Context) -> Result<Report> {
         let time = &TimeLimit::start(self.time_limit)?;
         let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
-        if is_large && extension(&self.model) == "csv" {
+        if is_large && !self.integer && extension(&self.model) == "csv" {
             let request = self.request(&Mdp::default(), time)?;
             let read = |context: &Context, path: &Path| Rows::read(&*context.input(path)?, false);
             let model = time.read(context, &self.model, read)?;
@@ -41,13 +45,29 @@ impl Solve {
         }
         let model = time.read(context, &self.model, Context::load)?;
         if let Some(pomdp) = model.get::<Pomdp>() {
+            if self.integer {
+                bail!("usage", "--integer does not apply to a POMDP");
+            }
             self.check_output(&["json"])?;
             return super::solve_pomdp::run(self, pomdp, time, context);
         }
         let mdp = model.require::<Mdp>("an MDP or a POMDP")?;
         let request = self.request(mdp, time)?;
+        if self.integer {
+            return self.solve_in_integers(mdp, &request, context);
+        }
         let solved = timed(mdp, mdp.parts::<T>(request.criterion.discount())?, &request)?;
         self.report(mdp, solved, context)
+    }
+
+    fn solve_in_integers(&self, mdp: &Mdp, request: &Request, context: &Context) -> Result<Report> {
+        let start = Instant::now();
+        let Stored { solution, storage_error, .. } = Stored::new(mdp, request)?;
+        let mut report = self.report(mdp, (solution, start.elapsed().as_secs_f64()), context)?;
+        report.json["storage_error"] = storage_error.into();
+        report.text +=
+            &format!("storing the model in integers adds up to {}\n", number(storage_error));
+        Ok(report)
     }
 
     fn request(&self, mdp: &Mdp, time: &TimeLimit) -> Result<Request> {

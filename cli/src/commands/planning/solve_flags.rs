@@ -26,6 +26,9 @@ pub struct Solve {
     /// qmdp, controller, or episodes, which learns a controller from simulation alone
     #[arg(long, default_value = "auto")]
     pub method: String,
+    /// Solve an MDP in integers, exactly as firmware from `compile --integer` would; implies --device
+    #[arg(long)]
+    pub integer: bool,
     /// Seconds to spend, reading included [default: no limit; for a POMDP, 10]
     #[arg(long, value_name = "S")]
     pub time_limit: Option<f64>,

@@ -44,9 +44,13 @@ fn place_of_pointer(address: u64) -> *mut *mut u8 {
 
 impl<'a> Caller<'a> {
     pub fn new(input: &'a [u8], is_damaged: bool) -> Self {
+        Self::with_one_of(stored_images(), input, is_damaged)
+    }
+
+    pub fn with_one_of(images: &[Vec<u32>], input: &'a [u8], is_damaged: bool) -> Self {
         let mut dice = Dice::new(input);
         callbacks::reset(dice.below(1000) as u64);
-        let mut image = stored_images()[dice.below(stored_images().len())].clone();
+        let mut image = images[dice.below(images.len())].clone();
         if is_damaged {
             dice.damage(&mut image);
         }
@@ -84,6 +88,11 @@ impl<'a> Caller<'a> {
             ("chunk_bytes", 1..) => self.dice.pick(&[64, 256]),
             ("state_bytes", 1..) => 4,
             ("interface_id" | "tag", 1..) => 0,
+            ("lowest_reward_q16", 4..) => self.dice.pick(&[0, !0 << 16, 1 << 31]),
+            ("highest_reward_q16", 4..) => self.dice.pick(&[5, 1 << 16, !0 >> 1]),
+            (_, 20..) if name.ends_with("_q16") => {
+                self.dice.pick(&[1 << 15, 62_259, 65_535, 1 << 16, !0 >> 1, 1 << 31])
+            }
             (_, 0) if may_be_huge => self.dice.pick(&[!0, !0 - 1, 1 << 31, 1 << 16, 65_535]),
             (_, 0 | 1) => self.dice.below(40) as u32,
             (
@@ -115,7 +124,7 @@ impl<'a> Caller<'a> {
                 vec![self.dice.pick(&text); count.max(1)]
             }
             // Any wider item takes two words.
-            "size_t" | "uint64_t" | "void" => vec![0; 2 * count.max(1)],
+            "size_t" | "uint64_t" | "int64_t" | "void" => vec![0; 2 * count.max(1)],
             _ => {
                 let (first, step) = (self.integer("", false), self.dice.below(2) as u32);
                 cycle([0, 1, 2, 3].map(|index| first + step * index))
@@ -135,7 +144,9 @@ impl<'a> Caller<'a> {
                 _ if kind.ends_with('*') => self.array(kind, ROOMY),
                 _ => self.integer(name, false).into(),
             };
-            let is_wide = kind.ends_with('*') || ["callback", "size_t", "uint64_t"].contains(&kind);
+            let is_wide = kind.ends_with('*')
+                || kind.ends_with("64_t")
+                || ["callback", "size_t"].contains(&kind);
             words.resize(words.len().next_multiple_of(if is_wide { 2 } else { 1 }), 0);
             if kind.ends_with('*') || kind == "callback" {
                 pointers.push((4 * words.len() as u64, value));

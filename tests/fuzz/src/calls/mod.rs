@@ -86,14 +86,20 @@ impl<'a> Dice<'a> {
     }
 }
 
+fn images_in(folder: &str) -> Vec<Vec<u32>> {
+    let files = fs::read_dir(repository(folder)).unwrap();
+    let paths: BTreeSet<_> = files.map(|file| file.unwrap().path()).collect();
+    paths.iter().map(read_image).collect()
+}
+
+/// The kinds of image that no release has yet.
+static NEWER_IMAGES: LazyLock<Vec<Vec<u32>>> = LazyLock::new(|| images_in("tests/fuzz/images"));
+
 /// One image of each kind.
 fn stored_images() -> &'static [Vec<u32>] {
     static IMAGES: OnceLock<Vec<Vec<u32>>> = OnceLock::new();
-    IMAGES.get_or_init(|| {
-        let files = fs::read_dir(repository("ffi-tests/releases/0.1/images")).unwrap();
-        let paths: BTreeSet<_> = files.map(|file| file.unwrap().path()).collect();
-        paths.iter().map(read_image).collect()
-    })
+    IMAGES
+        .get_or_init(|| [images_in("ffi-tests/releases/0.1/images"), NEWER_IMAGES.clone()].concat())
 }
 
 /// Whether an error may come after work has begun, and is not the refusal of an argument.
@@ -175,7 +181,9 @@ pub fn every_object(round: u8) {
     for (index, constructor) in constructors.enumerate() {
         for attempt in 0..=u8::MAX {
             let input = [round, index as u8, attempt];
-            let mut caller = Caller::new(&input, false);
+            // Newer kinds go first, since a constructor that takes one may take an older kind too.
+            let images = if attempt < 32 { &NEWER_IMAGES } else { stored_images() };
+            let mut caller = Caller::with_one_of(images, &input, false);
             if caller.call(constructor) {
                 caller.exercise();
                 break;

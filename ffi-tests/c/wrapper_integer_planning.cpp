@@ -1,0 +1,29 @@
+// The classes of surmise.hpp that plan and learn with no float.
+#include "battery.h"
+#include "check.h"
+#include "surmise.hpp"
+
+#define OK(call) CHECK_OK((call).code())
+
+using namespace surmise;
+
+void test_main(void)
+{
+    constexpr int32_t one = 65536;
+    static Mdp<BATTERY_MEMORY_WORDS> battery;
+    OK(battery.init_integer(battery_image));
+    OK(battery.run());
+    CHECK(*battery.value_q16(BATTERY_STATE_LOW) / one == 44 && *battery.error_bound_q16() < 20);
+
+    static IntegerQ<SURMISE_Q_MEMORY_WORDS(4, 3)> agent;
+    OK(agent.init(4, 3, -10 * one, 3 * one));
+    OK(agent.warm_start(battery, 20));
+    OK(agent.set_epsilon(0));
+    OK(agent.observe(BATTERY_STATE_LOW, BATTERY_ACTION_CHARGE, 0, BATTERY_STATE_FULL));
+    Result<DecisionQ16> decision = agent.act(BATTERY_STATE_LOW);
+    CHECK(decision && decision->action == BATTERY_ACTION_CHARGE && decision->visits == 21);
+    CHECK(decision->value_q16 == *agent.value(BATTERY_STATE_LOW, BATTERY_ACTION_CHARGE));
+    surmise_fallback_q16 fallback = SURMISE_FALLBACK_Q16_INIT;
+    fallback.action = BATTERY_ACTION_IDLE;
+    CHECK(agent.act_or_defer(BATTERY_STATE_LOW, 7, fallback)->action == BATTERY_ACTION_CHARGE);
+}
