@@ -9,17 +9,18 @@ use super::answer::{Exact, narrowed};
 use super::case::{Answer, Case};
 use super::compile::compile;
 use super::network::{Network, Variable};
-use super::planner::rounding::{STORED_ERROR, long_sum_error, marginal_error, room_after, span};
+use super::planner::rounding::{
+    Rounder, STORED_ERROR, long_sum_error, marginal_error, room_after, span,
+};
 use crate::{CompileOptions, Compiled, Result};
 
 /// The numbers of a polytree's integer image.
 pub(super) fn polytree_numbers(network: &Network) -> Result<Vec<f32>> {
     let room = room_after(network.variables().iter().map(|v| family_span(network, v)).sum())?;
-    let logs = network.variables().iter().flat_map(|variable| {
-        variable.numbers.iter().map(|&number| match variable.gate {
-            Gate::Sigmoid => Log(Log::units(number / f64::LN_2)),
-            _ => Log::nearest(number),
-        })
+    let mut rounder = Rounder::default();
+    let logs = network.variables().iter().flat_map(|Variable { gate, numbers, .. }| match gate {
+        Gate::Sigmoid => numbers.iter().map(|weight| Log(Log::units(weight / f64::LN_2))).collect(),
+        _ => rounder.table(numbers),
     });
     Ok(logs.chain([room]).map(Log::stored).collect())
 }

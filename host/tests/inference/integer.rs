@@ -240,6 +240,28 @@ fn watched(sensors: usize, wrong: f64) -> Network {
 }
 
 #[test]
+fn the_roundings_of_many_like_sensors_do_not_add_up() {
+    // So many of each reading leave the fault in doubt, where an error tells most.
+    for (sensors, chances, fired) in [(400, [0.31, 0.42], 146), (1_500, [0.2, 0.27], 351)] {
+        let sensor = |index| binary(&format!("sensor{index}"), &[0], &chances);
+        let network =
+            network([binary("fault", &[], &[0.5])].into_iter().chain((0..sensors).map(sensor)));
+        let (random, mut order) = (&mut Random::new(1), Vec::from_iter(1..=sensors));
+        let case = |_| {
+            let readings =
+                order.iter().enumerate().map(|(rank, &v)| (v, usize::from(rank < fired)));
+            let case = Case { query: vec![0], ..asking_all(&network, readings) };
+            (1..sensors).for_each(|index| order.swap(index, below(random, index + 1)));
+            case
+        };
+        let cases: Vec<_> = (0..4).map(case).collect();
+        for method in [Exact::Junction, Exact::Polytree] {
+            assert!(worst_error(&network, method, &cases) <= TOLERANCE);
+        }
+    }
+}
+
+#[test]
 fn the_whole_range_is_right_and_more_is_refused() {
     let network = watched(260, 1e-9);
     let split = asking_all(&network, (1..=260).map(|sensor| (sensor, usize::from(sensor > 130))));

@@ -17,7 +17,7 @@ use super::contraction::Contraction;
 use super::loops::Nest;
 use super::plan::{JointLayout, Plan};
 use super::problem::{Asked, Problem, Scope, Source};
-use super::rounding;
+use super::rounding::{self, Rounder};
 use super::scales::Scales;
 use super::schedule::{Schedule, Table};
 use crate::input::narrow_probability;
@@ -69,6 +69,7 @@ struct Writer<'a, T> {
     loops: Vec<Loop>,
     pool: Vec<u32>,
     numbers: Vec<T>,
+    rounder: Rounder,
     /// The multiply-adds of the steps, and the most that a budget pays for them.
     work: u64,
     units: u64,
@@ -87,10 +88,21 @@ pub(super) fn plan<T: Real>(
         if is_integer { [Log::ZERO, Log::ONE].map(Log::stored) } else { [T::ZERO, T::ONE] };
     let indicators = (0..3 * widest - 1)
         .map(|i| if i == widest - 1 || i >= 2 * widest - 1 { one } else { zero });
-    let (offsets, blocks, loops, pool, work, units) = Default::default();
+    let (offsets, blocks, loops, pool, rounder, work, units) = Default::default();
     let (steps, numbers) = (Vec::with_capacity(schedule.products.len()), indicators.collect());
-    let mut writer =
-        Writer { problem, header, steps, offsets, blocks, loops, pool, numbers, work, units };
+    let mut writer = Writer {
+        problem,
+        header,
+        steps,
+        offsets,
+        blocks,
+        loops,
+        pool,
+        numbers,
+        rounder,
+        work,
+        units,
+    };
 
     let mut slots = writer.slots();
     let (mut leaves, mut places) = (Vec::new(), Vec::new());
@@ -211,11 +223,12 @@ impl<T: Real> Writer<'_, T> {
         }
         let name =
             || problem.planner.network.names()[problem.planner.factors[factors[0]].owner].clone();
-        for value in values {
-            self.numbers.push(match problem.question.is_integer {
-                true => Log::nearest(value).stored(),
-                false => narrow_probability(value, name)?,
-            });
+        if problem.question.is_integer {
+            self.numbers.extend(self.rounder.table(&values).into_iter().map(Log::stored::<T>));
+        } else {
+            for value in values {
+                self.numbers.push(narrow_probability(value, name)?);
+            }
         }
         if self.numbers.len() >= Operand::LIMIT as usize {
             bail!("limit", "the plan's tables have more than 2^30 entries");

@@ -3,6 +3,7 @@
 //! Errors are counted in units of a [`Log`]. A product's error is the sum of its factors', and a
 //! sum's is the largest of its terms', plus its own.
 
+use rustc_hash::FxHashMap;
 use surmise::bayes::internal::plan::SHORT_SUM;
 use surmise::internal::{Arithmetic, Log, LongLog};
 
@@ -15,8 +16,40 @@ use crate::{Compiled, Result, bail};
 const MOST_BITS: f64 = 8_000.0;
 /// The relative change that a unit makes.
 const UNIT: f64 = f64::LN_2 / Log::BIT as f64;
-/// The error of a stored number.
-pub const STORED_ERROR: f64 = 0.5;
+/// The most that a [`Rounder`] errs by.
+pub const STORED_ERROR: f64 = 1.0;
+/// What dropping a long sum's further places errs by.
+const DROPPED_ERROR: f64 = 0.5;
+
+/// Turns a model's tables into logarithms, one after another.
+///
+/// Hundreds of sensors may share a table. If each were rounded alike, their errors would add up, so
+/// the error of each number is carried to its next table, and is made good there.
+#[derive(Debug, Default)]
+pub struct Rounder {
+    /// By a number's bits: the last table that had it, its logarithm there, and the units still owed.
+    seen: FxHashMap<u64, (usize, Log, f64)>,
+    tables: usize,
+}
+
+impl Rounder {
+    /// Equal entries of the table stay equal, so a reading that tells nothing still does not.
+    pub fn table(&mut self, values: &[f64]) -> Vec<Log> {
+        self.tables += 1;
+        let round = |&value: &f64| {
+            if value == 0.0 {
+                return Log::ZERO;
+            }
+            let (table, log, owed) = self.seen.entry(value.to_bits()).or_insert((0, Log::ONE, 0.0));
+            if std::mem::replace(table, self.tables) != self.tables {
+                let units = *owed - Arithmetic::ln(value) / UNIT;
+                (*log, *owed) = (Log(units.round() as i32), units - units.round());
+            }
+            *log
+        };
+        values.iter().map(round).collect()
+    }
+}
 
 /// What is left of the range for likelihoods, if a model's products may span so many bits.
 pub fn room_after(bits: f64) -> Result<Log> {
@@ -46,7 +79,7 @@ pub fn long_sum_error(terms: f64) -> f64 {
     // many there are, their errors form a geometric series in the end.
     let coarse = (terms - 1.0).min(f64::from(1 + (1 << (LongLog::SMALL_TERM >> 16))));
     let fine = (LongLog::SMALL_TERM_ERROR / UNIT).min(terms / 16.0) + terms * LongLog::LEAST_ERROR;
-    coarse * (Log::SUM_ERROR + STORED_ERROR) + fine + STORED_ERROR
+    coarse * (Log::SUM_ERROR + DROPPED_ERROR) + fine + DROPPED_ERROR
 }
 
 /// The error that a step adds to so many terms: short plain sums, and a long sum of those.
