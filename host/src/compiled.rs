@@ -1,11 +1,13 @@
 //! What `compile` takes and gives.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use surmise::internal::image::{Header, ImageWriter, Kind, checksum, image_words, tag};
 
 use super::constant::Constant;
+use crate::output::c_code::Standalone;
 use crate::output::{self, c_source};
 use crate::{Error, ReadOptions, Result, error};
 
@@ -23,7 +25,7 @@ pub struct CompileOptions {
     pub method: Option<String>,
     /// The most memory, in bytes, that the object may need.
     pub max_ram: Option<usize>,
-    /// The largest image, in bytes.
+    /// The largest image, or standalone code, in bytes.
     pub max_flash: Option<usize>,
     /// Keep messages between runs, so that one changed reading costs little.
     pub incremental: bool,
@@ -108,13 +110,32 @@ pub struct Contents<'a> {
     pub work: u64,
 }
 
-/// An image, with the sizes and names that its C header needs.
+/// What a compiled model costs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizes {
+    pub flash_bytes: usize,
+    pub memory_bytes: usize,
+    /// Work units in one run or step, at worst.
+    pub work: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Product {
+    /// With the names that its C header needs.
+    Image {
+        words: Vec<u32>,
+        header: Header,
+        constants: Vec<Constant>,
+    },
+    Standalone(Arc<dyn Standalone>),
+}
+
+/// An image or standalone C, with its sizes.
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    image: Vec<u32>,
-    header: Header,
-    work: u64,
-    constants: Vec<Constant>,
+    product: Product,
+    memory_bytes: usize,
+    interface_id: u32,
     facts: Map<String, Value>,
     /// The files that it was made from.
     sources: Vec<PathBuf>,
@@ -128,8 +149,7 @@ impl Compiled {
             kind: contents.kind,
             version: contents.version,
             memory_words: contents.memory_words,
-            // 0 means "any" to `init`.
-            interface_id: checksum(&names).max(1),
+            interface_id: interface_id(&names),
         };
         let mut sections = vec![
             (tag::STRUCTURE, contents.structure),
@@ -148,12 +168,42 @@ impl Compiled {
         }
         writer.finish(header)?;
 
-        let (work, constants) = (contents.work, contents.constants);
-        let sources = options.policy.iter().cloned().collect();
-        let compiled = Self { image, header, work, constants, facts: Map::new(), sources };
-        within("max-ram", options.max_ram, compiled.memory_bytes())?;
-        within("max-flash", options.max_flash, compiled.image_bytes())?;
-        Ok(compiled)
+        let (image_bytes, constants) = (size_of_val(&image[..]), contents.constants);
+        let memory_bytes = header.memory_words * size_of::<surmise::Word>();
+        let product = Product::Image { words: image, header, constants };
+        let sizes = Sizes { flash_bytes: image_bytes, memory_bytes, work: contents.work };
+        Self::within_limits(product, sizes, header.interface_id, options)
+    }
+
+    /// `names` are those that the model's image would have.
+    pub(crate) fn standalone(
+        code: impl Standalone + 'static,
+        sizes: Sizes,
+        names: &[&[String]],
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        let interface_id = interface_id(&names_section(names));
+        Self::within_limits(Product::Standalone(Arc::new(code)), sizes, interface_id, options)
+    }
+
+    fn within_limits(
+        product: Product,
+        Sizes { flash_bytes, memory_bytes, work }: Sizes,
+        interface_id: u32,
+        options: &CompileOptions,
+    ) -> Result<Self> {
+        within("max-ram", options.max_ram, memory_bytes)?;
+        within("max-flash", options.max_flash, flash_bytes)?;
+        let flash = match product {
+            Product::Image { .. } => "image_bytes",
+            Product::Standalone(_) => "flash_bytes",
+        };
+        let (facts, sources) = (Map::new(), options.policy.iter().cloned().collect());
+        Ok(Self { product, memory_bytes, interface_id, facts, sources }
+            .with_fact(flash, flash_bytes)
+            .with_fact("memory_bytes", memory_bytes)
+            .with_fact("work", work)
+            .with_fact("interface_id", interface_id))
     }
 
     /// Adds a key to what `surmise compile` reports.
@@ -165,14 +215,7 @@ impl Compiled {
 
     #[doc(hidden)]
     pub fn facts(&self) -> Value {
-        let mut facts = json!({
-            "image_bytes": self.image_bytes(),
-            "memory_bytes": self.memory_bytes(),
-            "work": self.work,
-            "interface_id": self.interface_id(),
-        });
-        self.facts.iter().for_each(|(key, value)| facts[key] = value.clone());
-        facts
+        self.facts.clone().into()
     }
 
     pub(crate) fn made_from(mut self, source: &Path) -> Self {
@@ -180,9 +223,12 @@ impl Compiled {
         self
     }
 
-    /// The image.
+    /// The image. Standalone C has none, so this is then empty.
     pub fn image(&self) -> &[u32] {
-        &self.image
+        match &self.product {
+            Product::Image { words, .. } => words,
+            Product::Standalone(_) => &[],
+        }
     }
 
     /// The size of the image.
@@ -190,17 +236,18 @@ impl Compiled {
         size_of_val(self.image())
     }
 
-    /// The memory that the image's object needs.
+    /// The memory that the image's object, or the standalone C, needs.
     pub fn memory_bytes(&self) -> usize {
-        self.header.memory_words * size_of::<surmise::Word>()
+        self.memory_bytes
     }
 
     /// A hash of the model's names and their order.
     pub fn interface_id(&self) -> u32 {
-        self.header.interface_id
+        self.interface_id
     }
 
     /// Given `out/pump`, writes `out/pump.smi`, `out/pump.c` and `out/pump.h`: all or none.
+    /// Standalone C has no `.smi`.
     pub fn save(&self, stem: impl AsRef<Path>) -> Result<()> {
         let stem = stem.as_ref();
         let name = stem.file_name().and_then(|name| name.to_str());
@@ -209,15 +256,23 @@ impl Compiled {
             Error::new("usage", "give a name as well as a folder, as in out/pump").in_file(stem)
         })?;
         let [image, source, header] = ["smi", "c", "h"].map(|e| stem.with_added_extension(e));
-        let source_text = c_source::source(name, &self.image);
-        let header_text = c_source::header(name, &self.image, self.header, &self.constants);
-        let files: [(&Path, &[u8]); 3] = [
-            (&image, bytemuck::cast_slice(&self.image)),
-            (&source, source_text.as_bytes()),
-            (&header, header_text.as_bytes()),
-        ];
+        let (words, [source_text, header_text]) = match &self.product {
+            Product::Image { words, header, constants } => {
+                let header = c_source::header(name, words, *header, constants);
+                (Some(words), [c_source::source(name, words), header])
+            }
+            Product::Standalone(code) => (None, code.files(name).map_err(|e| e.in_file(stem))?),
+        };
+        let image = words.map(|words| (image.as_path(), bytemuck::cast_slice(words)));
+        let texts = [(source.as_path(), source_text.as_bytes()), (&header, header_text.as_bytes())];
+        let files: Vec<_> = image.into_iter().chain(texts).collect();
         output::write_files(&files, &self.sources.iter().map(PathBuf::as_path).collect::<Vec<_>>())
     }
+}
+
+/// 0 means "any" to `init`.
+fn interface_id(names_section: &[u32]) -> u32 {
+    checksum(names_section).max(1)
 }
 
 fn within(flag: &str, limit: Option<usize>, bytes: usize) -> Result<()> {

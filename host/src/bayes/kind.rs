@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::network::Network;
-use super::{compile, formats};
+use super::{compile, formats, standalone};
 use crate::{CompileOptions, Compiled, ModelKind, Result};
 
 impl ModelKind for Network {
@@ -27,7 +27,10 @@ impl ModelKind for Network {
     }
 
     fn compile(&self, options: &CompileOptions) -> Result<Compiled> {
-        compile::compile(self, options)
+        match options.standalone {
+            true => standalone::compile(self, options),
+            false => compile::compile(self, options),
+        }
     }
 
     fn write(&self, extension: &str) -> Result<String> {

@@ -9,6 +9,7 @@ mod integer;
 mod kind;
 mod network;
 mod planner;
+mod standalone;
 
 pub mod draw;
 pub mod dynamic;

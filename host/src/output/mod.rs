@@ -1,5 +1,6 @@
 //! What every writer shares: whole files, and names that stay text.
 
+pub(crate) mod c_code;
 pub(crate) mod c_source;
 mod chart;
 mod files;

@@ -99,16 +99,32 @@ impl Writer<'_> {
 }
 
 impl Dynamic {
+    /// The entries in the joint belief, unless they are too many.
+    pub(in crate::bayes) fn belief_size(&self) -> Result<usize> {
+        let size: f64 = self.persistent().iter().map(|&v| self.first.states(v) as f64).product();
+        if size > LARGEST_BELIEF as f64 {
+            return Err(self.too_large("its joint belief", size, LARGEST_BELIEF));
+        }
+        Ok(size as usize)
+    }
+
+    /// What a monitor's header defines besides its variables.
+    pub(in crate::bayes) fn constants(&self) -> Result<Vec<Constant>> {
+        let mut constants = vec![Constant::number("belief_size", self.belief_size()?)];
+        if let Some(tick) = self.first.tick().filter(|tick| tick.unit == TimeUnit::Seconds) {
+            let microseconds = (tick.length * 1e6).round() as usize;
+            constants.push(Constant::number("tick_microseconds", microseconds));
+        }
+        Ok(constants)
+    }
+
     /// The structure and numbers for [`DynamicView::from_parts`], and the most work in a tick.
     pub fn parts<T: Real>(&self) -> Result<(Vec<u32>, Vec<T>, u64)> {
         self.both.require_normalized("filtering")?;
         let mut writer =
             Writer { model: self, steps: Vec::new(), axes: Vec::new(), tables: Vec::new() };
         let persistent = self.persistent();
-        let belief_size = writer.size(&persistent);
-        if belief_size > LARGEST_BELIEF as f64 {
-            return Err(self.too_large("its joint belief", belief_size, LARGEST_BELIEF));
-        }
+        let belief_size = self.belief_size()?;
         let (mut numbers, variables) = (Vec::new(), self.both.variables());
         for (index, variable) in variables.iter().enumerate() {
             // A sensor usually has the same table in both slices.
@@ -149,11 +165,7 @@ impl Dynamic {
         let plain =
             self.first.contents(&structure, &numbers, HANDLE_WORDS + view.memory_words(), work);
         let mut contents = Contents { kind: Kind::Dynamic, version: VERSION, ..plain };
-        contents.constants.push(Constant::number("belief_size", view.belief_size() as usize));
-        if let Some(tick) = self.first.tick().filter(|tick| tick.unit == TimeUnit::Seconds) {
-            let microseconds = (tick.length * 1e6).round() as usize;
-            contents.constants.push(Constant::number("tick_microseconds", microseconds));
-        }
+        contents.constants.extend(self.constants()?);
         let compiled = Compiled::new(contents, options)?.with_fact("method", "dynamic");
         let compiled = compiled.with_fact("persistent", self.persistent_names().collect_vec());
         let compiled = compiled.with_fact("belief_size", view.belief_size());

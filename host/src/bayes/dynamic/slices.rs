@@ -112,7 +112,7 @@ impl Dynamic {
         parents.filter(|&parent| parent < self.count()).sorted().dedup().collect()
     }
 
-    pub(super) fn persistent_names(&self) -> impl Iterator<Item = &str> {
+    pub(in crate::bayes) fn persistent_names(&self) -> impl Iterator<Item = &str> {
         self.persistent().into_iter().map(|variable| self.first.names()[variable].as_str())
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Best fit among the free gaps below `top`.
 #[derive(Default)]
-pub(super) struct Gaps {
+pub struct Gaps {
     sizes_by_start: BTreeMap<usize, usize>,
     by_size: BTreeSet<(usize, usize)>,
     pub top: usize,

@@ -372,7 +372,7 @@ fn stride(problem: &Problem, scope: &[u32], variable: u32) -> usize {
 
 /// In a full table over `scope`, the position of each combination of the possible states of
 /// `order`. A variable with one possible state is in it, and any other in state 0.
-fn positions(problem: &Problem, scope: &[u32], order: &[u32]) -> SmallVec<[usize; 64]> {
+pub(super) fn positions(problem: &Problem, scope: &[u32], order: &[u32]) -> SmallVec<[usize; 64]> {
     let at = |variable: u32, state: u16| usize::from(state) * stride(problem, scope, variable);
     let start = |&variable: &u32| match problem.domains[variable as usize][..] {
         [only] => at(variable, only),

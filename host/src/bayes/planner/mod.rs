@@ -5,13 +5,15 @@
 //! product, forward and backward, becomes a step with its own loops and cells.
 
 mod anneal;
-mod cells;
+pub mod cells;
+pub mod circuit;
 mod conditioning;
 mod contraction;
 mod domains;
 mod emit;
 mod factors;
 mod loops;
+mod lowering;
 mod plan;
 mod problem;
 mod question;

@@ -59,6 +59,8 @@ pub(super) struct Problem<'a> {
     pub is_queried: Vec<bool>,
     pub is_relevant: Vec<bool>,
     pub cutset: Vec<usize>,
+    /// Variables with a joint table that is given only as the plan runs. It is the first leaf.
+    pub given: Option<&'a [usize]>,
     /// Every variable is in none of these, or in at least two.
     pub leaves: Vec<Leaf>,
     pub targets: Vec<Target>,
@@ -66,13 +68,26 @@ pub(super) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn new(planner: &'a Planner, question: &'a Question) -> Result<Self> {
+        Self::with(planner, question, None, |_| false)
+    }
+
+    /// A variable that `keeps_states` has even those that cannot occur.
+    pub fn with(
+        planner: &'a Planner,
+        question: &'a Question,
+        given: Option<&'a [usize]>,
+        keeps_states: impl Fn(usize) -> bool,
+    ) -> Result<Self> {
         let (mut roles, mut is_queried) =
             (vec![role::HIDDEN; planner.states.len()], vec![false; planner.states.len()]);
         question.optional.iter().for_each(|&variable| roles[variable] = role::OPTIONAL);
         question.observed.iter().for_each(|&variable| roles[variable] = role::REQUIRED);
         question.query.iter().for_each(|&variable| is_queried[variable] = true);
-        let is_relevant = relevant_variables(planner, question);
-        let domains = possible_states(planner, &is_relevant, &question.known)?;
+        let is_relevant = relevant_variables(planner, question, given.unwrap_or_default());
+        let mut domains = possible_states(planner, &is_relevant, &question.known)?;
+        for variable in (0..is_relevant.len()).filter(|&variable| keeps_states(variable)) {
+            domains[variable] = (0..planner.states[variable] as u16).collect();
+        }
         let sizes = domains.iter().map(|domain| domain.len() as f64).collect();
         let (cutset, leaves, targets) = Default::default();
         let mut problem = Self {
@@ -84,6 +99,7 @@ impl<'a> Problem<'a> {
             is_queried,
             is_relevant,
             cutset,
+            given,
             leaves,
             targets,
         };
@@ -153,6 +169,12 @@ impl<'a> Problem<'a> {
         self.leaves.clear();
         self.targets.clear();
         let (mut own_leaf, mut uses) = (vec![0; self.sizes.len()], vec![0; self.sizes.len()]);
+        if let Some(given) = self.given {
+            let scope: Scope =
+                given.iter().filter(|&&v| self.is_uncertain(v)).map(|&v| v as u32).collect();
+            scope.iter().for_each(|&variable| uses[variable as usize] += 1);
+            self.add_leaf(Source::Ones, scope);
+        }
         for (factors, scope) in absorb(self) {
             scope.iter().for_each(|&variable| uses[variable as usize] += 1);
             for factor in factors.iter().map(|&index| &self.planner.factors[index]) {
@@ -198,13 +220,14 @@ impl<'a> Problem<'a> {
 }
 
 /// The ancestors of whatever is read or asked. Any other variable's table sums out to 1.
-fn relevant_variables(planner: &Planner, question: &Question) -> Vec<bool> {
+fn relevant_variables(planner: &Planner, question: &Question, given: &[usize]) -> Vec<bool> {
     let network = planner.network;
     if question.explains || !network.is_normalized() {
         return vec![true; network.variables().len()];
     }
     let Question { observed, optional, query, joints, known, .. } = question;
-    let asked = [observed, optional, query].into_iter().chain(joints).flatten().copied();
+    let asked =
+        [observed, optional, query].into_iter().chain(joints).flatten().chain(given).copied();
     network.ancestors(asked.chain(known.iter().map(|reading| reading.0)))
 }
 

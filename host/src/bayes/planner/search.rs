@@ -1,5 +1,7 @@
 //! The search for a cheap plan that fits in memory.
 
+use std::marker::PhantomData;
+
 use surmise::bayes::internal::plan::{Operand, PLAN_HANDLE_WORDS};
 use surmise::{Random, Real};
 
@@ -36,48 +38,96 @@ pub fn plan<T: Real>(network: &Network, question: &Question) -> Result<Plan<T>> 
     Planner::new(network, question.explains)?.plan(question)
 }
 
+/// What will run a plan, as far as the search needs to know.
+pub(super) trait BackEnd {
+    /// The least memory that a number takes.
+    const CELL_BYTES: usize;
+
+    /// The memory that a run needs.
+    fn bytes(&self, problem: &Problem, candidate: &Candidate) -> Result<usize>;
+
+    /// Of the candidates for a chip that fit, the one with the least of this is taken.
+    fn cost(&self, problem: &Problem, candidate: &Candidate, bytes: usize) -> Result<u64>;
+}
+
+/// The core's junction tree, in numbers of type `T`.
+struct Library<T>(PhantomData<T>);
+
+impl<T> BackEnd for Library<T> {
+    const CELL_BYTES: usize = size_of::<T>();
+
+    fn bytes(&self, problem: &Problem, candidate: &Candidate) -> Result<usize> {
+        let words = emit::header(problem, &candidate.schedule).memory_words::<T>();
+        Ok((PLAN_HANDLE_WORDS + words) * size_of::<surmise::Word>())
+    }
+
+    /// About the instructions of a run on a Cortex-M4F, and four for each byte of memory.
+    fn cost(&self, problem: &Problem, candidate: &Candidate, bytes: usize) -> Result<u64> {
+        let Candidate { tree, schedule } = candidate;
+        let instructions = |product: &Product| {
+            let [left, right] = product.operands.map(|table| schedule.scope(tree, table));
+            Nest::new(problem, [&product.scope, left, right]).instructions()
+        };
+        Ok(schedule.products.iter().map(instructions).sum::<u64>() + 4 * bytes as u64)
+    }
+}
+
 impl Planner<'_> {
     /// The same question always gives the same plan.
     pub fn plan<T: Real>(&self, question: &Question) -> Result<Plan<T>> {
         let mut problem = Problem::new(self, question)?;
-        let is_narrow = size_of::<T>() == size_of::<f32>();
-        let most_combinations = if is_narrow { MAX_NARROW_COMBINATIONS } else { MAX_WORK };
-        if question.cuts_loops {
-            conditioning::cut_loops(&mut problem, most_combinations)?;
-        }
-        let limit = question.max_bytes.unwrap_or(DEFAULT_MAX_BYTES);
-        let (mut first_work, mut smallest) = (None, f64::INFINITY);
-        loop {
-            let tree = search(&problem, 0);
-            let work =
-                tree.as_ref().map_or(f64::INFINITY, |tree| tree.work() * problem.combinations());
-            let first_work = *first_work.get_or_insert(work);
-            let is_feasible = work <= MAX_WORK && problem.combinations() <= most_combinations;
-            let Some(mut tree) = tree.filter(|_| is_feasible) else {
-                return Err(refusal(smallest, work, limit, &problem));
+        let (best, slowdown) = cheapest(&mut problem, &Library::<T>(PhantomData))?;
+        emit::plan(&problem, &best.tree, &best.schedule, slowdown)
+    }
+}
+
+/// The best candidate found, after conditioning on variables until one fits in memory; and about
+/// how many times more work that causes.
+pub(super) fn cheapest<B: BackEnd>(
+    problem: &mut Problem,
+    back_end: &B,
+) -> Result<(Candidate, f64)> {
+    let question = problem.question;
+    let is_narrow = B::CELL_BYTES == size_of::<f32>();
+    let most_combinations = if is_narrow { MAX_NARROW_COMBINATIONS } else { MAX_WORK };
+    if question.cuts_loops {
+        conditioning::cut_loops(problem, most_combinations)?;
+    }
+    let limit = question.max_bytes.unwrap_or(DEFAULT_MAX_BYTES);
+    let (mut first_work, mut smallest) = (None, f64::INFINITY);
+    loop {
+        let tree = search(problem, 0);
+        let work = tree.as_ref().map_or(f64::INFINITY, |tree| tree.work() * problem.combinations());
+        let first_work = *first_work.get_or_insert(work);
+        let is_feasible = work <= MAX_WORK && problem.combinations() <= most_combinations;
+        let Some(mut tree) = tree.filter(|_| is_feasible) else {
+            return Err(refusal(smallest, work, limit, problem));
+        };
+        let mut bytes = tree.largest_table() * B::CELL_BYTES as f64;
+        if tree.largest_table() < f64::from(Operand::LIMIT) {
+            let is_for_a_chip = question.is_reused && tree.work() < SMALL_WORK;
+            let searches = CHIP_SEARCHES.min(problem.leaves.len() / TABLES_PER_SEARCH);
+            let others = (1..searches as u64).filter(|_| is_for_a_chip);
+            let others = others.filter_map(|seed| search(problem, seed));
+            let price = |mut tree| {
+                let candidate = Candidate { schedule: Schedule::new(problem, &mut tree), tree };
+                let bytes = back_end.bytes(problem, &candidate)?;
+                let cost = is_for_a_chip.then(|| back_end.cost(problem, &candidate, bytes));
+                Ok((candidate, bytes, cost.transpose()?))
             };
-            let mut bytes = tree.largest_table() * size_of::<T>() as f64;
-            if tree.largest_table() < f64::from(Operand::LIMIT) {
-                let is_for_a_chip = question.is_reused && tree.work() < SMALL_WORK;
-                let searches = CHIP_SEARCHES.min(problem.leaves.len() / TABLES_PER_SEARCH);
-                let others = (1..searches as u64).filter(|_| is_for_a_chip);
-                let others = others.filter_map(|seed| search(&problem, seed));
-                let trees = [tree].into_iter().chain(others);
-                let best = trees.map(|tree| Candidate::new::<T>(&problem, tree));
-                let best = best
-                    .min_by_key(|c| (c.bytes.max(limit), is_for_a_chip.then(|| c.cost(&problem))));
-                let best = best.expect("there is a first tree");
-                if best.bytes <= limit && best.schedule.cells < Operand::LIMIT as usize {
-                    return emit::plan(&problem, &best.tree, &best.schedule, work / first_work);
-                }
-                (tree, bytes) = (best.tree, best.bytes as f64);
+            let priced = [tree].into_iter().chain(others).map(price).collect::<Result<Vec<_>>>()?;
+            let best = priced.into_iter().min_by_key(|&(_, bytes, cost)| (bytes.max(limit), cost));
+            let (best, needed, _) = best.expect("there is a first tree");
+            if needed <= limit && best.schedule.cells < Operand::LIMIT as usize {
+                return Ok((best, work / first_work));
             }
-            smallest = smallest.min(bytes);
-            let costliest = conditioning::most_costly_variable(&problem, &tree);
-            match costliest.filter(|_| !question.incremental) {
-                Some(variable) => problem.condition_on(variable),
-                None => return Err(refusal(smallest, 0.0, limit, &problem)),
-            }
+            (tree, bytes) = (best.tree, needed as f64);
+        }
+        smallest = smallest.min(bytes);
+        let costliest = conditioning::most_costly_variable(problem, &tree);
+        match costliest.filter(|_| !question.incremental && problem.given.is_none()) {
+            Some(variable) => problem.condition_on(variable),
+            None => return Err(refusal(smallest, 0.0, limit, problem)),
         }
     }
 }
@@ -115,28 +165,9 @@ fn search(problem: &Problem, seed: u64) -> Option<Contraction> {
 }
 
 /// A tree with its products in order.
-struct Candidate {
-    tree: Contraction,
-    schedule: Schedule,
-    bytes: usize,
-}
-
-impl Candidate {
-    fn new<T>(problem: &Problem, mut tree: Contraction) -> Self {
-        let schedule = Schedule::new(problem, &mut tree);
-        let words = PLAN_HANDLE_WORDS + emit::header(problem, &schedule).memory_words::<T>();
-        Self { tree, schedule, bytes: words * size_of::<surmise::Word>() }
-    }
-
-    /// About the instructions of a run on a Cortex-M4F, and four for each byte of memory.
-    fn cost(&self, problem: &Problem) -> u64 {
-        let instructions = |product: &Product| {
-            let [left, right] =
-                product.operands.map(|table| self.schedule.scope(&self.tree, table));
-            Nest::new(problem, [&product.scope, left, right]).instructions()
-        };
-        self.schedule.products.iter().map(instructions).sum::<u64>() + 4 * self.bytes as u64
-    }
+pub(super) struct Candidate {
+    pub tree: Contraction,
+    pub schedule: Schedule,
 }
 
 fn refusal(smallest: f64, work: f64, limit: usize, problem: &Problem) -> Error {

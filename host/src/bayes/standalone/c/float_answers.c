@@ -1,0 +1,16 @@
+/* Helpers for marginals that are floats. See common.c. */
+
+//: probability
+typedef float probability;
+
+//: CERTAIN
+#define CERTAIN 1.0f
+
+//: rounded 30
+static probability rounded(const number *x)
+{
+    /* The mantissa's leading 1 adds to the exponent's field, and so does a carry from rounding. */
+    encoding raw;
+    raw.bits = x->exponent < -126 ? 0 : ((uint32_t)(x->exponent + 126) << 23) + ((x->high >> 7) + 1) / 2;
+    return raw.value;
+}

@@ -1,0 +1,232 @@
+//! From the flags to a model that fits them.
+
+use itertools::Itertools;
+use surmise::bayes::internal::Gate;
+
+use super::form::Form;
+use super::layout::Layout;
+use super::model::{Model, Pass, Scratch};
+use crate::bayes::compile::question;
+use crate::bayes::dynamic::Dynamic;
+use crate::bayes::network::{Network, Variable};
+use crate::bayes::planner::circuit::Circuit;
+use crate::bayes::planner::{Planner, Question};
+use crate::compiled::Sizes;
+use crate::{CompileOptions, Compiled, Result, bail};
+
+/// Unless `--max-flash` says otherwise, straight-line code may bring the whole to this size.
+const DEFAULT_FLASH: usize = 32 << 10;
+/// The most operations in straight-line code, which is slow to compile.
+const MOST_STRAIGHT: u64 = 16_000;
+/// The sizes of step up to which straight-line code is tried, from the fastest code to the slowest.
+const STRAIGHT_LIMITS: [u64; 14] = [1024, 256, 144, 96, 64, 48, 32, 24, 16, 12, 8, 4, 2, 0];
+/// Past these, the files would take minutes to compile, or a call minutes to run.
+const MOST_VARIABLES: usize = 2_000;
+const MOST_NUMBERS: usize = 1 << 20;
+const MOST_OPERATIONS: u64 = u32::MAX as u64;
+
+pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
+    options.allow_only(
+        "standalone C",
+        &["method", "observed", "optional", "query", "integer", "standalone"],
+    )?;
+    within("variables", network.variables().len() as u64, MOST_VARIABLES as u64)?;
+    let method = options.method.as_deref().unwrap_or("auto");
+    let names = [&options.observed[..], &options.optional, &options.query].concat();
+    let dynamic = match method {
+        "auto" => Dynamic::meant_by(network, &names),
+        "filter" => Some(Dynamic::required(network)?),
+        "junction" | "cutset" => None,
+        "polytree" => network.require_polytree().map(|_| None)?,
+        _ => bail!(
+            "usage",
+            "--method {method} does not apply to standalone C; choose junction, polytree, cutset or filter"
+        ),
+    };
+    let mut model = match &dynamic {
+        Some(dynamic) => monitor(dynamic, options)?,
+        None => diagnosis(network, options, method == "cutset")?,
+    };
+    let circuits = || model.passes.iter().map(|pass| &pass.circuit);
+    let numbers = |circuit: &Circuit| {
+        (0..circuit.tables.len())
+            .filter_map(|t| circuit.numbers(t))
+            .map(|n| n.values.len())
+            .sum::<usize>()
+    };
+    within(
+        "numbers in its tables",
+        circuits().map(numbers).sum::<usize>() as u64,
+        MOST_NUMBERS as u64,
+    )?;
+    within("multiply-adds in a call", model.operations(), MOST_OPERATIONS)?;
+    let error_bound = circuits().map(|circuit| model.form.error_bound(circuit)).fold(0.0, f64::max);
+    let cutset =
+        circuits().flat_map(|c| &c.cutset).map(|&v| model.network.names()[v].clone()).collect_vec();
+
+    let flash_bytes = fit(&mut model, options);
+    let sizes = Sizes { flash_bytes, memory_bytes: model.memory_bytes(), work: model.operations() };
+    let (network, form, belief_size) = (model.network.clone(), model.form, model.belief_size);
+    let names = network.contents(&[], &[], 0, 0).names;
+    let mut compiled = Compiled::standalone(model, sizes, &names, options)?;
+    compiled = compiled.with_fact("numbers", form.name());
+    if options.integer {
+        compiled = compiled.with_fact("error_bound", error_bound);
+    }
+    if !cutset.is_empty() {
+        compiled = compiled.with_fact("cutset", cutset);
+    }
+    Ok(match dynamic {
+        Some(dynamic) => (compiled.with_fact("method", "dynamic"))
+            .with_fact("persistent", dynamic.persistent_names().collect_vec())
+            .with_fact("belief_size", belief_size),
+        None => compiled.with_fact("method", if method == "auto" { "junction" } else { method }),
+    })
+}
+
+fn within(what: &str, count: u64, most: u64) -> Result<()> {
+    if count > most {
+        bail!(
+            "limit",
+            "the model has {count} {what}, and standalone C takes at most {most}; leave out --standalone to use the library"
+        );
+    }
+    Ok(())
+}
+
+/// Chooses the fastest code that fits, or else the smallest, and gives its bytes.
+fn fit(model: &mut Model, options: &CompileOptions) -> usize {
+    let steps = model
+        .passes
+        .iter()
+        .flat_map(|Pass { circuit, .. }| circuit.steps().map(|step| circuit.operations(step)));
+    let steps = steps.collect_vec();
+    let straight =
+        |limit: &u64| steps.iter().filter(|&operations| operations <= limit).sum::<u64>();
+    let limits = STRAIGHT_LIMITS.into_iter().filter(|limit| straight(limit) <= MOST_STRAIGHT);
+    let limits = limits.filter(|&limit| limit == 0 || model.form != Form::Fine).collect_vec();
+    let mut smallest = (usize::MAX, 0);
+    for limit in limits {
+        model.straight_limit = limit;
+        if limit > 0 && options.max_ram.is_some_and(|most| model.memory_bytes() > most) {
+            continue;
+        }
+        smallest = smallest.min((model.flash_bytes(), limit));
+        if smallest.0 <= options.max_flash.unwrap_or(DEFAULT_FLASH) {
+            break;
+        }
+    }
+    model.straight_limit = smallest.1;
+    smallest.0
+}
+
+/// The flags' question, with each variable queried once, in order.
+fn sorted_question(network: &Network, options: &CompileOptions) -> Result<Question> {
+    let asked = question(network, options)?;
+    Ok(Question { query: asked.query.iter().copied().sorted().dedup().collect(), ..asked })
+}
+
+fn families(network: &Network, names: impl Iterator<Item = String>) -> Vec<(String, Vec<usize>)> {
+    names
+        .zip(network.variables())
+        .map(|(name, variable)| (name, variable.parents.clone()))
+        .collect()
+}
+
+/// The most children of one variable that a reading can bear on.
+fn most_sensors(network: &Network, question: &Question) -> usize {
+    let is_sensed = network.ancestors(question.observed.iter().chain(&question.optional).copied());
+    let children = network.variables().iter().zip(is_sensed).filter(|child| child.1);
+    children.flat_map(|child| &child.0.parents).counts().into_values().max().unwrap_or(0)
+}
+
+fn diagnosis(network: &Network, options: &CompileOptions, cuts_loops: bool) -> Result<Model> {
+    let question = Question { cuts_loops, ..sorted_question(network, options)? };
+    let sensors = most_sensors(network, &question);
+    let in_form = |circuit| Form::choose(circuit, options.integer, sensors);
+    let bytes = |circuit| {
+        let (form, circuit) = in_form(circuit);
+        Ok(Scratch::new(&circuit, form, Layout::new(&circuit, form, 0).cells).bytes())
+    };
+    let (form, circuit) = in_form(Planner::new(network, false)?.circuit(&question, None, bytes)?);
+    let families = families(network, network.names().iter().cloned());
+    Ok(Model {
+        network: network.clone(),
+        question,
+        is_integer: options.integer,
+        form,
+        passes: vec![Pass { name: "run", circuit, families }],
+        belief_size: None,
+        constants: Vec::new(),
+        straight_limit: 0,
+    })
+}
+
+/// Each tick is a question to a network of its own, in which the belief replaces the last tick's
+/// tables, and the joint of the persistent variables is the next belief.
+fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
+    dynamic.both.require_normalized("filtering")?;
+    let (count, persistent, belief_size) =
+        (dynamic.count(), dynamic.persistent(), dynamic.belief_size()?);
+    let mut question = sorted_question(&dynamic.first, options)?;
+    // Time must be able to pass with no readings.
+    question.optional.append(&mut question.observed);
+    (question.joints, question.max_bytes) = (vec![persistent.clone()], None);
+
+    let now = dynamic.later().iter().map(|variable| {
+        let place = |&parent: &usize| {
+            persistent.binary_search(&parent).map_or_else(|_| parent - count, |rank| count + rank)
+        };
+        Variable {
+            parents: variable.parents.iter().map(place).collect(),
+            ..with_exact_rows(variable)
+        }
+    });
+    let before = persistent.iter().map(|&index| {
+        let Variable { name, states, .. } = &dynamic.both.variables()[index];
+        Variable::new(
+            name,
+            states.clone(),
+            Vec::new(),
+            vec![1.0 / states.len() as f64; states.len()],
+        )
+    });
+    let later = Network::new(dynamic.first.name(), now.chain(before).collect())?;
+    let given = Vec::from_iter(count..later.variables().len());
+
+    let names = dynamic.first.names();
+    let pass = |name, network: &Network, given: &[usize]| -> Result<Pass> {
+        let bytes = |circuit| Ok(Layout::new(&circuit, Form::Fine, 0).cells * Form::Fine.bytes());
+        let circuit = Planner::new(network, false)?.circuit(&question, Some(given), bytes)?;
+        let earlier = persistent.iter().map(|&variable| format!("last {}", names[variable]));
+        Ok(Pass {
+            name,
+            circuit,
+            families: families(network, names.iter().cloned().chain(earlier)),
+        })
+    };
+    let passes =
+        vec![pass("first_tick", &dynamic.first, &[])?, pass("later_tick", &later, &given)?];
+    Ok(Model {
+        network: dynamic.first.clone(),
+        question,
+        is_integer: options.integer,
+        form: Form::Fine,
+        passes,
+        belief_size: Some(belief_size),
+        constants: dynamic.constants()?,
+        straight_limit: 0,
+    })
+}
+
+/// A row that sums to 1 only roughly would act as a false reading in every tick.
+fn with_exact_rows(variable: &Variable) -> Variable {
+    let mut variable = variable.clone();
+    if variable.gate != Gate::Sigmoid {
+        for row in variable.numbers.chunks_mut(variable.states.len()) {
+            let sum: f64 = row.iter().sum();
+            row.iter_mut().for_each(|probability| *probability /= sum);
+        }
+    }
+    variable
+}

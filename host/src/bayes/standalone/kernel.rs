@@ -1,0 +1,151 @@
+//! A function with loops, for all the products of one shape.
+
+use itertools::Itertools;
+
+use super::form::Form;
+use crate::bayes::planner::circuit::Circuit;
+use crate::output::c_code::wrapped;
+
+/// A sum of so few terms is written out.
+const MOST_WRITTEN_TERMS: usize = 4;
+const OPERANDS: [&str; 2] = ["left", "right"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Loop {
+    turns: usize,
+    /// In each operand.
+    strides: [usize; 2],
+}
+
+/// Loops are listed from the outside in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// Over the result's entries, in order.
+    kept: Vec<Loop>,
+    summed: Vec<Loop>,
+    /// Whether each operand is in flash, which an AVR reads in a way of its own.
+    is_stored: [bool; 2],
+}
+
+/// Neighbours that run on from each other in both operands are one loop.
+fn loops(circuit: &Circuit, variables: &[usize], operands: [usize; 2]) -> Vec<Loop> {
+    let each = variables.iter().map(|&variable| Loop {
+        turns: circuit.domains[variable].len(),
+        strides: operands.map(|table| circuit.stride(table, variable)),
+    });
+    let join =
+        |outer: Loop, inner: Loop| match inner.strides.map(|s| s * inner.turns) == outer.strides {
+            true => Ok(Loop { turns: outer.turns * inner.turns, ..inner }),
+            false => Err((outer, inner)),
+        };
+    each.coalesce(join).collect()
+}
+
+impl Shape {
+    pub fn new(circuit: &Circuit, out: usize, operands: [usize; 2]) -> Self {
+        Self {
+            kept: loops(circuit, &circuit.tables[out].scope, operands),
+            summed: loops(circuit, &circuit.summed(out, operands), operands),
+            is_stored: operands.map(|table| circuit.numbers(table).is_some()),
+        }
+    }
+
+    /// A key by which a product's operands are put in order, so that mirror images share a function.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (
+            self.is_stored,
+            self.kept.iter().chain(&self.summed).map(|each| each.strides).collect_vec(),
+        )
+    }
+
+    /// The two factors of a term, inside so many loops and at these further offsets.
+    fn factors(&self, form: Form, depth: usize, offsets: [usize; 2]) -> Vec<String> {
+        let factor = |side: usize| {
+            let strides =
+                self.kept.iter().chain(&self.summed).take(depth).map(|each| each.strides[side]);
+            let parts =
+                strides.enumerate().filter(|part| part.1 > 0).map(|(level, stride)| match stride {
+                    1 => format!("i{level}"),
+                    _ => format!("{stride} * i{level}"),
+                });
+            let index =
+                parts.chain((offsets[side] > 0).then(|| offsets[side].to_string())).join(" + ");
+            let entry =
+                format!("{}[{}]", OPERANDS[side], if index.is_empty() { "0" } else { &index });
+            match (form, self.is_stored[side]) {
+                (Form::Fine, true) => format!("unpack(&{entry}, &room[{side}])"),
+                (Form::Fine, false) => format!("&{entry}"),
+                (_, true) => format!("READ({entry})"),
+                (_, false) => entry,
+            }
+        };
+        vec![factor(0), factor(1)]
+    }
+
+    /// The function, and about its bytes.
+    pub fn write(&self, name: &str, form: Form) -> (String, usize) {
+        let terms: usize = self.summed.iter().map(|each| each.turns).product();
+        let is_written = terms <= MOST_WRITTEN_TERMS.min(form.short_sum());
+        let (outer, depth) = (self.kept.len(), self.kept.len() + self.summed.len());
+        let line = |level: usize, words: &[String]| {
+            let indent = "    ".repeat(level + 1);
+            wrapped(&indent, &format!("{indent}    "), words.iter().map(String::as_str))
+        };
+        let statement = |level: usize, text: &str| line(level, &[text.to_owned()]);
+        let nest = |first: usize, loops: &[Loop], body: String| {
+            loops.iter().enumerate().rfold(body, |body, (index, Loop { turns, .. })| {
+                let i = first + index;
+                let head = format!("for (size_t i{i} = 0; i{i} < {turns}; i{i}++) {{");
+                statement(i, &head) + &body + &statement(i, "}")
+            })
+        };
+        let entry = if is_written {
+            let offsets = self.summed.iter().fold(vec![[0, 0]], |offsets, each| {
+                let step = |(at, turn): ([usize; 2], usize)| {
+                    [0, 1].map(|s| at[s] + turn * each.strides[s])
+                };
+                offsets.into_iter().cartesian_product(0..each.turns).map(step).collect()
+            });
+            let terms = offsets.into_iter().map(|at| self.factors(form, outer, at)).collect_vec();
+            let mut words = [vec!["*out++ =".into()], form.sum(&terms)].concat();
+            words.last_mut().expect("there is a term").push(';');
+            line(outer, &words)
+        } else {
+            let factors = self.factors(form, depth, [0, 0]);
+            let product = factors.join(if form == Form::Float { " * " } else { " + " });
+            let [before, term, after] = match form {
+                Form::Fine => {
+                    ["begin(out);", &format!("add_product(out, {});", factors.join(", ")), "out++;"]
+                        .map(String::from)
+                }
+                _ if terms > form.short_sum() => [
+                    "number sum[WIDTH]; begin(sum);",
+                    &format!("add_term(sum, {product});"),
+                    "*out++ = finish(sum);",
+                ]
+                .map(String::from),
+                Form::Float => {
+                    ["number sum = ZERO;", &format!("sum += {product};"), "*out++ = sum;"]
+                        .map(String::from)
+                }
+                Form::Logarithm => {
+                    ["number sum = ZERO;", &format!("sum = plus(sum, {product});"), "*out++ = sum;"]
+                        .map(String::from)
+                }
+            };
+            let before: String =
+                before.split_inclusive(';').map(|text| statement(outer, text.trim())).collect();
+            before + &nest(outer, &self.summed, statement(depth, &term)) + &statement(outer, &after)
+        };
+        let [left, right] =
+            self.is_stored.map(|is_stored| if is_stored { "constant" } else { "number" });
+        let room = if entry.contains("room") { "    number room[2];\n" } else { "" };
+        let text = format!(
+            "APART static void {name}(number *out, const {left} *left, const {right} *right)\n{{\n{room}{}}}\n",
+            nest(0, &self.kept, entry)
+        );
+        let (prices, (loops, terms)) =
+            (form.prices(), if is_written { (outer, terms) } else { (depth, 1) });
+        (text, prices.function + loops * prices.each_loop + terms * prices.each_term)
+    }
+}

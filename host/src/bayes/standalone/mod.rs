@@ -1,0 +1,17 @@
+//! Networks and monitors as C that needs no library.
+//!
+//! The planner's circuit is given a form of number that no readings can take out of range. Its small
+//! steps are written out straight, and the rest call a loop for their shape, as flash allows.
+
+mod compile;
+mod form;
+mod header;
+mod kernel;
+mod layout;
+mod model;
+mod range;
+mod source;
+mod steps;
+mod tables;
+
+pub use compile::compile;

@@ -1,0 +1,198 @@
+//! The generated source file: helpers, tables, kernels, each pass's functions, and the entry point.
+
+use itertools::Itertools;
+
+use super::form::Form;
+use super::header::Header;
+use super::model::{Model, Pass};
+use super::steps::{Shared, Steps, Stored};
+use super::tables;
+use crate::Result;
+use crate::output::c_code::{Helpers, Standalone, comment, identifiers, named, opening, wrapped};
+
+/// A function takes those of these that it uses.
+const PARAMETERS: [(&str, &str); 5] = [
+    ("belief", "model_belief *"),
+    ("readings", "const uint16_t *"),
+    ("scratch", "model_scratch *"),
+    ("cell", "number *"),
+    ("marginals", "probability *"),
+];
+/// So many marginals are finished by one function.
+const ENDINGS_IN_A_PART: usize = 32;
+/// About the bytes of the entry point, and of a pass besides its calls.
+const ENTRY_BYTES: usize = 72;
+
+const GUIDE: &str = "Each step below multiplies two tables, and sums over the variables that no later \
+    step needs. [A, B] is a table with an entry for each state of A and of B, in which B changes \
+    fastest. States that can never occur are left out. The forward steps find how likely the readings \
+    are, and the backward ones find the marginals. A factor common to a whole table cancels.";
+
+struct Source<'a> {
+    model: &'a Model,
+    name: &'a str,
+    header: Header,
+    shared: Shared<'a>,
+    functions: String,
+}
+
+impl<'a> Source<'a> {
+    fn new(model: &'a Model, name: &'a str) -> Self {
+        let (header, shared, functions) =
+            (Header::new(model, name), Shared::default(), String::new());
+        let mut source = Self { model, name, header, shared, functions };
+        let calls = model.passes.iter().map(|pass| source.add_pass(pass)).collect_vec();
+        source.add_entry(&calls);
+        source
+    }
+
+    /// Adds a function, and gives the call of it.
+    fn add_function(&mut self, start: &str, name: &str, body: &str) -> String {
+        let words = identifiers(body).collect_vec();
+        let used = PARAMETERS.iter().filter(|parameter| words.contains(&parameter.0)).collect_vec();
+        let list =
+            used.iter().map(|(own, kind)| format!("{}{own}", named(kind, self.name))).join(",\n");
+        let head = format!("{start} {name}({})", if used.is_empty() { "void" } else { &list });
+        self.functions += &format!("{}{{\n{body}}}\n\n", wrapped("", "    ", head.lines()));
+        self.shared.bytes += self.model.form.prices().function + self.model.form.prices().call;
+        format!("{name}({})", used.iter().map(|parameter| parameter.0).join(", "))
+    }
+
+    fn add_pass(&mut self, pass: &'a Pass) -> String {
+        let (circuit, layout) = (&pass.circuit, self.model.layout(pass));
+        let mut steps = Steps::new(self.model, pass, &self.header, &layout, &mut self.shared);
+        let forward = layout.forward.iter().map(|part| steps.write(part, true)).collect_vec();
+        let backward = layout.backward.iter().map(|part| steps.write(part, false)).collect_vec();
+        let endings =
+            steps.endings().chunks(ENDINGS_IN_A_PART).map(|chunk| chunk.concat()).collect_vec();
+        let evidence = steps.computed(circuit.evidence, 0);
+
+        let depth = usize::from(!circuit.cutset.is_empty());
+        let mut calls = |stage: &str, bodies: Vec<String>, depth: usize| {
+            let start = pass.name.strip_suffix("tick").unwrap_or_default();
+            let call = |(index, body): (usize, &String)| {
+                let name = format!("{start}{stage}_{}", index + 1);
+                format!(
+                    "{}{};\n",
+                    "    ".repeat(depth),
+                    self.add_function("APART static void", &name, body)
+                )
+            };
+            bodies.iter().enumerate().map(call).join("")
+        };
+        let forward = calls("forward", forward, 1 + depth);
+        let backward = calls("backward", backward, 1 + 2 * depth);
+        let endings = calls("ending", endings, 1);
+        let impossible = named("return MODEL_IMPOSSIBLE_EVIDENCE;", self.name);
+        let runs = if circuit.cutset.is_empty() {
+            format!("{forward}    if (is_zero(&{evidence})) {impossible}\n{backward}")
+        } else {
+            self.shared.bytes += ENTRY_BYTES + 28 * circuit.cutset.len();
+            let names =
+                circuit.cutset.iter().map(|&variable| &pass.families[variable].0).join(", ");
+            let about = comment(
+                "    ",
+                &format!("To save memory, there is a run for each state of {names}."),
+            );
+            let cuts = circuit.cutset.iter().enumerate();
+            let starts =
+                cuts.clone().map(|(place, _)| format!("    scratch->cut[{place}] = 0;\n")).join("");
+            let turn = |(place, &v): (_, &usize)| {
+                format!("turn(&scratch->cut[{place}], {})", circuit.domains[v].len())
+            };
+            let turns = cuts.map(turn).join(" ||\n             ");
+            let power =
+                if self.model.form == Form::Float { "        scratch->power = 0;\n" } else { "" };
+            format!(
+                "{about}{starts}    scratch->has_totals = 0;\n    do {{\n{power}{forward}        \
+                 if (!is_zero(&{evidence})) {{\n            weigh(scratch, &{evidence});\n{backward}            \
+                 scratch->has_totals = 1;\n        }}\n    }} while ({turns});\n    \
+                 if (!scratch->has_totals) {impossible}\n"
+            )
+        };
+        self.add_function("static int32_t", pass.name, &format!("{runs}{endings}    return 0;\n"))
+    }
+
+    fn add_entry(&mut self, calls: &[String]) {
+        let (belief, run) = match calls {
+            [first, later] => (
+                "!belief || ",
+                format!(
+                    "    if (status == 0) {{\n        status = belief->has_begun ? {later}\n                                   : {first};\n    }}\n    \
+                 if (status == 0) belief->has_begun = 1;\n    return status;"
+                ),
+            ),
+            _ => ("", format!("    return status != 0 ? status : {};", calls[0])),
+        };
+        let mut text = format!(
+            "{}\n{{\n    if ({belief}!readings || !scratch || !marginals) return MODEL_NULL_POINTER;\n    \
+             number *const cell = scratch->cell;\n    int32_t status = check(readings);\n{run}\n}}\n",
+            self.model.signature()
+        );
+        if self.model.has_cuts() {
+            text += concat!("\n", include_str!("c/observe.c"));
+        }
+        self.functions += &named(&text, self.name);
+        self.shared.bytes += ENTRY_BYTES;
+    }
+
+    /// The kernels, and about their bytes.
+    fn kernels(&self) -> (String, usize) {
+        let each = (1..)
+            .zip(&self.shared.kernels)
+            .map(|(n, shape)| shape.write(&format!("product_{n}"), self.model.form));
+        each.fold(Default::default(), |all, (text, bytes)| (all.0 + &text + "\n", all.1 + bytes))
+    }
+
+    fn helpers(&self) -> Helpers {
+        let answers = match self.model.is_integer {
+            true => include_str!("c/integer_answers.c"),
+            false => include_str!("c/float_answers.c"),
+        };
+        let mut helpers = Helpers::default();
+        for file in [self.model.form.helpers(), answers, include_str!("c/common.c")] {
+            helpers.read(&named(file, self.name));
+        }
+        tables::define_for_helpers(self.model, &mut helpers);
+        helpers
+    }
+}
+
+impl Model {
+    /// About the flash that the compiled code takes, on the chip that [`Prices`](super::form::Prices) says.
+    pub fn flash_bytes(&self) -> usize {
+        let source = Source::new(self, "model");
+        let (kernels, kernel_bytes) = source.kernels();
+        let helper_bytes = source.helpers().needed_by(&(kernels + &source.functions)).1;
+        let entries: usize =
+            source.shared.tables.iter().map(|table| table.numbers.values.len()).sum();
+        source.shared.bytes + kernel_bytes + helper_bytes + entries * self.form.stored_bytes()
+    }
+}
+
+impl Standalone for Model {
+    fn files(&self, name: &str) -> Result<[String; 2]> {
+        let (opening, source) = (opening(name)?, Source::new(self, name));
+        let table = |(n, Stored { numbers, about, row, is_shared }): (usize, &Stored)| {
+            let scale = if numbers.exponent == 0 {
+                String::new()
+            } else {
+                format!(", times 2^{}", numbers.exponent)
+            };
+            let shared = if *is_shared { " Others have the same numbers." } else { "" };
+            tables::probabilities(
+                &format!("table_{n}"),
+                &format!("{about}{scale}.{shared}"),
+                numbers,
+                *row,
+                self.form,
+            ) + "\n"
+        };
+        let tables: String = (1..).zip(&source.shared.tables).map(table).collect();
+        let code =
+            format!("{tables}{}{}\n{}", source.kernels().0, comment("", GUIDE), source.functions);
+        // On an AVR, the first brings the header that the rest read flash with.
+        let helpers = source.helpers().needed_by(&format!("STORED {code}")).0;
+        Ok([opening + &helpers + &code, source.header.text])
+    }
+}

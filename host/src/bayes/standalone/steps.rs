@@ -1,0 +1,423 @@
+//! A circuit's steps as C statements.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::form::Form;
+use super::header::Header;
+use super::kernel::Shape;
+use super::layout::{Layout, Part};
+use super::model::{Model, Pass};
+use crate::bayes::planner::circuit::{Circuit, Numbers, Origin, Selector, Step};
+use crate::output::c_code::{comment, wrapped};
+
+const INDENT: &str = "    ";
+
+/// A table in flash.
+pub struct Stored<'a> {
+    pub numbers: &'a Numbers,
+    pub about: String,
+    pub row: usize,
+    /// Whether a table that `about` does not describe has the same numbers.
+    pub is_shared: bool,
+}
+
+/// What the passes of a model have in common. Each table and kernel is named by its place.
+#[derive(Default)]
+pub struct Shared<'a> {
+    pub tables: Vec<Stored<'a>>,
+    table_places: FxHashMap<(Vec<u64>, i32), usize>,
+    pub kernels: Vec<Shape>,
+    kernel_places: FxHashMap<Shape, usize>,
+    /// About the bytes that the statements so far compile to.
+    pub bytes: usize,
+}
+
+/// One factor of a term in straight-line code.
+enum Factor {
+    Literal(f64),
+    Entry(String),
+}
+
+pub struct Steps<'a, 'b> {
+    model: &'a Model,
+    pass: &'a Pass,
+    circuit: &'a Circuit,
+    header: &'b Header,
+    layout: &'b Layout,
+    shared: &'b mut Shared<'a>,
+    /// The function being written, the slices that it has pointers to, and what it has loaded.
+    text: String,
+    pointers: BTreeSet<usize>,
+    loaded: BTreeSet<String>,
+    /// Where the next marginal's totals start, under conditioning.
+    next_total: usize,
+}
+
+impl<'a, 'b> Steps<'a, 'b> {
+    pub fn new(
+        model: &'a Model,
+        pass: &'a Pass,
+        header: &'b Header,
+        layout: &'b Layout,
+        shared: &'b mut Shared<'a>,
+    ) -> Self {
+        let (text, pointers, loaded, next_total) = Default::default();
+        Self {
+            model,
+            pass,
+            circuit: &pass.circuit,
+            header,
+            layout,
+            shared,
+            text,
+            pointers,
+            loaded,
+            next_total,
+        }
+    }
+
+    /// The body of a function.
+    pub fn write(&mut self, part: &Part, is_forward: bool) -> String {
+        self.pointers.clear();
+        for &(step, is_straight) in part {
+            self.loaded.clear();
+            self.text += &comment(INDENT, &self.describe(step));
+            match step {
+                Step::Product { out, operands } if is_straight => {
+                    self.straight_product(out, operands)
+                }
+                Step::Marginal { table, variable } if is_straight => {
+                    self.straight_marginal(table, variable)
+                }
+                _ => self.call(step, is_forward),
+            }
+        }
+        std::mem::take(&mut self.text)
+    }
+
+    fn name(&self, variable: usize) -> String {
+        let owner = self.circuit.owners[variable];
+        let name = &self.pass.families[owner].0;
+        if owner == variable { name.clone() } else { format!("part of {name}") }
+    }
+
+    fn names(&self, variables: &[usize]) -> String {
+        variables.iter().map(|&variable| self.name(variable)).join(", ")
+    }
+
+    fn selecting(&self, selector: Selector) -> usize {
+        match selector {
+            Selector::Observed(v) | Selector::Optional(v) | Selector::WideOptional(v) => v,
+            Selector::Cut(place) => self.circuit.cutset[place],
+        }
+    }
+
+    fn describe_table(&self, table: usize) -> String {
+        let family = |&owner: &usize| match &self.pass.families[owner] {
+            (name, parents) if parents.is_empty() => format!("P({name})"),
+            (name, parents) if parents.len() > 6 => format!("P({name} | its parents)"),
+            (name, parents) => format!("P({name} | {})", self.names(parents)),
+        };
+        match &self.circuit.tables[table].origin {
+            Origin::Known(Numbers { owners, selectors, .. }) if owners.is_empty() => {
+                match selectors[..] {
+                    [(cut @ Selector::Cut(_), _)] => {
+                        format!("this run's state of {}", self.name(self.selecting(cut)))
+                    }
+                    [(reading, _)] => {
+                        format!("the reading of {}", self.name(self.selecting(reading)))
+                    }
+                    _ => "1".into(),
+                }
+            }
+            Origin::Known(numbers) => numbers.owners.iter().dedup().map(family).join(" "),
+            Origin::Given => "the belief".into(),
+            Origin::Computed => format!("[{}]", self.names(&self.circuit.tables[table].scope)),
+        }
+    }
+
+    fn describe(&self, step: Step) -> String {
+        match step {
+            Step::Product { out, operands } => {
+                let [left, right] = operands.map(|table| self.describe_table(table));
+                let summed = self.names(&self.circuit.summed(out, operands));
+                let over = if summed.is_empty() { "" } else { ", summed over " };
+                format!("{} = {left} times {right}{over}{summed}", self.describe_table(out))
+            }
+            Step::Rescale { table, .. } => {
+                format!("Keeps {} in range.", self.describe_table(table))
+            }
+            Step::Marginal { variable, .. } => format!("The marginal of {}.", self.name(variable)),
+            Step::Joint { table } => format!("The new belief is {}.", self.describe_table(table)),
+        }
+    }
+
+    /// The name of the array that has a table's numbers.
+    fn array(&mut self, table: usize, numbers: &'a Numbers) -> String {
+        let scope = &self.circuit.tables[table].scope;
+        let mut about = "Ones for the states that are allowed, and zeros for the rest".to_owned();
+        if !numbers.owners.is_empty() {
+            let selectors = numbers.selectors.iter().map(|&(selector, _)| match selector {
+                Selector::Optional(sensor) => {
+                    format!("{} (first with no reading)", self.name(sensor))
+                }
+                _ => self.name(self.selecting(selector)),
+            });
+            let order =
+                selectors.chain(scope.iter().map(|&variable| self.name(variable))).join(", ");
+            about =
+                self.describe_table(table) + if order.is_empty() { "" } else { ", by " } + &order;
+        }
+        let Shared { tables, table_places, .. } = &mut *self.shared;
+        let key = (numbers.values.iter().map(|value| value.to_bits()).collect(), numbers.exponent);
+        let place = *table_places.entry(key).or_insert(tables.len());
+        match tables.get_mut(place) {
+            Some(stored) => stored.is_shared |= stored.about != about,
+            None => {
+                let row = self.circuit.combinations(&scope[scope.len().saturating_sub(1)..]);
+                tables.push(Stored { numbers, about, row, is_shared: false });
+            }
+        }
+        format!("table_{}", place + 1)
+    }
+
+    /// A pointer to a table that is not a local variable, or to the slice of it that is in use.
+    fn pointer(&mut self, table: usize) -> String {
+        let numbers = match &self.circuit.tables[table].origin {
+            Origin::Known(numbers) => numbers,
+            Origin::Given => return "belief->mass".into(),
+            Origin::Computed => return format!("&{}", self.computed(table, 0)),
+        };
+        let mut index = if numbers.first > 0 { numbers.first.to_string() } else { String::new() };
+        for &(selector, stride) in &numbers.selectors {
+            let reading =
+                |variable: usize| format!("readings[{}]", self.header.variables[variable]);
+            let value = match selector {
+                Selector::Observed(variable) => reading(variable),
+                Selector::Optional(variable) => format!("OPTION({})", reading(variable)),
+                Selector::WideOptional(variable) => {
+                    let (own, states) = (reading(variable), self.circuit.domains[variable].len());
+                    format!("({own} < {states} ? (int32_t){own} : -{states})")
+                }
+                Selector::Cut(place) => format!("scratch->cut[{place}]"),
+            };
+            let sign = if stride < 0 {
+                " - "
+            } else if index.is_empty() {
+                ""
+            } else {
+                " + "
+            };
+            let factor =
+                if stride.abs() == 1 { String::new() } else { format!("{} * ", stride.abs()) };
+            index += &format!("{sign}{factor}{value}");
+            self.shared.bytes += self.model.form.prices().selector;
+        }
+        let array = self.array(table, numbers);
+        if index.is_empty() { array } else { format!("&{array}[{index}]") }
+    }
+
+    pub fn computed(&self, table: usize, entry: usize) -> String {
+        match self.layout.first_cells[table] {
+            Some(first) => format!("cell[{}]", first + entry),
+            None => format!("t{table}[{entry}]"),
+        }
+    }
+
+    fn statement(&mut self, words: &[String]) {
+        let mut words = words.to_vec();
+        words.last_mut().expect("a statement has words").push(';');
+        self.text += &wrapped(INDENT, &INDENT.repeat(2), words.iter().map(String::as_str));
+    }
+
+    fn marginal(&self, variable: usize, state: usize) -> String {
+        let start = self.header.starts[variable].as_ref().expect("the variable is queried");
+        if state == 0 {
+            format!("marginals[{start}]")
+        } else {
+            format!("marginals[{start} + {state}]")
+        }
+    }
+
+    fn call(&mut self, step: Step, is_forward: bool) {
+        let (circuit, is_conditioned) = (self.circuit, !self.circuit.cutset.is_empty());
+        let whole =
+            |steps: &mut Self, table| format!("{}, {},", steps.pointer(table), circuit.size(table));
+        let words = match step {
+            Step::Product { out, operands: [a, b] } => {
+                let shapes = [[a, b], [b, a]].map(|order| (Shape::new(circuit, out, order), order));
+                let (shape, order) =
+                    shapes.into_iter().max_by_key(|s| s.0.rank()).expect("there are two");
+                let Shared { kernels, kernel_places, .. } = &mut *self.shared;
+                let place = *kernel_places.entry(shape.clone()).or_insert(kernels.len());
+                kernels.extend((place == kernels.len()).then_some(shape));
+                let [out, left, right] = [out, order[0], order[1]].map(|table| self.pointer(table));
+                vec![format!("product_{}({out},", place + 1), left + ",", right + ")"]
+            }
+            Step::Rescale { table, exponent } => {
+                // Only the evidence's scale counts, and only against that of another run.
+                let start =
+                    if is_forward && is_conditioned { "scratch->power += " } else { "(void)" };
+                vec![format!("{start}rescale({} {exponent})", whole(self, table))]
+            }
+            Step::Marginal { table, .. } if is_conditioned => {
+                let first = self.next_total;
+                self.next_total += circuit.size(table);
+                vec![format!("gather({} scratch, {first})", whole(self, table))]
+            }
+            Step::Marginal { table, variable } => {
+                vec![
+                    format!("normalise({}", whole(self, table)),
+                    format!("&{})", self.marginal(variable, 0)),
+                ]
+            }
+            Step::Joint { table } => vec![format!("keep({} belief->mass)", whole(self, table))],
+        };
+        self.shared.bytes += self.model.form.prices().call;
+        self.statement(&words);
+    }
+
+    fn factor(&mut self, table: usize, entry: usize) -> Factor {
+        match self.circuit.numbers(table) {
+            None => Factor::Entry(self.computed(table, entry)),
+            Some(numbers) if numbers.selectors.is_empty() => {
+                Factor::Literal(numbers.values[entry] * 2f64.powi(numbers.exponent))
+            }
+            Some(_) => Factor::Entry(format!("READ(s{table}[{entry}])")),
+        }
+    }
+
+    /// The factors of a term, other than a 1, or `None` if it is always zero.
+    fn term(&mut self, operands: [usize; 2], entries: [usize; 2]) -> Option<Vec<String>> {
+        let (mut known, mut factors) = (1.0, Vec::new());
+        for side in 0..2 {
+            match self.factor(operands[side], entries[side]) {
+                Factor::Literal(value) => known *= value,
+                Factor::Entry(entry) => factors.push(entry),
+            }
+        }
+        if known == 0.0 {
+            return None;
+        }
+        factors.iter().for_each(|entry| self.load(entry));
+        if known != 1.0 || factors.is_empty() {
+            factors.insert(0, self.model.form.literal(known, 0));
+            self.load(&factors[0]);
+        }
+        Some(factors)
+    }
+
+    /// Counts the bytes that bring a number to a register, where a compiler keeps it for the step.
+    fn load(&mut self, text: &str) {
+        let prices = self.model.form.prices();
+        let is_first = self.loaded.insert(text.to_owned()) || self.model.form != Form::Float;
+        self.shared.bytes += match text.chars().next() {
+            Some('t') if self.model.form == Form::Float => 0,
+            Some('0'..='9' | '-') if is_first => prices.literal,
+            _ if is_first => prices.access,
+            _ => 0,
+        };
+    }
+
+    fn straight_product(&mut self, out: usize, operands: [usize; 2]) {
+        let circuit = self.circuit;
+        let mut lines = Vec::new();
+        let terms = circuit.positions(&circuit.summed(out, operands), operands);
+        for (entry, [a, b]) in
+            circuit.positions(&circuit.tables[out].scope, operands).into_iter().enumerate()
+        {
+            let terms =
+                terms.iter().filter_map(|[i, j]| self.term(operands, [a + i, b + j])).collect_vec();
+            let operations = terms.iter().map(Vec::len).sum::<usize>().saturating_sub(1);
+            self.shared.bytes += operations * self.model.form.prices().operation;
+            let target = self.computed(out, entry);
+            self.load(&target);
+            lines.push([vec![target + " ="], self.model.form.sum(&terms)].concat());
+        }
+        for table in operands {
+            // Zeros in one operand can leave the other unread.
+            let is_read = |name: &str| lines.iter().flatten().any(|word| word.contains(name));
+            if is_read(&format!("(s{table}[")) && self.pointers.insert(table) {
+                let words = [format!("const constant *const s{table} ="), self.pointer(table)];
+                self.statement(&words);
+            } else if circuit.numbers(table).is_none()
+                && self.layout.first_cells[table].is_none()
+                && !is_read(&format!("t{table}["))
+            {
+                self.statement(&[format!("(void)t{table}")]);
+            }
+        }
+        if self.layout.first_cells[out].is_none() {
+            self.statement(&[format!("number t{out}[{}]", circuit.size(out))]);
+        }
+        lines.iter().for_each(|words| self.statement(words));
+    }
+
+    fn straight_marginal(&mut self, table: usize, variable: usize) {
+        let entries = (0..self.circuit.size(table))
+            .map(|entry| vec![self.computed(table, entry)])
+            .collect_vec();
+        let prices = self.model.form.prices();
+        self.statement(
+            &[vec![format!("const number sum{variable} =")], self.model.form.sum(&entries)]
+                .concat(),
+        );
+        for (state, entry) in entries.concat().iter().enumerate() {
+            self.load(entry);
+            self.shared.bytes += 2 * prices.operation + prices.access;
+            self.statement(&[format!(
+                "{} = {entry} / sum{variable}",
+                self.marginal(variable, state)
+            )]);
+        }
+    }
+
+    /// The statements that finish each marginal once the steps are over, where any are needed.
+    pub fn endings(&mut self) -> Vec<String> {
+        let (circuit, prices) = (self.circuit, self.model.form.prices());
+        let (mut first_totals, mut next) = (FxHashMap::default(), 0);
+        for (table, variable) in circuit.marginals() {
+            first_totals.insert(variable, next);
+            next += circuit.size(table);
+        }
+        let mut endings = Vec::new();
+        for &variable in &self.model.question.query {
+            let (domain, states) =
+                (&circuit.domains[variable], self.model.network.states(variable));
+            let (mut lines, out) = (Vec::new(), self.marginal(variable, 0));
+            if let Some(first) = first_totals.get(&variable) {
+                if !circuit.cutset.is_empty() {
+                    lines.push(format!("conclude(scratch, {first}, {}, &{out})", domain.len()));
+                }
+                // The possible states were written side by side, so the last moves first.
+                for state in (0..states).rev() {
+                    let to = self.marginal(variable, state);
+                    lines.extend(match domain.binary_search(&state) {
+                        Ok(index) => (index != state)
+                            .then(|| format!("{to} = {}", self.marginal(variable, index))),
+                        Err(_) => Some(format!("{to} = 0")),
+                    });
+                }
+            } else if let [only] = domain[..] {
+                lines.push(format!("certain({only}, {states}, &{out})"));
+            } else {
+                lines.push(format!(
+                    "certain(readings[{}], {states}, &{out})",
+                    self.header.variables[variable]
+                ));
+            }
+            if !lines.is_empty() {
+                let price = |line: &String| {
+                    if line.ends_with(')') { prices.call } else { 2 * prices.access.max(4) }
+                };
+                self.shared.bytes += lines.iter().map(price).sum::<usize>();
+                let lines = lines.iter().map(|line| format!("{INDENT}{line};\n")).join("");
+                endings.push(comment(INDENT, &self.name(variable)) + &lines);
+            }
+        }
+        endings
+    }
+}
