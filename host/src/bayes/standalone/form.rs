@@ -16,24 +16,6 @@ pub enum Form {
     Fine,
 }
 
-/// About the bytes of flash that each thing in the code takes. They are fitted to GCC at `-O2`: for
-/// floats on a Cortex-M4F, and for the rest on a Cortex-M0.
-pub struct Prices {
-    /// In straight-line code: a multiplication or an addition,
-    pub operation: usize,
-    /// a number in the code,
-    pub literal: usize,
-    /// one that is read from memory or written to it,
-    pub access: usize,
-    /// and a pointer to a slice, for each of its selectors.
-    pub selector: usize,
-    /// A function; and for each loop in it, and each term written out.
-    pub function: usize,
-    pub each_loop: usize,
-    pub each_term: usize,
-    pub call: usize,
-}
-
 impl Form {
     /// The fastest form that is right for a network, with the circuit scaled to suit. The rounding of
     /// one variable's `sensors` may all lean one way, so the fast forms take only so many.
@@ -87,16 +69,6 @@ impl Form {
     /// The most terms in a sum that is written as an expression.
     pub fn short_sum(self) -> usize {
         [32, SHORT_SUM, 0][self as usize]
-    }
-
-    pub fn prices(self) -> Prices {
-        let [operation, literal, access, selector, function, each_loop, each_term, call] =
-            match self {
-                Self::Float => [4, 8, 4, 14, 12, 24, 16, 16],
-                Self::Logarithm => [6, 6, 4, 16, 28, 30, 20, 18],
-                Self::Fine => [0, 0, 0, 16, 60, 30, 0, 18],
-            };
-        Prices { operation, literal, access, selector, function, each_loop, each_term, call }
     }
 
     /// `value` times 2^`exponent`, in C.

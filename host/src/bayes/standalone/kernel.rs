@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::flash::{Item, Tally};
 use super::form::Form;
 use crate::bayes::planner::circuit::Circuit;
 use crate::output::c_code::wrapped;
@@ -82,8 +83,7 @@ impl Shape {
         vec![factor(0), factor(1)]
     }
 
-    /// The function, and about its bytes.
-    pub fn write(&self, name: &str, form: Form) -> (String, usize) {
+    pub fn write(&self, name: &str, form: Form, tally: &mut Tally) -> String {
         let terms: usize = self.summed.iter().map(|each| each.turns).product();
         let is_written = terms <= MOST_WRITTEN_TERMS.min(form.short_sum());
         let (outer, depth) = (self.kept.len(), self.kept.len() + self.summed.len());
@@ -140,12 +140,12 @@ impl Shape {
         let [left, right] =
             self.is_stored.map(|is_stored| if is_stored { "constant" } else { "number" });
         let room = if entry.contains("room") { "    number room[2];\n" } else { "" };
-        let text = format!(
+        tally.add(Item::Kernel, 1);
+        tally.add(Item::Loop, if is_written { outer } else { depth });
+        tally.add(Item::Term, if is_written { terms } else { 1 });
+        format!(
             "APART static void {name}(number *out, const {left} *left, const {right} *right)\n{{\n{room}{}}}\n",
             nest(0, &self.kept, entry)
-        );
-        let (prices, (loops, terms)) =
-            (form.prices(), if is_written { (outer, terms) } else { (depth, 1) });
-        (text, prices.function + loops * prices.each_loop + terms * prices.each_term)
+        )
     }
 }

@@ -7,11 +7,11 @@ use crate::bayes::planner::circuit::{Circuit, Step};
 
 /// A function ends after about so many operations. A compiler's time grows faster than a function's
 /// length, and so does the stack for what its registers cannot hold.
-const PART_OPERATIONS: u64 = 200;
+const PART_OPERATIONS: u64 = 600;
 /// A call counts as so many of them.
-const CALL_OPERATIONS: u64 = 5;
+const CALL_OPERATIONS: u64 = 10;
 /// A table with more entries is never a local variable.
-const LARGEST_LOCAL: usize = 16;
+const LARGEST_LOCAL: usize = 48;
 
 /// A step, and whether it is written out straight.
 pub type Part = Vec<(Step, bool)>;

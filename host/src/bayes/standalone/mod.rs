@@ -4,6 +4,7 @@
 //! steps are written out straight, and the rest call a loop for their shape, as flash allows.
 
 mod compile;
+mod flash;
 mod form;
 mod header;
 mod kernel;

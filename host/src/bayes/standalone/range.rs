@@ -8,6 +8,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use crate::bayes::planner::circuit::{Circuit, Numbers, Origin, Step};
 use crate::bayes::planner::rounding::span;
 
@@ -131,28 +133,51 @@ impl Ranges<'_> {
     }
 
     /// The entries of a table are sums of the same terms, but for the factors that have its variables.
-    /// So only those spread it, however unlikely the readings behind the others. A factor with a zero
-    /// can drop a term from one entry alone, so its other variables count as the table's.
+    /// So only those spread it, however unlikely the readings behind the others. A factor's zero can
+    /// drop a term from one entry alone, and then its other variables count as the table's.
     fn spread(&self, table: usize) -> f64 {
         let (circuit, mut factors, mut waiting) = (self.circuit, Vec::new(), vec![table]);
         while let Some(next) = waiting.pop() {
             waiting.extend(self.operands[next].into_iter().flatten());
-            factors.extend(
-                circuit.numbers(next).map(|numbers| (&circuit.tables[next].scope, numbers)),
-            );
+            factors.extend(circuit.numbers(next).filter(|n| !n.owners.is_empty()).map(|_| next));
         }
         let mut near = BTreeSet::from_iter(circuit.tables[table].scope.iter().copied());
-        let mut spread = 0.0;
-        while let Some(place) = factors.iter().position(|f| f.0.iter().any(|v| near.contains(v))) {
-            let (scope, numbers) = factors.swap_remove(place);
-            let largest = numbers.values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-            spread += (span(&numbers.values) - span(&[largest])).max(0.0);
-            for &variable in scope.iter().filter(|_| numbers.values.contains(&0.0)) {
-                if near.insert(variable) {
-                    spread += bits(circuit.domains[variable].len());
+        loop {
+            let (before, mut spread) = (near.len(), 0.0);
+            for &factor in &factors {
+                let scope = &circuit.tables[factor].scope;
+                let (own, others): (Vec<_>, Vec<_>) = scope.iter().partition(|v| near.contains(v));
+                if !own.is_empty() {
+                    let (bits, drops_terms) = self.spread_over(factor, &own, &others);
+                    spread += bits;
+                    near.extend(others.into_iter().filter(|_| drops_terms));
+                }
+            }
+            if near.len() == before || spread > 2.0 * FLOAT_BITS {
+                let terms: f64 = near.iter().map(|&v| bits(circuit.domains[v].len())).sum();
+                let spread = spread + terms - bits(circuit.size(table));
+                return if near.len() == before { spread } else { f64::INFINITY };
+            }
+        }
+    }
+
+    /// The most bits between a known table's entries as its `own` variables change and the `others`
+    /// do not, zeros aside; and whether a zero is ever among entries that are not.
+    fn spread_over(&self, table: usize, own: &[usize], others: &[usize]) -> (f64, bool) {
+        let circuit = self.circuit;
+        let [own, others] = [own, others].map(|variables| circuit.positions(variables, [table; 2]));
+        let (mut ratio, mut is_mixed) = (1.0, false);
+        for slice in
+            circuit.numbers(table).iter().flat_map(|n| n.values.chunks(circuit.size(table)))
+        {
+            for [first, _] in &others {
+                let values = || own.iter().map(|[position, _]| slice[first + position]);
+                if let Some((least, most)) = values().filter(|&v| v > 0.0).minmax().into_option() {
+                    ratio = f64::max(ratio, most / least);
+                    is_mixed |= values().contains(&0.0);
                 }
             }
         }
-        spread
+        (span(&[ratio]), is_mixed)
     }
 }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::flash::Item;
 use super::form::Form;
 use super::header::Header;
 use super::model::{Model, Pass};
@@ -20,8 +21,6 @@ const PARAMETERS: [(&str, &str); 5] = [
 ];
 /// So many marginals are finished by one function.
 const ENDINGS_IN_A_PART: usize = 32;
-/// About the bytes of the entry point, and of a pass besides its calls.
-const ENTRY_BYTES: usize = 72;
 
 const GUIDE: &str = "Each step below multiplies two tables, and sums over the variables that no later \
     step needs. [A, B] is a table with an entry for each state of A and of B, in which B changes \
@@ -33,16 +32,20 @@ struct Source<'a> {
     name: &'a str,
     header: Header,
     shared: Shared<'a>,
+    kernels: String,
     functions: String,
 }
 
 impl<'a> Source<'a> {
     fn new(model: &'a Model, name: &'a str) -> Self {
-        let (header, shared, functions) =
-            (Header::new(model, name), Shared::default(), String::new());
-        let mut source = Self { model, name, header, shared, functions };
+        let (header, (shared, kernels, functions)) = (Header::new(model, name), Default::default());
+        let mut source = Self { model, name, header, shared, kernels, functions };
         let calls = model.passes.iter().map(|pass| source.add_pass(pass)).collect_vec();
         source.add_entry(&calls);
+        for (number, shape) in (1..).zip(&source.shared.kernels) {
+            let name = format!("product_{number}");
+            source.kernels += &(shape.write(&name, model.form, &mut source.shared.tally) + "\n");
+        }
         source
     }
 
@@ -54,7 +57,7 @@ impl<'a> Source<'a> {
             used.iter().map(|(own, kind)| format!("{}{own}", named(kind, self.name))).join(",\n");
         let head = format!("{start} {name}({})", if used.is_empty() { "void" } else { &list });
         self.functions += &format!("{}{{\n{body}}}\n\n", wrapped("", "    ", head.lines()));
-        self.shared.bytes += self.model.form.prices().function + self.model.form.prices().call;
+        self.shared.tally.add(Item::Function, 1);
         format!("{name}({})", used.iter().map(|parameter| parameter.0).join(", "))
     }
 
@@ -75,7 +78,7 @@ impl<'a> Source<'a> {
                 format!(
                     "{}{};\n",
                     "    ".repeat(depth),
-                    self.add_function("APART static void", &name, body)
+                    self.add_function("STRAIGHT static void", &name, body)
                 )
             };
             bodies.iter().enumerate().map(call).join("")
@@ -87,7 +90,7 @@ impl<'a> Source<'a> {
         let runs = if circuit.cutset.is_empty() {
             format!("{forward}    if (is_zero(&{evidence})) {impossible}\n{backward}")
         } else {
-            self.shared.bytes += ENTRY_BYTES + 28 * circuit.cutset.len();
+            self.shared.tally.add(Item::Cut, circuit.cutset.len());
             let names =
                 circuit.cutset.iter().map(|&variable| &pass.families[variable].0).join(", ");
             let about = comment(
@@ -113,6 +116,29 @@ impl<'a> Source<'a> {
         self.add_function("static int32_t", pass.name, &format!("{runs}{endings}    return 0;\n"))
     }
 
+    /// Adds a function that says whether the readings are valid, without `check`'s loop.
+    fn add_quick_check(&mut self) -> String {
+        let (question, none) = (&self.model.question, named("MODEL_NO_READING", self.name));
+        let (mut tests, mut hidden) = (Vec::new(), Vec::new());
+        for (variable, own) in self.header.variables.iter().enumerate() {
+            let (reading, states) =
+                (format!("readings[{own}]"), self.model.network.states(variable));
+            if question.observed.contains(&variable) {
+                tests.push(format!("{reading} < {states}"));
+            } else if question.optional.contains(&variable) {
+                tests.push(format!("(uint16_t)({reading} + 1u) <= {states}"));
+            } else {
+                hidden.push(reading);
+            }
+        }
+        self.shared.tally.add(Item::Test, tests.len() + hidden.len() / 2);
+        if !hidden.is_empty() {
+            tests.push(format!("({}) == {none}", hidden.join(" &\n")));
+        }
+        let body = wrapped("    return ", "           ", (tests.join(" &&\n") + ";").lines());
+        self.add_function("static int", "are_valid", &body)
+    }
+
     fn add_entry(&mut self, calls: &[String]) {
         let (belief, run) = match calls {
             [first, later] => (
@@ -124,24 +150,20 @@ impl<'a> Source<'a> {
             ),
             _ => ("", format!("    return status != 0 ? status : {};", calls[0])),
         };
+        let check = match self.model.straight_limit {
+            0 => "check(readings)".into(),
+            _ => self.add_quick_check() + " ? 0 : check(readings)",
+        };
         let mut text = format!(
             "{}\n{{\n    if ({belief}!readings || !scratch || !marginals) return MODEL_NULL_POINTER;\n    \
-             number *const cell = scratch->cell;\n    int32_t status = check(readings);\n{run}\n}}\n",
+             number *const cell = scratch->cell;\n    int32_t status = {check};\n{run}\n}}\n",
             self.model.signature()
         );
         if self.model.has_cuts() {
             text += concat!("\n", include_str!("c/observe.c"));
         }
         self.functions += &named(&text, self.name);
-        self.shared.bytes += ENTRY_BYTES;
-    }
-
-    /// The kernels, and about their bytes.
-    fn kernels(&self) -> (String, usize) {
-        let each = (1..)
-            .zip(&self.shared.kernels)
-            .map(|(n, shape)| shape.write(&format!("product_{n}"), self.model.form));
-        each.fold(Default::default(), |all, (text, bytes)| (all.0 + &text + "\n", all.1 + bytes))
+        self.shared.tally.add(Item::Function, 1);
     }
 
     fn helpers(&self) -> Helpers {
@@ -159,14 +181,14 @@ impl<'a> Source<'a> {
 }
 
 impl Model {
-    /// About the flash that the compiled code takes, on the chip that [`Prices`](super::form::Prices) says.
+    /// About the flash that the compiled code takes.
     pub fn flash_bytes(&self) -> usize {
         let source = Source::new(self, "model");
-        let (kernels, kernel_bytes) = source.kernels();
-        let helper_bytes = source.helpers().needed_by(&(kernels + &source.functions)).1;
-        let entries: usize =
-            source.shared.tables.iter().map(|table| table.numbers.values.len()).sum();
-        source.shared.bytes + kernel_bytes + helper_bytes + entries * self.form.stored_bytes()
+        let helper_bytes = source.helpers().needed_by(&(source.kernels + &source.functions)).1;
+        let Shared { tables, mut tally, .. } = source.shared;
+        let entries: usize = tables.iter().map(|table| table.numbers.values.len()).sum();
+        tally.add(Item::Byte, helper_bytes + entries * self.form.stored_bytes());
+        tally.bytes(self.form)
     }
 }
 
@@ -190,7 +212,7 @@ impl Standalone for Model {
         };
         let tables: String = (1..).zip(&source.shared.tables).map(table).collect();
         let code =
-            format!("{tables}{}{}\n{}", source.kernels().0, comment("", GUIDE), source.functions);
+            format!("{tables}{}{}\n{}", source.kernels, comment("", GUIDE), source.functions);
         // On an AVR, the first brings the header that the rest read flash with.
         let helpers = source.helpers().needed_by(&format!("STORED {code}")).0;
         Ok([opening + &helpers + &code, source.header.text])

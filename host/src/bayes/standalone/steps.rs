@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::flash::{Item, Tally};
 use super::form::Form;
 use super::header::Header;
 use super::kernel::Shape;
@@ -31,8 +32,7 @@ pub struct Shared<'a> {
     table_places: FxHashMap<(Vec<u64>, i32), usize>,
     pub kernels: Vec<Shape>,
     kernel_places: FxHashMap<Shape, usize>,
-    /// About the bytes that the statements so far compile to.
-    pub bytes: usize,
+    pub tally: Tally,
 }
 
 /// One factor of a term in straight-line code.
@@ -48,10 +48,10 @@ pub struct Steps<'a, 'b> {
     header: &'b Header,
     layout: &'b Layout,
     shared: &'b mut Shared<'a>,
-    /// The function being written, the slices that it has pointers to, and what it has loaded.
+    /// The function being written, the slices that it has pointers to, and what this step's tally has.
     text: String,
     pointers: BTreeSet<usize>,
-    loaded: BTreeSet<String>,
+    counted: BTreeSet<String>,
     /// Where the next marginal's totals start, under conditioning.
     next_total: usize,
 }
@@ -64,7 +64,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         layout: &'b Layout,
         shared: &'b mut Shared<'a>,
     ) -> Self {
-        let (text, pointers, loaded, next_total) = Default::default();
+        let (text, pointers, counted, next_total) = Default::default();
         Self {
             model,
             pass,
@@ -74,7 +74,7 @@ impl<'a, 'b> Steps<'a, 'b> {
             shared,
             text,
             pointers,
-            loaded,
+            counted,
             next_total,
         }
     }
@@ -83,7 +83,7 @@ impl<'a, 'b> Steps<'a, 'b> {
     pub fn write(&mut self, part: &Part, is_forward: bool) -> String {
         self.pointers.clear();
         for &(step, is_straight) in part {
-            self.loaded.clear();
+            self.counted.clear();
             self.text += &comment(INDENT, &self.describe(step));
             match step {
                 Step::Product { out, operands } if is_straight => {
@@ -214,7 +214,7 @@ impl<'a, 'b> Steps<'a, 'b> {
             let factor =
                 if stride.abs() == 1 { String::new() } else { format!("{} * ", stride.abs()) };
             index += &format!("{sign}{factor}{value}");
-            self.shared.bytes += self.model.form.prices().selector;
+            self.shared.tally.add(Item::Selector, 1);
         }
         let array = self.array(table, numbers);
         if index.is_empty() { array } else { format!("&{array}[{index}]") }
@@ -276,50 +276,74 @@ impl<'a, 'b> Steps<'a, 'b> {
             }
             Step::Joint { table } => vec![format!("keep({} belief->mass)", whole(self, table))],
         };
-        self.shared.bytes += self.model.form.prices().call;
+        self.shared.tally.add(Item::Call, 1);
         self.statement(&words);
     }
 
     fn factor(&mut self, table: usize, entry: usize) -> Factor {
         match self.circuit.numbers(table) {
-            None => Factor::Entry(self.computed(table, entry)),
+            None => Factor::Entry(self.accessed(Item::Load, table, entry)),
             Some(numbers) if numbers.selectors.is_empty() => {
                 Factor::Literal(numbers.values[entry] * 2f64.powi(numbers.exponent))
             }
-            Some(_) => Factor::Entry(format!("READ(s{table}[{entry}])")),
-        }
-    }
-
-    /// The factors of a term, other than a 1, or `None` if it is always zero.
-    fn term(&mut self, operands: [usize; 2], entries: [usize; 2]) -> Option<Vec<String>> {
-        let (mut known, mut factors) = (1.0, Vec::new());
-        for side in 0..2 {
-            match self.factor(operands[side], entries[side]) {
-                Factor::Literal(value) => known *= value,
-                Factor::Entry(entry) => factors.push(entry),
+            Some(_) => {
+                let text = format!("READ(s{table}[{entry}])");
+                self.count_once(Item::Load, &text);
+                Factor::Entry(text)
             }
         }
-        if known == 0.0 {
-            return None;
-        }
-        factors.iter().for_each(|entry| self.load(entry));
-        if known != 1.0 || factors.is_empty() {
-            factors.insert(0, self.model.form.literal(known, 0));
-            self.load(&factors[0]);
-        }
-        Some(factors)
     }
 
-    /// Counts the bytes that bring a number to a register, where a compiler keeps it for the step.
-    fn load(&mut self, text: &str) {
-        let prices = self.model.form.prices();
-        let is_first = self.loaded.insert(text.to_owned()) || self.model.form != Form::Float;
-        self.shared.bytes += match text.chars().next() {
-            Some('t') if self.model.form == Form::Float => 0,
-            Some('0'..='9' | '-') if is_first => prices.literal,
-            _ if is_first => prices.access,
-            _ => 0,
+    /// The factors of each term of a sum, but for those that are always 0 or 1. In floats, terms with
+    /// the same known factor share it.
+    fn terms(&mut self, operands: [usize; 2], entries: &[[usize; 2]]) -> Vec<Vec<String>> {
+        let form = self.model.form;
+        let mut groups: Vec<(Option<String>, Vec<Vec<String>>)> = Vec::new();
+        for entries in entries {
+            let (mut known, mut factors) = (1.0, Vec::new());
+            for side in 0..2 {
+                match self.factor(operands[side], entries[side]) {
+                    Factor::Literal(value) => known *= value,
+                    Factor::Entry(entry) => factors.push(entry),
+                }
+            }
+            if known == 0.0 {
+                continue;
+            }
+            let literal = (known != 1.0 || factors.is_empty()).then(|| form.literal(known, 0));
+            literal.iter().for_each(|literal| self.count_once(Item::Literal, literal));
+            let may_share = form == Form::Float && literal.is_some() && !factors.is_empty();
+            match groups.iter_mut().find(|group| may_share && group.0 == literal) {
+                Some(group) => group.1.push(factors),
+                None => groups.push((literal, vec![factors])),
+            }
+        }
+        let term = |(literal, mut members): (Option<String>, Vec<Vec<String>>)| {
+            if members.len() > 1 {
+                members = vec![vec![format!("({})", members.concat().join(" + "))]];
+            }
+            literal.into_iter().chain(members.concat()).collect()
         };
+        groups.into_iter().map(term).collect()
+    }
+
+    /// Counts a number, unless the step has it in a register already. Only an FPU has enough of them.
+    fn count_once(&mut self, item: Item, text: &str) {
+        if self.counted.insert(text.to_owned()) || self.model.form != Form::Float {
+            self.shared.tally.add(item, 1);
+        }
+    }
+
+    /// An entry of a computed table, which is to be counted or stored.
+    fn accessed(&mut self, item: Item, table: usize, entry: usize) -> String {
+        let text = self.computed(table, entry);
+        if let Some(first) = self.layout.first_cells[table] {
+            self.count_once(item, &text);
+            if first + entry >= if self.model.form == Form::Float { 256 } else { 32 } {
+                self.count_once(Item::FarCell, &format!("&{text}"));
+            }
+        }
+        text
     }
 
     fn straight_product(&mut self, out: usize, operands: [usize; 2]) {
@@ -330,17 +354,23 @@ impl<'a, 'b> Steps<'a, 'b> {
             circuit.positions(&circuit.tables[out].scope, operands).into_iter().enumerate()
         {
             let terms =
-                terms.iter().filter_map(|[i, j]| self.term(operands, [a + i, b + j])).collect_vec();
-            let operations = terms.iter().map(Vec::len).sum::<usize>().saturating_sub(1);
-            self.shared.bytes += operations * self.model.form.prices().operation;
-            let target = self.computed(out, entry);
-            self.load(&target);
-            lines.push([vec![target + " ="], self.model.form.sum(&terms)].concat());
+                self.terms(operands, &terms.iter().map(|[i, j]| [a + i, b + j]).collect_vec());
+            let sum = self.model.form.sum(&terms);
+            // A compiler does not work out the same sum twice.
+            if self.counted.insert(sum.concat()) {
+                let additions = terms.iter().flatten().map(|factor| factor.matches(" + ").count());
+                let is_bare = terms.first().is_some_and(|factors| factors.len() == 1);
+                let operations = terms.len() + additions.sum::<usize>() - usize::from(is_bare);
+                self.shared.tally.add(Item::Operation, operations);
+                let is_large = self.layout.first_cells[out].is_none() && circuit.size(out) > 12;
+                self.shared.tally.add(Item::Spill, is_large.into());
+            }
+            lines.push([vec![self.accessed(Item::Store, out, entry) + " ="], sum].concat());
         }
         for table in operands {
             // Zeros in one operand can leave the other unread.
             let is_read = |name: &str| lines.iter().flatten().any(|word| word.contains(name));
-            if is_read(&format!("(s{table}[")) && self.pointers.insert(table) {
+            if is_read(&format!("READ(s{table}[")) && self.pointers.insert(table) {
                 let words = [format!("const constant *const s{table} ="), self.pointer(table)];
                 self.statement(&words);
             } else if circuit.numbers(table).is_none()
@@ -358,16 +388,15 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     fn straight_marginal(&mut self, table: usize, variable: usize) {
         let entries = (0..self.circuit.size(table))
-            .map(|entry| vec![self.computed(table, entry)])
+            .map(|entry| vec![self.accessed(Item::Load, table, entry)])
             .collect_vec();
-        let prices = self.model.form.prices();
+        self.shared.tally.add(Item::Operation, 2 * entries.len() - 1);
+        self.shared.tally.add(Item::Store, entries.len());
         self.statement(
             &[vec![format!("const number sum{variable} =")], self.model.form.sum(&entries)]
                 .concat(),
         );
         for (state, entry) in entries.concat().iter().enumerate() {
-            self.load(entry);
-            self.shared.bytes += 2 * prices.operation + prices.access;
             self.statement(&[format!(
                 "{} = {entry} / sum{variable}",
                 self.marginal(variable, state)
@@ -377,7 +406,7 @@ impl<'a, 'b> Steps<'a, 'b> {
 
     /// The statements that finish each marginal once the steps are over, where any are needed.
     pub fn endings(&mut self) -> Vec<String> {
-        let (circuit, prices) = (self.circuit, self.model.form.prices());
+        let circuit = self.circuit;
         let (mut first_totals, mut next) = (FxHashMap::default(), 0);
         for (table, variable) in circuit.marginals() {
             first_totals.insert(variable, next);
@@ -410,10 +439,9 @@ impl<'a, 'b> Steps<'a, 'b> {
                 ));
             }
             if !lines.is_empty() {
-                let price = |line: &String| {
-                    if line.ends_with(')') { prices.call } else { 2 * prices.access.max(4) }
-                };
-                self.shared.bytes += lines.iter().map(price).sum::<usize>();
+                let calls = lines.iter().filter(|line| line.ends_with(')')).count();
+                self.shared.tally.add(Item::Call, calls);
+                self.shared.tally.add(Item::Byte, 8 * (lines.len() - calls));
                 let lines = lines.iter().map(|line| format!("{INDENT}{line};\n")).join("");
                 endings.push(comment(INDENT, &self.name(variable)) + &lines);
             }

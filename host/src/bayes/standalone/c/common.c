@@ -9,6 +9,15 @@
 #define APART
 #endif
 
+//: STRAIGHT
+/* The same for a list of steps. GCC multiplies and adds in one Arm instruction, with the same
+ * rounding, only if it is asked to save space. */
+#if defined(__GNUC__) && !defined(__clang__) && defined(__arm__) && defined(__ARM_FP)
+#define STRAIGHT APART __attribute__((optimize("Os", "schedule-insns", "sched-pressure")))
+#else
+#define STRAIGHT APART
+#endif
+
 //: STORED
 /* An AVR would copy constants to its RAM, unless told to leave them in flash. */
 #ifdef __AVR__
@@ -53,6 +62,7 @@ typedef struct {
 } rule;
 
 //: check 72
+/* Returns 0, or what is wrong with the readings. */
 static int32_t check(const uint16_t *readings)
 {
     int32_t status = 0;
