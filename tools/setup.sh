@@ -34,7 +34,8 @@ WRAPPER
 
 missing=()
 for package in gcc g++ clang cmake pkg-config python3-venv gcc-arm-none-eabi libnewlib-arm-none-eabi \
-    libstdc++-arm-none-eabi-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf "$@"; do
+    libstdc++-arm-none-eabi-dev gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf \
+    gcc-avr avr-libc simavr "$@"; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
 done
 [ ${#missing[@]} = 0 ] || apt_install "${missing[@]}"

@@ -1,6 +1,7 @@
 //! Builds a C or C++ test against `libsurmise.a`, and runs it on the host (with ASan and UBSan)
 //! and on emulated boards. `SURMISE_BOARDS=host,m4f` limits the targets, except in CI.
 
+pub mod avr;
 mod board;
 mod footprint;
 mod program;

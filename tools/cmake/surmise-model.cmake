@@ -1,21 +1,34 @@
-# surmise_add_model(TARGET MODEL [NAME name] [flags of `surmise compile`...])
+# surmise_add_model(TARGET MODEL [NAME name] [STANDALONE] [flags of `surmise compile`...])
 #
 # Compiles MODEL whenever it changes, builds name.c into TARGET, and puts name.h on its include
-# path. The name is the file's, without its extension, unless given.
+# path. The name is the file's, without its extension, unless given. STANDALONE is --standalone.
+# This file needs nothing but the surmise command, so a project can include it alone.
 function(surmise_add_model target model)
-    cmake_parse_arguments(PARSE_ARGV 2 given "" NAME "")
+    cmake_parse_arguments(PARSE_ARGV 2 given STANDALONE NAME "")
     get_filename_component(model "${model}" ABSOLUTE)
     get_filename_component(name "${model}" NAME_WLE)
     if(given_NAME)
         set(name "${given_NAME}")
     endif()
     if(NOT TARGET surmise::command)
+        surmise_find_command()
+    endif()
+    if(NOT TARGET surmise::command)
         message(FATAL_ERROR "The surmise command was not found; set SURMISE_EXECUTABLE.")
     endif()
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/surmise_models/${target}")
+    set(flags ${given_UNPARSED_ARGUMENTS})
+    set(outputs "${folder}/${name}.c" "${folder}/${name}.h")
+    if(NOT "--standalone" IN_LIST flags)
+        if(given_STANDALONE)
+            list(APPEND flags --standalone)
+        else()
+            list(APPEND outputs "${folder}/${name}.smi")
+        endif()
+    endif()
     add_custom_command(
-        OUTPUT "${folder}/${name}.c" "${folder}/${name}.h" "${folder}/${name}.smi"
-        COMMAND surmise::command compile "${model}" -o "${folder}/${name}" ${given_UNPARSED_ARGUMENTS}
+        OUTPUT ${outputs}
+        COMMAND surmise::command compile "${model}" -o "${folder}/${name}" ${flags}
         DEPENDS "${model}" surmise::command
         COMMENT "Compiling the model ${name}"
         VERBATIM)
@@ -24,4 +37,15 @@ function(surmise_add_model target model)
     endif()
     target_sources(${target} PRIVATE "${folder}/${name}.c" "${folder}/${name}.h")
     target_include_directories(${target} PRIVATE "${folder}")
+endfunction()
+
+# Defines surmise::command if SURMISE_EXECUTABLE is set, or the command is in this file's bundle or
+# on the path.
+function(surmise_find_command)
+    find_program(SURMISE_EXECUTABLE surmise
+        HINTS "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../bin" NO_CMAKE_FIND_ROOT_PATH)
+    if(SURMISE_EXECUTABLE)
+        add_executable(surmise::command IMPORTED)
+        set_target_properties(surmise::command PROPERTIES IMPORTED_LOCATION "${SURMISE_EXECUTABLE}")
+    endif()
 endfunction()

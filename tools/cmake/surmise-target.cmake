@@ -1,4 +1,4 @@
-# Sets `out` to the Rust target that matches the C compiler and its flags, or to "host".
+# Sets `out` to the Rust target that matches the C compiler and its flags, or to "host" or "none".
 # It asks the compiler, so the core and float ABI must be in CMAKE_C_FLAGS or in an earlier
 # add_compile_options. SURMISE_RUST_TARGET overrides the choice.
 function(surmise_rust_target out)
@@ -45,10 +45,23 @@ function(surmise_rust_target out)
             set(target riscv32imac-unknown-none-elf)
         endif()
     elseif(CMAKE_CROSSCOMPILING)
-        message(FATAL_ERROR "Surmise knows no Rust target for `${CMAKE_${language}_COMPILER} ${flags} ${options}`. "
-            "Put -mcpu or -march in CMAKE_C_FLAGS, or set SURMISE_RUST_TARGET.")
+        set(target none)
     else()
         set(target host)
     endif()
     set(${out} "${target}" PARENT_SCOPE)
 endfunction()
+
+# Defines a surmise::surmise that stops the build of whatever links it, and says why. Standalone
+# models link nothing, so they still build.
+function(surmise_refuse_library reason)
+    add_custom_target(surmise_library
+        COMMAND "${CMAKE_COMMAND}" -E echo "${reason} STANDALONE models need no library."
+        COMMAND "${CMAKE_COMMAND}" -E false
+        VERBATIM)
+    add_library(surmise::surmise INTERFACE IMPORTED GLOBAL)
+    add_dependencies(surmise::surmise surmise_library)
+endfunction()
+
+set(SURMISE_NO_RUST_TARGET "Surmise knows no Rust target for this C compiler and its flags. \
+Put -mcpu or -march in CMAKE_C_FLAGS, or set SURMISE_RUST_TARGET.")

@@ -23,4 +23,8 @@ void setup(void)
     }
 }
 
-void loop(void) {}
+void loop(void)
+{
+    Serial.flush();
+    exit(0);
+}

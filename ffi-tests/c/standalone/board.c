@@ -1,4 +1,4 @@
-/* Answers the cases in cases.h as host.c does, but in decimal, and measures the calls. */
+/* Answers the cases in cases.h as host.c does, and measures the calls. */
 #include <string.h>
 
 #include "call.h"

@@ -1,5 +1,5 @@
 /* Answers the cases in a file. Each is a count of calls and then their readings; its answer is the
- * last call's status and the bits of the marginals, in hexadecimal. */
+ * last call's status and the bits of the marginals. */
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
@@ -36,11 +36,11 @@ int main(int count, char **arguments)
 #ifdef MODEL_BELIEF_SIZE
         assert(status == 0 || memcmp(&belief, &belief_before, sizeof belief) == 0);
 #endif
-        printf("%x", (unsigned)status);
+        printf("answer %u", (unsigned)status);
         for (int i = 0; i < MODEL_MARGINALS; i++) {
             uint32_t bits;
             memcpy(&bits, &marginals[i], sizeof bits);
-            printf(" %x", (unsigned)bits);
+            printf(" %u", (unsigned)bits);
         }
         printf("\n");
     }

@@ -52,6 +52,9 @@ fn bundles_need_no_rust() {
     configure(&place.join("firmware"), Some(&CORTEX_M4F), &[&both]);
     CORTEX_M4F.build_and_run(&place.join("firmware"));
 
+    // For standalone C, any bundle will do.
+    crate::standalone::builds_with(&format!("-DCMAKE_PREFIX_PATH={}/m4f", place.display()));
+
     queries_a_file_by_name(place);
     links_beside_other_code(place);
 }

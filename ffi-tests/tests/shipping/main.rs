@@ -3,6 +3,7 @@
 mod bundle;
 mod cmake;
 mod rust;
+mod standalone;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -14,16 +14,21 @@ use crate::bayes::planner::{Planner, Question};
 use crate::compiled::Sizes;
 use crate::{CompileOptions, Compiled, Result, bail};
 
-/// Unless `--max-flash` says otherwise, straight-line code may bring the whole to this size.
+/// Unless `--max-flash` says otherwise, straight-line code may bring the whole to this size. In
+/// integers it gains far less, and the chips are smaller.
 const DEFAULT_FLASH: usize = 32 << 10;
+const DEFAULT_INTEGER_FLASH: usize = 8 << 10;
 /// The most operations in straight-line code, which is slow to compile.
 const MOST_STRAIGHT: u64 = 16_000;
 /// The sizes of step up to which straight-line code is tried, from the fastest code to the slowest.
-const STRAIGHT_LIMITS: [u64; 14] = [1024, 256, 144, 96, 64, 48, 32, 24, 16, 12, 8, 4, 2, 0];
+/// A larger step has more numbers than there are registers, and gains little.
+const STRAIGHT_LIMITS: [u64; 12] = [144, 96, 72, 48, 36, 24, 18, 12, 8, 4, 2, 0];
 /// Past these, the files would take minutes to compile, or a call minutes to run.
 const MOST_VARIABLES: usize = 2_000;
 const MOST_NUMBERS: usize = 1 << 20;
 const MOST_OPERATIONS: u64 = u32::MAX as u64;
+/// Not far past this, a static object cannot be linked.
+const MOST_MEMORY: u64 = 1 << 30;
 
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     options.allow_only(
@@ -60,6 +65,7 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
         MOST_NUMBERS as u64,
     )?;
     within("multiply-adds in a call", model.operations(), MOST_OPERATIONS)?;
+    within("bytes of memory", model.memory_bytes() as u64, MOST_MEMORY)?;
     let error_bound = circuits().map(|circuit| model.form.error_bound(circuit)).fold(0.0, f64::max);
     let cutset =
         circuits().flat_map(|c| &c.cutset).map(|&v| model.network.names()[v].clone()).collect_vec();
@@ -105,6 +111,7 @@ fn fit(model: &mut Model, options: &CompileOptions) -> usize {
         |limit: &u64| steps.iter().filter(|&operations| operations <= limit).sum::<u64>();
     let limits = STRAIGHT_LIMITS.into_iter().filter(|limit| straight(limit) <= MOST_STRAIGHT);
     let limits = limits.filter(|&limit| limit == 0 || model.form != Form::Fine).collect_vec();
+    let usual = if options.integer { DEFAULT_INTEGER_FLASH } else { DEFAULT_FLASH };
     let mut smallest = (usize::MAX, 0);
     for limit in limits {
         model.straight_limit = limit;
@@ -112,7 +119,7 @@ fn fit(model: &mut Model, options: &CompileOptions) -> usize {
             continue;
         }
         smallest = smallest.min((model.flash_bytes(), limit));
-        if smallest.0 <= options.max_flash.unwrap_or(DEFAULT_FLASH) {
+        if smallest.0 <= options.max_flash.unwrap_or(usual) {
             break;
         }
     }

@@ -4,10 +4,12 @@ use super::form::Form;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Item {
-    /// In straight-line code: a product, or an addition that goes with none,
+    /// In straight-line code: a term of a sum,
     Operation,
-    /// a number in the code,
+    /// a number in the code, once for each step that has it,
     Literal,
+    /// and once for each function,
+    Word,
     /// one that is read from memory,
     Load,
     /// one that is written to it,
@@ -24,8 +26,10 @@ pub enum Item {
     Kernel,
     /// each of those loops,
     Loop,
-    /// and each term that is written out in it.
+    /// each term that is written out in it,
     Term,
+    /// and each again, in an inner loop of two turns.
+    Unrolled,
     /// The test of a reading.
     Test,
     /// A conditioned variable.
@@ -34,12 +38,27 @@ pub enum Item {
     Byte,
 }
 
-/// The bytes for each [`Item`], in each [`Form`]. They are the least that cover what GCC 12 makes at
-/// `-O2` of many networks: for floats on a Cortex-M4F, and for the rest on a Cortex-M0.
-const PRICES: [[f64; ITEMS]; 3] = [
-    [4.0, 6.0, 4.0, 4.0, 2.0, 2.0, 12.0, 14.0, 20.0, 12.0, 24.0, 12.0, 10.0, 28.0, 1.0],
-    [4.0, 6.0, 4.0, 4.0, 2.0, 2.0, 12.0, 14.0, 20.0, 12.0, 24.0, 12.0, 10.0, 28.0, 1.0],
-    [4.0, 6.0, 4.0, 4.0, 2.0, 2.0, 12.0, 14.0, 20.0, 12.0, 24.0, 12.0, 10.0, 28.0, 1.0],
+/// The bytes for each [`Item`], in each [`Form`]. A linear program chose them to cover, as closely as
+/// it could, what GCC 12 made at `-O2` of some sixty public and random networks with various flags: for
+/// floats on a Cortex-M4F, and for the rest on a Cortex-M0.
+const PRICES: [(Item, [f64; 3]); ITEMS] = [
+    (Item::Operation, [3.4, 7.95, 0.0]),
+    (Item::Literal, [2.0, 1.0, 0.0]),
+    (Item::Word, [8.3, 5.55, 0.0]),
+    (Item::Load, [5.7, 1.0, 0.0]),
+    (Item::Store, [4.85, 5.4, 0.0]),
+    (Item::FarCell, [3.05, 3.1, 0.0]),
+    (Item::Spill, [6.05, 5.3, 0.0]),
+    (Item::Selector, [8.45, 24.15, 10.0]),
+    (Item::Call, [10.55, 6.0, 18.4]),
+    (Item::Function, [31.85, 33.75, 8.0]),
+    (Item::Kernel, [23.85, 4.0, 8.0]),
+    (Item::Loop, [28.3, 47.05, 50.9]),
+    (Item::Term, [4.0, 4.0, 0.0]),
+    (Item::Unrolled, [10.65, 0.0, 0.0]),
+    (Item::Test, [4.0, 4.0, 0.0]),
+    (Item::Cut, [12.0, 39.1, 60.0]),
+    (Item::Byte, [1.0, 1.0, 1.0]),
 ];
 const ITEMS: usize = Item::Byte as usize + 1;
 
@@ -52,8 +71,8 @@ impl Tally {
     }
 
     pub fn bytes(&self, form: Form) -> usize {
-        if std::env::var_os("SA_TALLY").is_some() { eprintln!("TALLY {:?}", self.0); }
-        let each = self.0.iter().zip(PRICES[form as usize]);
-        each.map(|(&count, price)| count as f64 * price).sum::<f64>().ceil() as usize
+        let each =
+            PRICES.map(|(item, prices)| self.0[item as usize] as f64 * prices[form as usize]);
+        each.iter().sum::<f64>().ceil() as usize
     }
 }

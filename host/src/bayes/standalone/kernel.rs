@@ -141,6 +141,8 @@ impl Shape {
             self.is_stored.map(|is_stored| if is_stored { "constant" } else { "number" });
         let room = if entry.contains("room") { "    number room[2];\n" } else { "" };
         tally.add(Item::Kernel, 1);
+        let is_unrolled = is_written && self.kept.last().is_some_and(|inner| inner.turns == 2);
+        tally.add(Item::Unrolled, if is_unrolled { terms } else { 0 });
         tally.add(Item::Loop, if is_written { outer } else { depth });
         tally.add(Item::Term, if is_written { terms } else { 1 });
         format!(

@@ -3,6 +3,7 @@
 //! The planner's circuit is given a form of number that no readings can take out of range. Its small
 //! steps are written out straight, and the rest call a loop for their shape, as flash allows.
 
+mod comments;
 mod compile;
 mod flash;
 mod form;

@@ -15,6 +15,8 @@ use crate::bayes::planner::rounding::span;
 
 /// The bits on each side of 1 in which a float is normal, less one for rounding.
 const FLOAT_BITS: f64 = 125.0;
+/// Straight-line code may add 32 entries before it multiplies them by a probability.
+const HEADROOM: f64 = 4.0;
 
 /// A table's entries, zeros aside, are at least 2^−`below`. They, and any sum of their products with
 /// probabilities, are at most 2^`above`.
@@ -41,7 +43,7 @@ impl Span {
     }
 
     fn fits_a_float(self) -> bool {
-        self.below <= FLOAT_BITS && self.above <= FLOAT_BITS
+        self.below <= FLOAT_BITS && self.above <= FLOAT_BITS - HEADROOM
     }
 }
 

@@ -9,6 +9,8 @@ use super::model::{Model, Pass};
 use super::steps::{Shared, Steps, Stored};
 use super::tables;
 use crate::Result;
+use crate::bayes::planner::Question;
+use crate::bayes::planner::circuit::Circuit;
 use crate::output::c_code::{Helpers, Standalone, comment, identifiers, named, opening, wrapped};
 
 /// A function takes those of these that it uses.
@@ -22,10 +24,50 @@ const PARAMETERS: [(&str, &str); 5] = [
 /// So many marginals are finished by one function.
 const ENDINGS_IN_A_PART: usize = 32;
 
-const GUIDE: &str = "Each step below multiplies two tables, and sums over the variables that no later \
-    step needs. [A, B] is a table with an entry for each state of A and of B, in which B changes \
+const GUIDE: &str = "Each step below multiplies two tables, and sums over the variables that are no \
+    longer needed. [A, B] is a table with an entry for each state of A and of B, in which B changes \
     fastest. States that can never occur are left out. The forward steps find how likely the readings \
     are, and the backward ones find the marginals. A factor common to a whole table cancels.";
+
+const ONE_RUN: &str = "$forward
+    if (is_zero(&$evidence)) return MODEL_IMPOSSIBLE_EVIDENCE;
+$backward
+";
+
+const MANY_RUNS: &str = "    scratch->has_totals = 0;
+    do {
+$power
+$forward
+        if (!is_zero(&$evidence)) {
+            weigh(scratch, &$evidence);
+$backward
+            scratch->has_totals = 1;
+        }
+    } while ($turns);
+    if (!scratch->has_totals) return MODEL_IMPOSSIBLE_EVIDENCE;
+";
+
+const INFER: &str = "
+{
+    if (!readings || !scratch || !marginals) return MODEL_NULL_POINTER;
+    number *const cell = scratch->cell;
+    const int32_t status = $check;
+    return status != 0 ? status : $run;
+}
+";
+
+const ADVANCE: &str = "
+{
+    if (!belief || !readings || !scratch || !marginals) return MODEL_NULL_POINTER;
+    number *const cell = scratch->cell;
+    int32_t status = $check;
+    if (status != 0) return status;
+    status = belief->has_begun ? $later
+                               : $first;
+    if (status == 0) belief->has_begun = 1;
+    return status;
+}
+";
 
 struct Source<'a> {
     model: &'a Model,
@@ -71,49 +113,46 @@ impl<'a> Source<'a> {
         let evidence = steps.computed(circuit.evidence, 0);
 
         let depth = usize::from(!circuit.cutset.is_empty());
-        let mut calls = |stage: &str, bodies: Vec<String>, depth: usize| {
-            let start = pass.name.strip_suffix("tick").unwrap_or_default();
-            let call = |(index, body): (usize, &String)| {
-                let name = format!("{start}{stage}_{}", index + 1);
-                format!(
-                    "{}{};\n",
-                    "    ".repeat(depth),
-                    self.add_function("STRAIGHT static void", &name, body)
-                )
-            };
-            bodies.iter().enumerate().map(call).join("")
-        };
-        let forward = calls("forward", forward, 1 + depth);
-        let backward = calls("backward", backward, 1 + 2 * depth);
-        let endings = calls("ending", endings, 1);
-        let impossible = named("return MODEL_IMPOSSIBLE_EVIDENCE;", self.name);
-        let runs = if circuit.cutset.is_empty() {
-            format!("{forward}    if (is_zero(&{evidence})) {impossible}\n{backward}")
+        let forward = self.add_parts(pass, "forward", &forward, 1 + depth);
+        let backward = self.add_parts(pass, "backward", &backward, 1 + 2 * depth);
+        let endings = self.add_parts(pass, "ending", &endings, 1);
+        let frame = if circuit.cutset.is_empty() {
+            named(ONE_RUN, self.name)
         } else {
-            self.shared.tally.add(Item::Cut, circuit.cutset.len());
-            let names =
-                circuit.cutset.iter().map(|&variable| &pass.families[variable].0).join(", ");
-            let about = comment(
-                "    ",
-                &format!("To save memory, there is a run for each state of {names}."),
-            );
-            let cuts = circuit.cutset.iter().enumerate();
-            let starts =
-                cuts.clone().map(|(place, _)| format!("    scratch->cut[{place}] = 0;\n")).join("");
-            let turn = |(place, &v): (_, &usize)| {
-                format!("turn(&scratch->cut[{place}], {})", circuit.domains[v].len())
-            };
-            let turns = cuts.map(turn).join(" ||\n             ");
-            let power =
-                if self.model.form == Form::Float { "        scratch->power = 0;\n" } else { "" };
-            format!(
-                "{about}{starts}    scratch->has_totals = 0;\n    do {{\n{power}{forward}        \
-                 if (!is_zero(&{evidence})) {{\n            weigh(scratch, &{evidence});\n{backward}            \
-                 scratch->has_totals = 1;\n        }}\n    }} while ({turns});\n    \
-                 if (!scratch->has_totals) {impossible}\n"
-            )
+            self.many_runs(pass)
         };
-        self.add_function("static int32_t", pass.name, &format!("{runs}{endings}    return 0;\n"))
+        let runs = frame
+            .replace("$evidence", &evidence)
+            .replace("$forward\n", &forward)
+            .replace("$backward\n", &backward);
+        let about = pass.describe_cutset().map_or(String::new(), |text| comment("    ", &text));
+        let body = format!("{about}{runs}{endings}    return 0;\n");
+        self.add_function("static int32_t", pass.name, &body)
+    }
+
+    /// Adds a function for each body, and gives their calls, indented so many times.
+    fn add_parts(&mut self, pass: &Pass, stage: &str, bodies: &[String], depth: usize) -> String {
+        let (tick, indent) =
+            (pass.name.strip_suffix("tick").unwrap_or_default(), "    ".repeat(depth));
+        let call = |(number, body): (usize, &String)| {
+            let name = format!("{tick}{stage}_{number}");
+            format!("{indent}{};\n", self.add_function("STRAIGHT static void", &name, body))
+        };
+        (1..).zip(bodies).map(call).collect()
+    }
+
+    fn many_runs(&mut self, pass: &Pass) -> String {
+        let Circuit { cutset, domains, .. } = &pass.circuit;
+        self.shared.tally.add(Item::Cut, cutset.len());
+        let (mut starts, mut turns) = (String::new(), Vec::new());
+        for (place, &variable) in cutset.iter().enumerate() {
+            starts += &format!("    scratch->cut[{place}] = 0;\n");
+            turns.push(format!("turn(&scratch->cut[{place}], {})", domains[variable].len()));
+        }
+        let power =
+            if self.model.form == Form::Float { "        scratch->power = 0;\n" } else { "" };
+        let frame = named(MANY_RUNS, self.name).replace("$power\n", power);
+        starts + &frame.replace("$turns", &turns.join(" ||\n             "))
     }
 
     /// Adds a function that says whether the readings are valid, without `check`'s loop.
@@ -140,25 +179,19 @@ impl<'a> Source<'a> {
     }
 
     fn add_entry(&mut self, calls: &[String]) {
-        let (belief, run) = match calls {
-            [first, later] => (
-                "!belief || ",
-                format!(
-                    "    if (status == 0) {{\n        status = belief->has_begun ? {later}\n                                   : {first};\n    }}\n    \
-                 if (status == 0) belief->has_begun = 1;\n    return status;"
-                ),
-            ),
-            _ => ("", format!("    return status != 0 ? status : {};", calls[0])),
-        };
+        let Question { optional, .. } = &self.model.question;
+        let is_general =
+            (0..self.header.variables.len()).all(|variable| optional.contains(&variable));
         let check = match self.model.straight_limit {
             0 => "check(readings)".into(),
+            _ if is_general => self.add_quick_check() + " ? 0 : MODEL_OUT_OF_RANGE",
             _ => self.add_quick_check() + " ? 0 : check(readings)",
         };
-        let mut text = format!(
-            "{}\n{{\n    if ({belief}!readings || !scratch || !marginals) return MODEL_NULL_POINTER;\n    \
-             number *const cell = scratch->cell;\n    int32_t status = {check};\n{run}\n}}\n",
-            self.model.signature()
-        );
+        let body = match calls {
+            [first, later] => ADVANCE.replace("$first", first).replace("$later", later),
+            _ => INFER.replace("$run", &calls[0]),
+        };
+        let mut text = self.model.signature() + &body.replace("$check", &check);
         if self.model.has_cuts() {
             text += concat!("\n", include_str!("c/observe.c"));
         }

@@ -52,6 +52,8 @@ pub struct Steps<'a, 'b> {
     text: String,
     pointers: BTreeSet<usize>,
     counted: BTreeSet<String>,
+    /// The numbers in the function's code.
+    words: BTreeSet<String>,
     /// Where the next marginal's totals start, under conditioning.
     next_total: usize,
 }
@@ -64,7 +66,7 @@ impl<'a, 'b> Steps<'a, 'b> {
         layout: &'b Layout,
         shared: &'b mut Shared<'a>,
     ) -> Self {
-        let (text, pointers, counted, next_total) = Default::default();
+        let (text, pointers, counted, words, next_total) = Default::default();
         Self {
             model,
             pass,
@@ -75,6 +77,7 @@ impl<'a, 'b> Steps<'a, 'b> {
             text,
             pointers,
             counted,
+            words,
             next_total,
         }
     }
@@ -82,9 +85,10 @@ impl<'a, 'b> Steps<'a, 'b> {
     /// The body of a function.
     pub fn write(&mut self, part: &Part, is_forward: bool) -> String {
         self.pointers.clear();
+        self.words.clear();
         for &(step, is_straight) in part {
             self.counted.clear();
-            self.text += &comment(INDENT, &self.describe(step));
+            self.text += &comment(INDENT, &self.pass.describe(step));
             match step {
                 Step::Product { out, operands } if is_straight => {
                     self.straight_product(out, operands)
@@ -98,79 +102,10 @@ impl<'a, 'b> Steps<'a, 'b> {
         std::mem::take(&mut self.text)
     }
 
-    fn name(&self, variable: usize) -> String {
-        let owner = self.circuit.owners[variable];
-        let name = &self.pass.families[owner].0;
-        if owner == variable { name.clone() } else { format!("part of {name}") }
-    }
-
-    fn names(&self, variables: &[usize]) -> String {
-        variables.iter().map(|&variable| self.name(variable)).join(", ")
-    }
-
-    fn selecting(&self, selector: Selector) -> usize {
-        match selector {
-            Selector::Observed(v) | Selector::Optional(v) | Selector::WideOptional(v) => v,
-            Selector::Cut(place) => self.circuit.cutset[place],
-        }
-    }
-
-    fn describe_table(&self, table: usize) -> String {
-        let family = |&owner: &usize| match &self.pass.families[owner] {
-            (name, parents) if parents.is_empty() => format!("P({name})"),
-            (name, parents) if parents.len() > 6 => format!("P({name} | its parents)"),
-            (name, parents) => format!("P({name} | {})", self.names(parents)),
-        };
-        match &self.circuit.tables[table].origin {
-            Origin::Known(Numbers { owners, selectors, .. }) if owners.is_empty() => {
-                match selectors[..] {
-                    [(cut @ Selector::Cut(_), _)] => {
-                        format!("this run's state of {}", self.name(self.selecting(cut)))
-                    }
-                    [(reading, _)] => {
-                        format!("the reading of {}", self.name(self.selecting(reading)))
-                    }
-                    _ => "1".into(),
-                }
-            }
-            Origin::Known(numbers) => numbers.owners.iter().dedup().map(family).join(" "),
-            Origin::Given => "the belief".into(),
-            Origin::Computed => format!("[{}]", self.names(&self.circuit.tables[table].scope)),
-        }
-    }
-
-    fn describe(&self, step: Step) -> String {
-        match step {
-            Step::Product { out, operands } => {
-                let [left, right] = operands.map(|table| self.describe_table(table));
-                let summed = self.names(&self.circuit.summed(out, operands));
-                let over = if summed.is_empty() { "" } else { ", summed over " };
-                format!("{} = {left} times {right}{over}{summed}", self.describe_table(out))
-            }
-            Step::Rescale { table, .. } => {
-                format!("Keeps {} in range.", self.describe_table(table))
-            }
-            Step::Marginal { variable, .. } => format!("The marginal of {}.", self.name(variable)),
-            Step::Joint { table } => format!("The new belief is {}.", self.describe_table(table)),
-        }
-    }
-
     /// The name of the array that has a table's numbers.
     fn array(&mut self, table: usize, numbers: &'a Numbers) -> String {
         let scope = &self.circuit.tables[table].scope;
-        let mut about = "Ones for the states that are allowed, and zeros for the rest".to_owned();
-        if !numbers.owners.is_empty() {
-            let selectors = numbers.selectors.iter().map(|&(selector, _)| match selector {
-                Selector::Optional(sensor) => {
-                    format!("{} (first with no reading)", self.name(sensor))
-                }
-                _ => self.name(self.selecting(selector)),
-            });
-            let order =
-                selectors.chain(scope.iter().map(|&variable| self.name(variable))).join(", ");
-            about =
-                self.describe_table(table) + if order.is_empty() { "" } else { ", by " } + &order;
-        }
+        let about = self.pass.describe_array(table, numbers);
         let Shared { tables, table_places, .. } = &mut *self.shared;
         let key = (numbers.values.iter().map(|value| value.to_bits()).collect(), numbers.exponent);
         let place = *table_places.entry(key).or_insert(tables.len());
@@ -311,7 +246,10 @@ impl<'a, 'b> Steps<'a, 'b> {
                 continue;
             }
             let literal = (known != 1.0 || factors.is_empty()).then(|| form.literal(known, 0));
-            literal.iter().for_each(|literal| self.count_once(Item::Literal, literal));
+            if let Some(literal) = &literal {
+                self.count_once(Item::Literal, literal);
+                self.shared.tally.add(Item::Word, self.words.insert(literal.clone()).into());
+            }
             let may_share = form == Form::Float && literal.is_some() && !factors.is_empty();
             match groups.iter_mut().find(|group| may_share && group.0 == literal) {
                 Some(group) => group.1.push(factors),
@@ -358,9 +296,8 @@ impl<'a, 'b> Steps<'a, 'b> {
             let sum = self.model.form.sum(&terms);
             // A compiler does not work out the same sum twice.
             if self.counted.insert(sum.concat()) {
-                let additions = terms.iter().flatten().map(|factor| factor.matches(" + ").count());
                 let is_bare = terms.first().is_some_and(|factors| factors.len() == 1);
-                let operations = terms.len() + additions.sum::<usize>() - usize::from(is_bare);
+                let operations = terms.len() - usize::from(is_bare);
                 self.shared.tally.add(Item::Operation, operations);
                 let is_large = self.layout.first_cells[out].is_none() && circuit.size(out) > 12;
                 self.shared.tally.add(Item::Spill, is_large.into());
@@ -443,7 +380,7 @@ impl<'a, 'b> Steps<'a, 'b> {
                 self.shared.tally.add(Item::Call, calls);
                 self.shared.tally.add(Item::Byte, 8 * (lines.len() - calls));
                 let lines = lines.iter().map(|line| format!("{INDENT}{line};\n")).join("");
-                endings.push(comment(INDENT, &self.name(variable)) + &lines);
+                endings.push(comment(INDENT, &self.pass.name_of(variable)) + &lines);
             }
         }
         endings

@@ -61,7 +61,7 @@ typedef struct {
     uint16_t states, role;
 } rule;
 
-//: check 72
+//: check 60
 /* Returns 0, or what is wrong with the readings. */
 static int32_t check(const uint16_t *readings)
 {
@@ -89,7 +89,7 @@ APART static void certain(size_t state, size_t count, probability *out)
     for (size_t i = 0; i < count; i++) out[i] = i == state ? CERTAIN : 0;
 }
 
-//: total 52
+//: total 48
 APART static number total(const number *table, size_t count)
 {
     number sum[WIDTH];
@@ -106,7 +106,7 @@ static int turn(uint16_t *state, uint16_t count)
     return *state != 0;
 }
 
-//: conclude 60
+//: conclude 42
 /* Turns a variable's totals over all the runs into its marginal. */
 APART static void conclude(model_scratch *scratch, size_t first, size_t count, probability *out)
 {
@@ -116,7 +116,7 @@ APART static void conclude(model_scratch *scratch, size_t first, size_t count, p
     normalise(scratch->cell, count, out);
 }
 
-//: observe_bits 160
+//: observe_bits 140
 /* Floats are compared by their bits, so that no float helper is linked. */
 static int32_t observe_bits(uint16_t *readings, uint32_t variable, uint32_t bits)
 {
@@ -133,7 +133,7 @@ static int32_t observe_bits(uint16_t *readings, uint32_t variable, uint32_t bits
     return 0;
 }
 
-//: ratio_bits 140
+//: ratio_bits 220
 /* The bits of the float that is nearest to a fraction, by long division. */
 static uint32_t ratio_bits(int32_t numerator, uint32_t denominator)
 {

@@ -7,7 +7,7 @@ typedef struct {
     uint32_t high, low;
 } constant;
 
-//: unpack 44
+//: unpack 48
 APART static const number *unpack(const constant *stored, number *out)
 {
     const uint32_t high = READ32(stored->high), low = READ32(stored->low);
@@ -35,7 +35,7 @@ static void begin(number *sum)
     sum->exponent = 0;
 }
 
-//: add 190
+//: add 144
 /* Adds a term that is not zero. */
 APART static void add(number *sum, uint64_t mantissa, int32_t exponent)
 {
@@ -61,7 +61,7 @@ APART static void add(number *sum, uint64_t mantissa, int32_t exponent)
     sum->exponent = exponent;
 }
 
-//: add_product 150
+//: add_product 126
 APART static void add_product(number *sum, const number *a, const number *b)
 {
     if (is_zero(a) || is_zero(b)) return;
@@ -71,7 +71,7 @@ APART static void add_product(number *sum, const number *a, const number *b)
     add(sum, carry ? product : product << 1, a->exponent + b->exponent + carry);
 }
 
-//: invert_total 120
+//: invert_total 124
 /* One over the sum of a table, to 31 bits, by long division. */
 APART static void invert_total(const number *table, size_t count, number *out)
 {
@@ -94,7 +94,7 @@ APART static void invert_total(const number *table, size_t count, number *out)
     out->exponent = -out->exponent - 1;
 }
 
-//: normalise 80
+//: normalise 94
 APART static void normalise(const number *table, size_t count, probability *out)
 {
     number inverse, share;
@@ -136,7 +136,7 @@ APART static void conclude(model_scratch *scratch, size_t first, size_t count, p
     normalise(&scratch->totals[first], count, out);
 }
 
-//: keep 110
+//: keep 80
 /* Makes a joint table the belief, with its largest entry near 1. A state that was ever possible
  * stays so: it sinks no lower than 2^-(2^29), where exponents could begin to overflow. */
 APART static void keep(const number *joint, size_t count, number *mass)

@@ -41,7 +41,7 @@ static number finish(const number sum[WIDTH])
     return sum[0];
 }
 
-//: normalise 52
+//: normalise 40
 APART static void normalise(const number *table, size_t count, probability *out)
 {
     const number sum = total(table, count);
@@ -56,7 +56,7 @@ static int32_t exponent_of(number x)
     return (int32_t)(raw.bits >> 23) - 127;
 }
 
-//: rescale 100
+//: rescale 92
 /* Multiplies a table by the power of two that gives its largest entry this exponent, and returns
  * the power. Its other entries are known to be near enough to stay in range. */
 APART static int32_t rescale(number *table, size_t count, int32_t exponent)
@@ -93,7 +93,7 @@ static void weigh(model_scratch *scratch, const number *evidence)
     scratch->weight = *evidence / power_of_two(own) * power_of_two(exponent - scratch->unit);
 }
 
-//: gather 132
+//: gather 120
 /* Adds one run's marginal to the totals. */
 APART static void gather(const number *table, size_t count, model_scratch *scratch, size_t first)
 {

@@ -1,9 +1,12 @@
 /* Helpers for fixed-point logarithms, which follow the core's `Log` and `LongLog`. See common.c. */
 
-//: ZERO
-/* A number is -log2 of a probability, in units of 2^-16, so a product is an addition. Every number
- * but zero is below RANGE. Zero times anything is still past it, and does not overflow. */
+//: RANGE
+/* A number is -log2 of a probability, in units of 2^-16, so a product is an addition. Whatever the
+ * readings, every number but zero is below this. */
 #define RANGE INT32_C(0x20000000)
+
+//: ZERO
+/* Times anything, it is still past the range, and does not overflow. */
 #define ZERO INT32_C(0x3fffffff)
 
 //: READ
@@ -12,17 +15,17 @@
 //: is_zero
 static int is_zero(const number *x)
 {
-    return *x > ZERO / 2;
+    return *x >= RANGE;
 }
 
-//: settled 20
+//: settled 16
 /* Readies a product for the next. */
 APART static number settled(number x)
 {
     return x < RANGE ? x : ZERO;
 }
 
-//: correction 60
+//: correction
 /* log2(1 + 2^-gap), with both in units. */
 static number correction(uint32_t gap)
 {
@@ -31,7 +34,7 @@ static number correction(uint32_t gap)
     return (number)(above - ((((above - below) * (gap & 2047) >> 10) + 1) >> 1));
 }
 
-//: plus 100
+//: plus 96
 /* The sum of two products. */
 APART static number plus(number a, number b)
 {
@@ -39,7 +42,7 @@ APART static number plus(number a, number b)
     return large < RANGE ? large - correction((uint32_t)small - (uint32_t)large) : ZERO;
 }
 
-//: mantissa 40
+//: mantissa
 /* 2 to the minus the part of x below a whole bit, in units of 2^-30. */
 static uint32_t mantissa(uint32_t x)
 {
@@ -58,12 +61,12 @@ static void begin(number sum[WIDTH])
     sum[1] = INT32_C(0x40000000);
 }
 
-//: add_term 260
+//: add_term 244
 APART static void add_term(number sum[WIDTH], number term)
 {
     const int is_larger = term < sum[0];
-    const uint32_t gap = (uint32_t)(is_larger ? sum[0] : term) - (uint32_t)(is_larger ? term : sum[0]);
     if (term >= RANGE) return;
+    const uint32_t gap = (uint32_t)(is_larger ? sum[0] - term : term - sum[0]);
     if (is_larger) sum[0] = term;
     if (gap >> 16 < 6) {
         sum[0] -= correction(gap);
@@ -86,7 +89,7 @@ static number finish(const number sum[WIDTH])
     return sum[0];
 }
 
-//: normalise 90
+//: normalise 156
 APART static void normalise(const number *table, size_t count, probability *out)
 {
     const number sum = total(table, count);
@@ -103,7 +106,7 @@ static void weigh(model_scratch *scratch, const number *evidence)
     scratch->weight = *evidence;
 }
 
-//: gather 110
+//: gather 128
 /* Adds one run's marginal to the totals. */
 APART static void gather(const number *table, size_t count, model_scratch *scratch, size_t first)
 {
