@@ -57,7 +57,7 @@ fn random_model(random: &mut Random) -> Dynamic {
 
 #[test]
 fn random_monitors_match_their_unrolled_networks() {
-    for seed in 0..std::env::var("SA_SEEDS").map_or(30, |v| v.parse().unwrap()) {
+    for seed in 0..30 {
         let random = &mut Random::new(seed);
         let model = random_model(random);
         let (mut options, [mut sensors, mut query]) =

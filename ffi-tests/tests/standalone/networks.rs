@@ -27,14 +27,10 @@ fn unnormalized(random: &mut Random, normal: &Network) -> Network {
     }))
 }
 
-fn stress(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
-}
-
 #[test]
 fn random_networks_with_random_flags_match_enumeration() {
     let mut seen = std::collections::BTreeSet::new();
-    for seed in 0..stress("SA_SEEDS", 90) {
+    for seed in 0..90 {
         let random = &mut Random::new(seed);
         let mut network = brute_force::network(random, false);
         if seed % 5 == 0 {
@@ -89,7 +85,6 @@ fn check_public(list: &[&str], count: usize) {
     for name in list {
         let network: Network = load(data!("bn/{name}.bif"));
         let [leaves, roots] = leaves_and_roots(&network);
-        let count = count * stress("SA_TIMES", 1) as usize;
         for is_integer in [false, true] {
             let mut options = options(is_integer);
             check(name, &network, &options, &cases(&network, &all(&network), true, count));

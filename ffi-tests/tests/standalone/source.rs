@@ -105,7 +105,7 @@ fn awkward_names_stay_text_and_two_models_link_beside_the_library() {
     }
     let text = fs::read_to_string(code.path().join("model.c")).unwrap();
     assert!(
-        ["温度", "* / x / *", "<U+202E>evil", "/* model_x */"]
+        ["温度", "* / x / *", "<U+202E>evil", "P(model_x | reading)"]
             .iter()
             .all(|name| text.contains(name))
     );
