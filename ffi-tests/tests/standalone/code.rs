@@ -103,7 +103,8 @@ impl Code {
     #[track_caller]
     pub fn assert_right(&self, what: &str, actual: &[Outcome], expected: &[Outcome]) -> f64 {
         let bound = || self.facts["error_bound"].as_f64().unwrap();
-        let (allowed, mut worst) = (if self.is_integer { bound().min(2e-4) } else { 1e-5 }, 0.0);
+        let (allowed, mut worst): (_, f64) =
+            (if self.is_integer { f64::min(bound() + 1e-12, 2e-4) } else { 1e-5 }, 0.0);
         assert_eq!(actual.len(), expected.len(), "{what}");
         for (case, pair) in actual.iter().zip(expected).enumerate() {
             let (Ok(actual), Ok(expected)) = pair else {

@@ -5,7 +5,7 @@ use surmise::internal::{Arithmetic, Log};
 
 use super::range;
 use crate::bayes::planner::circuit::{Circuit, Step};
-use crate::bayes::planner::rounding::{STORED_ERROR, long_sum_error, marginal_error, room_after};
+use crate::bayes::planner::rounding::{long_sum_error, marginal_error, room_after};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -107,8 +107,9 @@ impl Form {
             return 0.51 / f64::from(surmise::CERTAIN_Q16)
                 + 1e9 * f64::EPSILON * circuit.domains.len() as f64;
         }
+        // Errors are in units of a logarithm, and each literal is the nearest.
         let is_rounded = |table| circuit.numbers(table).is_some_and(|n| !n.owners.is_empty());
-        let stored = |table| if is_rounded(table) { STORED_ERROR } else { 0.0 };
+        let stored = |table| if is_rounded(table) { 0.5 } else { 0.0 };
         let (mut errors, mut bound) = (Vec::from_iter((0..circuit.tables.len()).map(stored)), 0.0);
         for step in circuit.steps() {
             match *step {
