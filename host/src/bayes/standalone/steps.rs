@@ -124,7 +124,12 @@ impl<'a, 'b> Steps<'a, 'b> {
         let numbers = match &self.circuit.tables[table].origin {
             Origin::Known(numbers) => numbers,
             Origin::Given => return "belief->mass".into(),
-            Origin::Computed => return format!("&{}", self.computed(table, 0)),
+            Origin::Computed => {
+                // A larger offset does not fit in an instruction.
+                let offset = self.layout.first_cells[table].unwrap_or(0) * self.model.form.bytes();
+                self.shared.tally.add(Item::Byte, if offset < 4096 { 0 } else { 4 });
+                return format!("&{}", self.computed(table, 0));
+            }
         };
         let mut index = if numbers.first > 0 { numbers.first.to_string() } else { String::new() };
         for &(selector, stride) in &numbers.selectors {
