@@ -17,6 +17,7 @@ pub const POLICY_VERSION: u16 = 2;
 pub const NO_ACTION: u32 = u32::MAX;
 /// The bits of a trap's value.
 const TRAP: u32 = f32::NEG_INFINITY.to_bits();
+const INFINITY: i32 = f32::INFINITY.to_bits().cast_signed();
 
 /// The actions and values in an image from `surmise compile --policy-only`.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +36,8 @@ impl<'a> Policy<'a> {
         let contents = |version| image.contents(Kind::Policy, version);
         let (structure, numbers) = contents(POLICY_VERSION).or_else(|_| contents(1))?;
         let numbers: &[u32] = bytemuck::try_cast_slice(numbers).unwrap_or_default();
-        let is_sound = |&bits: &u32| bits << 1 < TRAP << 1 || bits == TRAP;
+        // The bits of a NaN are above those of the infinity with its sign.
+        let is_sound = |&bits: &u32| bits <= TRAP && bits.cast_signed() < INFINITY;
         require(numbers.iter().all(is_sound), Error::DamagedImage)?;
         let (mut structure, mut numbers) = (Reader::new(structure), Reader::new(numbers));
         let [states, action_count] = structure.array()?;

@@ -178,6 +178,18 @@ fn the_public_models_match() {
     }
 }
 
+/// A walk back and forth has a period of 2, round which rounding could echo for ever.
+#[test]
+fn a_long_corridor_comes_to_rest_at_discounts_near_1() {
+    let row = |at: u32| format!("{at},0,{},0.6,-1\n{at},0,{},0.4,-1\n", at + 1, at.saturating_sub(1));
+    let mdp = table(&String::from_iter((0..300).map(row))).unwrap();
+    for discount in [0.9999, 0.999_999] {
+        let truth = mdp.solve::<f64>(&Request::new(Criterion::Discounted(discount))).unwrap().values;
+        let solution = store(&mdp, discount).unwrap().solution;
+        assert!(distance(&solution.values, &truth) < 0.1 && solution.sweeps < 5000, "{}", solution.sweeps);
+    }
+}
+
 #[test]
 fn a_rare_disaster_decides_the_policy() {
     // Running pays 1, and resting 0.5. A crash costs a million, at once or in the state that follows.
@@ -188,7 +200,7 @@ fn a_rare_disaster_decides_the_policy() {
                 1.0 - chance
             );
             let stored = store(&table(&rows).unwrap(), 0.9);
-            // A million in the values leaves a unit of 1/128, which is too coarse beside 5.
+            // A million in the values leaves a unit of 1/256, which may be too coarse beside 5.
             let Ok(Stored { solution, .. }) = stored else {
                 assert!(after < 0.0 && stored.unwrap_err().cause().contains("--policy-only"));
                 continue;

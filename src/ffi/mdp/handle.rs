@@ -16,10 +16,12 @@ pub struct surmise_mdp {
     source: Source,
 }
 
+// A tag of its own is quicker to test than one that is hidden in a solver's fields.
+#[repr(u32)]
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Plan {
-    Solving(Solver<'static>),
     Solved(Policy<'static>),
+    Solving(Solver<'static>),
     Integer(IntegerSolver<'static>, IntegerCalls),
 }
 

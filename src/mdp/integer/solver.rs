@@ -89,7 +89,7 @@ impl<'a> IntegerSolver<'a> {
         loop {
             let round = self.sweeper.back_up_every_state(budget)?;
             let width = round.residuals.high.abs_diff(round.residuals.low);
-            self.certify(round, width);
+            self.certify(round);
             let goal = i64::from(self.tolerance_q16);
             if self.error_bound_q16().is_ok_and(|bound| bound <= goal) {
                 return Ok(());
@@ -101,7 +101,7 @@ impl<'a> IntegerSolver<'a> {
     }
 
     /// Issues the interval.
-    fn certify(&mut self, Round { residuals, shift }: Round, width: u32) {
+    fn certify(&mut self, Round { residuals, shift }: Round) {
         let (model, shift) = (&self.sweeper.model, i64::from(shift));
         let (discount, stopping) = (i64::from(model.discount()), i64::from(model.view.stopping));
         // A division rounds towards 0, by less than the unit that is allowed for it. A residual is
@@ -113,10 +113,8 @@ impl<'a> IntegerSolver<'a> {
         let low = end(residuals.low.into()) - 1;
         let high = end(i64::from(residuals.high) + noise) + noise + 1;
         // The middle errs by the rounding of a whole horizon, and an anchor by that of an episode.
-        self.offset = match self.sweeper.values.get(model.anchor as usize) {
-            Some(&anchor) if i64::from(width) <= 2 * noise => -i64::from(anchor / 2),
-            _ => low.midpoint(high),
-        };
+        let anchor = self.sweeper.values.get(model.anchor as usize);
+        self.offset = anchor.map_or(low.midpoint(high), |&entry| -i64::from(entry / 2));
         self.bound = (high - self.offset).max(self.offset - low);
     }
 

@@ -1,7 +1,9 @@
 //! The sweep h ← Th in integers.
 //!
 //! Adding a constant to every value changes no choice and no bound. So each sweep moves the values
-//! to the middle of the range from 0 to 2³⁰ units, and only their differences need fit.
+//! to the middle of the range from 0 to 2³⁰ units, and only their differences need fit. If the
+//! model has an anchor, that stays in the middle instead. Every sweep then rounds alike, and so the
+//! values come to rest.
 
 use core::mem::{replace, swap};
 
@@ -85,7 +87,9 @@ impl<'a> Sweeper<'a> {
         self.pass.end()?;
         swap(&mut self.values, &mut self.spare);
         let Span { low, high } = replace(&mut self.written, NO_SPAN);
-        let centre = high_product(self.model.discount(), (low + high).cast_unsigned());
+        let is_anchored = (self.model.anchor as usize) < self.values.len();
+        let twice_centre = if is_anchored { 2 * ROOM } else { low + high };
+        let centre = high_product(self.model.discount(), twice_centre.cast_unsigned());
         let shift = replace(&mut self.shift, centre.cast_signed() - ROOM);
         Ok(Round { residuals: replace(&mut self.residuals, NO_SPAN), shift })
     }
