@@ -181,12 +181,18 @@ fn the_public_models_match() {
 /// A walk back and forth has a period of 2, round which rounding could echo for ever.
 #[test]
 fn a_long_corridor_comes_to_rest_at_discounts_near_1() {
-    let row = |at: u32| format!("{at},0,{},0.6,-1\n{at},0,{},0.4,-1\n", at + 1, at.saturating_sub(1));
+    let row =
+        |at: u32| format!("{at},0,{},0.6,-1\n{at},0,{},0.4,-1\n", at + 1, at.saturating_sub(1));
     let mdp = table(&String::from_iter((0..300).map(row))).unwrap();
     for discount in [0.9999, 0.999_999] {
-        let truth = mdp.solve::<f64>(&Request::new(Criterion::Discounted(discount))).unwrap().values;
+        let truth =
+            mdp.solve::<f64>(&Request::new(Criterion::Discounted(discount))).unwrap().values;
         let solution = store(&mdp, discount).unwrap().solution;
-        assert!(distance(&solution.values, &truth) < 0.1 && solution.sweeps < 5000, "{}", solution.sweeps);
+        assert!(
+            distance(&solution.values, &truth) < 0.1 && solution.sweeps < 5000,
+            "{}",
+            solution.sweeps
+        );
     }
 }
 
