@@ -31,6 +31,15 @@ const LONGEST_PATIENCE: u32 = 100_000;
 /// Round a periodic chain, rounding builds up over the horizon, but by at most this factor.
 const LONGEST_ECHO: u32 = 1000;
 
+/// A state's value is its entry in the table plus the offset, to within the bound. Both are in units.
+// Aligned to 8, it would make C's handle so too, and cost an `init` in floats some stack.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(4))]
+struct Certificate {
+    offset: i64,
+    bound: i64,
+}
+
 /// Maximises the discounted reward with no float, a budget at a time and with a certified bound.
 ///
 /// Each method does what [`Solver`](crate::mdp::Solver)'s of the same name does. In each number
@@ -38,9 +47,7 @@ const LONGEST_ECHO: u32 = 1000;
 #[derive(Debug)]
 pub struct IntegerSolver<'a> {
     sweeper: Sweeper<'a>,
-    /// A state's value is its entry in the table plus this, to within the bound. Both are in units.
-    offset: i64,
-    bound: i64,
+    certificate: Certificate,
     /// The caller's limit on the bound, or 0.
     tolerance_q16: u32,
     narrowest: Record<u32>,
@@ -62,8 +69,7 @@ impl<'a> IntegerSolver<'a> {
         let tables = [arena.take(states)?, arena.take(states)?, arena.take(states)?];
         Ok(Self {
             sweeper: Sweeper::new(model, tables),
-            offset: 0,
-            bound: 0,
+            certificate: Certificate::default(),
             tolerance_q16,
             narrowest: Record::starting_at(u32::MAX),
             outcome: Ok(Progress::Pending),
@@ -114,8 +120,8 @@ impl<'a> IntegerSolver<'a> {
         let high = end(i64::from(residuals.high) + noise) + noise + 1;
         // The middle errs by the rounding of a whole horizon, and an anchor by that of an episode.
         let anchor = self.sweeper.values.get(model.anchor as usize);
-        self.offset = anchor.map_or(low.midpoint(high), |&entry| -i64::from(entry / 2));
-        self.bound = (high - self.offset).max(self.offset - low);
+        let offset = anchor.map_or(low.midpoint(high), |&entry| -i64::from(entry / 2));
+        self.certificate = Certificate { offset, bound: (high - offset).max(offset - low) };
     }
 
     /// Whether only rounding is left, so that more sweeps would prove nothing more.
@@ -148,7 +154,7 @@ impl<'a> IntegerSolver<'a> {
     /// ended, from what the policy earns. It includes their rounding to Q16.
     pub fn error_bound_q16(&self) -> Result<i64> {
         self.require_answer()?;
-        Ok(self.in_q16(self.bound)?.saturating_add(1))
+        Ok(self.in_q16(self.certificate.bound)?.saturating_add(1))
     }
 
     /// The value of a state. It is ready after the first sweep, and improves.
@@ -161,7 +167,7 @@ impl<'a> IntegerSolver<'a> {
         let entry = *self.sweeper.values.at(state as usize)?;
         self.require_answer()?;
         let is_terminal = self.sweeper.model.view.is_terminal(state as usize);
-        Ok(if is_terminal { 0 } else { i64::from(entry / 2) + self.offset })
+        Ok(if is_terminal { 0 } else { i64::from(entry / 2) + self.certificate.offset })
     }
 
     /// The policy's action, or [`Error::NoAction`] in a terminal state.
@@ -181,7 +187,7 @@ impl<'a> IntegerSolver<'a> {
         require(row.reward.cast_signed() > FORBIDDING, Error::TooLarge)?;
         let sum = mean(row.successors, row.probabilities, values)?;
         // g times the offset, in two parts so that neither product passes 64 bits.
-        let (offset, discount) = (self.offset, i64::from(model.discount()));
+        let (offset, discount) = (self.certificate.offset, i64::from(model.discount()));
         let later = (offset >> 31) * discount + (((offset & i64::from(i32::MAX)) * discount) >> 31);
         self.in_q16(i64::from(action_value(row.reward, model.discount(), sum)) + later)
     }
