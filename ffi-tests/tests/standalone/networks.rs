@@ -103,7 +103,13 @@ fn small_public_networks() {
 #[test]
 fn large_public_networks() {
     check_public(&["hepar2", "win95pts", "hailfinder", "water"], 45);
-    check_public(&["andes", "pigs", "pathfinder"], 6);
+    for name in ["andes", "pigs", "pathfinder"] {
+        let network: Network = load(data!("bn/{name}.bif"));
+        let cases = cases(&network, &all(&network), true, 6);
+        for is_integer in [false, true] {
+            check(name, &network, &options(is_integer), &cases);
+        }
+    }
 }
 
 #[test]
