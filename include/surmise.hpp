@@ -190,8 +190,28 @@ public:                                            \
         return marginal(variable, out, N);                                                   \
     }
 
+/* The answers that need no float. */
+#define SURMISE_HPP_Q16(kind)                                                                \
+    Status marginal_q16(uint32_t variable, uint32_t *out, size_t count) const                \
+    {                                                                                        \
+        return kind##_marginal_q16(handle_, variable, out, count);                           \
+    }                                                                                        \
+    template <size_t N> Status marginal_q16(uint32_t variable, uint32_t (&out)[N]) const     \
+    {                                                                                        \
+        return marginal_q16(variable, out, N);                                               \
+    }                                                                                        \
+    Result<int32_t> log_evidence_q16() const                                                 \
+    {                                                                                        \
+        return detail::get<int32_t>(kind##_log_evidence_q16, handle_);                       \
+    }
+
 #define SURMISE_HPP_NETWORK(kind)                                                            \
     SURMISE_HPP_READINGS(kind, surmise_bn_options)                                           \
+    SURMISE_HPP_Q16(kind)                                                                    \
+    Status init_integer(Image image, const surmise_bn_options *options = nullptr)            \
+    {                                                                                        \
+        return this->make(kind##_init_integer, image.data(), image.bytes(), options);        \
+    }                                                                                        \
     template <size_t N> Status enable_likelihoods(surmise_word (&memory)[N])                 \
     {                                                                                        \
         return kind##_enable_likelihoods(handle_, memory, sizeof memory);                    \
@@ -224,6 +244,7 @@ template <size_t Words = 0> class Gibbs : public detail::Object<surmise_gibbs, W
 /** Exact inference in a two-slice network, a tick at a time. */
 template <size_t Words = 0> class Filter : public detail::Object<surmise_filter, Words> {
     SURMISE_HPP_READINGS(surmise_filter, surmise_bn_options)
+    SURMISE_HPP_Q16(surmise_filter)
     Status advance(uint32_t budget = SURMISE_UNLIMITED)
     {
         return surmise_filter_advance(handle_, budget);
@@ -550,6 +571,7 @@ template <class State, size_t Words = 0> class Uct : public detail::Object<surmi
 
 #undef SURMISE_HPP_OBJECT
 #undef SURMISE_HPP_READINGS
+#undef SURMISE_HPP_Q16
 #undef SURMISE_HPP_NETWORK
 #undef SURMISE_HPP_LEARNER
 #undef SURMISE_HPP_AGENT

@@ -37,6 +37,17 @@ fn every_class_works_on_every_board() {
 }
 
 #[test]
+fn the_classes_that_infer_in_integers_link_no_float_helper() {
+    Program::new("wrapper-integer-networks")
+        .source("ffi-tests/c/wrapper_integer_networks.cpp")
+        .model("plan", "examples/models/oven.bif", &["--integer"])
+        .model("tree", "examples/models/oven.bif", &["--integer", "--method=polytree"])
+        .model("faults", "examples/models/two-faults.xdsl", &["--integer"])
+        .without_floats()
+        .run_everywhere();
+}
+
+#[test]
 fn the_classes_that_plan_and_learn_in_integers_link_no_float_helper() {
     Program::new("wrapper-integer-planning")
         .source("ffi-tests/c/wrapper_integer_planning.cpp")
