@@ -12,6 +12,8 @@ use crate::report::Report;
 const EXAMPLES: &str = "Examples:
   surmise compile pump.bif -o out/pump
   surmise compile pump.bif -o out/pump --observed Noise,Flow --query Wear
+  surmise compile pump.bif -o out/pump --integer
+  surmise compile pump.bif -o out/pump --standalone --max-flash 8192
   surmise compile battery.csv -o out/battery --discount 0.95 --policy-only
   surmise compile corridor.pomdp -o out/corridor --policy vectors.json";
 
@@ -21,7 +23,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Compile {
     /// A model file of any kind
     model: PathBuf,
-    /// Write NAME.smi, NAME.c and NAME.h in DIR
+    /// Write NAME.c and NAME.h in DIR, and unless --standalone, NAME.smi
     #[arg(short, long, value_name = "DIR/NAME")]
     output: PathBuf,
     /// Variables that always have a reading
@@ -39,7 +41,7 @@ pub struct Compile {
     /// The most RAM to use; a network trades time for memory to fit
     #[arg(long, value_name = "BYTES")]
     max_ram: Option<usize>,
-    /// The largest image; a POMDP's policy or a classifier is pruned to fit
+    /// The largest image or standalone code; that code, a POMDP's policy or a classifier is made to fit
     #[arg(long, value_name = "BYTES")]
     max_flash: Option<usize>,
     /// Keep a network's messages between runs, so that one changed reading costs little

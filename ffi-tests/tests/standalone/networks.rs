@@ -160,7 +160,9 @@ fn long_chains_and_very_deep_tables() {
         network([binary("v0", &[], &[0.3])].into_iter().chain(links))
     };
     for (network, forms) in [
-        (chain(60, [1e-6, 0.999]), ["floats", "logarithms"]),
+        (chain(49, [1e-6, 0.999]), ["floats", "logarithms"]),
+        (chain(150, [5e-6, 1.0 - 1e-4]), ["floats", "wide"]),
+        (chain(400, [3e-8, 1.0]), ["wide", "wide"]),
         (chain(3, [1e-60, 0.5]), ["wide", "logarithms"]),
         (chain(12, [1e-300, 0.5]), ["wide", "wide"]),
     ] {

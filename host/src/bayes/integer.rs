@@ -1,4 +1,4 @@
-//! Networks in integers: a polytree's numbers and their error, and answers with a chip's own bits.
+//! Networks in integers: a polytree's numbers, its error and a filter's, and answers with a chip's bits.
 
 use surmise::bayes::internal::Gate;
 use surmise::bayes::{IntegerPolytree, JunctionTree};
@@ -73,6 +73,18 @@ pub(super) fn polytree_error(network: &Network) -> f64 {
     };
     let widest = network.variables().iter().map(|variable| variable.states.len()).max();
     marginal_error(network.variables().iter().map(family_error).sum(), widest.unwrap_or(1) as f64)
+}
+
+/// Adds what a filter's marginal in Q16 may err by, if each tick multiplies so many `tables`.
+///
+/// A filter's arithmetic adds almost nothing. But each probability was rounded to be stored, and in a
+/// model that never forgets, those errors mount up, so the bound is for a stated number of ticks.
+pub fn with_filter_error(compiled: Compiled, tables: usize) -> Compiled {
+    const TICKS: u32 = 1_000;
+    // One rounding is the entry's own, and one its row's, by whose sum it is divided.
+    let tilt = 2.0 * f64::from(f32::ROUNDOFF) * tables as f64 * f64::from(TICKS);
+    let bound = tilt / 2.0 + 0.51 / f64::from(CERTAIN_Q16);
+    compiled.with_fact("error_bound", bound.min(1.0)).with_fact("error_bound_ticks", TICKS)
 }
 
 /// A number that the chip gives in Q16, exactly.

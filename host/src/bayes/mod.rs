@@ -20,7 +20,7 @@ pub mod sampling;
 pub use answer::{Exact, Reasoner, answer};
 pub use case::{Answer, Case};
 pub use integer::IntegerReasoner;
+pub(crate) use integer::with_filter_error;
 pub use network::{Network, Variable, states_in_row};
-pub(crate) use planner::rounding::with_filter_error;
 pub use planner::{Plan, Planner, Question, plan};
 pub use surmise::bayes::internal::Gate;

@@ -8,7 +8,7 @@ use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::image::{Kind, checksum};
 
 use super::slices::Dynamic;
-use crate::bayes::planner::rounding::with_filter_error;
+use crate::bayes::integer::with_filter_error;
 use crate::input::{TimeUnit, narrow_probability};
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, Result};
 

@@ -10,7 +10,7 @@ use surmise::internal::{Arithmetic, Log, LongLog};
 use super::contraction::Contraction;
 use super::problem::{Problem, Source};
 use super::schedule::{Schedule, Table};
-use crate::{Compiled, Result, bail};
+use crate::{Result, bail};
 
 /// The bits that a model's products may span. The rest of the range is a margin around zero.
 const MOST_BITS: f64 = 8_000.0;
@@ -95,18 +95,6 @@ pub fn marginal_error(error: f64, states: f64) -> f64 {
     // Tilting a distribution by at most ±x moves no probability by more than tanh(x/2).
     let tilted = (error * UNIT / 2.0).min(1.0);
     (tilted + long_sum_error(states) * UNIT + 0.75 / f64::from(surmise::CERTAIN_Q16)).min(1.0)
-}
-
-/// Adds what a filter's marginal in Q16 may err by, if each tick multiplies so many `tables`.
-///
-/// A filter's arithmetic adds almost nothing. But each probability was rounded to be stored, and in a
-/// model that never forgets, those errors mount up, so the bound is for a stated number of ticks.
-pub fn with_filter_error(compiled: Compiled, tables: usize) -> Compiled {
-    const TICKS: u32 = 1_000;
-    // One rounding is the entry's own, and one its row's, by whose sum it is divided.
-    let tilt = 2.0 * f64::from(f32::ROUNDOFF) * tables as f64 * f64::from(TICKS);
-    let bound = tilt / 2.0 + 0.51 / f64::from(surmise::CERTAIN_Q16);
-    compiled.with_fact("error_bound", bound.min(1.0)).with_fact("error_bound_ticks", TICKS)
 }
 
 /// What is left of the range after a plan's own products.

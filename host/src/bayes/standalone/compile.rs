@@ -147,10 +147,22 @@ fn most_sensors(network: &Network, question: &Question) -> usize {
     children.flat_map(|child| &child.0.parents).counts().into_values().max().unwrap_or(0)
 }
 
+/// The most nearly certain links on any path. Such a link forgets none of the rounding before it.
+fn longest_memory(network: &Network) -> usize {
+    let mut links = vec![0; network.variables().len()];
+    for &index in network.order() {
+        let Variable { parents, numbers, .. } = &network.variables()[index];
+        let is_nearly_certain = numbers.iter().any(|&number| number > 0.0 && number < 0.01);
+        let before = parents.iter().map(|&parent| links[parent]).max();
+        links[index] = before.map_or(0, |before| before + usize::from(is_nearly_certain));
+    }
+    links.into_iter().max().unwrap_or(0)
+}
+
 fn diagnosis(network: &Network, options: &CompileOptions, cuts_loops: bool) -> Result<Model> {
     let question = Question { cuts_loops, ..sorted_question(network, options)? };
-    let sensors = most_sensors(network, &question);
-    let in_form = |circuit| Form::choose(circuit, options.integer, sensors);
+    let repeats = most_sensors(network, &question).max(longest_memory(network));
+    let in_form = |circuit| Form::choose(circuit, options.integer, repeats);
     let bytes = |circuit| {
         let (form, circuit) = in_form(circuit);
         Ok(Scratch::new(&circuit, form, Layout::new(&circuit, form, 0).cells).bytes())

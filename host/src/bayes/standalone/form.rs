@@ -17,14 +17,15 @@ pub enum Form {
 }
 
 impl Form {
-    /// The fastest form that is right for a network, with the circuit scaled to suit. The rounding of
-    /// one variable's `sensors` may all lean one way, so the fast forms take only so many.
-    pub fn choose(circuit: Circuit, is_integer: bool, sensors: usize) -> (Self, Circuit) {
+    /// The fastest form that is right for a network, with the circuit scaled to suit. The roundings of
+    /// one variable's sensors, or of a chain's links, may all lean one way, so the fast forms take only so
+    /// many such `repeats`.
+    pub fn choose(circuit: Circuit, is_integer: bool, repeats: usize) -> (Self, Circuit) {
         if is_integer {
-            let fits = sensors <= 48 && room_after(range::widest(&circuit).width()).is_ok();
+            let fits = repeats <= 48 && room_after(range::widest(&circuit).width()).is_ok();
             return (if fits { Self::Logarithm } else { Self::Fine }, circuit);
         }
-        match (sensors <= 256).then(|| range::in_floats(&circuit)).flatten() {
+        match (repeats <= 256).then(|| range::in_floats(&circuit)).flatten() {
             Some(scaled) => (Self::Float, scaled),
             None => (Self::Fine, circuit),
         }
