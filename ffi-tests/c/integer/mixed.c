@@ -31,12 +31,16 @@ static surmise_word memory[PLAN_MEMORY_WORDS + TREE_MEMORY_WORDS];
         digest(door, sizeof door);                                                                   \
     } while (0)
 
-static void explain(void)
+static void further_questions(void)
 {
-    static surmise_word more[INTEGER_PLAN_MPE_WORDS];
+    static surmise_word more[INTEGER_PLAN_MPE_WORDS + INTEGER_PLAN_SENSORS_WORDS];
+    static const uint32_t pair[] = {PLAN_DOOR, PLAN_HEAT};
     surmise_bn *net;
     surmise_mpe *mpe;
-    uint32_t state;
+    surmise_joint *joint;
+    surmise_sensors *sensors;
+    float table[6];
+    uint32_t state, sensor;
     CHECK_OK(surmise_bn_init_integer(integer_plan_image, INTEGER_PLAN_IMAGE_BYTES, NULL, memory,
                                      sizeof memory, &net));
     CHECK_OK(surmise_bn_observe(net, PLAN_LAMP, PLAN_LAMP_ON));
@@ -44,11 +48,22 @@ static void explain(void)
     CHECK_OK(surmise_mpe_run(mpe, SURMISE_UNLIMITED));
     CHECK_OK(surmise_mpe_state(mpe, PLAN_HEAT, &state));
     CHECK(state == PLAN_HEAT_COLD);
+
+    CHECK_OK(surmise_joint_init(net, pair, 2, more, sizeof more, &joint));
+    CHECK_OK(surmise_joint_run(joint, SURMISE_UNLIMITED));
+    CHECK_OK(surmise_joint_table(joint, table, 6));
+    CHECK_NEAR(table[3], 0.7f * 8.0f / 11.0f, 5e-5f);
+    digest(table, sizeof table);
+
+    CHECK_OK(surmise_sensors_init(net, PLAN_DOOR, more, sizeof more, &sensors));
+    CHECK_OK(surmise_sensors_run(sensors, SURMISE_UNLIMITED));
+    CHECK_OK(surmise_sensors_best(sensors, &sensor));
+    CHECK(sensor == PLAN_HEAT);
 }
 
 void test_main(void)
 {
     CHECK_OBJECT(bn, plan_image, PLAN_IMAGE_BYTES, integer_plan_image, INTEGER_PLAN_IMAGE_BYTES);
     CHECK_OBJECT(polytree, tree_image, TREE_IMAGE_BYTES, integer_tree_image, INTEGER_TREE_IMAGE_BYTES);
-    explain();
+    further_questions();
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use surmise::Random;
 use surmise_ffi_tests::{Board, Program, Results, c_integers, symbols};
-use surmise_host::ModelKind;
 use surmise_host::bayes::dynamic::Dynamic;
-use surmise_host::bayes::{Answer, Network, answer};
+use surmise_host::bayes::{Answer, Gate, Network, Variable, answer};
 use surmise_host::sequence::hmm::Hmm;
+use surmise_host::{CompileOptions, ModelKind};
+use surmise_testing::networks::{binary, variable};
 use surmise_testing::{Json, data, read_json, repository};
 
 use crate::cases::{
@@ -30,10 +31,12 @@ fn integer_program(
     expected: &str,
     tolerance: u32,
 ) -> Program {
-    program(&format!("integer-{name}"), path, &[flags, &["--integer"]].concat(), expected)
-        .flag("-DINTEGER")
-        .flag(format!("-DTOLERANCE={tolerance}u"))
-        .without_floats()
+    let flags = [flags, &["--integer"]].concat();
+    in_integers(program(&format!("integer-{name}"), path, &flags, expected), tolerance)
+}
+
+fn in_integers(program: Program, tolerance: u32) -> Program {
+    program.flag("-DINTEGER").flag(format!("-DTOLERANCE={tolerance}u")).without_floats()
 }
 
 /// Runs the cases on every board, against their exact answers.
@@ -133,6 +136,35 @@ fn other_plans_and_impossible_evidence() {
             );
         }
     }
+}
+
+#[test]
+fn a_polytree_with_gates() {
+    let gated = |gate, name, parents: &[usize], numbers: &[f64]| Variable {
+        gate,
+        ..variable(name, 2, parents, numbers)
+    };
+    let network = surmise_testing::networks::network([
+        binary("a", &[], &[0.1]),
+        binary("b", &[], &[0.02]),
+        gated(
+            Gate::NoisyMax,
+            "either",
+            &[0, 1],
+            &[1.0, 0.0, 0.2, 0.8, 1.0, 0.0, 0.4, 0.6, 0.99, 0.01],
+        ),
+        gated(Gate::Sigmoid, "alarm", &[2], &[0.0, 5.0, -3.0]),
+    ]);
+    let cases = [vec![], vec![(3, 1)], vec![(3, 1), (0, 0)]];
+    let (all, mut options) = (all_of(&network), CompileOptions::default());
+    (options.integer, options.method) = (true, Some("polytree".into()));
+    let expected = header_of(&network, &cases, &all, &exact_answers(&network, &cases), c_q16);
+    // No file holds both kinds of gate, so the image is made here.
+    let program = Program::new("integer-gates");
+    let stem = program.folder().join("model");
+    network.compile(&options).unwrap().save(&stem).unwrap();
+    let program = program.source("ffi-tests/c/bn_polytree.c").source(stem.with_extension("c"));
+    in_integers(program.header("expected.h", &expected), TOLERANCE).run_everywhere();
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl Layered {
 
 pub fn compile(model: &Layered, options: &CompileOptions) -> Result<Compiled> {
     match options.method.as_deref().unwrap_or("auto") {
-        "auto" if options.mpe || options.integer || !model.suits_bounds() => {
+        "auto" if options.mpe || options.integer || options.standalone || !model.suits_bounds() => {
             return model.network.compile(options).map_err(|error| match error.kind() {
                 "limit" => error!("limit", "{}; {OTHERWISE}", error.cause()),
                 _ => error,

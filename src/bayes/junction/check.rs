@@ -46,7 +46,7 @@ impl<'a, T: Real> PlanView<'a, T> {
 
     /// Each `init` has a copy, since sharing one would cost every program stack and flash.
     #[inline(always)]
-    fn with_any_numbers(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
+    pub(super) fn with_any_numbers(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
         let mut reader = Reader::new(structure);
         let header: &PlanHeader = reader.records(1)?.at(0)?;
         let plan = Self {
