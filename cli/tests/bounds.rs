@@ -148,6 +148,11 @@ fn compile_picks_the_method_that_infer_does() {
         let compiled = run("compile", &layers.csv(), &format!("{flags} -o @image"));
         assert_eq!(compiled.unwrap()["method"], method);
     }
+    for flag in ["--integer", "--standalone"] {
+        let compiled =
+            run("compile", &Layers::diagnosis(random, 7, 8).csv(), &format!("{flag} -o @image"));
+        assert_eq!(compiled.unwrap()["method"], "junction");
+    }
     let dense = Layers::weak_sigmoid(random, 40, &[40, 4]).csv();
     let error = run("compile", &dense, "-o unwritten").unwrap_err();
     assert!(error.cause().contains("--method bounds"), "{error}");

@@ -154,7 +154,8 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
         let (place, done) = (self.tree.places.at_mut(self.turn)?, self.cursor.row);
         let reading = self.readings.in_use(self.turn as u32)?;
         let count = kernel::MOST_STATES.min(place.states as usize - done);
-        pay(budget, count)?;
+        // Taking the logarithm of a soft reading's weight is like a product in the general code.
+        pay(budget, count * if W::SUMS_ARE_DEAR && reading.is_soft() { W::COST } else { 1 })?;
         let cells = self.tree.cells.at_mut(place.first_cell as usize + done..)?.at_mut(..count)?;
         cells.fill([if reading == Reading::NONE { W::ONE } else { W::ZERO }, W::ZERO]);
         (place.suits_kernel, place.is_done_by_kernel) =

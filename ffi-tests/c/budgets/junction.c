@@ -1,5 +1,5 @@
 /* No call to run a plan, or a further question, takes long in any form of number. Variable 0 has
- * two states, and the variables from FIRST_SENSOR on are the sensors. */
+ * two states, and the variables from FIRST_SENSOR on are the sensors. INIT opens the image. */
 #include "slices.h"
 #include "model.h"
 
@@ -115,7 +115,7 @@ static void wide_questions(void)
 static void check(const char *name, void (*ask)(void))
 {
     for (is_whole = 0; is_whole < 2; is_whole++) {
-        CHECK_OK(surmise_bn_init(model_image, MODEL_IMAGE_BYTES, NULL, memory, sizeof memory, &net));
+        CHECK_OK(INIT(model_image, MODEL_IMAGE_BYTES, NULL, memory, sizeof memory, &net));
         CHECK_OK(surmise_bn_variable_count(net, &variables));
         ask();
     }

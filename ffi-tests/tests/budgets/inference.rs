@@ -52,7 +52,10 @@ fn bif(shape: &Shape) -> String {
 }
 
 fn check_plan(name: &str, shape: &Shape, first_sensor: usize, flags: &[&str]) {
+    let init =
+        if flags.contains(&"--integer") { "surmise_bn_init_integer" } else { "surmise_bn_init" };
     let program = with_model(program(name, "junction"), "model.bif", &bif(shape), flags)
+        .flag(format!("-DINIT={init}"))
         .flag(format!("-DFIRST_SENSOR={first_sensor}u"))
         .flag(format!("-DIS_GENERAL={}", u8::from(!flags.contains(&"--observed"))));
     keeps_to_its_budget(program, &["longest call"]);
@@ -62,9 +65,11 @@ fn check_plan(name: &str, shape: &Shape, first_sensor: usize, flags: &[&str]) {
 fn plans_with_many_states() {
     let chain = vec![(2, vec![]), (600, vec![0]), (12, vec![1]), (500, vec![2]), (2, vec![3])];
     check_plan("states", &chain, 4, &[]);
+    check_plan("states-integer", &chain, 4, &["--incremental", "--integer"]);
     check_plan("states-incremental", &chain, 4, &["--incremental"]);
     let diamond = vec![(2, vec![]), (300, vec![0]), (3, vec![0]), (2, vec![1, 2])];
     check_plan("states-cutset", &diamond, 3, &["--method=cutset"]);
+    check_plan("states-cutset-integer", &diamond, 3, &["--method=cutset", "--integer"]);
 }
 
 #[test]
@@ -72,6 +77,19 @@ fn plans_with_large_cliques() {
     let mut shape: Shape = vec![(2, vec![]); 13];
     shape.extend([(2, (0..13).collect()), (2, (2..12).collect())]);
     check_plan("cliques", &shape, 13, &[]);
+    check_plan("cliques-integer", &shape, 13, &["--integer"]);
+}
+
+/// Whole blocks, blocks of one row, and the general code.
+#[test]
+fn polytrees_in_integers() {
+    for states in [11, 32, 40] {
+        let shape = [vec![], vec![], vec![0, 1], vec![2], vec![2]].map(|parents| (states, parents));
+        let program = program(&format!("polytree-{states}-integer"), "integer_polytree");
+        let flags = ["--integer", "--method=polytree"];
+        let program = with_model(program, "model.bif", &bif(&shape.to_vec()), &flags);
+        keeps_to_its_budget(program.flag(format!("-DSTATES={states}u")), &["longest call"]);
+    }
 }
 
 #[test]

@@ -20,6 +20,8 @@ use crate::work::budget::Budget;
 /// With these, a block has at most about a thousand entries.
 pub const MOST_STATES: usize = 32;
 const MOST_PARENTS: usize = 16;
+/// Where sums are dear, a block that would have more entries is one row.
+const MOST_DEAR_ENTRIES: u32 = 128;
 /// The work units for an entry, for a parent outside its block, and for a state of the inner member.
 pub const ITEM_WORK: usize = 7;
 
@@ -68,7 +70,10 @@ pub fn take_turn<T: Real, W: Message<T>>(
     }
 
     let mut certain = [W::ONE, W::ZERO];
-    let (last, outer) = match parents.split_last() {
+    let joins_block = |&(&last, _): &(&u32, _)| {
+        !W::SUMS_ARE_DEAR || place_of(last).states * place.states <= MOST_DEAR_ENTRIES
+    };
+    let (last, outer) = match parents.split_last().filter(joins_block) {
         Some((&last, outer)) => (
             Axis {
                 cells: cells_of(place_of(last)),
