@@ -20,8 +20,9 @@ fn rust_type(kind: &str) -> &'static str {
         _ if kind.ends_with('*') => "*mut u8",
         "float" => "f32",
         "size_t" => "usize",
-        "uint64_t" | "int64_t" => "u64",
-        "surmise_status" => "i32",
+        "uint64_t" => "u64",
+        "int64_t" => "i64",
+        "surmise_status" | "int32_t" => "i32",
         _ => "u32",
     }
 }

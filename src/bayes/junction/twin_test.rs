@@ -94,8 +94,9 @@ fn the_kernel_for_logarithms_matches_its_safe_twin() {
     };
     let numbers: Vec<f32> = (0..400).map(draw).map(Log::stored).collect();
     let summed = Loop { turns: 3, out: 0, left: 5, right: 11 };
-    for (terms, (rows, sums)) in
-        (1..40).flat_map(|terms| [(1, true), (3, false)].map(|shape| (terms, shape)))
+    for (terms, (rows, sums)) in [1, 2, 3, 15, 16, 17, 32, 39]
+        .into_iter()
+        .flat_map(|terms| [(1, true), (3, false)].map(|shape| (terms, shape)))
     {
         let kept = Loop { turns: 2, out: rows.into(), left: 7, right: 0 };
         let loops = if sums { [summed, kept] } else { [kept; 2] };

@@ -21,6 +21,7 @@ macro_rules! arguments {
 }
 arguments! {
     u32 = |word| word as u32;
+    i64 = |word| word as i64;
     i32 = |word| word as i32;
     u64 = |word| word;
     usize = |word| word as usize;

@@ -107,7 +107,12 @@ fn may_write(function: &Function, error: Error) -> bool {
     match (function.makes(), error) {
         // A handle that was in the memory is then dead.
         (Some(_), _) => matches!(error, Error::CallbackFailed | Error::NotPolytree),
-        (None, Error::NotReady) if function.name.ends_with("_act") => true,
+        // An agent that is behind spends its tick on planning.
+        (None, Error::NotReady)
+            if function.name.trim_end_matches("_or_defer").ends_with("_act") =>
+        {
+            true
+        }
         (None, Error::ImpossibleEvidence) => true,
         // A store works in its own buffer.
         _ => function.parameters.iter().any(|p| p.1 == "budget" || p.1 == "store"),
