@@ -54,7 +54,8 @@ fn proceed(run: &mut Run<f32>, budget: &mut Budget) -> Flow {
 
 #[inline(never)]
 fn advance(run: &mut Run<f32>, end: u32, budget: &mut Budget) -> Flow {
-    let mut sum = long_sums(run.tables.cells)?[0];
+    let is_resuming = run.pass.at.block > 0;
+    let mut sum = if is_resuming { long_sums(run.tables.cells)?[0] } else { LongLog::ZERO };
     let machine = Machine::new(&run.plan, &run.readings, run.tables.cells)?;
     let flow = log_kernel::multiply(&machine, (&mut run.pass.at, end), &mut sum, budget);
     long_sums(run.tables.cells)?[0] = sum;
@@ -71,10 +72,6 @@ fn weight(run: &Run<f32>) -> Result<Log> {
 /// Adds one combination of conditioned states to the totals, which are P(state, evidence).
 fn gather(run: &mut Run<f32>, budget: &mut Budget) -> Flow {
     let (weight, is_first) = (weight(run)?, run.pass.evidence.is_zero());
-    let add = |total: &mut LongLog, term| match is_first {
-        true => *total = LongLog::new(term),
-        false => total.gather(term),
-    };
     let outputs = if run.plan.header.conditioned > 0 { run.plan.outputs()? } else { &[] };
     while let Some(output) = outputs.get(run.pass.output as usize) {
         if !run.marks.wants(run.pass.output) {
@@ -85,15 +82,16 @@ fn gather(run: &mut Run<f32>, budget: &mut Budget) -> Flow {
                 let [log, rest] = totals
                     .get_disjoint_mut([0, output.size as usize])
                     .map_err(|_| Error::DamagedImage)?;
-                let mut total = bytemuck::cast([*log, *rest]);
-                add(&mut total, share * weight);
+                let mut total =
+                    if is_first { LongLog::ZERO } else { bytemuck::cast([*log, *rest]) };
+                total.gather(share * weight);
                 [*log, *rest] = bytemuck::cast(total);
             }
         }
         run.pass.output += 1;
     }
     let [_, evidence] = long_sums(run.tables.cells)?;
-    add(evidence, weight);
+    *evidence = if is_first { LongLog::ZERO } else { *evidence } + LongLog::new(weight);
     run.pass.evidence = evidence.log.to_wide();
     Ok(run.next_combination(false)?)
 }
