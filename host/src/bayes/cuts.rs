@@ -9,6 +9,34 @@ pub struct Cuts {
     /// Rising, and one fewer than the states. A value on a cut belongs to the state above.
     pub points: Vec<f32>,
     pub unit: String,
+    /// The lowest and highest value that is not far outside all that the model was learned from.
+    pub range: Option<[f32; 2]>,
+    /// How the value comes from other readings, if no sensor gives it.
+    pub formula: Option<Formula>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Product,
+    Difference,
+}
+
+/// A derived reading, made from the raw values of two variables of the same tick.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Formula {
+    pub operator: Operator,
+    /// Their names, with no suffix for a slice. Each has cuts, and no formula of its own.
+    pub operands: [String; 2],
+}
+
+impl Operator {
+    /// The derived value, by the device's own rule. It is NaN, no reading, if either is.
+    pub fn apply(self, left: f32, right: f32) -> f32 {
+        match self {
+            Self::Product => left * right,
+            Self::Difference => left - right,
+        }
+    }
 }
 
 impl Cuts {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-pub use super::cuts::Cuts;
+pub use super::cuts::{Cuts, Formula, Operator};
 use super::network::Variable;
 use crate::input::{Absent, Number, could_be_number, is_dash, place_of, read_number, unknown_name};
 use crate::{DecimalMark, Error, Result, bail, error};

@@ -73,7 +73,7 @@ fn columns<'a>(
         }
         let (points, unit) =
             (flagged(&layout.cuts, column, table), flagged(&layout.units, column, table));
-        let (cuts, spellings) = (Cuts { points, unit }, Spellings::default());
+        let (cuts, spellings) = (Cuts { points, unit, ..Cuts::default() }, Spellings::default());
         columns.push(Cells { name, column, variable, cuts, spellings, cells: Vec::new() });
     }
     if columns.is_empty() {

@@ -198,7 +198,7 @@ impl Written {
             }
             _ => return Ok(self.listed(input)),
         };
-        let cuts = Cuts { points, unit: String::new() };
+        let cuts = Cuts { points, ..Cuts::default() };
         Ok(self.binned(cuts.clone(), cuts.state_names()))
     }
 
@@ -214,7 +214,7 @@ impl Written {
         }
         let points = levels.windows(2).map(|pair| between(pair[0], pair[1], true)).collect();
         let states = levels.iter().map(f32::to_string).collect();
-        self.binned(Cuts { points, unit: String::new() }, states)
+        self.binned(Cuts { points, ..Cuts::default() }, states)
     }
 
     /// A column with a state for each of its values: numbers by size, then text by its characters.

@@ -59,7 +59,7 @@ proptest! {
         let names: Vec<_> = names.into_iter().collect();
         let table = vec![0.25, 0.5, 0.25, 1e-30, 0.0, 1.0];
         let mut child = Variable::new(&names[0], names[3..].to_vec(), vec![1], table);
-        child.cuts = Some(Cuts { points: vec![cut, 2e6], unit });
+        child.cuts = Some(Cuts { points: vec![cut, 2e6], unit, ..Cuts::default() });
         let parent = Variable::new(&names[1], names[1..3].to_vec(), Vec::new(), vec![0.3, 0.7]);
         assert_round_trips(&Network::new(&names[2], vec![child, parent]).unwrap());
     }

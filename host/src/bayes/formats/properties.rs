@@ -98,7 +98,7 @@ impl Properties {
         if states != spelled {
             self.0.push((STATES, states.iter().map(|state| escape(state)).join(" ")));
         }
-        if let Some(Cuts { points, unit }) = cuts {
+        if let Some(Cuts { points, unit, .. }) = cuts {
             self.0.push((CUTS, points.iter().join(" ")));
             self.0.extend((!unit.is_empty()).then(|| (UNIT, escape(unit))));
         }
@@ -126,8 +126,11 @@ impl Properties {
                 .filter(|p| p.len() + 1 == count && p.iter().all(|p| p.is_finite()))
                 .filter(|points| points.is_sorted_by(|a, b| a < b))
                 .ok_or_else(|| refuse(CUTS, format!("{} rising numbers", count - 1)))?;
-            variable.cuts =
-                Some(Cuts { points, unit: unescape(self.get(UNIT).unwrap_or_default()) });
+            variable.cuts = Some(Cuts {
+                points,
+                unit: unescape(self.get(UNIT).unwrap_or_default()),
+                ..Cuts::default()
+            });
         }
         Ok(())
     }
