@@ -11,6 +11,7 @@ pub mod logarithm;
 pub mod logarithm_tables;
 pub mod real;
 pub mod score;
+pub mod signed_float;
 pub mod soft_float;
 pub mod weight;
 pub mod wide;

@@ -1,8 +1,9 @@
-//! d-separation, Gibbs sampling, `decide`, `convert` and `draw`.
+//! d-separation, Gibbs sampling, raw readings, `decide`, `convert` and `draw`.
 
 mod decisions;
 mod files;
 mod gibbs;
+mod readings;
 mod separation;
 
 use surmise::Random;

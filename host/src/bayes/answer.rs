@@ -69,6 +69,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
         if case.evidence.is_empty() && case.likelihoods.is_empty() && self.network.is_normalized() {
             answer.log_evidence = 0.0;
         }
+        answer.count_far::<T>(case.far(self.network).count());
         if case.mpe {
             answer.mpe = Some(self.explain(case)?);
         }

@@ -1,7 +1,8 @@
 //! A continuous variable's cut points.
 
 use itertools::chain;
-use surmise::bayes::readings::bin;
+pub use surmise::bayes::readings::Operator;
+use surmise::bayes::readings::{bin, is_far};
 
 /// How a continuous reading is cut into a variable's states.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,12 +16,6 @@ pub struct Cuts {
     pub formula: Option<Formula>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operator {
-    Product,
-    Difference,
-}
-
 /// A derived reading, made from the raw values of two variables of the same tick.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
@@ -29,20 +24,15 @@ pub struct Formula {
     pub operands: [String; 2],
 }
 
-impl Operator {
-    /// The derived value, by the device's own rule. It is NaN, no reading, if either is.
-    pub fn apply(self, left: f32, right: f32) -> f32 {
-        match self {
-            Self::Product => left * right,
-            Self::Difference => left - right,
-        }
-    }
-}
-
 impl Cuts {
     /// The state of a value, by the device's own rule, or `None` for NaN.
     pub fn state(&self, value: f32) -> Option<usize> {
         bin(&self.points, value).map(|state| state as usize)
+    }
+
+    /// Whether a value is outside the range, by the device's own rule.
+    pub fn is_far(&self, value: f32) -> bool {
+        self.range.is_some_and(|range| is_far(range, value))
     }
 
     /// A name for each state, such as `60_to_80`, which makes a readable constant in C too.

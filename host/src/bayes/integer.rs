@@ -121,7 +121,7 @@ macro_rules! answer_by {
             Ok(out.into_iter().map(from_q16).collect())
         };
         let marginals = $case.query.iter().map(marginal).collect::<Result<_>>()?;
-        Ok(Answer::new(from_q16(engine.log_evidence_q16()?), marginals))
+        Answer::new(from_q16(engine.log_evidence_q16()?), marginals)
     }};
 }
 
@@ -148,10 +148,11 @@ impl<'a> IntegerReasoner<'a> {
 
     /// The marginals and ln P(evidence). Any further question is passed over.
     pub fn answer(&self, case: &Case) -> Result<Answer> {
-        if self.is_polytree {
-            answer_by!(IntegerPolytree, self, case)
-        } else {
-            answer_by!(JunctionTree, self, case)
-        }
+        let mut answer = match self.is_polytree {
+            true => answer_by!(IntegerPolytree, self, case),
+            false => answer_by!(JunctionTree, self, case),
+        };
+        answer.count_far_in_integers(case.far(self.network).count());
+        Ok(answer)
     }
 }

@@ -5,6 +5,7 @@ mod case;
 mod compile;
 mod contents;
 mod cuts;
+mod derived;
 mod integer;
 mod kind;
 mod network;

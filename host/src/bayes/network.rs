@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use surmise::Real;
 use surmise::bayes::internal::{Gate, MAX_STATES, Sizes, SliceColumns};
+use surmise::bayes::readings::Derivation;
 use surmise::internal::{Arithmetic, Column};
 
 use super::cuts::Cuts;
+use super::derived::derivations;
 use crate::input::{MAX_ENTRIES, NameList, Tick, narrow_probability};
 use crate::{Error, Result, bail, error};
 
@@ -41,6 +43,7 @@ pub struct Network {
     names: NameList,
     order: Vec<usize>,
     normalized: bool,
+    derived: Vec<Derivation>,
     tick: Option<Tick>,
     saved_findings: Vec<(usize, usize)>,
 }
@@ -66,12 +69,14 @@ impl Network {
                 return Err(locate(index, error!("model", "{} {fault}", variable.name)));
             }
         }
+        let cuts = variables.iter().map(|variable| variable.cuts.as_ref()).collect_vec();
+        let derived = derivations(&names, &cuts, &locate)?;
         let order = parents_first(&variables, locate)?;
         let sums_to_one = |row: &[f64]| (row.iter().sum::<f64>() - 1.0).abs() < 1e-9;
         let normalized = (variables.iter().filter(|v| v.gate == Gate::Table))
             .all(|v| v.numbers.chunks(v.states.len()).all(sums_to_one));
         let (name, saved_findings) = (name.to_owned(), Vec::new());
-        Ok(Self { name, variables, names, order, normalized, tick: None, saved_findings })
+        Ok(Self { name, variables, names, order, normalized, derived, tick: None, saved_findings })
     }
 
     /// Checks variables that came from no file.
@@ -103,6 +108,11 @@ impl Network {
 
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// The variables that have a formula, with their operands.
+    pub fn derived(&self) -> &[Derivation] {
+        &self.derived
     }
 
     pub fn names(&self) -> &NameList {
@@ -291,6 +301,11 @@ fn fault_in(variable: &Variable, all: &[Variable]) -> Option<String> {
     }
     if let Some(&parent) = repeated(&variable.parents) {
         return Some(format!("has the parent {} twice", all[parent].name));
+    }
+    if let Some([low, high]) = variable.cuts.as_ref().and_then(|cuts| cuts.range)
+        && !(low.is_finite() && high.is_finite() && low <= high)
+    {
+        return Some(format!("has the range {low} to {high}, which must be finite, lowest first"));
     }
     let sizes = variable.parents.iter().map(|&parent| all[parent].states.len());
     let expected = match variable.gate {

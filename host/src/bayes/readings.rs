@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::case::Case;
 pub use super::cuts::{Cuts, Formula, Operator};
-use super::network::Variable;
+use super::network::{Network, Variable};
 use crate::input::{Absent, Number, could_be_number, is_dash, place_of, read_number, unknown_name};
 use crate::{DecimalMark, Error, Result, bail, error};
 
@@ -47,6 +48,13 @@ impl Variable {
     /// Like [`state`](Self::state), but NaN is `None`.
     pub fn reading(&self, text: &str) -> Result<Option<usize>> {
         self.cell(text, &Absent(Some(Vec::new())), || typed_number(text))
+    }
+
+    /// The raw value in a [`cell`](Self::cell) that means this state, unless it only names it.
+    fn value(&self, text: &str, number: &Number, state: usize) -> Option<f32> {
+        let cuts = self.cuts.as_ref()?;
+        let value = measurement(number, text, &self.name, cuts).ok()?;
+        (cuts.state(value) == Some(state)).then_some(value)
     }
 
     /// The state that a cell means, or `None` for no reading. `number` reads it as one. A usual
@@ -94,5 +102,70 @@ impl Variable {
                 same.exactly_one().map(Some).map_err(|_| unknown())
             }
         }
+    }
+}
+
+impl Case {
+    /// Adds a variable's reading from a [`cell`](Variable::cell), if it has one.
+    pub fn read<'t>(
+        &mut self,
+        (network, variable): (&Network, usize),
+        text: &'t str,
+        absent: &Absent,
+        number: impl Fn() -> Result<Number<'t>>,
+    ) -> Result<()> {
+        let own = &network.variables()[variable];
+        let Some(state) = own.cell(text, absent, &number)? else { return Ok(()) };
+        self.evidence.push((variable, state));
+        let is_operand =
+            || network.derived().iter().any(|d| d.operands.contains(&(variable as u32)));
+        if own.cuts.as_ref().is_some_and(|cuts| cuts.range.is_some() || is_operand()) {
+            let value = number().ok().and_then(|number| own.value(text, &number, state));
+            self.values.extend(value.map(|value| (variable, value)));
+        }
+        Ok(())
+    }
+
+    /// Adds each derived reading whose operands both have raw values.
+    pub fn derive(&mut self, network: &Network) -> Result<()> {
+        for derived in network.derived() {
+            let (variable, names) = (derived.variable as usize, network.names());
+            let [left, right] = derived.operands.map(|operand| operand as usize);
+            let raw = |operand: usize| {
+                let values = self.values.iter().filter(|own| own.0 == operand).map(|own| own.1);
+                values.dedup().at_most_one().map_err(|_| {
+                    let name = &names[operand];
+                    error!("impossible_evidence", "{name} is given two different readings")
+                })
+            };
+            let value = raw(left)?.zip(raw(right)?).map(|pair| derived.value(pair.into()));
+            let (value, own) = (value.unwrap_or(f32::NAN), &network.variables()[variable]);
+            let Some(state) = own.cuts.as_ref().and_then(|cuts| cuts.state(value)) else {
+                continue;
+            };
+            match self.evidence.iter().find(|reading| reading.0 == variable) {
+                None => self.evidence.push((variable, state)),
+                Some(given) if given.1 == state => {}
+                Some(given) => bail!(
+                    "impossible_evidence",
+                    "{} is given as {}, but {} and {} make it {value}; leave it out, as it is derived",
+                    own.name,
+                    own.states[given.1],
+                    names[left],
+                    names[right]
+                ),
+            }
+            self.values.retain(|own| own.0 != variable);
+            self.values.push((variable, value));
+        }
+        Ok(())
+    }
+
+    /// The variables whose raw values are outside their ranges.
+    pub fn far(&self, network: &Network) -> impl Iterator<Item = usize> {
+        let is_far = |&&(variable, value): &&(usize, f32)| {
+            network.variables()[variable].cuts.as_ref().is_some_and(|cuts| cuts.is_far(value))
+        };
+        self.values.iter().filter(is_far).map(|own| own.0).sorted_unstable().dedup()
     }
 }

@@ -1,7 +1,7 @@
 //! What is written reads back the same.
 
 use proptest::prelude::*;
-use surmise_host::bayes::readings::Cuts;
+use surmise_host::bayes::readings::{Cuts, Formula, Operator};
 use surmise_host::bayes::{Gate, Network, Variable};
 use surmise_host::{Model, ModelKind};
 use surmise_testing::{NETWORKS, assert_all_near, data, load};
@@ -10,7 +10,11 @@ use crate::{EXTENSIONS, parse};
 
 fn assert_round_trips(original: &Network) {
     for extension in EXTENSIONS {
-        if !original.is_normalized() && extension != "uai" {
+        let is_lost = match extension {
+            "uai" => !original.derived().is_empty(),
+            _ => !original.is_normalized(),
+        };
+        if is_lost {
             assert_eq!(original.write(extension).unwrap_err().kind(), "unsupported");
             continue;
         }
@@ -55,12 +59,15 @@ proptest! {
         names in prop::collection::btree_set("[ -~é°\t\n]{1,5}|node|table|[ab]{31}|a_b|a b|a-b", 6),
         unit in "[ -~µ]{0,5}",
         cut in -1e6f32..1e6,
+        operator in prop::sample::select(vec![None, Some(Operator::Product), Some(Operator::Difference)]),
     ) {
         let names: Vec<_> = names.into_iter().collect();
         let table = vec![0.25, 0.5, 0.25, 1e-30, 0.0, 1.0];
         let mut child = Variable::new(&names[0], names[3..].to_vec(), vec![1], table);
         child.cuts = Some(Cuts { points: vec![cut, 2e6], unit, ..Cuts::default() });
-        let parent = Variable::new(&names[1], names[1..3].to_vec(), Vec::new(), vec![0.3, 0.7]);
+        let mut parent = Variable::new(&names[1], names[1..3].to_vec(), Vec::new(), vec![0.3, 0.7]);
+        let formula = operator.map(|operator| Formula { operator, operands: [0, 0].map(|v| names[v].clone()) });
+        parent.cuts = Some(Cuts { points: vec![0.0], range: Some([cut, 3e38]), formula, ..Cuts::default() });
         assert_round_trips(&Network::new(&names[2], vec![child, parent]).unwrap());
     }
 }

@@ -14,6 +14,9 @@ use crate::{Error, Image, Result};
 #[doc(hidden)]
 pub const DISCRETE: u32 = u32::MAX;
 
+/// Each far reading lowers ln P(evidence) by so much.
+pub const FAR_NATS: u16 = 1_000;
+
 /// The state of a reading, given rising cut points: the number of points at or below it. NaN is
 /// no reading.
 ///
@@ -25,9 +28,16 @@ pub const DISCRETE: u32 = u32::MAX;
 /// assert_eq!(bin(&[60.0, 80.0], f32::NAN), None);
 /// ```
 pub fn bin(points: &[f32], value: f32) -> Option<u32> {
-    let value = rank(value);
-    let is_a_number = value.abs() <= rank(f32::INFINITY);
-    is_a_number.then(|| points.partition_point(|&point| rank(point) <= value) as u32)
+    is_a_number(value).then(|| points.partition_point(|&point| rank(point) <= rank(value)) as u32)
+}
+
+/// Whether a reading is outside the range from `low` to `high`. NaN is no reading, and so is not.
+pub fn is_far([low, high]: [f32; 2], value: f32) -> bool {
+    is_a_number(value) && (rank(value) < rank(low) || rank(value) > rank(high))
+}
+
+pub(super) fn is_a_number(value: f32) -> bool {
+    rank(value).abs() <= rank(f32::INFINITY)
 }
 
 /// An integer that is in the order of the floats, so that comparing them needs no float helper.

@@ -6,12 +6,13 @@ use surmise_host::bayes::{Case, Network, formats};
 use surmise_host::{Error, Result};
 
 use super::flags::Infer;
-use crate::commands::networks::readings::{add_saved_findings, readings, refuse_repeats, split};
+use crate::commands::networks::readings::{add_saved_findings, given_case, refuse_repeats, split};
 use crate::context::Context;
 
-/// Sorts the readings, and refuses two different ones for a variable. If the network is a `diagram`'s,
-/// nothing is asked that an open decision affects.
+/// Adds the derived readings, sorts them all, and refuses two different ones for a variable. If the
+/// network is a `diagram`'s, nothing is asked that an open decision affects.
 pub(super) fn settle(network: &Network, diagram: Option<&Diagram>, case: &mut Case) -> Result<()> {
+    case.derive(network)?;
     case.evidence.sort_unstable();
     case.evidence.dedup();
     let hard = case.evidence.iter().map(|reading| reading.0);
@@ -47,12 +48,12 @@ fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
 impl Infer {
     /// What the flags say, which every case starts from.
     pub(super) fn common_case(&self, network: &Network, context: &Context) -> Result<Case> {
-        let mut case = Case { mpe: self.mpe, ..Case::default() };
+        let mut case = Case { mpe: self.mpe, ..given_case(network, &self.given)? };
         if let Some(path) = &self.evidence {
-            case.evidence = formats::read_evidence(&*context.source(path)?, network)?;
+            case.evidence.extend(formats::read_evidence(&*context.source(path)?, network)?);
         }
-        case.evidence.extend(readings(network, &self.given)?);
         if self.saved_findings {
+            case.derive(network)?;
             add_saved_findings(network, &mut case.evidence)?;
         }
         for (names, list) in [(&self.query, &mut case.query), (&self.joint, &mut case.joint)] {

@@ -86,8 +86,7 @@ fn outcome(answer: Answer, began: Instant) -> Outcome {
 impl Filtering<'_> {
     fn advance<T: Real>(&self, ticks: &mut Ticks<T>, case: Case) -> Result<Tick> {
         let began = Instant::now();
-        let outcome =
-            ticks.advance(&case.evidence, &case.query).map(|answer| outcome(answer, began));
+        let outcome = ticks.answer(&case).map(|answer| outcome(answer, began));
         let forecast =
             self.flags.predict.map(|count| ticks.predict(count, &self.ahead.query)).transpose()?;
         let forecast = forecast.map(|all| self::outcome(Answer::new(f64::NAN, all), began));

@@ -91,9 +91,9 @@ impl<'a> CaseReader<'a> {
     pub fn case(&self, row: &Row) -> Result<Case> {
         let mut case = self.common.clone();
         for &(column, variable) in &self.columns {
-            let (text, own) = (row.text(column), &self.network.variables()[variable]);
-            let state = own.cell(text, &self.absent, || self.table.read_number(column, text))?;
-            case.evidence.extend(state.map(|state| (variable, state)));
+            let text = row.text(column);
+            let number = || self.table.read_number(column, text);
+            case.read((self.network, variable), text, &self.absent, number)?;
         }
         settle(self.network, self.diagram, &mut case).map(|()| case)
     }

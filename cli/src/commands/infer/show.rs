@@ -48,10 +48,17 @@ fn quality(outcome: &Outcome) -> &'static str {
     if outcome.answer.standard_errors.is_some() { "sampled" } else { "exact" }
 }
 
+fn far<'a>(network: &'a Network, case: &Case) -> Vec<&'a str> {
+    case.far(network).map(|variable| network.names()[variable].as_str()).collect()
+}
+
 fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
     let answer = &outcome.answer;
     let mut json = json!({"method": outcome.method, "quality": quality(outcome), "log_evidence": answer.log_evidence});
     json["marginals"] = by_state(network, &case.query, &answer.marginals);
+    if network.variables().iter().flat_map(|own| &own.cuts).any(|cuts| cuts.range.is_some()) {
+        json["far"] = json!(far(network, case));
+    }
     if let Some(errors) = &outcome.answer.standard_errors {
         json["standard_errors"] = by_state(network, &case.query, errors);
         json["warnings"] = json!(outcome.answer.warning.as_slice());
@@ -109,6 +116,10 @@ fn to_text(network: &Network, case: &Case, outcome: &Outcome) -> String {
         let (name, cut) = (&network.names()[target], cut_short(answer.sensors.len()));
         let title = aligned([[format!("information about {name}, in nats{cut}")]]);
         text += &format!("\n{title}{}", aligned(answer.sensors.iter().take(SHOWN).map(row)));
+    }
+    if let far @ [_, ..] = &far(network, case)[..] {
+        let line = format!("far outside all that the model was learned from: {}", far.join(", "));
+        text += &format!("\n{}", aligned([[line]]));
     }
     let evidence = match answer.log_evidence.is_nan() {
         true => String::new(),

@@ -1,7 +1,9 @@
 //! The readings that `--given` and `--saved-findings` name.
 
 use itertools::Itertools;
-use surmise_host::bayes::Network;
+use surmise_host::bayes::readings::typed_number;
+use surmise_host::bayes::{Case, Network};
+use surmise_host::input::Absent;
 use surmise_host::{Result, bail, error};
 
 /// The two sides of the `=` in a flag's `text`, which should have this `form`.
@@ -10,18 +12,22 @@ pub fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a 
     parts.ok_or_else(|| error!("usage", "--{flag} {text:?} is not of the form {form}"))
 }
 
-/// The (variable, state) pairs of some `--given VAR=STATE` flags. NaN is no reading.
-pub fn readings(network: &Network, given: &[String]) -> Result<Vec<(usize, usize)>> {
-    let mut evidence = Vec::new();
+/// The case that some `--given VAR=STATE` flags make, with no derived readings yet. NaN is no reading.
+pub fn given_case(network: &Network, given: &[String]) -> Result<Case> {
+    let (mut case, absent) = (Case::default(), Absent(Some(Vec::new())));
     for text in given {
         let (name, reading) = split("given", text, "VAR=STATE")?;
-        let variable = network.find(name)?;
-        let state = network.variables()[variable].reading(reading)?;
-        evidence.extend(state.map(|state| (variable, state)));
+        case.read((network, network.find(name)?), reading, &absent, || typed_number(reading))?;
     }
-    let evidence = evidence.into_iter().unique().collect_vec();
-    refuse_repeats(network, evidence.iter().map(|reading| reading.0))?;
-    Ok(evidence)
+    case.evidence = case.evidence.into_iter().unique().collect();
+    refuse_repeats(network, case.evidence.iter().map(|reading| reading.0))?;
+    Ok(case)
+}
+
+/// Their (variable, state) pairs, with the derived readings.
+pub fn readings(network: &Network, given: &[String]) -> Result<Vec<(usize, usize)>> {
+    let mut case = given_case(network, given)?;
+    case.derive(network).map(|()| case.evidence)
 }
 
 /// Refuses a variable that is among those `read` twice.

@@ -9,7 +9,7 @@ use surmise::{Real, UNLIMITED, to_q16};
 
 use super::gap::{Mass, Powers};
 use super::slices::Dynamic;
-use crate::bayes::case::Answer;
+use crate::bayes::case::{Answer, Case};
 use crate::bayes::integer::from_q16;
 use crate::{Result, bail};
 
@@ -151,6 +151,17 @@ impl<T: Real> Ticks<'_, T> {
             false => self.filter.log_evidence()?.to_f64(),
         };
         Ok(Answer::new(log_evidence, marginals.collect::<Result<_>>()?))
+    }
+
+    /// Like [`advance`](Self::advance), for a case whose raw values may be far.
+    pub fn answer(&mut self, case: &Case) -> Result<Answer> {
+        let mut answer = self.advance(&case.evidence, &case.query)?;
+        let far = case.far(&self.model.first).count();
+        match self.is_integer {
+            true => answer.count_far_in_integers(far),
+            false => answer.count_far::<T>(far),
+        }
+        Ok(answer)
     }
 
     /// The marginals so many ticks after the last.

@@ -6,4 +6,6 @@ mod program;
 mod slices;
 
 pub use filter::{Belief, Ticks};
-pub use slices::{Dynamic, SUFFIXES};
+pub use slices::Dynamic;
+
+pub use super::derived::SUFFIXES;

@@ -2,15 +2,11 @@
 
 use itertools::Itertools;
 
+use crate::bayes::cuts::Cuts;
+use crate::bayes::derived::{NUMBERS, SUFFIXES};
 use crate::bayes::network::{Network, Variable};
 use crate::input::{NameList, Tick};
 use crate::{Error, Result, error};
-
-/// The endings of a name in the first slice and in the later ones. Surmise writes the first pair.
-pub const SUFFIXES: [[&str; 2]; 5] =
-    [["_0", "_t"], ["_t0", "_t1"], ["0", "t"], ["[0]", "[t]"], ["[t-1]", "[t]"]];
-/// These may as well number two parts, such as two pumps.
-const NUMBERS: [[&str; 2]; 2] = [["_0", "_1"], ["[0]", "[1]"]];
 
 /// A network for the first tick, and tables for every later one.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,11 +76,31 @@ impl Dynamic {
         (2 * count == all.len() && bases.get("").is_none()).then_some(())?;
         let mut places = vec![0; all.len()];
         order.iter().enumerate().for_each(|(place, &old)| places[old] = place);
-        let cuts = |place: usize| all[order[place]].cuts.clone();
+        let cuts = |place: usize| {
+            let mut cuts = all[order[place]].cuts.clone()?;
+            let derived =
+                network.derived().iter().find(|own| own.variable as usize == order[place]);
+            // A file may name an operand with its suffix.
+            if let Some((formula, derived)) = cuts.formula.as_mut().zip(derived) {
+                let operands = derived.operands.map(|operand| places[operand as usize]);
+                if operands.iter().all(|operand| operand / count == place / count) {
+                    formula.operands = operands.map(|operand| bases[operand % count].clone());
+                }
+            }
+            Some(cuts)
+        };
+        let either = |a: Cuts, b: Cuts| Cuts {
+            range: a.range.or(b.range),
+            formula: a.formula.or(b.formula),
+            ..a
+        };
         let moved = |(place, &old): (usize, &usize)| Variable {
             name: bases[place % count].clone(),
             parents: all[old].parents.iter().map(|&parent| places[parent]).collect(),
-            cuts: cuts(place % count).or(cuts(count + place % count)),
+            cuts: [place % count, count + place % count]
+                .into_iter()
+                .filter_map(cuts)
+                .reduce(either),
             ..all[old].clone()
         };
         let mut first: Vec<_> = order.iter().enumerate().map(moved).collect();
@@ -124,7 +140,11 @@ impl Dynamic {
             let own = if tick == 0 { base } else { &self.later()[index % count] };
             let parents = own.parents.iter().map(|parent| parent + tick.saturating_sub(1) * count);
             let name = format!("{}_{tick}", base.name);
-            Variable { name, parents: parents.collect(), ..own.clone() }
+            let mut cuts = base.cuts.clone();
+            if let Some(formula) = cuts.as_mut().and_then(|cuts| cuts.formula.as_mut()) {
+                formula.operands.iter_mut().for_each(|operand| *operand += &format!("_{tick}"));
+            }
+            Variable { name, parents: parents.collect(), cuts, ..own.clone() }
         };
         Network::new(self.first.name(), (0..ticks * count).map(variable).collect())
     }

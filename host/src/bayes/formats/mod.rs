@@ -72,6 +72,13 @@ pub(super) fn write<'a>(model: impl Into<Outline<'a>>, extension: &str) -> Resul
             ".{extension} has no decisions or utilities, and would lose {lost}; use .xdsl, .net, .xml or .dne"
         );
     }
+    if let Some(derived) = outline.network.derived().first().filter(|_| extension == "uai") {
+        let name = &outline.network.names()[derived.variable as usize];
+        bail!(
+            "unsupported",
+            ".uai has no raw values, and would lose the formula of {name}; use .bif, .xml, .net, .xdsl, .dne or .dsc"
+        );
+    }
     if extension != "uai" && !outline.network.is_normalized() {
         bail!(
             "unsupported",

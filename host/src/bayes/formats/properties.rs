@@ -1,17 +1,21 @@
-//! What a format has no place for travels in a variable's properties: cut points, a unit, a saved
-//! finding, and names and an order that the format cannot keep.
+//! What a format has no place for travels in a variable's properties: cut points with their unit,
+//! range and formula, a saved finding, and names and an order that the format cannot keep.
 
 use itertools::Itertools;
 
-use crate::bayes::readings::Cuts;
+use crate::bayes::readings::{Cuts, Formula, Operator};
 use crate::bayes::{Network, Variable};
 use crate::input::Tick;
-use crate::{Result, error};
+use crate::{Result, bail, error};
 
 const NAME: &str = "surmise_name";
 pub const STATES: &str = "surmise_states";
 pub const CUTS: &str = "surmise_cuts";
 pub const UNIT: &str = "surmise_unit";
+const RANGE: &str = "surmise_range";
+/// Two names, with one of the [`SIGNS`] between spaces.
+const FORMULA: &str = "surmise_formula";
+const SIGNS: [(Operator, &str); 2] = [(Operator::Product, "*"), (Operator::Difference, "-")];
 /// How long a tick is. It belongs to the network, and travels with its first variable.
 const TICK: &str = "surmise_tick";
 /// The number of the state that the variable was saved in.
@@ -49,10 +53,24 @@ fn unescape(text: &str) -> String {
     plain
 }
 
+fn numbers(text: &str) -> Option<Vec<f32>> {
+    text.split_whitespace().map(|word| word.trim_end_matches(',').parse().ok()).collect()
+}
+
+fn spell_formula(Formula { operator, operands: [left, right] }: &Formula) -> String {
+    format!("{} {} {}", escape(left), SIGNS[*operator as usize].1, escape(right))
+}
+
+fn read_formula(text: &str) -> Option<Formula> {
+    let (left, sign, right) = text.split_ascii_whitespace().collect_tuple()?;
+    let operator = SIGNS.iter().find(|known| known.1 == sign)?.0;
+    Some(Formula { operator, operands: [left, right].map(unescape) })
+}
+
 impl Properties {
     /// Keeps a property if it is one of ours.
     pub fn set(&mut self, key: &str, value: &str) {
-        let keys = [NAME, STATES, CUTS, UNIT, TICK, FINDING, INDEX];
+        let keys = [NAME, STATES, CUTS, UNIT, RANGE, FORMULA, TICK, FINDING, INDEX];
         let ours = keys.into_iter().find(|ours| ours.eq_ignore_ascii_case(key.trim()));
         self.0.extend(ours.map(|key| (key, value.trim().to_owned())));
     }
@@ -98,9 +116,11 @@ impl Properties {
         if states != spelled {
             self.0.push((STATES, states.iter().map(|state| escape(state)).join(" ")));
         }
-        if let Some(Cuts { points, unit, .. }) = cuts {
+        if let Some(Cuts { points, unit, range, formula }) = cuts {
             self.0.push((CUTS, points.iter().join(" ")));
             self.0.extend((!unit.is_empty()).then(|| (UNIT, escape(unit))));
+            self.0.extend(range.map(|range| (RANGE, range.iter().join(" "))));
+            self.0.extend(formula.as_ref().map(|formula| (FORMULA, spell_formula(formula))));
         }
         self.0.extend(network.tick().filter(|_| index == 0).map(|tick| (TICK, tick.to_string())));
         let finding = network.saved_findings().iter().find(|finding| finding.0 == index);
@@ -120,17 +140,23 @@ impl Properties {
             }
         }
         if let Some(cuts) = self.get(CUTS) {
-            let points: Option<Vec<f32>> =
-                cuts.split_whitespace().map(|p| p.trim_end_matches(',').parse().ok()).collect();
-            let points = points
+            let points = numbers(cuts)
                 .filter(|p| p.len() + 1 == count && p.iter().all(|p| p.is_finite()))
                 .filter(|points| points.is_sorted_by(|a, b| a < b))
                 .ok_or_else(|| refuse(CUTS, format!("{} rising numbers", count - 1)))?;
-            variable.cuts = Some(Cuts {
-                points,
-                unit: unescape(self.get(UNIT).unwrap_or_default()),
-                ..Cuts::default()
+            let range = self.get(RANGE).map(|text| {
+                let ends = numbers(text).and_then(|ends| ends.try_into().ok());
+                ends.ok_or_else(|| refuse(RANGE, "the lowest and the highest value".into()))
             });
+            let formula = self.get(FORMULA).map(|text| {
+                let need = "two variables, as in `a * b` or `a - b`, with the spaces";
+                read_formula(text).ok_or_else(|| refuse(FORMULA, need.into()))
+            });
+            let unit = unescape(self.get(UNIT).unwrap_or_default());
+            let (range, formula) = (range.transpose()?, formula.transpose()?);
+            variable.cuts = Some(Cuts { points, unit, range, formula });
+        } else if let Some(key) = [RANGE, FORMULA].into_iter().find(|key| self.get(key).is_some()) {
+            bail!("model", "{} has {key}, which needs cut points in {CUTS}", variable.name);
         }
         Ok(())
     }

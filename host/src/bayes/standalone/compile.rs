@@ -221,6 +221,7 @@ fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
         };
         Variable {
             parents: variable.parents.iter().map(place).collect(),
+            cuts: None,
             ..with_exact_rows(variable)
         }
     });
