@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::Source;
 use crate::kind::{AnyModel, ModelKind};
+use crate::learn::Saved;
 use crate::sequence::{grammar, hmm};
 use crate::{
     CompileOptions, Compiled, Error, ReadOptions, Result, bail, bayes, bounds, classify, mdp,
@@ -20,6 +21,7 @@ fn read(source: &Source) -> Result<AnyModel> {
         "bif" | "net" | "hugin" | "uai" | "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" | "dne"
         | "dnet" | "dsc" => bayes::formats::read(source)?,
         "pomdp" | "mdp" => pomdp::cassandra::read(source)?,
+        "json" if Saved::is_in(source) => Box::new(Saved::read(source)?),
         "json" if mdp::Policy::is_saved_in(source) => {
             let cause =
                 "an MDP's policy needs its model: give that first, and this file as --policy";
@@ -65,6 +67,13 @@ impl Model {
     /// Reads the contents of a file. `name` picks the format, and appears in errors.
     pub fn parse(name: impl AsRef<Path>, bytes: &[u8], options: &ReadOptions) -> Result<Self> {
         Self::from_source(&Source::decode(name.as_ref(), bytes, options)?)
+    }
+
+    /// Whether a file's extension is a model's, and not also a log's.
+    #[doc(hidden)]
+    pub fn is_named_by(path: &Path) -> bool {
+        let extension = format!(".{}", crate::input::extension(path));
+        extension != ".csv" && EXTENSIONS.split([',', ' ']).any(|known| known == extension)
     }
 
     #[doc(hidden)]

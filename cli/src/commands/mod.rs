@@ -65,7 +65,7 @@ pub enum Command {
     Track(planning::track::Track),
     Train(agents::train::Train),
     Plan(agents::plan::Plan),
-    Learn(Box<learning::learn::Learn>),
+    Learn(Box<learning::flags::Learn>),
     Sample(learning::sample::Sample),
     /// Score, decode or train a hidden Markov model
     #[command(subcommand, after_help = sequences::hmm::EXAMPLES)]

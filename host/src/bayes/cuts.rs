@@ -25,6 +25,12 @@ pub struct Formula {
 }
 
 impl Cuts {
+    /// Whether these are finite, rising, and one fewer than so many states.
+    pub fn are_points_for(points: &[f32], states: usize) -> bool {
+        let are_finite = points.iter().all(|point| point.is_finite());
+        points.len() + 1 == states && are_finite && points.is_sorted_by(|a, b| a < b)
+    }
+
     /// The state of a value, by the device's own rule, or `None` for NaN.
     pub fn state(&self, value: f32) -> Option<usize> {
         bin(&self.points, value).map(|state| state as usize)

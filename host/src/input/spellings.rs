@@ -82,6 +82,9 @@ fn leaves_no_doubt(spellings: [&str; 2]) -> bool {
 }
 
 impl Spellings {
+    /// Stands for the offset of a spelling that is not in this file.
+    pub const IN_EARLIER_FILE: usize = usize::MAX;
+
     /// Counts a use of a spelling at an offset of the file, and gives the spelling's number.
     pub fn add(&mut self, spelling: &str, offset: usize) -> u32 {
         let number = self.spellings.insert(spelling);
@@ -180,12 +183,14 @@ impl Spellings {
 
     /// The refusal of two spellings that may or may not be one name.
     pub fn doubt(&self, what: &str, [first, second]: [usize; 2], input: &Input) -> Error {
+        let place = match self.offset(first) {
+            Self::IN_EARLIER_FILE => "in an earlier file".to_owned(),
+            offset => format!("line {}", input.line_at(offset)),
+        };
         let cause = format!(
-            "{what} include {:?} (line {}) and {:?}, which may be two spellings of one name; \
+            "{what} include {:?} ({place}) and {:?}, which may be two spellings of one name; \
              --exact-names keeps them apart, and --merge-names makes them one",
-            self[first],
-            input.line_at(self.offset(first)),
-            self[second],
+            self[first], self[second],
         );
         input.locate(self.offset(second), Error::new("ambiguous", cause))
     }

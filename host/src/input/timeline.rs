@@ -45,6 +45,21 @@ pub struct Keys {
     pub time: Option<usize>,
 }
 
+impl Keys {
+    /// Among the columns that are free, those with the usual headings, or an index of dates.
+    pub fn usual(table: &Table, is_free: impl Fn(usize) -> bool) -> Self {
+        let is_free = |&column: &usize| is_free(column);
+        let find =
+            |names: &[&str]| names.iter().filter_map(|name| table.find_column(name)).find(is_free);
+        let is_dated = |&column: &usize| {
+            let is_date = |cell: &str| cell.starts_with(char::is_numeric) && !could_be_number(cell);
+            table.is_index(column) && table.sample(column).all(is_date)
+        };
+        let time = find(&TIME_HEADINGS).or(Some(0).filter(is_dated).filter(is_free));
+        Self { run: find(&["run"]), time }
+    }
+}
+
 /// What is known of the tick's length before the log is read.
 #[derive(Clone, Copy, Debug)]
 pub enum TickRule {
@@ -94,6 +109,7 @@ pub struct Timeline<'a> {
     reading: Reading,
     counter: Option<Counter>,
     tick: Option<Tick>,
+    steps: usize,
 }
 
 impl<'a> Timeline<'a> {
@@ -115,6 +131,7 @@ impl<'a> Timeline<'a> {
             reading: Reading::Numbers(None),
             counter: None,
             tick: None,
+            steps: 0,
         };
         if let Some(column) = keys.run {
             timeline.find_runs(table.holds_names(column))?;
@@ -133,6 +150,11 @@ impl<'a> Timeline<'a> {
     /// The tick's length in the log's terms, if the log has times.
     pub fn tick(&self) -> Option<Tick> {
         self.tick
+    }
+
+    /// How many steps in time the tick was found from.
+    pub fn steps(&self) -> usize {
+        self.steps
     }
 
     fn find_runs(&mut self, column: usize) -> Result<()> {
@@ -165,7 +187,7 @@ impl<'a> Timeline<'a> {
             Reading::Numbers(None) => TimeUnit::Unknown,
             _ => TimeUnit::Seconds,
         };
-        self.reading = reading;
+        (self.reading, self.steps) = (reading, survey.steps.len());
         let Some(pace) = Pace::new(survey.steps, unit) else { return Ok(()) };
         let tick = match rule {
             TickRule::Given(tick) => match (tick.unit, &self.reading) {

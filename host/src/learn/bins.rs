@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
+use super::MISSING;
+
 /// A cut above `low` and at most `high`, with few digits: near the middle if `is_central`, and
 /// otherwise anywhere between.
 pub(super) fn between(low: f32, high: f32, is_central: bool) -> f32 {
@@ -15,18 +19,51 @@ pub(super) fn between(low: f32, high: f32, is_central: bool) -> f32 {
     rounded.into_iter().find(fits).unwrap_or(far as f32) + 0.0
 }
 
-/// At most `bins` − 1 rising points, for values that may each have a class.
-pub(super) fn cut_points(mut samples: Vec<(f32, Option<usize>)>, bins: usize) -> Vec<f32> {
-    samples.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let labelled: Vec<_> =
-        samples.iter().filter_map(|&(value, class)| Some((value, class?))).collect();
-    let mut points = by_class(&labelled, bins);
-    if points.is_empty() {
-        points = by_quantile(&samples.iter().map(|sample| sample.0).collect::<Vec<_>>(), bins);
+/// The numbers of bins that validation chooses among.
+pub(super) const BINS: [usize; 5] = [2, 3, 4, 6, 8];
+pub(super) const MOST_BINS: usize = 8;
+/// Where nothing can tell a better number.
+pub(super) const USUAL_BINS: usize = 4;
+
+/// A column's values in rising order, each with its row.
+pub(super) struct Sorted(Vec<(f32, u32)>);
+
+impl Sorted {
+    pub fn new(values: impl Iterator<Item = f32>) -> Self {
+        let mut samples: Vec<_> = values.zip(0..).filter(|sample| !sample.0.is_nan()).collect();
+        samples.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        Self(samples)
     }
-    points.sort_by(f32::total_cmp);
-    points.dedup();
-    points
+
+    /// At most `bins` − 1 points that make equal shares.
+    pub fn quantiles(&self, bins: usize) -> Vec<f32> {
+        by_quantile(&self.0.iter().map(|sample| sample.0).collect::<Vec<_>>(), bins)
+    }
+
+    /// At most `bins` − 1 points, the most telling first, and what they gain in log-likelihood.
+    /// Rows whose class is [`MISSING`] have no say.
+    pub fn splits(&self, classes: &[u16], bins: usize) -> (Vec<f32>, f64) {
+        let labelled = self.0.iter().map(|&(value, row)| (value, classes[row as usize]));
+        let labelled = labelled.filter(|sample| sample.1 != MISSING);
+        by_class(&labelled.map(|(value, class)| (value, class.into())).collect::<Vec<_>>(), bins)
+    }
+
+    /// Points of which any first few make a cut. A sensor that tells nothing alone may still tell
+    /// beside another, so it gets its median and then its other quartiles.
+    pub fn ranked_points(&self, classes: &[u16]) -> Vec<f32> {
+        let (mut points, _) = self.splits(classes, MOST_BINS);
+        if points.is_empty() {
+            points = self.quantiles(USUAL_BINS);
+            let median = points.len() / 2;
+            points.rotate_left(median);
+        }
+        points
+    }
+}
+
+/// The first `bins` − 1 of some points, rising.
+pub(super) fn first_points(points: &[f32], bins: usize) -> Vec<f32> {
+    points.iter().take(bins - 1).copied().sorted_by(f32::total_cmp).dedup().collect()
 }
 
 /// Each bin takes its share of the values that are left, and never part of a tie.
@@ -47,7 +84,7 @@ fn by_quantile(values: &[f32], bins: usize) -> Vec<f32> {
 
 /// Splits greedily for the most information about the class, while that beats the BIC penalty
 /// (after Fayyad and Irani 1993).
-fn by_class(samples: &[(f32, usize)], bins: usize) -> Vec<f32> {
+fn by_class(samples: &[(f32, usize)], bins: usize) -> (Vec<f32>, f64) {
     let classes = samples.iter().map(|sample| sample.1 + 1).max().unwrap_or(0);
     let n_ln_n: Vec<_> = (0..=samples.len()).map(|n| n as f64 * (n.max(1) as f64).ln()).collect();
     let penalty = 0.5 * (classes + 1) as f64 * (samples.len().max(1) as f64).ln();
@@ -69,12 +106,13 @@ fn by_class(samples: &[(f32, usize)], bins: usize) -> Vec<f32> {
         }
         (best.0, best.1, part)
     };
-    let (mut parts, mut points) = (vec![with_split(0..samples.len())], Vec::new());
+    let (mut parts, mut points, mut gained) = (vec![with_split(0..samples.len())], Vec::new(), 0.0);
     while parts.len() < bins {
         parts.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((_, split, part)) = parts.pop().filter(|best| best.0 > penalty) else { break };
+        let Some((gain, split, part)) = parts.pop().filter(|best| best.0 > penalty) else { break };
         points.push(between(samples[split - 1].0, samples[split].0, true));
         parts.extend([with_split(part.start..split), with_split(split..part.end)]);
+        gained += gain;
     }
-    points
+    (points, gained)
 }

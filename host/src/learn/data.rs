@@ -15,6 +15,11 @@ pub struct Column {
 }
 
 impl Column {
+    pub(super) fn of(variable: &Variable, cells: Vec<u16>) -> Self {
+        let Variable { name, states, cuts, .. } = variable;
+        Self { name: name.clone(), states: states.clone(), cuts: cuts.clone(), cells }
+    }
+
     /// Whether the variable is never observed.
     pub fn is_hidden(&self) -> bool {
         self.cells.iter().all(|&cell| cell == MISSING)
@@ -26,7 +31,7 @@ impl Column {
         Variable { cuts: self.cuts.clone(), ..variable }
     }
 
-    fn select(&self, rows: &[usize]) -> Self {
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
         let (name, states, cuts) = (self.name.clone(), self.states.clone(), self.cuts.clone());
         Self { name, states, cuts, cells: rows.iter().map(|&row| self.cells[row]).collect() }
     }
@@ -54,9 +59,9 @@ impl Data {
         cells.filter(|&&cell| cell == MISSING).count()
     }
 
-    /// These rows, which in a time series must be whole runs.
+    /// These rows, in rising order.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let ticks = rows.iter().filter_map(|&row| self.ticks.get(row).copied()).collect();
+        let ticks = select_ticks(&self.ticks, rows);
         Self { columns: self.columns.iter().map(|column| column.select(rows)).collect(), ticks }
     }
 
@@ -87,6 +92,12 @@ impl Data {
         })
     }
 
+    /// Each row's [`entry`](Self::entry) for a few columns, or [`MISSING`].
+    pub(super) fn classes(&self, columns: &[usize]) -> Vec<u16> {
+        let class = |row| self.entry(columns, row).map_or(MISSING, |entry| entry as u16);
+        (0..self.rows()).map(class).collect()
+    }
+
     /// The table of counts over `columns`, from the rows that have them all.
     pub(super) fn count(&self, columns: &[usize]) -> Vec<f64> {
         let mut counts = vec![0.0; self.entries(columns)];
@@ -100,4 +111,22 @@ impl Data {
 /// The parents, then the child.
 pub(super) fn family(parents: &[usize], child: usize) -> Vec<usize> {
     [parents, &[child]].concat()
+}
+
+/// The [`Data::ticks`] of some rows. A new run starts wherever rows were left out.
+pub(super) fn select_ticks(ticks: &[u64], rows: &[usize]) -> Vec<u64> {
+    let follows = |place: usize| place > 0 && rows[place - 1] + 1 == rows[place];
+    let own = |(place, &row)| ticks.get(row).map(|&own: &u64| if follows(place) { own } else { 0 });
+    rows.iter().enumerate().filter_map(own).collect()
+}
+
+/// Labels, each of which holds until the next one of its run.
+pub(super) fn held(labels: &[u16], ticks: &[u64]) -> Vec<u16> {
+    let hold = |last: &mut u16, (row, &label): (usize, &u16)| {
+        if label != MISSING || ticks.get(row) == Some(&0) {
+            *last = label;
+        }
+        Some(*last)
+    };
+    labels.iter().enumerate().scan(MISSING, hold).collect()
 }

@@ -1,193 +1,154 @@
-//! A CSV of cases or ticks, before its columns have states.
+//! Cases or ticks from one file or several, before their numbers are cut into states.
 
-use super::layout::Layout;
-use super::written::{Cells, Choice, MOST_STATES, Written};
-use super::{Column, Data, MISSING};
-use crate::bayes::Network;
-use crate::bayes::readings::Cuts;
-use crate::input::{
-    Input, Keys, Place, Row, Spellings, Table, Tick, TickRule, Timeline, find_name, heads_remarks,
-    place_of,
-};
-use crate::{Error, Result, error};
+use itertools::Itertools;
 
-const MOST_COLUMNS: usize = 2_000;
+use super::data::select_ticks;
+use super::{Asides, Column, Data, MISSING};
+use crate::Result;
+use crate::bayes::Variable;
+use crate::bayes::readings::{Cuts, Formula};
+use crate::input::{Tick, find_name};
 
-enum Columns {
-    /// One for each variable of a given network, wholly missing if the log lacks it.
-    Given(Vec<Column>),
-    Written(Vec<Written>),
+/// A sensor's raw values, with NaN for none.
+#[derive(Clone, Debug)]
+pub struct Measurements {
+    pub name: String,
+    pub unit: String,
+    pub values: Vec<f32>,
 }
 
-pub struct Log<'a> {
-    input: &'a Input,
-    layout: &'a Layout,
-    columns: Columns,
-    /// Each row's run, in rising order, or nothing if the rows are separate cases.
-    pub runs: Vec<usize>,
-    /// As in [`Data::ticks`].
-    ticks: Vec<u64>,
+/// One column of a log.
+#[derive(Clone, Debug)]
+pub enum Field {
+    States(Column),
+    Numbers(Measurements),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    pub fields: Vec<Field>,
+    /// As in [`Data::ticks`]. Each run's rows are together.
+    pub ticks: Vec<u64>,
     /// How long a tick is, if that is known.
     pub tick: Option<Tick>,
-    pub rows: usize,
+    pub asides: Asides,
 }
 
-/// What a flag such as `--cuts` says of the column with this heading.
-fn flagged<T: Clone + Default>(flags: &[(String, T)], column: usize, table: &Table) -> T {
-    let is_about = |flag: &&(String, T)| place_of(&flag.0, table.headings()) == Some(column);
-    flags.iter().rfind(is_about).map(|flag| flag.1.clone()).unwrap_or_default()
+impl Measurements {
+    /// All that was seen, and as much again on each side. One value alone reaches as far as its
+    /// own size, and at least 1.
+    pub(super) fn range(&self) -> Option<[f32; 2]> {
+        let finite = self.values.iter().copied().filter(|value| value.is_finite());
+        let (low, high) = finite.minmax().into_option()?;
+        let reach = if high > low { high - low } else { high.abs().max(1.0) };
+        Some([(low - reach).max(f32::MIN), (high + reach).min(f32::MAX)])
+    }
+
+    pub(super) fn cells(&self, cuts: &Cuts) -> Vec<u16> {
+        let cell = |&value: &f32| cuts.state(value).map_or(MISSING, |state| state as u16);
+        self.values.iter().map(cell).collect()
+    }
+
+    /// The column with these rising cut points.
+    pub(super) fn cut(&self, points: Vec<f32>) -> Column {
+        let cuts = Cuts { points, unit: self.unit.clone(), range: self.range(), formula: None };
+        let (states, cells) = (cuts.state_names(), self.cells(&cuts));
+        Column { name: self.name.clone(), states, cuts: Some(cuts), cells }
+    }
+
+    /// The values of a derived reading, as the device computes them.
+    pub(super) fn derived(name: &str, formula: &Formula, [left, right]: [&Self; 2]) -> Self {
+        let value = |(&left, &right)| formula.operator.apply(left, right);
+        let values = left.values.iter().zip(&right.values).map(value).collect();
+        Self { name: name.to_owned(), unit: String::new(), values }
+    }
 }
 
-/// The columns to learn from, with no rows yet.
-fn columns<'a>(
-    table: &'a Table,
-    layout: &Layout,
-    timeline: &Timeline,
-    given: Option<&'a Network>,
-) -> Result<Vec<Cells<'a>>> {
-    let ignored: Vec<_> =
-        layout.ignore.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
-    let mut columns = Vec::<Cells>::new();
-    for (column, name) in table.headings().iter().enumerate() {
-        let is_variable = given.is_some_and(|network| network.names().place_of(name).is_some());
-        let is_target = layout.targets.iter().any(|target| place_of(target, &[name]).is_some());
-        let is_aside = table.is_index(column) || (heads_remarks(name) && !is_target);
-        if timeline.uses(column) || ignored.contains(&column) || (is_aside && !is_variable) {
-            continue;
+impl Field {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::States(column) => &column.name,
+            Self::Numbers(numbers) => &numbers.name,
         }
-        if name.is_empty() {
-            let cause = format!("column {} has no name; name it, or give --ignore ''", column + 1);
-            return Err(table.at_header(Error::new("syntax", cause)));
-        } else if columns.len() == MOST_COLUMNS {
-            let cause = format!("there are more than {MOST_COLUMNS} columns to learn from");
-            return Err(table.at_header(Error::new("limit", cause)));
-        }
-        let variable = given.map(|network| network.find(name).map(|v| &network.variables()[v]));
-        let hinted = |cause: &str| format!("{cause}; --ignore leaves a column out");
-        let variable = variable.transpose().map_err(|e| table.at_header(e.reworded(hinted)))?;
-        let is_same =
-            |other: &Cells| other.variable.zip(variable).is_some_and(|(a, b)| a.name == b.name);
-        if table.column(name)? != column || columns.iter().any(is_same) {
-            let cause = format!("the column {name:?} appears twice");
-            return Err(table.at_header(Error::new("syntax", cause)));
-        }
-        let (points, unit) =
-            (flagged(&layout.cuts, column, table), flagged(&layout.units, column, table));
-        let (cuts, spellings) = (Cuts { points, unit, ..Cuts::default() }, Spellings::default());
-        columns.push(Cells { name, column, variable, cuts, spellings, cells: Vec::new() });
     }
-    if columns.is_empty() {
-        return Err(table.at_header(Error::new("model", "there is no column to learn from")));
+
+    pub fn states(&self) -> Option<&Column> {
+        if let Self::States(column) = self { Some(column) } else { None }
     }
-    Ok(columns)
+
+    pub fn numbers(&self) -> Option<&Measurements> {
+        if let Self::Numbers(numbers) = self { Some(numbers) } else { None }
+    }
 }
 
-impl<'a> Log<'a> {
-    /// Reads the cells as the states of a `given` network, if there is one. With `is_series`, or a
-    /// run or time column, rows are ticks in order.
-    pub fn read(
-        table: &Table<'a>,
-        layout: &'a Layout,
-        given: Option<&Network>,
-        is_series: bool,
-    ) -> Result<Self> {
-        let column =
-            |name: &Option<String>| name.as_ref().map(|name| table.column(name)).transpose();
-        let keys = Keys { run: column(&layout.run)?, time: column(&layout.time)? };
-        let own_tick = given.and_then(Network::tick);
-        let rule = own_tick.map_or(TickRule::OfLog, |tick| TickRule::OfModel(Some(tick)));
-        let timeline = Timeline::new(table, keys, layout.tick.map_or(rule, TickRule::Given))?;
-        let (mut columns, mut places) = (columns(table, layout, &timeline, given)?, Vec::new());
-        let mut add = |row: &Row| {
-            for Cells { column, spellings, cells, .. } in &mut columns {
-                cells.push(spellings.add(row.text(*column), row.offset()));
-            }
-            Ok(())
-        };
-        if is_series || keys.run.or(keys.time).is_some() {
-            timeline
-                .for_each_row(|row, place| add(row).map(|()| places.push((places.len(), place))))?;
-            places.sort_by_key(|(_, place): &(usize, Place)| place.run);
-            for column in &mut columns {
-                column.cells = places.iter().map(|&(row, _)| column.cells[row]).collect();
-            }
-        } else {
-            table.for_each_row(add)?;
+impl Log {
+    pub fn rows(&self) -> usize {
+        match &self.fields[0] {
+            Field::States(column) => column.cells.len(),
+            Field::Numbers(numbers) => numbers.values.len(),
         }
-        let rows = columns[0].cells.len();
-        if rows == 0 {
-            return Err(table.no_rows());
-        }
-
-        let columns = match given {
-            Some(network) => {
-                let column = |variable: &crate::bayes::Variable| {
-                    let is_own =
-                        |own: &&Cells| own.variable.is_some_and(|v| v.name == variable.name);
-                    let own = columns.iter().find(is_own);
-                    let cells = own.map(|own| own.states_of(variable, table, layout));
-                    Ok(Column {
-                        name: variable.name.clone(),
-                        states: variable.states.clone(),
-                        cuts: variable.cuts.clone(),
-                        cells: cells.transpose()?.unwrap_or_else(|| vec![MISSING; rows]),
-                    })
-                };
-                Columns::Given(network.variables().iter().map(column).collect::<Result<_>>()?)
-            }
-            None => {
-                let settled = columns.into_iter().map(|column| column.settle(table, layout));
-                Columns::Written(settled.collect::<Result<_>>()?)
-            }
-        };
-        let (runs, ticks) = places.iter().map(|(_, place)| (place.run, place.ticks)).unzip();
-        let tick = own_tick.filter(|_| layout.tick.is_none()).or(timeline.tick());
-        Ok(Self { input: table.input(), layout, columns, runs, ticks, tick, rows })
     }
 
-    fn data(&self, columns: Vec<Column>) -> Data {
-        Data { columns, ticks: self.ticks.clone() }
+    pub fn is_series(&self) -> bool {
+        !self.ticks.is_empty()
     }
 
-    /// Gives every column its states, in an order that does not depend on the rows'. Cut points are
-    /// chosen from the `training` rows alone, except a target's, which define what is predicted.
-    pub fn discretise(&self, training: &[usize]) -> Result<Data> {
-        let (layout, written) = match &self.columns {
-            Columns::Given(columns) => return Ok(self.data(columns.clone())),
-            Columns::Written(written) => (self.layout, written),
-        };
-        let names: Vec<_> = written.iter().map(|column| column.name.as_str()).collect();
-        let find = |name: &String| {
-            find_name("column", name, &names).map_err(|error| error.in_file(self.input.path()))
-        };
-        let cut: Vec<_> = layout.cuts.iter().map(|cuts| find(&cuts.0)).collect::<Result<_>>()?;
-        let targets: Vec<_> = layout.targets.iter().map(find).collect::<Result<_>>()?;
-        let build = |index: usize, rows: &[usize], classes: &[Option<usize>]| {
-            let points =
-                cut.iter().rposition(|&cut| cut == index).map(|flag| &layout.cuts[flag].1[..]);
-            let choice = Choice { points, is_target: targets.contains(&index), rows, classes };
-            written[index].column(choice, layout, self.input)
-        };
+    /// The fields that are still numbers.
+    pub fn measurements(&self) -> impl Iterator<Item = &Measurements> {
+        self.fields.iter().filter_map(Field::numbers)
+    }
 
-        let all: Vec<_> = (0..self.rows).collect();
-        let labels = self
-            .data(targets.iter().map(|&target| build(target, &all, &[])).collect::<Result<_>>()?);
-        let label_columns: Vec<_> = (0..targets.len()).collect();
-        let is_supervised = !layout.by_quantile
-            && !targets.is_empty()
-            && labels.entries(&label_columns) <= MOST_STATES;
-        let labelled = if is_supervised { 0..self.rows } else { 0..0 };
-        let classes: Vec<_> = labelled.map(|row| labels.entry(&label_columns, row)).collect();
+    /// The places of the fields with these names.
+    pub fn find(&self, names: &[String]) -> Result<Vec<usize>> {
+        let all: Vec<_> = self.fields.iter().map(Field::name).collect();
+        let places = names.iter().map(|name| find_name("column", name, &all));
+        places.process_results(|places| places.unique().collect())
+    }
 
-        let column = |index: usize| match targets.iter().position(|&target| target == index) {
-            Some(label) => Ok(labels.columns[label].clone()),
-            None => build(index, training, &classes),
+    /// The states of these fields, which are targets, as a table of their own.
+    pub(super) fn labels(&self, targets: &[usize]) -> Data {
+        let columns = targets.iter().filter_map(|&target| self.fields[target].states());
+        Data { columns: columns.cloned().collect(), ticks: self.ticks.clone() }
+    }
+
+    /// These rows, in rising order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let field = |field: &Field| match field {
+            Field::States(column) => Field::States(column.select(rows)),
+            Field::Numbers(Measurements { name, unit, values }) => {
+                let values = rows.iter().map(|&row| values[row]).collect();
+                Field::Numbers(Measurements { name: name.clone(), unit: unit.clone(), values })
+            }
         };
-        let mut columns: Vec<_> = (0..written.len()).map(column).collect::<Result<_>>()?;
-        for (name, unit) in &layout.units {
-            let not_cut = || error!("usage", "{name} has no cut points, so it takes no --unit");
-            columns[find(name)?].cuts.as_mut().ok_or_else(not_cut)?.unit.clone_from(unit);
-        }
-        Ok(self.data(columns))
+        let (fields, ticks) = (self.fields.iter().map(field), select_ticks(&self.ticks, rows));
+        Self { fields: fields.collect(), ticks, tick: self.tick, asides: self.asides.clone() }
+    }
+
+    /// Every field with its states, and numbers cut where `points` says.
+    pub(super) fn cut(&self, points: impl Fn(&Measurements) -> Vec<f32>) -> Data {
+        let column = |field: &Field| match field {
+            Field::States(column) => column.clone(),
+            Field::Numbers(numbers) => numbers.cut(points(numbers)),
+        };
+        Data { columns: self.fields.iter().map(column).collect(), ticks: self.ticks.clone() }
+    }
+
+    /// The rows as the states of a model that was learned from other rows of this log, or for
+    /// which it was read.
+    pub(super) fn states_of(&self, variables: &[Variable]) -> Data {
+        let field = |name: &str| self.fields.iter().find(|field| field.name() == name);
+        let cells = |variable: &Variable| match (field(&variable.name), &variable.cuts) {
+            (Some(Field::States(column)), _) => Some(column.cells.clone()),
+            (Some(Field::Numbers(numbers)), cuts) => Some(numbers.cells(cuts.as_ref()?)),
+            (None, cuts) => {
+                let (cuts, formula) = (cuts.as_ref()?, cuts.as_ref()?.formula.as_ref()?);
+                let [left, right] = formula.operands.each_ref().map(|name| field(name)?.numbers());
+                Some(Measurements::derived("", formula, [left?, right?]).cells(cuts))
+            }
+        };
+        let column = |variable: &Variable| {
+            Column::of(variable, cells(variable).unwrap_or_else(|| vec![MISSING; self.rows()]))
+        };
+        Data { columns: variables.iter().map(column).collect(), ticks: self.ticks.clone() }
     }
 }

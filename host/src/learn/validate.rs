@@ -1,11 +1,13 @@
 //! Is the model any good? Each row's targets are predicted by a model that never saw that row, nor,
-//! in a time series, its run.
+//! in a time series, the ticks around it.
 
 use itertools::Itertools;
-use surmise::{Random, UNLIMITED};
+use rayon::prelude::*;
 
-use super::{Data, Learned, Learner, Log, MISSING};
-use crate::bayes::{Question, plan};
+use super::folds::{Folds, Split};
+use super::settings::Progress;
+use super::written::MOST_STATES;
+use super::{Column, Data, Learner, Log, MISSING, Prior, Reasoner};
 use crate::output::{Chart, Series};
 use crate::{Result, bail};
 
@@ -33,6 +35,29 @@ fn likeliest(probabilities: &[f64]) -> usize {
 }
 
 impl Validation {
+    fn new(column: &Column) -> Self {
+        let (name, states) = (column.name.clone(), column.states.clone());
+        let confusion = vec![vec![0; states.len()]; states.len()];
+        Self { name, states, confusion, ..Self::default() }
+    }
+
+    /// The sums of several parts, each of which has every target's.
+    pub fn pooled(parts: impl IntoIterator<Item = Vec<Self>>) -> Vec<Self> {
+        let merge = |(mut own, other): (Self, Self)| {
+            let counts = own.confusion.iter_mut().flatten().zip(other.confusion.iter().flatten());
+            counts.for_each(|(count, more)| *count += more);
+            for (bin, more) in own.bins.iter_mut().zip(other.bins) {
+                *bin = (bin.0 + more.0, bin.1 + more.1, bin.2 + more.2);
+            }
+            own.loss += other.loss;
+            own.baseline_hits += other.baseline_hits;
+            own.baseline_loss += other.baseline_loss;
+            own
+        };
+        let pool = |all: Vec<Self>, part: Vec<Self>| all.into_iter().zip(part).map(merge).collect();
+        parts.into_iter().reduce(pool).unwrap_or_default()
+    }
+
     fn add(&mut self, truth: usize, predicted: &[f64], frequencies: &[f64]) {
         self.confusion[truth][likeliest(predicted)] += 1;
         self.loss -= predicted[truth].max(LEAST_PROBABILITY).ln();
@@ -60,6 +85,15 @@ impl Validation {
         [self.loss, self.baseline_loss].map(|loss| loss / self.rows() as f64)
     }
 
+    /// For each state, the harmonic mean of its precision and its recall, or NaN if it was
+    /// neither true nor predicted.
+    pub fn f1(&self) -> impl Iterator<Item = f64> {
+        self.confusion.iter().enumerate().map(|(state, row)| {
+            let predicted: usize = self.confusion.iter().map(|row| row[state]).sum();
+            2.0 * row[state] as f64 / (predicted + row.iter().sum::<usize>()) as f64
+        })
+    }
+
     /// For each range that has any: the mean prediction, the share that came true, and their number.
     pub fn calibration(&self) -> impl Iterator<Item = (f64, f64, usize)> {
         let used = self.bins.iter().filter(|bin| bin.0 > 0);
@@ -79,87 +113,63 @@ impl Validation {
     }
 }
 
-/// A row's posterior for each target, or `None` if the model finds the row impossible.
-type Prediction = Option<Vec<Vec<f64>>>;
-
-/// Predicts each row, with all the targets hidden.
-fn predictions(learned: &Learned, data: &Data, targets: &[usize]) -> Result<Vec<Prediction>> {
-    let readings = |row: usize| {
-        data.readings(row).filter(|reading| !targets.contains(&reading.0)).collect::<Vec<_>>()
-    };
-    if let Some(dynamic) = &learned.dynamic {
-        return dynamic.filter::<f64, _>(|ticks| {
-            let tick = |row: usize| {
-                ticks.skip_to(data.ticks[row])?;
-                Ok(ticks.advance(&readings(row), targets).ok().map(|answer| answer.marginals))
-            };
-            (0..data.rows()).map(tick).collect()
-        });
-    }
-    let sensors = (0..data.columns.len()).filter(|column| !targets.contains(column));
-    let (optional, observed) =
-        sensors.partition(|&column| data.columns[column].cells.contains(&MISSING));
-    let question = Question { optional, observed, query: targets.to_vec(), ..Question::default() };
-    let plan = plan::<f64>(&learned.network, &question)?;
-    let mut memory = Vec::new();
-    let mut tree = plan.start(&mut memory)?;
-    let mut all = Vec::new();
-    for row in 0..data.rows() {
-        tree.forget_all()?;
-        for (variable, state) in readings(row) {
-            tree.observe(variable as u32, state as u32)?;
+/// Predicts each row with all the targets hidden. The baseline gives the frequencies in `training`.
+fn predict(
+    model: &Reasoner,
+    data: &Data,
+    targets: &[String],
+    training: &Data,
+    prior: Prior,
+) -> Result<Vec<Validation>> {
+    let targets: Vec<_> = targets.iter().map(|name| model.slice().find(name)).try_collect()?;
+    let frequencies = |&target: &usize| prior.table(training.count(&[target]), data.states(target));
+    let frequencies = targets.iter().map(frequencies).collect_vec();
+    let mut all = targets.iter().map(|&own| Validation::new(&data.columns[own])).collect_vec();
+    model.answer_rows(data, &targets, |row, answer| {
+        for (place, &target) in targets.iter().enumerate() {
+            let (truth, frequencies) = (data.columns[target].cells[row], &frequencies[place]);
+            let marginal = answer.as_ref().map_or(frequencies, |answer| &answer.marginals[place]);
+            if truth != MISSING {
+                all[place].add(truth.into(), marginal, frequencies);
+            }
         }
-        let is_possible = tree.run(UNLIMITED).is_ok();
-        let marginal = |&target: &usize| {
-            let mut marginal = vec![0.0; data.states(target)];
-            tree.marginal(target as u32, &mut marginal).map(|()| marginal)
-        };
-        all.push(is_possible.then(|| targets.iter().map(marginal).collect()).transpose()?);
+    })?;
+    Ok(all)
+}
+
+/// Scores a model on a log that was read for it. The baseline knows that log's own frequencies.
+pub fn test(model: &Reasoner, log: &Log, targets: &[String]) -> Result<Vec<Validation>> {
+    let data = log.states_of(model.slice().variables());
+    let all = predict(model, &data, targets, &data, Prior::None)?;
+    if let Some(unlabelled) = all.iter().find(|own| own.rows() == 0) {
+        bail!("model", "no row has a label for {} to test against", unlabelled.name);
     }
     Ok(all)
 }
 
-/// Cross-validates. Cut points are chosen again for each fold, from its training rows.
+/// Cross-validates. Each fold's model is learned from the start, with its own choice of cuts,
+/// sensors and derived readings.
 pub fn validate(
     learner: &Learner,
     log: &Log,
     folds: usize,
-    progress: &dyn Fn(),
-) -> Result<Vec<Validation>> {
-    let (rows, runs) = (log.rows, &log.runs);
-    let groups = runs.last().map_or(rows, |last| last + 1);
-    if groups < 2 {
-        let what = if runs.is_empty() { "rows" } else { "runs, named by --run" };
-        bail!("model", "holding data out needs at least two {what}; --folds 0 skips it");
+    progress: Progress,
+) -> Result<(Split, Vec<Validation>)> {
+    let labels = log.labels(&log.find(&learner.targets)?);
+    let all = (0..labels.columns.len()).collect_vec();
+    let classes =
+        labels.classes(if labels.entries(&all) <= MOST_STATES { &all } else { &all[..1] });
+    let folds = Folds::new(log, &classes, folds, learner.fit.seed);
+    if folds.count < 2 {
+        bail!("model", "holding data out needs at least two rows; --folds 0 skips it");
     }
-    let (folds, mut random) = (folds.min(groups), Random::new(learner.fit.seed));
-    let mut fold_of: Vec<_> = (0..groups).map(|group| group % folds).collect();
-    (1..groups).for_each(|last| fold_of.swap(last, random.below(last as u32 + 1) as usize));
-
-    let mut all = Vec::new();
-    for fold in 0..folds {
-        let (held_out, training): (Vec<_>, Vec<_>) =
-            (0..rows).partition(|&row| fold_of[runs.get(row).map_or(row, |&run| run)] == fold);
-        let data = log.discretise(&training)?;
-        let (training, held_out, targets) =
-            (data.select(&training), data.select(&held_out), learner.target_columns(&data)?);
-        let predicted = predictions(&learner.learn(&training, progress)?, &held_out, &targets)?;
-        for (place, &target) in targets.iter().enumerate() {
-            let column = &held_out.columns[target];
-            if fold == 0 {
-                let (name, states) = (column.name.clone(), column.states.clone());
-                let confusion = vec![vec![0; states.len()]; states.len()];
-                all.push(Validation { name, states, confusion, ..Validation::default() });
-            }
-            let frequencies =
-                learner.fit.prior.table(training.count(&[target]), column.states.len());
-            let labelled = column.cells.iter().zip(&predicted).filter(|row| *row.0 != MISSING);
-            for (&truth, marginals) in labelled {
-                let marginal = marginals.as_ref().map_or(&frequencies, |all| &all[place]);
-                all[place].add(truth.into(), marginal, &frequencies);
-            }
-        }
-        progress();
-    }
-    Ok(all)
+    let part = |fold: usize| {
+        let [training, held_out] = folds.split(fold).map(|rows| log.select(&rows));
+        let hinted = |cause: &str| format!("with a fold held out, {cause}; --folds 0 skips this");
+        let learned = learner.learn(&training, progress).map_err(|error| error.reworded(hinted))?;
+        let data = held_out.states_of(learned.model.slice().variables());
+        predict(&learned.model, &data, &learner.targets, &learned.data, learner.fit.prior)
+    };
+    let parts: Vec<_> = (0..folds.count).into_par_iter().map(part).collect();
+    Ok((folds.split, parts.into_iter().process_results(|parts| Validation::pooled(parts))?))
 }

@@ -1,61 +1,51 @@
 //! A column of a log as it was written, and the states that it becomes.
 
-use super::bins::{between, cut_points};
-use super::{Column, Layout, MISSING};
-use crate::bayes::Variable;
+use super::bins::between;
+use super::{Column, Field, Layout, MISSING, Measurements};
 use crate::bayes::readings::{Cuts, measurement};
-use crate::input::{Input, NameList, Settled, Spellings, Table, identity, is_dash};
+use crate::input::{Input, Settled, Spellings, Table, identity, is_dash};
 use crate::{Result, Spelling, bail, error};
 
 pub(super) const MOST_STATES: usize = 1_000;
 /// With more values than this, numbers need bins, and text that seldom repeats is an identifier.
-const FEW_STATES: usize = 32;
+pub(super) const FEW_STATES: usize = 32;
 /// A target may have this many whole numbers, and still be a list of classes.
 const MOST_CLASSES: usize = 256;
 const ABSENT: u32 = u32::MAX;
 
-/// A column whose rows are still being read.
+/// A column of one file, whose rows are still being read.
 pub(super) struct Cells<'a> {
     pub name: &'a str,
     pub column: usize,
-    /// The variable of a given network that it is about.
-    pub variable: Option<&'a Variable>,
     /// What the flags say of its cut points and unit.
     pub cuts: Cuts,
     pub spellings: Spellings,
     pub cells: Vec<u32>,
 }
 
-pub(super) struct Written {
+/// One of a column's values.
+struct Text<'a> {
+    text: String,
+    /// Where it first appears.
+    input: &'a Input,
+    offset: usize,
+    /// Its value, and what a sensor's `float` would hold, or why it has none.
+    number: Result<(f64, f32)>,
+}
+
+/// A column of one file or several.
+pub(super) struct Written<'a> {
     pub name: String,
-    texts: NameList,
-    /// For each text, where it first appears, and its value or why it has none.
-    offsets: Vec<usize>,
-    numbers: Vec<Result<f64>>,
-    narrow: Vec<Option<f32>>,
-    pub cells: Vec<u32>,
+    pub cuts: Cuts,
+    /// The first file that has it.
+    input: &'a Input,
+    texts: Vec<Text<'a>>,
+    cells: Vec<u32>,
 }
 
 impl Cells<'_> {
-    /// The column's states in a given network, with a cell for each row.
-    pub fn states_of(
-        &self,
-        variable: &Variable,
-        table: &Table,
-        layout: &Layout,
-    ) -> Result<Vec<u16>> {
-        let state = |(spelling, text): (usize, &String)| {
-            let number = || table.read_number(self.column, text);
-            let state = variable.cell(text, &layout.missing, number);
-            let locate = |error| table.input().locate(self.spellings.offset(spelling), error);
-            Ok(state.map_err(locate)?.map_or(MISSING, |state| state as u16))
-        };
-        let states: Vec<_> = self.spellings.iter().enumerate().map(state).collect::<Result<_>>()?;
-        Ok(self.cells.iter().map(|&spelling| states[spelling as usize]).collect())
-    }
-
     /// Sets aside the marks for no value, merges spellings, and reads the numbers.
-    pub fn settle(self, table: &Table, layout: &Layout) -> Result<Written> {
+    pub fn settle<'a>(self, table: &Table<'a>, layout: &Layout) -> Result<Written<'a>> {
         let input = table.input();
         // A dash is a state beside a plus.
         let has_plus = self.spellings.iter().any(|text| text.starts_with('+') && text.len() <= 3);
@@ -65,175 +55,190 @@ impl Cells<'_> {
                 || (is_blank && layout.missing.includes_among_numbers(text))
         };
         let (present, places) = self.spellings.without(is_absent);
-        let Settled { names: texts, numbers: merged, offsets } =
+        let Settled { names, numbers: merged, offsets } =
             present.settle(&format!("the states of {:?}", self.name), input)?;
         let cell =
             |&spelling: &u32| places[spelling as usize].map_or(ABSENT, |place| merged[place]);
 
         // Among a few values, `1/2` is more often a pair than a half.
-        let takes_fractions = texts.len() > FEW_STATES || !self.cuts.points.is_empty();
-        let (mut numbers, mut narrow) = (Vec::new(), Vec::new());
-        for (text, &offset) in texts.iter().zip(&offsets) {
-            let read = table.read_number(self.column, text).and_then(|number| {
+        let takes_fractions = names.len() > FEW_STATES || !self.cuts.points.is_empty();
+        let mut texts = Vec::new();
+        for (text, &offset) in names.iter().zip(&offsets) {
+            let number = table.read_number(self.column, text).and_then(|number| {
                 if text.contains('/') && !takes_fractions {
                     bail!("syntax", "{text:?} is not a number");
                 }
                 Ok((number.value, measurement(&number, text, self.name, &self.cuts)?))
             });
-            if let Some(error) = read.as_ref().err().filter(|error| error.kind() == "ambiguous") {
+            if let Some(error) = number.as_ref().err().filter(|error| error.kind() == "ambiguous") {
                 return Err(input.locate(offset, error.clone()));
             }
-            narrow.push(read.as_ref().ok().map(|values| values.1));
-            numbers.push(read.map(|values| values.0));
+            texts.push(Text { text: text.clone(), input, offset, number });
         }
-        let (name, cells) = (self.name.to_owned(), self.cells.iter().map(cell).collect());
-        Ok(Written { name, texts, offsets, numbers, narrow, cells })
+        let cells = self.cells.iter().map(cell).collect();
+        Ok(Written { name: self.name.to_owned(), cuts: self.cuts, input, texts, cells })
     }
 }
 
-/// What decides a column's states, besides its values.
-pub(super) struct Choice<'a> {
-    pub points: Option<&'a [f32]>,
-    pub is_target: bool,
-    /// The rows that cut points are chosen from, and each row's class if they should tell of that.
-    pub rows: &'a [usize],
-    pub classes: &'a [Option<usize>],
-}
+impl<'a> Written<'a> {
+    /// Adds rows with no value before those that it has, or after them, up to so many.
+    pub fn pad(&mut self, before: usize, rows: usize) {
+        self.cells.splice(..0, std::iter::repeat_n(ABSENT, before));
+        self.cells.resize(rows, ABSENT);
+    }
 
-impl Written {
-    fn number(&self, row: usize) -> Option<f32> {
-        let number = self.narrow.get(self.cells[row] as usize).copied().flatten();
-        number.filter(|number| !number.is_nan())
+    /// Adds the rows of a later file. Each file has its own decimal mark, so only words are
+    /// matched here; numbers are matched by their values, when they become states.
+    pub fn append(&mut self, later: Self) -> Result<()> {
+        let (mut words, mut places) = (Spellings::default(), Vec::new());
+        for (place, own) in self.texts.iter().enumerate().filter(|own| own.1.number.is_err()) {
+            words.add(&own.text, Spellings::IN_EARLIER_FILE);
+            places.push(place);
+        }
+        let add = |own: &Text| own.number.is_err().then(|| words.add(&own.text, own.offset));
+        let spellings: Vec<_> = later.texts.iter().map(add).collect();
+        let names = words.numbers(&format!("the states of {:?}", self.name), later.input)?;
+        let mut moved = Vec::new();
+        for (text, spelling) in later.texts.into_iter().zip(spellings) {
+            let known = spelling.and_then(|spelling| places.get(names[spelling as usize] as usize));
+            moved.push(known.map_or(self.texts.len(), |&place| place) as u32);
+            self.texts.extend(known.is_none().then_some(text));
+        }
+        let cell = |&cell: &u32| moved.get(cell as usize).map_or(ABSENT, |&place| place);
+        self.cells.extend(later.cells.iter().map(cell));
+        Ok(())
+    }
+
+    fn narrow(&self) -> impl Iterator<Item = f32> {
+        self.texts.iter().map(|text| text.number.as_ref().map_or(f32::NAN, |number| number.1))
     }
 
     /// The distinct numbers, rising.
     fn levels(&self) -> Vec<f32> {
-        let mut levels: Vec<_> =
-            self.narrow.iter().flatten().map(|n| n + 0.0).filter(|n| !n.is_nan()).collect();
+        let mut levels: Vec<_> = self.narrow().map(|n| n + 0.0).filter(|n| !n.is_nan()).collect();
         levels.sort_by(f32::total_cmp);
         levels.dedup();
         levels
     }
 
-    fn with_states(&self, states: Vec<String>, cuts: Option<Cuts>, state_of: &[u16]) -> Column {
-        let state = |&text: &u32| state_of.get(text as usize).map_or(MISSING, |&state| state);
-        let cells = self.cells.iter().map(state).collect();
-        Column { name: self.name.clone(), states, cuts, cells }
+    fn words(&self) -> usize {
+        self.texts.iter().filter(|text| text.number.is_err()).count()
     }
 
-    fn binned(&self, cuts: Cuts, states: Vec<String>) -> Column {
-        let state = |number: &Option<f32>| {
-            number.and_then(|n| cuts.state(n)).map_or(MISSING, |state| state as u16)
-        };
-        let state_of: Vec<_> = self.narrow.iter().map(state).collect();
-        self.with_states(states, Some(cuts), &state_of)
+    /// Whether it has more than so many numbers, and they outnumber its words.
+    pub fn has_numbers_over(&self, count: usize) -> bool {
+        self.levels().len() > count.max(self.words())
     }
 
-    pub fn column(&self, choice: Choice, layout: &Layout, input: &Input) -> Result<Column> {
+    fn measurements(&self) -> Measurements {
+        let narrow: Vec<_> = self.narrow().collect();
+        let value = |&text: &u32| narrow.get(text as usize).map_or(f32::NAN, |&value| value);
+        let values = self.cells.iter().map(value).collect();
+        Measurements { name: self.name.clone(), unit: self.cuts.unit.clone(), values }
+    }
+
+    /// Its states, or its numbers if cuts are still to be chosen. With `bins`, that is so of a
+    /// sensor with more different numbers than that.
+    pub fn field(&self, is_target: bool, bins: Option<usize>, layout: &Layout) -> Result<Field> {
         let refuse = |text: usize, kind, cause: String| {
             let error = error!(kind, "the column {:?} {cause}", self.name);
-            Err(input.locate(self.offsets.get(text).copied().unwrap_or(0), error))
+            let text = self.texts.get(text);
+            Err(text
+                .map_or(self.input, |text| text.input)
+                .locate(text.map_or(0, |t| t.offset), error))
         };
-        let levels = self.levels();
-        if levels.is_empty() && self.numbers.iter().all(Result::is_ok) {
+        let (levels, words) = (self.levels(), self.words());
+        if levels.is_empty() && words == 0 {
             return refuse(0, "model", "has no values; --ignore leaves it out".into());
         }
         let present = self.cells.iter().filter(|&&cell| cell != ABSENT).count();
         let are_whole = levels.iter().all(|level| level.fract() == 0.0);
         let repeats = 2 * levels.len() <= present;
-        let are_classes = choice.is_target
+        let are_classes = is_target
             && match levels.len() {
                 ..=FEW_STATES => are_whole || repeats,
                 count => are_whole && repeats && count <= MOST_CLASSES,
             };
+        let is_word = |text: &Text| !layout.missing.includes_among_numbers(&text.text);
+        let first_word = (self.texts.iter().enumerate().filter(|text| is_word(text.1)))
+            .find_map(|(place, text)| Some((place, text.number.as_ref().err()?)));
         let is_continuous = !are_classes
-            && levels.len() > layout.bins.unwrap_or(FEW_STATES)
-            && 2 * levels.len() > self.texts.len();
-
-        let is_word = |&text: &usize| !layout.missing.includes_among_numbers(&self.texts[text]);
-        let first_word = (0..self.texts.len())
-            .filter(is_word)
-            .find_map(|text| Some((text, self.numbers[text].as_ref().err()?)));
-        if let Some((text, fault)) = first_word.filter(|_| is_continuous || choice.points.is_some())
-        {
+            && levels.len() > bins.unwrap_or(FEW_STATES)
+            && (levels.len() > words || first_word.is_none());
+        let has_points = !self.cuts.points.is_empty();
+        if let Some((text, fault)) = first_word.filter(|_| is_continuous || has_points) {
             let cause = format!(
                 "is numeric, but {}; --missing names marks of an absent value",
                 fault.cause()
             );
             return refuse(text, "syntax", cause);
         }
+        let values = levels.len() + words;
         let counts_rows = levels.len() == present
             && are_whole
             && levels.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-        let seldom_repeats = first_word.is_some() && 2 * self.texts.len() > present;
-        let is_identifier = self.texts.len() > FEW_STATES && (counts_rows || seldom_repeats);
-        if is_identifier && choice.points.is_none() {
+        let seldom_repeats = first_word.is_some() && 2 * values > present;
+        if values > FEW_STATES && (counts_rows || seldom_repeats) && !has_points {
             let cause = format!(
-                "looks like an identifier, with {} values in {present} rows; leave it out with --ignore, or name it with --run or --time",
-                self.texts.len()
+                "looks like an identifier, with {values} values in {present} rows; leave it out with --ignore, or name it with --run or --time"
             );
             return refuse(FEW_STATES, "model", cause);
         }
-
-        let points = match (choice.points, layout.bins) {
-            (Some(points), _) => points.to_vec(),
-            (None, Some(bins)) if is_continuous => {
-                let class = |row: usize| choice.classes.get(row).copied().flatten();
-                let samples =
-                    choice.rows.iter().filter_map(|&row| Some((self.number(row)?, class(row))));
-                cut_points(samples.collect(), bins)
-            }
-            _ if is_continuous => {
-                let cause = format!(
-                    "has {} different numbers; cut it into states with --bins or --cuts, or --ignore it",
-                    levels.len()
-                );
-                return refuse(FEW_STATES, "model", cause);
-            }
-            _ if self.texts.len() > MOST_STATES => {
+        let column = match bins {
+            _ if has_points => self.measurements().cut(self.cuts.points.clone()),
+            _ if is_continuous => return Ok(Field::Numbers(self.measurements())),
+            _ if values > MOST_STATES => {
                 return refuse(MOST_STATES, "limit", format!("has more than {MOST_STATES} states"));
             }
-            (None, Some(_)) if self.numbers.iter().all(Result::is_ok) => {
-                return Ok(self.few_numbers(&levels, choice.is_target, input));
-            }
-            _ => return Ok(self.listed(input)),
+            Some(_) if words == 0 => self.few_numbers(&levels, is_target),
+            _ => self.listed(),
         };
-        let cuts = Cuts { points, ..Cuts::default() };
-        Ok(self.binned(cuts.clone(), cuts.state_names()))
+        if column.cuts.is_none() && !self.cuts.unit.is_empty() {
+            bail!("usage", "{} has no cut points, so it takes no --unit", self.name);
+        }
+        Ok(Field::States(column))
     }
 
-    /// Under `--bins`, a column with few numbers has a state for each, named by its plain form.
-    /// Cuts between a sensor's values let firmware pass any number.
-    fn few_numbers(&self, levels: &[f32], is_target: bool, input: &Input) -> Column {
+    fn is_exact(&self) -> bool {
+        self.input.options().spelling == Some(Spelling::Exact)
+    }
+
+    /// Beside columns that are cut, one with few numbers has a state for each, named by its plain
+    /// form. Cuts between a sensor's values let firmware pass any number.
+    fn few_numbers(&self, levels: &[f32], is_target: bool) -> Column {
         if is_target || levels.iter().any(|level| level.is_infinite()) {
-            let mut column = self.listed(input);
-            if input.options().spelling != Some(Spelling::Exact) {
+            let mut column = self.listed();
+            if !self.is_exact() {
                 column.states = column.states.iter().map(|name| identity(name).into()).collect();
             }
             return column;
         }
         let points = levels.windows(2).map(|pair| between(pair[0], pair[1], true)).collect();
         let states = levels.iter().map(f32::to_string).collect();
-        self.binned(Cuts { points, ..Cuts::default() }, states)
+        Column { states, ..self.measurements().cut(points) }
     }
 
     /// A column with a state for each of its values: numbers by size, then text by its characters.
-    fn listed(&self, input: &Input) -> Column {
-        let value = |text: usize| self.numbers[text].as_ref().ok().copied();
+    fn listed(&self) -> Column {
+        let text = |place: usize| &self.texts[place].text;
+        let value = |place: usize| self.texts[place].number.as_ref().ok().map(|number| number.0);
         let mut order: Vec<_> = (0..self.texts.len()).collect();
         order.sort_by(|&a, &b| {
-            let [x, y] = [a, b].map(|text| value(text).unwrap_or(f64::NAN) + 0.0);
-            x.total_cmp(&y).then(self.texts[a].cmp(&self.texts[b]))
+            let [x, y] = [a, b].map(|place| value(place).unwrap_or(f64::NAN) + 0.0);
+            x.total_cmp(&y).then(text(a).cmp(text(b)))
         });
         // Among numbers, `0,5`, `0.5` and `50%` are one state. Long codes can share a float.
-        let merges = self.numbers.iter().all(Result::is_ok)
-            && input.options().spelling != Some(Spelling::Exact);
-        let key = |text: usize| value(text).filter(|value| merges && value.abs() < 1e15);
+        let merges = self.words() == 0 && !self.is_exact();
+        let key = |place: usize| value(place).filter(|value| merges && value.abs() < 1e15);
+        let is_same =
+            |&a: &usize, &b: &usize| text(a) == text(b) || (key(a).is_some() && key(a) == key(b));
         let (mut states, mut state_of) = (Vec::new(), vec![MISSING; order.len()]);
-        for same in order.chunk_by(|&a, &b| key(a).is_some() && key(a) == key(b)) {
-            same.iter().for_each(|&text| state_of[text] = states.len() as u16);
-            states.push(self.texts[same[0]].clone());
+        for same in order.chunk_by(is_same) {
+            same.iter().for_each(|&place| state_of[place] = states.len() as u16);
+            states.push(text(same[0]).clone());
         }
-        self.with_states(states, None, &state_of)
+        let state = |&place: &u32| state_of.get(place as usize).map_or(MISSING, |&state| state);
+        let cells = self.cells.iter().map(state).collect();
+        Column { name: self.name.clone(), states, cuts: None, cells }
     }
 }

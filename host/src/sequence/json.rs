@@ -22,10 +22,15 @@ impl<'a> Document<'a> {
 
     /// Places an error on the line where a key is.
     pub fn at(&self, key: &str, error: Error) -> Error {
+        self.at_use(key, 0, error)
+    }
+
+    /// The same for a key that has been used so many times before.
+    pub fn at_use(&self, key: &str, earlier: usize, error: Error) -> Error {
         let (text, quoted) = (self.source.text(), format!("\"{key}\""));
-        let mut offsets = text.match_indices(&quoted).map(|found| found.0);
-        let offset =
-            offsets.find(|offset| text[offset + quoted.len()..].trim_start().starts_with(':'));
+        let offsets = text.match_indices(&quoted).map(|found| found.0);
+        let is_key = |offset: &usize| text[offset + quoted.len()..].trim_start().starts_with(':');
+        let offset = offsets.filter(is_key).nth(earlier);
         self.source.locate(offset.unwrap_or(0), error)
     }
 
@@ -82,10 +87,11 @@ impl<'a> Document<'a> {
     }
 }
 
-/// An object with a key on each line, and a line for each row of a table.
+/// An object with a key on each line, and a line for each row of a table or object of a list.
 pub fn write(object: &Value) -> String {
     fn show(value: &Value, indent: usize) -> String {
-        match value.as_array().filter(|rows| rows.first().is_some_and(Value::is_array)) {
+        let is_row = |first: &Value| first.is_array() || first.is_object();
+        match value.as_array().filter(|rows| rows.first().is_some_and(is_row)) {
             Some(rows) => {
                 let line = |row| format!("{:indent$}  {}", "", show(row, indent + 2));
                 format!("[\n{}\n{:indent$}]", rows.iter().map(line).join(",\n"), "")

@@ -1,5 +1,9 @@
 //! Networks from data, and data from networks.
 
-pub mod learn;
+pub mod flags;
+mod healthy;
+mod learn;
+mod logs;
 pub mod sample;
 mod show;
+mod testing;

@@ -1,8 +1,12 @@
 //! What `learn` reports.
 
-use itertools::Itertools;
+use std::time::Instant;
+
+use itertools::{Itertools, chain, izip};
 use serde_json::{Value, json};
-use surmise_host::learn::{Data, Learned, Validation};
+use surmise_host::bayes::readings::Operator;
+use surmise_host::learn::{Column, Learned, Split, Validation, as_chosen};
+use surmise_host::{CompileOptions, ModelKind, Result};
 
 use crate::report::{Report, aligned, number};
 
@@ -16,71 +20,140 @@ fn test_json(test: &Validation) -> Value {
         "baseline_accuracy": test.accuracy()[1],
         "log_loss": test.log_loss()[0],
         "baseline_log_loss": test.log_loss()[1],
+        "f1": test.states.iter().cloned().zip(test.f1()).collect::<Value>(),
         "held_out_rows": test.rows(),
         "confusion": test.states.iter().cloned().zip(test.confusion.iter().map(row)).collect::<Value>(),
         "calibration": test.calibration().map(bin).collect::<Value>(),
     })
 }
 
-fn test_text(test: &Validation) -> String {
+fn test_text(test: &Validation, rows: &str) -> String {
     let figures = |name: &str, [own, baseline]: [f64; 2]| {
         [name.to_owned(), format!("{own:.4}"), format!("{baseline:.4}")]
     };
-    let title = format!("{}, on {} held-out rows", test.name, test.rows());
+    let title = format!("{}, on {} {rows}", test.name, test.rows());
     let title = [title, "model".into(), "majority baseline".into()];
-    let header = [&["true \\ predicted".to_owned()], &test.states[..]].concat();
-    let row = |(state, counts): (&String, &Vec<usize>)| {
-        [state.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
+    let header = [&["true \\ predicted".to_owned()], &test.states[..], &["F1".into()]].concat();
+    let row = |(state, counts, f1): (&String, &Vec<usize>, f64)| {
+        let f1 = if f1.is_nan() { String::new() } else { format!("{f1:.4}") };
+        chain!([state.clone()], counts.iter().map(usize::to_string), [f1]).collect()
     };
     let scores =
         [title, figures("accuracy", test.accuracy()), figures("log loss", test.log_loss())];
-    let confusion = [header].into_iter().chain(test.states.iter().zip(&test.confusion).map(row));
+    let confusion =
+        [header].into_iter().chain(izip!(&test.states, &test.confusion, test.f1()).map(row));
     format!("\n{}\n{}", aligned(scores), aligned(confusion))
 }
 
-pub fn report(learned: &Learned, data: &Data, tests: &[Validation], seconds: f64) -> Report {
+/// Each target's figures, with the first one's also at the top.
+pub fn scores_json(tests: &[Validation]) -> Value {
+    let mut json = tests.first().map_or(json!({}), test_json);
+    tests.iter().for_each(|test| json["targets"][&test.name] = test_json(test));
+    json
+}
+
+pub fn scores_text(tests: &[Validation], rows: &str) -> String {
+    tests.iter().map(|test| test_text(test, rows)).collect()
+}
+
+fn facts(learned: &Learned, start: Instant) -> Result<Value> {
+    let (Learned { model, data, .. }, [log_likelihood, bic]) = (learned, learned.scores()?);
     let mut facts = json!({
         "rows": data.rows(),
         "missing_cells": data.missing_cells(),
-        "parameters": learned.parameters,
-        "log_likelihood": learned.log_likelihood,
-        "bic": learned.bic,
+        "parameters": model.free_parameters(),
+        "log_likelihood": log_likelihood,
+        "bic": bic,
     });
     let hidden = data.columns.iter().filter(|column| column.is_hidden());
-    let hidden: Vec<_> = hidden.map(|column| &column.name).collect();
-    if !hidden.is_empty() {
-        facts["hidden"] = json!(hidden);
+    let unused = learned.weights.iter().filter(|own| own.1 == 0.0);
+    for (key, names) in [
+        ("hidden", hidden.map(|column| &column.name).collect_vec()),
+        ("unused_sensors", unused.map(|own| &own.0).collect()),
+        ("sparse_labels", learned.sparse.iter().collect()),
+    ] {
+        if !names.is_empty() {
+            facts[key] = json!(names);
+        }
     }
-    if let Some(tick) = learned.network.tick() {
+    if model.is_series() {
+        facts["runs"] = data.ticks.iter().filter(|&&ticks| ticks == 0).count().into();
+    }
+    if let Some(tick) = model.network().tick() {
         facts["tick"] = tick.to_string().into();
         facts["gaps"] = data.ticks.iter().filter(|&&ticks| ticks > 1).count().into();
     }
-    facts["seconds"] = seconds.into();
-    let Report { mut json, text } = Report::facts(facts);
+    if learned.is_monitor()
+        && let Ok(compiled) = model.network().compile(&CompileOptions::default())
+    {
+        facts["memory_bytes"] = compiled.memory_bytes().into();
+        facts["interface_id"] = compiled.interface_id().into();
+    }
+    facts["seconds"] = start.elapsed().as_secs_f64().into();
+    Ok(facts)
+}
+
+/// Adds a column's states, cuts and formula to `json`, and gives them in words.
+fn describe(column: &Column, json: &mut Value) -> String {
+    let Column { name, states, cuts, .. } = column;
+    json["states"][name] = json!(states);
+    let Some(cuts) = cuts else { return states.join(", ") };
+    let points = cuts.points.iter().copied().map(as_chosen).collect_vec();
+    json["cuts"][name] = json!(points);
+    if let Some(formula) = &cuts.formula {
+        let key = if formula.operator == Operator::Product { "product" } else { "difference" };
+        json["derived"][name][key] = json!(formula.operands);
+    }
+    match points.is_empty() {
+        true => "any value".into(),
+        false => format!("cut at {} {}", points.into_iter().map(number).join(", "), cuts.unit),
+    }
+}
+
+pub fn report(
+    learned: &Learned,
+    held_out: Option<&(Split, Vec<Validation>)>,
+    start: Instant,
+) -> Result<Report> {
+    let Report { mut json, mut text } = Report::facts(facts(learned, start)?);
     let mut rows = vec![["variable", "parents", "states"].map(String::from)];
-    for ((name, parents), column) in learned.parents().into_iter().zip(&data.columns) {
-        let states = match &column.cuts {
-            Some(cuts) => {
-                // Through its shortest digits, a 32-bit point reads as it was chosen.
-                let points: Vec<f64> =
-                    cuts.points.iter().filter_map(|point| point.to_string().parse().ok()).collect();
-                json["cuts"][&name] = json!(points);
-                format!("cut at {} {}", points.into_iter().map(number).join(", "), cuts.unit)
-            }
-            None => column.states.join(", "),
-        };
+    for ((name, parents), column) in learned.model.parents().into_iter().zip(&learned.data.columns)
+    {
         json["parents"][&name] = json!(parents);
-        json["states"][&name] = json!(column.states);
+        let mut states = describe(column, &mut json);
+        if let Some((_, weight)) = learned.weights.iter().find(|own| own.0 == name && own.1 > 0.0) {
+            json["weights"][&name] = json!(weight);
+            if *weight < 1.0 {
+                states = format!("{}; weight {weight}", states.trim_end());
+            }
+        }
         rows.push([name, parents.join(", "), states]);
+    }
+    let mut lasting = vec![["variable", "state", "chance of lasting a tick"].map(String::from)];
+    for (variable, stays) in learned.model.persistence() {
+        for (state, stay) in variable.states.iter().zip(stays) {
+            json["persistence"][&variable.name][state] = stay.into();
+            lasting.push([variable.name.clone(), state.clone(), number(stay)]);
+        }
+    }
+    if lasting.len() > 1 {
+        text += &format!("\n{}", aligned(lasting));
     }
     if learned.trace.len() > 1 {
         json["log_likelihoods"] = json!(learned.trace);
     }
-    // The first target's figures are also at the top.
-    if let Some(Value::Object(figures)) = tests.first().map(test_json) {
-        figures.into_iter().for_each(|(key, value)| json[key] = value);
+    if let Some((split, tests)) = held_out {
+        let split = match split {
+            Split::Rows => "rows",
+            Split::Runs => "runs",
+            Split::Blocks => "blocks",
+        };
+        json["held_out"] = split.into();
+        if let Value::Object(figures) = scores_json(tests) {
+            figures.into_iter().for_each(|(key, value)| json[key] = value);
+        }
+        let whole = if split == "rows" { String::new() } else { format!(" in whole {split}") };
+        text += &scores_text(tests, &format!("held-out rows{whole}"));
     }
-    tests.iter().for_each(|test| json["targets"][&test.name] = test_json(test));
-    let tested: String = tests.iter().map(test_text).collect();
-    Report { json, text: format!("{}\n{text}{tested}", aligned(rows)) }
+    Ok(Report { json, text: format!("{}\n{text}", aligned(rows)) })
 }

@@ -141,8 +141,7 @@ impl Properties {
         }
         if let Some(cuts) = self.get(CUTS) {
             let points = numbers(cuts)
-                .filter(|p| p.len() + 1 == count && p.iter().all(|p| p.is_finite()))
-                .filter(|points| points.is_sorted_by(|a, b| a < b))
+                .filter(|points| Cuts::are_points_for(points, count))
                 .ok_or_else(|| refuse(CUTS, format!("{} rising numbers", count - 1)))?;
             let range = self.get(RANGE).map(|text| {
                 let ends = numbers(text).and_then(|ends| ends.try_into().ok());
