@@ -1907,6 +1907,12 @@ surmise_status surmise_policy_draw(const struct surmise_policy *policy,
 /** A probability of 1, in the answers of the calls that end in _q16. */
 #define SURMISE_CERTAIN_Q16 UINT32_C(65536)
 
+/** In the answer of surmise_reading_states, a variable that has no reading. */
+#define SURMISE_NO_READING UINT32_MAX
+
+/** Each far reading lowers ln P(evidence) by so much. */
+#define SURMISE_FAR_NATS 1000
+
 /**
  * One coordinate for surmise_tile_code. This struct never grows.
  */
@@ -1933,13 +1939,37 @@ float surmise_fixed(int32_t value, uint32_t fraction_bits);
 
 /**
  * The state of a continuous variable's reading, in the image of any kind of network. NaN gives
- * SURMISE_MISSING_READING.
+ * SURMISE_MISSING_READING. An operand of a derived reading gives SURMISE_UNSUPPORTED, since that
+ * reading would be lost: use surmise_reading_states.
  */
 surmise_status surmise_reading_state(const void *image,
                                      size_t image_bytes,
                                      uint32_t variable,
                                      float value,
                                      uint32_t *out);
+
+/**
+ * The states of all the variables, derived ones too, from a raw value for each. All three arrays have
+ * `count` entries, the number of variables. The values of derived variables and of those with no cut
+ * points are ignored. The latter, and NaN, get SURMISE_NO_READING. `is_far` may be null; it gets 1
+ * for each value that is far outside all that the model was learned from, and 0 for the rest.
+ */
+surmise_status surmise_reading_states(const void *image,
+                                      size_t image_bytes,
+                                      const float *values,
+                                      uint32_t *states,
+                                      uint32_t *is_far,
+                                      size_t count);
+
+/**
+ * Whether a continuous variable's raw value is far outside all that the model was learned from: 1
+ * or 0. NaN is not, and nor is any value of a variable with no range.
+ */
+surmise_status surmise_reading_is_far(const void *image,
+                                      size_t image_bytes,
+                                      uint32_t variable,
+                                      float value,
+                                      uint32_t *out);
 
 /**
  * Points at a continuous variable's unit, which may be empty: UTF-8, inside the image.
@@ -2014,7 +2044,8 @@ surmise_status surmise_bn_observe(struct surmise_bn *net, uint32_t variable, uin
 
 /**
  * Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
- * A value on a cut belongs to the state above, and NaN removes the reading.
+ * A value on a cut belongs to the state above, and NaN removes the reading. A derived variable has
+ * its reading for as long as both its operands have raw values.
  */
 surmise_status surmise_bn_observe_value(struct surmise_bn *net, uint32_t variable, float value);
 
@@ -2079,12 +2110,12 @@ surmise_status surmise_bn_marginal_q16(const struct surmise_bn *net,
                                        size_t count);
 
 /**
- * The natural logarithm of P(evidence).
+ * The natural logarithm of P(evidence), less SURMISE_FAR_NATS for each far reading.
  */
 surmise_status surmise_bn_log_evidence(const struct surmise_bn *net, float *out);
 
 /**
- * The natural logarithm of P(evidence), times 65,536. Only after surmise_bn_init_integer.
+ * The same times 65,536. Only after surmise_bn_init_integer.
  */
 surmise_status surmise_bn_log_evidence_q16(const struct surmise_bn *net, int32_t *out);
 
@@ -2661,7 +2692,8 @@ surmise_status surmise_filter_observe(struct surmise_filter *filter,
                                       uint32_t state);
 
 /**
- * Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
+ * Like surmise_filter_observe, for a variable with cut points. NaN is no reading. A derived variable
+ * has a reading in each tick for which both its operands are given raw values.
  */
 surmise_status surmise_filter_observe_value(struct surmise_filter *filter,
                                             uint32_t variable,
@@ -2680,9 +2712,11 @@ surmise_status surmise_filter_forget_all(struct surmise_filter *filter);
 /**
  * Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
  * answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
- * leaves the belief as it was; to let the time pass all the same, advance again.
+ * leaves the belief as it was; to let the time pass all the same, advance again. SURMISE_MISSING_READING
+ * does the same, if a plan from `--observed` needs a reading that the tick lacks; time passes only with it.
  */
-surmise_status surmise_filter_advance(struct surmise_filter *filter, uint32_t budget);
+surmise_status surmise_filter_advance(struct surmise_filter *filter,
+                                      uint32_t budget);
 
 /**
  * The probability of each of a variable's states at the last tick.
@@ -2707,7 +2741,8 @@ surmise_status surmise_filter_marginal_q16(const struct surmise_filter *filter,
 surmise_status surmise_filter_joint(const struct surmise_filter *filter, float *out, size_t count);
 
 /**
- * ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+ * ln P(the last tick's readings | all earlier ones), less SURMISE_FAR_NATS for each far one. A low
+ * value marks a surprise.
  */
 surmise_status surmise_filter_log_evidence(const struct surmise_filter *filter, float *out);
 
@@ -2725,7 +2760,8 @@ surmise_status surmise_filter_predict(struct surmise_filter *filter,
                                       uint32_t budget);
 
 /**
- * The probability of each of a variable's states at the tick that was predicted.
+ * The probability of each of a variable's states at the tick that was predicted. One that depends on
+ * an `--observed` variable has no forecast, and gives SURMISE_MISSING_READING.
  */
 surmise_status surmise_filter_forecast(const struct surmise_filter *filter,
                                        uint32_t variable,

@@ -141,6 +141,18 @@ public:
         return detail::get<const char *>(surmise_names_get, data_, bytes_, list, index);
     }
 
+    /** The state of each of a network's variables, derived ones too, from their raw values. */
+    template <size_t N>
+    Status states(const float (&values)[N], uint32_t (&out)[N], uint32_t *is_far = nullptr) const
+    {
+        return surmise_reading_states(data_, bytes_, values, out, is_far, N);
+    }
+    /** 1 if a raw value is far outside all that the model was learned from. */
+    Result<uint32_t> is_far(uint32_t variable, float value) const
+    {
+        return detail::get<uint32_t>(surmise_reading_is_far, data_, bytes_, variable, value);
+    }
+
 private:
     const void *data_;
     size_t bytes_;

@@ -1,10 +1,12 @@
 //! Continuous readings, two-slice networks and counting, through the C API.
 
+use surmise::Random;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers, run};
 use surmise_host::Model;
 use surmise_host::bayes::dynamic::Dynamic;
 use surmise_host::bayes::{Network, answer};
-use surmise_testing::repository;
+use surmise_testing::mill::{mill, mill_over_time};
+use surmise_testing::{Folder, Value, repository};
 
 fn surmise(line: &str, paths: &[&std::path::Path]) -> surmise_testing::Value {
     let mut paths = paths.iter();
@@ -100,6 +102,111 @@ fn host_and_boards_bin_alike() {
         .record(
             "A reading among five cut points, with a junction tree, and a grid of two readings.",
         );
+}
+
+/// Rows of the mill's speed, torque, air and spindle. Many have a derived value at or beside a cut.
+fn mill_rows() -> Vec<[f32; 4]> {
+    let random = &mut Random::new(3);
+    let row = |index: usize| {
+        let mut near =
+            |value: f32| [value.next_down(), value, value.next_up()][random.below(3) as usize];
+        let (speed, air) = (600.0 + 57.3 * index as f32, 1.7 * index as f32 - 30.0);
+        let mut row = [speed, near([35e3, 85e3, 25e4][index % 3] / speed), air, near(air + 8.6)];
+        let odd = [f32::NAN, f32::INFINITY, -f32::INFINITY, 0.0, -1e-42, 3e38, -7.0];
+        for _ in 0..random.below(3) {
+            row[random.below(4) as usize] = odd[random.below(7) as usize];
+        }
+        row
+    };
+    (0..64).map(row).collect()
+}
+
+/// Those rows' bits, states and far readings, by the processor's own arithmetic.
+fn mill_readings() -> String {
+    let cuts: [&[f32]; 6] = [&[1500.0], &[40.0], &[25.0], &[45.0], &[35e3, 85e3], &[8.6, 30.0]];
+    let ranges = [(0, 500.0, 4e3), (1, -10.0, 120.0), (2, -20.0, 60.0), (4, -2e4, 25e4)];
+    let (mut states, mut fars) = (Vec::new(), Vec::new());
+    for [speed, torque, air, spindle] in mill_rows() {
+        states.push(u32::MAX);
+        fars.push(0);
+        for (index, value) in
+            [speed, torque, air, spindle, speed * torque, spindle - air].into_iter().enumerate()
+        {
+            let state = cuts[index].iter().filter(|&&cut| value >= cut).count() as u32;
+            states.push(if value.is_nan() { u32::MAX } else { state });
+            let is_far = |&(own, low, high): &(usize, f32, f32)| {
+                own == index && (value < low || value > high)
+            };
+            fars.push(ranges.iter().any(is_far).into());
+        }
+    }
+    c_integers("value_bits", mill_rows().concat().into_iter().map(f32::to_bits))
+        + &c_integers("states", states)
+        + &c_integers("fars", fars)
+}
+
+#[test]
+fn derived_and_far_readings_have_the_hosts_bits() {
+    let log = mill_rows()
+        .iter()
+        .map(|row| row.map(|value| format!("{value:e}")).join(",") + "\n")
+        .collect::<String>();
+    let folder = Folder::of("log.csv", format!("speed,torque,air,spindle\n{log}"));
+    folder.with("tree.bif", mill()).with("filter.bif", mill_over_time(false));
+    for (kind, is_integer) in [("tree", false), ("tree", true), ("filter", false), ("filter", true)]
+    {
+        let (form, flags) =
+            if is_integer { ("integer", &["--integer"][..]) } else { ("device", &[][..]) };
+        let report = folder.run(&format!("infer @{kind}.bif --cases @log.csv --{form}"));
+        let bits = |name: &str, pointer: &str| {
+            let of = |case: &Value| match case.pointer(pointer).unwrap().as_f64().unwrap() {
+                number if is_integer => (number * 65_536.0) as i32 as u32,
+                number => (number as f32).to_bits(),
+            };
+            c_integers(name, report["cases"].as_array().unwrap().iter().map(of))
+        };
+        let answers = bits("highs", "/marginals/strain/high") + &bits("logs", "/log_evidence");
+        let program = Program::new(&format!("derived-{kind}-{form}"))
+            .source("ffi-tests/c/monitor_derived.c")
+            .flag(format!("-D{}", kind.to_uppercase()))
+            .flag(format!("-D{}", form.to_uppercase()))
+            .model("mill", folder.path(&format!("{kind}.bif")), flags)
+            .header("expected.h", &(mill_readings() + &answers));
+        let results = if is_integer { program.without_floats() } else { program }.run_everywhere();
+        if (kind, is_integer) == ("tree", true) {
+            results.record(
+                "The mill in integers: four sensors, two derived readings and four ranges.",
+            );
+        }
+    }
+}
+
+#[test]
+fn standalone_c_derives_the_same_readings() {
+    let random = &mut Random::new(5);
+    let mut draw = || {
+        let fraction =
+            [random.bits(), random.bits() << random.below(23), !0, 0][random.below(4) as usize];
+        let field = [random.below(256), 110 + random.below(36), random.below(3), 58, 191, 255]
+            [random.below(6) as usize];
+        f32::from_bits(random.bits() << 31 | field << 23 | fraction & 0x7f_ffff)
+    };
+    let sums = (0..8_000).map(|_| (draw(), draw())).flat_map(|(a, b)| [a, b, a * b, a - b]);
+    let sums = c_integers(
+        "sums",
+        sums.map(|value| if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() }),
+    );
+    let folder = Folder::of("time.bif", mill_over_time(false));
+    for (name, model) in [("network", "mill.bif"), ("monitor", "@time.bif --integer")] {
+        let program = Program::new(&format!("derived-standalone-{name}"));
+        let stem = program.folder().join("mill");
+        folder.run(&format!("compile {model} --standalone -o {}", stem.display()));
+        let program = if name == "monitor" { program.without_floats() } else { program };
+        program
+            .source("ffi-tests/c/standalone/derived.c")
+            .header("expected.h", &(mill_readings() + &sums))
+            .run_everywhere();
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::gate::Gate;
-use super::readings::cuts::Cuts;
+use super::readings::cuts::StoredCuts;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::number::kernels;
@@ -58,21 +58,21 @@ pub struct NetworkView<'a, T = f32> {
     nodes: &'a [Node],
     parents: &'a [u32],
     numbers: &'a [T],
-    pub(super) cuts: Cuts<'a>,
+    pub(super) cuts: StoredCuts<'a>,
 }
 
 impl<'a> NetworkView<'a> {
     /// Checks a network image, in linear time.
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::Network, NETWORK_VERSION)?;
-        Self::checked(structure, numbers, Cuts::unchecked(image), check_parameters)
+        Self::checked(structure, numbers, StoredCuts::new(image), check_parameters)
     }
 
     /// Likewise for an integer image, whose numbers only a polytree can read.
     pub(crate) fn from_integer_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::IntegerNetwork, NETWORK_VERSION)?;
         // Any bits are a logarithm.
-        Self::checked(structure, numbers, Cuts::unchecked(image), |gate, states, _| {
+        Self::checked(structure, numbers, StoredCuts::new(image), |gate, states, _| {
             check_states(gate, states)
         })
     }
@@ -114,13 +114,13 @@ pub(super) fn check_parameters<T: Real>(gate: Gate, states: usize, numbers: &[T]
 impl<'a, T: Real> NetworkView<'a, T> {
     #[doc(hidden)]
     pub fn from_parts(structure: &'a [u32], numbers: &'a [T]) -> Result<Self> {
-        Self::checked(structure, numbers, Cuts::default(), check_parameters)
+        Self::checked(structure, numbers, StoredCuts::default(), check_parameters)
     }
 
     fn checked(
         structure: &'a [u32],
         numbers: &'a [T],
-        cuts: Cuts<'a>,
+        cuts: StoredCuts<'a>,
         check_family: impl Fn(Gate, usize, &[T]) -> Result<()>,
     ) -> Result<Self> {
         let mut reader = Reader::new(structure);
@@ -132,7 +132,7 @@ impl<'a, T: Real> NetworkView<'a, T> {
 
     /// For arrays that a builder has checked as it went.
     pub(super) fn trusted(nodes: &'a [Node], parents: &'a [u32], numbers: &'a [T]) -> Self {
-        Self { nodes, parents, numbers, cuts: Cuts::default() }
+        Self { nodes, parents, numbers, cuts: StoredCuts::default() }
     }
 
     fn check(&self, check_family: impl Fn(Gate, usize, &[T]) -> Result<()>) -> Result<()> {

@@ -35,7 +35,7 @@ impl<'a> Image<'a> {
         let mut rest = Reader::new(image.sections);
         while !rest.is_empty() {
             let (tag, _) = rest.section()?;
-            let known = tag == tag::STRUCTURE || tag == tag::NUMBERS;
+            let known = (tag::STRUCTURE..=tag::DERIVED).contains(&tag);
             require(known || tag & tag::OPTIONAL != 0, Error::NewerFormat)?;
         }
         Ok(image)
@@ -107,6 +107,11 @@ impl<'a> Image<'a> {
         let structure = self.section(tag::STRUCTURE).or_refuse(Error::DamagedImage)?;
         let numbers = self.section(tag::NUMBERS).or_refuse(Error::DamagedImage)?;
         Ok((structure, bytemuck::try_cast_slice(numbers).map_err(|_| Error::DamagedImage)?))
+    }
+
+    /// All the sections, each with its tag and length.
+    pub(crate) fn sections(&self) -> &'a [u32] {
+        self.sections
     }
 
     #[doc(hidden)]

@@ -38,10 +38,14 @@ pub mod tag {
     pub const STRUCTURE: u32 = 1;
     /// `f32` parameters.
     pub const NUMBERS: u32 = 2;
+    /// The formulas of derived readings. A reader that skipped them would give wrong answers.
+    pub const DERIVED: u32 = 3;
     /// Lists of names.
     pub const NAMES: u32 = OPTIONAL | 1;
     /// Cut points and units of continuous readings.
     pub const CUTS: u32 = OPTIONAL | 2;
+    /// For each variable, the range outside which a raw value is far.
+    pub const RANGES: u32 = OPTIONAL | 3;
     /// In a plan that can adapt: its network's structure.
     pub const NETWORK: u32 = OPTIONAL | 16;
     /// That network's numbers.

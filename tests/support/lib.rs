@@ -6,6 +6,7 @@ pub mod experiments;
 pub mod exploration;
 mod folder;
 pub mod layered;
+pub mod mill;
 pub mod networks;
 pub mod worlds;
 

@@ -77,6 +77,7 @@ pub(super) fn question(network: &Network, options: &CompileOptions) -> Result<Qu
     if let Some(name) = options.observed.iter().find(|name| options.optional.contains(name)) {
         bail!("usage", "{name} cannot be both --observed and --optional");
     }
+    question.cover_derived(network);
     Ok(question)
 }
 

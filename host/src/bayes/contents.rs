@@ -32,7 +32,7 @@ impl Network {
     }
 }
 
-/// The optional sections of a network's image.
+/// The sections of a network's image that are about raw values.
 fn sections(network: &Network) -> Vec<(u32, Vec<u32>)> {
     let variables = network.variables();
     if variables.iter().all(|variable| variable.cuts.is_none()) {
@@ -50,5 +50,13 @@ fn sections(network: &Network) -> Vec<(u32, Vec<u32>)> {
     units.resize(units.len().next_multiple_of(4), 0);
     words.extend(points);
     words.extend(units.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)));
-    vec![(tag::CUTS, words)]
+    let mut sections = vec![(tag::CUTS, words)];
+    if network.has_ranges() {
+        let range = |variable: &Variable| variable.range_or_all().map(f32::to_bits);
+        sections.push((tag::RANGES, variables.iter().flat_map(range).collect()));
+    }
+    if !network.derived().is_empty() {
+        sections.push((tag::DERIVED, bytemuck::cast_slice(network.derived()).to_vec()));
+    }
+    sections
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use surmise::Real;
 use surmise::bayes::internal::{Gate, MAX_STATES, Sizes, SliceColumns};
-use surmise::bayes::readings::Derivation;
+use surmise::bayes::readings::{Derivation, value_words};
 use surmise::internal::{Arithmetic, Column};
 
 use super::cuts::Cuts;
@@ -32,6 +32,12 @@ impl Variable {
         table: Vec<f64>,
     ) -> Self {
         Self { name: name.into(), states, parents, gate: Gate::Table, numbers: table, cuts: None }
+    }
+
+    /// Its range, or with none, one that no value is outside.
+    pub(super) fn range_or_all(&self) -> [f32; 2] {
+        let range = self.cuts.as_ref().and_then(|cuts| cuts.range);
+        range.unwrap_or([f32::NEG_INFINITY, f32::INFINITY])
     }
 }
 
@@ -113,6 +119,16 @@ impl Network {
     /// The variables that have a formula, with their operands.
     pub fn derived(&self) -> &[Derivation] {
         &self.derived
+    }
+
+    /// Whether any raw value can be far.
+    pub fn has_ranges(&self) -> bool {
+        self.variables.iter().flat_map(|own| &own.cuts).any(|cuts| cuts.range.is_some())
+    }
+
+    /// The 32-bit words in which the device remembers raw values.
+    pub(super) fn value_words(&self) -> usize {
+        value_words(self.derived.len(), if self.has_ranges() { self.variables.len() } else { 0 })
     }
 
     pub fn names(&self) -> &NameList {

@@ -2,6 +2,8 @@
 
 use super::frontier::{Frontier, Tick, TickReadings};
 use super::model::DynamicView;
+use crate::bayes::readings::cuts::{bin, less_q16};
+use crate::bayes::readings::values::{BLANK, Values};
 use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
 use crate::number::fine::Packed;
@@ -39,8 +41,14 @@ pub struct Filter<'a, T = f32> {
     next_belief: &'a mut [Packed<T>],
     next_marginals: &'a mut [T],
     readings: TickReadings<'a, T>,
+    /// What is remembered of the next tick's raw values.
+    values: &'a mut [u32],
+    /// Sets or removes a state. The first raw value changes it, so the linker can drop the code for those.
+    recorder: for<'b> fn(&mut Filter<'b, T>, u32, Option<u32>) -> Result<()>,
     /// `None` before the first tick.
     evidence: Option<Packed<T>>,
+    /// What the last tick's far readings take from its logarithm.
+    far_nats: i32,
     job: Job,
     mark: Mark,
     revision: u32,
@@ -61,7 +69,10 @@ impl<'a, T: Real> Filter<'a, T> {
             next_belief,
             next_marginals,
             readings: TickReadings::new(&mut arena, model.variables() as usize)?,
+            values: arena.take_as_found(model.cuts.open().value_words())?,
+            recorder: |filter, variable, state| filter.record(variable, state),
             evidence: None,
+            far_nats: 0,
             job: Job::Idle,
             mark: Mark::default(),
             revision: 1,
@@ -72,31 +83,33 @@ impl<'a, T: Real> Filter<'a, T> {
     /// Goes back to before the first tick, with no readings.
     pub fn reset(&mut self) {
         self.readings.clear();
+        (self.readings.has_values, self.readings.far_latest, self.far_nats) = (false, 0, 0);
         (self.evidence, self.job, self.revision) = (None, Job::Idle, self.revision.wrapping_add(1));
     }
 
     /// Sets a reading for the next tick that starts. A reading holds for that tick alone.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
-        self.record(variable, Some(state))
+        (self.recorder)(self, variable, Some(state))
     }
 
-    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
+    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading. A derived
+    /// variable has a reading in each tick for which both its operands are given raw values.
     pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
-        self.record(variable, self.model.cuts.state(variable, value)?)
+        self.recorder = |filter, variable, state| {
+            filter.take(&filter.model.cuts.open(), variable, state, f32::NAN)
+        };
+        let cuts = self.model.cuts.open();
+        self.take(&cuts, variable, bin(cuts.points(variable)?, value), value)
     }
 
     /// Takes back a reading for the next tick.
     pub fn forget(&mut self, variable: u32) -> Result<()> {
-        self.record(variable, None)
+        (self.recorder)(self, variable, None)
     }
 
     /// Takes back every reading for the next tick.
     pub fn forget_all(&mut self) -> Result<()> {
-        (0..self.model.variables()).try_for_each(|variable| self.record(variable, None))
-    }
-
-    fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
-        self.readings.observe(variable, state, self.model.states(variable)?).map(drop)
+        (0..self.model.variables()).try_for_each(|variable| self.forget(variable))
     }
 
     /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends,
@@ -109,6 +122,8 @@ impl<'a, T: Real> Filter<'a, T> {
     pub fn advance(&mut self, budget: u32) -> Result<Progress> {
         if self.job != Job::Advancing {
             self.readings.begin_run();
+            self.readings.far_in_use = core::mem::take(&mut self.readings.far_latest);
+            self.readings.has_values = false;
             self.start(Job::Advancing);
         }
         let budget = &mut Budget::new(budget);
@@ -132,6 +147,7 @@ impl<'a, T: Real> Filter<'a, T> {
             core::mem::swap(&mut self.belief, &mut self.next_belief);
             core::mem::swap(&mut self.marginals, &mut self.next_marginals);
             self.evidence = Some(Packed::new(self.frontier.evidence));
+            self.far_nats = self.readings.far_nats();
             self.revision = self.revision.wrapping_add(1);
         }
         outcome
@@ -191,15 +207,17 @@ impl<'a, T: Real> Filter<'a, T> {
         require(matches!(self.job, Job::Predicted(_)), Error::NotReady).map(|()| marginal)
     }
 
-    /// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+    /// ln P(the last tick's readings | all earlier ones), less
+    /// [`FAR_NATS`](crate::bayes::readings::FAR_NATS) for each far one. A low value marks a surprise.
     pub fn log_evidence(&self) -> Result<T> {
-        self.evidence.map(|evidence| evidence.get().ln()).or_refuse(Error::NotReady)
+        let log: T = self.evidence.or_refuse(Error::NotReady)?.get().ln();
+        Ok(log - T::from_i32(self.far_nats))
     }
 
     /// The same times 65,536, with no float helper. It stops at −32,768.
     pub fn log_evidence_q16(&self) -> Result<i32> {
         let log = self.evidence.or_refuse(Error::NotReady)?.get().ln_q16(0);
-        Ok(log.max(i32::MIN.into()) as i32)
+        Ok(less_q16(log, self.far_nats))
     }
 
     /// The joint belief, for the host to set aside or to move across a gap in a log.
@@ -227,9 +245,26 @@ impl<'a, T: Real> Filter<'a, T> {
     }
 }
 
+impl<T: Real> Values for Filter<'_, T> {
+    fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
+        self.readings.observe(variable, state, self.model.states(variable)?).map(drop)
+    }
+
+    fn values(&mut self, _: usize) -> Result<&mut [u32]> {
+        if !core::mem::replace(&mut self.readings.has_values, true) {
+            self.values.fill(BLANK);
+        }
+        Ok(self.values)
+    }
+
+    fn count_far(&mut self, variable: u32, change: i16) {
+        self.readings.count_far(variable, change);
+    }
+}
+
 impl Snapshot for Filter<'_> {}
 
-/// The scalars are the last tick's evidence, or zero before the first.
+/// The scalars are the last tick's evidence, or zero before the first; then its far readings' nats.
 impl Contents for Filter<'_> {
     fn identity(&self) -> Identity {
         let model = &self.model;
@@ -252,6 +287,7 @@ impl Contents for Filter<'_> {
             &mut scalars,
             snapshot::as_words(self.evidence.as_slice()).unwrap_or_default(),
         );
+        scalars[2] = self.far_nats as u32;
         scalars
     }
 
@@ -284,8 +320,9 @@ impl Contents for Filter<'_> {
         }
     }
 
-    fn restore(&mut self, &[high, low, ..]: &Scalars) {
+    fn restore(&mut self, &[high, low, far_nats, ..]: &Scalars) {
         self.reset();
+        self.far_nats = far_nats as i32;
         self.evidence = Packed::probability(high, low).filter(|_| high != 0);
     }
 

@@ -11,7 +11,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::bayes::network::MAX_STATES;
-use crate::bayes::readings::cuts::Cuts;
+use crate::bayes::readings::cuts::{Cuts, StoredCuts};
 use crate::bayes::readings::store::Readings;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
@@ -63,7 +63,7 @@ pub struct DynamicView<'a, T = f32> {
     steps: &'a [Step],
     axes: &'a [Axis],
     pub(super) numbers: &'a [T],
-    pub(super) cuts: Cuts<'a>,
+    pub(super) cuts: StoredCuts<'a>,
     pub(super) interface_id: u32,
     pub(super) persistent_id: u32,
     pub(super) belief_size: u32,
@@ -78,7 +78,8 @@ impl<'a> DynamicView<'a> {
     pub fn from_image(image: Image<'a>) -> Result<Self> {
         let (structure, numbers) = image.contents(Kind::Dynamic, VERSION)?;
         let view = Self::from_parts(structure, numbers).map_err(|_| Error::DamagedImage)?;
-        Ok(Self { cuts: Cuts::from_image(image)?, interface_id: image.interface_id(), ..view })
+        Cuts::from_image(image)?;
+        Ok(Self { cuts: StoredCuts::new(image), interface_id: image.interface_id(), ..view })
     }
 }
 
@@ -93,7 +94,7 @@ impl<'a, T: Real> DynamicView<'a, T> {
             steps: reader.records(2 * variables as usize)?,
             axes: reader.records(axes as usize)?,
             numbers,
-            cuts: Cuts::default(),
+            cuts: StoredCuts::default(),
             interface_id: 0,
             persistent_id,
             belief_size,
@@ -163,6 +164,7 @@ impl<'a, T: Real> DynamicView<'a, T> {
         words_for::<Packed<T>>(self.masses())
             + 2 * words_for::<T>(self.total_states())
             + Readings::<T>::memory_words(self.state_ends.len())
+            + words_for::<u32>(self.cuts.open().value_words())
     }
 
     /// The entries of two beliefs, and of a tick's tables.

@@ -6,7 +6,7 @@ use super::plan::{
     run,
 };
 use crate::bayes::network::MAX_STATES;
-use crate::bayes::readings::cuts::Cuts;
+use crate::bayes::readings::cuts::StoredCuts;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::{Error, Image, Real, Result};
@@ -21,7 +21,7 @@ impl<'a> PlanView<'a> {
         let version = image.version().clamp(1, PLAN_VERSION);
         let (structure, numbers) = image.contents(Kind::JunctionPlan, version)?;
         let mut plan = Self::from_parts(structure, numbers)?;
-        plan.cuts = Cuts::unchecked(image);
+        plan.cuts = StoredCuts::new(image);
         Ok(plan)
     }
 
@@ -30,7 +30,7 @@ impl<'a> PlanView<'a> {
         let (structure, numbers) = image.contents(Kind::IntegerPlan, INTEGER_PLAN_VERSION)?;
         // Any bits are a logarithm, so the numbers need no check.
         let mut plan = Self::with_any_numbers(structure, numbers)?;
-        plan.cuts = Cuts::unchecked(image);
+        plan.cuts = StoredCuts::new(image);
         holds(plan.offsets.iter().all(|at| at.left | at.right < INTEGER_OFFSET_LIMIT))?;
         holds(plan.has(flag::INTEGER) && !plan.has(flag::BOUNDED)).map(|()| plan)
     }
@@ -56,7 +56,7 @@ impl<'a, T: Real> PlanView<'a, T> {
             offsets: reader.records(header.offsets as usize)?,
             rest: reader.rest(),
             numbers,
-            cuts: Cuts::default(),
+            cuts: StoredCuts::default(),
         };
         reader.records::<Output>(header.outputs as usize)?;
         reader.records::<Loop>(header.loops as usize)?;

@@ -29,6 +29,7 @@ mod tables;
 mod tree;
 #[cfg(test)]
 mod twin_test;
+mod values;
 
 pub use decider::{Choice, Decider};
 pub use explanation::Explanation;

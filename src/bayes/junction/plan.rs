@@ -5,6 +5,8 @@
 //! steps; the [`Loop`]s; and a pool of lists. Numbers: `widest − 1` zeros, a one,
 //! `widest − 1` zeros and `widest` ones, which serve as every indicator; then the tables.
 //!
+//! Some cells at the end may be left free, for the raw values of an image with ranges or formulas.
+//!
 //! Version 1 has no scale, no [`flag::IN_RANGE`] and no rescaled steps, and
 //! zeros in their places, so it is read as version 2.
 //!
@@ -15,7 +17,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::bayes::readings::cuts::Cuts;
+use crate::bayes::readings::cuts::StoredCuts;
 use crate::error::At;
 use crate::memory::words_for;
 use crate::{Error, Real, Result, Word};
@@ -270,7 +272,7 @@ pub struct PlanView<'a, T = f32> {
     /// The outputs, loops and pool, which are read too seldom to earn room in a handle.
     pub(super) rest: &'a [u32],
     pub(super) numbers: &'a [T],
-    pub(super) cuts: Cuts<'a>,
+    pub(super) cuts: StoredCuts<'a>,
 }
 
 /// `reach`, and `turns − 1` strides further. With no turns, or past any table, it is `u32::MAX`.

@@ -137,6 +137,7 @@ impl<T: Real> Run<'_, T> {
             // The kernels rely on these, since a reading is an index into their tables.
             require(self.missing == 0, Error::MissingReading)?;
             require(self.impossible == 0, Error::ImpossibleEvidence)?;
+            self.readings.far_in_use = self.readings.far_latest;
             let careful = self.tables.careful;
             let first = if self.plan.has(flag::BOUNDED) { Form::Plain } else { careful };
             let pass = &mut self.pass;

@@ -9,6 +9,7 @@ use super::marks::Marks;
 use super::plan::{NONE, Output, PlanView, Slot, flag, role};
 use super::run::{Driver, Engine, Pass, Run, Stage};
 use super::tables::{Form, PACKED_BIAS, Spread, Tables, window};
+use crate::bayes::readings::cuts::less_q16;
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, OrRefuse, require};
 use crate::memory::Arena;
@@ -30,6 +31,36 @@ const FEW_STATES: usize = 16;
 pub struct JunctionTree<'a, T = f32> {
     pub(super) run: Run<'a, T>,
     driver: Driver<T>,
+    /// Sets or removes a state. The first raw value changes it, so the linker can drop the code for
+    /// those. With wider pointers a C handle has no room for this, and flash is plentiful.
+    #[cfg(target_pointer_width = "32")]
+    pub(super) recorder: Recorder<T>,
+}
+
+#[cfg(target_pointer_width = "32")]
+type Recorder<T> = for<'a> fn(&mut JunctionTree<'a, T>, u32, Option<u32>) -> Result<()>;
+
+/// Sets or removes a state, and does nothing else. As a method, a pointer to it would cost a further call.
+#[inline(never)]
+pub(super) fn record<T: Real>(
+    tree: &mut JunctionTree<T>,
+    variable: u32,
+    state: Option<u32>,
+) -> Result<()> {
+    let (slot, mut reading) = (tree.run.plan.slot(variable)?, Reading::NONE);
+    if let Some(state) = state {
+        require(state < slot.states.into(), Error::OutOfRange)?;
+        require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
+        reading = tree.run.plan.index_of(slot, state).map_or(Reading::IMPOSSIBLE, Reading);
+    }
+    if tree.run.pass.stage == Stage::Adopt && tree.run.readings.latest(variable)? != reading {
+        tree.finish_adopting();
+    }
+    let before = tree.run.readings.replace(variable, reading)?;
+    if before != reading {
+        tree.note_change(slot, before, reading);
+    }
+    Ok(())
 }
 
 impl<'a, T: Real> JunctionTree<'a, T> {
@@ -72,7 +103,12 @@ impl<'a, T: Real> JunctionTree<'a, T> {
             likelihood_surveyor: None,
             plan,
         };
-        Ok(Self { run, driver: engine.proceed })
+        Ok(Self {
+            run,
+            driver: engine.proceed,
+            #[cfg(target_pointer_width = "32")]
+            recorder: record,
+        })
     }
 
     /// The plan.
@@ -82,17 +118,12 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     /// Sets or changes a reading. Repeating one costs nothing.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
-        self.record(variable, Some(state))
-    }
-
-    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
-    pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
-        self.record(variable, self.run.plan.cuts.state(variable, value)?)
+        self.set(variable, Some(state))
     }
 
     /// Removes a reading, if there is one.
     pub fn forget(&mut self, variable: u32) -> Result<()> {
-        self.record(variable, None)
+        self.set(variable, None)
     }
 
     /// Removes every reading.
@@ -100,28 +131,20 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         (0..self.run.plan.variables()).try_for_each(|variable| self.forget(variable))
     }
 
-    #[inline(never)]
-    pub(super) fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
-        let (slot, mut reading) = (self.run.plan.slot(variable)?, Reading::NONE);
-        if let Some(state) = state {
-            require(state < slot.states.into(), Error::OutOfRange)?;
-            require(slot.role != role::HIDDEN, Error::OutsidePlan)?;
-            reading = self.run.plan.index_of(slot, state).map_or(Reading::IMPOSSIBLE, Reading);
-        }
-        if self.run.pass.stage == Stage::Adopt && self.run.readings.latest(variable)? != reading {
-            self.finish_adopting();
-        }
-        let before = self.run.readings.replace(variable, reading)?;
-        if before != reading {
-            self.note_change(slot, before, reading);
-        }
-        Ok(())
+    #[inline(always)]
+    fn set(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
+        #[cfg(target_pointer_width = "32")]
+        let recorder = self.recorder;
+        #[cfg(not(target_pointer_width = "32"))]
+        let recorder =
+            if self.run.readings.has_values { Self::record_with_no_value } else { record };
+        recorder(self, variable, state)
     }
 
     /// A run must have the readings that it began with, so this comes before any of them changes.
     #[cold]
     #[inline(never)]
-    fn finish_adopting(&mut self) {
+    pub(super) fn finish_adopting(&mut self) {
         if let Err(Stop::Failed(error)) = (self.driver)(&mut self.run, &mut Budget::new(UNLIMITED))
         {
             self.run.pass.stage = Stage::Failed(error);
@@ -130,19 +153,15 @@ impl<'a, T: Real> JunctionTree<'a, T> {
 
     #[inline(always)]
     fn note_change(&mut self, slot: &Slot, before: Reading, after: Reading) {
-        let required = i32::from(slot.role == role::REQUIRED);
-        let Run { missing, impossible, .. } = &mut self.run;
-        let mut count = |reading, change: i32| match reading {
-            Reading::NONE => *missing += change * required,
-            Reading::IMPOSSIBLE => *impossible += change,
-            _ => {}
-        };
-        count(before, -1);
-        count(after, 1);
+        let change = |reading| i32::from(after == reading) - i32::from(before == reading);
+        if slot.role == role::REQUIRED {
+            self.run.missing += change(Reading::NONE);
+        }
+        self.run.impossible += change(Reading::IMPOSSIBLE);
         self.withdraw_answers();
     }
 
-    fn withdraw_answers(&mut self) {
+    pub(super) fn withdraw_answers(&mut self) {
         if matches!(self.run.pass.stage, Stage::Done | Stage::Failed(_)) {
             self.run.pass.stage = Stage::Idle;
         }
@@ -172,18 +191,17 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         self.run.readings.check_likelihood(likelihood, slot.states.into())?;
         let hold = self.run.engine.hold;
         let weight = |index| Ok(hold(*likelihood.at(plan.state_at(slot, index)?)?));
-        let (place, before) = (
-            slot.place as usize..slot.place as usize + usize::from(slot.possible),
-            self.run.readings.latest(variable)?,
-        );
+        let place = slot.place as usize..slot.place as usize + usize::from(slot.possible);
         if !self.run.readings.holds_likelihood(variable, place.clone(), weight)? {
+            // Any raw value goes with the reading that it gave.
+            self.forget(variable)?;
             if self.run.pass.stage == Stage::Adopt {
                 self.finish_adopting();
             }
             // An abandoned run's adoption must not go on, unseen by an incremental plan.
             self.run.readings.is_adopting = false;
             self.run.readings.set_likelihood(variable, place, weight)?;
-            self.note_change(slot, before, self.run.readings.latest(variable)?);
+            self.withdraw_answers();
         }
         Ok(())
     }
@@ -243,9 +261,10 @@ impl<'a, T: Real> JunctionTree<'a, T> {
         }
     }
 
-    /// ln P(evidence).
+    /// ln P(evidence), less [`FAR_NATS`](crate::bayes::readings::FAR_NATS) for each far reading.
     pub fn log_evidence(&self) -> Result<T> {
-        self.ready().map(|()| self.run.pass.evidence.ln())
+        self.ready()
+            .map(|()| self.run.pass.evidence.ln() - T::from_i32(self.run.readings.far_nats()))
     }
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
@@ -446,6 +465,7 @@ impl<'a> JunctionTree<'a> {
     /// ln P(evidence), times 65,536. A plan of floats is [`Error::WrongKind`].
     pub fn log_evidence_q16(&self) -> Result<i32> {
         require(self.run.tables.careful == Form::Logarithm, Error::WrongKind)?;
-        self.ready().map(|()| Log::from_wide(self.run.pass.evidence).ln_q16())
+        let log = self.ready().map(|()| Log::from_wide(self.run.pass.evidence).ln_q16())?;
+        Ok(less_q16(log.into(), self.run.readings.far_nats()))
     }
 }

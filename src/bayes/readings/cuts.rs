@@ -3,9 +3,13 @@
 //! The image's section: the number of variables; for each, where its cut points end and where its
 //! unit starts; the points; then the units, in UTF-8, each ending in a zero byte. A variable with
 //! named states has no unit, and `u32::MAX` in its place.
+//!
+//! Two more sections may be there. One has the two ends of a range for each variable, infinite if it
+//! has none. The other has a [`Derivation`] for each derived variable.
 
 use core::ffi::CStr;
 
+use super::derived::Derivation;
 use crate::error::{At, OrRefuse, require};
 use crate::image::{Reader, tag};
 use crate::{Error, Image, Result};
@@ -34,6 +38,11 @@ pub fn bin(points: &[f32], value: f32) -> Option<u32> {
 /// Whether a reading is outside the range from `low` to `high`. NaN is no reading, and so is not.
 pub fn is_far([low, high]: [f32; 2], value: f32) -> bool {
     is_a_number(value) && (rank(value) < rank(low) || rank(value) > rank(high))
+}
+
+/// A logarithm in Q16, less so many whole nats. It stops at −32,768.
+pub(crate) fn less_q16(log: i64, nats: i32) -> i32 {
+    (log - (i64::from(nats) << 16)).max(i32::MIN.into()) as i32
 }
 
 pub(super) fn is_a_number(value: f32) -> bool {
@@ -75,17 +84,56 @@ pub fn fixed(value: i32, fraction_bits: u32) -> f32 {
     })
 }
 
-/// The cut points and units of a network's variables.
+/// The words in which an engine remembers raw values, for so many formulas and ranges.
+#[doc(hidden)]
+pub const fn value_words(formulas: usize, ranges: usize) -> usize {
+    2 * formulas + ranges.div_ceil(32)
+}
+
+/// An image's sections, for a handle, which spends no code on cuts unless they are used.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StoredCuts<'a>(&'a [u32]);
+
+impl<'a> StoredCuts<'a> {
+    pub fn new(image: Image<'a>) -> Self {
+        Self(image.sections())
+    }
+
+    /// Nothing is checked. Points that do not rise give wrong states, but never an unsafe one.
+    #[inline(never)]
+    pub fn open(self) -> Cuts<'a> {
+        let (mut cuts, mut rest) = (Cuts::default(), Reader::new(self.0));
+        while !rest.is_empty()
+            && let Ok((tag, words)) = rest.section()
+        {
+            match tag {
+                tag::CUTS => cuts.section = words,
+                tag::RANGES => cuts.ranges = words.as_chunks().0,
+                tag::DERIVED => cuts.derived = bytemuck::try_cast_slice(words).unwrap_or_default(),
+                _ => {}
+            }
+        }
+        cuts
+    }
+
+    pub fn state(self, variable: u32, value: f32) -> Result<Option<u32>> {
+        self.open().state(variable, value)
+    }
+}
+
+/// The cut points, units, ranges and formulas of a network's variables.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cuts<'a> {
     section: &'a [u32],
+    ranges: &'a [[u32; 2]],
+    derived: &'a [Derivation],
 }
 
 impl<'a> Cuts<'a> {
     /// Checks the cuts in an image of any kind of network, in linear time. It may have none.
     pub fn from_image(image: Image<'a>) -> Result<Self> {
-        let cuts = Self::unchecked(image);
-        for variable in 0..cuts.section.first().map_or(0, |&variables| variables) {
+        let cuts = StoredCuts::new(image).open();
+        for variable in 0..cuts.variables() {
             match cuts.points(variable) {
                 Err(Error::Unsupported) => {}
                 points => points.and_then(check_points).map_err(|_| Error::DamagedImage)?,
@@ -94,10 +142,16 @@ impl<'a> Cuts<'a> {
         Ok(cuts)
     }
 
-    /// For a handle, which spends no code on cuts unless they are used. Points that do not rise
-    /// give wrong states, but never an unsafe one.
-    pub(crate) fn unchecked(image: Image<'a>) -> Self {
-        Self { section: image.section(tag::CUTS).unwrap_or_default() }
+    fn variables(&self) -> u32 {
+        self.section.first().map_or(0, |&variables| variables)
+    }
+
+    pub(crate) fn derived(&self) -> &'a [Derivation] {
+        self.derived
+    }
+
+    pub(crate) fn value_words(&self) -> usize {
+        value_words(self.derived.len(), self.ranges.len())
     }
 
     /// A variable's points, its unit's offset, and the text of the units.
@@ -119,9 +173,40 @@ impl<'a> Cuts<'a> {
         Ok(self.entry(variable)?.0)
     }
 
-    /// The state of a variable's reading, as [`bin`] gives it.
+    /// The state of a variable's reading, as [`bin`] gives it. An operand of a derived reading is
+    /// [`Error::Unsupported`], since that reading would be lost: use [`states`](Self::states).
     pub fn state(&self, variable: u32, value: f32) -> Result<Option<u32>> {
+        let is_operand = self.derived.iter().any(|derived| derived.operands.contains(&variable));
+        require(!is_operand, Error::Unsupported)?;
         Ok(bin(self.points(variable)?, value))
+    }
+
+    /// Whether a variable's raw value is far outside all that the model was learned from.
+    pub fn is_far(&self, variable: u32, value: f32) -> bool {
+        let range = self.ranges.get(variable as usize);
+        range.is_some_and(|range| is_far(range.map(f32::from_bits), value))
+    }
+
+    /// Given a raw value for each variable, tells `visit` each one's state, and whether it is far.
+    /// Derived values are worked out, so their entries are ignored, and so are those of variables
+    /// with no cuts, which have no state. Nor has NaN.
+    pub fn states(
+        &self,
+        values: &[f32],
+        mut visit: impl FnMut(u32, Option<u32>, bool),
+    ) -> Result<()> {
+        require(!self.section.is_empty(), Error::Unsupported)?;
+        require(values.len() == self.variables() as usize, Error::BadArgument)?;
+        // Formulas are in the order of their variables.
+        let mut formulas = self.derived.iter().peekable();
+        for (variable, &given) in (0..).zip(values) {
+            let raw = |operand: u32| values.get(operand as usize).map_or(f32::NAN, |&value| value);
+            let derived = formulas.next_if(|derived| derived.variable == variable);
+            let value = derived.map_or(given, |derived| derived.value(derived.operands.map(raw)));
+            let state = self.points(variable).ok().and_then(|points| bin(points, value));
+            visit(variable, state, self.is_far(variable, value));
+        }
+        Ok(())
     }
 
     pub(crate) fn terminated_unit(&self, variable: u32) -> Result<&'a CStr> {

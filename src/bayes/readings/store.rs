@@ -8,6 +8,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::cuts::FAR_NATS;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
 use crate::work::budget::{Budget, Flow, progress};
@@ -61,6 +62,11 @@ pub struct Readings<'a, T, const LASTING: bool = true> {
     changed: Range<u32>,
     /// Whether a run has begun, and has yet to adopt those.
     pub is_adopting: bool,
+    /// Whether the engine has been given a raw value that it must remember.
+    pub has_values: bool,
+    /// How many readings are far, among the latest and among those in use.
+    pub far_latest: u16,
+    pub far_in_use: u16,
 }
 
 impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
@@ -77,8 +83,15 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     #[inline]
     pub fn new(arena: &mut Arena<'a>, variables: usize) -> Result<Self> {
         let pairs = arena.take_as_found(variables)?;
-        let mut store =
-            Self { pairs, likelihoods: &mut [], changed: UNCHANGED, is_adopting: false };
+        let mut store = Self {
+            pairs,
+            likelihoods: &mut [],
+            changed: UNCHANGED,
+            is_adopting: false,
+            has_values: false,
+            far_latest: 0,
+            far_in_use: 0,
+        };
         store.clear();
         Ok(store)
     }
@@ -113,7 +126,7 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     /// Records a reading, and returns the one that it replaces. A run must have the readings that it
     /// began with, so one that is still adopting them takes the rest first.
     pub fn set(&mut self, variable: u32, reading: Reading) -> Result<Reading> {
-        if self.is_adopting && self.latest(variable)? != reading {
+        if self.is_adopting && (!LASTING || self.latest(variable)? != reading) {
             progress(self.adopt(&mut Budget::new(UNLIMITED)))?;
         }
         self.replace(variable, reading)
@@ -124,9 +137,26 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     pub fn replace(&mut self, variable: u32, reading: Reading) -> Result<Reading> {
         let before = core::mem::replace(&mut self.pairs.at_mut(variable as usize)?.latest, reading);
         if before != reading {
-            self.changed = self.changed.start.min(variable)..self.changed.end.max(variable + 1);
+            self.mark_changed(variable);
         }
         Ok(before)
+    }
+
+    #[inline(always)]
+    fn mark_changed(&mut self, variable: u32) {
+        self.changed = self.changed.start.min(variable)..self.changed.end.max(variable + 1);
+    }
+
+    /// Notes that a variable's latest reading has become far, with 1, or is so no longer, with −1.
+    pub fn count_far(&mut self, variable: u32, change: i16) {
+        self.far_latest = self.far_latest.wrapping_add_signed(change);
+        self.mark_changed(variable);
+    }
+
+    /// What the far readings in use take from ln P(evidence).
+    #[inline(always)]
+    pub fn far_nats(&self) -> i32 {
+        i32::from(self.far_in_use) * i32::from(FAR_NATS)
     }
 
     /// Records a state of a variable that has so many, or no reading. Says whether that changed anything.

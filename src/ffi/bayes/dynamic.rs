@@ -63,7 +63,8 @@ pub unsafe extern "C" fn surmise_filter_observe(
     status(|| unsafe { live_mut(filter) }?.0.observe(variable, state))
 }
 
-/// Like surmise_filter_observe, for a variable with cut points. NaN is no reading.
+/// Like surmise_filter_observe, for a variable with cut points. NaN is no reading. A derived variable
+/// has a reading in each tick for which both its operands are given raw values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_filter_observe_value(
     filter: *mut surmise_filter,
@@ -132,7 +133,8 @@ pub unsafe extern "C" fn surmise_filter_joint(
     status(|| unsafe { live(filter)?.0.joint(items_mut(out, count)?) })
 }
 
-/// ln P(the last tick's readings | all earlier ones). A low value marks a surprise.
+/// ln P(the last tick's readings | all earlier ones), less SURMISE_FAR_NATS for each far one. A low
+/// value marks a surprise.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_filter_log_evidence(
     filter: *const surmise_filter,

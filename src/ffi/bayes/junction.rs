@@ -80,7 +80,8 @@ pub unsafe extern "C" fn surmise_bn_observe(
 }
 
 /// Like surmise_bn_observe, for a variable with cut points; one without gives SURMISE_UNSUPPORTED.
-/// A value on a cut belongs to the state above, and NaN removes the reading.
+/// A value on a cut belongs to the state above, and NaN removes the reading. A derived variable has
+/// its reading for as long as both its operands have raw values.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_observe_value(
     net: *mut surmise_bn,
@@ -173,7 +174,7 @@ pub unsafe extern "C" fn surmise_bn_marginal_q16(
     status(|| unsafe { live(net)?.tree.marginal_q16(variable, items_mut(out, count)?) })
 }
 
-/// The natural logarithm of P(evidence).
+/// The natural logarithm of P(evidence), less SURMISE_FAR_NATS for each far reading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_log_evidence(
     net: *const surmise_bn,
@@ -182,7 +183,7 @@ pub unsafe extern "C" fn surmise_bn_log_evidence(
     unsafe { answer(net, out, |net| net.tree.log_evidence()) }
 }
 
-/// The natural logarithm of P(evidence), times 65,536. Only after surmise_bn_init_integer.
+/// The same times 65,536. Only after surmise_bn_init_integer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_bn_log_evidence_q16(
     net: *const surmise_bn,

@@ -2,9 +2,10 @@
 
 use core::ffi::{c_char, c_void};
 
+use crate::bayes::readings::cuts::StoredCuts;
 use crate::bayes::readings::{Cuts, Grid, fixed};
 use crate::error::OrRefuse;
-use crate::ffi::boundary::{self, answer, exclusive, items, place};
+use crate::ffi::boundary::{self, answer, exclusive, items, items_mut, place};
 use crate::ffi::status::{status, surmise_status, surmise_word};
 use crate::{Error, Image, Result};
 
@@ -14,7 +15,8 @@ const GRID_WORDS: usize = 8;
 pub struct surmise_grid(Grid<'static>);
 
 unsafe fn cuts<'a>(image: *const c_void, bytes: usize) -> Result<Cuts<'a>> {
-    Image::unverified(unsafe { boundary::image_words(image, bytes) }?).map(Cuts::unchecked)
+    Image::unverified(unsafe { boundary::image_words(image, bytes) }?)
+        .map(|image| StoredCuts::new(image).open())
 }
 
 /// `value` over 2 to the power of `fraction_bits`, made with no float helper. It lets firmware that
@@ -25,7 +27,8 @@ pub extern "C" fn surmise_fixed(value: i32, fraction_bits: u32) -> f32 {
 }
 
 /// The state of a continuous variable's reading, in the image of any kind of network. NaN gives
-/// SURMISE_MISSING_READING.
+/// SURMISE_MISSING_READING. An operand of a derived reading gives SURMISE_UNSUPPORTED, since that
+/// reading would be lost: use surmise_reading_states.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_reading_state(
     image: *const c_void,
@@ -38,6 +41,47 @@ pub unsafe extern "C" fn surmise_reading_state(
         *exclusive(out)? =
             cuts(image, image_bytes)?.state(variable, value)?.or_refuse(Error::MissingReading)?;
         Ok(())
+    })
+}
+
+/// The states of all the variables, derived ones too, from a raw value for each. All three arrays have
+/// `count` entries, the number of variables. The values of derived variables and of those with no cut
+/// points are ignored. The latter, and NaN, get SURMISE_NO_READING. `is_far` may be null; it gets 1
+/// for each value that is far outside all that the model was learned from, and 0 for the rest.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_reading_states(
+    image: *const c_void,
+    image_bytes: usize,
+    values: *const f32,
+    states: *mut u32,
+    is_far: *mut u32,
+    count: usize,
+) -> surmise_status {
+    status(|| unsafe {
+        let (cuts, states) = (cuts(image, image_bytes)?, items_mut(states, count)?);
+        let flags = if is_far.is_null() { &mut [] } else { items_mut(is_far, count)? };
+        let (mut states, mut flags) = (states.iter_mut(), flags.iter_mut());
+        cuts.states(items(values, count)?, |_, state, is_far| {
+            states.next().into_iter().for_each(|out| *out = state.unwrap_or(u32::MAX));
+            flags.next().into_iter().for_each(|out| *out = is_far.into());
+        })
+    })
+}
+
+/// Whether a continuous variable's raw value is far outside all that the model was learned from: 1
+/// or 0. NaN is not, and nor is any value of a variable with no range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn surmise_reading_is_far(
+    image: *const c_void,
+    image_bytes: usize,
+    variable: u32,
+    value: f32,
+    out: *mut u32,
+) -> surmise_status {
+    status(|| unsafe {
+        let cuts = cuts(image, image_bytes)?;
+        cuts.points(variable)?;
+        exclusive(out).map(|out| *out = cuts.is_far(variable, value).into())
     })
 }
 

@@ -56,7 +56,7 @@ fn to_json(network: &Network, case: &Case, outcome: &Outcome) -> Value {
     let answer = &outcome.answer;
     let mut json = json!({"method": outcome.method, "quality": quality(outcome), "log_evidence": answer.log_evidence});
     json["marginals"] = by_state(network, &case.query, &answer.marginals);
-    if network.variables().iter().flat_map(|own| &own.cuts).any(|cuts| cuts.range.is_some()) {
+    if network.has_ranges() {
         json["far"] = json!(far(network, case));
     }
     if let Some(errors) = &outcome.answer.standard_errors {

@@ -181,6 +181,7 @@ fn own_question(
     }
     let seen = seers.iter().positions(Option::is_some).filter(|v| !asked.observed.contains(v));
     asked.optional = asked.optional.iter().copied().chain(seen).sorted().dedup().collect();
+    asked.cover_derived(diagram.network());
     let chance = asked.query.iter().copied().filter(|&v| !timings[v].is_decision());
     asked.query = chance.sorted().dedup().collect();
     Ok(asked)

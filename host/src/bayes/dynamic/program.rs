@@ -6,6 +6,7 @@ use surmise::bayes::dynamic::DynamicView;
 use surmise::bayes::dynamic::internal::{Axis, HANDLE_WORDS, MAX_AXES, Step, VERSION};
 use surmise::bayes::internal::WIDE_COST;
 use surmise::internal::image::{Kind, checksum};
+use surmise::internal::words_for;
 
 use super::slices::Dynamic;
 use crate::bayes::integer::with_filter_error;
@@ -162,8 +163,8 @@ impl Dynamic {
         }
         let (structure, numbers, work) = self.parts::<f32>()?;
         let view = DynamicView::from_parts(&structure, &numbers)?;
-        let plain =
-            self.first.contents(&structure, &numbers, HANDLE_WORDS + view.memory_words(), work);
+        let words = HANDLE_WORDS + view.memory_words() + words_for::<u32>(self.first.value_words());
+        let plain = self.first.contents(&structure, &numbers, words, work);
         let mut contents = Contents { kind: Kind::Dynamic, version: VERSION, ..plain };
         contents.constants.extend(self.constants()?);
         let compiled = Compiled::new(contents, options)?.with_fact("method", "dynamic");

@@ -42,6 +42,7 @@ pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
     let totals: usize =
         answers.filter(|_| !problem.cutset.is_empty()).map(|product| product.size).sum();
     let totals = if is_integer { 2 * totals + LONG_SUM_CELLS } else { totals };
+    let values = problem.planner.network.value_words();
     let forward_cells: usize =
         schedule.products[..schedule.forward].iter().map(|product| product.size).sum();
     PlanHeader {
@@ -51,7 +52,7 @@ pub(super) fn header(problem: &Problem, schedule: &Schedule) -> PlanHeader {
         steps: schedule.products.len() as u32,
         forward_steps: schedule.forward as u32,
         outputs: problem.targets.len() as u32,
-        cells: (schedule.cells + totals).try_into().unwrap_or(u32::MAX),
+        cells: (schedule.cells + totals + values).try_into().unwrap_or(u32::MAX),
         forward_cells: forward_cells.try_into().unwrap_or(u32::MAX),
         widest: problem.planner.states.iter().copied().max().unwrap_or(1) as u32,
         ..PlanHeader::zeroed()

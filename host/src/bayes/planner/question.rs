@@ -42,4 +42,17 @@ impl Question {
         let all: Vec<_> = (0..network.variables().len()).collect();
         Self { optional: all.clone(), query: all, is_reused: true, ..Self::default() }
     }
+
+    /// Gives a reading to each derived variable that is not named, if both its operands have one.
+    pub fn cover_derived(&mut self, network: &Network) {
+        for derived in network.derived() {
+            let operands = derived.operands.map(|operand| operand as usize);
+            let is_read = |v: &usize| self.observed.contains(v) || self.optional.contains(v);
+            let variable = derived.variable as usize;
+            if !is_read(&variable) && operands.iter().all(is_read) {
+                let is_always = operands.iter().all(|operand| self.observed.contains(operand));
+                if is_always { &mut self.observed } else { &mut self.optional }.push(variable);
+            }
+        }
+    }
 }

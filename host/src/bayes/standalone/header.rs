@@ -33,16 +33,6 @@ typedef struct {
 } model_belief;
 ";
 
-const OBSERVE: &str = "
-/* Sets a continuous variable's reading from its raw value. A value on a cut belongs to the state
- * above, and NaN is no reading. Any other variable is MODEL_UNSUPPORTED. */
-int32_t model_observe_value(uint16_t readings[MODEL_VARIABLES], uint32_t variable, float value);
-
-/* The same for the value numerator / denominator, for firmware that has no floats. */
-int32_t model_observe_ratio(uint16_t readings[MODEL_VARIABLES], uint32_t variable,
-                            int32_t numerator, uint32_t denominator);
-";
-
 pub struct Header {
     pub text: String,
     /// The macros of the variables that a diagram adds, which only the source needs.
@@ -143,7 +133,7 @@ fn declarations(model: &Model) -> String {
         "{job} Each reading is a state, or MODEL_NO_READING. A variable's probabilities start at the \
          macro that ends in _AT{scale}. Returns 0, or a fault, which changes nothing but the scratch."
     );
-    let observe = if model.has_cuts() { OBSERVE } else { "" };
+    let observe = model.value_declarations();
     let functions = format!("\n{}{};\n{decide}{observe}\n", comment("", &about), model.signature());
     format!("{types}\n{}", with_c_linkage(&functions))
 }

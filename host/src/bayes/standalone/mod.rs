@@ -16,5 +16,6 @@ mod range;
 mod source;
 mod steps;
 mod tables;
+mod values;
 
 pub use compile::{compile, compile_diagram};

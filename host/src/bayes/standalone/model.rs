@@ -107,10 +107,6 @@ impl Model {
         each.max().unwrap_or(0).saturating_mul(runs)
     }
 
-    pub fn has_cuts(&self) -> bool {
-        self.network.variables().iter().any(|variable| variable.cuts.is_some())
-    }
-
     /// The C type of a marginal.
     pub fn probability(&self) -> &'static str {
         if self.is_integer { "uint32_t" } else { "float" }

@@ -187,9 +187,9 @@ impl<'a> Source<'a> {
             None => self.marginals_entry(calls),
         };
         self.functions += &entry;
-        if self.model.has_cuts() {
-            self.functions += &named(concat!("\n", include_str!("c/observe.c")), self.name);
-        }
+        let (functions, calls) = self.model.value_functions(&self.header.variables, self.name);
+        self.functions += &functions;
+        self.shared.tally.add(Item::Call, calls);
         self.shared.tally.add(Item::Function, 1);
     }
 
@@ -216,7 +216,8 @@ impl<'a> Source<'a> {
             false => include_str!("c/float_answers.c"),
         };
         let mut helpers = Helpers::default();
-        for file in [self.model.form.helpers(), answers, include_str!("c/common.c")] {
+        let (common, derived) = (include_str!("c/common.c"), include_str!("c/derived.c"));
+        for file in [self.model.form.helpers(), answers, common, derived] {
             helpers.read(&named(file, self.name));
         }
         tables::define_for_helpers(self.model, &mut helpers);

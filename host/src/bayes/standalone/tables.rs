@@ -40,6 +40,12 @@ pub fn probabilities(name: &str, about: &str, numbers: &Numbers, row: usize, for
     array(about, "constant", name, numbers.values.len(), &lines)
 }
 
+/// An integer that is in the order of the floats.
+fn rank(value: f32) -> u32 {
+    let (middle, size) = (1 << 31, value.abs().to_bits());
+    if value < 0.0 { middle - size } else { middle + size }
+}
+
 /// Defines the arrays that helpers refer to.
 pub fn define_for_helpers(model: &Model, helpers: &mut Helpers) {
     let mut define = |about: &str, kind: &str, name: &str, count: usize, lines: String| {
@@ -80,8 +86,7 @@ pub fn define_for_helpers(model: &Model, helpers: &mut Helpers) {
     for variable in variables {
         firsts.push(variable.cuts.as_ref().map_or("UINT32_MAX".into(), |_| count.to_string()));
         for &point in variable.cuts.iter().flat_map(|cuts| &cuts.points) {
-            let (middle, size) = (1 << 31, point.abs().to_bits());
-            let rank = if point < 0.0 { middle - size } else { middle + size };
+            let rank = rank(point);
             lines += &format!(
                 "    {rank:#010x}, {}",
                 comment("", &format!("{}: {point}", variable.name))
@@ -96,6 +101,13 @@ pub fn define_for_helpers(model: &Model, helpers: &mut Helpers) {
         variables.len(),
         listed(firsts),
     );
+    let ranges = variables.iter().map(|variable| {
+        let [low, high] = variable.range_or_all();
+        let about = comment("", &format!("{}: {low} to {high}", variable.name));
+        format!("    {:#010x}, {:#010x}, {about}", rank(low), rank(high))
+    });
+    let about = "The lowest and highest value that is not far, in the form of the cuts.";
+    define(about, "uint32_t", "ranges", 2 * variables.len(), ranges.collect());
     // C has no arrays of no items.
     let about = "Cut points: 2^31, plus or minus the bits of each one's magnitude as a float.";
     define(about, "uint32_t", "cuts", count.max(1), if count == 0 { listed([0]) } else { lines });

@@ -10,7 +10,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::bayes::junction::plan::{NONE, PlanView};
-use crate::bayes::readings::cuts::Cuts;
+use crate::bayes::readings::cuts::StoredCuts;
 use crate::error::{At, require};
 use crate::image::{Kind, Reader};
 use crate::{Error, Image, Result};
@@ -101,7 +101,7 @@ impl<'a> Agenda<'a> {
             scores: reader.records(header.scores as usize)?,
         };
         let mut plan = PlanView::from_parts(reader.rest(), numbers)?;
-        plan.cuts = Cuts::unchecked(image);
+        plan.cuts = StoredCuts::new(image);
         let is_inner = |variable| (header.variables..plan.variables()).contains(&variable);
         let fits = |step: &Step| {
             step.variable < header.variables && (step.switch == NONE || is_inner(step.switch))

@@ -13,7 +13,7 @@ use self::layout::{Agenda, DiagramHeader};
 use self::search::{Level, Search};
 use super::block::{WIDE_COST, pay};
 use super::plan::{NONE, role};
-use super::tree::JunctionTree;
+use super::tree::{JunctionTree, record};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::decision::Mask;
 use crate::error::{At, OrRefuse, require};
@@ -237,7 +237,7 @@ impl<'a> Decider<'a> {
         if reading == Reading::AWAITED {
             self.search.add_level(variable, false)?;
         }
-        self.tree.record(variable, reading.state().map(|state| state as u32))
+        record(&mut self.tree, variable, reading.state().map(|state| state as u32))
     }
 
     /// A reading that the next decision should have had, and lacks, is not waited for.
