@@ -39,6 +39,10 @@ template <class Net, class Run> static void forget(Net &net, Image image, float 
     float first[2];
     OK(net.init(image));
     CHECK_STATUS(net.observe_value(0, 1.0f).code(), SURMISE_UNSUPPORTED);
+    const float values[1] = {1.0f};
+    uint32_t states[1];
+    CHECK_STATUS(image.states(values, states).code(), SURMISE_UNSUPPORTED);
+    CHECK(image.is_far(0, 1.0f).value_or(2) == 2);
     OK(net.observe(0, 1));
     OK(net.forget_all());
     OK(run(net));

@@ -2,10 +2,11 @@
 
 use surmise::Random;
 use surmise_ffi_tests::{Board, Program, c_floats, c_integers, run};
-use surmise_host::Model;
 use surmise_host::bayes::dynamic::Dynamic;
 use surmise_host::bayes::{Network, answer};
+use surmise_host::{Model, ModelKind};
 use surmise_testing::mill::{mill, mill_over_time};
+use surmise_testing::networks::sticky_sensors;
 use surmise_testing::{Folder, Value, repository};
 
 fn surmise(line: &str, paths: &[&std::path::Path]) -> surmise_testing::Value {
@@ -207,6 +208,36 @@ fn standalone_c_derives_the_same_readings() {
             .header("expected.h", &(mill_readings() + &sums))
             .run_everywhere();
     }
+}
+
+#[test]
+fn sensors_that_are_always_read_leave_the_belief() {
+    let (model, random) = (sticky_sensors(8), &mut Random::new(2));
+    let states = Vec::from_iter((0..12 * 8).map(|_| random.below(4)));
+    let unrolled = model.unroll(17).unwrap();
+    let fault = |read: usize, tick: usize| {
+        let reading = |at: usize| (at / 8 * 9 + at % 8 + 1, states[at] as usize);
+        answer::<f64>(&unrolled, &Vec::from_iter((0..8 * read).map(reading))).unwrap().marginals
+            [9 * tick][1]
+    };
+    let faults = (0..12).map(|tick| fault(tick + 1, tick)).chain([fault(12, 16)]);
+    let expected = c_integers("states", states.iter().copied()) + &c_floats("faults", faults);
+    let program =
+        Program::new("monitor-pruned").header("sticky.bif", &model.both.write("bif").unwrap());
+    let (path, flags) = (
+        program.folder().join("sticky.bif"),
+        ["--observed=s1,s2,s3,s4,s5,s6,s7,s8", "--query=fault"],
+    );
+    let results = program
+        .source("ffi-tests/c/monitor_pruned.c")
+        .model("sticky", &path, &flags)
+        .model("alone", &path, &[flags[0], flags[1], "--standalone"])
+        .header("expected.h", &expected)
+        .run_everywhere();
+    results
+        .record("A fault and eight `--observed` sensors of four states, each of which depends on its last reading.")
+        .at_most(Board::M4F, "RAM bytes", 2_048)
+        .at_most(Board::M4F, "tick: instructions", 40_000);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Small Bayesian networks, and their whole joint distribution.
 
+use surmise_host::bayes::dynamic::Dynamic;
 use surmise_host::bayes::{Case, Gate, Network, Variable};
 
 use crate::{Json, Value};
@@ -106,4 +107,23 @@ impl<'a> Worlds<'a> {
         };
         entropy(&[x]) + entropy(&[y]) - entropy(&[x, y])
     }
+}
+
+/// A lasting fault, and sensors of four states that depend on it and on their own last reading.
+pub fn sticky_sensors(sensors: usize) -> Dynamic {
+    let row = |sensor: usize, fault: usize, last: Option<usize>| {
+        let weight = move |state: usize| {
+            (1 + (state + sensor) * (fault + 1) % 5 + 9 * usize::from(last == Some(state))) as f64
+        };
+        (0..4).map(move |state| weight(state) / (0..4).map(weight).sum::<f64>())
+    };
+    let (mut first, mut later) =
+        (vec![binary("fault", &[], &[0.1])], vec![binary("fault", &[0], &[0.02, 0.95])]);
+    for sensor in 1..=sensors {
+        let table = Vec::from_iter((0..2).flat_map(|fault| row(sensor, fault, None)));
+        first.push(variable(&format!("s{sensor}"), 4, &[0], &table));
+        let table = Vec::from_iter((0..8).flat_map(|own| row(sensor, own / 4, Some(own % 4))));
+        later.push(variable("", 4, &[sensors + 1, sensor], &table));
+    }
+    Dynamic::new("sticky", first, later).unwrap()
 }

@@ -1,6 +1,8 @@
 //! Two-slice networks.
 
-use surmise::Random;
+use surmise::bayes::dynamic::{DynamicView, Filter};
+use surmise::{Error, Image, Progress, Random, UNLIMITED};
+use surmise_host::CompileOptions;
 use surmise_host::bayes::answer;
 use surmise_host::bayes::dynamic::Dynamic;
 use surmise_testing::networks::variable;
@@ -63,6 +65,125 @@ fn filtering_and_forecasts_equal_the_unrolled_network() {
         });
         filtered.unwrap();
     }
+}
+
+#[test]
+fn a_pruned_filter_is_exact_or_refuses() {
+    let (mut random, mut met) = (Random::new(9), [0; 5]);
+    for _ in 0..300 {
+        let model = random_model(&mut random);
+        let (count, unrolled, names) =
+            (model.count(), model.unroll(9).unwrap(), model.first.names());
+        let mut options = CompileOptions::default();
+        for (index, name) in names.iter().enumerate() {
+            match random.below(if index == 0 { 2 } else { 3 }) {
+                0 => options.observed.push(name.clone()),
+                1 => options.optional.push(name.clone()),
+                _ => {}
+            }
+            options
+                .query
+                .extend((index + 1 == count || random.below(2) == 0).then(|| name.clone()));
+        }
+        let compiled = model.compile(&options).unwrap();
+        assert_eq!(
+            compiled.interface_id(),
+            model.compile(&Default::default()).unwrap().interface_id()
+        );
+        let facts = compiled.facts();
+        let must_be_read = |v: usize| {
+            facts["must_be_read"].as_array().is_some_and(|list| list.contains(&json!(names[v])))
+        };
+        let image = Image::new(compiled.image()).unwrap();
+        let mut memory = vec![0; image.memory_words()];
+        let mut filter = Filter::new(DynamicView::from_image(image).unwrap(), &mut memory).unwrap();
+        let (mut evidence, mut tick, mut earlier) = (Vec::new(), 0, 0.0);
+        for _ in 0..6 {
+            let (mut more, mut is_missing) = (evidence.clone(), false);
+            for v in 0..count {
+                let state = random.below(model.first.states(v) as u32);
+                let is_observed = options.observed.contains(&names[v]);
+                if !is_observed && !options.optional.contains(&names[v]) {
+                    assert_eq!(filter.observe(v as u32, state), Err(Error::OutsidePlan));
+                } else if random.below(if is_observed { 10 } else { 2 }) > 0 {
+                    filter.observe(v as u32, state).unwrap();
+                    more.push((tick * count + v, state as usize));
+                } else {
+                    is_missing |= must_be_read(v);
+                }
+            }
+            let budget = [1, 50, UNLIMITED][random.below(3) as usize];
+            let mut calls = std::iter::repeat_with(|| filter.advance(budget));
+            let outcome = calls.find(|outcome| *outcome != Ok(Progress::Pending)).unwrap();
+            let exact = match answer::<f64>(&unrolled, &more) {
+                Ok(exact) if !is_missing => exact,
+                _ => {
+                    let fault =
+                        if is_missing { Error::MissingReading } else { Error::ImpossibleEvidence };
+                    assert_eq!(outcome, Err(fault));
+                    met[usize::from(is_missing)] += 1;
+                    continue;
+                }
+            };
+            assert_near(
+                filter.log_evidence().unwrap(),
+                exact.log_evidence - earlier,
+                1e-5,
+                "the evidence",
+            );
+            filter.predict(3, UNLIMITED).unwrap();
+            for v in 0..count {
+                let (now, ahead) = (filter.marginal(v as u32), filter.forecast(v as u32));
+                if !options.query.contains(&names[v]) && !options.observed.contains(&names[v]) {
+                    assert_eq!([now, ahead], [Err(Error::OutsidePlan); 2]);
+                    met[2] += 1;
+                    continue;
+                }
+                assert_all_near(now.unwrap(), &exact.marginals[tick * count + v], 1e-5);
+                match ahead {
+                    Ok(ahead) => {
+                        assert_all_near(ahead, &exact.marginals[(tick + 3) * count + v], 1e-5)
+                    }
+                    Err(error) => assert_eq!(error, Error::MissingReading),
+                }
+                met[3 + usize::from(ahead.is_ok())] += usize::from((0..count).any(must_be_read));
+            }
+            (evidence, earlier, tick) = (more, exact.log_evidence, tick + 1);
+        }
+    }
+    assert!(met.iter().all(|&times| times > 50), "{met:?}");
+}
+
+#[test]
+fn a_reading_that_is_repeated_as_a_tick_starts_holds_for_the_next() {
+    let slice = Vec::from_iter((0..600).map(|v| variable(&format!("v{v}x"), 2, &[], &[0.5, 0.5])));
+    let (structure, numbers, _) =
+        Dynamic::new("", slice.clone(), slice).unwrap().parts::<f32>().unwrap();
+    let view = DynamicView::from_parts(&structure, &numbers).unwrap();
+    let mut memory = vec![0; view.memory_words()];
+    let mut filter = Filter::new(view, &mut memory).unwrap();
+    filter.observe(599, 1).unwrap();
+    assert_eq!(filter.advance(1), Ok(Progress::Pending));
+    filter.observe(599, 1).unwrap();
+    for expected in [1.0, 1.0, 0.5] {
+        filter.advance(UNLIMITED).unwrap();
+        assert_eq!(filter.marginal(599).unwrap()[1], expected);
+    }
+}
+
+#[test]
+fn a_monitor_that_does_not_fit_is_told_what_would() {
+    let folder = folder_with("m.bif", surmise_testing::networks::sticky_sensors(8).both);
+    for back_end in ["", "--standalone"] {
+        let line = format!("compile @m.bif -o @m --max-ram 4096 {back_end}");
+        let cause = folder.error(&line).to_string();
+        let (flags, rest) =
+            cause.split_once("; with ").unwrap().1.split_once(" it needs ").unwrap();
+        let report = folder.run(&format!("{line} {}", flags.replace('"', "")));
+        assert_eq!(format!("{} bytes of memory", report["memory_bytes"]), rest);
+        assert_eq!(report["persistent"], json!(["fault"]));
+    }
+    folder.refuses("compile @m.bif -o @m --max-ram 100", &["more than --max-ram 100; even with"]);
 }
 
 /// Two lasting causes and a sensor of both.

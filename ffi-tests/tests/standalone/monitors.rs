@@ -65,7 +65,7 @@ fn random_monitors_match_their_unrolled_networks() {
         if seed % 3 == 0 {
             sensors.retain(|&variable| variable == 0 || random.below(2) == 0);
             query.retain(|&variable| variable + 1 == model.count() || random.below(2) == 0);
-            (options.observed, options.query) =
+            (options.optional, options.query) =
                 (names(&model.first, &sensors), names(&model.first, &query));
         }
         let (code, ticks) =
@@ -73,6 +73,31 @@ fn random_monitors_match_their_unrolled_networks() {
         let outcomes = code.on_host(if seed % 5 == 0 { SANITIZED } else { "" }, &ticks);
         code.assert_right(&format!("seed {seed}"), &outcomes, &unrolled(&model, &ticks, &query));
     }
+}
+
+#[test]
+fn pruned_monitors_match_them_too_or_refuse_a_tick() {
+    let mut remembering = 0;
+    for seed in 100..112 {
+        let random = &mut Random::new(seed);
+        let model = random_model(random);
+        let (mut options, [mut sensors, query]) =
+            (options(seed % 2 == 1), [0; 2].map(|_| all(&model.first)));
+        sensors.retain(|&variable| variable == 0 || random.below(2) == 0);
+        options.observed = names(&model.first, &sensors);
+        let (code, whole) =
+            (Code::new(&model.both, &options), cases(&model.first, &sensors, false, 9));
+        let mut expected = unrolled(&model, &whole, &query);
+        let mut ticks = whole.clone();
+        if !code.facts["must_be_read"].is_null() {
+            ticks.insert(2, vec![NONE; model.count()]);
+            expected.insert(2, Err(Error::MissingReading));
+        }
+        remembering += usize::from(code.shell("cat model.h").contains("uint16_t last["));
+        let outcomes = code.on_host(if seed % 4 == 0 { SANITIZED } else { "" }, &ticks);
+        code.assert_right(&format!("seed {seed}"), &outcomes, &expected);
+    }
+    assert!(remembering >= 4, "{remembering}");
 }
 
 /// A fault that lasts, and a sensor of three states with these rows.
@@ -89,7 +114,8 @@ fn lasting_fault(prior: f64, hazard: f64, rows: [f64; 6]) -> Network {
 fn check_run(network: &Network, stretches: &[(u32, u16, f64)]) {
     for is_integer in [false, true] {
         let mut options = options(is_integer);
-        options.query = vec!["fault".into()];
+        // Nothing depends on the sensor, so it may go without a reading all the same.
+        (options.observed, options.query) = (vec!["sensor".into()], vec!["fault".into()]);
         let code = Code::new(network, &options);
         let ticks: Vec<_> =
             stretches.iter().map(|&(ticks, state, _)| (ticks, vec![NONE, state])).collect();

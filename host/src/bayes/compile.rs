@@ -12,7 +12,7 @@ use super::integer;
 use super::network::Network;
 use super::planner::{Question, plan};
 use crate::learn::adaptive;
-use crate::{CompileOptions, Compiled, Constant, Contents, Result, bail, error};
+use crate::{CompileOptions, Compiled, Constant, Contents, Result, error};
 
 pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     let method = options.method.as_deref().unwrap_or("auto");
@@ -24,7 +24,7 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
     }
     match method {
         "filter" => Dynamic::required(network)?.compile(options),
-        "adaptive" => adaptive::compile(network, &question(network, options)?, options),
+        "adaptive" => adaptive::compile(network, &Question::of_flags(network, options)?, options),
         "auto" | "junction" => junction_tree(network, options, false),
         "cutset" => junction_tree(network, options, true),
         "polytree" => polytree(network, options),
@@ -57,30 +57,6 @@ fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
         .with_fact("error_bound", integer::polytree_error(network)))
 }
 
-pub(super) fn question(network: &Network, options: &CompileOptions) -> Result<Question> {
-    let find =
-        |names: &[String]| names.iter().map(|name| network.find(name)).collect::<Result<Vec<_>>>();
-    let mut question = Question {
-        explains: options.mpe,
-        incremental: options.incremental,
-        is_integer: options.integer,
-        max_bytes: options.max_ram,
-        ..Question::general(network)
-    };
-    if !(options.observed.is_empty() && options.optional.is_empty()) {
-        (question.observed, question.optional) =
-            (find(&options.observed)?, find(&options.optional)?);
-    }
-    if !options.query.is_empty() {
-        question.query = find(&options.query)?;
-    }
-    if let Some(name) = options.observed.iter().find(|name| options.optional.contains(name)) {
-        bail!("usage", "{name} cannot be both --observed and --optional");
-    }
-    question.cover_derived(network);
-    Ok(question)
-}
-
 fn junction_tree(
     network: &Network,
     options: &CompileOptions,
@@ -91,7 +67,8 @@ fn junction_tree(
         true => options.allow_only("--method cutset", &flags[..6])?,
         false => options.allow_only("a Bayesian network", &flags)?,
     }
-    let plan = plan::<f32>(network, &Question { cuts_loops, ..question(network, options)? })?;
+    let plan =
+        plan::<f32>(network, &Question { cuts_loops, ..Question::of_flags(network, options)? })?;
     let tree_words = plan.header.memory_words::<f32>();
     let words = PLAN_HANDLE_WORDS + tree_words;
     let plain = network.contents(&plan.structure, &plan.numbers, words, plan.worst_work);

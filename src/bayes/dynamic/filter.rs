@@ -2,6 +2,7 @@
 
 use super::frontier::{Frontier, Tick, TickReadings};
 use super::model::DynamicView;
+use crate::bayes::junction::plan::role;
 use crate::bayes::readings::cuts::{bin, less_q16};
 use crate::bayes::readings::values::{BLANK, Values};
 use crate::error::{At, OrRefuse, require};
@@ -61,7 +62,7 @@ impl<'a, T: Real> Filter<'a, T> {
         let mut masses = arena.take(model.masses())?;
         let frontier = Frontier::new(&model, &mut masses)?;
         let (belief, next_belief) = halves(masses);
-        let (marginals, next_marginals) = halves(arena.take(2 * model.total_states())?);
+        let (marginals, next_marginals) = halves(arena.take(2 * model.marginals as usize)?);
         Ok(Self {
             frontier,
             belief,
@@ -118,7 +119,8 @@ impl<'a, T: Real> Filter<'a, T> {
     /// # Errors
     ///
     /// [`Error::ImpossibleEvidence`] drops the tick and its readings, and leaves the belief as it
-    /// was. To let the time pass all the same, advance again.
+    /// was. To let the time pass all the same, advance again. [`Error::MissingReading`] does the
+    /// same, if a pruned plan needs a reading that the tick lacks; time passes only with it.
     pub fn advance(&mut self, budget: u32) -> Result<Progress> {
         if self.job != Job::Advancing {
             self.readings.begin_run();
@@ -134,6 +136,7 @@ impl<'a, T: Real> Filter<'a, T> {
             before: self.evidence.map(|_| &*self.belief),
             readings: Some(&self.readings),
             marginals: Some(self.next_marginals),
+            last_marginals: self.marginals,
         };
         let mut pace = Pace::new(self.mark, budget.left());
         let flow = (self.frontier.run(&self.model, tick, &mut pace))
@@ -183,6 +186,7 @@ impl<'a, T: Real> Filter<'a, T> {
                 },
                 readings: None,
                 marginals: is_last.then_some(&mut *self.next_marginals),
+                last_marginals: &[],
             };
             self.frontier.run(&self.model, tick, pace)?;
             self.frontier.commit(self.next_belief, pace)?;
@@ -197,13 +201,15 @@ impl<'a, T: Real> Filter<'a, T> {
 
     /// The probability of each of a variable's states at the last tick.
     pub fn marginal(&self, variable: u32) -> Result<&[T]> {
-        let marginal = self.marginals.at(self.model.place(variable)?)?;
+        let marginal = self.marginals.at(self.model.marginal(variable)?)?;
         self.evidence.map(|_| marginal).or_refuse(Error::NotReady)
     }
 
-    /// The same for the tick that [`predict`](Self::predict) has reached.
+    /// The same for the tick that [`predict`](Self::predict) has reached. A variable that depends
+    /// on one that must be read has no forecast, and is [`Error::MissingReading`].
     pub fn forecast(&self, variable: u32) -> Result<&[T]> {
-        let marginal = self.next_marginals.at(self.model.place(variable)?)?;
+        let marginal = self.next_marginals.at(self.model.marginal(variable)?)?;
+        require(self.model.use_of(variable)?.forecasts != 0, Error::MissingReading)?;
         require(matches!(self.job, Job::Predicted(_)), Error::NotReady).map(|()| marginal)
     }
 
@@ -247,7 +253,10 @@ impl<'a, T: Real> Filter<'a, T> {
 
 impl<T: Real> Values for Filter<'_, T> {
     fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
-        self.readings.observe(variable, state, self.model.states(variable)?).map(drop)
+        let states = self.model.states(variable)?;
+        let is_hidden = self.model.use_of(variable)?.role == role::HIDDEN;
+        require(!is_hidden || state.is_none_or(|state| state >= states), Error::OutsidePlan)?;
+        self.readings.observe(variable, state, states).map(drop)
     }
 
     fn values(&mut self, _: usize) -> Result<&mut [u32]> {
@@ -268,12 +277,7 @@ impl Snapshot for Filter<'_> {}
 impl Contents for Filter<'_> {
     fn identity(&self) -> Identity {
         let model = &self.model;
-        let shape = [
-            model.interface_id,
-            model.belief_size,
-            model.total_states() as u32,
-            model.persistent_id,
-        ];
+        let shape = [model.interface_id, model.belief_size, model.marginals, model.persistent_id];
         Identity { kind: snapshot::Kind::DynamicBelief, version: 1, shape }
     }
 

@@ -8,6 +8,7 @@ use core::ops::Range;
 
 use super::model::{Axis, DynamicView, MAX_AXES, Step};
 use crate::bayes::junction::block::WIDE_COST;
+use crate::bayes::junction::plan::{NONE, role};
 use crate::bayes::readings::store::{Reading, Readings};
 use crate::error::{At, require};
 use crate::number::fine::{Fine, Packed, RowSum};
@@ -68,6 +69,33 @@ pub(super) struct Tick<'b, T> {
     pub readings: Option<&'b TickReadings<'b, T>>,
     /// `None` if they are not wanted.
     pub marginals: Option<&'b mut [T]>,
+    /// The last tick's, which have the states of the variables that must be read.
+    pub last_marginals: &'b [T],
+}
+
+impl<T: Real> Tick<'_, T> {
+    fn reading(&self, variable: u32) -> Result<Reading> {
+        self.readings.map_or(Ok(Reading::NONE), |readings| readings.in_use(variable))
+    }
+
+    /// The slice of a step's table that its parents' readings pick. A forecast may take any, since it
+    /// answers only for the variables that do not depend on them.
+    fn table<'m>(
+        &self,
+        model: &DynamicView<'m, T>,
+        step: &Step,
+        parents: &[Axis],
+    ) -> Result<&'m [T]> {
+        let mut first = step.first_number;
+        for axis in parents.iter().filter(|_| self.readings.is_some()) {
+            let state = match axis.reading() {
+                (parent, true) => self.last_marginals.at(model.marginal(parent)?.end)?.payload(),
+                (parent, false) => self.reading(parent)?.0.into(),
+            };
+            first = first.saturating_add(state.wrapping_mul(axis.table_stride));
+        }
+        model.numbers.at(first as usize..)
+    }
 }
 
 #[derive(Debug)]
@@ -101,6 +129,7 @@ struct Product<'b, T> {
     states: usize,
     /// The states that the variable's reading allows.
     allowed: Range<usize>,
+    has_marginal: bool,
 }
 
 impl<T: Real> Product<'_, T> {
@@ -165,11 +194,12 @@ impl<'a, T: Real> Frontier<'a, T> {
         cells: &mut [Packed<T>],
         pace: &mut Pace,
     ) -> Flow {
-        let first = if tick.before.is_some() { model.variables() } else { 0 };
+        let first = if tick.before.is_some() { model.steps() } else { 0 };
         let nothing = [Packed::ONE];
         while self.phase != Phase::Commit {
-            let (step, axes) = model.step((first + self.step) as usize)?;
-            let place = model.place(step.variable)?;
+            let (step, axes, read_parents) = model.step((first + self.step) as usize)?;
+            let (states, own) =
+                (model.states(step.variable)? as usize, model.use_of(step.variable)?);
             let (done, rest) =
                 cells.split_at_mut_checked(self.start as usize).ok_or(Error::OutOfRange)?;
             let old_size = axes.iter().map(|axis| axis.size).product::<u32>();
@@ -178,12 +208,16 @@ impl<'a, T: Real> Frontier<'a, T> {
                 _ => done.at((self.start - old_size) as usize..)?,
             };
             let new = rest.at_mut(..step.size as usize)?;
-            let allowed = match tick.readings.map(|readings| readings.in_use(step.variable)) {
-                None | Some(Ok(Reading::NONE)) => 0..place.len(),
-                Some(reading) => usize::from(reading?.0)..usize::from(reading?.0) + 1,
+            let is_required = own.role == role::REQUIRED;
+            let allowed = match tick.reading(step.variable)? {
+                Reading::NONE if is_required && tick.readings.is_some() => {
+                    return Err(Error::MissingReading.traced().into());
+                }
+                Reading::NONE => 0..states,
+                Reading(state) => usize::from(state)..usize::from(state) + 1,
             };
-            let table = model.numbers.at(step.first_number as usize..)?;
-            let product = Product { step, axes, table, old, states: place.len(), allowed };
+            let (table, has_marginal) = (tick.table(model, step, read_parents)?, own.start != NONE);
+            let product = Product { step, axes, table, old, states, allowed, has_marginal };
 
             if self.phase == Phase::Clear {
                 new.at_mut(pace.take(new.len(), WIDE_COST))?.fill(Packed::ZERO);
@@ -192,7 +226,7 @@ impl<'a, T: Real> Frontier<'a, T> {
             }
             if self.phase == Phase::Forward {
                 self.forward(&product, new, pace)?;
-                if self.step + 1 < model.variables() {
+                if self.step + 1 < model.steps() {
                     (self.step, self.start) = (self.step + 1, self.start + step.size);
                     self.enter(Phase::Clear);
                     continue;
@@ -215,7 +249,13 @@ impl<'a, T: Real> Frontier<'a, T> {
                 self.backward(&product, pace)?;
                 self.phase = Phase::Marginal;
             }
-            self.marginal(&product, marginals.at_mut(place)?, pace)?;
+            if product.has_marginal {
+                let out = marginals.at_mut(own.start as usize..)?;
+                if is_required {
+                    *out.at_mut(states)? = T::from_payload(product.allowed.start as u32);
+                }
+                self.marginal(&product, out.at_mut(..states)?, pace)?;
+            }
             if self.step == 0 {
                 break;
             }
@@ -263,7 +303,7 @@ impl<'a, T: Real> Frontier<'a, T> {
                 let later = self.later.at(product.cell(&self.odometer, state))?;
                 let likelihood = later.get() * Fine::new(*row.at(state)?);
                 self.total = if term == 0 { likelihood } else { self.total + likelihood };
-                if !product.has_reading() {
+                if product.has_marginal && !product.has_reading() {
                     let sum = self.sums.at_mut(state)?;
                     if self.odometer.entry == 0 {
                         *sum = Packed::ZERO;

@@ -33,5 +33,5 @@ pub use model::DynamicView;
 
 #[doc(hidden)]
 pub mod internal {
-    pub use super::model::{Axis, HANDLE_WORDS, MAX_AXES, Step, VERSION};
+    pub use super::model::{Axis, HANDLE_WORDS, MAX_AXES, PRUNED_VERSION, Step, Use, VERSION};
 }

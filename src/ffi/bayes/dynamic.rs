@@ -91,7 +91,8 @@ pub unsafe extern "C" fn surmise_filter_forget_all(filter: *mut surmise_filter) 
 
 /// Starts a tick with the readings so far, or goes on with one that is pending. Until it ends, the
 /// answers are the last tick's. SURMISE_IMPOSSIBLE_EVIDENCE drops the tick and its readings, and
-/// leaves the belief as it was; to let the time pass all the same, advance again.
+/// leaves the belief as it was; to let the time pass all the same, advance again. SURMISE_MISSING_READING
+/// does the same, if a plan from `--observed` needs a reading that the tick lacks; time passes only with it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_filter_advance(
     filter: *mut surmise_filter,
@@ -163,7 +164,8 @@ pub unsafe extern "C" fn surmise_filter_predict(
     progress(|| unsafe { live_mut(filter) }?.0.predict(ticks, budget))
 }
 
-/// The probability of each of a variable's states at the tick that was predicted.
+/// The probability of each of a variable's states at the tick that was predicted. One that depends on
+/// an `--observed` variable has no forecast, and gives SURMISE_MISSING_READING.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_filter_forecast(
     filter: *const surmise_filter,

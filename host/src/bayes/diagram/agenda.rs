@@ -6,7 +6,6 @@ use surmise::bayes::internal::diagram::Timing;
 use super::induction::Induction;
 use super::model::Diagram;
 use super::scored::{Score, Scored};
-use crate::bayes::compile::question;
 use crate::bayes::network::{Network, Variable};
 use crate::bayes::planner::Question;
 use crate::input::NameList;
@@ -173,7 +172,8 @@ fn own_question(
     options: &CompileOptions,
     timings: &[Timing],
 ) -> Result<Question> {
-    let (mut asked, seers) = (question(diagram.network(), options)?, diagram.first_seer());
+    let (mut asked, seers) =
+        (Question::of_flags(diagram.network(), options)?, diagram.first_seer());
     let comes_later = |&&v: &&usize| timings[v].is_decision() || timings[v].readable > 0;
     if let Some(&later) = asked.observed.iter().find(comes_later) {
         let name = &diagram.network().names()[later];

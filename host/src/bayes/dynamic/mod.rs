@@ -3,9 +3,11 @@
 mod filter;
 mod gap;
 mod program;
+mod pruning;
 mod slices;
 
 pub use filter::{Belief, Ticks};
+pub(super) use pruning::Pruning;
 pub use slices::Dynamic;
 
 pub use super::derived::SUFFIXES;

@@ -6,7 +6,7 @@ use crate::bayes::cuts::Cuts;
 use crate::bayes::derived::{NUMBERS, SUFFIXES};
 use crate::bayes::network::{Network, Variable};
 use crate::input::{NameList, Tick};
-use crate::{Error, Result, error};
+use crate::{Error, Result};
 
 /// A network for the first tick, and tables for every later one.
 #[derive(Clone, Debug, PartialEq)]
@@ -128,10 +128,6 @@ impl Dynamic {
         parents.filter(|&parent| parent < self.count()).sorted().dedup().collect()
     }
 
-    pub(in crate::bayes) fn persistent_names(&self) -> impl Iterator<Item = &str> {
-        self.persistent().into_iter().map(|variable| self.first.names()[variable].as_str())
-    }
-
     /// So many ticks as one network, with variable `v` of tick `t` at `t * count + v`.
     pub fn unroll(&self, ticks: usize) -> Result<Network> {
         let count = self.count();
@@ -147,13 +143,5 @@ impl Dynamic {
             Variable { name, parents: parents.collect(), cuts, ..own.clone() }
         };
         Network::new(self.first.name(), (0..ticks * count).map(variable).collect())
-    }
-
-    pub(super) fn too_large(&self, what: &str, size: f64, most: usize) -> Error {
-        let names = self.persistent_names().take(30).join(", ");
-        error!(
-            "limit",
-            "the persistent state ({names}) is too large to carry exactly: {what} would have {size:.0} entries, and {most} are allowed"
-        )
     }
 }

@@ -1,6 +1,7 @@
 //! What is asked of the planner.
 
 use crate::bayes::network::Network;
+use crate::{CompileOptions, Result, bail};
 
 /// The most multiply-adds in one run: a minute or so on a desktop.
 pub(super) const MAX_WORK: f64 = 1e11;
@@ -41,6 +42,32 @@ impl Question {
     pub fn general(network: &Network) -> Self {
         let all: Vec<_> = (0..network.variables().len()).collect();
         Self { optional: all.clone(), query: all, is_reused: true, ..Self::default() }
+    }
+
+    /// What the flags of `compile` ask.
+    pub fn of_flags(network: &Network, options: &CompileOptions) -> Result<Self> {
+        let find = |names: &[String]| {
+            names.iter().map(|name| network.find(name)).collect::<Result<Vec<_>>>()
+        };
+        let mut question = Self {
+            explains: options.mpe,
+            incremental: options.incremental,
+            is_integer: options.integer,
+            max_bytes: options.max_ram,
+            ..Self::general(network)
+        };
+        if !(options.observed.is_empty() && options.optional.is_empty()) {
+            (question.observed, question.optional) =
+                (find(&options.observed)?, find(&options.optional)?);
+        }
+        if !options.query.is_empty() {
+            question.query = find(&options.query)?;
+        }
+        if let Some(name) = options.observed.iter().find(|name| options.optional.contains(name)) {
+            bail!("usage", "{name} cannot be both --observed and --optional");
+        }
+        question.cover_derived(network);
+        Ok(question)
     }
 
     /// Gives a reading to each derived variable that is not named, if both its operands have one.

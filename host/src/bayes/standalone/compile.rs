@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 use surmise::bayes::internal::Gate;
+use surmise::bayes::internal::plan::role;
 
 use super::form::Form;
 use super::layout::Layout;
 use super::model::{Model, Pass, Scratch};
-use crate::bayes::compile::question;
 use crate::bayes::diagram::{Agenda, Diagram};
-use crate::bayes::dynamic::Dynamic;
+use crate::bayes::dynamic::{Dynamic, Pruning};
 use crate::bayes::network::{Network, Variable};
 use crate::bayes::planner::circuit::Circuit;
 use crate::bayes::planner::{Planner, Question};
@@ -55,10 +55,11 @@ pub fn compile(network: &Network, options: &CompileOptions) -> Result<Compiled> 
         let compiled = finish(diagnosis(network, question, options)?, network, options)?;
         return Ok(compiled.with_fact("method", if method == "auto" { "junction" } else { method }));
     };
-    Ok(finish(monitor(&dynamic, options)?, &dynamic.first, options)?
-        .with_fact("method", "dynamic")
-        .with_fact("persistent", dynamic.persistent_names().collect_vec())
-        .with_fact("belief_size", dynamic.belief_size()?))
+    dynamic.with_advice(options, |options| {
+        let question = sorted_question(&dynamic.first, options)?;
+        let pruning = Pruning::new(&dynamic, &question);
+        pruning.describe(finish(monitor(&pruning, question, options)?, &dynamic.first, options)?)
+    })
 }
 
 pub fn compile_diagram(diagram: &Diagram, options: &CompileOptions) -> Result<Compiled> {
@@ -152,7 +153,7 @@ fn fit(model: &mut Model, options: &CompileOptions) -> usize {
 
 /// The flags' question, with each variable queried once, in order.
 fn sorted_question(network: &Network, options: &CompileOptions) -> Result<Question> {
-    let asked = question(network, options)?;
+    let asked = Question::of_flags(network, options)?;
     Ok(Question { query: asked.query.iter().copied().sorted().dedup().collect(), ..asked })
 }
 
@@ -198,6 +199,7 @@ fn diagnosis(network: &Network, question: Question, options: &CompileOptions) ->
         form,
         passes: vec![Pass { name: "run", circuit, families }],
         belief_size: None,
+        remembered: Vec::new(),
         agenda: None,
         constants: Vec::new(),
         straight_limit: 0,
@@ -206,18 +208,25 @@ fn diagnosis(network: &Network, question: Question, options: &CompileOptions) ->
 
 /// Each tick is a question to a network of its own, in which the belief replaces the last tick's
 /// tables, and the joint of the persistent variables is the next belief.
-fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
+fn monitor(pruning: &Pruning, asked: Question, options: &CompileOptions) -> Result<Model> {
+    let Pruning { model: dynamic, carried, remembered, .. } = pruning;
     dynamic.both.require_normalized("filtering")?;
-    let (count, persistent, belief_size) =
-        (dynamic.count(), dynamic.persistent(), dynamic.belief_size()?);
-    let mut question = sorted_question(&dynamic.first, options)?;
-    // Time must be able to pass with no readings.
-    question.optional.append(&mut question.observed);
-    (question.joints, question.max_bytes) = (vec![persistent.clone()], None);
+    let (count, belief_size) = (dynamic.count(), pruning.belief_size()?);
+    let question = Question {
+        observed: pruning.with_role(role::REQUIRED),
+        optional: pruning.with_role(role::OPTIONAL),
+        joints: vec![carried.clone()],
+        max_bytes: None,
+        ..asked
+    };
+    // The last tick's variables follow this one's. The planner drops those after the carried ones.
+    let persistent = [&remembered[..], carried, &dynamic.persistent()].concat();
+    let persistent = persistent.into_iter().unique().collect_vec();
 
     let now = dynamic.later().iter().map(|variable| {
         let place = |&parent: &usize| {
-            persistent.binary_search(&parent).map_or_else(|_| parent - count, |rank| count + rank)
+            let rank = persistent.iter().position(|&own| own == parent);
+            rank.map_or_else(|| parent - count, |rank| count + rank)
         };
         Variable {
             parents: variable.parents.iter().map(place).collect(),
@@ -235,12 +244,15 @@ fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
         )
     });
     let later = Network::new(dynamic.first.name(), now.chain(before).collect())?;
-    let given = Vec::from_iter(count..later.variables().len());
+    let first_given = count + remembered.len();
+    let given = Vec::from_iter(first_given..first_given + carried.len());
+    let mut later_question = question.clone();
+    later_question.observed.extend(count..first_given);
 
     let names = dynamic.first.names();
-    let pass = |name, network: &Network, given: &[usize]| -> Result<Pass> {
+    let pass = |name, network: &Network, question, given: &[usize]| -> Result<Pass> {
         let bytes = |circuit| Ok(Layout::new(&circuit, Form::Fine, 0).cells * Form::Fine.bytes());
-        let circuit = Planner::new(network, false)?.circuit(&question, Some(given), bytes)?;
+        let circuit = Planner::new(network, false)?.circuit(question, Some(given), bytes)?;
         let earlier = persistent.iter().map(|&variable| format!("last {}", names[variable]));
         Ok(Pass {
             name,
@@ -248,8 +260,10 @@ fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
             families: families(network, names.iter().cloned().chain(earlier)),
         })
     };
-    let passes =
-        vec![pass("first_tick", &dynamic.first, &[])?, pass("later_tick", &later, &given)?];
+    let passes = vec![
+        pass("first_tick", &dynamic.first, &question, &[])?,
+        pass("later_tick", &later, &later_question, &given)?,
+    ];
     Ok(Model {
         network: dynamic.first.clone(),
         question,
@@ -257,8 +271,9 @@ fn monitor(dynamic: &Dynamic, options: &CompileOptions) -> Result<Model> {
         form: Form::Fine,
         passes,
         belief_size: Some(belief_size),
+        remembered: remembered.clone(),
         agenda: None,
-        constants: dynamic.constants()?,
+        constants: pruning.constants()?,
         straight_limit: 0,
     })
 }

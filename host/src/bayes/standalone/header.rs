@@ -30,7 +30,7 @@ const BELIEF: &str = "
 typedef struct {
     model_number mass[SIZE];
     uint32_t has_begun;
-} model_belief;
+LAST} model_belief;
 ";
 
 pub struct Header {
@@ -119,7 +119,13 @@ fn declarations(model: &Model) -> String {
     );
     let mut job = "Finds the marginals, given the readings.";
     if let Some(size) = model.belief_size {
-        types += &BELIEF.replace("SIZE", &size.to_string());
+        let last = match model.remembered.len().next_multiple_of(2) {
+            0 => String::new(),
+            count => format!(
+                "    uint16_t last[{count}]; /* readings that the next tick depends on */\n"
+            ),
+        };
+        types += &BELIEF.replace("SIZE", &size.to_string()).replace("LAST", &last);
         job =
             "Moves the belief on by one tick with these readings, and finds that tick's marginals.";
     }

@@ -29,6 +29,8 @@ pub struct Model {
     pub passes: Vec<Pass>,
     /// The entries of a monitor's belief.
     pub belief_size: Option<usize>,
+    /// The variables whose last readings it keeps. A later tick's pass has them right after its own.
+    pub remembered: Vec<usize>,
     /// An influence diagram's, whose network and question are the two above.
     pub agenda: Option<Agenda>,
     /// What the header defines besides the variables.
@@ -91,9 +93,10 @@ impl Model {
         self.agenda.as_ref().map_or(all, |agenda| &all[..agenda.timings.len()])
     }
 
-    /// The bytes of a monitor's belief, with the word that says whether it has begun.
+    /// The bytes of a monitor's belief, with the word that says whether it has begun, and the last readings.
     pub fn belief_bytes(&self) -> usize {
-        self.belief_size.map_or(0, |size| size * self.form.bytes() + 4)
+        let last = 2 * self.remembered.len().next_multiple_of(2);
+        self.belief_size.map_or(0, |size| size * self.form.bytes() + 4 + last)
     }
 
     pub fn memory_bytes(&self) -> usize {

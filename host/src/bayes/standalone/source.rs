@@ -62,10 +62,13 @@ const ADVANCE: &str = "
     number *const cell = scratch->cell;
     int32_t status = $check;
     if (status != 0) return status;
+$check_last
     status = belief->has_begun ? $later
                                : $first;
-    if (status == 0) belief->has_begun = 1;
-    return status;
+    if (status != 0) return status;
+$keep_last
+    belief->has_begun = 1;
+    return 0;
 }
 ";
 
@@ -207,7 +210,18 @@ impl<'a> Source<'a> {
             [first, later] => ADVANCE.replace("$first", first).replace("$later", later),
             _ => INFER.replace("$run", &calls[0]),
         };
-        named(&(self.model.signature() + &body.replace("$check", &check)), self.name)
+        let (mut check_last, mut keep_last) = (String::new(), String::new());
+        for (place, &variable) in self.model.remembered.iter().enumerate() {
+            let (last, states) =
+                (format!("belief->last[{place}]"), self.model.network.states(variable));
+            let fault = named("MODEL_OUT_OF_RANGE", self.name);
+            check_last += &format!("    if ({last} >= {states}) return {fault};\n");
+            keep_last += &format!("    {last} = readings[{}];\n", self.header.variables[variable]);
+            self.shared.tally.add(Item::Byte, 20);
+        }
+        let entry = named(&(self.model.signature() + &body), self.name);
+        let entry = entry.replace("$check_last\n", &check_last).replace("$keep_last\n", &keep_last);
+        entry.replace("$check", &named(&check, self.name))
     }
 
     fn helpers(&self) -> Helpers {

@@ -133,8 +133,10 @@ impl<'a, 'b> Steps<'a, 'b> {
         };
         let mut index = if numbers.first > 0 { numbers.first.to_string() } else { String::new() };
         for &(selector, stride) in &numbers.selectors {
-            let reading =
-                |variable: usize| format!("readings[{}]", self.header.variables[variable]);
+            let reading = |variable: usize| match self.header.variables.get(variable) {
+                Some(own) => format!("readings[{own}]"),
+                None => format!("belief->last[{}]", variable - self.header.variables.len()),
+            };
             let value = match selector {
                 Selector::Observed(variable) => reading(variable),
                 Selector::Optional(variable) => format!("OPTION({})", reading(variable)),
