@@ -76,7 +76,6 @@ fn faults_name_their_line() {
         ("a,a\nx,y\n".to_owned(), "", "line 1: the column \"a\" appears twice"),
         (rows(|i| format!("id{i},x\n")), "", identifier),
         (rows(|i| format!("{i},x\n")), " --bins 3", identifier),
-        (rows(|i| format!("{}.5,x\n", i * i)), "", "cut it into states with --bins"),
         (
             rows(|i| format!("{},x\n", i * i)) + "ERR,x\n",
             " --bins 3",

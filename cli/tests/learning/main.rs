@@ -1,7 +1,9 @@
 //! Learning networks from data, and following them over time.
 
 mod logs;
+mod monitors;
 mod parameters;
+mod plants;
 mod series;
 mod structure;
 

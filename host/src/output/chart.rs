@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use crate::{Result, error};
@@ -19,6 +20,27 @@ const COLOURS: [RGBColor; 7] = [
 ];
 /// A longer line is drawn without dots.
 const MOST_DOTS: usize = 30;
+/// The width of a stack of charts, and the height of each, and of the first, in pixels.
+const STACK_WIDTH: u32 = 1000;
+const STRIP_HEIGHT: u32 = 130;
+const FIRST_HEIGHT: u32 = 260;
+
+type Drawn = std::result::Result<(), Box<dyn std::error::Error>>;
+
+fn picture(
+    size: (u32, u32),
+    draw: impl Fn(&DrawingArea<SVGBackend, Shift>) -> Drawn,
+) -> Result<String> {
+    let mut svg = String::new();
+    let whole = |area: DrawingArea<SVGBackend, Shift>| -> Drawn {
+        area.fill(&WHITE)?;
+        draw(&area)?;
+        Ok(area.present()?)
+    };
+    whole(SVGBackend::with_string(&mut svg, size).into_drawing_area())
+        .map_err(|error| error!("io", "cannot draw the chart: {error}"))?;
+    Ok(svg)
+}
 
 /// One line.
 #[derive(Clone, Debug, Default)]
@@ -44,10 +66,23 @@ impl Chart {
         let [title, x_label, y_label] = [title, x, y].map(String::from);
         Self { title, x_label, y_label, series: series.into_iter().collect(), ..Self::default() }
     }
+
     pub fn svg(&self) -> Result<String> {
-        let mut svg = String::new();
-        self.draw(&mut svg).map_err(|error| error!("io", "cannot draw the chart: {error}"))?;
-        Ok(svg)
+        picture((720, 420), |area| self.draw(area, None))
+    }
+
+    /// Charts one above another, on one x axis. The first `tall` ones are taller.
+    pub(super) fn stacked(charts: &[Self], tall: usize, x: Range<f64>) -> Result<String> {
+        let height = |place| if place < tall { FIRST_HEIGHT } else { STRIP_HEIGHT };
+        picture((STACK_WIDTH, (0..charts.len()).map(height).sum()), |area| {
+            let mut rest = area.clone();
+            for (place, chart) in charts.iter().enumerate() {
+                let (strip, below) = rest.split_vertically(height(place));
+                chart.draw(&strip, Some(x.clone()))?;
+                rest = below;
+            }
+            Ok(())
+        })
     }
 
     fn placed(&self, series: &Series) -> Vec<(f64, f64)> {
@@ -57,23 +92,25 @@ impl Chart {
         points.filter(|(x, y)| x.is_finite() && y.is_finite()).collect()
     }
 
-    fn draw(&self, svg: &mut String) -> std::result::Result<(), Box<dyn std::error::Error>> {
+    /// In a stack, which has a `shared_x` axis, everything is smaller.
+    fn draw(&self, area: &DrawingArea<SVGBackend, Shift>, shared_x: Option<Range<f64>>) -> Drawn {
+        let [title, margin, width, labels] =
+            if shared_x.is_some() { [15, 6, 1, 4] } else { [20, 16, 2, 7] };
         let lines: Vec<_> = self.series.iter().map(|series| self.placed(series)).collect();
         let points = || lines.iter().flatten();
-        let area = SVGBackend::with_string(svg, (720, 420)).into_drawing_area();
-        area.fill(&WHITE)?;
-        let mut chart = ChartBuilder::on(&area)
-            .caption(printable(&self.title), ("sans-serif", 20))
-            .margin(16)
-            .x_label_area_size(44)
+        let x = shared_x.unwrap_or_else(|| extent(points().map(|p| p.0)));
+        let mut chart = ChartBuilder::on(area)
+            .caption(printable(&self.title), ("sans-serif", title))
+            .margin(margin)
+            .x_label_area_size(if self.x_label.is_empty() { 22 } else { 44 })
             .y_label_area_size(72)
-            .build_cartesian_2d(extent(points().map(|p| p.0)), extent(points().map(|p| p.1)))?;
+            .build_cartesian_2d(x, extent(points().map(|p| p.1)))?;
         chart
             .configure_mesh()
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
             .x_labels(7)
-            .y_labels(7)
+            .y_labels(labels as usize)
             .label_style(("sans-serif", 14))
             .x_label_formatter(&|&x| tick(x, self.log_x))
             .y_label_formatter(&|&y| tick(y, self.log_y))
@@ -83,7 +120,7 @@ impl Chart {
         for ((series, line), colour) in
             self.series.iter().zip(&lines).zip(COLOURS.into_iter().cycle())
         {
-            let style = colour.filled().stroke_width(2);
+            let style = colour.filled().stroke_width(width);
             let dot = if line.len() <= MOST_DOTS { 3 } else { 0 };
             chart
                 .draw_series(LineSeries::new(line.iter().copied(), style).point_size(dot))?
@@ -94,7 +131,7 @@ impl Chart {
             let mut legend = chart.configure_series_labels();
             legend.label_font(("sans-serif", 14)).background_style(WHITE.mix(0.85)).draw()?;
         }
-        Ok(area.present()?)
+        Ok(())
     }
 }
 
@@ -110,10 +147,11 @@ fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
     low - margin..high + margin
 }
 
-/// An axis label, to three significant digits.
+/// An axis label, to three significant digits on a logarithmic axis. A linear one has round
+/// numbers, which may need more.
 fn tick(position: f64, log: bool) -> String {
     let value = if log { 10f64.powf(position) } else { position };
-    let value: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let value: f64 = format!("{value:.*e}", if log { 2 } else { 6 }).parse().unwrap_or(value);
     if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
         format!("{}", value + 0.0)
     } else {

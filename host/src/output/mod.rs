@@ -4,9 +4,11 @@ pub(crate) mod c_code;
 pub(crate) mod c_source;
 mod chart;
 mod files;
+mod log_plot;
 
 pub use chart::{Chart, Series};
 pub use files::{NOTHING_STAGED, write_files};
+pub use log_plot::{LogPlot, Panel};
 
 /// Text for an XML or SVG element or attribute.
 pub fn xml_text(text: &str) -> String {

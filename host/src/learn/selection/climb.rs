@@ -24,8 +24,10 @@ const LEAST_GAIN: f64 = 1e-3;
 /// What a fold loses to a new sensor or arc counts so many times over. A sensor that shows one
 /// rare fault helps one fold and harms none; one that merely tells the runs apart harms some.
 const HARM: f64 = 3.0;
-/// A derived reading is the best of many, so its gain must be so many standard errors.
-const STANDARD_ERRORS: f64 = 3.0;
+/// A derived reading is the best of many, so its gain must be so many standard errors: over
+/// separate rows, or over five folds. Chance alone passes either once in fifty times.
+const ERRORS_OVER_ROWS: f64 = 2.05;
+const ERRORS_OVER_FOLDS: f64 = 3.0;
 
 /// A design, with each row's error.
 #[derive(Clone)]
@@ -162,8 +164,11 @@ impl<'a> Climb<'a> {
         by_row.iter().zip(&folds.of_row).for_each(|(gain, &fold)| by_fold[fold] += gain);
         let merit = gain - added * price;
         if self.derived_in(&trial.design) > self.derived_in(&now.design) {
-            let parts = if folds.split == Split::Rows { &by_row } else { &by_fold };
-            if gain > STANDARD_ERRORS * standard_error(parts) { merit } else { 0.0 }
+            let by_chance = match folds.split {
+                Split::Rows => ERRORS_OVER_ROWS * standard_error(&by_row),
+                _ => ERRORS_OVER_FOLDS * standard_error(&by_fold),
+            };
+            if gain > by_chance { merit } else { 0.0 }
         } else if added > 0.0 && now.design.size() > 0 {
             merit + (HARM - 1.0) * by_fold.iter().filter(|&&gain| gain < 0.0).sum::<f64>()
         } else {

@@ -1,0 +1,101 @@
+//! A log's columns below what a monitor made of them, row by row, in memory that does not grow
+//! with the rows.
+
+use super::chart::{Chart, Series};
+use crate::Result;
+
+/// Rows are drawn in at most so many groups, each as its lowest and highest value, so that no
+/// spike is lost.
+const MOST_GROUPS: usize = 900;
+const MOST_COLUMNS: usize = 60;
+const MOST_PANELS: usize = 12;
+
+/// A chart of answers.
+pub struct Panel {
+    pub title: String,
+    pub lines: Vec<String>,
+    pub is_logarithmic: bool,
+}
+
+/// For each group of rows, its lowest and its highest point, as (row, value).
+struct Line {
+    name: String,
+    groups: Vec<Option<[(f64, f64); 2]>>,
+}
+
+pub struct LogPlot {
+    rows: usize,
+    /// The rows that have been answered.
+    answered: usize,
+    panels: Vec<Panel>,
+    /// The panels' lines in turn, and the log's columns.
+    answers: Vec<Line>,
+    columns: Vec<Line>,
+}
+
+impl Line {
+    fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), groups: vec![None; MOST_GROUPS] }
+    }
+
+    fn add(&mut self, row: usize, rows: usize, value: f64) {
+        let Some(group) = self.groups.get_mut(row * MOST_GROUPS / rows.max(1)) else { return };
+        if value.is_finite() {
+            let point = (row as f64 + 1.0, value);
+            let [low, high] = group.get_or_insert([point; 2]);
+            *low = if value < low.1 { point } else { *low };
+            *high = if value > high.1 { point } else { *high };
+        }
+    }
+
+    fn series(&self) -> Series {
+        let in_order = |&[a, b]: &[(f64, f64); 2]| if a.0 <= b.0 { [a, b] } else { [b, a] };
+        let mut points: Vec<_> = self.groups.iter().flatten().flat_map(in_order).collect();
+        points.dedup();
+        Series { name: self.name.clone(), points }
+    }
+}
+
+impl LogPlot {
+    /// For a log of so many rows, and the first few of these panels.
+    pub fn new(rows: usize, mut panels: Vec<Panel>) -> Self {
+        panels.truncate(MOST_PANELS);
+        let answers = panels.iter().flat_map(|panel| &panel.lines).map(|name| Line::new(name));
+        Self { rows, answered: 0, answers: answers.collect(), panels, columns: Vec::new() }
+    }
+
+    /// Adds the next row's answers, one for each line of each panel. A row may have none.
+    pub fn answer(&mut self, values: impl IntoIterator<Item = f64>) {
+        for (line, value) in self.answers.iter_mut().zip(values) {
+            line.add(self.answered, self.rows, value);
+        }
+        self.answered += 1;
+    }
+
+    /// Adds a value of the log. A column is added the first time that its number comes, in order.
+    pub fn reading(&mut self, row: usize, (column, name): (usize, &str), value: f64) {
+        if column == self.columns.len() && column < MOST_COLUMNS {
+            self.columns.push(Line::new(name));
+        }
+        if let Some(line) = self.columns.get_mut(column) {
+            line.add(row, self.rows, value);
+        }
+    }
+
+    pub fn svg(&self) -> Result<String> {
+        let mut answers = self.answers.iter().map(Line::series);
+        let panel = |panel: &Panel| Chart {
+            log_y: panel.is_logarithmic,
+            ..Chart::new(
+                &panel.title,
+                "row of the log",
+                "",
+                answers.by_ref().take(panel.lines.len()),
+            )
+        };
+        let columns = self.columns.iter().map(Line::series).filter(|own| !own.points.is_empty());
+        let columns = columns.map(|own| Chart::new(&own.name.clone(), "", "", [own]));
+        let charts: Vec<_> = self.panels.iter().map(panel).chain(columns).collect();
+        Chart::stacked(&charts, self.panels.len(), 0.0..self.rows as f64 + 1.0)
+    }
+}
