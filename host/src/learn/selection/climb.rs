@@ -21,9 +21,6 @@ const PRICE_SHARE: f64 = 0.01;
 const PRICE_OF_CHANCE: f64 = 1.0 / 3.0;
 /// Any change must save this share, so that the search ends.
 const LEAST_GAIN: f64 = 1e-3;
-/// What a fold loses to a new sensor or arc counts so many times over. A sensor that shows one
-/// rare fault helps one fold and harms none; one that merely tells the runs apart harms some.
-const HARM: f64 = 3.0;
 /// A derived reading is the best of many, so its gain must be so many standard errors: over
 /// separate rows, or over five folds. Chance alone passes either once in fifty times.
 const ERRORS_OVER_ROWS: f64 = 2.05;
@@ -155,25 +152,24 @@ impl<'a> Climb<'a> {
 
     /// The error that a trial saves, less the price of what it adds.
     fn merit(&self, trial: &Trial) -> f64 {
-        let (Judge { folds, classes, .. }, now) = (&self.judge, &self.now);
+        let (classes, now) = (&self.judge.classes, &self.now);
         let labels = classes.iter().filter(|&&class| class != MISSING).count() as f64;
         let price = PRICE_SHARE * now.total + PRICE_OF_CHANCE * labels.ln();
         let added = trial.design.size() as f64 - now.design.size() as f64;
-        let (gain, mut by_fold) = (now.total - trial.total, vec![0.0; folds.count]);
-        let by_row = now.errors.iter().zip(&trial.errors).map(|(old, new)| old - new).collect_vec();
-        by_row.iter().zip(&folds.of_row).for_each(|(gain, &fold)| by_fold[fold] += gain);
-        let merit = gain - added * price;
-        if self.derived_in(&trial.design) > self.derived_in(&now.design) {
-            let by_chance = match folds.split {
-                Split::Rows => ERRORS_OVER_ROWS * standard_error(&by_row),
-                _ => ERRORS_OVER_FOLDS * standard_error(&by_fold),
-            };
-            if gain > by_chance { merit } else { 0.0 }
-        } else if added > 0.0 && now.design.size() > 0 {
-            merit + (HARM - 1.0) * by_fold.iter().filter(|&&gain| gain < 0.0).sum::<f64>()
-        } else {
-            merit
+        let gain = now.total - trial.total;
+        let derives = self.derived_in(&trial.design) > self.derived_in(&now.design);
+        if derives && gain <= self.gain_by_chance(trial) { 0.0 } else { gain - added * price }
+    }
+
+    fn gain_by_chance(&self, trial: &Trial) -> f64 {
+        let (folds, errors) = (&self.judge.folds, self.now.errors.iter().zip(&trial.errors));
+        let by_row = errors.map(|(old, new)| old - new).collect_vec();
+        if folds.split == Split::Rows {
+            return ERRORS_OVER_ROWS * standard_error(&by_row);
         }
+        let mut by_fold = vec![0.0; folds.count];
+        by_row.iter().zip(&folds.of_row).for_each(|(gain, &fold)| by_fold[fold] += gain);
+        ERRORS_OVER_FOLDS * standard_error(&by_fold)
     }
 
     /// The best change to one sensor's role, if any is worth making, with its merit.
