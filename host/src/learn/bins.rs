@@ -25,6 +25,9 @@ pub(super) const MOST_BINS: usize = 8;
 /// Where nothing can tell a better number.
 pub(super) const USUAL_BINS: usize = 4;
 
+/// A later split must gain more than this over an earlier one.
+const ROUNDING: f64 = 1e-6;
+
 /// A column's values in rising order, each with its row.
 pub(super) struct Sorted(Vec<(f32, u32)>);
 
@@ -92,16 +95,17 @@ fn by_class(samples: &[(f32, usize)], bins: usize) -> (Vec<f32>, f64) {
     let with_split = |part: Range<usize>| {
         let mut right = vec![0; classes];
         samples[part.clone()].iter().for_each(|sample| right[sample.1] += 1);
-        let fit = |counts: &[usize], total: usize| {
-            counts.iter().map(|&n| n_ln_n[n]).sum::<f64>() - n_ln_n[total]
-        };
-        let (mut left, whole, mut best) = (vec![0; classes], fit(&right, part.len()), (0.0, 0));
+        // Σ n ln n over the classes on both sides, less its value with no split.
+        let (mut left, mut moved, mut best) = (vec![0; classes], 0.0, (0.0, 0));
         for split in part.start + 1..part.end {
             let (value, class) = samples[split - 1];
+            moved -= n_ln_n[left[class]] + n_ln_n[right[class]];
             (left[class], right[class]) = (left[class] + 1, right[class] - 1);
+            moved += n_ln_n[left[class]] + n_ln_n[right[class]];
             if value < samples[split].0 {
-                let gain = fit(&left, split - part.start) + fit(&right, part.end - split) - whole;
-                best = if gain > best.0 { (gain, split) } else { best };
+                let sides = n_ln_n[split - part.start] + n_ln_n[part.end - split];
+                let gain = moved + n_ln_n[part.len()] - sides;
+                best = if gain > best.0 + ROUNDING { (gain, split) } else { best };
             }
         }
         (best.0, best.1, part)

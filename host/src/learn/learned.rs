@@ -29,6 +29,8 @@ pub struct Learned {
     pub weights: Vec<(String, f64)>,
     /// Variables whose persistence came from EM, since their labels are sparse.
     pub sparse: Vec<String>,
+    /// The bytes that the best model would need, if sensors were given up for lack of them.
+    pub memory_wanted: Option<usize>,
 }
 
 impl Reasoner {
@@ -144,7 +146,7 @@ impl Reasoner {
 impl Learned {
     pub(super) fn new(model: Reasoner, data: Data) -> Self {
         let (trace, weights, sparse) = Default::default();
-        Self { model, data, trace, likeliest: None, weights, sparse }
+        Self { model, data, trace, likeliest: None, weights, sparse, memory_wanted: None }
     }
 
     /// Whether it follows a time series, or was chosen to predict from raw sensors.

@@ -15,7 +15,7 @@ use surmise_host::{Model, ModelKind, Result, bail};
 use super::flags::Learn;
 use super::logs::read;
 use super::{show, testing};
-use crate::context::Context;
+use crate::context::{Context, say};
 use crate::report::Report;
 
 impl Learn {
@@ -91,6 +91,12 @@ impl Learn {
         let held_out = validates.then(validate).transpose()?;
         let mut report = show::report(&learned, held_out.as_ref(), start)?;
         spinner.finish_and_clear();
+        if let Some(bytes) = learned.memory_wanted {
+            say(
+                "warning",
+                format!("useful sensors were left out to save RAM; --max-ram {bytes} keeps them"),
+            );
+        }
 
         let saved = saved(&learned, &log, &learner.targets)?;
         if !self.test.is_empty() {

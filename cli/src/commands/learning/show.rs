@@ -89,6 +89,9 @@ fn facts(learned: &Learned, start: Instant) -> Result<Value> {
         facts["memory_bytes"] = compiled.memory_bytes().into();
         facts["interface_id"] = compiled.interface_id().into();
     }
+    if let Some(bytes) = learned.memory_wanted {
+        facts["memory_wanted"] = bytes.into();
+    }
     facts["seconds"] = start.elapsed().as_secs_f64().into();
     Ok(facts)
 }

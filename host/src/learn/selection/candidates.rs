@@ -14,7 +14,7 @@ const MOST_OPERANDS: usize = 100;
 const SCREENED_CELLS: usize = 1_000_000;
 const SCREENED_ROWS: [usize; 2] = [200, 4_000];
 /// The pairs that pass the screen.
-const SHORTLIST: usize = 12;
+pub const SHORTLIST: usize = 12;
 
 /// A reading, with the places of its operands among the fields if it is derived.
 #[derive(Clone)]

@@ -26,6 +26,12 @@ impl Design {
         design
     }
 
+    /// The same design, with one weight for all.
+    pub fn with_weights(&self, weight: f64) -> Self {
+        let role = |(&sensor, role): (&usize, &Role)| (sensor, Role { weight, ..role.clone() });
+        Self(self.0.iter().map(role).collect())
+    }
+
     pub fn without(&self, sensor: usize) -> Self {
         let mut design = self.clone();
         design.0.remove(&sensor);

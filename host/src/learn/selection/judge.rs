@@ -4,6 +4,8 @@
 //! each sensor, so thousands of designs can be tried with no plan for any. Each row takes its cuts
 //! and tables from the other folds.
 
+use std::cell::Cell;
+
 use itertools::{Itertools, izip};
 
 use super::design::{Design, soften};
@@ -18,6 +20,9 @@ use crate::learn::{Field, MISSING, Prior};
 const PRIOR: Prior = Prior::Bdeu(1.0);
 /// A longer gap starts the belief afresh, and a shorter one counts as one tick.
 const LONGEST_GAP: u64 = 100;
+/// The work of softening a table's entry, and of a row's belief besides its entries.
+const ENTRY_WORK: usize = 20;
+const ROW_WORK: usize = 10;
 
 /// A candidate's rows, cut as finely as the rows outside one fold would cut it.
 struct Cutting {
@@ -104,6 +109,10 @@ pub struct Judge {
     chain: Chain,
     /// Whether each row's belief follows from the last one's.
     follows: Vec<bool>,
+    /// Whether it does so now. Otherwise each row is judged alone.
+    pub remembers: bool,
+    /// About the multiply-adds spent on judging.
+    pub work: Cell<usize>,
     /// For each fold, the classes of the rows outside it.
     training: Vec<Vec<u16>>,
     /// By candidate, then by fold.
@@ -122,6 +131,8 @@ impl Judge {
             follows: (0..classes.len()).map(follows).collect(),
             training: (0..folds.count).map(outside).collect(),
             cuttings: Vec::new(),
+            remembers: false,
+            work: Cell::new(0),
             folds,
             classes,
             class_count,
@@ -175,6 +186,7 @@ impl Judge {
                     counts[usize::from(class) * size + entry as usize] += 1.0;
                 }
             }
+            self.work.update(|work| work + classes.len() * (2 + design.0[&sensor].parents.len()));
             factor.tables.push((states, PRIOR.table(counts, states)));
         }
         factor
@@ -187,6 +199,17 @@ impl Judge {
 
     /// Multiplies in a sensor's evidence. A row that lacks it, or one of its parents, gives none.
     pub fn weigh(&self, likelihoods: &mut [f64], factor: &Factor, weight: f64) {
+        self.multiply(likelihoods, factor, weight, |entry| entry);
+    }
+
+    /// Takes that evidence out again.
+    pub fn unweigh(&self, likelihoods: &mut [f64], factor: &Factor, weight: f64) {
+        self.multiply(likelihoods, factor, weight, f64::recip);
+    }
+
+    fn multiply(&self, likelihoods: &mut [f64], factor: &Factor, weight: f64, by: fn(f64) -> f64) {
+        let entries: usize = factor.tables.iter().map(|own| own.1.len()).sum();
+        self.work.update(|work| work + likelihoods.len() + ENTRY_WORK * entries);
         let by_entry = |(states, table): &(usize, Vec<f64>)| {
             let mut table = table.clone();
             soften(&mut table, self.class_count, *states, weight);
@@ -195,7 +218,7 @@ impl Judge {
             let mut turned = places.map(|(entry, class)| table[class * size + entry]).collect_vec();
             // Only ratios matter, and this keeps a product of many from underflowing.
             turned.chunks_mut(self.class_count).for_each(normalise);
-            turned
+            turned.into_iter().map(by).collect_vec()
         };
         let tables = factor.tables.iter().map(by_entry).collect_vec();
         let rows = likelihoods.chunks_exact_mut(self.class_count);
@@ -208,14 +231,16 @@ impl Judge {
     /// Each row's Brier score, or 0 if it has no label. Unlike the log loss it is bounded, so one
     /// stretch of confident mistakes cannot outweigh the rest of the log.
     pub fn errors(&self, likelihoods: &[f64]) -> Vec<f64> {
+        self.work.update(|work| work + 3 * likelihoods.len() + ROW_WORK * self.classes.len());
         let mut belief = self.chain.frequencies.clone();
         let error = |(row, &follows, &class): (&[f64], _, &u16)| {
-            match follows {
+            match follows && self.remembers {
                 true => self.chain.step(&mut belief),
                 false => belief.copy_from_slice(&self.chain.frequencies),
             }
             belief.iter_mut().zip(row).for_each(|(mass, likelihood)| *mass *= likelihood);
-            normalise(&mut belief);
+            let share = belief.iter().sum::<f64>().recip();
+            belief.iter_mut().for_each(|mass| *mass *= share);
             let squares: f64 = belief.iter().map(|mass| mass * mass).sum();
             belief.get(usize::from(class)).map_or(0.0, |truth| squares - 2.0 * truth + 1.0)
         };

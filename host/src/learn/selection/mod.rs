@@ -8,6 +8,7 @@ mod candidates;
 mod climb;
 mod design;
 mod judge;
+mod neighbours;
 mod sample;
 
 use itertools::Itertools;
@@ -19,7 +20,7 @@ use self::judge::Judge;
 use super::bins::{BINS, Sorted, USUAL_BINS, first_points};
 use super::data::held;
 use super::folds::Folds;
-use super::settings::Progress;
+use super::settings::{Progress, memory_bytes};
 use super::{Column, Data, Field, Learned, Learner, Log, Reasoner};
 use crate::Result;
 use crate::bayes::{Network, Variable};
@@ -39,8 +40,9 @@ pub(super) struct Selection<'a> {
     targets: &'a [usize],
     classes: Vec<u16>,
     candidates: Vec<Candidate>,
-    /// Better and better designs, from the empty one.
-    path: Vec<Design>,
+    design: Design,
+    /// Its sensors, from the most needed to the least.
+    needed: Vec<usize>,
 }
 
 /// What becomes of a sensor that a design does not use.
@@ -55,7 +57,6 @@ enum Unused {
 }
 
 impl<'a> Selection<'a> {
-    /// Tries the logged readings first, so that a derived one must beat the best of those.
     pub fn new(
         learner: &'a Learner,
         log: &'a Log,
@@ -66,7 +67,8 @@ impl<'a> Selection<'a> {
         let (classes, class_count) = (labels.classes(&all), labels.entries(&all));
 
         let tried = (log.fields.len() - targets.len()).clamp(1, MOST_CANDIDATES);
-        let most_rows = (MOST_CELLS / ((tried + 12) * class_count)).max(FEWEST_ROWS);
+        let most_rows =
+            (MOST_CELLS / ((tried + candidates::SHORTLIST) * class_count)).max(FEWEST_ROWS);
         let rows = match log.is_series() {
             _ if log.rows() <= most_rows => (0..log.rows()).collect(),
             true => sample::balanced_rows(&held(&classes, &log.ticks), most_rows, STRETCH),
@@ -86,12 +88,9 @@ impl<'a> Selection<'a> {
         }
         let mut judge = Judge::new(own, class_count, &ticks, folds);
         candidates.iter().for_each(|candidate| judge.admit(&candidate.field(&part).0));
-        let mut climb = Climb::new(judge, logged, learner.most_derived, progress);
-        climb.improve(0..logged);
-        if candidates.len() > logged {
-            climb.improve(0..candidates.len());
-        }
-        Self { learner, log, targets, classes, candidates, path: climb.path }
+        let climb = Climb::new(judge, logged, learner.most_derived, progress);
+        let (design, needed) = climb.run(candidates.len(), log.is_series());
+        Self { learner, log, targets, classes, candidates, design, needed }
     }
 
     /// A field with its states, from all the rows.
@@ -139,7 +138,7 @@ impl<'a> Selection<'a> {
 
     /// The rows with the best design's cuts and derived readings.
     pub fn data(&self) -> Data {
-        self.columns(&self.path[self.path.len() - 1], Unused::Cut).0
+        self.columns(&self.design, Unused::Cut).0
     }
 
     /// Every table is counted from the rows that have its whole family, and so its labels.
@@ -180,20 +179,23 @@ impl<'a> Selection<'a> {
         Ok(Learned { weights, ..learned })
     }
 
-    /// The best design that fits in memory. Unused sensors go before any that is used.
+    /// The best design that fits in memory. Unused sensors go first, and then the least needed.
     pub fn learned(&self) -> Result<Learned> {
-        let ways = [Unused::Kept, Unused::Dropped];
-        let ways = &ways[..if self.learner.keeps_interface { 1 } else { 2 }];
-        // The empty design is no answer to a lack of memory.
-        let designs = self.path[usize::from(self.path.len() > 1)..].iter().rev();
-        let mut last = None;
-        for (design, &unused) in designs.cartesian_product(ways) {
-            let learned = last.insert(self.fit(design, unused)?);
-            if self.learner.fits(learned.model.network(), true) {
-                break;
-            }
+        let fits = |learned: &Learned| self.learner.fits(learned.model.network(), true);
+        let whole = self.fit(&self.design, Unused::Kept)?;
+        if fits(&whole) {
+            return Ok(whole);
         }
-        Ok(last.expect("there is a design"))
+        let unused = if self.learner.keeps_interface { Unused::Kept } else { Unused::Dropped };
+        let with_first = |count: usize| {
+            let spared = self.needed.iter().skip(count);
+            self.fit(&spared.fold(self.design.clone(), |design, &own| design.without(own)), unused)
+        };
+        // Having no sensor is no answer to a lack of memory.
+        let counts = (2..=self.needed.len()).collect_vec();
+        let count = 1 + counts.partition_point(|&own| with_first(own).is_ok_and(|own| fits(&own)));
+        let wanted = (count < self.needed.len()).then(|| memory_bytes(whole.model.network()));
+        Ok(Learned { memory_wanted: wanted.transpose()?, ..with_first(count)? })
     }
 }
 
