@@ -54,6 +54,7 @@ const SAVED: &[(&str, &str, &str)] = &[
         "evaluate corridor.pomdp --horizon 2 --policy FILE",
     ),
     ("a.alpha", "solve corridor.pomdp --method qmdp -o FILE", "info FILE"),
+    ("a.json", "learn pump-readings.csv --iterations 2 -o FILE", "compile FILE -o @a"),
 ];
 
 fn example(name: &str) -> std::path::PathBuf {

@@ -6,6 +6,7 @@ mod each;
 mod filter;
 mod flags;
 mod log;
+mod recall;
 mod run;
 mod show;
 mod solve;

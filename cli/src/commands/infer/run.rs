@@ -12,10 +12,13 @@ use crate::context::Context;
 use crate::report::Report;
 
 impl Infer {
-    pub fn run(self, context: &Context) -> Result<Report> {
+    pub fn run(mut self, context: &Context) -> Result<Report> {
         let model = context.load(&self.model)?;
         let input = self.cases.as_ref().map(|path| context.input(path)).transpose()?;
         let table = input.as_deref().map(Table::open).transpose()?;
+        if let Some((saved, table)) = model.get().zip(table.as_ref()) {
+            self.recall(saved, table);
+        }
         let inquiry =
             Inquiry { flags: &self, table: table.as_ref(), diagram: model.get(), context };
         if self.integer && matches!(self.method, Method::Gibbs | Method::Bounds) {
