@@ -21,7 +21,7 @@ fn surmise(line: &str, paths: &[&std::path::Path]) -> surmise_testing::Value {
 fn the_tutorial_runs_from_the_log_to_the_boards() {
     let (program, example) = (Program::new("monitor-pump"), repository("examples/monitor"));
     let (simulator, network) =
-        (program.folder().join("make_log"), program.folder().join("pump.bif"));
+        (program.folder().join("make_log"), program.folder().join("pump.json"));
     let mut compiler = Board::Host.tool("gcc");
     run(compiler
         .args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-o"])
@@ -32,10 +32,7 @@ fn the_tutorial_runs_from_the_log_to_the_boards() {
         run(&mut std::process::Command::new(simulator)) == std::fs::read_to_string(&log).unwrap()
     );
 
-    let learned = surmise(
-        "learn {} --run run --time tick --bins 4 --target wear,inlet -o {}",
-        &[&log, &network],
-    );
+    let learned = surmise("learn {} --target wear,inlet -o {}", &[&log, &network]);
     assert!(learned["accuracy"].as_f64().unwrap() > 0.85, "{learned}");
     let results = program
         .model("pump", &network, &[])

@@ -293,6 +293,16 @@ fn files_saved_in_different_ways_make_the_same_log() {
 }
 
 #[test]
+fn a_column_called_run_names_runs_unless_it_is_a_switch() {
+    for (period, values, runs) in [(50, 2, 2), (10, 2, 1), (10, 10, 10)] {
+        let row = |tick: usize| format!("{tick},{},{}\n", tick / period % values, tick / 7 % 2);
+        let folder = Folder::of("a.csv", format!("time,run,x\n{}", (0..100).map(row).join("")));
+        let learned = folder.run("learn @a.csv");
+        assert_eq!((&learned["runs"], learned["states"]["run"].is_null()), (&json!(runs), runs > 1));
+    }
+}
+
+#[test]
 fn a_saved_model_is_the_same_in_json_and_refused_by_line_when_damaged() {
     let folder = cases(|[speed, torque, ..]| speed * torque > 40.0);
     for name in ["m.json", "m.bif"] {

@@ -5,7 +5,7 @@ use super::written::{Cells, FEW_STATES};
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
 use crate::input::{
-    Keys, Place, Row, Spellings, Table, Tick, TickRule, Timeline, heads_remarks, place_of,
+    Keys, NameList, Place, Row, Spellings, Table, Tick, TickRule, Timeline, heads_remarks, place_of,
 };
 use crate::{Error, Result};
 
@@ -57,6 +57,21 @@ impl<'a> Reader<'a> {
         self.is_variable(column) || names.any(|name| place_of(name, &heading).is_some())
     }
 
+    /// Whether a column goes back and forth between two values, now and then. Headed `run`, that
+    /// tells whether a machine is running, and names no runs.
+    fn is_switch(&self, column: usize) -> bool {
+        let (mut values, mut last, mut rows, mut changes) = (NameList::default(), 0, 0, 0);
+        // The pass that reads the rows meets any fault again, and reports it.
+        let _ = self.table.for_each_row(|row| {
+            if !self.layout.missing.includes(row.text(column)) {
+                let value = values.insert(row.text(column));
+                (last, rows, changes) = (value, rows + 1, changes + usize::from(value != last));
+            }
+            Ok(())
+        });
+        values.len() == 2 && changes > 1 && 4 * changes < rows
+    }
+
     /// The timeline, if the rows are ticks. Without flags, columns with the usual headings place
     /// them; but where the rows may be cases, only times that rise through more rows than a
     /// variable has states.
@@ -77,7 +92,8 @@ impl<'a> Reader<'a> {
             table.sample(column).next().is_some_and(|text| text.contains(char::is_numeric))
         };
         let time = named.time.or(usual.time.filter(has_digits));
-        let keys = Keys { run: named.run.or(usual.run), time };
+        let run = usual.run.filter(|&column| !self.is_switch(column));
+        let keys = Keys { run: named.run.or(run), time };
         if named.run.or(named.time).is_some() || self.rows == Rows::Ticks {
             return Ok(Some((Timeline::new(table, keys, rule)?, keys)));
         } else if self.rows == Rows::Cases || time.is_none() {

@@ -1,14 +1,19 @@
 //! A log's columns below what a monitor made of them, row by row, in memory that does not grow
 //! with the rows.
 
+use itertools::Itertools;
+
 use super::chart::{Chart, Series};
 use crate::Result;
+use crate::input::{Absent, NameList, Table, Timeline};
 
 /// Rows are drawn in at most so many groups, each as its lowest and highest value, so that no
 /// spike is lost.
 const MOST_GROUPS: usize = 900;
 const MOST_COLUMNS: usize = 60;
 const MOST_PANELS: usize = 12;
+/// A column with more different words than this is not drawn.
+const MOST_WORDS: usize = 12;
 
 /// A chart of answers.
 pub struct Panel {
@@ -72,14 +77,43 @@ impl LogPlot {
         self.answered += 1;
     }
 
-    /// Adds a value of the log. A column is added the first time that its number comes, in order.
-    pub fn reading(&mut self, row: usize, (column, name): (usize, &str), value: f64) {
-        if column == self.columns.len() && column < MOST_COLUMNS {
-            self.columns.push(Line::new(name));
+    /// Adds a column of the log, with NaN for no value.
+    pub fn column(&mut self, name: &str, values: &[f32]) {
+        let mut line = Line::new(name);
+        values.iter().enumerate().for_each(|(row, &own)| line.add(row, self.rows, own.into()));
+        self.columns.push(line);
+    }
+
+    /// Adds each column of a file that has numbers or a few words, labels included.
+    pub fn columns_of(&mut self, table: &Table, timeline: &Timeline, absent: &Absent) -> Result<()> {
+        let is_shown = |&column: &usize| !timeline.uses(column) && !table.is_index(column);
+        let shown = (0..table.headings().len()).filter(is_shown).take(MOST_COLUMNS);
+        let lines = |own: usize| [(); 2].map(|()| Line::new(&table.headings()[own]));
+        let mut columns = shown.map(|own| (own, lines(own), NameList::default())).collect_vec();
+        let mut place = 0;
+        timeline.for_each_row(|row, _| {
+            for (column, [numbers, states], words) in &mut columns {
+                let text = row.text(*column);
+                match table.read_number(*column, text) {
+                    _ if absent.includes_among_numbers(text) => {}
+                    Ok(number) => numbers.add(place, self.rows, number.value),
+                    Err(_) if words.len() > MOST_WORDS => {}
+                    Err(_) => states.add(place, self.rows, words.insert(text) as f64),
+                }
+            }
+            place += 1;
+            Ok(())
+        })?;
+        for (_, [numbers, mut states], words) in columns {
+            if numbers.groups.iter().any(Option::is_some) {
+                self.columns.push(numbers);
+            } else if words.len() <= MOST_WORDS {
+                let key = words.iter().zip(0..).map(|(word, number)| format!("{number} is {word}"));
+                states.name = format!("{}: {}", states.name, key.format(", "));
+                self.columns.push(states);
+            }
         }
-        if let Some(line) = self.columns.get_mut(column) {
-            line.add(row, self.rows, value);
-        }
+        Ok(())
     }
 
     pub fn svg(&self) -> Result<String> {
@@ -93,7 +127,8 @@ impl LogPlot {
                 answers.by_ref().take(panel.lines.len()),
             )
         };
-        let columns = self.columns.iter().map(Line::series).filter(|own| !own.points.is_empty());
+        let columns = self.columns.iter().take(MOST_COLUMNS).map(Line::series);
+        let columns = columns.filter(|own| !own.points.is_empty());
         let columns = columns.map(|own| Chart::new(&own.name.clone(), "", "", [own]));
         let charts: Vec<_> = self.panels.iter().map(panel).chain(columns).collect();
         Chart::stacked(&charts, self.panels.len(), 0.0..self.rows as f64 + 1.0)
