@@ -35,16 +35,17 @@
  * 17. Independence: surmise_separation
  * 18. Learning a network's tables: surmise_counts
  * 19. Monitors over time: surmise_filter
- * 20. More bounds for layered networks: surmise_sigmoid
- * 21. R-max and MBIE-EB: surmise_model
- * 22. Phased Q-learning: surmise_phased
- * 23. Linear agents and tile coding: surmise_linear
- * 24. UCT: surmise_uct
- * 25. POMDPs: surmise_belief
- * 26. Hidden Markov models: surmise_hmm
- * 27. Stochastic grammars: surmise_grammar
- * 28. Text classifiers: surmise_classifier
- * 29. Random numbers: surmise_random
+ * 20. Monitors from healthy logs: surmise_healthy
+ * 21. More bounds for layered networks: surmise_sigmoid
+ * 22. R-max and MBIE-EB: surmise_model
+ * 23. Phased Q-learning: surmise_phased
+ * 24. Linear agents and tile coding: surmise_linear
+ * 25. UCT: surmise_uct
+ * 26. POMDPs: surmise_belief
+ * 27. Hidden Markov models: surmise_hmm
+ * 28. Stochastic grammars: surmise_grammar
+ * 29. Text classifiers: surmise_classifier
+ * 30. Random numbers: surmise_random
  */
 
 #ifndef SURMISE_H
@@ -88,6 +89,8 @@ typedef struct surmise_gibbs surmise_gibbs;
 typedef struct surmise_grammar surmise_grammar;
 /** Turns several readings into one state index, for an agent or an MDP. */
 typedef struct surmise_grid surmise_grid;
+/** A monitor of raw readings, from `surmise learn --healthy`. */
+typedef struct surmise_healthy surmise_healthy;
 /** The belief about a hidden Markov model's state, one reading at a time. Of its calls, only surmise_hmm_belief and surmise_hmm_log_likelihood need a float helper. */
 typedef struct surmise_hmm surmise_hmm;
 /** An HMM being improved by Baum-Welch. */
@@ -1686,6 +1689,9 @@ surmise_status surmise_lookahead_finished_depth(const struct surmise_lookahead *
 /** The list of names in a classifier's image. */
 #define SURMISE_NAMES_LABELS 0u
 
+/** The list of names in a healthy monitor's image. */
+#define SURMISE_NAMES_SENSORS 0u
+
 /** The memory for surmise_image_check_init. */
 #define SURMISE_IMAGE_CHECK_MEMORY_WORDS 8u
 
@@ -2788,7 +2794,83 @@ surmise_status surmise_filter_save(const struct surmise_filter *filter,
 surmise_status surmise_filter_load(struct surmise_filter *filter, struct surmise_store *store);
 
 /* ==========================================================================
- * 20. More bounds for layered networks
+ * 20. Monitors from healthy logs
+ * ========================================================================== */
+
+/** The defaults for surmise_healthy_options. */
+#define SURMISE_HEALTHY_OPTIONS_INIT { sizeof(surmise_healthy_options), 0u }
+
+/**
+ * Settings for surmise_healthy_init. Start from SURMISE_HEALTHY_OPTIONS_INIT.
+ */
+typedef struct surmise_healthy_options {
+  /**
+   * The size of this struct.
+   */
+  uint32_t size;
+  /**
+   * Insist on this NAME_INTERFACE_ID. Default: 0, any.
+   */
+  uint32_t interface_id;
+} surmise_healthy_options;
+
+/**
+ * What a tick comes to. It will never grow, so it has no size.
+ */
+typedef struct surmise_healthy_verdict {
+  /**
+   * How unlike the healthy machine the tick is, from 0 to 100.
+   */
+  float score;
+  /**
+   * 1 if the score is above 1, and otherwise 0.
+   */
+  uint32_t alarm;
+  /**
+   * The sensor that is most to blame for the score.
+   */
+  uint32_t worst;
+} surmise_healthy_verdict;
+
+/**
+ * Opens a healthy monitor's image, before a run's first tick. Takes NAME_MEMORY_WORDS of memory,
+ * and linear time.
+ */
+surmise_status surmise_healthy_init(const void *image,
+                                    size_t image_bytes,
+                                    const struct surmise_healthy_options *options,
+                                    surmise_word *memory,
+                                    size_t memory_bytes,
+                                    struct surmise_healthy **monitor);
+
+/**
+ * Scores a tick. `count` must be NAME_SENSOR_COUNT, and NaN is no reading.
+ */
+surmise_status surmise_healthy_tick(struct surmise_healthy *monitor,
+                                    const float *readings,
+                                    size_t count,
+                                    struct surmise_healthy_verdict *verdict);
+
+/**
+ * Each sensor's blame for the last tick's score; `count` is the room in `out`. Sensors that have
+ * about as much as the worst cannot be told from it.
+ */
+surmise_status surmise_healthy_blame(const struct surmise_healthy *monitor,
+                                     float *out,
+                                     size_t count);
+
+/**
+ * Lets time pass, exactly as so many ticks with no readings would.
+ */
+surmise_status surmise_healthy_skip(struct surmise_healthy *monitor, uint32_t ticks);
+
+/**
+ * Goes back to before a run's first tick.
+ */
+surmise_status surmise_healthy_reset(struct surmise_healthy *monitor);
+
+/* ==========================================================================
+ * 21. More bounds for layered networks
  * ========================================================================== */
 
 /** The links for surmise_layered_builder_init. */
@@ -2983,7 +3065,7 @@ surmise_status surmise_sigmoid_rank(const struct surmise_sigmoid *handle,
                                     size_t *count);
 
 /* ==========================================================================
- * 21. R-max and MBIE-EB
+ * 22. R-max and MBIE-EB
  * ========================================================================== */
 
 /** The defaults for surmise_model_options. */
@@ -3158,7 +3240,7 @@ surmise_status surmise_model_run(struct surmise_model *agent, uint32_t budget);
 surmise_status surmise_model_overflowed(const struct surmise_model *agent, uint32_t *out);
 
 /* ==========================================================================
- * 22. Phased Q-learning
+ * 23. Phased Q-learning
  * ========================================================================== */
 
 /** The defaults for surmise_phased_options. */
@@ -3243,7 +3325,7 @@ surmise_status surmise_phased_save(const struct surmise_phased *agent, struct su
 surmise_status surmise_phased_load(struct surmise_phased *agent, struct surmise_store *store);
 
 /* ==========================================================================
- * 23. Linear agents and tile coding
+ * 24. Linear agents and tile coding
  * ========================================================================== */
 
 /** The defaults for surmise_linear_options. */
@@ -3423,7 +3505,7 @@ surmise_status surmise_tile_code(const struct surmise_axis *axes,
                                  size_t tilings);
 
 /* ==========================================================================
- * 24. UCT
+ * 25. UCT
  * ========================================================================== */
 
 /** The defaults for surmise_uct_options. */
@@ -3502,7 +3584,7 @@ surmise_status surmise_uct_decision(const struct surmise_uct *planner,
 surmise_status surmise_uct_value(const struct surmise_uct *planner, uint32_t action, float *out);
 
 /* ==========================================================================
- * 25. POMDPs
+ * 26. POMDPs
  * ========================================================================== */
 
 /** The defaults for surmise_pomdp_options. */
@@ -3643,7 +3725,7 @@ surmise_status surmise_controller_node(const struct surmise_controller *controll
 surmise_status surmise_controller_set_node(struct surmise_controller *controller, uint32_t node);
 
 /* ==========================================================================
- * 26. Hidden Markov models
+ * 27. Hidden Markov models
  * ========================================================================== */
 
 /** The defaults for surmise_hmm_options. */
@@ -3845,7 +3927,7 @@ surmise_status surmise_hmm_trainer_image(const struct surmise_hmm_trainer *train
                                          size_t image_bytes);
 
 /* ==========================================================================
- * 27. Stochastic grammars
+ * 28. Stochastic grammars
  * ========================================================================== */
 
 /** The defaults for surmise_grammar_options. */
@@ -3915,7 +3997,7 @@ surmise_status surmise_grammar_derivation(struct surmise_grammar *grammar,
                                           size_t *count);
 
 /* ==========================================================================
- * 28. Text classifiers
+ * 29. Text classifiers
  * ========================================================================== */
 
 /** The defaults for surmise_classifier_options. */
@@ -4024,7 +4106,7 @@ surmise_status surmise_naive_bayes_load(struct surmise_naive_bayes *learner,
                                         struct surmise_store *store);
 
 /* ==========================================================================
- * 29. Random numbers
+ * 30. Random numbers
  * ========================================================================== */
 
 /** The memory for surmise_random_init. */

@@ -265,6 +265,27 @@ template <size_t Words = 0> class Filter : public detail::Object<surmise_filter,
     }
 };
 
+/** A monitor of raw readings that was learned from healthy logs. */
+template <size_t Words = 0> class Healthy : public detail::Object<surmise_healthy, Words> {
+    SURMISE_HPP_OBJECT(surmise_healthy);
+
+    using Verdict = surmise_healthy_verdict;
+
+    Status init(Image image, const surmise_healthy_options *options = nullptr)
+    {
+        return this->make(surmise_healthy_init, image.data(), image.bytes(), options);
+    }
+    template <size_t N> Result<Verdict> tick(const float (&readings)[N]) { return tick(readings, N); }
+    Result<Verdict> tick(const float *readings, size_t count)
+    {
+        return detail::get<Verdict>(surmise_healthy_tick, handle_, readings, count);
+    }
+    template <size_t N> Status blame(float (&out)[N]) const { return blame(out, N); }
+    Status blame(float *out, size_t count) const { return surmise_healthy_blame(handle_, out, count); }
+    Status skip(uint32_t ticks) { return surmise_healthy_skip(handle_, ticks); }
+    Status reset() { return surmise_healthy_reset(handle_); }
+};
+
 /** The best action by an influence diagram. */
 template <size_t Words = 0> class Decider : public detail::Object<surmise_decider, Words> {
     SURMISE_HPP_READINGS(surmise_decider, surmise_bn_options)

@@ -47,6 +47,7 @@ pub mod agents;
 pub mod bayes;
 pub mod bounds;
 pub mod classify;
+pub mod healthy;
 pub mod lookahead;
 pub mod mdp;
 pub mod pomdp;

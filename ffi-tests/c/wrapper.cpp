@@ -4,6 +4,7 @@
 #include "battery.h"
 #include "burglar.h"
 #include "check.h"
+#include "fan.h"
 #include "leak.h"
 #include "seal.h"
 #include "surmise.hpp"
@@ -187,6 +188,23 @@ static void planners()
     CHECK(uct.decision()->action == 1);
 }
 
+static void watch()
+{
+    static Healthy<FAN_MEMORY_WORDS> fan;
+    const float healthy[] = {1200.0f, 2.9f, 144.0f, 44.0f}, stalled[] = {1200.0f, 90.0f, 144.0f, 44.0f};
+    float blame[FAN_SENSOR_COUNT];
+    OK(fan.init(fan_image));
+    auto verdict = fan.tick(stalled);
+    CHECK(verdict && verdict->alarm && verdict->worst == FAN_SENSOR_CURRENT);
+    OK(fan.blame(blame));
+    CHECK(blame[FAN_SENSOR_CURRENT] > 1.0f);
+    OK(fan.skip(5));
+    CHECK(fan.tick(healthy)->alarm);
+    OK(fan.reset());
+    verdict = fan.tick(healthy);
+    CHECK(verdict && !verdict->alarm);
+}
+
 void test_main(void)
 {
     static Network<BURGLAR_MEMORY_WORDS> network;
@@ -204,6 +222,7 @@ void test_main(void)
     diagnose();
     decide();
     track();
+    watch();
     agents();
     planners();
 }

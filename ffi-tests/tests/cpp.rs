@@ -26,6 +26,7 @@ fn every_class_works_on_every_board() {
         .unwrap();
     fs::write(&switch, SWITCH).unwrap();
     Program::new("wrapper")
+        .model("fan", "examples/healthy/fan.json", &[])
         .model("leak", leak, &[])
         .model("switch", switch, &[])
         .source("ffi-tests/c/wrapper.cpp")

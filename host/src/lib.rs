@@ -34,6 +34,8 @@ pub mod classify;
 #[doc(hidden)]
 pub mod dialogue;
 #[doc(hidden)]
+pub mod healthy;
+#[doc(hidden)]
 pub mod input;
 #[doc(hidden)]
 pub mod learn;

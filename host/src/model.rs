@@ -9,8 +9,8 @@ use crate::kind::{AnyModel, ModelKind};
 use crate::learn::Saved;
 use crate::sequence::{grammar, hmm};
 use crate::{
-    CompileOptions, Compiled, Error, ReadOptions, Result, bail, bayes, bounds, classify, mdp,
-    output, pomdp,
+    CompileOptions, Compiled, Error, ReadOptions, Result, bail, bayes, bounds, classify, healthy,
+    mdp, output, pomdp,
 };
 
 const EXTENSIONS: &str = ".bif, .xml, .xmlbif, .net, .xdsl, .dne, .dnet, .dsc, .uai, .csv, .mdp, .pomdp, .alpha, .pg, .json or .pcfg";
@@ -27,6 +27,7 @@ fn read(source: &Source) -> Result<AnyModel> {
                 "an MDP's policy needs its model: give that first, and this file as --policy";
             return Err(Error::new("unsupported", cause));
         }
+        "json" if healthy::is_saved_in(source) => Box::new(healthy::read(source)?),
         "json" => match pomdp::NamedPolicy::read(source)? {
             Some(policy) => Box::new(policy),
             None if source.text().contains("\"emission\"") => Box::new(hmm::read(source)?),

@@ -17,6 +17,7 @@ mod agents;
 mod bayes;
 mod bounds;
 mod classify;
+mod healthy;
 mod lookahead;
 mod mdp;
 mod pomdp;

@@ -28,6 +28,7 @@ pub enum Kind {
     Diagram = 14,
     CompactPolicy = 15,
     Controller = 16,
+    Healthy = 17,
 }
 
 /// The tags of sections.

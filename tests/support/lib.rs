@@ -8,6 +8,7 @@ mod folder;
 pub mod layered;
 pub mod mill;
 pub mod networks;
+pub mod sensor_logs;
 pub mod worlds;
 
 use std::io::Write;

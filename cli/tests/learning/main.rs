@@ -1,5 +1,6 @@
 //! Learning networks from data, and following them over time.
 
+mod healthy;
 mod logs;
 mod monitors;
 mod parameters;

@@ -5,6 +5,7 @@
 mod brute_force;
 mod chips;
 mod code;
+mod healthy;
 mod monitors;
 mod networks;
 mod source;

@@ -38,6 +38,10 @@ impl<'a> Document<'a> {
         self.at(key, error!("model", "\"{key}\" {fault}"))
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.root.as_object().into_iter().flat_map(|object| object.keys()).map(String::as_str)
+    }
+
     pub fn has(&self, key: &str) -> bool {
         !self.root[key].is_null()
     }

@@ -59,6 +59,12 @@ const LAYOUTS: &[Layout] = &[
         sizes: &["labels", "words"],
         lists: Some(&["labels"]),
     },
+    Layout {
+        kind: Kind::Healthy,
+        title: "healthy",
+        sizes: &["sensors"],
+        lists: Some(&["sensors"]),
+    },
 ];
 
 /// A JSON object for `surmise info`. `names` is null if they were stripped.

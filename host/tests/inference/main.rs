@@ -3,6 +3,7 @@
 mod adaptive;
 mod brute_force;
 mod decisions;
+mod healthy;
 mod integer;
 mod limits;
 mod live;

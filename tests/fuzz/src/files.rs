@@ -18,8 +18,9 @@ const MODELS: &[&str] = &[
     "topics.json",
     "lift.pcfg",
     "two-faults.xdsl",
-    // From the repository's own examples, since release 0.1 had no variables or costs.
+    // From the repository's own examples, since release 0.1 had no variables, costs or healthy monitors.
     "../../../../examples/models/radio.csv",
+    "../../../../examples/healthy/fan.json",
 ];
 
 /// A sample of each other kind of file, and a command that reads it in the place of `FILE`.

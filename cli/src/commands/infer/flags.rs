@@ -31,7 +31,7 @@ pub enum Method {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Infer {
-    /// A Bayesian network or an influence diagram
+    /// A Bayesian network, an influence diagram, or a monitor from `learn --healthy`
     pub model: PathBuf,
     /// A reading; repeat for more
     #[arg(long, value_name = "VAR=STATE", allow_hyphen_values = true)]

@@ -28,6 +28,10 @@ impl Infer {
     pub(super) fn ignored_columns(&self, table: &Table) -> Result<Vec<usize>> {
         self.ignore.iter().map(|name| table.column(name.trim())).collect()
     }
+
+    pub(super) fn absent(&self) -> Absent {
+        Absent(self.missing.as_ref().map(|marks| marks.iter().map(|m| m.trim().into()).collect()))
+    }
 }
 
 impl<'a> CaseReader<'a> {
@@ -83,9 +87,7 @@ impl<'a> CaseReader<'a> {
             let cause = "no column is named after a variable, so no case has a reading";
             return Err(table.at_header(Error::new("syntax", cause)));
         }
-        let marks =
-            flags.missing.as_ref().map(|marks| marks.iter().map(|m| m.trim().into()).collect());
-        Ok(Self { table, network, diagram, common, absent: Absent(marks), columns })
+        Ok(Self { table, network, diagram, common, absent: flags.absent(), columns })
     }
 
     pub fn case(&self, row: &Row) -> Result<Case> {

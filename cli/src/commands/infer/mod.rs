@@ -5,6 +5,7 @@ mod cases;
 mod each;
 mod filter;
 mod flags;
+mod healthy;
 mod log;
 mod recall;
 mod run;

@@ -1,4 +1,4 @@
-//! Choosing between bounds, a filter and the rest.
+//! Choosing between bounds, a filter, a healthy monitor and the rest.
 
 use surmise::Real;
 use surmise_host::bounds::Layered;
@@ -7,7 +7,7 @@ use surmise_host::{Model, Result, bail};
 
 use super::each::Inquiry;
 use super::flags::{Infer, Method};
-use super::{filter, solve};
+use super::{filter, healthy, solve};
 use crate::context::Context;
 use crate::report::Report;
 
@@ -33,6 +33,9 @@ impl Infer {
 }
 
 fn answer<T: Real>(model: &Model, inquiry: &Inquiry) -> Result<Report> {
+    if let Some(monitor) = model.get() {
+        return healthy::watch::<T>(monitor, inquiry);
+    }
     if let Some(diagram) = inquiry.diagram {
         if inquiry.flags.method == Method::Filter || inquiry.flags.has_time_flags() {
             bail!("unsupported", "an influence diagram cannot be filtered over time");

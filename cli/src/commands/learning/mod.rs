@@ -2,6 +2,7 @@
 
 pub mod flags;
 mod healthy;
+mod healthy_test;
 mod learn;
 mod logs;
 pub mod sample;

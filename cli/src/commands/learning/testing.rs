@@ -66,10 +66,12 @@ impl Learn {
     pub(super) fn test_saved(&self, model: &Model, context: &Context) -> Result<Report> {
         let mut layout = self.layout()?;
         recall(&mut layout, model);
-        if layout.targets.is_empty() {
-            bail!("usage", "--test needs a --target");
-        } else if self.output.is_some() || self.plot.is_some() {
+        if self.output.is_some() || self.plot.is_some() {
             bail!("usage", "a saved model is only tested, so -o and --plot do not apply");
+        } else if let Some(monitor) = model.get() {
+            return self.test_healthy(monitor, context);
+        } else if layout.targets.is_empty() {
+            bail!("usage", "--test needs a --target");
         }
         let network = model.network()?;
         let model = match Dynamic::meant_by(&network, &layout.targets) {

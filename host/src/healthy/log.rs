@@ -1,0 +1,140 @@
+//! Running a monitor through a log, a row at a time. Memory grows with the runs, and not the rows.
+
+use std::collections::HashMap;
+
+use surmise::Real;
+use surmise::healthy::{Monitor, Verdict};
+
+use super::compile::Parts;
+use super::model::Healthy;
+use crate::bayes::readings::{Cuts, measurement};
+use crate::input::{Keys, Number, Row, Table, TickRule, Timeline};
+use crate::learn::Layout;
+use crate::{Error, Result, bail};
+
+/// The words for a switch's 0 and 1.
+const SWITCH_WORDS: [[&str; 2]; 6] = [
+    ["off", "on"],
+    ["false", "true"],
+    ["no", "yes"],
+    ["closed", "open"],
+    ["stopped", "running"],
+    ["inactive", "active"],
+];
+
+/// The reading that a word such as `on` or `False` stands for.
+pub fn switch(text: &str) -> Option<f32> {
+    let place = |words: &[&str; 2]| words.iter().position(|word| word.eq_ignore_ascii_case(text));
+    SWITCH_WORDS.iter().find_map(place).map(|place| place as f32)
+}
+
+/// A sensor's reading from a text, and the number that it was read as.
+pub fn reading(name: &str, text: &str, number: Result<Number>) -> Result<f32> {
+    match number {
+        Ok(number) => measurement(&number, text, name, &Cuts::default()),
+        Err(error) => {
+            switch(text).ok_or_else(|| error.reworded(|cause| format!("{name}: {cause}")))
+        }
+    }
+}
+
+/// A log whose columns have been matched to a monitor's sensors. Any others are passed over.
+pub struct Replay<'a> {
+    model: &'a Healthy,
+    table: &'a Table<'a>,
+    layout: &'a Layout,
+    given: &'a HashMap<usize, f32>,
+    columns: Vec<Option<usize>>,
+    pub timeline: Timeline<'a>,
+    /// The sensors that the log has no column for.
+    pub lacking: Vec<&'a str>,
+}
+
+impl<'a> Replay<'a> {
+    /// `given` has readings that hold for every row, by sensor.
+    pub fn new(
+        model: &'a Healthy,
+        table: &'a Table<'a>,
+        layout: &'a Layout,
+        given: &'a HashMap<usize, f32>,
+    ) -> Result<Self> {
+        let ignored = layout.ignore.iter().filter_map(|name| table.find_column(name));
+        let ignored = Vec::from_iter(ignored.map(|column| table.holds_names(column)));
+        let mut columns =
+            model.columns(table.headings()).map_err(|error| table.at_header(error))?;
+        let mut lacking = Vec::new();
+        for (sensor, (column, name)) in columns.iter_mut().zip(model.names.iter()).enumerate() {
+            lacking.extend(
+                (column.is_none() && !given.contains_key(&sensor)).then_some(name.as_str()),
+            );
+            *column =
+                column.filter(|c| !ignored.contains(c)).map(|column| table.use_column(column));
+            if column.is_some() && given.contains_key(&sensor) {
+                bail!(
+                    "usage",
+                    "{name} has both a column and --given; --ignore leaves the column out"
+                );
+            }
+        }
+        if columns.iter().all(Option::is_none) {
+            let cause = format!("no column is one of the sensors: {}", model.names.join(", "));
+            return Err(table.at_header(Error::new("syntax", cause)));
+        }
+
+        let is_free =
+            |column: usize| !ignored.contains(&column) && !columns.contains(&Some(column));
+        let key = |flag: &Option<String>, recalled: &Option<String>, usual| match flag {
+            Some(name) => table.column(name).map(Some),
+            None => {
+                let recalled = recalled.as_ref().and_then(|name| table.find_column(name));
+                Ok(recalled.filter(|&column| is_free(column)).or(usual))
+            }
+        };
+        let usual = Keys::usual(table, is_free);
+        let run = key(&layout.run, &model.run_column, usual.run)?;
+        let time = key(&layout.time, &model.time_column, usual.time)?;
+        if layout.tick.is_some() && time.is_none() {
+            bail!("usage", "--tick needs a column of times; name it with --time");
+        }
+        let rule = layout.tick.map_or(TickRule::OfModel(model.tick), TickRule::Given);
+        let timeline = Timeline::new(table, Keys { run, time }, rule)?;
+        Ok(Self { model, table, layout, given, columns, timeline, lacking })
+    }
+
+    /// A row's reading of each sensor, with NaN for none.
+    pub fn readings(&self, row: &Row) -> Result<Vec<f32>> {
+        let cell = |(sensor, column): (usize, &Option<usize>)| {
+            let Some(column) = *column else {
+                return Ok(self.given.get(&sensor).copied().unwrap_or(f32::NAN));
+            };
+            match row.text(column) {
+                text if self.layout.missing.includes_among_numbers(text) => Ok(f32::NAN),
+                text => {
+                    reading(&self.model.names[sensor], text, self.table.read_number(column, text))
+                }
+            }
+        };
+        self.columns.iter().enumerate().map(cell).collect()
+    }
+
+    /// Visits each row with its verdict, and the monitor as that row left it.
+    pub fn run<T: Real>(
+        &self,
+        mut visit: impl FnMut(&Row, Verdict<T>, &Monitor<T>) -> Result<()>,
+    ) -> Result<()> {
+        // The run that the monitor is following, and what it remembers of those that will go on later.
+        let (mut current, mut waiting) = (None, HashMap::<usize, Vec<T>>::new());
+        self.model.parts().monitor(|monitor| {
+            self.timeline.for_each_row(|row, place| {
+                if current != Some(place.run) {
+                    waiting.extend(current.map(|run| (run, monitor.remembered().to_vec())));
+                    waiting
+                        .remove(&place.run)
+                        .inspect(|own| monitor.remembered().copy_from_slice(own));
+                }
+                current = (!place.ends_run).then_some(place.run);
+                visit(row, Parts::score(monitor, place.ticks, &self.readings(row)?)?, monitor)
+            })
+        })
+    }
+}
