@@ -23,7 +23,7 @@ void test_main(void)
     for (size_t i = 0; i < COUNT(sums); i += 4) {
         const uint32_t found[] = {product_bits(sums[i], sums[i + 1]), difference_bits(sums[i], sums[i + 1])};
         for (size_t j = 0; j < 2; j++) {
-            CHECK(((found[j] & ~SIGN_BIT) > INFINITE_BITS ? NAN_BITS : found[j]) == sums[i + 2 + j]);
+            CHECK(((found[j] & ~SIGN) > INFINITE ? NONUMBER : found[j]) == sums[i + 2 + j]);
         }
     }
 

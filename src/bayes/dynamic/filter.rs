@@ -96,9 +96,6 @@ impl<'a, T: Real> Filter<'a, T> {
     /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading. A derived
     /// variable has a reading in each tick for which both its operands are given raw values.
     pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
-        self.recorder = |filter, variable, state| {
-            filter.take(&filter.model.cuts.open(), variable, state, f32::NAN)
-        };
         let cuts = self.model.cuts.open();
         self.take(&cuts, variable, bin(cuts.points(variable)?, value), value)
     }
@@ -262,6 +259,9 @@ impl<T: Real> Values for Filter<'_, T> {
     fn values(&mut self, _: usize) -> Result<&mut [u32]> {
         if !core::mem::replace(&mut self.readings.has_values, true) {
             self.values.fill(BLANK);
+            self.recorder = |filter, variable, state| {
+                filter.take(&filter.model.cuts.open(), variable, state, f32::NAN)
+            };
         }
         Ok(self.values)
     }

@@ -20,14 +20,6 @@ impl<T: Real> JunctionTree<'_, T> {
         if cuts.value_words() == 0 {
             return record(self, variable, state);
         }
-        if !self.run.readings.has_values {
-            self.values(cuts.value_words())?.fill(BLANK);
-            self.run.readings.has_values = true;
-            #[cfg(target_pointer_width = "32")]
-            {
-                self.recorder = |tree, variable, state| tree.record_with_no_value(variable, state);
-            }
-        }
         self.take(&cuts, variable, state, value)
     }
 
@@ -47,7 +39,15 @@ impl<T: Real> Values for JunctionTree<'_, T> {
         let cells: &mut [u32] =
             bytemuck::try_cast_slice_mut(self.run.tables.cells).map_err(|_| Error::Misaligned)?;
         let first = cells.len().checked_sub(words + sums).or_refuse(Error::DamagedImage)?;
-        cells.at_mut(first..first + words)
+        let values = cells.at_mut(first..first + words)?;
+        if !core::mem::replace(&mut self.run.readings.has_values, true) {
+            values.fill(BLANK);
+            #[cfg(target_pointer_width = "32")]
+            {
+                self.recorder = |tree, variable, state| tree.record_with_no_value(variable, state);
+            }
+        }
+        Ok(values)
     }
 
     fn count_far(&mut self, variable: u32, change: i16) {

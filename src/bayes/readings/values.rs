@@ -14,7 +14,8 @@ pub(crate) trait Values {
     /// Sets or removes one variable's state, and does nothing else.
     fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()>;
 
-    /// Its memory for values, which has so many words.
+    /// Its memory for values, which has so many words. It is prepared only now, once a reading has
+    /// been accepted, since a refused call changes nothing.
     fn values(&mut self, words: usize) -> Result<&mut [u32]>;
 
     /// Notes that a variable's latest reading has become far, with 1, or is so no longer, with −1.

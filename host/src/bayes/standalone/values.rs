@@ -83,7 +83,7 @@ impl Model {
         if self.takes_rows() {
             let functions = named(concat!("\n", include_str!("c/observe_all.c")), name);
             text += &functions.replace("$formulas\n", &formulas.collect::<String>());
-            calls = 6 + 4 * derived.len();
+            calls = 12 + 4 * derived.len();
         }
         (text, calls)
     }

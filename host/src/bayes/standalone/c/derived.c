@@ -6,21 +6,21 @@ static uint32_t bits_of(float value)
     return raw.bits;
 }
 
-//: SIGN_BIT
-#define SIGN_BIT UINT32_C(0x80000000)
+//: SIGN
+#define SIGN UINT32_C(0x80000000)
 
-//: INFINITE_BITS
-#define INFINITE_BITS UINT32_C(0x7f800000)
+//: INFINITE
+#define INFINITE UINT32_C(0x7f800000)
 
-//: NAN_BITS
-#define NAN_BITS UINT32_C(0x7fc00000)
+//: NONUMBER
+#define NONUMBER UINT32_C(0x7fc00000)
 
 //: is_far_bits 72
 static int is_far_bits(uint32_t variable, uint32_t bits)
 {
-    const uint32_t size = bits & ~SIGN_BIT;
-    const uint32_t rank = bits & SIGN_BIT ? SIGN_BIT - size : SIGN_BIT + size;
-    if (size > INFINITE_BITS) return 0;
+    const uint32_t size = bits & ~SIGN;
+    const uint32_t rank = bits & SIGN ? SIGN - size : SIGN + size;
+    if (size > INFINITE) return 0;
     return rank < READ32(ranges[2 * variable]) || rank > READ32(ranges[2 * variable + 1]);
 }
 
@@ -43,7 +43,7 @@ static int32_t field_of(uint32_t bits)
 //: mantissa_of 16
 static uint64_t mantissa_of(uint32_t bits)
 {
-    return (bits & ~SIGN_BIT) - ((uint32_t)(field_of(bits) - 1) << 23);
+    return (bits & ~SIGN) - ((uint32_t)(field_of(bits) - 1) << 23);
 }
 
 //: nearest_bits 170
@@ -56,7 +56,7 @@ APART static uint32_t nearest_bits(uint64_t mantissa, int32_t field)
     for (field += 2; mantissa >> 26 != 0 || field < 1; field++) {
         mantissa = mantissa >> 1 | (mantissa & 1);
     }
-    if (field >= 255) return INFINITE_BITS;
+    if (field >= 255) return INFINITE;
     const uint32_t low = (uint32_t)mantissa;
     return ((uint32_t)(field - 1) << 23) + ((low + 1 + (low >> 2 & 1)) >> 2);
 }
@@ -65,9 +65,9 @@ APART static uint32_t nearest_bits(uint64_t mantissa, int32_t field)
 /* The bits of a * b. Made in integers, they are the same on every chip and with any compiler's flags. */
 APART static uint32_t product_bits(uint32_t a, uint32_t b)
 {
-    const uint32_t sign = (a ^ b) & SIGN_BIT, x = a & ~SIGN_BIT, y = b & ~SIGN_BIT;
+    const uint32_t sign = (a ^ b) & SIGN, x = a & ~SIGN, y = b & ~SIGN;
     const uint32_t large = x > y ? x : y;
-    if (large >= INFINITE_BITS) return x == 0 || y == 0 ? NAN_BITS : sign | large;
+    if (large >= INFINITE) return x == 0 || y == 0 ? NONUMBER : sign | large;
     return sign | nearest_bits(mantissa_of(a) * mantissa_of(b), field_of(a) + field_of(b) - 150);
 }
 
@@ -75,12 +75,12 @@ APART static uint32_t product_bits(uint32_t a, uint32_t b)
 /* The bits of a - b, in integers. */
 APART static uint32_t difference_bits(uint32_t a, uint32_t b)
 {
-    const int is_first = (a & ~SIGN_BIT) >= (b & ~SIGN_BIT);
-    const uint32_t large = is_first ? a : b ^ SIGN_BIT, small = is_first ? b ^ SIGN_BIT : a;
+    const int is_first = (a & ~SIGN) >= (b & ~SIGN);
+    const uint32_t large = is_first ? a : b ^ SIGN, small = is_first ? b ^ SIGN : a;
     const int32_t gap = field_of(large) - field_of(small);
-    if (a == b) return (a & ~SIGN_BIT) >= INFINITE_BITS ? NAN_BITS : 0;
-    if ((large & ~SIGN_BIT) >= INFINITE_BITS || gap > 32) return large;
+    if (a == b) return (a & ~SIGN) >= INFINITE ? NONUMBER : 0;
+    if ((large & ~SIGN) >= INFINITE || gap > 32) return large;
     const uint64_t x = mantissa_of(large) << gap, y = mantissa_of(small);
-    const uint64_t size = (large ^ small) & SIGN_BIT ? x - y : x + y;
-    return (large & SIGN_BIT) | nearest_bits(size, field_of(small));
+    const uint64_t size = (large ^ small) & SIGN ? x - y : x + y;
+    return (large & SIGN) | nearest_bits(size, field_of(small));
 }

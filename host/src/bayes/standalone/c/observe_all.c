@@ -17,6 +17,6 @@ int model_is_far(uint32_t variable, float value)
 float model_ratio(int32_t numerator, uint32_t denominator)
 {
     encoding raw;
-    raw.bits = denominator == 0 ? NAN_BITS : ratio_bits(numerator, denominator);
+    raw.bits = denominator == 0 ? NONUMBER : ratio_bits(numerator, denominator);
     return raw.value;
 }
