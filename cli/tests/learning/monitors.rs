@@ -298,7 +298,10 @@ fn a_column_called_run_names_runs_unless_it_is_a_switch() {
         let row = |tick: usize| format!("{tick},{},{}\n", tick / period % values, tick / 7 % 2);
         let folder = Folder::of("a.csv", format!("time,run,x\n{}", (0..100).map(row).join("")));
         let learned = folder.run("learn @a.csv");
-        assert_eq!((&learned["runs"], learned["states"]["run"].is_null()), (&json!(runs), runs > 1));
+        assert_eq!(
+            (&learned["runs"], learned["states"]["run"].is_null()),
+            (&json!(runs), runs > 1)
+        );
     }
 }
 

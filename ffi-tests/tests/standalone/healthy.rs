@@ -70,17 +70,14 @@ fn a_healthy_monitor_gives_the_commands_bits_with_the_library_and_without() {
     };
     let about = "A healthy monitor of eight sensors with every parent that they can have";
     let library = replay("healthy", &[]).run_everywhere();
-    let blaming = library.figure(Board::M4F, "every sensor's blame: instructions").unwrap_or(0);
-    library.record(&format!("{about}. The worst of {} ticks.", rows.len())).at_most(
-        Board::M4F,
-        "tick: instructions",
-        1_500 - blaming,
-    );
+    library.record(&format!("{about}. The worst of {} ticks.", rows.len()));
     let standalone = replay("standalone-healthy", &["--standalone"]).run_everywhere();
     standalone
         .record(&format!("{about}, as standalone C. The worst of {} ticks.", rows.len()))
         .at_most(Board::M4F, "flash bytes", code.number("flash_bytes").min(3_000));
     let digests = [library, standalone].map(|results| {
+        let blaming = results.figure(Board::M4F, "every sensor's blame: instructions");
+        results.at_most(Board::M4F, "tick: instructions", 1_500 - blaming.unwrap_or(0));
         let output = Board::ALL.iter().find_map(|&board| results.output(board)).unwrap();
         output.split_once("passed with digest ").unwrap().1.to_owned()
     });

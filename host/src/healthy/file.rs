@@ -12,7 +12,7 @@ use crate::learn::as_chosen;
 use crate::sequence::json::{self, Document};
 use crate::{Result, error};
 
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 const KEYS: [&str; 15] = [
     "kind",
     "version",
@@ -41,14 +41,14 @@ pub(crate) fn is_saved_in(source: &Source) -> bool {
 
 pub(crate) fn read(source: &Source) -> Result<Healthy> {
     let document = Document::parse(source)?;
-    match document.get("version")?.as_u64() {
-        Some(VERSION) => {}
-        Some(later) if later > VERSION => {
+    match document.get("version")?.as_f64() {
+        Some(own) if own == f64::from(VERSION) => {}
+        Some(later) if later > f64::from(VERSION) => {
             let cause =
                 error!("unsupported", "this monitor has version {later}, from a later release");
             return Err(document.at("version", cause));
         }
-        _ => return Err(document.refuse("version", format!("must be {VERSION}"))),
+        _ => return Err(document.refuse("version", format!("must be the number {VERSION}"))),
     }
     if let Some(key) = document.keys().find(|key| !KEYS.contains(key)) {
         return Err(document.refuse(key, "is not a key of a healthy monitor"));
@@ -101,20 +101,27 @@ impl Entries<'_> {
         let list = self.document.get(key)?.as_array().filter(|list| list.len() == count);
         let wrong_length = || format!("must be a list of {count}, with an entry for each sensor");
         let list = list.ok_or_else(|| self.document.refuse(key, wrong_length()))?;
-        read(&list[self.index])
-            .ok_or_else(|| self.document.refuse(key, format!("must have for {name:?} {needed}")))
+        let entry = &list[self.index];
+        let wrong = || format!("must have for {name:?} {needed}, and has {entry}");
+        read(entry).ok_or_else(|| self.document.refuse(key, wrong()))
     }
 
     fn sensor(&self) -> Result<Sensor> {
         let mean = self.get("means", "a number that fits 32 bits", |mean| float(mean, ANY))?;
         let deviation = self.get("deviations", "a number above 0", |own| float(own, POSITIVE))?;
-        let ticks = |ticks: &Value| u32::try_from(ticks.as_u64()?).ok().filter(|&ticks| ticks > 0);
+        let ticks = |ticks: &Value| {
+            float(ticks, 1.0..=16e6).filter(|ticks| ticks.fract() == 0.0).map(|ticks| ticks as u32)
+        };
         Ok(Sensor {
             mean,
             deviation,
             reach: self.get("reaches", "a number above 0", |own| float(own, POSITIVE))?,
             stride: self.get("strides", "a number not below 0", |own| float(own, 0.0..=1e37))?,
-            patience: self.get("patience", "a whole number of ticks, from 1", ticks)?,
+            patience: self.get(
+                "patience",
+                "a whole number of ticks, from 1 to 16 million",
+                ticks,
+            )?,
             within: self.term("within", 0)?,
             across: self.term("across", 1)?,
         })

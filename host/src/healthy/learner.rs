@@ -69,13 +69,17 @@ fn fit(readings: &Readings, series: &[Series], progress: &dyn Fn()) -> Result<He
             [None, Some(readings.ticks)].map(|ticks| Family { own, ticks, parents: Vec::new() });
         let steps: Vec<_> = across.points(0..rows).collect();
         let has_steps = steps.len() >= LEAST_READINGS;
-        let term = |family| term(family, &series[..index], &searched);
+        let term = |family| term(family, (series, index), &searched);
         progress();
         Sensor {
             mean: own.mean,
             deviation: own.deviation,
             reach: own.reach,
-            stride: if has_steps { calibrate::stride(&steps, own.floor) as f32 } else { 0.0 },
+            stride: if has_steps {
+                calibrate::stride(&steps, own.floor, series.len()) as f32
+            } else {
+                0.0
+            },
             patience: own.patience,
             within: (own.readings >= LEAST_READINGS).then(|| term(&within)),
             across: has_steps.then(|| term(&across)),
@@ -91,14 +95,18 @@ fn fit(readings: &Readings, series: &[Series], progress: &dyn Fn()) -> Result<He
 }
 
 /// Each set of parents gets a fit and a tolerance of its own, so that a missing reading is never guessed.
-fn term<'a>(alone: &Family<'a>, earlier: &'a [Series], searched: &[usize]) -> Term {
-    let parents = parents::choose(alone.clone(), earlier, searched);
+fn term<'a>(
+    alone: &Family<'a>,
+    (series, index): (&'a [Series], usize),
+    searched: &[usize],
+) -> Term {
+    let parents = parents::choose(alone.clone(), &series[..index], searched);
     let regression = |set: usize| {
         let places = || (0..parents.len()).filter(move |place| set >> place & 1 == 1);
-        let present = places().map(|place| &earlier[parents[place]]).collect();
+        let present = places().map(|place| &series[parents[place]]).collect();
         let family = Family { parents: present, ..alone.clone() };
         let points: Vec<_> = family.points(0..alone.own.values.len()).collect();
-        let (line, tolerance) = calibrate::regress(&family, &points);
+        let (line, tolerance) = calibrate::regress(&family, &points, series.len());
         let own = alone.inputs();
         let mut weights = vec![0.0; own + parents.len()];
         for (place, weight) in (0..own).chain(places().map(|place| own + place)).zip(line.weights) {

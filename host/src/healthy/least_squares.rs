@@ -34,14 +34,19 @@ impl Line {
 
 impl FromIterator<Point> for Moments {
     fn from_iter<I: IntoIterator<Item = Point>>(points: I) -> Self {
-        points.into_iter().fold(Self::default(), |total, point| {
-            total + Self { count: 1.0, sums: point, products: point.map(|a| point.map(|b| a * b)) }
-        })
+        let mut total = Self::default();
+        for point in points {
+            total.count += 1.0;
+            for i in 0..=INPUTS {
+                total.sums[i] += point[i];
+                (0..=INPUTS).for_each(|j| total.products[i][j] += point[i] * point[j]);
+            }
+        }
+        total
     }
 }
 
 impl Moments {
-    #[inline(always)]
     fn combined(self, other: Self, sign: f64) -> Self {
         let row = |own: Point, others: Point| from_fn(|i| own[i] + sign * others[i]);
         Self {
@@ -72,7 +77,6 @@ impl Moments {
 impl Add for Moments {
     type Output = Self;
 
-    #[inline(always)]
     fn add(self, other: Self) -> Self {
         self.combined(other, 1.0)
     }

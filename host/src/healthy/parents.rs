@@ -7,7 +7,7 @@ use super::least_squares::Moments;
 use super::series::{Family, LEAST_READINGS, Series};
 
 /// Every pair of sensors is tried, so a long log is thinned to about this many rows times pairs.
-const MOST_WORK: usize = 20_000_000;
+const MOST_WORK: usize = 10_000_000;
 const LEAST_ROWS: usize = 1_000;
 
 /// The rows to search on: one at random from each of many equal stretches, so no cycle is aliased.

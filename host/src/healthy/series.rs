@@ -147,17 +147,15 @@ impl Family<'_> {
 
     /// Those of these rows that have every reading.
     pub fn points(&self, rows: impl Iterator<Item = usize>) -> impl Iterator<Item = Point> {
-        let point = |row: usize| {
-            let last = self.ticks.map(|ticks| match ticks[row] {
-                1 if row > 0 => self.own.values[row - 1],
-                _ => f32::NAN,
-            });
-            let mut point = [0.0; INPUTS + 1];
-            let inputs =
-                last.into_iter().chain(self.parents.iter().map(|parent| parent.values[row]));
-            point.iter_mut().zip(inputs).for_each(|(place, input)| *place = input.into());
-            point[INPUTS] = self.own.values[row].into();
-            point
+        let parents = [0, 1].map(|place| self.parents.get(place).map(|parent| &parent.values[..]));
+        let point = move |row: usize| {
+            let parent = |place: usize| parents[place].map_or(0.0, |values| f64::from(values[row]));
+            let own = f64::from(self.own.values[row]);
+            match self.ticks.map(|ticks| ticks[row]) {
+                None => [parent(0), parent(1), 0.0, own],
+                Some(1) if row > 0 => [self.own.values[row - 1].into(), parent(0), parent(1), own],
+                Some(_) => [f64::NAN; INPUTS + 1],
+            }
         };
         rows.map(point).filter(|point| !point.iter().sum::<f64>().is_nan())
     }

@@ -14,7 +14,7 @@ use crate::output::c_source::{Macros, guarded, with_c_linkage};
 use crate::{CompileOptions, Compiled, Constant, Result};
 
 /// Bytes of code, from GCC at `-O2` for a Cortex-M4F, rounded up.
-const CODE_BYTES: usize = 1_000;
+const CODE_BYTES: usize = 1_100;
 /// The sizes of `struct sensor` and of `model_sensor`.
 const SENSOR_FLASH_BYTES: usize = 60;
 const SENSOR_RAM_BYTES: usize = 28;

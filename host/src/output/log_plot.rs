@@ -85,7 +85,12 @@ impl LogPlot {
     }
 
     /// Adds each column of a file that has numbers or a few words, labels included.
-    pub fn columns_of(&mut self, table: &Table, timeline: &Timeline, absent: &Absent) -> Result<()> {
+    pub fn columns_of(
+        &mut self,
+        table: &Table,
+        timeline: &Timeline,
+        absent: &Absent,
+    ) -> Result<()> {
         let is_shown = |&column: &usize| !timeline.uses(column) && !table.is_index(column);
         let shown = (0..table.headings().len()).filter(is_shown).take(MOST_COLUMNS);
         let lines = |own: usize| [(); 2].map(|()| Line::new(&table.headings()[own]));

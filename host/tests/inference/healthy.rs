@@ -1,14 +1,13 @@
 //! Monitors from healthy logs: against dense algebra, on simulated plants, and on SKAB.
 
 use std::ops::Range;
-use std::path::Path;
 
 use surmise::Random;
 use surmise::healthy::Monitor;
 use surmise_host::healthy::{Healthy, Tally, auc, memory_bytes};
 use surmise_host::{CompileOptions, Model, ModelKind, ReadOptions};
-use surmise_testing::data;
 use surmise_testing::sensor_logs::{SensorLog, normal};
+use surmise_testing::{Folder, Value, data};
 
 const NEVER: usize = usize::MAX;
 
@@ -295,55 +294,77 @@ fn the_interface_is_the_names_and_123_sensors_fit_4_kb() {
     assert!(memory_bytes(123) <= 4_096);
 }
 
-/// A file's eight readings, and its labels if it has any.
-fn skab(path: &Path) -> (SensorLog, Vec<bool>) {
-    let text = std::fs::read_to_string(path).unwrap();
-    let cells =
-        |line: &str| Vec::from_iter(line.split(';').skip(1).map(|x| x.parse::<f64>().unwrap()));
-    let rows = Vec::from_iter(text.lines().skip(1).map(cells));
-    let labels = rows.iter().map(|row| row.get(8) == Some(&1.0)).collect();
-    (SensorLog::of(rows.iter().map(|row| row[..8].to_vec())), labels)
+/// Learns from the first rows of one of SKAB's files, as published, and gives the report.
+fn learn_skab(folder: &Folder, text: &str, rows: usize) -> Value {
+    let ignored = if text.contains("anomaly") { "--ignore anomaly,changepoint" } else { "" };
+    let head: String = text.split_inclusive('\n').take(1 + rows).collect();
+    folder
+        .with("head.csv", head)
+        .run(&format!("learn @head.csv --healthy {ignored} -o @model.json"))
+}
+
+/// Each row's score, without the readings of the sensors for which `is_lost` says so in that row.
+fn replay_skab(folder: &Folder, text: &str, mut is_lost: impl FnMut(usize) -> bool) -> Vec<f64> {
+    let (header, rows) = text.split_once('\n').unwrap();
+    let mut log = format!("{header}\n");
+    for row in rows.lines() {
+        let mut cells = Vec::from_iter(row.split(';'));
+        (0..8).filter(|&sensor| is_lost(sensor)).for_each(|sensor| cells[1 + sensor] = "");
+        log += &(cells.join(";") + "\n");
+    }
+    let answer = folder.with("log.csv", log).run("infer @model.json --cases @log.csv");
+    answer["cases"].as_array().unwrap().iter().map(|case| case["score"].as_f64().unwrap()).collect()
 }
 
 #[test]
 fn skab_is_watched_with_no_labels() {
-    let folder = data!("sensors/skab/data");
-    let files = ["valve1", "valve2", "other"].map(|name| folder.join(name).read_dir().unwrap());
-    let logs = Vec::from_iter(files.into_iter().flatten().map(|file| skab(&file.unwrap().path())));
-    assert_eq!(logs.len(), 34);
-    for (dropped, least_f1) in [(0.0, 0.80), (0.2, 0.78)] {
-        let (mut tally, mut mean_auc) = (Tally::default(), 0.0);
-        for (log, labels) in &logs {
-            let verdicts = log.with_dropouts(dropped).watch(&log.learn(400).0);
-            let rows = verdicts.iter().zip(labels).skip(400).map(|(v, &label)| (v.0.into(), label));
-            let rows: Vec<(f64, bool)> = rows.collect();
+    let (data, folder) = (data!("sensors/skab/data"), Folder::default());
+    let files = ["valve1", "valve2", "other"].map(|name| data.join(name).read_dir().unwrap());
+    let files = Vec::from_iter(files.into_iter().flatten().map(|file| file.unwrap().path()));
+    assert_eq!(files.len(), 34);
+    let mut trials = [0.0, 0.2].map(|dropped| (dropped, Tally::default(), 0.0));
+    for text in files.iter().map(|path| std::fs::read_to_string(path).unwrap()) {
+        learn_skab(&folder, &text, 400);
+        for (dropped, tally, mean_auc) in &mut trials {
+            let mut random = Random::new(text.len() as u64);
+            let scores = replay_skab(&folder, &text, |_| random.uniform::<f64>() < *dropped);
+            let labels = text.lines().skip(1).map(|row| row.split(';').nth(9) == Some("1.0"));
+            let rows = Vec::from_iter(scores.into_iter().zip(labels).skip(400));
             rows.iter().for_each(|row| tally.add(row.0 > 1.0, Some(row.1)));
-            mean_auc += auc(rows).unwrap() / 34.0;
+            *mean_auc += auc(rows).unwrap() / 34.0;
         }
+    }
+    for (dropped, tally, mean_auc) in trials {
         let (f1, false_alarms) = (tally.f1().unwrap(), tally.false_alarm_rate().unwrap());
         println!(
             "{dropped} dropped: AUC {mean_auc:.3}, F1 {f1:.3}, false alarms {false_alarms:.3}"
         );
-        assert!(mean_auc >= 0.86 && f1 >= least_f1 && false_alarms <= 0.2);
+        assert_eq!(tally.rows(), 23_801);
+        assert!(mean_auc >= 0.86 && f1 >= 0.8 && false_alarms <= 0.2);
     }
 }
 
 #[test]
 fn skabs_healthy_file_seldom_alarms_and_too_little_of_it_is_said_to_drift() {
-    let log = skab(&data!("sensors/skab/data/anomaly-free/anomaly-free.csv")).0;
-    let rate =
-        |log: &SensorLog, model: &Healthy, rows| alarm_rate(&log.watch(model), rows..log.rows());
-    let (model, findings) = log.learn(4_000);
-    let dead = |sensor: usize| {
-        let mut log = log.clone();
-        log.columns[sensor].fill(f32::NAN);
-        rate(&log, &model, 4_000)
+    let path = data!("sensors/skab/data/anomaly-free/anomaly-free.csv");
+    let (text, folder) = (std::fs::read_to_string(path).unwrap(), Folder::default());
+    let rate = |learned: usize, is_lost: &mut dyn FnMut(usize) -> bool| {
+        let later = &replay_skab(&folder, &text, is_lost)[learned..];
+        later.iter().filter(|&&score| score > 1.0).count() as f64 / later.len() as f64
     };
-    let mut rates = vec![rate(&log, &model, 4_000), rate(&log.with_dropouts(0.2), &model, 4_000)];
-    rates.extend((0..8).map(dead));
-    let (short, short_findings) = log.learn(400);
-    println!("{rates:.3?} {findings:?}\n{:.3} {short_findings:?}", rate(&log, &short, 400));
+    learn_skab(&folder, &text, 4_000);
+    let mut random = Random::new(1);
+    let mut rates = vec![rate(4_000, &mut |_| false), rate(4_000, &mut |_| random.below(5) == 0)];
+    rates.extend((0..8).map(|dead| rate(4_000, &mut |sensor| sensor == dead)));
+    println!("whole, with dropouts, and with each sensor dead: {rates:.3?}");
     assert!(rates.iter().all(|&rate| rate <= 0.03));
-    // The thermocouple is still warming up.
-    assert!(short_findings.drifting.contains(&"s5".to_owned()));
+
+    let report = learn_skab(&folder, &text, 400);
+    println!(
+        "from 400 rows: {:.3}, with {} held out",
+        rate(400, &mut |_| false),
+        report["false_alarm_rate"]
+    );
+    assert_eq!(report["drifting"], serde_json::json!(["Temperature", "Thermocouple"]));
+    assert_eq!(report["covers_drift"], false);
 }

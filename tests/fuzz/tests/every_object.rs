@@ -12,6 +12,7 @@ fn every_object_takes_its_calls() {
         "surmise_q_integer_act",
         "surmise_q_integer_observe",
         "surmise_policy_action",
+        "surmise_healthy_tick",
     ] {
         assert!(cfg!(miri) || !missed.contains(&name), "{name} was not reached");
     }

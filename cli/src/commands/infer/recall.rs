@@ -16,9 +16,11 @@ impl Infer {
         }
         let is_free = |name: &&String| {
             let column = table.find_column(name);
-            column.is_some() && self.ignore.iter().all(|own| table.find_column(own.trim()) != column)
+            column.is_some()
+                && self.ignore.iter().all(|own| table.find_column(own.trim()) != column)
         };
-        let [run, time] = [&model.asides.run, &model.asides.time].map(|own| own.iter().find(is_free));
+        let [run, time] =
+            [&model.asides.run, &model.asides.time].map(|own| own.iter().find(is_free));
         self.run = self.run.take().or(run.cloned());
         self.time = self.time.take().or(time.cloned());
     }

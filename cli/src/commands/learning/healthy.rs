@@ -73,6 +73,9 @@ impl Learn {
             old.as_ref().map(|old| old.require::<Healthy>("a healthy monitor")).transpose()?;
         // With no bins, every numeric column stays a `Field::Numbers`.
         let mut layout = Layout { rows: Rows::Ticks, bins: Some(0), ..self.layout()? };
+        if !layout.units.is_empty() {
+            bail!("usage", "--unit does not apply to --healthy");
+        }
         // The labels are no sensor, and need be only in the files to test on.
         let labels = std::mem::take(&mut layout.targets);
         (if self.test.is_empty() { &mut layout.ignore } else { &mut layout.recalled.ignored })
