@@ -306,6 +306,35 @@ fn a_column_called_run_names_runs_unless_it_is_a_switch() {
 }
 
 #[test]
+fn a_plot_of_a_long_log_is_small_and_keeps_its_spike_and_its_names() {
+    let mut random = Random::new(11);
+    let mut log = |rows: usize, spike: usize| {
+        let row = |tick| {
+            let heat =
+                if tick == spike { 500.0 } else { noise(&mut random) + (tick / 100 % 2) as f64 };
+            format!("{tick},{heat:.3},{}\n", ["<ok>", "worn"][tick / 100 % 2])
+        };
+        format!("tick,a&<b>,state\n{}", (0..rows).map(row).join(""))
+    };
+    let folder = Folder::of("a.csv", log(1_000, usize::MAX));
+    folder.with("b.csv", log(20_000, 12_345));
+    for (flags, title) in [("--folds 0", "belief in state"), ("--healthy --plot @a.svg", "score")] {
+        folder.run(&format!("learn @a.csv --target state {flags} -o @m.json"));
+        folder.run("infer @m.json --cases @b.csv --plot @b.svg");
+        let svg = folder.read("b.svg");
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let texts =
+            document.descendants().filter_map(|node| Some(node.text()?.trim())).collect_vec();
+        // The sensor's axis reaches 400 only if the one high row was drawn.
+        for text in [title, "a&<b>", "state: 0 is <ok>, 1 is worn", "400"] {
+            assert!(texts.contains(&text), "{text}: {texts:?}");
+        }
+        assert!(svg.len() < 200_000);
+    }
+    assert!(folder.read("a.svg").contains("alarm level"));
+}
+
+#[test]
 fn a_saved_model_is_the_same_in_json_and_refused_by_line_when_damaged() {
     let folder = cases(|[speed, torque, ..]| speed * torque > 40.0);
     for name in ["m.json", "m.bif"] {

@@ -83,21 +83,11 @@ impl<'a> Replay<'a> {
 
         let is_free =
             |column: usize| !ignored.contains(&column) && !columns.contains(&Some(column));
-        let key = |flag: &Option<String>, recalled: &Option<String>, usual| match flag {
-            Some(name) => table.column(name).map(Some),
-            None => {
-                let recalled = recalled.as_ref().and_then(|name| table.find_column(name));
-                Ok(recalled.filter(|&column| is_free(column)).or(usual))
-            }
-        };
-        let usual = Keys::usual(table, is_free);
-        let run = key(&layout.run, &model.run_column, usual.run)?;
-        let time = key(&layout.time, &model.time_column, usual.time)?;
-        if layout.tick.is_some() && time.is_none() {
-            bail!("usage", "--tick needs a column of times; name it with --time");
-        }
+        let recalled = Keys::recalled(table, [&model.run_column, &model.time_column], is_free);
+        let keys = Keys::named(table, &layout.run, &layout.time)?.or(recalled);
+        let keys = keys.or(Keys::usual(table, is_free));
         let rule = layout.tick.map_or(TickRule::OfModel(model.tick), TickRule::Given);
-        let timeline = Timeline::new(table, Keys { run, time }, rule)?;
+        let timeline = Timeline::new(table, keys, rule)?;
         Ok(Self { model, table, layout, given, columns, timeline, lacking })
     }
 

@@ -46,6 +46,27 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// The columns that flags name.
+    pub fn named(table: &Table, run: &Option<String>, time: &Option<String>) -> Result<Self> {
+        let column = |name: &Option<String>| name.as_ref().map(|name| table.column(name));
+        Ok(Self { run: column(run).transpose()?, time: column(time).transpose()? })
+    }
+
+    /// The columns with these headings, which a model remembers, if they are there and free.
+    pub fn recalled(
+        table: &Table,
+        headings: [&Option<String>; 2],
+        is_free: impl Fn(usize) -> bool,
+    ) -> Self {
+        let column = |name: &Option<String>| table.find_column(name.as_ref()?);
+        let [run, time] = headings.map(|name| column(name).filter(|&column| is_free(column)));
+        Self { run, time }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self { run: self.run.or(other.run), time: self.time.or(other.time) }
+    }
+
     /// Among the columns that are free, those with the usual headings, or an index of dates.
     pub fn usual(table: &Table, is_free: impl Fn(usize) -> bool) -> Self {
         let is_free = |&column: &usize| is_free(column);
@@ -115,6 +136,9 @@ pub struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     /// Checks that time rises in each run, and finds how to read it.
     pub fn new(table: &'a Table<'a>, keys: Keys, rule: TickRule) -> Result<Self> {
+        if matches!(rule, TickRule::Given(_)) && keys.time.is_none() {
+            bail!("usage", "--tick needs a column of times; name it with --time");
+        }
         let is_clock = |column: usize| {
             let first = table.sample(column).next();
             let moment = first.and_then(|text| Calendar::new(DateOrder::DayFirst).read(text));

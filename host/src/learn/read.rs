@@ -10,7 +10,7 @@ use super::{Column, Field, Log, MISSING, Measurements};
 use crate::bayes::readings::measurement;
 use crate::bayes::{Network, Variable};
 use crate::input::{Table, TickRule, find_name, place_of};
-use crate::{Result, bail, error};
+use crate::{Result, error};
 
 impl Log {
     /// Reads the cells as the states of a `given` network, if there is one. Where the rows are
@@ -32,9 +32,6 @@ impl Log {
             let rule = log.tick.map_or(TickRule::OfLog, |tick| TickRule::OfModel(Some(tick)));
             let rule = layout.tick.map_or(rule, TickRule::Given);
             let sheet = Reader { table, layout, given, rows, rule }.read()?;
-            if layout.tick.is_some() && sheet.asides.time.is_none() {
-                bail!("usage", "--tick needs a column of times; name it with --time");
-            }
             let counts = [count, count + sheet.columns[0].cells.len()];
             match &mut readings {
                 Some(readings) => readings.append(&sheet.columns, counts[1], table, layout)?,

@@ -116,7 +116,7 @@ fn read_variable(name: &str, object: &Value, names: &NameList, force: bool) -> R
 
 impl Saved {
     pub(crate) fn is_in(source: &Source) -> bool {
-        source.json().is_ok_and(|root| root["kind"] == KIND)
+        source.text().contains(KIND) && source.json().is_ok_and(|root| root["kind"] == KIND)
     }
 
     pub(crate) fn read(source: &Source) -> Result<Self> {

@@ -77,12 +77,10 @@ impl<'a> Reader<'a> {
     /// variable has states.
     fn timeline(&self) -> Result<Option<(Timeline<'a>, Keys)>> {
         let Self { table, layout, rule, .. } = *self;
-        let column = |name: &Option<String>, recalled: &Option<String>| match name {
-            Some(name) => table.column(name).map(Some),
-            None => Ok(recalled.as_ref().and_then(|name| table.find_column(name))),
-        };
         let Layout { run, time, recalled, .. } = layout;
-        let named = Keys { run: column(run, &recalled.run)?, time: column(time, &recalled.time)? };
+        let is_read = |column: usize| !self.is_ignored(column);
+        let recalled = Keys::recalled(table, [&recalled.run, &recalled.time], is_read);
+        let named = Keys::named(table, run, time)?.or(recalled);
         let is_free = |column: usize| {
             let is_key = [named.run, named.time].contains(&Some(column));
             !self.is_ignored(column) && !self.is_wanted(column) && !is_key
@@ -94,7 +92,8 @@ impl<'a> Reader<'a> {
         let time = named.time.or(usual.time.filter(has_digits));
         let run = usual.run.filter(|&column| !self.is_switch(column));
         let keys = Keys { run: named.run.or(run), time };
-        if named.run.or(named.time).is_some() || self.rows == Rows::Ticks {
+        let is_asked = named.run.or(named.time).is_some() || layout.tick.is_some();
+        if is_asked || self.rows == Rows::Ticks {
             return Ok(Some((Timeline::new(table, keys, rule)?, keys)));
         } else if self.rows == Rows::Cases || time.is_none() {
             return Ok(None);

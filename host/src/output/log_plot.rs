@@ -22,6 +22,14 @@ pub struct Panel {
     pub is_logarithmic: bool,
 }
 
+impl Panel {
+    /// A healthy monitor's score, and the level above which it alarms.
+    pub fn of_score() -> Self {
+        let lines = ["score", "alarm level"].map(String::from).into();
+        Self { title: "score".into(), lines, is_logarithmic: true }
+    }
+}
+
 /// For each group of rows, its lowest and its highest point, as (row, value).
 struct Line {
     name: String,

@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use surmise::Real;
 use surmise_host::bayes::dynamic::{Dynamic, Ticks};
-use surmise_host::bayes::{Answer, Case, Network};
-use surmise_host::input::{Keys, TIME_HEADINGS, Table, TickRule, Timeline, could_be_number};
+use surmise_host::bayes::{Answer, Case, Network, Variable};
+use surmise_host::input::{Keys, Table, TickRule, Timeline};
+use surmise_host::output::Panel;
 use surmise_host::{Result, bail, error};
 
 use super::cases::settle;
@@ -25,9 +26,10 @@ impl Infer {
         match self.method {
             Method::Filter => Dynamic::required(network).map(Some),
             Method::Auto if has_time_flags => Dynamic::required(network).map(Some),
-            _ if has_time_flags => {
-                Err(error!("usage", "--run, --time, --tick and --predict apply only to filtering"))
-            }
+            _ if has_time_flags => Err(error!(
+                "usage",
+                "--run, --time, --tick, --predict and --plot apply only to filtering"
+            )),
             Method::Auto if self.evidence.is_none() => {
                 let given = self.given.iter().chain(&self.likelihood);
                 let given = given.filter_map(|text| text.split('=').next());
@@ -40,26 +42,13 @@ impl Infer {
         }
     }
 
-    /// Without a flag, a column with a usual heading serves, unless a variable has that name. So
-    /// does an index of dates.
+    /// Without a flag, a column with a usual heading serves, unless a variable has that name.
     fn keys(&self, network: &Network, table: &Table) -> Result<Keys> {
         let ignored = self.ignored_columns(table)?;
-        let is_free = |column: &usize| {
-            !ignored.contains(column) && network.find(&table.headings()[*column]).is_err()
+        let is_free = |column: usize| {
+            !ignored.contains(&column) && network.find(&table.headings()[column]).is_err()
         };
-        let key = |flag: &Option<String>, usual: &[&str]| match flag {
-            Some(name) => table.column(name).map(Some),
-            None => Ok(usual.iter().filter_map(|name| table.find_column(name)).find(is_free)),
-        };
-        let is_dated = |column: &usize| {
-            let is_date = |cell: &str| cell.starts_with(char::is_numeric) && !could_be_number(cell);
-            table.is_index(*column) && table.sample(*column).all(is_date)
-        };
-        let time = key(&self.time, &TIME_HEADINGS)?.or(Some(0).filter(is_dated).filter(is_free));
-        if self.tick.is_some() && time.is_none() {
-            bail!("usage", "--tick needs a column of times; name it with --time");
-        }
-        Ok(Keys { run: key(&self.run, &["run"])?, time })
+        Ok(Keys::named(table, &self.run, &self.time)?.or(Keys::usual(table, is_free)))
     }
 }
 
@@ -77,6 +66,21 @@ struct Filtering<'a> {
     /// What the flags say, and what a forecast is about.
     common: Case,
     ahead: Case,
+    /// The variables that a plot shows.
+    plotted: Vec<usize>,
+}
+
+impl Tick {
+    /// A variable's probabilities, which are NaN if the row was impossible.
+    fn belief(&self, variable: usize, states: usize) -> Vec<f64> {
+        let asked = self.case.query.iter().position(|&own| own == variable);
+        let is_read_as = |state| f64::from(self.case.evidence.contains(&(variable, state)));
+        match (&self.outcome, asked) {
+            (Ok(outcome), Some(place)) => outcome.answer.marginals[place].clone(),
+            (Ok(_), None) => (0..states).map(is_read_as).collect(),
+            (Err(_), _) => vec![f64::NAN; states],
+        }
+    }
 }
 
 fn outcome(answer: Answer, began: Instant) -> Outcome {
@@ -137,6 +141,16 @@ impl Filtering<'_> {
             reader.case(row).map(drop)
         })?;
 
+        let panel = |&variable: &usize| {
+            let Variable { name, states, .. } = &network.variables()[variable];
+            Panel {
+                title: format!("belief in {name}"),
+                lines: states.clone(),
+                is_logarithmic: false,
+            }
+        };
+        let panels = self.plotted.iter().map(panel).collect();
+        let mut plot = flags.start_plot(panels, rows, (table, &timeline))?;
         let report = |tick: &Tick| self.report(tick);
         let mut listing = Listing::new(network, rows, context, &report)?;
         // The run that the filter is following, and the beliefs of those that will go on later.
@@ -150,8 +164,12 @@ impl Filtering<'_> {
             ticks.skip_to(place.ticks)?;
             let mut tick = self.advance(ticks, reader.case(row)?)?;
             last_forecast = tick.forecast.take_if(|_| !context.json);
+            if let Some(plot) = &mut plot {
+                plot.answer(self.plotted.iter().flat_map(|&v| tick.belief(v, network.states(v))));
+            }
             listing.push(tick)
         })?;
+        flags.save_plot(plot)?;
         let mut report = listing.finish()?;
         if let Some(tick) = timeline.tick() {
             (report.json["tick"], report.json["gaps"]) = (tick.to_string().into(), gaps.into());
@@ -168,8 +186,12 @@ pub fn filter<T: Real>(model: &Dynamic, inquiry: &Inquiry) -> Result<Report> {
     let network = &model.first;
     let common = flags.common_case(network, context)?;
     let asked = Some(common.query.clone()).filter(|query| !query.is_empty());
+    // Sensors that last come after the causes, since the log shows them already.
+    let mut lasting = model.persistent();
+    lasting.sort_by_key(|&variable| network.variables()[variable].cuts.is_some());
+    let plotted = asked.clone().unwrap_or(lasting);
     let ahead = Case { query: asked.unwrap_or((0..model.count()).collect()), ..Case::default() };
-    let filtering = Filtering { network, flags, context, common, ahead };
+    let filtering = Filtering { network, flags, context, common, ahead, plotted };
     let run = |ticks: &mut Ticks<T>| {
         ticks.is_integer = flags.integer;
         match table {

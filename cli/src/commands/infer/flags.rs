@@ -64,6 +64,9 @@ pub struct Infer {
     /// For a two-slice network: also forecast so many ticks after each case
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub predict: Option<u32>,
+    /// For a monitor's log: draw it, below the beliefs or the score of each row
+    #[arg(long, value_name = "FILE.svg", requires = "cases")]
+    pub plot: Option<PathBuf>,
     /// Columns of the cases to leave out
     #[arg(long, value_delimiter = ',', value_name = "A,B", requires = "cases")]
     pub ignore: Vec<String>,
@@ -104,7 +107,8 @@ pub struct Infer {
 
 impl Infer {
     pub fn has_time_flags(&self) -> bool {
-        self.run.is_some() || self.time.is_some() || self.tick.is_some() || self.predict.is_some()
+        let places_rows = self.run.is_some() || self.time.is_some() || self.tick.is_some();
+        places_rows || self.predict.is_some() || self.plot.is_some()
     }
 
     /// Whether the flags ask for more than marginals, or give a soft reading.

@@ -11,6 +11,7 @@ use surmise_host::bayes::readings::typed_number;
 use surmise_host::healthy::{Healthy, Replay, reading};
 use surmise_host::input::Table;
 use surmise_host::learn::Layout;
+use surmise_host::output::Panel;
 use surmise_host::{Result, bail};
 
 use super::each::Inquiry;
@@ -127,18 +128,21 @@ fn replay<T: Real>(
         say("warning", format!("the log has no column for {names}, so no fault there can be seen"));
     }
 
+    let mut plot = flags.start_plot(vec![Panel::of_score()], rows, (table, &replay.timeline))?;
     let (mut output, mut case, mut alarms) = (context.output(), 0, 0u64);
     if context.json {
         output.start_list("cases")?;
     }
     replay.run::<T>(|_, verdict, monitor| {
         let answer = Answer::new(model, verdict, monitor);
+        plot.iter_mut().for_each(|plot| plot.answer([answer.score, 1.0]));
         (case, alarms) = (case + 1, alarms + u64::from(answer.alarm));
         match context.json {
             true => output.item(&answer.json().to_string()),
             false => output.write(&answer.line(case)),
         }
     })?;
+    flags.save_plot(plot)?;
     let seconds = start.elapsed().as_secs_f64();
     let mut json = json!({"alarms": alarms, "missing_sensors": replay.lacking, "seconds": seconds});
     if let Some(tick) = replay.timeline.tick() {

@@ -7,6 +7,7 @@ mod filter;
 mod flags;
 mod healthy;
 mod log;
+mod plot;
 mod recall;
 mod run;
 mod show;

@@ -10,7 +10,7 @@ use surmise_host::healthy::{
 };
 use surmise_host::input::extension;
 use surmise_host::learn::{Field, Layout, Log, MONITOR_BYTES, Rows};
-use surmise_host::output::write_files;
+use surmise_host::output::{LogPlot, Panel, write_files};
 use surmise_host::{ModelKind, Result, bail, error};
 
 use super::flags::Learn;
@@ -63,8 +63,8 @@ fn same_sensors<'a>(old: &'a Healthy, log: &'a Log) -> Result<Choice<'a>> {
 
 impl Learn {
     pub(super) fn learn_healthy(&self, context: &Context) -> Result<Report> {
-        if self.max_parents.is_some() || self.plot.is_some() {
-            bail!("usage", "--max-parents and --plot do not apply to --healthy");
+        if self.max_parents.is_some() {
+            bail!("usage", "--max-parents does not apply to --healthy");
         } else if self.output.as_ref().is_some_and(|path| extension(path) != "json") {
             bail!("usage", "a healthy monitor is saved as .json");
         }
@@ -114,10 +114,24 @@ impl Learn {
             report.json["test"] = test.json["test"].clone();
             report.text += &format!("\n{}", test.text);
         }
-        let text = model.write("json")?;
-        let files = Vec::from_iter(self.output.as_deref().map(|path| (path, text.as_bytes())));
+        let mut files = Vec::new();
+        if let Some(path) = &self.output {
+            files.push((path.as_path(), model.write("json")?));
+        }
+        if let Some(path) = &self.plot {
+            files.push((path.as_path(), plot(&model, &readings)?));
+        }
         write_files(&files, &self.inputs()).map(|()| report)
     }
+}
+
+/// The log that a monitor was learned from, below its score.
+fn plot(model: &Healthy, Readings { columns, ticks, .. }: &Readings) -> Result<String> {
+    let mut plot = LogPlot::new(ticks.len(), vec![Panel::of_score()]);
+    columns.iter().for_each(|(name, values)| plot.column(name, values));
+    let columns = columns.iter().map(|column| column.1).collect_vec();
+    model.parts().replay::<f64>(&columns, ticks, |_, verdict| plot.answer([verdict.score, 1.0]))?;
+    plot.svg()
 }
 
 fn report(model: &Healthy, rows: usize, findings: &Findings, left_out: &[(&str, &str)]) -> Report {
