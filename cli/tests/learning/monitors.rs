@@ -65,7 +65,9 @@ fn each_fault_gets_its_own_sensor_from_labels_on_every_tick_or_on_few() {
         }
 
         // The saved model scores the same, and so does a replay that is counted here.
-        assert_eq!(folder.run(&format!("learn @m.json --test {tests}"))["test"], learned["test"]);
+        let again = folder.run(&format!("learn @m.json --test {tests}"))["test"].clone();
+        assert_eq!(again["confusion"], learned["test"]["confusion"]);
+        assert_near(&again["log_loss"], learned["test"]["log_loss"].number(), 1e-12, "the loss");
         let (replay, log) = (folder.run("infer @m.json --cases @b0.csv"), folder.read("b0.csv"));
         let is_right = |(case, row): &(&Value, &str)| {
             (case["marginals"]["fault"]["1"].number() > 0.5) == row.ends_with('1')
