@@ -14,7 +14,7 @@ pub const PREVIOUS: &str = "[t-1]";
 #[derive(Clone, Debug)]
 pub enum Reasoner {
     Cases(Network),
-    Ticks(Dynamic),
+    Ticks(Box<Dynamic>),
 }
 
 pub struct Learned {

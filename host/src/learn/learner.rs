@@ -48,7 +48,7 @@ impl Learner {
             }
         }
         if let Reasoner::Ticks(dynamic) = learned.model {
-            learned.model = Reasoner::Ticks(dynamic.with_tick(log.tick));
+            learned.model = Reasoner::Ticks(dynamic.with_tick(log.tick).into());
         }
         Ok(learned)
     }

@@ -123,7 +123,7 @@ impl Learner {
             persistence::refine(&mut later, &sparse, &data, self.fit);
         }
         let sparse = sparse.iter().map(|&variable| first[variable].name.clone()).collect();
-        let model = Reasoner::Ticks(Dynamic::new("learned", first, later)?);
+        let model = Reasoner::Ticks(Dynamic::new("learned", first, later)?.into());
         Ok(Learned { sparse, ..Learned::new(model, data) })
     }
 }

@@ -102,6 +102,7 @@ impl Chart {
         let mut chart = ChartBuilder::on(area)
             .caption(printable(&self.title), ("sans-serif", title))
             .margin(margin)
+            .margin_right(24)
             .x_label_area_size(if self.x_label.is_empty() { 22 } else { 44 })
             .y_label_area_size(72)
             .build_cartesian_2d(x, extent(points().map(|p| p.1)))?;

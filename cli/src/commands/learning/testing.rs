@@ -75,7 +75,7 @@ impl Learn {
         }
         let network = model.network()?;
         let model = match Dynamic::meant_by(&network, &layout.targets) {
-            Some(dynamic) => Reasoner::Ticks(dynamic),
+            Some(dynamic) => Reasoner::Ticks(dynamic.into()),
             None => Reasoner::Cases(network.into_owned()),
         };
         let Report { json, text } = report(&model, &self.test, &layout, context)?;
