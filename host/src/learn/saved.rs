@@ -11,7 +11,7 @@ use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, ModelKind, Result, error};
 
 const KIND: &str = "network";
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 const GATES: [(&str, Gate); 4] = [
     ("table", Gate::Table),
     ("noisy_max", Gate::NoisyMax),
@@ -121,7 +121,7 @@ impl Saved {
 
     pub(crate) fn read(source: &Source) -> Result<Self> {
         let document = Document::parse(source)?;
-        if *document.get("version")? != VERSION {
+        if document.get("version")?.as_f64() != Some(VERSION.into()) {
             return Err(
                 document.refuse("version", format!("must be {VERSION}; is the file newer?"))
             );

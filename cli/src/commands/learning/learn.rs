@@ -24,6 +24,9 @@ impl Learn {
             [path] if Model::is_named_by(path) && !self.test.is_empty() => {
                 self.test_saved(&context.load(path)?, context)
             }
+            [path] if Model::is_named_by(path) && context.load(path).is_ok() => {
+                bail!("usage", "{} is a model, not a log; --test LOG scores it", path.display())
+            }
             _ if self.healthy => self.learn_healthy(context),
             _ => self.learn_network(context),
         }
