@@ -295,6 +295,27 @@ fn files_saved_in_different_ways_make_the_same_log() {
 }
 
 #[test]
+fn marks_and_faults_count_as_much_late_in_a_long_log_as_early() {
+    let rows =
+        (0..5_000).map(|row| format!("{}.25,{}\n", row * 7 % 5_000, row * 7 % 5_000 / 2_500));
+    let mut rows = rows.collect_vec();
+    let learn = |rows: &[String]| {
+        let folder = Folder::of("a.csv", format!("x,y\n{}", rows.concat()));
+        let learned =
+            folder.try_run("learn @a.csv --target y --missing=-999 --folds 0 -o @m.json")?;
+        let again = folder.run("learn @a.csv --structure @m.json --missing=-999 --folds 0");
+        assert_eq!(again["missing_cells"], learned["missing_cells"]);
+        assert_near(&again["log_likelihood"], learned["log_likelihood"].number(), 1e-9, "again");
+        Ok::<_, surmise_host::Error>(learned)
+    };
+    (rows[10], rows[4_900]) = ("-999,0\n".into(), "-999,0\n".into());
+    let learned = learn(&rows).unwrap();
+    assert_eq!((&learned["missing_cells"], &learned["cuts"]["x"]), (&json!(2), &json!([2499.8])));
+    rows[4_950] = "ERR,0\n".into();
+    assert_eq!(learn(&rows).unwrap_err().line(), Some(4_952));
+}
+
+#[test]
 fn a_column_called_run_names_runs_unless_it_is_a_switch() {
     for (period, values, runs) in [(50, 2, 2), (10, 2, 1), (10, 10, 10)] {
         let row = |tick: usize| format!("{tick},{},{}\n", tick / period % values, tick / 7 % 2);

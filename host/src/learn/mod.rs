@@ -3,6 +3,7 @@
 pub(crate) mod adaptive;
 mod bins;
 mod by_name;
+mod cells;
 mod data;
 mod fit;
 mod folds;

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::bins::{MOST_BINS, Sorted, USUAL_BINS};
+use super::cells::Cells;
 use super::layout::{Layout, Rows};
 use super::sheet::Reader;
-use super::written::{Cells, FEW_STATES, Written};
+use super::written::{FEW_STATES, Written};
 use super::{Column, Field, Log, MISSING, Measurements};
 use crate::bayes::readings::measurement;
 use crate::bayes::{Network, Variable};
@@ -149,9 +150,13 @@ impl<'a> Readings<'a> {
                 Ok((state.map_or(MISSING, |state| state as u16), value.unwrap_or(f32::NAN)))
             };
             let read: Vec<_> = spellings.iter().enumerate().map(read).try_collect()?;
-            states.cells.extend(cells.iter().map(|&spelling| read[spelling as usize].0));
-            if variable.cuts.is_some() {
-                numbers.values.extend(cells.iter().map(|&spelling| read[spelling as usize].1));
+            let of_number = |value: f32| {
+                let state = variable.cuts.as_ref().and_then(|cuts| cuts.state(value));
+                (state.map_or(MISSING, |state| state as u16), value)
+            };
+            for (state, value) in cells.iter().map(|own| own.or(|text| read[text], of_number)) {
+                states.cells.push(state);
+                numbers.values.extend(variable.cuts.is_some().then_some(value));
             }
         }
         for (states, numbers) in &mut self.columns {

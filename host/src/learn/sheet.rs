@@ -1,7 +1,8 @@
 //! One file of a log: which of its columns is what, and its cells in the order of its runs.
 
+use super::cells::Cells;
 use super::layout::{Asides, Layout, Rows};
-use super::written::{Cells, FEW_STATES};
+use super::written::FEW_STATES;
 use crate::bayes::Network;
 use crate::bayes::readings::Cuts;
 use crate::input::{
@@ -137,7 +138,9 @@ impl<'a> Reader<'a> {
                 (self.flagged(&layout.cuts, column), self.flagged(&layout.units, column));
             let (cuts, spellings) =
                 (Cuts { points, unit, ..Cuts::default() }, Spellings::default());
-            columns.push(Cells { name, column, cuts, spellings, cells: Vec::new() });
+            let variable = given.and_then(|own| Some(&own.variables()[own.names().get(name)?]));
+            let is_named = variable.is_some_and(|variable| variable.cuts.is_none());
+            columns.push(Cells { name, column, cuts, is_named, spellings, cells: Vec::new() });
         }
         if columns.is_empty() {
             return Err(table.at_header(Error::new("model", "there is no column to learn from")));
@@ -150,9 +153,7 @@ impl<'a> Reader<'a> {
         let (timeline, keys) = self.timeline()?.unzip();
         let ((mut columns, ignored), mut places) = (self.columns(timeline.as_ref())?, Vec::new());
         let mut add = |row: &Row| {
-            for Cells { column, spellings, cells, .. } in &mut columns {
-                cells.push(spellings.add(row.text(*column), row.offset()));
-            }
+            columns.iter_mut().for_each(|column| column.add(row, &self.layout.missing));
             Ok(())
         };
         if let Some(timeline) = &timeline {

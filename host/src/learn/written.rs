@@ -1,6 +1,7 @@
 //! A column of a log as it was written, and the states that it becomes.
 
 use super::bins::between;
+use super::cells::{Cell, Cells};
 use super::{Column, Field, Layout, MISSING, Measurements};
 use crate::bayes::readings::{Cuts, measurement};
 use crate::input::{Input, Settled, Spellings, Table, identity, is_dash};
@@ -11,17 +12,6 @@ pub(super) const MOST_STATES: usize = 1_000;
 pub(super) const FEW_STATES: usize = 32;
 /// A target may have this many whole numbers, and still be a list of classes.
 const MOST_CLASSES: usize = 256;
-const ABSENT: u32 = u32::MAX;
-
-/// A column of one file, whose rows are still being read.
-pub(super) struct Cells<'a> {
-    pub name: &'a str,
-    pub column: usize,
-    /// What the flags say of its cut points and unit.
-    pub cuts: Cuts,
-    pub spellings: Spellings,
-    pub cells: Vec<u32>,
-}
 
 /// One of a column's values.
 struct Text<'a> {
@@ -40,7 +30,8 @@ pub(super) struct Written<'a> {
     /// The first file that has it.
     input: &'a Input,
     texts: Vec<Text<'a>>,
-    cells: Vec<u32>,
+    /// A text here is a place in `texts`.
+    cells: Vec<Cell>,
 }
 
 impl Cells<'_> {
@@ -57,8 +48,7 @@ impl Cells<'_> {
         let (present, places) = self.spellings.without(is_absent);
         let Settled { names, numbers: merged, offsets } =
             present.settle(&format!("the states of {:?}", self.name), input)?;
-        let cell =
-            |&spelling: &u32| places[spelling as usize].map_or(ABSENT, |place| merged[place]);
+        let cell = |own: &Cell| own.renumbered(|spelling| Some(merged[places[spelling]?]));
 
         // Among a few values, `1/2` is more often a pair than a half.
         let takes_fractions = names.len() > FEW_STATES || !self.cuts.points.is_empty();
@@ -83,8 +73,8 @@ impl Cells<'_> {
 impl<'a> Written<'a> {
     /// Adds rows with no value before those that it has, or after them, up to so many.
     pub fn pad(&mut self, before: usize, rows: usize) {
-        self.cells.splice(..0, std::iter::repeat_n(ABSENT, before));
-        self.cells.resize(rows, ABSENT);
+        self.cells.splice(..0, std::iter::repeat_n(Cell::ABSENT, before));
+        self.cells.resize(rows, Cell::ABSENT);
     }
 
     /// Adds the rows of a later file. Each file has its own decimal mark, so only words are
@@ -104,8 +94,7 @@ impl<'a> Written<'a> {
             moved.push(known.map_or(self.texts.len(), |&place| place) as u32);
             self.texts.extend(known.is_none().then_some(text));
         }
-        let cell = |&cell: &u32| moved.get(cell as usize).map_or(ABSENT, |&place| place);
-        self.cells.extend(later.cells.iter().map(cell));
+        self.cells.extend(later.cells.iter().map(|own| own.renumbered(|place| Some(moved[place]))));
         Ok(())
     }
 
@@ -113,10 +102,19 @@ impl<'a> Written<'a> {
         self.texts.iter().map(|text| text.number.as_ref().map_or(f32::NAN, |number| number.1))
     }
 
+    fn kept_as_numbers(&self) -> impl Iterator<Item = f32> {
+        self.cells.iter().map(|cell| cell.or(|_| f32::NAN, |own| own)).filter(|own| !own.is_nan())
+    }
+
     /// The distinct numbers, rising.
     fn levels(&self) -> Vec<f32> {
-        let mut levels: Vec<_> = self.narrow().map(|n| n + 0.0).filter(|n| !n.is_nan()).collect();
-        levels.sort_by(f32::total_cmp);
+        let mut levels: Vec<_> = self
+            .narrow()
+            .chain(self.kept_as_numbers())
+            .map(|n| n + 0.0)
+            .filter(|n| !n.is_nan())
+            .collect();
+        levels.sort_unstable_by(f32::total_cmp);
         levels.dedup();
         levels
     }
@@ -132,8 +130,8 @@ impl<'a> Written<'a> {
 
     fn measurements(&self) -> Measurements {
         let narrow: Vec<_> = self.narrow().collect();
-        let value = |&text: &u32| narrow.get(text as usize).map_or(f32::NAN, |&value| value);
-        let values = self.cells.iter().map(value).collect();
+        let values =
+            self.cells.iter().map(|cell| cell.or(|text| narrow[text], |own| own)).collect();
         Measurements { name: self.name.clone(), unit: self.cuts.unit.clone(), values }
     }
 
@@ -151,7 +149,7 @@ impl<'a> Written<'a> {
         if levels.is_empty() && words == 0 {
             return refuse(0, "model", "has no values; --ignore leaves it out".into());
         }
-        let present = self.cells.iter().filter(|&&cell| cell != ABSENT).count();
+        let present = self.cells.iter().filter(|own| own.or(|_| true, |own| !own.is_nan())).count();
         let are_whole = levels.iter().all(|level| level.fract() == 0.0);
         let repeats = 2 * levels.len() <= present;
         let are_classes = is_target
@@ -164,7 +162,8 @@ impl<'a> Written<'a> {
             .find_map(|(place, text)| Some((place, text.number.as_ref().err()?)));
         let is_continuous = !are_classes
             && levels.len() > bins.unwrap_or(FEW_STATES)
-            && (levels.len() > words || first_word.is_none());
+            && (levels.len() > words || first_word.is_none())
+            || (words == 0 && self.kept_as_numbers().next().is_some());
         let has_points = !self.cuts.points.is_empty();
         if let Some((text, fault)) = first_word.filter(|_| is_continuous || has_points) {
             let cause = format!(
@@ -187,7 +186,7 @@ impl<'a> Written<'a> {
         let column = match bins {
             _ if has_points => self.measurements().cut(self.cuts.points.clone()),
             _ if is_continuous => return Ok(Field::Numbers(self.measurements())),
-            _ if values > MOST_STATES => {
+            _ if values > MOST_STATES || self.kept_as_numbers().next().is_some() => {
                 return refuse(MOST_STATES, "limit", format!("has more than {MOST_STATES} states"));
             }
             Some(_) if words == 0 => self.few_numbers(&levels, is_target),
@@ -237,8 +236,8 @@ impl<'a> Written<'a> {
             same.iter().for_each(|&place| state_of[place] = states.len() as u16);
             states.push(text(same[0]).clone());
         }
-        let state = |&place: &u32| state_of.get(place as usize).map_or(MISSING, |&state| state);
-        let cells = self.cells.iter().map(state).collect();
+        let cells =
+            self.cells.iter().map(|own| own.or(|text| state_of[text], |_| MISSING)).collect();
         Column { name: self.name.clone(), states, cuts: None, cells }
     }
 }
