@@ -3,6 +3,7 @@ instructions on an emulated Cortex-M4F. The splits are those of the data's READM
 
 import csv
 import ctypes
+import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 Array = NDArray[Any]
 
-SENSORS = DATA / "sensors"
+SENSORS = DATA.resolve() / "sensors"
 SKAB = SENSORS / "skab" / "data"
 HEALTHY_FILE = SKAB / "anomaly-free" / "anomaly-free.csv"
 WORK = SCRATCH / "sensors"
@@ -267,6 +268,8 @@ def healthy_rows() -> Iterator[list[object]]:
 
 def main() -> None:
     WORK.mkdir(exist_ok=True)
+    # emlearn builds in the current folder.
+    os.chdir(WORK)
     chip = ["flash bytes", "instructions"]
     headings = ["model", "AUC", "F1", "false alarms", "on the healthy file", *chip]
     print_table("SKAB with no labels", headings, healthy_rows())
