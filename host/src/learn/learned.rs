@@ -13,7 +13,7 @@ pub const PREVIOUS: &str = "[t-1]";
 /// A model of separate cases, or of ticks.
 #[derive(Clone, Debug)]
 pub enum Reasoner {
-    Cases(Network),
+    Cases(Box<Network>),
     Ticks(Box<Dynamic>),
 }
 

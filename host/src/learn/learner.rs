@@ -106,7 +106,7 @@ impl Learner {
             0 => Some(fit(&data, &parents, None, &no_prior, &|| ())?.log_likelihood()),
             _ => None,
         };
-        let learned = Learned::new(Reasoner::Cases(fitted.network), data);
+        let learned = Learned::new(Reasoner::Cases(fitted.network.into()), data);
         Ok(Learned { trace: fitted.trace, likeliest, ..learned })
     }
 
@@ -125,7 +125,10 @@ impl Learner {
         };
         let (network, log_likelihood) =
             noisy_or::fit(&data, &self.off_states, &candidates, self.fit.prior, !is_given)?;
-        Ok(Learned { trace: vec![log_likelihood], ..Learned::new(Reasoner::Cases(network), data) })
+        Ok(Learned {
+            trace: vec![log_likelihood],
+            ..Learned::new(Reasoner::Cases(network.into()), data)
+        })
     }
 }
 

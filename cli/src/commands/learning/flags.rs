@@ -53,7 +53,7 @@ pub struct Learn {
     /// The logs are of a machine with no fault: learn to notice anything else
     #[arg(long, conflicts_with_all = [
         "bins", "cuts", "derived", "unordered", "structure", "method", "score", "require", "forbid",
-        "noisy_or", "iterations",
+        "noisy_or", "iterations", "unit", "quantiles",
     ])]
     pub healthy: bool,
     /// Keep this model's variables and states, so that firmware built for it takes the new one

@@ -45,10 +45,11 @@ impl Learn {
         // A log has a column for each variable of one slice; cases have the network's own names.
         let input = context.input(&self.data[0])?;
         let dynamic = Dynamic::meant_by(&network, Table::open(&input)?.headings());
-        if dynamic.is_none() && (layout.run.is_some() || layout.time.is_some()) {
+        let places_rows = layout.run.is_some() || layout.time.is_some() || layout.tick.is_some();
+        if dynamic.is_none() && places_rows {
             bail!(
                 "usage",
-                "--run and --time need a two-slice --structure; to leave such a column out, use --ignore"
+                "--run, --time and --tick need a two-slice --structure; to leave such a column out, use --ignore"
             );
         }
         layout.rows = if dynamic.is_some() { Rows::Ticks } else { Rows::Cases };

@@ -76,7 +76,7 @@ impl Learn {
         let network = model.network()?;
         let model = match Dynamic::meant_by(&network, &layout.targets) {
             Some(dynamic) => Reasoner::Ticks(dynamic.into()),
-            None => Reasoner::Cases(network.into_owned()),
+            None => Reasoner::Cases(network.into_owned().into()),
         };
         let Report { json, text } = report(&model, &self.test, &layout, context)?;
         Ok(Report { json, text: text.trim_start().to_owned() })

@@ -174,7 +174,9 @@ impl<'a> Selection<'a> {
         let weights = names.filter(|name| !is_target(name)).map(weight).collect();
         let learned = match self.log.is_series() {
             true => learner.with_lasting_targets(data, variables, &targets)?,
-            false => Learned::new(Reasoner::Cases(Network::new("learned", variables)?), data),
+            false => {
+                Learned::new(Reasoner::Cases(Network::new("learned", variables)?.into()), data)
+            }
         };
         Ok(Learned { weights, ..learned })
     }
