@@ -171,7 +171,7 @@ fn with_no_target_the_bins_follow_what_the_columns_share() {
 
 #[test]
 fn a_step_of_em_on_sparse_labels_equals_a_sum_over_every_history() {
-    // Tick 6 is a gap.
+    // Tick 6 is a gap, and the readings count at a quarter of their weight.
     let (labels, readings) = ("0...1.-..1.0..1", "001011-0101001.");
     let row = |(tick, (label, reading)): (usize, (char, char))| match label {
         '-' => String::new(),
@@ -197,7 +197,7 @@ fn a_step_of_em_on_sparse_labels_equals_a_sum_over_every_history() {
         let steps = (1..labels.len()).map(|tick| 2 * state(tick - 1) + state(tick));
         let seen = (0..labels.len()).filter_map(|t| Some(2 * state(t) + digit(readings, t)?));
         let weight = steps.clone().map(|entry| before[0].numbers[entry]).product::<f64>()
-            * seen.map(|entry| before[1].numbers[entry]).product::<f64>();
+            * seen.map(|entry| before[1].numbers[entry].powf(0.25)).product::<f64>();
         steps.for_each(|entry| counts[entry] += weight);
         total += weight;
     }

@@ -16,6 +16,9 @@ const ITERATIONS: usize = 30;
 const MOST_WORK: f64 = 1e8;
 /// After a longer gap the chain starts afresh.
 const LONGEST_GAP: u64 = 100;
+/// The share of the readings' evidence that counts. A sensor's errors last for several ticks, and
+/// at full weight each such stretch would pass for two changes of state between the labels.
+const EVIDENCE_WEIGHT: f64 = 0.25;
 /// A reading never rules a state out, since the labels beside it may say otherwise.
 const LEAST_LIKELIHOOD: f64 = 1e-30;
 
@@ -72,6 +75,7 @@ impl Chain<'_> {
             normalise(&mut weights);
         }
         for (joint, weight) in weights.iter_mut().enumerate() {
+            *weight = weight.powf(EVIDENCE_WEIGHT);
             let agrees = |&own: &usize| {
                 cell(count + own).is_none_or(|label| self.state(own, joint) == Some(label))
             };
