@@ -96,7 +96,8 @@ fn add_blocks<'r, const N: usize, T: Real>(
     terms: &(impl Iterator<Item = (T, &'r [T])> + Clone),
 ) {
     while let Some(block) = target.get_mut(*done..).and_then(<[T]>::first_chunk_mut::<N>) {
-        let mut sums = start.map_or(*block, |start| [start; N]);
+        // With a start, the block may never have been written, so it is not read.
+        let mut sums = if let Some(start) = start { [start; N] } else { *block };
         for (factor, row) in terms.clone() {
             let Some(part) = row.get(*done..).and_then(<[T]>::first_chunk::<N>) else { return };
             for (sum, &entry) in zip(&mut sums, part) {
