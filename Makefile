@@ -6,7 +6,7 @@ DIST_TARGETS := host thumbv6m-none-eabi thumbv7m-none-eabi thumbv7em-none-eabi t
 	thumbv8m.main-none-eabihf riscv32imc-unknown-none-elf riscv32imac-unknown-none-elf
 WARNINGS := -Wall -Wextra -Werror
 
-.PHONY: demo cli lib host-lib dist header test lint install-miri miri footprint bench
+.PHONY: demo cli lib host-lib dist header test lint install-miri miri unwritten footprint bench
 
 cli:
 ifeq ($(origin SURMISE),file)
@@ -49,6 +49,11 @@ miri: install-miri
 	MIRIFLAGS="-Zmiri-disable-isolation -Zmiri-permissive-provenance -Zmiri-deterministic-floats" \
 		cargo +nightly miri test -q -p surmise --lib -p surmise-fuzz --test every_object \
 		-p surmise-host --test inference -- every_object _twin mdp::kernel number::kernels q_table
+
+# MemorySanitizer sees less than Miri, but is fast enough for many more calls. Optimising would hide dead reads.
+unwritten: install-miri
+	RUSTFLAGS=-Zsanitizer=memory CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo +nightly test -q -Zbuild-std \
+		--target host-tuple --target-dir $(BUILD)/unwritten -p surmise-fuzz --features unwritten --test every_object
 
 # Measures every board again, rewrites docs/footprint/ and prints it.
 footprint:

@@ -1,10 +1,18 @@
-//! Every object behind the C boundary. `make miri` runs this in memory that is not initialised.
+//! Every object behind the C boundary. `make miri` and `make unwritten` run this in memory that is
+//! not initialised.
 
 use surmise_fuzz::{every_object, successes};
 
+/// Miri takes minutes for a round, and MemorySanitizer a second or two.
+const ROUNDS: u8 = match (cfg!(miri), cfg!(feature = "unwritten")) {
+    (true, _) => 1,
+    (false, true) => 64,
+    (false, false) => 8,
+};
+
 #[test]
 fn every_object_takes_its_calls() {
-    (0..if cfg!(miri) { 1 } else { 8 }).for_each(every_object);
+    (0..ROUNDS).for_each(every_object);
     let (reached, missed) = successes();
     println!("never succeeded: {missed:?}");
     for name in [

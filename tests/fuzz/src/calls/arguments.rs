@@ -6,11 +6,13 @@ use super::{Dice, callbacks, stored_images};
 /// The items in an array whose length no parameter gives. It outlasts any size that is drawn.
 const ROOMY: usize = 2048;
 const MEMORY_WORDS: usize = 1 << 13;
-const LARGE_BUDGET: u32 = if cfg!(miri) { 1500 } else { 20_000 };
+const LARGE_BUDGET: u32 = if WATCHES_READS { 1500 } else { 20_000 };
 const ALREADY_CHECKED: usize = 1 << (usize::BITS - 1);
 const FILLING: u64 = 0xa5a5_a5a5_a5a5_a5a5;
-/// Where no sanitiser watches the end of a memory, so many words after it must stay as they were.
-const GUARD_WORDS: usize = if cfg!(any(feature = "libfuzzer", miri)) { 0 } else { 16 };
+/// Whether a tool reports any read of memory that has not been written.
+const WATCHES_READS: bool = cfg!(any(feature = "unwritten", miri));
+/// Where no tool watches a memory, so many words after it must stay as they were.
+const GUARD_WORDS: usize = if cfg!(feature = "libfuzzer") || WATCHES_READS { 0 } else { 16 };
 
 /// A C program: its choices, its buffers and its handles.
 pub struct Caller<'a> {
@@ -20,6 +22,8 @@ pub struct Caller<'a> {
     is_damaged: bool,
     /// Each has its exact size, so that a sanitiser sees any overrun.
     buffers: Vec<Vec<u32>>,
+    /// Those that may hold pointers or sizes.
+    wide_buffers: Vec<Vec<u64>>,
     pub memories: Vec<Vec<u64>>,
     /// Whether to compare the memories before and after each call that is refused.
     pub checks_refusals: bool,
@@ -61,6 +65,7 @@ impl<'a> Caller<'a> {
             image: (address(&mut image), 4 * image.len()),
             is_damaged,
             buffers: vec![image],
+            wide_buffers: Vec::new(),
             memories,
             checks_refusals: false,
             filled,
@@ -78,6 +83,16 @@ impl<'a> Caller<'a> {
     fn keep(&mut self, mut words: Vec<u32>) -> u64 {
         let start = address(&mut words);
         self.buffers.push(words);
+        start
+    }
+
+    /// Miri aligns a buffer no further than its type asks. With narrow words, which calls are
+    /// refused as misaligned would be down to chance, and a run could not be repeated.
+    fn keep_wide(&mut self, words: &[u32]) -> u64 {
+        let mut wide = vec![0; words.len().div_ceil(2)];
+        bytemuck::cast_slice_mut(&mut wide)[..words.len()].copy_from_slice(words);
+        let start = address(&mut wide);
+        self.wide_buffers.push(wide);
         start
     }
 
@@ -124,7 +139,9 @@ impl<'a> Caller<'a> {
                 vec![self.dice.pick(&text); count.max(1)]
             }
             // Any wider item takes two words.
-            "size_t" | "uint64_t" | "int64_t" | "void" => vec![0; 2 * count.max(1)],
+            "size_t" | "uint64_t" | "int64_t" | "void" => {
+                return self.keep_wide(&vec![0; 2 * count.max(1)]);
+            }
             _ => {
                 let (first, step) = (self.integer("", false), self.dice.below(2) as u32);
                 cycle([0, 1, 2, 3].map(|index| first + step * index))
@@ -167,7 +184,7 @@ impl<'a> Caller<'a> {
             };
         }
         words.push(0);
-        let start = self.keep(words);
+        let start = self.keep_wide(&words);
         for (offset, value) in pointers {
             // SAFETY: the buffer has this pointer's two words there.
             unsafe {
@@ -206,16 +223,15 @@ impl<'a> Caller<'a> {
                 _ if self.dice.below(if name == "options" { 3 } else { 150 }) == 0 => 0,
                 _ if is_handle(kind) => Self::latest(&self.handles, kind)?,
                 ("const void *", "image") => {
-                    // Under Miri, the CRCs of the images that a constructor refuses would take minutes.
-                    let skips_crc = cfg!(miri) && function.makes().is_some();
+                    // Under those tools, the CRCs of the images that a constructor refuses would take minutes.
+                    let skips_crc = WATCHES_READS && function.makes().is_some();
                     count = self.image.1 | if skips_crc { ALREADY_CHECKED } else { 0 };
                     self.image.0
                 }
                 ("surmise_word *", _) => {
                     let words =
                         self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS]);
-                    // Miri reports any read of memory that has not been written.
-                    let mut memory = match cfg!(miri) {
+                    let mut memory = match WATCHES_READS {
                         true => Vec::with_capacity(words),
                         false => vec![FILLING; words + GUARD_WORDS],
                     };
