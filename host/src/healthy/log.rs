@@ -8,7 +8,7 @@ use surmise::healthy::{Monitor, Verdict};
 use super::compile::Parts;
 use super::model::Healthy;
 use crate::bayes::readings::{Cuts, measurement};
-use crate::input::{Keys, Number, Row, Table, TickRule, Timeline};
+use crate::input::{Keys, Number, Row, Table, TickRule, Timeline, WaitingRuns};
 use crate::learn::Layout;
 use crate::{Error, Result, bail};
 
@@ -112,17 +112,12 @@ impl<'a> Replay<'a> {
         &self,
         mut visit: impl FnMut(&Row, Verdict<T>, &Monitor<T>) -> Result<()>,
     ) -> Result<()> {
-        // The run that the monitor is following, and what it remembers of those that will go on later.
-        let (mut current, mut waiting) = (None, HashMap::<usize, Vec<T>>::new());
+        let mut waiting = WaitingRuns::default();
         self.model.parts().monitor(|monitor| {
             self.timeline.for_each_row(|row, place| {
-                if current != Some(place.run) {
-                    waiting.extend(current.map(|run| (run, monitor.remembered().to_vec())));
-                    waiting
-                        .remove(&place.run)
-                        .inspect(|own| monitor.remembered().copy_from_slice(own));
+                if let Some(own) = waiting.turn_to(place, || Some(monitor.remembered().to_vec())) {
+                    monitor.remembered().copy_from_slice(&own);
                 }
-                current = (!place.ends_run).then_some(place.run);
                 visit(row, Parts::score(monitor, place.ticks, &self.readings(row)?)?, monitor)
             })
         })

@@ -12,6 +12,7 @@ mod tick;
 mod timeline;
 mod times;
 mod tokens;
+mod waiting;
 
 pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
@@ -23,6 +24,7 @@ pub use table::{Row, Table, heads_remarks, is_headed};
 pub use tick::{Tick, TimeUnit};
 pub use timeline::{Keys, Place, TIME_HEADINGS, TickRule, Timeline};
 pub use tokens::{Syntax, Tokens, marks};
+pub use waiting::WaitingRuns;
 
 /// The largest file that is held whole.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;

@@ -1,12 +1,11 @@
 //! `surmise infer` on a two-slice network: each case is a tick.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
 use surmise::Real;
 use surmise_host::bayes::dynamic::{Dynamic, Ticks};
 use surmise_host::bayes::{Answer, Case, Network, Variable};
-use surmise_host::input::{Keys, Table, TickRule, Timeline};
+use surmise_host::input::{Keys, Table, TickRule, Timeline, WaitingRuns};
 use surmise_host::output::Panel;
 use surmise_host::{Result, bail, error};
 
@@ -153,14 +152,11 @@ impl Filtering<'_> {
         let mut plot = flags.start_plot(panels, rows, (table, &timeline))?;
         let report = |tick: &Tick| self.report(tick);
         let mut listing = Listing::new(network, rows, context, &report)?;
-        // The run that the filter is following, and the beliefs of those that will go on later.
-        let (mut current, mut waiting, mut last_forecast) = (None, HashMap::new(), None);
+        let (mut waiting, mut last_forecast) = (WaitingRuns::default(), None);
         timeline.for_each_row(|row, place| {
-            if current != Some(place.run) {
-                waiting.extend(current.zip(ticks.set_aside()));
-                waiting.remove(&place.run).inspect(|belief| ticks.resume(belief));
+            if let Some(belief) = waiting.turn_to(place, || ticks.set_aside()) {
+                ticks.resume(&belief);
             }
-            current = (!place.ends_run).then_some(place.run);
             ticks.skip_to(place.ticks)?;
             let mut tick = self.advance(ticks, reader.case(row)?)?;
             last_forecast = tick.forecast.take_if(|_| !context.json);
