@@ -4,6 +4,8 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use crate::input::Source;
 use crate::kind::{AnyModel, ModelKind};
 use crate::learn::Saved;
@@ -15,24 +17,32 @@ use crate::{
 
 const EXTENSIONS: &str = ".bif, .xml, .xmlbif, .net, .xdsl, .dne, .dnet, .dsc, .uai, .csv, .mdp, .pomdp, .alpha, .pg, .json or .pcfg";
 
+/// A JSON file names its kind, or is known by its keys. Its reader reports any fault of syntax.
+fn read_json(source: &Source) -> Result<AnyModel> {
+    let kind = source.json().map(|mut root| root.get_mut("kind").map(Value::take));
+    Ok(match kind.ok().flatten().as_ref().and_then(Value::as_str) {
+        Some("network") => Box::new(Saved::read(source)?),
+        Some("healthy") => Box::new(healthy::read(source)?),
+        _ if mdp::Policy::is_saved_in(source) => {
+            let cause =
+                "an MDP's policy needs its model: give that first, and this file as --policy";
+            return Err(Error::new("unsupported", cause));
+        }
+        _ => match pomdp::NamedPolicy::read(source)? {
+            Some(policy) => Box::new(policy),
+            None if source.text().contains("\"emission\"") => Box::new(hmm::read(source)?),
+            None => Box::new(classify::read(source)?),
+        },
+    })
+}
+
 /// Reads a file in the format that its extension names.
 fn read(source: &Source) -> Result<AnyModel> {
     Ok(match source.extension().as_str() {
         "bif" | "net" | "hugin" | "uai" | "xml" | "xmlbif" | "bifxml" | "xbif" | "xdsl" | "dne"
         | "dnet" | "dsc" => bayes::formats::read(source)?,
         "pomdp" | "mdp" => pomdp::cassandra::read(source)?,
-        "json" if Saved::is_in(source) => Box::new(Saved::read(source)?),
-        "json" if mdp::Policy::is_saved_in(source) => {
-            let cause =
-                "an MDP's policy needs its model: give that first, and this file as --policy";
-            return Err(Error::new("unsupported", cause));
-        }
-        "json" if healthy::is_saved_in(source) => Box::new(healthy::read(source)?),
-        "json" => match pomdp::NamedPolicy::read(source)? {
-            Some(policy) => Box::new(policy),
-            None if source.text().contains("\"emission\"") => Box::new(hmm::read(source)?),
-            None => Box::new(classify::read(source)?),
-        },
+        "json" => read_json(source)?,
         "neta" => bail!("unsupported", "this is Netica's binary format; save it there as .dne"),
         "alpha" | "pg" => Box::new(pomdp::NumberedPolicy::read(source)?),
         "pcfg" => Box::new(grammar::read(source)?),

@@ -34,11 +34,6 @@ const ANY: RangeInclusive<f32> = -1e37..=1e37;
 /// Its inverse is a normal number too.
 const POSITIVE: RangeInclusive<f32> = 1e-37..=1e37;
 
-pub(crate) fn is_saved_in(source: &Source) -> bool {
-    let is_ours = |document: Document| document.get("kind").is_ok_and(|kind| kind == "healthy");
-    source.text().contains("\"healthy\"") && Document::parse(source).is_ok_and(is_ours)
-}
-
 pub(crate) fn read(source: &Source) -> Result<Healthy> {
     let document = Document::parse(source)?;
     match document.get("version")?.as_f64() {

@@ -15,7 +15,7 @@ mod standalone;
 mod tally;
 
 pub use compile::{Parts, memory_bytes};
-pub(crate) use file::{is_saved_in, read};
+pub(crate) use file::read;
 pub use findings::{Findings, HeldOut, LEAST_HELD_OUT, misfit};
 pub use learner::{Readings, learn};
 pub use log::{Replay, reading, switch};

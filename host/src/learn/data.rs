@@ -130,3 +130,10 @@ pub(super) fn held(labels: &[u16], ticks: &[u64]) -> Vec<u16> {
     };
     labels.iter().enumerate().scan(MISSING, hold).collect()
 }
+
+/// Whether a row that is so many ticks after the last goes on from it. After a longer gap, a learner
+/// starts afresh.
+pub(super) fn follows_closely(ticks: u64) -> bool {
+    const LONGEST_GAP: u64 = 100;
+    (1..=LONGEST_GAP).contains(&ticks)
+}

@@ -5,7 +5,7 @@
 
 use itertools::{Itertools, izip};
 
-use super::data::family;
+use super::data::{family, follows_closely};
 use super::fit::normalise;
 use super::{Data, Fit, MISSING};
 use crate::bayes::Variable;
@@ -14,8 +14,6 @@ use crate::bayes::Variable;
 const ITERATIONS: usize = 30;
 /// The most multiply-adds in one pass over the log. Past it, the tables stay as they are.
 const MOST_WORK: f64 = 1e8;
-/// After a longer gap the chain starts afresh.
-const LONGEST_GAP: u64 = 100;
 /// The share of the readings' evidence that counts. A sensor's errors last for several ticks, and
 /// at full weight each such stretch would pass for two changes of state between the labels.
 const EVIDENCE_WEIGHT: f64 = 0.25;
@@ -89,7 +87,7 @@ impl Chain<'_> {
     fn runs(&self, later: &[Variable]) -> Vec<Vec<f64>> {
         let mut runs = Vec::new();
         for (row, &ticks) in self.data.ticks.iter().enumerate() {
-            let goes_on = (1..=LONGEST_GAP).contains(&ticks);
+            let goes_on = follows_closely(ticks);
             let mut run: Vec<_> = runs.pop_if(|_| goes_on).unwrap_or_default();
             run.resize(run.len() + if goes_on { (ticks as usize - 1) * self.size } else { 0 }, 1.0);
             run.extend(self.likelihoods(later, row));

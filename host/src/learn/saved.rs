@@ -10,7 +10,6 @@ use crate::input::{NameList, Source, normalize_row, unknown_name};
 use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, ModelKind, Result, error};
 
-const KIND: &str = "network";
 const VERSION: u32 = 1;
 const GATES: [(&str, Gate); 4] = [
     ("table", Gate::Table),
@@ -115,10 +114,6 @@ fn read_variable(name: &str, object: &Value, names: &NameList, force: bool) -> R
 }
 
 impl Saved {
-    pub(crate) fn is_in(source: &Source) -> bool {
-        source.text().contains(KIND) && source.json().is_ok_and(|root| root["kind"] == KIND)
-    }
-
     pub(crate) fn read(source: &Source) -> Result<Self> {
         let document = Document::parse(source)?;
         if document.get("version")?.as_f64() != Some(VERSION.into()) {
@@ -163,7 +158,7 @@ impl Saved {
         let Self { network, targets, asides } = self;
         let variable = |variable| write_variable(variable, network.names());
         json::write(&json!({
-            "kind": KIND,
+            "kind": "network",
             "version": VERSION,
             "targets": targets,
             "run": asides.run,

@@ -11,15 +11,13 @@ use itertools::{Itertools, izip};
 use super::design::{Design, soften};
 use crate::bayes::readings::Cuts;
 use crate::learn::bins::{BINS, Sorted, first_points};
-use crate::learn::data::held;
+use crate::learn::data::{follows_closely, held};
 use crate::learn::fit::normalise;
 use crate::learn::folds::Folds;
 use crate::learn::{Field, MISSING, Prior};
 
 /// The tables that are tried hold nothing impossible, whatever prior the user has chosen.
 const PRIOR: Prior = Prior::Bdeu(1.0);
-/// A longer gap starts the belief afresh, and a shorter one counts as one tick.
-const LONGEST_GAP: u64 = 100;
 /// The work of softening a table's entry, and of a row's belief besides its entries.
 const ENTRY_WORK: usize = 20;
 const ROW_WORK: usize = 10;
@@ -125,7 +123,8 @@ impl Judge {
             let class = |(&class, &own)| if own == fold { MISSING } else { class };
             classes.iter().zip(&folds.of_row).map(class).collect()
         };
-        let follows = |row| ticks.get(row).is_some_and(|ticks| (1..=LONGEST_GAP).contains(ticks));
+        // A short gap counts as one tick.
+        let follows = |row| ticks.get(row).copied().is_some_and(follows_closely);
         Self {
             chain: Chain::new(&classes, class_count, ticks),
             follows: (0..classes.len()).map(follows).collect(),
