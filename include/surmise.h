@@ -406,7 +406,8 @@ const char *surmise_status_name(surmise_status status);
 /** The defaults for surmise_bn_options. */
 #define SURMISE_BN_OPTIONS_INIT { sizeof(surmise_bn_options), 0u }
 
-/** Enough memory for any polytree with so many variables, none with more than `states`. */
+/** Enough memory for any polytree with so many variables, none with more than `states`, and
+ * none with a formula or a range. */
 #define SURMISE_POLYTREE_MEMORY_WORDS(variables, states) \
     (40u + (variables) * (6u + 4u * (states)) + SURMISE_WORDS_FOR_4(variables))
 
@@ -518,7 +519,7 @@ surmise_status surmise_polytree_marginal_q16(const struct surmise_polytree *net,
                                              size_t count);
 
 /**
- * The natural logarithm of P(evidence).
+ * The natural logarithm of P(evidence), less SURMISE_FAR_NATS for each far reading.
  */
 surmise_status surmise_polytree_log_evidence(const struct surmise_polytree *net, float *out);
 

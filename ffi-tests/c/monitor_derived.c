@@ -1,5 +1,5 @@
 /* Derived and far readings against the host's answers, bit for bit. It is a junction tree, or with
- * -DFILTER a filter; -DINTEGER uses no float helper. */
+ * -DFILTER or -DPOLYTREE one of those; -DINTEGER uses no float helper. */
 #include <string.h>
 
 #include "check.h"
@@ -11,12 +11,16 @@
 #define RUN surmise_filter_advance
 #define INIT surmise_filter_init
 #else
-#define NET(name) surmise_bn##name
-#define RUN surmise_bn_run
-#ifdef INTEGER
-#define INIT surmise_bn_init_integer
+#ifdef POLYTREE
+#define NET(name) surmise_polytree##name
 #else
-#define INIT surmise_bn_init
+#define NET(name) surmise_bn##name
+#endif
+#define RUN NET(_run)
+#ifdef INTEGER
+#define INIT NET(_init_integer)
+#else
+#define INIT NET(_init)
 #endif
 #endif
 
@@ -78,7 +82,7 @@ static void start_afresh(void)
 #ifdef FILTER
     CHECK_OK(surmise_filter_reset(net));
 #else
-    CHECK_OK(surmise_bn_forget_all(net));
+    CHECK_OK(NET(_forget_all)(net));
 #endif
 }
 
@@ -163,9 +167,15 @@ void test_main(void)
 
     static surmise_word more[MILL_LIKELIHOOD_WORDS];
     const float fast[] = {surmise_fixed(0, 0), surmise_fixed(1, 0)};
-    CHECK_OK(surmise_bn_enable_likelihoods(net, more, sizeof more));
-    CHECK_OK(surmise_bn_observe_likelihood(net, MILL_SPEED, fast, 2));
+    CHECK_OK(NET(_enable_likelihoods)(net, more, sizeof more));
+    CHECK_OK(NET(_observe_likelihood)(net, MILL_SPEED, fast, 2));
     CHECK(run().high - no_power.high + 2 <= 4);
+#endif
+#ifdef POLYTREE
+    /* Memory that suffices for states alone is refused with the first raw value. */
+    CHECK_OK(INIT(mill_image, MILL_IMAGE_BYTES, NULL, memory, sizeof memory - sizeof *memory, &net));
+    CHECK_STATUS(NET(_observe_value)(net, MILL_SPEED, surmise_fixed(1, 0)), SURMISE_TOO_LITTLE_MEMORY);
+    CHECK(same(by_states(MILL_SPEED_FAST, MILL_TORQUE_HEAVY, MILL_POWER_HIGH), whole));
 #endif
     CHECK_STATUS(surmise_reading_state(mill_image, MILL_IMAGE_BYTES, MILL_SPEED, surmise_fixed(1, 0), &state), SURMISE_UNSUPPORTED);
 }

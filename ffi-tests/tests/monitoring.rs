@@ -150,12 +150,15 @@ fn derived_and_far_readings_have_the_hosts_bits() {
         .map(|row| row.map(|value| format!("{value:e}")).join(",") + "\n")
         .collect::<String>();
     let folder = Folder::of("log.csv", format!("speed,torque,air,spindle\n{log}"));
-    folder.with("tree.bif", mill()).with("filter.bif", mill_over_time(false));
-    for (kind, is_integer) in [("tree", false), ("tree", true), ("filter", false), ("filter", true)]
-    {
-        let (form, flags) =
-            if is_integer { ("integer", &["--integer"][..]) } else { ("device", &[][..]) };
-        let report = folder.run(&format!("infer @{kind}.bif --cases @log.csv --{form}"));
+    folder.with("tree.bif", mill()).with("polytree.bif", mill());
+    folder.with("filter.bif", mill_over_time(false));
+    let kinds = ["tree", "polytree", "filter"];
+    for (kind, is_integer) in kinds.into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let form = if is_integer { "integer" } else { "device" };
+        let method = (kind == "polytree").then_some("--method=polytree");
+        let flags = &Vec::from_iter(method.into_iter().chain(is_integer.then_some("--integer")));
+        let line = format!("infer @{kind}.bif --cases @log.csv --{form} {}", method.unwrap_or(""));
+        let report = folder.run(line.trim_end());
         let bits = |name: &str, pointer: &str| {
             let of = |case: &Value| match case.pointer(pointer).unwrap().as_f64().unwrap() {
                 number if is_integer => (number * 65_536.0) as i32 as u32,

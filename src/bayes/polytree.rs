@@ -31,6 +31,7 @@ mod kernel;
 mod message;
 mod tree;
 mod turn;
+mod values;
 
 use core::iter::zip;
 
@@ -39,9 +40,10 @@ use self::message::Message;
 use self::tree::{Sizes, Tree};
 use self::turn::{Cursor, NOISY_ENTRY, Turn, pay};
 use super::network::NetworkView;
+use super::readings::cuts::less_q16;
 use super::readings::store::{Reading, Readings};
-use crate::error::{At, require};
-use crate::memory::Arena;
+use crate::error::{At, OrRefuse, require};
+use crate::memory::{Arena, words_for};
 use crate::number::logarithm::{Log, LongLog, normalise};
 use crate::number::weight::Weight;
 use crate::number::wide::Wide;
@@ -91,9 +93,13 @@ enum Pass {
 pub struct Polytree<'a, T = f32, W = Widening<T>> {
     tree: Tree<'a, T, W>,
     readings: Readings<'a, T>,
+    /// The rest of the memory, for raw values. Measuring it would cost code in firmware that gives none.
+    spare: &'a mut [Word],
+    /// Sets or removes a state. The first raw value changes it, so the linker can drop the code for those.
+    recorder: Recorder<T, W>,
     pass: Pass,
     /// The turns done in the pass; outward, those left.
-    turn: usize,
+    turn: u32,
     /// Whether the tuned kernel has left this turn to the general code.
     is_general: bool,
     cursor: Cursor<T, W>,
@@ -102,6 +108,8 @@ pub struct Polytree<'a, T = f32, W = Widening<T>> {
     room: u32,
     outcome: Result<()>,
 }
+
+type Recorder<T, W> = for<'a> fn(&mut Polytree<'a, T, W>, u32, Option<u32>) -> Result<()>;
 
 /// A [`Polytree`] for chips with no floating-point unit. Only [`log_evidence`](Polytree::log_evidence)
 /// needs a float helper.
@@ -114,6 +122,7 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
         let is_stale = self.outcome == Err(Error::NotReady) || !self.readings.changed().is_empty();
         if self.pass == Pass::None && is_stale {
             self.readings.begin_run();
+            self.readings.far_in_use = self.readings.far_latest;
             (self.pass, self.turn, self.is_general, self.cursor.row) = (Pass::Read, 0, false, 0);
             (self.evidence, self.outcome) = (W::ONE, Err(Error::NotReady));
             self.room = self.tree.network.numbers().last().map_or(0, |room| room.payload());
@@ -123,7 +132,7 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
 
     fn propagate(&mut self, budget: &mut Budget) -> Flow {
         self.readings.adopt(budget)?;
-        let turns = self.tree.places.len();
+        let turns = self.tree.places.len() as u32;
         while self.pass != Pass::None {
             match self.pass {
                 Pass::Read if self.turn == turns => (self.pass, self.turn) = (Pass::Inward, 0),
@@ -151,8 +160,8 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
 
     /// Starts some of a variable's messages as its reading. The cursor's `row` counts those done.
     fn read(&mut self, budget: &mut Budget) -> Flow {
-        let (place, done) = (self.tree.places.at_mut(self.turn)?, self.cursor.row);
-        let reading = self.readings.in_use(self.turn as u32)?;
+        let (place, done) = (self.tree.places.at_mut(self.turn as usize)?, self.cursor.row);
+        let reading = self.readings.in_use(self.turn)?;
         let count = kernel::MOST_STATES.min(place.states as usize - done);
         // Taking the logarithm of a soft reading's weight is like a product in the general code.
         pay(budget, count * if W::SUMS_ARE_DEAR && reading.is_soft() { W::COST } else { 1 })?;
@@ -185,8 +194,9 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
 
     /// The tuned kernel takes the turn if it can, and otherwise the equations are followed as written.
     #[inline(never)]
-    fn take_turn(&mut self, turn: usize, budget: &mut Budget) -> Flow {
-        let (child, is_inward) = (self.tree.places.at(turn)?.in_turn, self.pass == Pass::Inward);
+    fn take_turn(&mut self, turn: u32, budget: &mut Budget) -> Flow {
+        let (child, is_inward) =
+            (self.tree.places.at(turn as usize)?.in_turn, self.pass == Pass::Inward);
         if !is_inward && self.tree.places.at(child as usize)?.table_parents == 0 {
             // This family has no other member to send to.
             return pay(budget, 1);
@@ -236,13 +246,17 @@ impl<T: Real, W: Message<T>> Polytree<'_, T, W> {
         self.outcome.map_err(Error::traced).map(|()| cells)
     }
 
-    /// ln P(evidence).
+    /// ln P(evidence), less [`FAR_NATS`](super::readings::FAR_NATS) for each far reading.
     pub fn log_evidence(&self) -> Result<T> {
-        self.evidence().map(Wide::ln)
+        Ok(self.evidence()?.ln() - T::from_i32(self.far_nats()))
     }
 
     pub(crate) fn evidence(&self) -> Result<Wide<T>> {
         self.outcome.map_err(Error::traced).map(|()| self.evidence.widen())
+    }
+
+    pub(crate) fn far_nats(&self) -> i32 {
+        self.readings.far_nats()
     }
 }
 
@@ -262,9 +276,10 @@ impl<'a> IntegerPolytree<'a> {
         Ok(())
     }
 
-    /// ln P(evidence), times 65,536.
+    /// [`log_evidence`](Self::log_evidence), times 65,536. It stops at −32,768.
     pub fn log_evidence_q16(&self) -> Result<i32> {
-        self.outcome.map_err(Error::traced).map(|()| self.evidence.log.ln_q16())
+        self.outcome.map_err(Error::traced)?;
+        Ok(less_q16(self.evidence.log.ln_q16().into(), self.far_nats()))
     }
 }
 
@@ -290,10 +305,14 @@ impl<'a, T: Real, W: Message<T>> Polytree<'a, T, W> {
     #[inline(always)]
     pub(crate) fn start(network: NetworkView<'a, T>, memory: &'a mut [Word]) -> Result<Self> {
         let sizes = Sizes::of(&network)?;
-        let mut arena = Arena::with_words(memory, Polytree::<T>::words(&sizes))?;
+        let parts = memory.split_at_mut_checked(Polytree::<T>::words(&sizes));
+        let (own, spare) = parts.or_refuse(Error::TooLittleMemory)?;
+        let mut arena = Arena::new(own);
         Ok(Self {
             tree: Tree::new(network, &sizes, &mut arena)?,
             readings: Readings::new(&mut arena, sizes.variables)?,
+            spare,
+            recorder: record,
             pass: Pass::None,
             turn: 0,
             is_general: false,
@@ -306,17 +325,12 @@ impl<'a, T: Real, W: Message<T>> Polytree<'a, T, W> {
 
     /// Sets or changes a reading. Repeating one costs nothing.
     pub fn observe(&mut self, variable: u32, state: u32) -> Result<()> {
-        self.record(variable, Some(state))
-    }
-
-    /// Like [`observe`](Self::observe), for a continuous variable. NaN is no reading.
-    pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
-        self.record(variable, self.tree.network.cuts.state(variable, value)?)
+        (self.recorder)(self, variable, Some(state))
     }
 
     /// Removes a reading, if there is one.
     pub fn forget(&mut self, variable: u32) -> Result<()> {
-        self.record(variable, None)
+        (self.recorder)(self, variable, None)
     }
 
     /// Removes every reading.
@@ -337,6 +351,8 @@ impl<'a, T: Real, W: Message<T>> Polytree<'a, T, W> {
         let weight = |state: usize| likelihood.at(state).map(|weight| weight.abs());
         self.readings.check_likelihood(likelihood, place.len())?;
         if !self.readings.holds_likelihood(variable, place.clone(), weight)? {
+            // A likelihood replaces any raw value, with what was derived from it.
+            self.forget(variable)?;
             self.readings.set_likelihood(variable, place, weight)?;
             self.outcome = Err(Error::NotReady);
         }
@@ -347,14 +363,19 @@ impl<'a, T: Real, W: Message<T>> Polytree<'a, T, W> {
     pub fn abandon(&mut self) {
         self.pass = Pass::None;
     }
+}
 
-    #[inline(never)]
-    fn record(&mut self, variable: u32, state: Option<u32>) -> Result<()> {
-        if self.readings.observe(variable, state, self.tree.network.states(variable)?)? {
-            self.outcome = Err(Error::NotReady);
-        }
-        Ok(())
+/// Sets or removes a state, and does nothing else.
+#[inline(never)]
+fn record<T: Real, W>(
+    polytree: &mut Polytree<T, W>,
+    variable: u32,
+    state: Option<u32>,
+) -> Result<()> {
+    if polytree.readings.observe(variable, state, polytree.tree.network.states(variable)?)? {
+        polytree.outcome = Err(Error::NotReady);
     }
+    Ok(())
 }
 
 /// Memory.
@@ -365,10 +386,11 @@ impl<'a, T: Real> Polytree<'a, T> {
 
     /// The memory for this network.
     pub fn memory_words(network: &NetworkView<T>) -> Result<usize> {
-        Ok(Self::words(&Sizes::of(network)?))
+        Ok(Self::words(&Sizes::of(network)?) + words_for::<u32>(network.cuts.open().value_words()))
     }
 
-    /// Enough memory for any polytree with so many variables, none with more than `states`.
+    /// Enough memory for any polytree with so many variables, none with more than `states`, and
+    /// none with a formula or a range.
     pub const fn memory_words_at_most(variables: usize, states: usize) -> usize {
         let states = variables * states;
         Self::words(&Sizes { variables, states, sent: states, scratch: states + 2 * variables })

@@ -6,6 +6,7 @@ use surmise::bayes::internal::plan::{
 };
 use surmise::bayes::{NetworkView, Polytree};
 use surmise::internal::image::Kind;
+use surmise::internal::words_for;
 
 use super::dynamic::Dynamic;
 use super::integer;
@@ -40,7 +41,9 @@ fn polytree(network: &Network, options: &CompileOptions) -> Result<Compiled> {
     options.allow_only("--method polytree", &["method", "integer"])?;
     let (structure, numbers) = network.require_polytree()?.parts()?;
     let view = NetworkView::from_parts(&structure, &numbers)?;
-    let words = POLYTREE_HANDLE_WORDS + Polytree::memory_words(&view)?;
+    let words = POLYTREE_HANDLE_WORDS
+        + Polytree::memory_words(&view)?
+        + words_for::<u32>(network.value_words());
     let mut contents = network.contents(&structure, &numbers, words, Polytree::work(&view)?);
     let words = Polytree::<f32>::likelihood_words(network.total_states());
     let likelihood_words = Constant::number("likelihood_words", words);

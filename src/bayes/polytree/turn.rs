@@ -20,25 +20,25 @@ pub fn pay(budget: &mut Budget, units: usize) -> Flow {
     budget.pay_in_a_call(units as u32)
 }
 
-/// How far a turn has come.
+/// How far a turn has come. Most counts have 32 bits, so that a C handle has room on a desktop.
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor<T, W> {
     /// Everything added to any sum so far.
     pub total: W,
     /// The row of the table or gate, and the child's state or its rank, that are next.
     pub row: usize,
-    column: usize,
+    column: u32,
     is_summed: bool,
     /// The inner member's states that have been updated.
-    updated: usize,
+    updated: u32,
     /// In a table: the product of the parents' messages, a sigmoid's sum of weights, and the sum of
     /// the row's entries so far.
     row_weight: W,
     logit: T,
     row_total: W,
     /// In a noisy gate: the parents that this sweep has passed, and the states of the next.
-    parent: usize,
-    parent_state: usize,
+    parent: u32,
+    parent_state: u32,
     is_returning: bool,
     /// The draws of those parents, and of those states.
     passed: Draws<W>,
@@ -96,7 +96,7 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
     #[inline(never)]
     pub fn update(&mut self, update: Update<W>, budget: &mut Budget) -> Flow {
         while let (inner, state) =
-            (self.tree.places.at_mut(self.place.inner as usize)?, self.at.updated)
+            (self.tree.places.at_mut(self.place.inner as usize)?, self.at.updated as usize)
             && state < inner.states as usize
         {
             pay(budget, W::COST)?;
@@ -131,7 +131,7 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
     /// Does one entry of a table, or of the table that a sigmoid stands for.
     #[inline(never)]
     fn sum_entry(&mut self) -> Result<()> {
-        let (Family { states, gate, numbers, .. }, state) = (self.family, self.at.column);
+        let (Family { states, gate, numbers, .. }, state) = (self.family, self.at.column as usize);
         if state == 0 {
             (self.at.row_weight, self.at.row_total, self.at.logit) = (W::ONE, W::ZERO, T::ZERO);
             self.visit_parents()?;
@@ -141,9 +141,9 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
             _ => W::new(*numbers.at(self.at.row * states + state)?),
         };
         let weight = probability * self.at.row_weight * self.cell(self.child, state)?[0];
-        (self.at.row_total, self.at.column) = (self.at.row_total + weight, state + 1);
+        (self.at.row_total, self.at.column) = (self.at.row_total + weight, self.at.column + 1);
         self.send(self.child, state, weight)?;
-        if self.at.column == states {
+        if self.at.column as usize == states {
             let rows = self.visit_parents()?;
             (self.at.row, self.at.column) = (self.at.row + 1, 0);
             self.at.is_summed = self.at.row == rows;
@@ -180,14 +180,14 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
     /// but the parent's own. So the time is linear in the gate's rows.
     #[inline(never)]
     fn sum_noisy_entry(&mut self) -> Result<()> {
-        let state = self.family.gate.weakest_first(self.at.column, self.family.states);
+        let state = self.family.gate.weakest_first(self.at.column as usize, self.family.states);
         if self.at.row == 0 {
             let fall_short =
                 if self.at.is_returning { W::ONE } else { self.cell(self.child, state)?[0] };
             self.at.passed = Draws { fall_short, reach: W::ZERO };
         }
         self.sweep_row(state)?;
-        if self.at.parent <= self.family.parents.len() {
+        if self.at.parent as usize <= self.family.parents.len() {
             return Ok(());
         }
         let (reach, is_turning) = (self.at.passed.reach, !self.at.is_returning);
@@ -199,8 +199,8 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
         let at = &mut *self.at;
         (at.row, at.parent, at.is_returning) =
             (0, 0, is_turning && !is_for_child && !reach.is_zero());
-        at.column += usize::from(!at.is_returning);
-        at.is_summed = at.column == self.family.states;
+        at.column += u32::from(!at.is_returning);
+        at.is_summed = at.column as usize == self.family.states;
         Ok(())
     }
 
@@ -211,12 +211,13 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
         let is_returning = self.at.is_returning;
         let in_turn = |done, count: usize| if is_returning { count - 1 - done } else { done };
         let rows = numbers.len() / states.max(1);
-        let (row, index) = (in_turn(self.at.row, rows), in_turn(self.at.parent, parents.len() + 1));
+        let (row, index) =
+            (in_turn(self.at.row, rows), in_turn(self.at.parent as usize, parents.len() + 1));
         // The leak is like a last parent, with one certain state.
         let (mut message, mut parent_states, mut parent_state) = (W::ONE, 1, 0);
         if let Some(&parent) = parents.get(index) {
             parent_states = self.tree.network.states(parent)? as usize;
-            parent_state = in_turn(self.at.parent_state, parent_states);
+            parent_state = in_turn(self.at.parent_state as usize, parent_states);
             message = self.cell(parent, parent_state)?[0];
         }
         let probability = |state| numbers.at(row * states + state).map(|&p| W::new(p));
@@ -224,7 +225,7 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
         if at.column == 0 {
             *weaker = W::ZERO;
         } else if !is_returning {
-            *weaker = *weaker + probability(gate.weakest_first(at.column - 1, states))?;
+            *weaker = *weaker + probability(gate.weakest_first(at.column as usize - 1, states))?;
         }
         let draw = Draws { fall_short: message * *weaker, reach: message * probability(state)? };
 
@@ -237,7 +238,7 @@ impl<T: Real, W: Message<T>> Turn<'_, '_, T, W> {
             at.own = at.own.or(&draw);
         }
         (at.row, at.parent_state) = (at.row + 1, at.parent_state + 1);
-        if at.parent_state == parent_states {
+        if at.parent_state as usize == parent_states {
             (at.passed, at.parent, at.parent_state) = (at.passed.and(&at.own), at.parent + 1, 0);
         }
         match parents.get(index) {

@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use super::cuts::FAR_NATS;
 use crate::error::{At, require};
 use crate::memory::{Arena, words_for};
-use crate::work::budget::{Budget, Flow, progress};
+use crate::work::budget::{Budget, Flow};
 use crate::{Error, Real, Result, UNLIMITED};
 
 /// The readings that a run adopts in one block.
@@ -127,9 +127,16 @@ impl<'a, T: Real, const LASTING: bool> Readings<'a, T, LASTING> {
     /// began with, so one that is still adopting them takes the rest first.
     pub fn set(&mut self, variable: u32, reading: Reading) -> Result<Reading> {
         if self.is_adopting && (!LASTING || self.latest(variable)? != reading) {
-            progress(self.adopt(&mut Budget::new(UNLIMITED)))?;
+            self.finish_adopting();
         }
         self.replace(variable, reading)
+    }
+
+    /// Gives a run that is still adopting its readings the rest of them.
+    #[inline(always)]
+    pub fn finish_adopting(&mut self) {
+        // There is no budget to run out, and only variables that exist are marked as changed.
+        _ = self.adopt(&mut Budget::new(UNLIMITED));
     }
 
     /// Like [`set`](Self::set), for a caller that has seen to the run itself.

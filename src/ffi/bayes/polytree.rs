@@ -60,6 +60,15 @@ macro_rules! arithmetic {
 }
 
 impl surmise_polytree {
+    /// The logarithm is taken here, so that only firmware which asks for it links the float helpers.
+    fn log_evidence(&self) -> Result<f32> {
+        let far_nats = match &self.beliefs {
+            Beliefs::Floats(beliefs) => beliefs.far_nats(),
+            Beliefs::Logarithms(beliefs) => beliefs.far_nats(),
+        };
+        Ok((self.arithmetic.evidence)(&self.beliefs)?.ln() - far_nats as f32)
+    }
+
     fn in_integers(&self) -> Result<&IntegerPolytree<'static>> {
         match &self.beliefs {
             Beliefs::Logarithms(beliefs) => Ok(beliefs),
@@ -229,13 +238,13 @@ pub unsafe extern "C" fn surmise_polytree_marginal_q16(
     status(|| unsafe { live(net)?.in_integers()?.marginal_q16(variable, items_mut(out, count)?) })
 }
 
-/// The natural logarithm of P(evidence).
+/// The natural logarithm of P(evidence), less SURMISE_FAR_NATS for each far reading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn surmise_polytree_log_evidence(
     net: *const surmise_polytree,
     out: *mut f32,
 ) -> surmise_status {
-    unsafe { answer(net, out, |net| (net.arithmetic.evidence)(&net.beliefs).map(Wide::ln)) }
+    unsafe { answer(net, out, surmise_polytree::log_evidence) }
 }
 
 /// The same, times 65,536. Only after surmise_polytree_init_integer.
