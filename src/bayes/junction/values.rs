@@ -16,11 +16,7 @@ impl<T: Real> JunctionTree<'_, T> {
     /// variable has its reading for as long as both its operands have raw values.
     pub fn observe_value(&mut self, variable: u32, value: f32) -> Result<()> {
         let cuts = self.run.plan.cuts.open();
-        let state = bin(cuts.points(variable)?, value);
-        if cuts.value_words() == 0 {
-            return record(self, variable, state);
-        }
-        self.take(&cuts, variable, state, value)
+        self.take(&cuts, variable, bin(cuts.points(variable)?, value), value)
     }
 
     /// Sets or removes a state, which replaces any raw value.

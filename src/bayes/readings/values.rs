@@ -23,6 +23,9 @@ pub(crate) trait Values {
 
     /// Records a reading with its raw value, which is NaN if it has none, and all that follows from it.
     fn take(&mut self, cuts: &Cuts, variable: u32, state: Option<u32>, value: f32) -> Result<()> {
+        if cuts.value_words() == 0 {
+            return self.record(variable, state);
+        }
         self.take_alone(cuts, variable, state, value)?;
         for (index, derived) in cuts.derived().iter().enumerate() {
             if !derived.operands.contains(&variable) {
