@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::input::Source;
 use crate::kind::{AnyModel, ModelKind};
 use crate::learn::Saved;
+use crate::sequence::json::Document;
 use crate::sequence::{grammar, hmm};
 use crate::{
     CompileOptions, Compiled, Error, ReadOptions, Result, bail, bayes, bounds, classify, healthy,
@@ -17,22 +18,20 @@ use crate::{
 
 const EXTENSIONS: &str = ".bif, .xml, .xmlbif, .net, .xdsl, .dne, .dnet, .dsc, .uai, .csv, .mdp, .pomdp, .alpha, .pg, .json or .pcfg";
 
-/// A JSON file names its kind, or is known by its keys. Its reader reports any fault of syntax.
+/// A JSON file names its kind, or is known by its keys.
 fn read_json(source: &Source) -> Result<AnyModel> {
-    let kind = source.json().map(|mut root| root.get_mut("kind").map(Value::take));
-    Ok(match kind.ok().flatten().as_ref().and_then(Value::as_str) {
-        Some("network") => Box::new(Saved::read(source)?),
-        Some("healthy") => Box::new(healthy::read(source)?),
-        _ if mdp::Policy::is_saved_in(source) => {
-            let cause =
-                "an MDP's policy needs its model: give that first, and this file as --policy";
-            return Err(Error::new("unsupported", cause));
-        }
-        _ => match pomdp::NamedPolicy::read(source)? {
-            Some(policy) => Box::new(policy),
-            None if source.text().contains("\"emission\"") => Box::new(hmm::read(source)?),
-            None => Box::new(classify::read(source)?),
-        },
+    if mdp::Policy::is_saved_in(source) {
+        let cause = "an MDP's policy needs its model: give that first, and this file as --policy";
+        return Err(Error::new("unsupported", cause));
+    } else if let Some(policy) = pomdp::NamedPolicy::read(source)? {
+        return Ok(Box::new(policy));
+    }
+    let document = &Document::parse(source)?;
+    Ok(match document.get("kind").ok().and_then(Value::as_str) {
+        Some("network") => Box::new(Saved::read(document)?),
+        Some("healthy") => Box::new(healthy::read(document)?),
+        _ if source.text().contains("\"emission\"") => Box::new(hmm::read(document)?),
+        _ => Box::new(classify::read(document)?),
     })
 }
 

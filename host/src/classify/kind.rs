@@ -7,12 +7,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::words::{Word, words_of};
 use super::{Method, Topics};
-use crate::input::Source;
 use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, Error, ModelKind, Result, bail};
 
-pub(crate) fn read(source: &Source) -> Result<Topics> {
-    let document = Document::parse(source)?;
+pub(crate) fn read(document: &Document) -> Result<Topics> {
     if !document.has("classifier") {
         let cause = "a JSON model needs the key \"emission\", for an HMM, or \"classifier\"";
         return Err(Error::new("unsupported", cause));

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use surmise::healthy::internal::MOST_PARENTS;
 
 use super::model::{Healthy, MOST_SENSORS, Regression, Sensor, Term};
-use crate::input::{NameList, Source};
+use crate::input::NameList;
 use crate::learn::as_chosen;
 use crate::sequence::json::{self, Document};
 use crate::{Result, error};
@@ -34,8 +34,7 @@ const ANY: RangeInclusive<f32> = -1e37..=1e37;
 /// Its inverse is a normal number too.
 const POSITIVE: RangeInclusive<f32> = 1e-37..=1e37;
 
-pub(crate) fn read(source: &Source) -> Result<Healthy> {
-    let document = Document::parse(source)?;
+pub(crate) fn read(document: &Document) -> Result<Healthy> {
     match document.get("version")?.as_f64() {
         Some(own) if own == f64::from(VERSION) => {}
         Some(later) if later > f64::from(VERSION) => {
@@ -59,7 +58,7 @@ pub(crate) fn read(source: &Source) -> Result<Healthy> {
         ),
         None => None,
     };
-    let entries = |index| Entries { document: &document, names: &names, index }.sensor();
+    let entries = |index| Entries { document, names: &names, index }.sensor();
     let sensors = (0..names.len()).map(entries).collect::<Result<_>>()?;
     let heading = |key| match document.get(key).unwrap_or(&Value::Null) {
         Value::Null => Ok(None),

@@ -6,7 +6,7 @@ use serde_json::{Value, from_value, json};
 use super::Asides;
 use crate::bayes::readings::{Cuts, Formula, Operator};
 use crate::bayes::{Gate, Network, Variable};
-use crate::input::{NameList, Source, normalize_row, unknown_name};
+use crate::input::{NameList, normalize_row, unknown_name};
 use crate::sequence::json::{self, Document};
 use crate::{CompileOptions, Compiled, ModelKind, Result, error};
 
@@ -114,8 +114,7 @@ fn read_variable(name: &str, object: &Value, names: &NameList, force: bool) -> R
 }
 
 impl Saved {
-    pub(crate) fn read(source: &Source) -> Result<Self> {
-        let document = Document::parse(source)?;
+    pub(crate) fn read(document: &Document) -> Result<Self> {
         if document.get("version")?.as_f64() != Some(VERSION.into()) {
             return Err(
                 document.refuse("version", format!("must be {VERSION}; is the file newer?"))
@@ -132,7 +131,7 @@ impl Saved {
         let listed: Vec<_> = objects.iter().enumerate().map(name).try_collect()?;
         let names = listed.iter().collect();
         let variable = |(place, (name, object)): (usize, (&String, _))| {
-            let variable = read_variable(name, object, &names, source.options().normalize);
+            let variable = read_variable(name, object, &names, document.source.options().normalize);
             variable.map_err(|e| locate(place, e.reworded(|cause| format!("{name}: {cause}"))))
         };
         let variables = listed.iter().zip(objects).enumerate().map(variable).try_collect()?;

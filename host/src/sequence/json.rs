@@ -7,7 +7,7 @@ use crate::input::{NameList, Source};
 use crate::{Error, Result, error};
 
 pub struct Document<'a> {
-    source: &'a Source,
+    pub source: &'a Source,
     root: Value,
 }
 

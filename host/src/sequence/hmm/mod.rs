@@ -17,7 +17,7 @@ pub use words::Separator;
 use super::json::{self, Document};
 use crate::bayes::with_filter_error;
 use crate::input::{
-    MAX_ENTRIES, NameList, Source, narrow_probability, normalize_row, normalize_written, rounding,
+    MAX_ENTRIES, NameList, narrow_probability, normalize_row, normalize_written, rounding,
 };
 use crate::{CompileOptions, Compiled, Constant, Contents, Error, ModelKind, Result, bail, error};
 
@@ -42,8 +42,7 @@ fn numbered(count: usize) -> NameList {
     (0..count).map(|index| index.to_string()).collect()
 }
 
-pub(crate) fn read(source: &Source) -> Result<Hmm> {
-    let document = Document::parse(source)?;
+pub(crate) fn read(document: &Document) -> Result<Hmm> {
     let count = document.get("start")?.as_array().map_or(1, |start| start.len().max(1));
     let states = if document.has("states") { document.names("states")? } else { numbered(count) };
     let actions =
@@ -65,7 +64,7 @@ pub(crate) fn read(source: &Source) -> Result<Hmm> {
             };
             // JSON's parser keeps no digits, so these are the fewest that give each number.
             let rounding = || row.iter().map(|p| rounding(&p.to_string())).sum();
-            normalize_written(row, rounding(), source.options().normalize, name)
+            normalize_written(row, rounding(), document.source.options().normalize, name)
                 .map_err(|error| document.at(key, error))?;
         }
         Ok::<_, Error>(numbers)
