@@ -59,9 +59,9 @@ lint:
 	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/embedded-storage,surmise/header,surmise-fuzz/targets,surmise-ffi-tests/platforms -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc -q --no-deps -p surmise -p surmise-host
 	tools/header.sh --check
-	tools/python.sh -m ruff check benches
-	tools/python.sh -m ruff format --check benches
-	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches
+	tools/python.sh -m ruff check benches python
+	tools/python.sh -m ruff format --check benches python
+	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches python/surmise
 
 # Miri is a component of the nightly toolchain. It is slow, so it runs only the tests of `unsafe` code.
 install-miri:
