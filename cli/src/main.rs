@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    surmise_cli::main()
+    surmise_cli::main(std::env::args_os().skip(1).collect()).into()
 }

@@ -24,7 +24,7 @@ pub use error::{Error, Result};
 pub use input::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
 pub use model::Model;
 
-// The command line's business; any of it may change in any release.
+// The business of the command line and of the Python package; any of it may change in any release.
 #[doc(hidden)]
 pub mod agents;
 #[doc(hidden)]
@@ -53,6 +53,8 @@ pub mod pomdp;
 pub mod sequence;
 #[doc(hidden)]
 pub mod stored;
+#[doc(hidden)]
+pub mod watch;
 #[doc(hidden)]
 pub use {compiled::Contents, constant::Constant, kind::ModelKind};
 

@@ -97,6 +97,17 @@ impl Model {
         Self { kind: Box::new(kind), path: PathBuf::new(), warnings: Vec::new() }
     }
 
+    /// A model that came from no file. Its errors have `name` in place of a file's.
+    #[doc(hidden)]
+    pub fn named(kind: impl ModelKind, name: &str) -> Self {
+        Self { path: name.into(), ..Self::new(kind) }
+    }
+
+    #[doc(hidden)]
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// What was odd about the file, though not wrong.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -7,7 +7,7 @@ use surmise_host::mdp::{Mdp, check_discount};
 use surmise_host::stored::{Dump, Learned, Snapshot, image_facts};
 use surmise_host::{Result, bail};
 
-use crate::context::{Context, say};
+use crate::context::Context;
 use crate::report::{Report, aligned, number};
 
 const EXAMPLES: &str = "Examples:
@@ -37,7 +37,10 @@ pub struct Info {
 
 impl Info {
     pub fn run(self, context: &Context) -> Result<Report> {
-        let mut dump = Dump::open(&self.file)?;
+        let mut dump = match context.held(&self.file) {
+            Some(_) => None,
+            None => Dump::open(&self.file, &context.read_options())?,
+        };
         if let Some((dump, offset)) = dump.as_mut().zip(self.offset) {
             dump.keep_only(offset)?;
         }
@@ -80,7 +83,7 @@ impl Info {
             };
             let rows = (0..states).map(row).collect();
             let table = Table { learned: &learned, actions, rows, sign: 1.0 };
-            return Ok(self.with_table(dump, &snapshot, &table));
+            return Ok(self.with_table(dump, &snapshot, &table, context));
         };
         let model = context.load(path)?;
         let mdp = model.require::<Mdp>("an MDP")?;
@@ -97,23 +100,26 @@ impl Info {
             dump,
             &lessons.snapshot,
             &Table { learned, actions, rows: rows.collect(), sign },
+            context,
         ))
     }
 
-    fn with_table(&self, dump: &Dump, snapshot: &Snapshot, table: &Table) -> Report {
+    fn with_table(
+        &self,
+        dump: &Dump,
+        snapshot: &Snapshot,
+        table: &Table,
+        context: &Context,
+    ) -> Report {
         let (mut facts, learned) = (snapshot.facts(), table.learned);
         facts["discount"] = learned.discount.into();
         match learned.discount {
-            Some(discount) if learned.is_replanned && self.discount.is_none() => say(
-                "warning",
-                format!(
+            Some(discount) if learned.is_replanned && self.discount.is_none() => context.warn(format!(
                     "the snapshot does not show its discount; these values are for {discount}, unless --discount gives another"
                 ),
             ),
             Some(own) if self.discount.is_some_and(|given| (given - own).abs() > 1e-4) => {
-                say(
-                    "warning",
-                    format!("the snapshot's own discount is {own}, so --discount was not used"),
+                context.warn(format!("the snapshot's own discount is {own}, so --discount was not used"),
                 );
             }
             _ => {}

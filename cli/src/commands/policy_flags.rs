@@ -39,7 +39,7 @@ impl PolicyFlags {
         options.policy = self.policy.clone();
         options.start = self.start.clone();
         options.limits = self.limit.clone();
-        options.read_options = context.reading.options();
+        options.read_options = context.read_options();
         options
     }
 }

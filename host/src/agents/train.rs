@@ -12,6 +12,7 @@ use super::{Environment, integer};
 use crate::Result;
 use crate::math::square;
 use crate::stored::snapshot_bytes;
+use crate::watch::checkpoint;
 
 /// The points on a learning curve.
 const CURVE_POINTS: u64 = 100;
@@ -264,6 +265,7 @@ impl Run<'_> {
         let mut stretch = |end: u64| {
             let mut total = 0.0;
             while step < end {
+                checkpoint();
                 if state == TERMINAL || Some(age) == self.options.episode_steps {
                     (state, age) = (starts[random.below(starts.len() as u32) as usize], 0);
                 }

@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
+use surmise::Real;
 use surmise::bayes::{Explanation, JunctionTree, NetworkView, Polytree, SensorValues};
-use surmise::{Real, UNLIMITED};
 
 use super::case::{Answer, Case};
 use super::network::Network;
 use super::planner::{Plan, Planner, Question};
 use super::sampling::{Effort, estimate};
 use crate::input::narrow_probability;
+use crate::watch::to_the_end;
 use crate::{Result, bail};
 
 /// The most entries in a joint posterior.
@@ -120,14 +121,14 @@ impl<'a, T: Real> Reasoner<'a, T> {
         for &(variable, state) in &case.evidence {
             beliefs.observe(variable as u32, state as u32)?;
         }
-        beliefs.run(UNLIMITED)?;
+        to_the_end(|budget| beliefs.run(budget))?;
         let marginals = self.marginals(case, |variable, out| beliefs.marginal(variable, out))?;
         Ok(Answer::new(beliefs.log_evidence()?.to_f64(), marginals))
     }
 
     fn by_plan(&self, case: &Case) -> Result<Answer> {
         let read = |tree: &mut JunctionTree<T>| {
-            tree.run(UNLIMITED)?;
+            to_the_end(|budget| tree.run(budget))?;
             let marginals = self.marginals(case, |variable, out| tree.marginal(variable, out))?;
             Ok(Answer::new(tree.log_evidence()?.to_f64(), marginals))
         };
@@ -163,7 +164,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
         with_tree(&self.plan(&Question { explains: true, ..self.question(case) })?, case, |tree| {
             let mut memory = vec![0; Explanation::memory_words(tree)];
             let mut explanation = Explanation::new(tree, &mut memory)?;
-            explanation.run(UNLIMITED)?;
+            to_the_end(|budget| explanation.run(budget))?;
             let states = (0..tree.plan().variables())
                 .map(|variable| Ok(explanation.state(variable)? as usize));
             Ok((states.collect::<Result<_>>()?, explanation.log_probability()?.to_f64()))
@@ -178,7 +179,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
         let plan =
             self.plan(&Question { joints: vec![case.joint.clone()], ..self.question(case) })?;
         with_tree(&plan, case, |tree| {
-            tree.run(UNLIMITED)?;
+            to_the_end(|budget| tree.run(budget))?;
             let mut table = vec![0.0; entries];
             plan.add_joint(tree, 0, |_| 0, 1.0, &mut table).map(|()| table)
         })
@@ -193,7 +194,7 @@ impl<'a, T: Real> Reasoner<'a, T> {
         with_tree(&self.plan(&question)?, case, |tree| {
             let mut memory = vec![0; SensorValues::memory_words(tree)];
             let mut values = SensorValues::new(tree, target as u32, &mut memory)?;
-            values.run(UNLIMITED)?;
+            to_the_end(|budget| values.run(budget))?;
             let value =
                 |&sensor: &usize| Some((sensor, values.value(sensor as u32).ok()?.to_f64()));
             let mut sensors: Vec<_> = question.optional.iter().filter_map(value).collect();

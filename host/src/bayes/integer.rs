@@ -3,7 +3,7 @@
 use surmise::bayes::internal::Gate;
 use surmise::bayes::{IntegerPolytree, JunctionTree};
 use surmise::internal::{Arithmetic, Log};
-use surmise::{CERTAIN_Q16, Image, UNLIMITED};
+use surmise::{CERTAIN_Q16, Image};
 
 use super::answer::{Exact, narrowed};
 use super::case::{Answer, Case};
@@ -13,6 +13,7 @@ use super::planner::rounding::{
     Rounder, STORED_ERROR, long_sum_error, marginal_error, room_after, span,
 };
 use crate::math::Limit;
+use crate::watch::to_the_end;
 use crate::{CompileOptions, Compiled, Result};
 
 /// The numbers of a polytree's integer image.
@@ -115,7 +116,7 @@ macro_rules! answer_by {
         for &(variable, state) in &$case.evidence {
             engine.observe(variable as u32, state as u32)?;
         }
-        engine.run(UNLIMITED)?;
+        to_the_end(|budget| engine.run(budget))?;
         let marginal = |&variable: &usize| {
             let mut out = vec![0; $reasoner.network.states(variable)];
             engine.marginal_q16(variable as u32, &mut out)?;

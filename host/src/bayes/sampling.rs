@@ -1,11 +1,12 @@
 //! Gibbs sampling of a named network.
 
+use surmise::Real;
 use surmise::bayes::NetworkView;
 use surmise::bayes::gibbs::{Gibbs, HANDLE_WORDS, sweep_work};
-use surmise::{Real, UNLIMITED};
 
 use super::case::{Answer, Case};
 use super::network::Network;
+use crate::watch::to_the_end;
 use crate::{CompileOptions, Compiled, Error, Result, bail};
 
 /// A second or two.
@@ -76,7 +77,7 @@ fn run<T: Real>(
     for &(variable, state) in evidence {
         gibbs.observe(variable as u32, state as u32)?;
     }
-    match gibbs.run(UNLIMITED) {
+    match to_the_end(|budget| gibbs.run(budget)) {
         Err(surmise::Error::NotConverged) => return Err(unconverged(&gibbs, sweeps * per_sweep)?),
         Err(surmise::Error::NotFound) => {
             let cause = "sampling found no state that agrees with the evidence, which is probably impossible";

@@ -1,13 +1,14 @@
 //! Bounds for one case at a time, for effects as well as causes.
 
 use rayon::prelude::*;
+use surmise::Real;
 use surmise::bounds::internal::Method;
 use surmise::bounds::{Bounded, Bounds, LargeDeviation, LayeredView, Link, NoisyOr, Sigmoid};
-use surmise::{Real, UNLIMITED};
 
 use super::Layered;
 use super::compile::Engine;
 use crate::math::{Limit, exp, exp_m1, max};
+use crate::watch::to_the_end;
 use crate::{Error, Result, bail, error};
 
 /// The memory used on a desktop. Pages that a run leaves untouched cost nothing.
@@ -294,7 +295,7 @@ fn finish<T: Real, M: Method<T>>(
     for &(variable, state) in evidence {
         bounds.observe(variable as u32, state as u32)?;
     }
-    bounds.run(UNLIMITED)?;
+    to_the_end(|budget| bounds.run(budget))?;
     let posterior = |variable| bounds.posterior(variable).ok().map(Range::from);
     Ok(Run {
         log_evidence: bounds.log_evidence()?,

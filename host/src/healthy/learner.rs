@@ -5,6 +5,7 @@ use super::model::{Healthy, MOST_SENSORS, Regression, Sensor, Term};
 use super::series::{Family, LEAST_READINGS, Series};
 use super::{calibrate, parents};
 use crate::input::{NameList, Tick};
+use crate::watch::checkpoint;
 use crate::{Result, bail};
 
 /// Logs, with each run's rows together.
@@ -100,6 +101,7 @@ fn term<'a>(
     (series, index): (&'a [Series], usize),
     searched: &[usize],
 ) -> Term {
+    checkpoint();
     let parents = parents::choose(alone.clone(), &series[..index], searched);
     let regression = |set: usize| {
         let places = || (0..parents.len()).filter(move |place| set >> place & 1 == 1);

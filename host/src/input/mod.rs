@@ -1,6 +1,7 @@
 //! What every reader shares: decoding, tokens, tables, names, numbers, times and rows of probabilities.
 
 mod decoding;
+mod held;
 mod names;
 mod numbers;
 mod options;
@@ -14,6 +15,7 @@ mod times;
 mod tokens;
 mod waiting;
 
+pub use held::HeldFiles;
 pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
 pub use options::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};

@@ -106,7 +106,8 @@ const LIKENESSES: [fn(&str) -> Cow<'_, str>; 2] = [identity, fold];
 #[derive(Clone, Debug, Default)]
 pub struct NameList {
     names: Vec<String>,
-    numbers: FxHashMap<String, u32>,
+    /// Built at the first search.
+    numbers: OnceLock<FxHashMap<String, u32>>,
     /// For each of [`LIKENESSES`], the numbers by it, and `None` where several names share one.
     /// Built at the first inexact search.
     alike: OnceLock<[FxHashMap<String, Option<usize>>; 2]>,
@@ -119,10 +120,16 @@ impl PartialEq for NameList {
 }
 
 impl NameList {
+    /// The names `0`, `1` and so on.
+    pub fn counting(count: usize) -> Self {
+        Self { names: (0..count).map(|number| number.to_string()).collect(), ..Self::default() }
+    }
+
     /// The name's number, which is new if the name is.
     pub fn insert(&mut self, name: &str) -> usize {
         self.get(name).unwrap_or_else(|| {
-            self.numbers.insert(name.to_owned(), self.names.len() as u32);
+            let numbers = self.numbers.get_mut().expect("`get` built them");
+            numbers.insert(name.to_owned(), self.names.len() as u32);
             self.names.push(name.to_owned());
             self.alike.take();
             self.names.len() - 1
@@ -130,7 +137,8 @@ impl NameList {
     }
 
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.numbers.get(name).map(|&number| number as usize)
+        let numbers = self.numbers.get_or_init(|| self.names.iter().cloned().zip(0..).collect());
+        numbers.get(name).map(|&number| number as usize)
     }
 
     /// Like [`place_of`], in constant time.

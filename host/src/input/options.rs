@@ -1,5 +1,7 @@
 //! What settles a file that could be read in two ways.
 
+use super::held::HeldFiles;
+
 /// How to read a file. By default, one that could mean two things is refused.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -22,6 +24,8 @@ pub struct ReadOptions {
     pub terminal_states: Vec<String>,
     /// The same for every state that has no rows.
     pub any_terminal: bool,
+    #[doc(hidden)]
+    pub held: HeldFiles,
 }
 
 /// What to make of names that are nearly the same.

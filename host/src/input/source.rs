@@ -64,6 +64,9 @@ impl Read for Pass<'_> {
 impl Input {
     /// A pipe is first copied to a file with no name, which leaves nothing behind.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        if let Some(bytes) = options.held.get(path) {
+            return Source::decode(path, bytes, options).map(|source| source.0);
+        }
         let open = || {
             // Windows would say only that access is denied.
             if path.is_dir() {
@@ -120,6 +123,11 @@ impl Input {
         &self.options
     }
 
+    /// Whether a program made it in memory. A table then has commas, its header first, and no padding.
+    pub(super) fn is_made(&self) -> bool {
+        self.options.held.get(&self.path).is_some()
+    }
+
     /// The line of an offset, in linear time: keep offsets, and call this only to report.
     pub fn line_at(&self, offset: usize) -> usize {
         let before = self.reader().take(offset as u64).bytes().map_while(io::Result::ok);
@@ -162,6 +170,7 @@ impl Source {
     pub fn load(path: &Path, options: &ReadOptions) -> Result<Self> {
         let input = Input::open(path, options)?;
         match input.contents {
+            Contents::Held(_) => Ok(Self(input)),
             Contents::OnDisk { length: length @ ..=MAX_FILE_BYTES, .. } => {
                 Self::hold(path, input.reader(), length as usize, options)
             }

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use surmise::{Random, UNLIMITED};
+use surmise::Random;
 
 use super::data::family;
 use super::{Data, MISSING};
 use crate::bayes::{Network, Question, plan};
 use crate::input::MAX_ENTRIES;
 use crate::math::ln;
+use crate::watch::to_the_end;
 use crate::{Result, bail, error};
 
 /// Unless their number is given, updates go on until one gains this share, or up to so many.
@@ -198,7 +199,7 @@ impl Em<'_> {
                         state => tree.observe(variable, state.into())?,
                     }
                 }
-                tree.run(UNLIMITED).map_err(|error| {
+                to_the_end(|budget| tree.run(budget)).map_err(|error| {
                     let case = row + 1;
                     error!("impossible_evidence", "case {case}: under the starting tables, {error}")
                 })?;

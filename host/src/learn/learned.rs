@@ -1,12 +1,11 @@
 //! A network that was learned, and what it makes of rows.
 
-use surmise::UNLIMITED;
-
 use super::{Data, MISSING};
 use crate::Result;
 use crate::bayes::dynamic::Dynamic;
 use crate::bayes::{Answer, Network, Question, Variable, plan};
 use crate::math::ln;
+use crate::watch::to_the_end;
 
 /// Marks a parent in the previous tick.
 pub const PREVIOUS: &str = "[t-1]";
@@ -121,7 +120,7 @@ impl Reasoner {
             for (variable, state) in readings(row) {
                 tree.observe(variable as u32, state as u32)?;
             }
-            if tree.run(UNLIMITED).is_err() {
+            if to_the_end(|budget| tree.run(budget)).is_err() {
                 visit(row, None);
                 continue;
             }

@@ -13,6 +13,7 @@ use crate::bayes::{Gate, Network, Variable};
 use crate::input::{find_name, place_of};
 use crate::math::{Limit, ln};
 use crate::output::csv_text;
+use crate::watch::checkpoint;
 use crate::{Error, Result, bail};
 
 const OFF_WORDS: [&str; 19] = [
@@ -80,6 +81,7 @@ fn log_likelihood(tally: &Tally, strengths: &[f64]) -> f64 {
 
 /// Improves the strengths that are not 0. `extra` is the prior's count of firing, and of not.
 fn maximise(tally: &Tally, strengths: &mut [f64], extra: f64, iterations: usize) {
+    checkpoint();
     for _ in 0..iterations {
         let (mut fired, mut chances) =
             (vec![extra; strengths.len()], vec![2.0 * extra; strengths.len()]);

@@ -4,6 +4,7 @@ use libm::lgamma as ln_gamma;
 
 use super::Data;
 use crate::math::ln;
+use crate::watch::checkpoint;
 
 /// A larger table is never considered.
 const LARGEST_TABLE: usize = 1 << 16;
@@ -64,6 +65,7 @@ impl<'a> Scorer<'a> {
 impl Extender<'_> {
     /// The score with one more parent, or with none.
     pub fn score(&mut self, extra: Option<usize>) -> f64 {
+        checkpoint();
         let Scorer { data, score, n_ln_n } = self.scorer;
         let size = self.size * extra.map_or(1, |extra| data.states(extra));
         self.counts.clear();

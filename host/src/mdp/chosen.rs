@@ -166,7 +166,7 @@ pub(super) fn evaluate(mdp: &Mdp, actions: &Solution, request: &Request) -> Resu
 /// The policy in a file of any kind.
 pub(super) fn load(mdp: &Mdp, path: &Path, options: &CompileOptions) -> Result<Policy> {
     let open = |path: &Path| Source::load(path, &options.read_options).map(Box::new);
-    Policy::load(path, mdp, options.discount.or(mdp.discount), open)
+    Policy::load((path, &options.read_options), mdp, options.discount.or(mdp.discount), open)
 }
 
 /// The actions in a file, with no values.

@@ -3,25 +3,23 @@
 use std::collections::BTreeMap;
 
 use super::chosen::{self, Chosen};
-use super::{Mdp, Policy, Transition, map};
+use super::{Mdp, Policy, StateVariable, Transition, map};
 use crate::bayes::draw::{Arrow, Graph, Node};
+use crate::input::NameList;
 use crate::{CompileOptions, Result, bail};
 
 const MOST_TRANSITIONS: usize = 400;
+/// A row of states is a multiple of this, so that their numbers are easy to add up.
+const ROUND_WIDTH: usize = 10;
 
 /// A box for each state, with its actions' mean rewards, and arrows labelled with the actions
 /// and their probabilities.
 pub fn svg(mdp: &Mdp) -> Result<String> {
     if mdp.transitions.len() > MOST_TRANSITIONS {
-        let way = match mdp.variables.is_empty() {
-            true => {
-                "its policy can, if the table has a column for each variable, such as state.battery"
-            }
-            false => "its policy can: give --discount, --horizon, --average or --policy",
-        };
         bail!(
             "limit",
-            "an MDP with more than {MOST_TRANSITIONS} transitions cannot be drawn, but {way}"
+            "an MDP with more than {MOST_TRANSITIONS} transitions cannot be drawn, but its policy \
+             can: give --discount, --horizon, --average or --policy"
         );
     }
     let rounded = |number: f64| (number * 1e3).round() / 1e3 + 0.0;
@@ -52,7 +50,7 @@ pub fn svg(mdp: &Mdp) -> Result<String> {
 }
 
 /// The policy that `compile` would store, or a saved one's likeliest actions; for a horizon, the first
-/// step's. It is a map if the states have variables, and otherwise the model with no other action.
+/// step's. It is the model with no other action, or if that is large or has variables, a map.
 pub fn policy_svg(mdp: &Mdp, options: &CompileOptions) -> Result<String> {
     let policy = match &options.policy {
         Some(path) if options.limits.is_empty() => {
@@ -64,9 +62,23 @@ pub fn policy_svg(mdp: &Mdp, options: &CompileOptions) -> Result<String> {
         return Ok(map::svg(mdp, &policy));
     }
     let is_taken = |t: &&Transition| policy[t.state as usize] == Some(t.action);
+    if mdp.transitions.iter().filter(is_taken).count() > MOST_TRANSITIONS {
+        return Ok(map_in_rows(mdp, policy));
+    }
     let transitions = mdp.transitions.iter().filter(is_taken).copied().collect();
     let (states, actions) = (mdp.states.clone(), mdp.actions.clone());
     svg(&Mdp { states, actions, transitions, is_cost: mdp.is_cost, ..Mdp::default() })
+}
+
+/// States that have no variables are laid out in their order, in rows that make about a square.
+fn map_in_rows(mdp: &Mdp, mut policy: Vec<Option<u32>>) -> String {
+    let width = policy.len().isqrt().next_multiple_of(ROUND_WIDTH);
+    policy.resize(policy.len().next_multiple_of(width), None);
+    let rows = mdp.states.iter().step_by(width).cloned().collect();
+    let variables = [("from state", rows), ("states further", NameList::counting(width).to_vec())];
+    let variables = variables.map(|(name, values)| StateVariable { name: name.into(), values });
+    let actions = mdp.actions.clone();
+    map::svg(&Mdp { variables: variables.into(), actions, ..Mdp::default() }, &policy)
 }
 
 fn likeliest(mdp: &Mdp, policy: Policy) -> Vec<Option<u32>> {

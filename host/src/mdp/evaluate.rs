@@ -8,6 +8,7 @@ use super::solve::{check_narrow, is_wide};
 use super::sweeps::{Sweeps, Workspace};
 use super::{Criterion, Mdp, Method, Policy, Request, Solution, Transition, check_discount};
 use crate::math::Limit;
+use crate::watch::checkpoint;
 use crate::{Result, bail};
 
 impl Policy {
@@ -96,6 +97,7 @@ fn play(mdp: &Mdp, policy: &Policy, request: &Request) -> Result<Solution> {
     let (first, discount) = (most - steps as usize, check_discount(discount)?);
     let (mut values, mut later, mut bound) = (vec![0.0; mdp.states.len()], Vec::<f64>::new(), 0.0);
     for step in (first..most).rev() {
+        checkpoint();
         later.clone_from(&values);
         let mut rounding: f64 = 0.0;
         for (state, value) in values.iter_mut().enumerate() {

@@ -8,7 +8,7 @@ use super::numbering::ImageNumbers;
 use super::{Mdp, Policy};
 use crate::input::{NameList, Source};
 use crate::stored::{Dump, Learned, Snapshot};
-use crate::{Result, bail, error};
+use crate::{ReadOptions, Result, bail, error};
 
 /// What a device has learned, for a model.
 pub struct Lessons<'a> {
@@ -110,12 +110,12 @@ impl Policy {
     /// Reads a snapshot or a policy's image, or else a file that `open` gives the text of. `discount` is as for
     /// [`Snapshot::learned`].
     pub fn load<S: Deref<Target = Source>>(
-        path: &Path,
+        (path, options): (&Path, &ReadOptions),
         mdp: &Mdp,
         discount: Option<f64>,
         open: impl FnOnce(&Path) -> Result<S>,
     ) -> Result<Self> {
-        let Some(dump) = Dump::open(path)? else { return Self::read(&*open(path)?, mdp) };
+        let Some(dump) = Dump::open(path, options)? else { return Self::read(&*open(path)?, mdp) };
         if !dump.has_snapshots() {
             let policy = dump.image().and_then(|words| Self::from_image(words, mdp));
             return policy.map_err(|error| error.in_file(path));

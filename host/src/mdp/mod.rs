@@ -1,5 +1,6 @@
 //! MDPs with their names: reading, solving and compiling.
 
+mod builder;
 mod chosen;
 mod compact;
 mod compile;
@@ -32,6 +33,7 @@ pub(crate) mod table;
 pub mod tree;
 mod variables;
 
+pub use builder::{Builder, Outcome};
 pub use draw::policy_svg;
 pub use integer::Stored;
 pub use model::{Cost, Mdp, StateVariable, Transition};

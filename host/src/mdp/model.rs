@@ -51,6 +51,8 @@ pub struct Mdp {
     pub variables: Vec<StateVariable>,
     /// The combinations that no row starts from or leads to, rising. They only fill the numbering.
     pub unused: Vec<u32>,
+    /// Whether an image numbers the states and actions by their places, whatever their names.
+    pub is_numbered_by_place: bool,
     /// What the transitions cost besides their reward. These count only under limits.
     pub costs: Vec<Cost>,
     /// The table's other columns, each with the reason why it is no cost.

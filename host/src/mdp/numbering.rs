@@ -56,8 +56,15 @@ pub(super) struct Numbering {
 }
 
 impl Numbering {
-    /// Other names come after the highest number. With `renumber`, all count from 0.
     fn new(what: &str, names: &[String], renumber: bool) -> Result<Self> {
+        let numbers = Self::numbers(what, names, renumber)?;
+        let end = numbers.iter().max().map_or(0, |&highest| highest as usize + 1);
+        let unnamed = Self { names: vec![String::new(); end], numbers };
+        Ok(Self { names: unnamed.spread(names, String::new()), ..unnamed })
+    }
+
+    /// Other names come after the highest number. With `renumber`, all count from 0.
+    fn numbers(what: &str, names: &[String], renumber: bool) -> Result<Vec<u32>> {
         let own = if renumber { vec![None; names.len()] } else { own_numbers(names) };
         let highest = own.iter().flatten().max();
         let mut end = highest.map_or(0, |highest| highest.saturating_add(1));
@@ -73,9 +80,7 @@ impl Numbering {
             end += 1;
             end - 1
         };
-        let numbers = own.iter().map(|own| own.unwrap_or_else(&mut next) as u32).collect();
-        let unnamed = Self { names: vec![String::new(); end as usize], numbers };
-        Ok(Self { names: unnamed.spread(names, String::new()), ..unnamed })
+        Ok(own.iter().map(|own| own.unwrap_or_else(&mut next) as u32).collect())
     }
 
     /// Moves each name's item to its number.
@@ -109,13 +114,28 @@ pub(super) struct ImageNumbers {
     pub actions: Numbering,
 }
 
+impl Mdp {
+    /// Numbers the states and then the actions by `number`, which is told whether they count from 0.
+    fn number_both<N>(
+        &self,
+        renumber: bool,
+        number: fn(&str, &[String], bool) -> Result<N>,
+    ) -> Result<[N; 2]> {
+        let renumber = renumber || self.is_numbered_by_place;
+        // Combinations of variables are numbered by their places, whatever their values are.
+        let states = number("state", &self.states, renumber || !self.variables.is_empty())?;
+        Ok([states, number("action", &self.actions, renumber)?])
+    }
+
+    /// The number that an image gives to each state, and to each action.
+    pub fn numbers_in_image(&self, renumber: bool) -> Result<[Vec<u32>; 2]> {
+        self.number_both(renumber, Numbering::numbers)
+    }
+}
+
 impl ImageNumbers {
     pub fn new(mdp: &Mdp, renumber: bool) -> Result<Self> {
-        Ok(Self {
-            // Combinations of variables are numbered by their places, whatever their values are.
-            states: Numbering::new("state", &mdp.states, renumber || !mdp.variables.is_empty())?,
-            actions: Numbering::new("action", &mdp.actions, renumber)?,
-        })
+        mdp.number_both(renumber, Numbering::new).map(|[states, actions]| Self { states, actions })
     }
 
     /// An unused state is terminal. That would give it an average of its own, so `for_average` it

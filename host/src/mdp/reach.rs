@@ -3,6 +3,7 @@
 use super::{Mdp, Policy};
 use crate::input::read_number;
 use crate::math::Limit;
+use crate::watch::checkpoint;
 use crate::{DecimalMark, Result, bail, error};
 
 /// Steps times transitions, which take about a minute.
@@ -94,6 +95,7 @@ impl Policy {
         let mut chances: Vec<_> = targets.iter().map(|&is_target| f64::from(is_target)).collect();
         let (mut moves, mut work) = (Vec::new(), 0);
         for step in (0..steps as usize).rev() {
+            checkpoint();
             if work == 0 || played.is_some() {
                 let open = mdp.transitions.iter().filter(|t| !targets[t.state as usize]);
                 let weight = |state, action| self.probability(mdp, first + step, state, action);

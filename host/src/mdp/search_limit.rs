@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use crate::watch::checkpoint;
 use crate::{Result, bail};
 
 /// A step that no answer can do without gets this long, however late it starts.
@@ -63,6 +64,7 @@ impl SearchLimit {
     }
 
     pub(crate) fn is_reached(&self) -> bool {
+        checkpoint();
         self.work >= self.most_work || self.deadline.is_some_and(|end| Instant::now() >= end)
     }
 }

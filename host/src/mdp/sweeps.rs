@@ -7,7 +7,7 @@ use surmise::{Progress, Real, UNLIMITED, Word};
 use super::refusal::Refusal;
 use super::{Criterion, Method, Request, SearchLimit, Solution};
 use crate::math::Limit;
-use crate::{Error, bail};
+use crate::{Error, bail, watch};
 
 /// Evaluation sweeps in a round of modified policy iteration, at most.
 const PARTIAL_SWEEPS: u32 = 50;
@@ -80,10 +80,12 @@ impl<'a, T: Real> Sweeps<'a, T> {
     pub fn run(&mut self, work: Option<u64>) -> Result<(), Refusal> {
         let (clock, mut done) = (SearchLimit::until(self.request.deadline), 0);
         // Counting costs time.
-        let slice = if work.is_none() && clock.deadline().is_none() { UNLIMITED } else { SLICE };
+        let counts = work.is_some() || clock.deadline().is_some() || watch::is_watched();
+        let slice = if counts { SLICE } else { UNLIMITED };
         while !self.has_ended() && work.is_none_or(|work| done < work) {
             self.outcome = self.solver.run(slice);
             done += u64::from(slice);
+            watch::tell(|| format!("sweep {}", self.solver.sweeps()));
             if !self.has_ended() && clock.is_reached() {
                 return Err(Refusal::OutOfTime);
             }

@@ -3,10 +3,47 @@
 use itertools::Itertools;
 
 use super::{Mdp, Solution, StateVariable, Transition};
-use crate::input::{find_name, place_of};
+use crate::input::{NameList, find_name, place_of};
 use crate::{Result, bail};
 
+/// Every combination has a name and a number, at some 150 bytes each, whether it occurs or not.
+const MOST_UNUSED: u128 = 1 << 22;
+
+/// Pairs of words that firmware holds as 0 and 1.
+const FLAGS: [[&str; 2]; 3] = [["false", "true"], ["no", "yes"], ["off", "on"]];
+
 impl StateVariable {
+    /// If these values are such a pair of words, the one that firmware holds as 1.
+    pub fn word_for_on(values: &[String]) -> Option<&'static str> {
+        let is_flag = |pair: &[&str; 2]| {
+            values.iter().map(|name| name.to_lowercase()).sorted().eq(pair.iter().copied())
+        };
+        FLAGS.into_iter().find(is_flag).map(|[_, on]| on)
+    }
+
+    /// The name of every combination of values, of which about so many occur.
+    pub fn combine(variables: &[Self], occurring: usize) -> Result<NameList> {
+        let counts = || variables.iter().map(|variable| variable.values.len());
+        let product =
+            counts().fold(1, |product: u128, count| product.saturating_mul(count as u128));
+        if product > MOST_UNUSED + occurring as u128 {
+            bail!(
+                "limit",
+                "the variables have {} combinations, and over {MOST_UNUSED} of them never occur",
+                counts().join(" × ")
+            );
+        }
+        let combinations = variables.iter().map(|v| &v.values).multi_cartesian_product();
+        let names: NameList = combinations.map(|values| values.iter().join(",")).collect();
+        if names.len() as u128 != product {
+            bail!(
+                "ambiguous",
+                "two states have the same name, since their values hold commas; rename those"
+            );
+        }
+        Ok(names)
+    }
+
     /// The place of a value, in any spelling.
     pub fn find(&self, value: &str) -> Result<usize> {
         find_name(&format!("value of {}", self.name), value.trim(), &self.values)

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use crate::watch::checkpoint;
 use crate::{Error, Result};
 
 /// False while a temporary file may exist, so that a signal's handler can wait until none does.
@@ -14,6 +15,7 @@ pub static NOTHING_STAGED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new
 /// Writes each file beside its place, then renames them all, making folders as needed.
 /// Refuses to replace any of `inputs`.
 pub fn write_files(files: &[(&Path, impl AsRef<[u8]>)], inputs: &[&Path]) -> Result<()> {
+    checkpoint();
     NOTHING_STAGED.store(false, Ordering::SeqCst);
     let written = stage_and_rename(files, inputs);
     NOTHING_STAGED.store(true, Ordering::SeqCst);

@@ -10,7 +10,7 @@ use surmise::snapshot::internal as snapshot;
 
 use super::snapshot::{Snapshot, words};
 use crate::input::{MAX_FILE_BYTES, extension};
-use crate::{Error, Result, bail, error};
+use crate::{Error, ReadOptions, Result, bail, error};
 
 /// A file is searched only if so many of its first bytes have one that text seldom has.
 const SNIFFED_BYTES: u64 = 64;
@@ -52,7 +52,7 @@ fn found_at(bytes: &[u8], offset: usize) -> Option<Found> {
 
 impl Dump {
     /// Gives `None` for a file with no image or snapshot, unless it was plainly meant to have one.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Option<Self>> {
         let read = || -> std::io::Result<_> {
             let (mut file, mut bytes) = (File::open(path)?, Vec::new());
             file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes)?;
@@ -61,11 +61,12 @@ impl Dump {
             }
             Ok(bytes)
         };
-        // A pipe can be read only once, so it is left to the readers of text.
-        if !path.is_file() {
-            return Ok(None);
-        }
-        let bytes = read().map_err(|error| Error::io(path, error))?;
+        let bytes = match options.held.get(path) {
+            Some(bytes) => bytes.to_vec(),
+            None if path.is_file() => read().map_err(|error| Error::io(path, error))?,
+            // A pipe can be read only once, so it is left to the readers of text.
+            None => return Ok(None),
+        };
         let (mut found, mut offset) = (Vec::new(), 0);
         while offset < bytes.len() && found.len() < MOST_FOUND {
             let next = found_at(&bytes, offset);

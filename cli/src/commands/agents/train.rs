@@ -7,7 +7,7 @@ use serde_json::json;
 use surmise::agents::Rate;
 use surmise_host::agents::{self, Environment, Learner, MOST_SUCCESSORS, TrainOptions};
 use surmise_host::mdp::Mdp;
-use surmise_host::output::{Chart, Series, write_files};
+use surmise_host::output::{Chart, Series};
 use surmise_host::{Error, Result};
 
 use super::theory::{Theory, add_theory, refuse_idle_flags};
@@ -207,7 +207,7 @@ impl Train {
             let tag = self.tag.unwrap_or(0);
             files.push((path, agents::snapshot(&environment, &options, tag, self.integer)?));
         }
-        write_files(&files, &[&self.model])?;
+        context.write(&files, &[&self.model])?;
 
         let last = &training.curve[training.curve.len() * 9 / 10..];
         let final_reward = last.iter().map(|point| point.1).sum::<f64>() / last.len() as f64;

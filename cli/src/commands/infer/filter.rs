@@ -165,7 +165,7 @@ impl Filtering<'_> {
             }
             listing.push(tick)
         })?;
-        flags.save_plot(plot)?;
+        flags.save_plot(plot, context)?;
         let mut report = listing.finish()?;
         if let Some(tick) = timeline.tick() {
             (report.json["tick"], report.json["gaps"]) = (tick.to_string().into(), gaps.into());

@@ -17,7 +17,6 @@ use surmise_host::{Result, bail};
 use super::each::Inquiry;
 use super::flags::{Infer, Method};
 use crate::commands::networks::readings::split;
-use crate::context::say;
 use crate::report::{Report, aligned, number};
 
 /// An alarm names at most so many sensors, and none with less than this share of the most blame.
@@ -125,7 +124,7 @@ fn replay<T: Real>(
     })?;
     if !replay.lacking.is_empty() {
         let names = replay.lacking.join(", ");
-        say("warning", format!("the log has no column for {names}, so no fault there can be seen"));
+        context.warn(format!("the log has no column for {names}, so no fault there can be seen"));
     }
 
     let mut plot = flags.start_plot(vec![Panel::of_score()], rows, (table, &replay.timeline))?;
@@ -142,7 +141,7 @@ fn replay<T: Real>(
             false => output.write(&answer.line(case)),
         }
     })?;
-    flags.save_plot(plot)?;
+    flags.save_plot(plot, context)?;
     let seconds = start.elapsed().as_secs_f64();
     let mut json = json!({"alarms": alarms, "missing_sensors": replay.lacking, "seconds": seconds});
     if let Some(tick) = replay.timeline.tick() {

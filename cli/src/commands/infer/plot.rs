@@ -2,9 +2,10 @@
 
 use surmise_host::Result;
 use surmise_host::input::{Table, Timeline};
-use surmise_host::output::{LogPlot, Panel, write_files};
+use surmise_host::output::{LogPlot, Panel};
 
 use super::flags::Infer;
+use crate::context::Context;
 
 impl Infer {
     /// If a plot is wanted, one that has the log's columns and waits for its answers.
@@ -20,9 +21,9 @@ impl Infer {
         Ok(Some(plot))
     }
 
-    pub(super) fn save_plot(&self, plot: Option<LogPlot>) -> Result<()> {
+    pub(super) fn save_plot(&self, plot: Option<LogPlot>, context: &Context) -> Result<()> {
         let Some((path, plot)) = self.plot.as_ref().zip(plot) else { return Ok(()) };
         let inputs = Vec::from_iter(self.cases.iter().chain([&self.model]).map(AsRef::as_ref));
-        write_files(&[(path.as_path(), plot.svg()?)], &inputs)
+        context.write(&[(path.as_path(), plot.svg()?)], &inputs)
     }
 }

@@ -11,7 +11,6 @@ use surmise_host::{Error, Result};
 use super::each::Inquiry;
 use super::flags::Method;
 use super::show::{self, Outcome};
-use crate::context::say;
 use crate::report::Report;
 
 pub fn solve<T: Real>(network: &Network, inquiry: &Inquiry) -> Result<Report> {
@@ -54,7 +53,7 @@ pub fn solve<T: Real>(network: &Network, inquiry: &Inquiry) -> Result<Report> {
             _ => reasoner.answer(case)?,
         };
         if let Some(warning) = &answer.warning {
-            first_warning.call_once(|| say("warning", warning));
+            first_warning.call_once(|| context.warn(warning));
         }
         let method = if answer.standard_errors.is_some() { "gibbs" } else { method };
         report(case, answer, method, start)

@@ -10,7 +10,7 @@ use surmise_host::healthy::{
 };
 use surmise_host::input::extension;
 use surmise_host::learn::{Field, Layout, Log, MONITOR_BYTES, Rows};
-use surmise_host::output::{LogPlot, Panel, write_files};
+use surmise_host::output::{LogPlot, Panel};
 use surmise_host::{ModelKind, Result, bail, error};
 
 use super::flags::Learn;
@@ -121,7 +121,7 @@ impl Learn {
         if let Some(path) = &self.plot {
             files.push((path.as_path(), plot(&model, &readings)?));
         }
-        write_files(&files, &self.inputs()).map(|()| report)
+        context.write(&files, &self.inputs()).map(|()| report)
     }
 }
 

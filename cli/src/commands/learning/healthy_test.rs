@@ -11,7 +11,7 @@ use surmise_host::learn::Layout;
 use surmise_host::{Result, bail, error};
 
 use super::flags::Learn;
-use crate::context::{Context, say};
+use crate::context::Context;
 use crate::report::{Report, aligned};
 
 /// Besides 0 and a switch's words for it. Any other label is a fault.
@@ -62,10 +62,11 @@ fn score(
     let label = layout.targets.first().map(|name| table.column(name)).transpose()?;
     let replay = Replay::new(model, &table, layout, &given)?;
     if !replay.lacking.is_empty() {
-        say(
-            "warning",
-            format!("{}: there is no column for {}", path.display(), replay.lacking.join(", ")),
-        );
+        context.warn(format!(
+            "{}: there is no column for {}",
+            path.display(),
+            replay.lacking.join(", ")
+        ));
     }
     replay.run::<f32>(|row, verdict, _| {
         let is_faulty = label.and_then(|column| is_faulty(&table, row, column, layout));

@@ -9,22 +9,22 @@ use surmise_host::input::{Table, extension};
 use surmise_host::learn::{
     self, Field, Layout, Learned, Learner, Log, Rows, Saved, Shape, Validation, memory_bytes,
 };
-use surmise_host::output::write_files;
 use surmise_host::{Model, ModelKind, Result, bail};
 
 use super::flags::Learn;
 use super::logs::read;
 use super::{show, testing};
-use crate::context::{Context, say};
+use crate::context::Context;
 use crate::report::Report;
 
 impl Learn {
     pub fn run(&self, context: &Context) -> Result<Report> {
+        let is_model = |path| Model::is_named_by(path) || context.held(path).is_some();
         match &self.data[..] {
-            [path] if Model::is_named_by(path) && !self.test.is_empty() => {
-                self.test_saved(&context.load(path)?, context)
+            [path] if is_model(path) && !self.test.is_empty() => {
+                self.test_saved(&*context.load(path)?, context)
             }
-            [path] if Model::is_named_by(path) && context.load(path).is_ok() => {
+            [path] if is_model(path) && context.load(path).is_ok() => {
                 bail!("usage", "{} is a model, not a log; --test LOG scores it", path.display())
             }
             _ if self.healthy => self.learn_healthy(context),
@@ -74,7 +74,7 @@ impl Learn {
         let spinner = context.spinner("reading");
         let log = match self.structure.as_ref().or(self.keep_interface.as_ref()) {
             Some(path) => {
-                self.read_for(&context.load(path)?, &mut layout, &mut learner, context)?
+                self.read_for(&*context.load(path)?, &mut layout, &mut learner, context)?
             }
             None => read(&self.data, &layout, None, context)?,
         };
@@ -96,10 +96,9 @@ impl Learn {
         let mut report = show::report(&learned, held_out.as_ref(), start)?;
         spinner.finish_and_clear();
         if let Some(bytes) = learned.memory_wanted {
-            say(
-                "warning",
-                format!("useful sensors were left out to save RAM; --max-ram {bytes} keeps them"),
-            );
+            context.warn(format!(
+                "useful sensors were left out to save RAM; --max-ram {bytes} keeps them"
+            ));
         }
 
         let saved = saved(&learned, &log, &learner.targets)?;
@@ -120,7 +119,7 @@ impl Learn {
         if let Some((path, (_, scores))) = self.plot.as_ref().zip(held_out) {
             files.push((path.as_path(), Validation::plot(&scores)?));
         }
-        write_files(&files, &self.inputs()).map(|()| report)
+        context.write(&files, &self.inputs()).map(|()| report)
     }
 
     /// The files that are read, and so never written.

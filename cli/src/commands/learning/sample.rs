@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use surmise_host::learn::sample_csv;
-use surmise_host::output::write_files;
 use surmise_host::{Result, bail};
 
 use crate::context::Context;
@@ -45,7 +44,7 @@ impl Sample {
             json["csv"] = if context.json { text.as_str() } else { "" }.into();
             return Ok(Report { json, text });
         };
-        write_files(&[(path, text)], &[&self.model])?;
+        context.write(&[(path, text)], &[&self.model])?;
         Ok(Report::facts(json))
     }
 }

@@ -10,7 +10,7 @@ use surmise_host::{Model, Result, bail};
 use super::flags::Learn;
 use super::logs::read;
 use super::show::{scores_json, scores_text};
-use crate::context::{Context, say};
+use crate::context::Context;
 use crate::report::{Report, aligned};
 
 /// Adds what a saved model remembers of its log's columns to what the flags say.
@@ -38,7 +38,7 @@ pub fn report(
         parts.push(learn::test(model, &log, &layout.targets).map_err(|e| e.in_file(path))?);
         for sensor in log.fields.iter().filter_map(|own| own.states().filter(|own| own.is_hidden()))
         {
-            say("warning", format!("{}: no row has a reading of {}", path.display(), sensor.name));
+            context.warn(format!("{}: no row has a reading of {}", path.display(), sensor.name));
         }
     }
     let (mut files, mut rows) = (Vec::new(), Vec::new());

@@ -9,7 +9,7 @@ use surmise_host::output::write_files;
 use surmise_host::{Result, bail};
 
 use super::readings::readings;
-use crate::context::{Context, say};
+use crate::context::Context;
 use crate::report::Report;
 
 const EXAMPLES: &str = "Examples:
@@ -48,7 +48,7 @@ impl Convert {
         }
         write_files(&files, &[&self.input])?;
         if format == "uai" && extension(&self.input) != "uai" {
-            say("warning", "UAI has no names: variables and states are numbered from 0, in order");
+            context.warn("UAI has no names: variables and states are numbered from 0, in order");
         }
         Ok(Report::facts(facts))
     }

@@ -9,7 +9,6 @@ use surmise_host::bayes::{Network, answer, sampling};
 use surmise_host::input::extension;
 use surmise_host::math::max;
 use surmise_host::mdp::{self, Mdp};
-use surmise_host::output::write_files;
 use surmise_host::{Error, Result};
 
 use super::readings::readings;
@@ -64,7 +63,7 @@ impl Draw {
             _ => model.kind().draw(),
         };
         let svg = svg.map_err(|error| error.in_file(&self.model))?;
-        write_files(&[(&self.output, svg)], &[&self.model])?;
+        context.write(&[(&self.output, svg)], &[&self.model])?;
         Ok(Report::facts(json!({"written": self.output.to_string_lossy()})))
     }
 

@@ -5,6 +5,8 @@ use itertools::Itertools;
 use serde_json::Value;
 use surmise_host::mdp::Mdp;
 
+use crate::caller::ByState;
+use crate::context::Context;
 use crate::report::{aligned, number};
 
 /// A model with variables and more states than this is summed up for people.
@@ -17,6 +19,17 @@ pub fn occurring(mdp: &Mdp) -> impl Iterator<Item = usize> + use<> {
 /// An object with something for each state.
 pub fn by_state<T: Into<Value>>(mdp: &Mdp, item: impl Fn(usize) -> T) -> Value {
     occurring(mdp).map(|state| (&mdp.states[state], item(state))).collect()
+}
+
+/// Puts a number for each state under these keys, or gives them to the caller as an array.
+pub fn add_numbers(json: &mut Value, keys: &[&str], mdp: &Mdp, numbers: &[f64], context: &Context) {
+    match &context.caller {
+        Some(caller) => caller.add_array(keys, ByState::Numbers(numbers.to_vec())),
+        None => {
+            let place = keys.iter().fold(json, |json, &key| &mut json[key]);
+            *place = by_state(mdp, |state| numbers[state]);
+        }
+    }
 }
 
 pub fn is_summed_up(mdp: &Mdp) -> bool {

@@ -6,7 +6,7 @@ use surmise_host::mdp::{Criterion, Mdp, Request, Solution};
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Result, bail};
 
-use super::by_state::by_state;
+use super::by_state::add_numbers;
 use crate::context::Context;
 use crate::report::{aligned, number};
 
@@ -43,7 +43,7 @@ impl Goal {
 }
 
 /// The keys that `solve` and `evaluate` share, and the closing lines for people.
-pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) {
+pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64, context: &Context) -> (Value, String) {
     let (gain, bound) =
         (solution.gain.map(|gain| mdp.as_written(gain)), number(solution.error_bound()));
     let what = if mdp.is_cost { "cost" } else { "reward" };
@@ -68,7 +68,8 @@ pub fn summary(mdp: &Mdp, solution: &Solution, seconds: f64) -> (Value, String) 
         "sweeps": solution.sweeps,
         "seconds": seconds,
     });
-    json["values"] = by_state(mdp, |state| mdp.as_written(solution.values[state]));
+    let values: Vec<_> = solution.values.iter().map(|&value| mdp.as_written(value)).collect();
+    add_numbers(&mut json, &["values"], mdp, &values, context);
     (json, text)
 }
 

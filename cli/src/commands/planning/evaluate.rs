@@ -10,8 +10,9 @@ use surmise_host::mdp::{self, Criterion, Mdp, Request};
 use surmise_host::pomdp::{self, Estimate, Pomdp, SearchLimit};
 use surmise_host::{Error, Result, bail, error};
 
-use super::by_state::{by_state, is_summed_up, listing, occurring, ranges};
+use super::by_state::{add_numbers, by_state, is_summed_up, listing, occurring, ranges};
 use super::criterion::{Goal, from_start, summary};
+use crate::caller::ByState;
 use crate::context::Context;
 use crate::report::{Report, number};
 
@@ -68,8 +69,8 @@ impl Evaluate {
             .then(|| self.within.or(self.goal.horizon).ok_or_else(no_steps));
         let (within, targets) = (within.transpose()?, mdp.select(&self.reach)?);
         let open = |path: &_| context.source(path);
-        let policy =
-            mdp::Policy::load(&self.policy, mdp, self.goal.discount.or(mdp.discount), open)?;
+        let file = (self.policy.as_path(), &context.read_options());
+        let policy = mdp::Policy::load(file, mdp, self.goal.discount.or(mdp.discount), open)?;
         // A chance needs no criterion. The rest is then summed over the same steps, or a schedule's.
         let steps = within.map(|within| policy.steps().map_or(within.max(1), |steps| steps as u32));
         let request = match (self.goal.request(mdp), steps) {
@@ -84,12 +85,13 @@ impl Evaluate {
         let costs = policy.costs(mdp, &request)?;
         let reach = within.map(|steps| policy.reach(mdp, &targets, (steps, self.goal.horizon)));
         let reach = reach.transpose()?;
-        let (mut json, mut closing) = summary(mdp, &solution, start.elapsed().as_secs_f64());
+        let (mut json, mut closing) =
+            summary(mdp, &solution, start.elapsed().as_secs_f64(), context);
 
         let values = solution.values.iter().map(|&value| mdp.as_written(value)).collect_vec();
         let mut columns = vec![("value", &values[..])];
         for (cost, amounts) in mdp.costs.iter().zip(&costs) {
-            json["cost_values"][&cost.name] = by_state(mdp, |state| amounts[state]);
+            add_numbers(&mut json, &["cost_values", &cost.name], mdp, amounts, context);
             columns.push((&cost.name, amounts));
         }
         context.use_columns(mdp.costs.iter().map(|cost| cost.name.as_str()));
@@ -102,7 +104,8 @@ impl Evaluate {
             closing += &from_start(mdp, start, &totals, &mut json, context);
         }
         if let Some((chances, steps)) = reach.as_ref().zip(within) {
-            (json["within"], json["reach"]) = (steps.into(), by_state(mdp, |state| chances[state]));
+            json["within"] = steps.into();
+            add_numbers(&mut json, &["reach"], mdp, chances, context);
             columns.push(("chance to reach", chances));
             if let Some(chance) = from.map(|start| chances[start]) {
                 json["start_reach"] = chance.into();
@@ -112,6 +115,10 @@ impl Evaluate {
             }
         }
 
+        if let Some(caller) = &context.caller {
+            caller.add_array(&["action_values"], in_rows(mdp, &solution.action_values));
+            return Ok(Report { json, text: closing });
+        }
         let mut action_values = vec![Vec::new(); mdp.states.len()];
         for (pair, &value) in mdp.pairs().zip(&solution.action_values) {
             let action = &mdp.actions[pair[0].action as usize];
@@ -161,4 +168,14 @@ impl Evaluate {
             "seconds": start.elapsed().as_secs_f64(),
         })))
     }
+}
+
+/// The values of the available pairs, with NaN for the others.
+fn in_rows(mdp: &Mdp, action_values: &[f64]) -> ByState {
+    let mut rows = vec![f64::NAN; mdp.states.len() * mdp.actions.len()];
+    for (pair, &value) in mdp.pairs().zip(action_values) {
+        let place = pair[0].state as usize * mdp.actions.len() + pair[0].action as usize;
+        rows[place] = mdp.as_written(value);
+    }
+    ByState::Rows(rows)
 }

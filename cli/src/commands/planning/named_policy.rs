@@ -7,6 +7,8 @@ use surmise_host::mdp::{LARGEST_SCHEDULE, Mdp, Policy};
 use surmise_host::output::csv_text;
 
 use super::by_state::{by_state, is_summed_up, listing, occurring, ranges};
+use crate::caller::ByState;
+use crate::context::Context;
 use crate::report::{aligned, number};
 
 const MOST_RULES: usize = 24;
@@ -42,16 +44,38 @@ impl NamedPolicy<'_> {
         all.filter(|&(step, state)| self.lots(step, state).count() > 1)
     }
 
-    pub fn add_to(&self, report: &mut Value) {
+    /// A policy that `may_draw_lots` is an array of probabilities, whether or not it does.
+    pub fn add_to(&self, report: &mut Value, may_draw_lots: bool, context: &Context) {
+        let has_steps = (1..=LARGEST_SCHEDULE).contains(&(self.steps * self.mdp.states.len()));
+        if let Some(caller) = &context.caller {
+            caller.add_array(&["policy"], self.array_at(0, may_draw_lots));
+            for step in (0..self.steps).filter(|_| has_steps) {
+                caller.add_array(&["policies"], self.array_at(step, may_draw_lots));
+            }
+            return;
+        }
         report["policy"] = self.at_step(0);
-        if (1..=LARGEST_SCHEDULE).contains(&(self.steps * self.mdp.states.len())) {
+        if has_steps {
             report["policies"] = self.every_step();
         }
     }
 
+    fn array_at(&self, step: usize, may_draw_lots: bool) -> ByState {
+        let (Self { mdp, policy, .. }, states) = (self, 0..self.mdp.states.len());
+        if may_draw_lots {
+            let pairs = states.cartesian_product(0..mdp.actions.len());
+            return ByState::Rows(
+                pairs.map(|(s, a)| policy.probability(mdp, step, s, a)).collect(),
+            );
+        }
+        let only = |state| policy.lots(mdp, step, state).next().map(|lot| lot.0 as u32);
+        ByState::Actions(states.map(only).collect())
+    }
+
     /// The file for `-o`. In a table, the first step's rows come last.
-    pub fn saved(&self, format: &str, values: &Value) -> String {
+    pub fn saved(&self, format: &str, values: &[f64]) -> String {
         if format == "json" {
+            let values = by_state(self.mdp, |state| self.mdp.as_written(values[state]));
             let policies = (self.steps > 0).then(|| self.every_step());
             let saved = json!({"policy": self.at_step(0), "policies": policies, "values": values});
             return format!("{saved:#}\n");

@@ -36,7 +36,11 @@ impl Solve {
         let time = &TimeLimit::start(self.time_limit)?;
         let is_large = self.model.metadata().is_ok_and(|file| file.len() > LARGE_BYTES);
         let needs_all = self.integer || self.start.is_some() || !self.limit.is_empty();
-        if is_large && !needs_all && extension(&self.model) == "csv" {
+        if is_large
+            && !needs_all
+            && context.held(&self.model).is_none()
+            && extension(&self.model) == "csv"
+        {
             let request = self.request(&Mdp::default(), time)?;
             let read = |context: &Context, path: &Path| Rows::read(&*context.input(path)?, false);
             let model = time.read(context, &self.model, read)?;
@@ -111,7 +115,7 @@ impl Solve {
         (solution, seconds): (Solution, f64),
         context: &Context,
     ) -> Result<Report> {
-        let (mut json, mut closing) = summary(mdp, &solution, seconds);
+        let (mut json, mut closing) = summary(mdp, &solution, seconds, context);
         json["method"] = solution.method.name().into();
         let Solution { values, policy, schedule, gain, .. } = solution;
         let steps = schedule.len();
@@ -127,9 +131,9 @@ impl Solve {
             let totals = Totals { value: gain.unwrap_or(values[start]), costs };
             closing += &from_start(mdp, start, &totals, &mut json, context);
         }
-        self.save(|format| named.saved(format, &json["values"]))?;
+        self.save(|format| named.saved(format, &values))?;
         if context.json {
-            named.add_to(&mut json);
+            named.add_to(&mut json, false, context);
             return Ok(Report { json, text: closing });
         }
         Ok(Report { text: named.text(&values) + &closing, json })

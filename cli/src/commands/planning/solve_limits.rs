@@ -31,7 +31,7 @@ pub fn run(flags: &Solve, mdp: &Mdp, request: &Request, context: &Context) -> Re
     let Optimum { policy, totals, prices, unlimited_value } = &solved.optimum;
     let solution = policy.evaluate::<f64>(mdp, request)?;
 
-    let (mut json, closing) = summary(mdp, &solution, clock.elapsed().as_secs_f64());
+    let (mut json, closing) = summary(mdp, &solution, clock.elapsed().as_secs_f64(), context);
     let named = NamedPolicy { mdp, policy, steps: policy.steps().unwrap_or(0) };
     json["method"] = "column-generation".into();
     let mut text = from_start(mdp, start, totals, &mut json, context);
@@ -58,9 +58,9 @@ pub fn run(flags: &Solve, mdp: &Mdp, request: &Request, context: &Context) -> Re
         lots.push(&*mdp.states[state]);
     }
     json["randomised_states"] = Value::from(lots);
-    flags.save(|format| named.saved(format, &json["values"]))?;
+    flags.save(|format| named.saved(format, &solution.values))?;
     if context.json {
-        named.add_to(&mut json);
+        named.add_to(&mut json, true, context);
         return Ok(Report { json, text });
     }
     Ok(Report { text: named.text(&solution.values) + &closing + &text, json })

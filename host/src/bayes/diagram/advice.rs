@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use surmise::Image;
 use surmise::bayes::Decider;
-use surmise::{Image, UNLIMITED};
 
 use super::induction::{Induction, Policy};
 use super::model::Diagram;
 use crate::math::max;
+use crate::watch::to_the_end;
 use crate::{Compiled, Result, bail};
 
 /// For each variable, rounding may move an expected utility by this part of itself.
@@ -112,7 +113,7 @@ impl<'a> Situation<'a> {
             decider.observe(variable as u32, state as u32)?;
         }
         awaited.iter().try_for_each(|&variable| decider.await_reading(variable as u32))?;
-        match decider.run(UNLIMITED) {
+        match to_the_end(|budget| decider.run(budget)) {
             Err(surmise::Error::Full) => {
                 bail!("limit", "a device cannot await {} readings; give more", awaited.len())
             }

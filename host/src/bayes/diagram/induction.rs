@@ -4,13 +4,13 @@
 //! A policy reads only what is requisite, so a long chain of fully observed stages has small tables.
 
 use itertools::Itertools;
-use surmise::UNLIMITED;
 
 use super::model::Diagram;
 use super::scored::{Score, Scored};
 use crate::bayes::network::Network;
 use crate::bayes::planner::{Planner, Question, plan};
 use crate::bayes::separation::with_separation;
+use crate::watch::to_the_end;
 use crate::{Result, bail};
 
 /// The most entries in a policy's table, which has one for each action in each situation.
@@ -110,7 +110,7 @@ impl<'a> Induction<'a> {
             let question = Question { known: self.known.to_vec(), joints, ..Question::default() };
             let (plan, mut memory) = (planner.plan::<f64>(&question)?, Vec::new());
             let mut tree = plan.start(&mut memory)?;
-            tree.run(UNLIMITED)?;
+            to_the_end(|budget| tree.run(budget))?;
             for (index, score) in scores.iter().enumerate() {
                 let mut joint = vec![0.0; entries * Score::STATES];
                 plan.add_joint(&tree, index, |_| 0, 1.0, &mut joint)?;
@@ -136,7 +136,7 @@ impl<'a> Induction<'a> {
         let mut tree = plan.start(&mut memory)?;
         let mut after = |action: usize| {
             decision.map(|decision| tree.observe(decision as u32, action as u32)).transpose()?;
-            tree.run(UNLIMITED)?;
+            to_the_end(|budget| tree.run(budget))?;
             let (mut sum, mut chances) = (0.0, [0.0; Score::STATES]);
             for score in scores {
                 tree.marginal(score.variable as u32, &mut chances)?;

@@ -7,6 +7,7 @@ use surmise::Random;
 
 use super::contraction::{Contraction, Node};
 use super::problem::{Problem, Scope};
+use crate::watch::checkpoint;
 
 /// At first, a move may add up to this share to the cost of its two nodes; at last, nothing.
 const FIRST_TOLERANCE: f64 = 0.6;
@@ -23,6 +24,7 @@ pub(super) fn anneal(
     let (mut best, mut least) = (tree.clone(), tree.work());
     let mut marks = vec![0; problem.sizes.len()];
     for sweep in 1..=sweeps {
+        checkpoint();
         // A short search has no time to climb back down.
         let tolerance = FIRST_TOLERANCE * (sweeps - sweep).min(100) as f64 / 100.0
             * (1.0 - sweep as f64 / sweeps as f64);

@@ -27,6 +27,8 @@ pub struct Question {
     pub cuts_loops: bool,
     /// The most memory, a C handle included; variables are conditioned on until it fits.
     pub max_bytes: Option<usize>,
+    /// No plan is wanted if the first order that is tried takes more multiply-adds than this.
+    pub max_work: Option<f64>,
     /// Whether the plan will run many times, and so repays a longer search.
     pub is_reused: bool,
     /// Whether its numbers are fixed-point logarithms, each held in the bits of an `f32`.

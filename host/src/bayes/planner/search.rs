@@ -17,6 +17,7 @@ use super::triangulate::{Rule, elimination_order};
 use super::{conditioning, emit};
 use crate::bayes::network::Network;
 use crate::math::Limit;
+use crate::watch::checkpoint;
 use crate::{Error, Result, error};
 
 /// What the search itself costs, in multiply-adds: a greedy order, for each table,
@@ -146,7 +147,11 @@ fn search(problem: &Problem, seed: u64) -> Option<Contraction> {
     let order = elimination_order(problem, Rule::WeightedFill, 0.0, random)?;
     let mut best = Contraction::from_order(problem, &order);
     let mut least = best.work();
+    if problem.question.max_work.is_some_and(|most| least > most) {
+        return None;
+    }
     for trial in 0.. {
+        checkpoint();
         if f64::from(trial + 1) * ORDER_COST * tables > allowance(least) {
             break;
         }

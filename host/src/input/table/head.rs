@@ -84,6 +84,9 @@ impl Head {
     /// The separator is the one that splits most rows alike, and the header is the first row that
     /// is not a comment, a short title, or the names of groups of columns.
     pub fn guess(input: &Input) -> Result<Self> {
+        if input.is_made() && !Records::new(input, b',').take(1)?.is_empty() {
+            return Self::new(input, b',', 0);
+        }
         let mut candidates = Vec::new();
         for separator in separators(input) {
             let rows = Records::new(input, separator).take(HEAD_ROWS)?;

@@ -18,6 +18,7 @@ use self::marks::{Proof, gather};
 use self::records::{Record, Records};
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
+use crate::watch::checkpoint;
 use crate::{DecimalMark, Error, Result, bail, error};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -204,7 +205,8 @@ impl<'a> Table<'a> {
             }
             Ok(())
         })?;
-        if empty_rows == 1 { visit(&empty) } else { Ok(()) }
+        let is_padding = empty_rows > 1 && !self.input.is_made();
+        (0..empty_rows).filter(|_| !is_padding).try_for_each(|_| visit(&empty))
     }
 
     /// Visits everything below the header and its units.
@@ -212,6 +214,7 @@ impl<'a> Table<'a> {
         let mut records = Records::new(self.input, self.head.separator);
         let mut record = Record::default();
         while records.read(&mut record)? {
+            checkpoint();
             if record.offset > self.head.last_offset {
                 visit(&record)?;
             }

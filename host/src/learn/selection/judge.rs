@@ -16,6 +16,7 @@ use crate::learn::fit::normalise;
 use crate::learn::folds::Folds;
 use crate::learn::{Field, MISSING, Prior};
 use crate::math::Limit;
+use crate::watch::checkpoint;
 
 /// The tables that are tried hold nothing impossible, whatever prior the user has chosen.
 const PRIOR: Prior = Prior::Bdeu(1.0);
@@ -141,6 +142,7 @@ impl Judge {
 
     /// Makes a field the next candidate.
     pub fn admit(&mut self, field: &Field) {
+        checkpoint();
         self.cuttings.push(Cutting::all(field, &self.training));
     }
 
@@ -231,6 +233,7 @@ impl Judge {
     /// Each row's Brier score, or 0 if it has no label. Unlike the log loss it is bounded, so one
     /// stretch of confident mistakes cannot outweigh the rest of the log.
     pub fn errors(&self, likelihoods: &[f64]) -> Vec<f64> {
+        checkpoint();
         self.work.update(|work| work + 3 * likelihoods.len() + ROW_WORK * self.classes.len());
         let mut belief = self.chain.frequencies.clone();
         let error = |(row, &follows, &class): (&[f64], _, &u16)| {

@@ -9,6 +9,7 @@ use super::problem::{Problem, TOLERANCE};
 use crate::math::Limit;
 use crate::mdp::process::Iteration;
 use crate::mdp::refusal::{Outcome, Refusal};
+use crate::watch::checkpoint;
 
 /// The search ends when no policy gains this much, beside the reward and the priced costs.
 const GAP: f64 = 1e-10;
@@ -126,6 +127,7 @@ impl<'a> Search<'a> {
         let mut master = Master::new(column(self, 0));
         (1..self.candidates.len()).for_each(|place| _ = master.add(column(self, place)));
         for _ in 0..MOST_ROUNDS {
+            checkpoint();
             master.optimise(TOLERANCE);
             let keeps_bounds = !master.falls_short();
             let prices = master.prices().into_iter().zip(bounds);

@@ -3,6 +3,7 @@
 use super::sparse::typical_size;
 use super::{Equations, Process};
 use crate::mdp::refusal::{Outcome, Refusal};
+use crate::watch::checkpoint;
 
 /// A gain is clear if it is this large beside the values: after elimination, and after sweeps.
 const CLEAR_GAINS: [f64; 2] = [1e-13, 1e-11];
@@ -30,6 +31,7 @@ impl Iteration {
         }
         let (mut wariness, mut is_first) = (1.0, true);
         loop {
+            checkpoint();
             let equations = process.following(&self.policy);
             if let Some(state) = equations.endless_state() {
                 // Only clear gains were taken, so a cycle that they closed must pay.

@@ -6,6 +6,7 @@
 use surmise::Random;
 
 use crate::math::Limit;
+use crate::watch::checkpoint;
 
 /// A solution is settled when a sweep moves no entry by more than this, beside its size.
 const PRECISION: f64 = 1e-13;
@@ -132,6 +133,7 @@ impl Sparse {
         let [mut steps, mut direction, mut v, mut t] = [(); 4].map(|()| vec![0.0; shadow.len()]);
         let (mut rho, mut alpha, mut omega) = (1.0, 1.0, 1.0);
         while *sweeps > 0 {
+            checkpoint();
             *sweeps = sweeps.saturating_sub(2);
             let previous = std::mem::replace(&mut rho, dot(&shadow, &residuals));
             let beta = rho / previous * alpha / omega;

@@ -1,17 +1,9 @@
 //! From the states that a table spells out, a value at a time, to variables and their combinations.
 
-use itertools::Itertools;
-
 use super::columns::{StateColumns, values_of};
-use crate::input::{Absent, NameList, Settled, Spelling, Spellings, Table, identity};
+use crate::input::{Absent, Settled, Spelling, Spellings, Table, identity};
 use crate::mdp::{StateVariable, slips};
-use crate::{Error, Result, error};
-
-/// Every combination has a name and a number, at some 150 bytes each, whether it occurs or not.
-const MOST_UNUSED: u128 = 1 << 22;
-
-/// Pairs of words that firmware holds as 0 and 1.
-const FLAGS: [[&str; 2]; 3] = [["false", "true"], ["no", "yes"], ["off", "on"]];
+use crate::{Error, Result};
 
 /// The variables, and every combination of their values as a state. `states` are as
 /// [`StateColumns::spell`] gave them, and the first `with_rows` of them have rows.
@@ -37,21 +29,11 @@ pub fn settle(
     }
 
     let counts = || variables.iter().map(|variable| variable.values.len());
-    let product = counts().fold(1, |product: u128, count| product.saturating_mul(count as u128));
-    if product > MOST_UNUSED + states.len() as u128 {
-        return Err(table.at_header(error!(
-            "limit",
-            "the variables have {} combinations, and over {MOST_UNUSED} of them never occur; \
-             name the states in the two columns state and next_state instead",
-            counts().join(" × ")
-        )));
-    }
-    let combinations = variables.iter().map(|v| &v.values).multi_cartesian_product();
-    let names: NameList = combinations.map(|values| values.iter().join(",")).collect();
-    if names.len() as u128 != product {
-        let cause = "two states have the same name, since their values hold commas; rename those";
-        return Err(table.at_header(Error::new("ambiguous", cause)));
-    }
+    let names = StateVariable::combine(&variables, states.len()).map_err(|error| {
+        let advice = "; name the states in the two columns state and next_state instead";
+        let advice = if error.kind() == "limit" { advice } else { "" };
+        table.at_header(error.reworded(|cause| format!("{cause}{advice}")))
+    })?;
     let number = |state: usize| {
         counts().zip(&places).fold(0, |number, (count, place)| number * count as u32 + place[state])
     };
@@ -67,14 +49,11 @@ pub fn settle(
 /// matter, and no decimal comma ends up in a state's name.
 fn in_order(values: Settled, table: &Table, column: usize) -> Result<Settled> {
     let is_exact = table.input().options().spelling == Some(Spelling::Exact);
-    let is_flag = |pair: &[&str; 2]| {
-        values.names.iter().map(|name| name.to_lowercase()).sorted().eq(pair.iter().copied())
-    };
-    let flag = FLAGS.into_iter().find(is_flag);
+    let on = StateVariable::word_for_on(&values.names);
     let mut ranked = Vec::new();
     for (old, name) in values.names.iter().enumerate() {
-        let (rank, plain) = match (table.read_number(column, name), flag) {
-            (_, Some([_, on])) => (f64::from(name.eq_ignore_ascii_case(on)), name.clone()),
+        let (rank, plain) = match (table.read_number(column, name), on) {
+            (_, Some(on)) => (f64::from(name.eq_ignore_ascii_case(on)), name.clone()),
             (Ok(number), _) if number.value.is_finite() => match name.contains(',') {
                 _ if is_exact => (number.value, name.clone()),
                 true => (number.value, number.value.to_string()),

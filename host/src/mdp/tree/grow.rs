@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::{Link, Region, Sharer, Test, Tree};
 use crate::math::ln;
+use crate::watch::checkpoint;
 
 /// A path may be this many tests longer than halving every variable would make it. That bounds a
 /// look-up's time, and the time to grow the tree.
@@ -162,6 +163,7 @@ struct Grower {
 impl Grower {
     /// `depth` is the most tests that a path may still take.
     fn grow(&mut self, block: Block, depth: u32) -> Option<Link> {
+        checkpoint();
         if let Ok(label) = block.cells.iter().map(|cell| cell.label).all_equal_value() {
             return Some(Link::Label(label));
         }
