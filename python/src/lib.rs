@@ -2,12 +2,25 @@
 
 #![warn(clippy::disallowed_methods)]
 
+mod building;
+mod command;
 mod failure;
+mod job;
 mod json;
 mod model;
+mod queries;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
+    use crate::building::{
+        arrays::mdp_from_arrays, episodes::mdp_from_episodes, exploring::mdp_from_function,
+        tables::network_from_tables,
+    };
+    #[pymodule_export]
+    use crate::command::{Reply, main, run};
+    #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

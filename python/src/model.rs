@@ -1,26 +1,140 @@
-//! A model that Python holds.
+//! A model that Python holds, and what it tells of itself.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
 use std::sync::Arc;
 
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use surmise_cli::Loaded;
+use surmise_host::ModelKind;
+use surmise_host::bayes::Network;
+use surmise_host::bayes::diagram::Diagram;
+use surmise_host::bounds::Layered;
+use surmise_host::mdp::Mdp;
 
 use crate::failure::Result;
-use crate::json;
+use crate::queries::{Queries, network_of};
 
 #[pyclass(frozen, module = "surmise._native")]
 pub struct Model {
     pub inner: Arc<surmise_host::Model>,
+    unused_columns: Option<Vec<String>>,
+    queries: Queries,
 }
+
+impl From<Loaded> for Model {
+    fn from(Loaded { model, unused_columns }: Loaded) -> Self {
+        Self { inner: model, unused_columns, queries: Queries::default() }
+    }
+}
+
+impl Model {
+    /// One that came from no file.
+    pub fn built(kind: impl ModelKind, name: &str) -> Self {
+        Loaded { model: surmise_host::Model::named(kind, name).into(), unused_columns: None }.into()
+    }
+
+    pub fn loaded(&self) -> Loaded {
+        Loaded { model: self.inner.clone(), unused_columns: self.unused_columns.clone() }
+    }
+
+    fn mdp(&self) -> Result<&Mdp> {
+        Ok(self.inner.require("an MDP")?)
+    }
+
+    fn network(&self) -> Result<&Network> {
+        let model = &self.inner;
+        let inside = (model.get().map(Diagram::network))
+            .or(model.get().map(Layered::network))
+            .or(network_of(model));
+        Ok(inside.map_or_else(|| model.require("a Bayesian network"), Ok)?)
+    }
+}
+
+type Numbers<'py> = Bound<'py, PyArray1<u32>>;
 
 #[pymethods]
 impl Model {
-    #[staticmethod]
-    fn load(path: PathBuf) -> Result<Self> {
-        Ok(Self { inner: surmise_host::Model::load(path)?.into() })
+    #[getter]
+    fn path(&self) -> &OsStr {
+        self.inner.path().as_os_str()
     }
 
-    fn facts<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        json::to_python(py, &self.inner.kind().facts())
+    #[getter]
+    fn noun(&self) -> &str {
+        self.inner.kind().noun()
+    }
+
+    #[getter]
+    fn is_mdp(&self) -> bool {
+        self.mdp().is_ok()
+    }
+
+    #[getter]
+    fn is_network(&self) -> bool {
+        self.network().is_ok()
+    }
+
+    /// The JSON of `infer`, if this is a query that a kept plan can answer.
+    fn answer<'py>(
+        &self,
+        given: &Bound<'py, PyDict>,
+        query: Vec<Bound<'py, PyAny>>,
+    ) -> Result<Option<Bound<'py, PyDict>>> {
+        self.queries.answer(&self.inner, given, &query)
+    }
+
+    /// Each variable of a network, with its states and its parents.
+    fn nodes(&self) -> Result<Vec<(&str, &[String], Vec<&str>)>> {
+        let network = self.network()?;
+        let name = |&variable: &usize| network.names()[variable].as_str();
+        let variables = network.variables().iter();
+        Ok(variables
+            .map(|v| (&*v.name, &*v.states, v.parents.iter().map(name).collect()))
+            .collect())
+    }
+
+    /// A variable's proper name, and its full table.
+    fn table(&self, variable: &str) -> Result<(&str, Vec<f64>)> {
+        let network = self.network()?;
+        let variable = network.find(variable)?;
+        Ok((&network.names()[variable], network.table(variable)?))
+    }
+
+    /// An MDP's states, in its own order.
+    fn states(&self) -> Result<&[String]> {
+        Ok(&self.mdp()?.states)
+    }
+
+    fn actions(&self) -> Result<&[String]> {
+        Ok(&self.mdp()?.actions)
+    }
+
+    /// The variables of its states, with their values.
+    fn variables(&self) -> Result<Vec<(&str, &[String])>> {
+        Ok(self.mdp()?.variables.iter().map(|own| (&*own.name, &*own.values)).collect())
+    }
+
+    /// The image's number for each state and for each action, and the states that never occur.
+    fn numbering<'py>(&self, py: Python<'py>) -> Result<[Numbers<'py>; 3]> {
+        let mdp = self.mdp()?;
+        // Numbers that are too far apart for an image are too far apart for an array.
+        let numbers = || mdp.numbers_in_image(false).or_else(|_| mdp.numbers_in_image(true));
+        let [states, actions] = py.detach(numbers)?;
+        Ok([states, actions, mdp.unused.clone()].map(|numbers| numbers.into_pyarray(py)))
+    }
+
+    /// For each state, whether it has no action.
+    fn terminal(&self) -> Result<Vec<bool>> {
+        let mdp = self.mdp()?;
+        let mut is_terminal = vec![true; mdp.states.len()];
+        mdp.transitions.iter().for_each(|own| is_terminal[own.state as usize] = false);
+        Ok(is_terminal)
+    }
+
+    /// A state's place in the model's own order.
+    fn find_state(&self, name: &str) -> Result<usize> {
+        Ok(self.mdp()?.find_state(name)?)
     }
 }

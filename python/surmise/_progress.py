@@ -1,8 +1,14 @@
 """Showing how far a long call has come."""
 
+from __future__ import annotations
+
 import sys
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Progress = bool | Callable[[str, float | None], object] | None
 """None shows progress in a terminal or a notebook, True anywhere, and False nowhere.
@@ -29,7 +35,7 @@ class Meter:
         self._due = QUIET_SECONDS
         self._width = 0
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

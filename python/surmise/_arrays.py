@@ -1,0 +1,137 @@
+"""Checking the shapes of an MDP's arrays, and putting them in the one form that the host takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import Error
+from ._names import Values, names, state_names, text
+
+Floats = NDArray[np.float64]
+Rows = tuple[NDArray[np.int64], NDArray[np.uint32], Floats]
+
+
+def is_sparse(array: Any) -> bool:
+    return hasattr(array, "tocsr")
+
+
+def floats(name: str, array: Any) -> Floats:
+    """A dense array, or an error that names the argument."""
+    try:
+        dense = np.asarray(array.toarray() if is_sparse(array) else array)
+        if dense.dtype.kind == "c":
+            raise TypeError("it is complex")
+        return dense.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise Error(f"{name} is not an array of numbers: {error}", "usage") from None
+
+
+def packed(array: Any, dtype: Any) -> Any:
+    return np.require(array, dtype, ["C", "A", "E"]).ravel()
+
+
+def refuse_nan(name: str, array: Floats, *before: int) -> None:
+    if np.isnan(array).any():
+        place = ", ".join(map(str, [*before, *np.argwhere(np.isnan(array))[0]]))
+        raise Error(f"{name}[{place}] is NaN")
+
+
+def is_by_action(array: Any) -> bool:
+    """Whether it is a matrix for each action."""
+    if isinstance(array, list | tuple) or getattr(array, "dtype", None) == np.dtype(object):
+        return len(array) > 0 and (is_sparse(array[0]) or np.ndim(array[0]) == 2)
+    return getattr(array, "ndim", 0) == 3
+
+
+def matrices(name: str, array: Any, states: int | None = None) -> list[Any]:
+    """A square matrix for each action: dense, or in compressed sparse rows."""
+    count = array.shape[0] if hasattr(array, "shape") else len(array)
+    checked = []
+    for action in range(count):
+        given, own = array[action], f"{name}[{action}]"
+        matrix: Any = given.tocsr() if is_sparse(given) else floats(own, given)
+        states = matrix.shape[0] if states is None else states
+        if matrix.shape != (states, states) or states == 0:
+            raise Error(
+                f"{own} has the shape {matrix.shape}, where ({states}, {states}) is needed: "
+                f"{name} goes by [action, state, next]",
+                "usage",
+            )
+        if not is_sparse(matrix):
+            refuse_nan(name, matrix, action)
+        elif np.isnan(matrix.data).any():
+            entry = np.isnan(matrix.data).argmax()
+            state = np.searchsorted(matrix.indptr, entry, "right") - 1
+            raise Error(f"{name}[{action}, {state}, {matrix.indices[entry]}] is NaN")
+        checked.append(matrix)
+    return checked
+
+
+def rows_of(matrix: Any) -> Rows:
+    if is_sparse(matrix):
+        starts, columns, entries = matrix.indptr, matrix.indices, matrix.data
+    else:
+        rows, columns = np.nonzero(matrix)
+        starts, entries = np.searchsorted(rows, np.arange(len(matrix) + 1)), matrix[rows, columns]
+    is_whole = len(starts) == matrix.shape[0] + 1 and len(columns) == len(entries)
+    if not is_whole:
+        raise Error("a sparse matrix of P is damaged")
+    return packed(starts, np.int64), packed(columns, np.uint32), packed(entries, np.float64)
+
+
+def amounts(name: str, array: Any, moves: list[Rows], states: int) -> Floats | list[Floats]:
+    """Rewards or costs: by pair, or for each action by the entries of its matrix."""
+    actions = len(moves)
+    if is_by_action(array):
+        given = matrices(name, array, states)
+        if len(given) != actions:
+            raise Error(f"{name} has {len(given)} actions, where P has {actions}", "usage")
+        return [at_entries(matrix, rows) for matrix, rows in zip(given, moves, strict=True)]
+    dense = floats(name, array)
+    if dense.shape not in ((states,), (states, actions)):
+        raise Error(
+            f"{name} has the shape {dense.shape}; it needs {(states, actions)} for [state, action], "
+            f"{(states,)} for [state], or {(actions, states, states)} for [action, state, next]",
+            "usage",
+        )
+    refuse_nan(name, dense)
+    by_pair: Floats = packed(np.broadcast_to(dense.reshape(states, -1), (states, actions)), float)
+    return by_pair
+
+
+def at_entries(matrix: Any, rows: Rows) -> Floats:
+    starts, columns, _ = rows
+    states = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    entries: Floats = packed(matrix[states, columns] if len(columns) else [], np.float64)
+    return entries
+
+
+def mdp_from_arrays(
+    P: Any,
+    R: Any,
+    costs: Mapping[str, Any],
+    available: Any,
+    named: tuple[Values | Mapping[str, Values] | None, Values | None],
+    normalize: bool,
+) -> _native.Model:
+    """As `Mdp.from_arrays`. `named` has the states and the actions."""
+    if not is_by_action(P) or getattr(P, "shape", [1])[0] == 0:
+        shape = P.shape if is_sparse(P) else floats("P", P).shape
+        raise Error(f"P has the shape {shape}, but must go by [action, state, next]", "usage")
+    moves = [rows_of(matrix) for matrix in matrices("P", P)]
+    shape = (len(moves[0][0]) - 1, len(moves))
+    available = np.ones(shape, bool) if available is None else np.asarray(available)
+    if available.shape != shape:
+        raise Error(f"available has the shape {available.shape}, where {shape} is needed", "usage")
+    given = {"R": R, **{f"costs[{name!r}]": array for name, array in costs.items()}}
+    actions = names("actions", shape[1] if named[1] is None else named[1], shape[1])
+    return _native.mdp_from_arrays(
+        (state_names(named[0], shape[0]), actions, [text(name) for name in costs]),
+        moves,
+        [amounts(name, array, moves, shape[0]) for name, array in given.items()],
+        packed(available, bool),
+        normalize,
+    )

@@ -1,0 +1,65 @@
+"""Reading the table of a Gymnasium environment."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._errors import Error
+from ._names import Values, names, state_names
+
+
+def entries(table: Any) -> Mapping[Any, Any]:
+    return table if isinstance(table, Mapping) else dict(enumerate(table))
+
+
+def places(keys: Iterable[Any]) -> dict[Any, int]:
+    """Whole numbers rise, and other keys stay in their order."""
+    unique = list(dict.fromkeys(keys))
+    if all(isinstance(key, Integral) for key in unique):
+        unique.sort()
+    return {key: place for place, key in enumerate(unique)}
+
+
+def mdp_from_gymnasium(
+    env: Any, states: Values | Mapping[str, Values] | None, actions: Values | None, normalize: bool
+) -> _native.Model:
+    """As `Mdp.from_gymnasium`."""
+    inner = getattr(env, "unwrapped", env)
+    table = inner if isinstance(inner, Mapping) else getattr(inner, "P", None)
+    if table is None or len(table) == 0:
+        cause = f"{type(inner).__name__} has no table P of its transitions; an agent needs none"
+        raise Error(cause, "unsupported")
+    table = {state: entries(own) for state, own in entries(table).items()}
+    state_places = places(table)
+    action_places = places(action for own in table.values() for action in own)
+
+    def outcome(state: Any, action: Any, entry: Any) -> tuple[float, int | None, float, bool]:
+        try:
+            probability, after, reward, done = entry
+            read = float(probability), state_places.get(after), float(reward), bool(done)
+        except (TypeError, ValueError):
+            cause = f"{entry!r} is not (probability, next state, reward, done)"
+            raise Error(f"P[{state}][{action}]: {cause}") from None
+        if read[1] is None and not done and probability:
+            raise Error(f"P[{state}][{action}] leads to {after!r}, which is no state of the table")
+        return read
+
+    rows = [
+        [
+            (place, [outcome(state, action, entry) for entry in table[state][action]])
+            for action, place in action_places.items()
+            if action in table[state]
+        ]
+        for state in state_places
+    ]
+    chances = np.asarray(getattr(inner, "initial_state_distrib", None))
+    return _native.mdp_from_episodes(
+        state_names(state_places.keys() if states is None else states, len(table)),
+        names("actions", action_places if actions is None else actions, len(action_places)),
+        rows,
+        np.flatnonzero(chances).tolist() if chances.shape == (len(table),) else None,
+        normalize,
+    )
