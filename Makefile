@@ -8,11 +8,13 @@ DIST_TARGETS := host thumbv6m-none-eabi thumbv7m-none-eabi thumbv8m.base-none-ea
 	$(foreach core,i im imc imac imafc,riscv32$(core)-unknown-none-elf) \
 	$(foreach core,im imc,riscv32$(core)-unknown-none-elf-softfp)
 DESKTOP_TARGETS := x86_64-pc-windows-gnu aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-apple-darwin
+WHEELS ?= dist
+TYPED_PYTHON := benches python/surmise examples/solar/solar.py
 WARNINGS := -Wall -Wextra -Werror
 # Cargo, and the builds that tests start, cannot use `make -j`'s job server, and would warn of it.
 unexport MAKEFLAGS MFLAGS
 
-.PHONY: demo cli lib host-lib bundle dist dist-desktops header test install-platforms test-platforms lint install-miri miri unwritten footprint bench
+.PHONY: demo cli lib host-lib bundle dist dist-desktops wheel header test install-platforms test-platforms lint install-miri miri unwritten footprint bench
 
 cli:
 ifeq ($(origin SURMISE),file)
@@ -37,6 +39,9 @@ dist-desktops:
 	set -e; for target in $(DESKTOP_TARGETS); do tools/platforms/desktops/cross-linkers cargo pack bundle $$target dist; done
 	cargo pack bundle x86_64-pc-windows-msvc dist $(BUILD)/x86_64-pc-windows-gnu/release/surmise.exe
 
+wheel:
+	tools/python.sh -m maturin build --release --manifest-path python/Cargo.toml --out $(WHEELS)
+
 header:
 	tools/header.sh
 
@@ -52,16 +57,16 @@ install-platforms:
 	set -e; for script in $(wildcard tools/platforms/*.sh); do $$script; done
 
 test-platforms: install-platforms
-	cargo test --workspace --features surmise-ffi-tests/platforms --test platforms
+	cargo test --workspace --features surmise-ffi-tests/platforms --no-fail-fast --test platforms --test shipping
 
 lint:
 	cargo fmt --all --check
 	cargo clippy -q --workspace --all-targets --features surmise/ffi,surmise/defmt,surmise/embedded-storage,surmise/header,surmise-fuzz/targets,surmise-ffi-tests/platforms -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc -q --no-deps -p surmise -p surmise-host
 	tools/header.sh --check
-	tools/python.sh -m ruff check benches python
-	tools/python.sh -m ruff format --check benches python
-	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum benches python/surmise
+	tools/python.sh -m ruff check $(TYPED_PYTHON) python/tests
+	tools/python.sh -m ruff format --check $(TYPED_PYTHON) python/tests
+	tools/python.sh -m mypy --strict --ignore-missing-imports --untyped-calls-exclude=pyagrum $(TYPED_PYTHON)
 
 # Miri is a component of the nightly toolchain. It is slow, so it runs only the tests of `unsafe` code.
 install-miri:

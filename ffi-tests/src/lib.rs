@@ -15,7 +15,7 @@ pub use board::{Board, scratch, tool};
 pub use chip::Chip;
 pub use footprint::{Results, digest, figures};
 pub use packing::{
-    QUICK_BUILD, from_source, pack, sysroot_flag, unpack_bundle, write_other_rust_library,
+    QUICK_BUILD, from_source, git_copy, pack, sysroot_flag, unpack_bundle, write_other_rust_library,
 };
 pub use program::Program;
 

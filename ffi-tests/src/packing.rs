@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use surmise_testing::repository;
 
@@ -11,6 +12,20 @@ use crate::{run, scratch};
 /// Optimising the command or the host's library takes minutes. libsurmise stays as it is shipped.
 pub const QUICK_BUILD: [(&str, &str); 2] =
     [("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_PROFILE_LIBRARY_OPT_LEVEL", "3")];
+
+/// A git repository of the sources as they are now.
+pub fn git_copy() -> &'static Path {
+    static COPY: OnceLock<PathBuf> = OnceLock::new();
+    COPY.get_or_init(|| {
+        let copy = scratch().join("repository");
+        let _ = fs::remove_dir_all(&copy);
+        fs::create_dir_all(&copy).unwrap();
+        let script = r#"tar -C "$0" --exclude=target --exclude=dist --exclude=.git -c . | tar -x
+            git init -q -b main && git add -A && git -c user.name=test -c user.email= commit -qm copy"#;
+        run(Command::new("sh").args(["-ec", script]).arg(repository("")).current_dir(&copy));
+        copy
+    })
+}
 
 /// `cargo pack`, with its first arguments.
 pub fn pack<const COUNT: usize>(arguments: [&str; COUNT]) -> Command {

@@ -24,7 +24,7 @@ fn the_oldest_rust_builds_everything_that_users_get() {
         assert!(text.contains(&format!("Rust {VERSION} ")), "{page}");
     }
     run(&mut old_cargo(
-        "check -q --locked -p surmise -p surmise-cli -p surmise-host-c \
+        "check -q --locked -p surmise -p surmise-cli -p surmise-host-c -p surmise-python \
          --features surmise/ffi,surmise/defmt,surmise/embedded-storage",
     ));
 

@@ -1,4 +1,4 @@
-//! Surmise in other people's builds, from outside the checkout.
+//! Surmise in other people's builds, from outside the checkout. Only `make test-platforms` runs these.
 
 mod bundle;
 mod choice;
@@ -11,9 +11,8 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
 
-use surmise_ffi_tests::{run, scratch};
+use surmise_ffi_tests::{git_copy, run};
 use surmise_testing::repository;
 
 const SURMISE: &str = env!("CARGO_BIN_EXE_surmise-under-test");
@@ -30,20 +29,6 @@ fn standard_output(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
-
-/// A git repository of the sources as they are now.
-fn git_copy() -> &'static Path {
-    static COPY: OnceLock<PathBuf> = OnceLock::new();
-    COPY.get_or_init(|| {
-        let copy = scratch().join("repository");
-        let _ = fs::remove_dir_all(&copy);
-        fs::create_dir_all(&copy).unwrap();
-        let script = r#"tar -C "$0" --exclude=target --exclude=dist --exclude=.git -c . | tar -x
-            git init -q -b main && git add -A && git -c user.name=test -c user.email= commit -qm copy"#;
-        run(Command::new("sh").args(["-ec", script]).arg(repository("")).current_dir(&copy));
-        copy
-    })
 }
 
 /// A value for PATH with Rust, a C compiler for this computer, these programs and nothing else: no
