@@ -155,7 +155,7 @@ pub(super) fn check_flag(valid: bool, flag: &str, demand: &str) -> Result<()> {
 }
 
 /// Zeroed memory for an agent or a planner, up to 2 GB.
-pub(super) fn allocate(words: usize) -> Result<Vec<surmise::Word>> {
+pub fn allocate(words: usize) -> Result<Vec<surmise::Word>> {
     if words > 1 << 28 {
         bail!("limit", "this would take more than 2 GB of memory");
     }

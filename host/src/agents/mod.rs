@@ -6,7 +6,7 @@ mod plan;
 mod theory;
 mod train;
 
-pub use environment::Environment;
+pub use environment::{Environment, allocate};
 pub use plan::{Plan, PlanOptions, Search, plan};
 pub use theory::Accuracy;
 pub use train::{Learner, MOST_SUCCESSORS, TrainOptions, Training, snapshot, train};

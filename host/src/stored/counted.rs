@@ -8,10 +8,9 @@ use surmise::UNLIMITED;
 use surmise::agents::internal::{StoredCounts, StoredPair};
 use surmise::agents::{E3, E3Settings, ModelBased, ModelSettings};
 use surmise::snapshot::internal::Kind;
-use surmise::snapshot::{self, Store};
 
 use super::learned::{Estimate, Learned};
-use super::snapshot::{CHUNK_WORDS, Snapshot, damaged, snapshot_bytes, words};
+use super::snapshot::{Snapshot, damaged, snapshot_bytes, words};
 use crate::Result;
 use crate::math::Limit;
 
@@ -23,9 +22,27 @@ const ASSUMED_MIXING_TIME: u32 = 100;
 const AGREEMENT: f64 = 0.05;
 /// A plan that lags behind its counts may be off by this share in all states alike.
 const LAG: f64 = 0.02;
+/// The scalars that have a hash of the plan's settings, and of a model-based agent's outlook.
+const SETTINGS_SCALAR: usize = 6;
+const OUTLOOK_SCALAR: usize = 12;
+
+impl Snapshot<'_> {
+    /// Whether it is of E³ with a mixing time.
+    pub fn has_mixing_time(&self) -> bool {
+        self.kind == Kind::E3 && self.shape[3] != 0
+    }
+
+    /// Hashes of the settings that an agent that counts has planned for, and of its outlook if it has
+    /// one. They do not depend on its sizes. The first version's cannot be compared with today's.
+    pub fn plan_hashes(&self) -> Option<[u32; 2]> {
+        let scalars = self.section(0).ok().filter(|_| self.version > 1)?;
+        let outlook = if self.kind == Kind::ModelBased { *scalars.get(OUTLOOK_SCALAR)? } else { 0 };
+        Some([*scalars.get(SETTINGS_SCALAR)?, outlook])
+    }
+}
 
 pub fn learned(snapshot: &Snapshot, discount: Option<f64>) -> Result<Learned> {
-    let has_mixing_time = snapshot.shape[3] != 0;
+    let has_mixing_time = snapshot.has_mixing_time();
     // The first version's plan has no estimates.
     if snapshot.version > 1 {
         let plan = Plan::of(snapshot)?;
@@ -127,17 +144,12 @@ fn replanned(snapshot: &Snapshot, discount: f32) -> Result<Vec<u8>> {
         let mut settings = E3Settings::new(model);
         settings.mixing_time = if has_mixing_time == 0 { 0 } else { ASSUMED_MIXING_TIME };
         let mut agent = E3::new(&settings, &mut memory)?;
-        load(snapshot, &mut agent)?;
+        snapshot.load_into(&mut agent)?;
         _ = agent.run(UNLIMITED)?;
         return snapshot_bytes(&agent, 0);
     }
     let mut agent = ModelBased::new(&model, &mut memory)?;
-    load(snapshot, &mut agent)?;
+    snapshot.load_into(&mut agent)?;
     _ = agent.run(UNLIMITED)?;
     snapshot_bytes(&agent, 0)
-}
-
-fn load(snapshot: &Snapshot, agent: &mut impl snapshot::Snapshot) -> Result<()> {
-    let (slot, mut chunk) = (bytemuck::cast_slice::<_, u8>(snapshot.words), [0; CHUNK_WORDS]);
-    Ok(Store::new([slot.to_vec(), slot.to_vec()], snapshot.tag, &mut chunk)?.load(agent)?)
 }

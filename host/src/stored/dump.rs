@@ -67,13 +67,18 @@ impl Dump {
             // A pipe can be read only once, so it is left to the readers of text.
             None => return Ok(None),
         };
+        Self::search(&bytes, &extension(path)).map_err(|error| error.in_file(path))
+    }
+
+    /// The same for a file's bytes, and the extension of its name.
+    pub fn search(bytes: &[u8], extension: &str) -> Result<Option<Self>> {
         let (mut found, mut offset) = (Vec::new(), 0);
         while offset < bytes.len() && found.len() < MOST_FOUND {
-            let next = found_at(&bytes, offset);
+            let next = found_at(bytes, offset);
             offset += next.as_ref().and_then(|own| own.words.as_deref()).map_or(1, size_of_val);
             found.extend(next);
         }
-        let cause = match extension(path).as_str() {
+        let cause = match extension {
             _ if !found.is_empty() => return Ok(Some(Self { found })),
             _ if !bytes.is_empty() && bytes.iter().all(|&byte| byte == BLANK) => {
                 "this is erased flash: nothing has been saved in it"
@@ -82,7 +87,7 @@ impl Dump {
             "hex" | "ihex" | "srec" => "give the raw bytes, as from `objcopy -O binary`",
             _ => return Ok(None),
         };
-        Err(Error::new("unsupported", cause).in_file(path))
+        Err(Error::new("unsupported", cause))
     }
 
     /// Keeps only what starts at this byte.

@@ -9,7 +9,7 @@ use surmise::snapshot::{self, Store};
 use crate::{Error, Result, bail};
 
 /// The words that a store reads or writes at a time.
-pub(super) const CHUNK_WORDS: usize = 256;
+const CHUNK_WORDS: usize = 256;
 /// Where 1 is in a fixed-point number.
 pub(super) const Q16: f64 = 65536.0;
 
@@ -36,7 +36,7 @@ pub struct Snapshot<'a> {
     pub sequence: u32,
     pub(super) kind: Kind,
     pub(super) version: u16,
-    pub(super) tag: u32,
+    pub tag: u32,
     pub(super) shape: [u32; 4],
     pub(super) words: &'a [u32],
     sizes: &'static [&'static str],
@@ -96,6 +96,12 @@ impl<'a> Snapshot<'a> {
             Kind::IntegerQ => Some(f64::from(self.shape[2]) / Q16),
             _ => None,
         }
+    }
+
+    /// Loads it as a store with its tag would.
+    pub fn load_into(&self, object: &mut impl snapshot::Snapshot) -> Result<()> {
+        let (slot, mut chunk) = (bytemuck::cast_slice::<_, u8>(self.words), [0; CHUNK_WORDS]);
+        Ok(Store::new([slot.to_vec(), slot.to_vec()], self.tag, &mut chunk)?.load(object)?)
     }
 
     /// A JSON object for `surmise info`.

@@ -19,6 +19,12 @@ fn float(word: u32) -> f64 {
 }
 
 impl Snapshot<'_> {
+    /// What 1 is worth in the table of integer Q-learning.
+    pub fn unit(&self) -> Result<f64> {
+        let exponent = self.section(0)?.get(UNIT_SCALAR).ok_or_else(damaged)?;
+        Ok(two_to(exponent.cast_signed()) / Q16)
+    }
+
     /// An agent that counts stores no discount. If its plan does not show one either, it is planned
     /// again at this `discount`, or else at the agents' default.
     pub fn learned(&self, discount: Option<f64>) -> Result<Learned> {
@@ -37,8 +43,7 @@ impl Snapshot<'_> {
         let estimates = match self.kind {
             Kind::QLearning => with_visits(&float),
             Kind::IntegerQ => {
-                let exponent = self.section(0)?.get(UNIT_SCALAR).ok_or_else(damaged)?;
-                let unit = two_to(exponent.cast_signed()) / Q16;
+                let unit = self.unit()?;
                 with_visits(&|key| (f64::from(key & !TRIED) - ZERO_KEY) * unit)
             }
             Kind::PhasedQ => phased(words, self.section(2)?, actions),
