@@ -2,11 +2,13 @@
 
 #![warn(clippy::disallowed_methods)]
 
+mod bounded;
 mod building;
 mod command;
 mod failure;
 mod job;
 mod json;
+mod lookahead;
 mod model;
 mod queries;
 
@@ -19,6 +21,8 @@ mod native {
     };
     #[pymodule_export]
     use crate::command::{Reply, main, run};
+    #[pymodule_export]
+    use crate::lookahead::{Planner, Random};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -3,8 +3,10 @@
 from . import _native
 from ._commands import Learned, info, learn, load, run
 from ._errors import Error, FileError, SurmiseWarning
+from ._lookahead import Choice, SparseSampling, Uct
 from ._mdp import Mdp
 from ._model import Model
+from ._native import Random
 from ._network import Network
 from ._picture import Picture
 from ._results import Inference, Result, Solution
@@ -12,6 +14,7 @@ from ._results import Inference, Result, Solution
 __version__ = _native.VERSION
 
 __all__ = [
+    "Choice",
     "Error",
     "FileError",
     "Inference",
@@ -20,9 +23,12 @@ __all__ = [
     "Model",
     "Network",
     "Picture",
+    "Random",
     "Result",
     "Solution",
+    "SparseSampling",
     "SurmiseWarning",
+    "Uct",
     "info",
     "learn",
     "load",

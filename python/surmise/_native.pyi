@@ -1,4 +1,5 @@
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, final
 
 import numpy as np
@@ -81,5 +82,24 @@ def network_from_tables(
 # Agents
 
 # Looking ahead
+
+@final
+class Random:
+    def __new__(cls, seed: int) -> Random: ...
+    def bits(self) -> int: ...
+    def below(self, count: int) -> int: ...
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float: ...
+    def choose(self, weights: Iterable[float]) -> int: ...
+    def normal(self, mean: float = 0.0, deviation: float = 1.0) -> float: ...
+
+@final
+class Planner:
+    @staticmethod
+    def sparse(actions: int, widths: list[int], options: dict[str, Any]) -> Planner: ...
+    @staticmethod
+    def uct(actions: int, options: dict[str, Any]) -> Planner: ...
+    def decide(
+        self, callbacks: object, state: object, fallback: list[Any], budget: int | None
+    ) -> dict[str, Any]: ...
 
 # Monitors
