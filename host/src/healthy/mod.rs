@@ -1,5 +1,6 @@
 //! Monitors that are learned from healthy logs alone.
 
+mod blame;
 mod calibrate;
 mod compile;
 mod file;
@@ -14,6 +15,7 @@ mod series;
 mod standalone;
 mod tally;
 
+pub use blame::blamed;
 pub use compile::{Parts, memory_bytes};
 pub(crate) use file::read;
 pub use findings::{Findings, HeldOut, LEAST_HELD_OUT, misfit};

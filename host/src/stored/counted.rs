@@ -36,7 +36,8 @@ impl Snapshot<'_> {
     /// one. They do not depend on its sizes. The first version's cannot be compared with today's.
     pub fn plan_hashes(&self) -> Option<[u32; 2]> {
         let scalars = self.section(0).ok().filter(|_| self.version > 1)?;
-        let outlook = if self.kind == Kind::ModelBased { *scalars.get(OUTLOOK_SCALAR)? } else { 0 };
+        let outlook =
+            if self.kind == Kind::ModelBased { *scalars.get(OUTLOOK_SCALAR)? } else { 0 };
         Some([*scalars.get(SETTINGS_SCALAR)?, outlook])
     }
 }

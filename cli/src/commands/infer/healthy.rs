@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
-use itertools::Itertools;
 use serde_json::{Value, json};
 use surmise::Real;
 use surmise::healthy::{Monitor, Verdict};
 use surmise_host::bayes::readings::typed_number;
-use surmise_host::healthy::{Healthy, Replay, reading};
+use surmise_host::healthy::{Healthy, Replay, blamed, reading};
 use surmise_host::input::Table;
 use surmise_host::learn::Layout;
 use surmise_host::output::Panel;
@@ -18,10 +17,6 @@ use super::each::Inquiry;
 use super::flags::{Infer, Method};
 use crate::commands::networks::readings::split;
 use crate::report::{Report, aligned, number};
-
-/// An alarm names at most so many sensors, and none with less than this share of the most blame.
-const MOST_BLAMED: usize = 3;
-const LEAST_SHARE: f32 = 0.5;
 
 pub fn watch<T: Real>(model: &Healthy, inquiry: &Inquiry) -> Result<Report> {
     let flags = inquiry.flags;
@@ -79,14 +74,7 @@ struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     fn new<T: Real>(model: &'a Healthy, verdict: Verdict<T>, monitor: &Monitor<T>) -> Self {
-        let mut blamed = Vec::new();
-        if verdict.alarm() {
-            let blame = Vec::from_iter(monitor.blame().map(|blame| blame.to_f32()));
-            let least = LEAST_SHARE * blame[verdict.worst as usize];
-            let all = blame.into_iter().zip(model.names.iter());
-            let most = all.filter(|own| own.0 >= least).sorted_by(|a, b| b.0.total_cmp(&a.0));
-            blamed.extend(most.take(MOST_BLAMED).map(|own| own.1.as_str()));
-        }
+        let blamed = blamed(verdict, monitor).map(|sensor| model.names[sensor].as_str()).collect();
         Self { score: verdict.score.to_f64(), alarm: verdict.alarm(), blamed }
     }
 
