@@ -10,7 +10,9 @@ mod job;
 mod json;
 mod lookahead;
 mod model;
+mod monitors;
 mod queries;
+mod stored;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
@@ -27,4 +29,8 @@ mod native {
     use crate::model::Model;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    use crate::monitors::{Filter, Healthy};
+    #[pymodule_export]
+    use crate::stored::write_snapshot;
 }

@@ -6,6 +6,7 @@ from ._errors import Error, FileError, SurmiseWarning
 from ._lookahead import Choice, SparseSampling, Uct
 from ._mdp import Mdp
 from ._model import Model
+from ._monitors import Belief, Filter, HealthyMonitor, Verdict
 from ._native import Random
 from ._network import Network
 from ._picture import Picture
@@ -14,9 +15,12 @@ from ._results import Inference, Result, Solution
 __version__ = _native.VERSION
 
 __all__ = [
+    "Belief",
     "Choice",
     "Error",
     "FileError",
+    "Filter",
+    "HealthyMonitor",
     "Inference",
     "Learned",
     "Mdp",
@@ -29,6 +33,7 @@ __all__ = [
     "SparseSampling",
     "SurmiseWarning",
     "Uct",
+    "Verdict",
     "info",
     "learn",
     "load",

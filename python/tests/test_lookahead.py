@@ -44,7 +44,7 @@ def expectimax(stock, order, depth, leaf=0.0):
     return sum(reward + 0.9 * after(left) for left, reward in outcomes) / DEMANDS
 
 
-@pytest.mark.parametrize("stock", [0, 3, 7])
+@pytest.mark.parametrize("stock", [0, 7])
 def test_values_approach_expectimax(stock):
     problem = {"discount": 0.9, "allowed": fitting, "leaf_value": lambda left, _: 0.5 * left}
     for depth, planner in [

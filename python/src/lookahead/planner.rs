@@ -5,6 +5,7 @@ use pyo3::types::PyDict;
 use self_cell::{MutBorrow, self_cell};
 use surmise::lookahead::{SparseSampling, SparseSettings, Uct, UctSettings};
 use surmise::{Progress, UNLIMITED, Word};
+use surmise_host::agents::allocate;
 use surmise_host::error;
 
 use super::simulator::{Callbacks, Simulator};
@@ -13,7 +14,6 @@ use crate::bounded::{whole, within};
 use crate::failure::Result;
 
 const MOST_DEPTH: u32 = 10_000;
-const MOST_BYTES: usize = 1 << 30;
 /// Far above any return, and far below what overflows a 32-bit float when it is scaled.
 const MOST_WEIGHT: f32 = 1e15;
 
@@ -56,14 +56,6 @@ impl Options<'_, '_> {
     }
 }
 
-fn memory(words: usize) -> Result<MutBorrow<Vec<Word>>> {
-    if words > MOST_BYTES / size_of::<Word>() {
-        let cause = format!("so many nodes and actions need more than {MOST_BYTES} bytes");
-        return Err(error!("limit", "{cause}").into());
-    }
-    Ok(MutBorrow::new(vec![0; words]))
-}
-
 #[pymethods]
 impl Planner {
     /// `widths` has one for each level from the root, and the last serves for those below it.
@@ -87,7 +79,7 @@ impl Planner {
         settings.seed = options.count("seed", 0)?.into();
         let [actions, depth] = [actions, settings.depth].map(|count| count as usize);
         let words = SparseSampling::<f32>::memory_words(STATE_BYTES, actions, depth);
-        let search = WithMemory::try_new(memory(words)?, |memory| {
+        let search = WithMemory::try_new(MutBorrow::new(allocate(words)?), |memory| {
             let mut planner = SparseSampling::new(&settings, memory.borrow_mut())?;
             (0..).zip(widths).try_for_each(|(level, width)| planner.set_width(level, width))?;
             surmise::Result::Ok(Search::Sparse(planner))
@@ -109,7 +101,7 @@ impl Planner {
         }
         let [actions, depth, nodes] = [actions, settings.depth, settings.nodes].map(|n| n as usize);
         let words = Uct::<f32>::memory_words(STATE_BYTES, actions, depth, nodes);
-        let search = WithMemory::try_new(memory(words)?, |memory| {
+        let search = WithMemory::try_new(MutBorrow::new(allocate(words)?), |memory| {
             Uct::new(&settings, memory.borrow_mut()).map(Search::Uct)
         });
         Ok(Self(search?))

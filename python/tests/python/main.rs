@@ -4,6 +4,7 @@
 #![cfg(unix)]
 
 mod interpreter;
+mod same_bits;
 
 use interpreter::python;
 use surmise_ffi_tests::run;
