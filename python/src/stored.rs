@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use surmise_host::output::write_files;
@@ -10,10 +11,20 @@ use surmise_host::{Error, ReadOptions, error};
 
 use crate::failure::Result;
 
-#[derive(FromPyObject)]
 pub enum Source {
     Bytes(PyBackedBytes),
     Path(PathBuf),
+}
+
+impl FromPyObject<'_, '_> for Source {
+    type Error = PyErr;
+
+    fn extract(source: Borrowed<PyAny>) -> PyResult<Self> {
+        let bytes = source.extract().map(Self::Bytes);
+        bytes.or_else(|_| source.extract().map(Self::Path)).map_err(|_| {
+            PyTypeError::new_err(format!("a path or bytes are needed, not {}", source.get_type()))
+        })
+    }
 }
 
 impl Source {

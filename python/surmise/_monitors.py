@@ -18,10 +18,14 @@ Stored = str | os.PathLike[str] | bytes
 Names = str | Iterable[str]
 
 
-class Readings(Protocol):
+class Row(Protocol):
     """Values by name, such as a dict or a row of a data frame."""
 
     def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+
+# A tuple must be a named one, as from a data frame's `itertuples`.
+Readings = Row | tuple[Any, ...]
 
 
 def listed(names: Names) -> list[str]:

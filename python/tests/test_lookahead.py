@@ -126,10 +126,8 @@ class Store:
     shelves: list
 
 
-class Sign(enum.Enum):
-    OPEN = 1
-
-
+Sign = enum.Enum("Sign", "OPEN SHUT")
+Level = enum.Enum("Level", {f"AT_{n}": n for n in range(SHELF + 1)})
 Pair = namedtuple("Pair", "stock sign")
 SHARED = np.zeros(2)
 
@@ -144,6 +142,7 @@ FORMS = {
     "negative": (lambda n: -n, lambda s: -s, lambda _, n: -n),
     "numpy": (np.int16, int, lambda _, n: np.int16(n)),
     "text": (str, int, lambda _, n: str(n)),
+    "member": (Level, lambda s: s.value, lambda _, n: Level(n)),
     "named": (lambda n: Pair(n, Sign.OPEN), lambda s: s.stock, lambda s, n: Pair(n, s.sign)),
     "list": (lambda n: [n], lambda s: s[0], lambda s, n: into(s, 0, n)),
     "nested": (lambda n: ([n],), lambda s: s[0][0], lambda s, n: (into(s[0], 0, n),)),

@@ -107,6 +107,8 @@ def test_a_reading_may_be_written_in_any_usual_way(mill):
         {"Speed": np.float32(1700), " torque": np.int8(50), "lamp": np.True_, "run": 1},
         {"speed (rpm)": "1700", "torque": "50.0", "lamp": "TRUE", "wear": pd.NA, "power": None},
         {"speed": 1700, "torque": 50, "lamp": True, "power": "high", "wear": "?"},
+        pd.Series({"Unnamed: 0": 0, "speed": 1700, "torque": 50, "lamp": True}),
+        *pd.DataFrame({"speed": [1700], "torque": 50, "lamp": True}).itertuples(),
         {"speed": "fast", "torque": "heavy", "lamp": True, "power": 85_000, "wear": pd.NaT},
     ]:
         assert surmise.Filter(mill).tick(readings) == plain

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{
     PyBool, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyIterator, PyList, PySet, PyString,
     PyTuple, PyType,
@@ -18,6 +19,10 @@ use crate::failure::Result;
 
 const MOST_LEVELS: u32 = 100;
 const MOST_PARTS: u32 = 1_000_000;
+
+static ENUM: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+static NUMPY_NUMBER: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+static NUMPY_FLAG: PyOnceLock<Py<PyType>> = PyOnceLock::new();
 
 #[derive(Clone, Copy)]
 pub struct Key {
@@ -50,7 +55,9 @@ impl Walk {
             return Err(error!("limit", "a state holds itself, or has more than {limits}").into());
         }
         let (py, hasher) = (value.py(), &mut DefaultHasher::new());
-        let is_numpy = |kind| value.is_instance(&py.import(intern!(py, "numpy"))?.getattr(kind)?);
+        let is_a = |class: &PyOnceLock<Py<PyType>>, module, name| {
+            value.is_instance(class.import(py, module, name)?)
+        };
         if value.is_exact_instance_of::<PyInt>() {
             match value.extract::<i64>() {
                 Ok(number) if number >= 0 => return Ok(number.cast_unsigned()),
@@ -96,10 +103,16 @@ impl Walk {
             ("array", array.dtype().num(), array.shape(), bytes).hash(hasher);
         } else if let Ok(class) = value.cast::<PyType>() {
             ("class", class.qualname()?.to_str()?).hash(hasher);
-        } else if is_numpy(intern!(py, "number"))? || is_numpy(intern!(py, "bool_"))? {
+        } else if is_a(&ENUM, "enum", "Enum")? {
+            (
+                self.bits(&value.get_type(), level)?,
+                self.bits(&value.getattr(intern!(py, "_value_"))?, level + 1)?,
+            )
+                .hash(hasher);
+        } else if is_a(&NUMPY_NUMBER, "numpy", "number")? || is_a(&NUMPY_FLAG, "numpy", "bool_")? {
             return self.bits(&value.call_method0(intern!(py, "item"))?, level + 1);
         } else if value.is_exact_instance_of::<PyAny>()
-            || value.hasattr(intern!(py, "__qualname__"))?
+            || (value.is_callable() && value.hasattr(intern!(py, "__qualname__"))?)
         {
             // A bare `object()` or a function equals only itself.
             ("identity", value.as_ptr()).hash(hasher);

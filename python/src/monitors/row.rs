@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyString, PyTuple};
 use rustc_hash::FxHashMap;
 use surmise_host::error;
 use surmise_host::input::{NameList, TIME_HEADINGS, heads_remarks, is_headed};
@@ -12,6 +12,8 @@ use crate::failure::Result;
 
 /// Rows seldom change their keys, so up to this many are remembered.
 const KNOWN_KEYS: usize = 10_000;
+/// Besides the times. The last two are pandas' names for the numbers of the rows.
+const OTHER_HEADINGS: [&str; 4] = ["run", "note", "Index", "Unnamed: 0"];
 
 /// One value of a row.
 pub struct Cell<'py>(Bound<'py, PyAny>);
@@ -73,7 +75,7 @@ impl Columns {
         };
         let variable = self.names.place_of(key).or_else(loosely);
         let is_usual =
-            || TIME_HEADINGS.iter().chain(&["run", "note"]).any(|own| is_headed(key, own));
+            || TIME_HEADINGS.iter().chain(&OTHER_HEADINGS).any(|own| is_headed(key, own));
         match variable {
             _ if self.ignored.get(key).is_some() => Column::Aside,
             Some(_) if self.ignored.iter().any(|own| self.names.place_of(own) == variable) => {
@@ -123,6 +125,9 @@ impl Columns {
 fn items<'py>(
     readings: &Bound<'py, PyAny>,
 ) -> PyResult<impl Iterator<Item = PyResult<(String, Cell<'py>)>> + use<'py>> {
+    // `itertuples` gives a frame's rows as named tuples.
+    let named = readings.is_instance_of::<PyTuple>() && readings.hasattr("_asdict")?;
+    let readings = if named { &readings.call_method0("_asdict")? } else { readings };
     // A data frame has items too, which are whole columns.
     let is_frame = readings.getattr_opt("ndim")?.is_some_and(|own| own.ne(1).unwrap_or(false));
     let Some(items) = readings.getattr_opt("items")?.filter(|_| !is_frame) else {
