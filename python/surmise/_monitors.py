@@ -83,6 +83,7 @@ class Filter:
         if not isinstance(source, Model) and (plan[0] or plan[1]):
             raise Error("an image has been compiled, so observed and optional are fixed", "usage")
         self._native = _native.Filter(origin(source), plan, bool(integer), listed(ignore))
+        self.tag = 0
 
     def tick(self, readings: Readings | None = None, *, given: Readings | None = None) -> Belief:
         """Lets one tick pass, with its readings. The time and the run in a row play no part.
@@ -112,11 +113,14 @@ class Filter:
         """Goes back to before the first tick, for a new run."""
         self._native.reset()
 
-    def snapshot(self, *, tag: int = 0) -> bytes:
-        """The belief, as bytes that `surmise_filter_load` takes from a store with this tag."""
-        return self._native.snapshot(tag)
+    def snapshot(self, *, tag: int | None = None) -> bytes:
+        """The belief, as bytes that `surmise_filter_load` takes from a store with this tag.
 
-    def save(self, path: str | os.PathLike[str], *, tag: int = 0) -> None:
+        The default is the filter's `tag`, which is 0 or that of the last snapshot that it loaded.
+        """
+        return self._native.snapshot(self.tag if tag is None else tag)
+
+    def save(self, path: str | os.PathLike[str], *, tag: int | None = None) -> None:
         """Writes the snapshot to a file, whole or not at all."""
         _native.write_snapshot(path, self.snapshot(tag=tag))
 
@@ -126,7 +130,7 @@ class Filter:
         Like firmware, it takes the newer of the whole snapshots that fit, with any tag unless one
         is given. If none fits, the belief stays as it was.
         """
-        self._native.load(source, tag)
+        self.tag = self._native.load(source, tag)
 
     @property
     def states(self) -> dict[str, list[str]]:

@@ -193,6 +193,7 @@ def test_a_snapshot_loads_whole_or_not_at_all(faults, mill, tmp_path):
     ]:
         with pytest.raises(surmise.Error, match=message):
             twin.load(source, tag=tag)
+    assert twin.snapshot() == saved
     assert twin.tick(RINGING) == ours.tick(RINGING)
 
 

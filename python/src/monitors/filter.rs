@@ -170,8 +170,8 @@ impl Filter {
         Ok(snapshot_bytes(self.running.borrow_dependent(), whole("tag", tag, 0..=u32::MAX)?)?)
     }
 
-    /// Loads the newer of the snapshots that fit.
-    fn load(&mut self, source: Source, tag: Option<Bound<PyAny>>) -> Result<()> {
+    /// Loads the newer of the snapshots that fit, and gives its tag.
+    fn load(&mut self, source: Source, tag: Option<Bound<PyAny>>) -> Result<u32> {
         let tag = tag.map(|tag| whole("tag", &tag, 0..=u32::MAX)).transpose()?;
         Ok(self.running.with_dependent_mut(|flash, filter| {
             let view = DynamicView::from_image(flash.image()?)?;
@@ -184,7 +184,10 @@ impl Filter {
                 (snapshot.load_into(&mut Core::new(view, &mut memory)?))
                     .map_err(|error| error.reworded(|cause| format!("{cause}; {hint}")))
             };
-            source.search("snapshot", |dump| dump.newest(fits)?.load_into(filter))
+            source.search("snapshot", |dump| {
+                let snapshot = dump.newest(fits)?;
+                snapshot.load_into(filter).map(|()| snapshot.tag)
+            })
         })?)
     }
 }

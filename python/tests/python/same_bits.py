@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import surmise
 
@@ -69,6 +70,8 @@ def monitors():
             answers = vars(pump.tick(row)) | {"forecast": pump.forecast(5)}
             assert answers == {key: case[key] for key in answers}, (name, answers, case)
 
+    with pytest.raises(surmise.Error, match="has no names"):
+        surmise.HealthyMonitor(FOLDER / "stripped.smi")
     later = pd.read_csv(EXAMPLES / "healthy/fan-later.csv")
     fan = surmise.HealthyMonitor(FOLDER / "fan.smi")
     verdicts = [fan.tick(row) for _, row in later.iterrows()]

@@ -38,7 +38,8 @@ fn monitors_answer_as_in_a_replay_and_on_the_boards() {
     let program = (program.source("python/tests/python/monitors.c"))
         .flag(format!("-I{}", repository("ffi-tests/c").display()))
         .model("pump", &pump, &[])
-        .model("fan", &fan, &[]);
+        .model("fan", &fan, &[])
+        .model("stripped", &fan, &["--strip-names"]);
     script(&program, "monitors");
     let results = program.run_everywhere();
     let output = Board::ALL.into_iter().filter_map(|board| results.output(board));
