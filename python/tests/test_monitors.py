@@ -1,5 +1,6 @@
 """The monitors, a tick at a time. python/same_bits.rs compares them with the boards."""
 
+import enum
 import math
 import os
 import signal
@@ -101,6 +102,23 @@ def test_the_filter_is_the_forward_algorithm(mill, options):
     )
 
 
+@pytest.mark.parametrize("integer", [False, True])
+def test_a_learned_filter_has_the_bits_of_a_replay(integer):
+    log = pd.read_csv(ROOT / "examples/monitor/simulated_log.csv")
+    model = surmise.learn(log, target=["wear", "inlet"]).model
+    log = log[log.index % 7 < 4].assign(flow=lambda own: own.flow.where(own.tick != 50, 1e6))
+    cases = model.infer(cases=log, predict=5, **{"integer" if integer else "device": True}).cases
+    assert any(case.far for case in cases)
+    ours, last = surmise.Filter(model, integer=integer), None
+    for (_, row), case in zip(log.iterrows(), cases, strict=True):
+        if last is not None and row.run == last.run:
+            ours.skip(row.tick - last.tick - 1)
+        else:
+            ours.reset()
+        answers, last = vars(ours.tick(row)) | {"forecast": ours.forecast(5)}, row
+        assert answers == {key: case[key] for key in answers}
+
+
 def test_a_reading_may_be_written_in_any_usual_way(mill):
     plain = surmise.Filter(mill).tick({"speed": 1700, "torque": 50.0, "lamp": "True"})
     for readings in [
@@ -109,6 +127,7 @@ def test_a_reading_may_be_written_in_any_usual_way(mill):
         {"speed": 1700, "torque": 50, "lamp": True, "power": "high", "wear": "?"},
         pd.Series({"Unnamed: 0": 0, "speed": 1700, "torque": 50, "lamp": True}),
         *pd.DataFrame({"speed": [1700], "torque": 50, "lamp": True}).itertuples(),
+        {"speed": 1700, "torque": 50, "lamp": True, "power": enum.Enum("Power", "high").high},
         {"speed": "fast", "torque": "heavy", "lamp": True, "power": 85_000, "wear": pd.NaT},
     ]:
         assert surmise.Filter(mill).tick(readings) == plain
@@ -243,6 +262,16 @@ def test_the_healthy_monitor_finds_the_clogged_filter(fan):
         assert verdict.blamed[:1] == ["pressure"] * verdict.alarm
     fan.reset()
     assert [fan.tick(row) for _, row in log.convert_dtypes().iterrows()] == verdicts
+
+
+def test_a_learned_healthy_monitor_has_the_bits_of_a_replay():
+    model = surmise.learn(pd.read_csv(FAN / "fan.csv"), healthy=True).model
+    log = pd.read_csv(FAN / "fan-later.csv").drop(range(90, 95))
+    ours, cases = surmise.HealthyMonitor(model), model.infer(cases=log, device=True).cases
+    for (number, row), case in zip(log.iterrows(), cases, strict=True):
+        ours.skip(5 if number == 95 else 0)
+        verdict = ours.tick(row)
+        assert dict(case) == {key: getattr(verdict, key) for key in case}
 
 
 def test_skipping_is_ticking_with_no_readings(fan):

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyString, PyTuple};
 use rustc_hash::FxHashMap;
 use surmise_host::error;
@@ -28,9 +29,16 @@ impl Cell<'_> {
         }
     }
 
-    /// As a log would have it. So pandas' `NA` is a usual mark for no reading.
+    /// As a model would name it, or a log have it. So pandas' `NA` is a usual mark for no reading.
     pub fn text(&self) -> PyResult<String> {
-        Ok(self.0.str()?.to_string_lossy().trim().to_owned())
+        static TEXT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let text = match self.0.cast_exact::<PyString>() {
+            Ok(text) => text.clone(),
+            Err(_) => {
+                TEXT.import(self.0.py(), "surmise._names", "text")?.call1((&self.0,))?.str()?
+            }
+        };
+        Ok(text.to_string_lossy().trim().to_owned())
     }
 }
 

@@ -1,6 +1,5 @@
 """Python's half of same_bits.rs. It writes its answers as the C programs' expected.h."""
 
-import json
 import re
 import sys
 from pathlib import Path
@@ -49,10 +48,6 @@ def planners():
     write_header(answers=answers)
 
 
-def replayed(name):
-    return json.loads((FOLDER / name).read_text())
-
-
 def pump_after(rows):
     log = pd.read_csv(EXAMPLES / "monitor/simulated_log.csv")
     pump = surmise.Filter(FOLDER / "pump.smi", ignore=["wear", "inlet"])
@@ -60,24 +55,11 @@ def pump_after(rows):
 
 
 def monitors():
-    log = pd.read_csv(EXAMPLES / "monitor/simulated_log.csv")
-    model = surmise.load(FOLDER / "pump.json")
-    for name in ["floats", "integers"]:
-        pump = surmise.Filter(model, integer=name == "integers")
-        for (_, row), case in zip(log.iterrows(), replayed(name), strict=True):
-            if row.tick == 0:
-                pump.reset()
-            answers = vars(pump.tick(row)) | {"forecast": pump.forecast(5)}
-            assert answers == {key: case[key] for key in answers}, (name, answers, case)
-
     with pytest.raises(surmise.Error, match="has no names"):
         surmise.HealthyMonitor(FOLDER / "stripped.smi")
     later = pd.read_csv(EXAMPLES / "healthy/fan-later.csv")
     fan = surmise.HealthyMonitor(FOLDER / "fan.smi")
     verdicts = [fan.tick(row) for _, row in later.iterrows()]
-    for verdict, case in zip(verdicts, replayed("healthy"), strict=True):
-        assert case == {key: vars(verdict)[key] for key in case}, (verdict, case)
-
     _, rows, beliefs = pump_after(2 * ROWS)
     write_header(
         pump_snapshot=pump_after(ROWS)[0].snapshot(),

@@ -1,4 +1,4 @@
-//! The planners and the monitors have the same bits in Python, in a replay and on the boards.
+//! The planners and the monitors have the same bits in Python and on the boards.
 
 use std::fs;
 
@@ -21,25 +21,18 @@ fn planners_decide_as_on_the_boards() {
 }
 
 #[test]
-fn monitors_answer_as_in_a_replay_and_on_the_boards() {
+fn monitors_answer_as_on_the_boards() {
     let program = Program::new("python-monitors");
-    let file = |name: &str| program.folder().join(name).display().to_string();
-    let example = |name: &str| repository("examples").join(name).display().to_string();
-    let (pump, log) = (file("pump.json"), example("monitor/simulated_log.csv"));
-    let (fan, later) = (example("healthy/fan.json"), example("healthy/fan-later.csv"));
-    surmise_cli::run(["learn", &log, "--target=wear,inlet", "-o", &pump]).unwrap();
-    for (name, arguments) in [
-        ("floats", &["infer", &pump, "--cases", &log, "--device", "--predict=5"][..]),
-        ("integers", &["infer", &pump, "--cases", &log, "--integer", "--predict=5"]),
-        ("healthy", &["infer", &fan, "--cases", &later, "--device"]),
-    ] {
-        fs::write(file(name), surmise_cli::run(arguments).unwrap()["cases"].to_string()).unwrap();
-    }
+    let pump = program.folder().join("pump.json");
+    let log = repository("examples/monitor/simulated_log.csv");
+    let learn = ["learn".as_ref(), &*log, "--target=wear,inlet".as_ref(), "-o".as_ref(), &pump];
+    surmise_cli::run(learn).unwrap();
+    let fan = "examples/healthy/fan.json";
     let program = (program.source("python/tests/python/monitors.c"))
         .flag(format!("-I{}", repository("ffi-tests/c").display()))
         .model("pump", &pump, &[])
-        .model("fan", &fan, &[])
-        .model("stripped", &fan, &["--strip-names"]);
+        .model("fan", fan, &[])
+        .model("stripped", fan, &["--strip-names"]);
     script(&program, "monitors");
     let results = program.run_everywhere();
     let output = Board::ALL.into_iter().filter_map(|board| results.output(board));
