@@ -5,6 +5,7 @@ use surmise::{Progress, Real};
 
 use super::Environment;
 use super::environment::{Simulation, allocate, check_flag};
+use crate::watch::checkpoint;
 use crate::{Result, bail};
 
 /// Some minutes of work.
@@ -113,6 +114,7 @@ pub fn plan<T: Real>(
             })?;
             planner.start(&state, allowed, None)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
+                checkpoint();
                 progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())
@@ -131,6 +133,7 @@ pub fn plan<T: Real>(
             let mut planner = Uct::new(&settings, &mut memory)?;
             planner.start(&state, allowed)?;
             while planner.run(&mut simulator, SLICE)? == Progress::Pending {
+                checkpoint();
                 progress(simulator.calls);
             }
             (planner.decision()?, (0..actions).map(|action| planner.value(action)).collect())

@@ -7,6 +7,7 @@ use crate::bayes::{Gate, Network};
 use crate::input::TimeUnit;
 use crate::math::exp;
 use crate::output::csv_text;
+use crate::watch::checkpoint;
 use crate::{Result, bail};
 
 /// The most cells in one sample.
@@ -22,6 +23,7 @@ struct Sampler<'a> {
 impl Sampler<'_> {
     /// Draws the variables in `range` again, given the others.
     fn draw(&mut self, range: std::ops::Range<usize>) {
+        checkpoint();
         for &variable in self.network.order().iter().filter(|variable| range.contains(variable)) {
             self.states[variable] = self.draw_one(variable);
         }

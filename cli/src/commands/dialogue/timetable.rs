@@ -7,6 +7,7 @@ use surmise::Random;
 use surmise_host::input::{Source, Table, find_name};
 use surmise_host::math::{square, whole_power};
 use surmise_host::output::csv_text;
+use surmise_host::watch::checkpoint;
 use surmise_host::{Result, bail};
 
 /// The columns of the state: six bits, and one that sets the first turn apart.
@@ -143,6 +144,7 @@ impl Calls {
         let others = ["filled", "distress", "action", "reward", "source"];
         let mut csv = csv_text([[&["dialogue", "turn"][..], &STATE, &others].concat()]);
         for dialogue in 0..count {
+            checkpoint();
             let (mut call, mut ending) = (Call::default(), None);
             while ending.is_none() {
                 let (state, turn, distress) = (call.state().join(","), call.turn, call.distress);

@@ -9,6 +9,7 @@ use surmise::Real;
 use surmise_host::classify::{self, Corpus, Parts, Topics};
 use surmise_host::input::extension;
 use surmise_host::math::exp;
+use surmise_host::watch::checkpoint;
 use surmise_host::{CompileOptions, Result, bail};
 
 use super::training::save;
@@ -94,6 +95,7 @@ impl Classify {
         let method = classify::Method::ALL[self.method.unwrap_or(Method::Logistic) as usize];
         let progress = context.progress("training", 100);
         let topics = corpus.train(method, self.multilabel, |objective| {
+            checkpoint();
             progress.set_length(progress.position().max(90) + 10);
             progress.set_message(format!("objective {objective:.3}"));
             progress.inc(1);

@@ -5,6 +5,7 @@ use std::path::Path;
 use indicatif::ProgressBar;
 use surmise_host::input::extension;
 use surmise_host::output::write_files;
+use surmise_host::watch::checkpoint;
 use surmise_host::{ModelKind, Result};
 
 /// Writes a model in the format that the extension names, but never over one of `inputs`.
@@ -16,6 +17,7 @@ pub(super) fn save(model: &dyn ModelKind, path: &Path, inputs: &[&Path]) -> Resu
 /// Shows each update's log likelihood, given also the most updates that there can be.
 pub(super) fn show_update(bar: &ProgressBar) -> impl Fn(f64, usize) {
     move |log_likelihood, most| {
+        checkpoint();
         bar.set_length(most as u64);
         bar.set_message(format!("log likelihood {log_likelihood:.2}"));
         bar.inc(1);
