@@ -33,7 +33,7 @@ def time_pyagrum(cases: list[dict[str, str]], asked: list[str], expected: float)
     """Seconds a query for the faster engine, whose answer must be ours."""
     network, best = pyagrum.loadBN(str(DATA / "bn/alarm.bif")), math.inf
     for make in ENGINES:
-        engine = make(network)
+        engine: Any = make(network)
         engine.setNumberOfThreads(1)
         engine.setTargets(set(asked))
 

@@ -52,6 +52,8 @@ impl Model {
     }
 }
 
+/// A variable's name, its states and its parents.
+type Node<'a> = (&'a str, &'a [String], Vec<&'a str>);
 type Numbers<'py> = Bound<'py, PyArray1<u32>>;
 
 #[pymethods]
@@ -85,8 +87,7 @@ impl Model {
         self.queries.answer(&self.inner, given, &query)
     }
 
-    /// Each variable of a network, with its states and its parents.
-    fn nodes(&self) -> Result<Vec<(&str, &[String], Vec<&str>)>> {
+    fn nodes(&self) -> Result<Vec<Node<'_>>> {
         let network = self.network()?;
         let name = |&variable: &usize| network.names()[variable].as_str();
         let variables = network.variables().iter();

@@ -39,11 +39,18 @@ def refuse_nan(name: str, array: Floats, *before: int) -> None:
         raise Error(f"{name}[{place}] is NaN")
 
 
+def axes(array: Any) -> int:
+    """Those of its first entry decide, since lists may be ragged."""
+    if isinstance(array, list | tuple):
+        return 1 + (axes(array[0]) if array else 0)
+    return int(getattr(array, "ndim", 0))
+
+
 def is_by_action(array: Any) -> bool:
     """Whether it is a matrix for each action."""
     if isinstance(array, list | tuple) or getattr(array, "dtype", None) == np.dtype(object):
-        return len(array) > 0 and (is_sparse(array[0]) or np.ndim(array[0]) == 2)
-    return getattr(array, "ndim", 0) == 3
+        return len(array) > 0 and axes(array[0]) == 2
+    return axes(array) == 3
 
 
 def matrices(name: str, array: Any, states: int | None = None) -> list[Any]:
@@ -53,8 +60,10 @@ def matrices(name: str, array: Any, states: int | None = None) -> list[Any]:
     for action in range(count):
         given, own = array[action], f"{name}[{action}]"
         matrix: Any = given.tocsr() if is_sparse(given) else floats(own, given)
-        states = matrix.shape[0] if states is None else states
-        if matrix.shape != (states, states) or states == 0:
+        states = (matrix.shape or [0])[0] if states is None else states
+        if states == 0:
+            raise Error(f"{name} has no states", "usage")
+        if matrix.shape != (states, states):
             raise Error(
                 f"{own} has the shape {matrix.shape}, where ({states}, {states}) is needed: "
                 f"{name} goes by [action, state, next]",
@@ -90,13 +99,14 @@ def amounts(name: str, array: Any, moves: list[Rows], states: int) -> Floats | l
         if len(given) != actions:
             raise Error(f"{name} has {len(given)} actions, where P has {actions}", "usage")
         return [at_entries(matrix, rows) for matrix, rows in zip(given, moves, strict=True)]
-    dense = floats(name, array)
-    if dense.shape not in ((states,), (states, actions)):
+    shape = array.shape if is_sparse(array) else floats(name, array).shape
+    if shape not in ((states,), (states, actions)):
         raise Error(
-            f"{name} has the shape {dense.shape}; it needs {(states, actions)} for [state, action], "
+            f"{name} has the shape {shape}; it needs {(states, actions)} for [state, action], "
             f"{(states,)} for [state], or {(actions, states, states)} for [action, state, next]",
             "usage",
         )
+    dense = floats(name, array)
     refuse_nan(name, dense)
     by_pair: Floats = packed(np.broadcast_to(dense.reshape(states, -1), (states, actions)), float)
     return by_pair

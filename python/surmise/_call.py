@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 ARCS = ("require", "forbid")
+ADVICE_FOR_A_SHELL = re.compile(r"\n\n(?:Usage:|For more information|  tip: to pass)")
 
 
 @dataclass
@@ -144,7 +145,7 @@ class Call:
                 arguments = [*command.split(), *flag_words, *words]
                 return _native.run(arguments, self._models, files, self._kept, said, meter.show)
         except Error as error:
-            error.args = (self._reworded(str(error)).split("\n\nUsage:")[0],)
+            error.args = (self._reworded(ADVICE_FOR_A_SHELL.split(str(error))[0]),)
             if error.file in self._files:
                 error.file = error.line = None
             raise

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ._call import Call, FilePath, is_list
@@ -14,8 +16,6 @@ from ._progress import Progress
 from ._results import Result
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from pandas import DataFrame
 
 
@@ -24,6 +24,11 @@ class Learned(Result):
 
     __slots__ = ()
     model: Model
+
+
+def check_source(what: str, source: object) -> None:
+    if not (isinstance(source, str | os.PathLike) or is_frame(source)):
+        raise TypeError(f"{what} is a path or a pandas data frame, not {type(source).__name__}")
 
 
 def read(call: Call, source: object, flags: dict[str, Any], progress: Progress) -> Model:
@@ -39,6 +44,7 @@ def load(source: FilePath | DataFrame, *, progress: Progress = None, **flags: An
     It gives an `Mdp` or a `Network` where the model is one. The flags settle a file that could be
     read in two ways: `normalize`, `encoding`, `decimal`, `exact_names`, `terminal` and so on.
     """
+    check_source("a model", source)
     return read(Call(), source, flags, progress)
 
 
@@ -66,13 +72,12 @@ def learn(
     """
     inputs: list[Any] = []
     for log in logs:
-        inputs.extend(log if is_list(log) else [log])
-    for log in inputs:
-        if not (isinstance(log, str | Model) or hasattr(log, "__fspath__") or is_frame(log)):
-            raise TypeError(f"a log is a path or a pandas data frame, not {type(log).__name__}")
+        inputs.extend(log if is_list(log) and not isinstance(log, Mapping) else [log])
     call = Call()
     if len(inputs) == 1 and isinstance(inputs[0], Model):
         return Learned({**call.run("learn", inputs, flags, progress).json, "model": inputs[0]})
+    for log in inputs:
+        check_source("a log", log)
     plot, output = keep_plot(call, flags), flags.get("output") or call.keep(".json")
     reply = call.run("learn", inputs, {**flags, "output": output}, progress)
     call = Call()

@@ -59,6 +59,7 @@ def mdp_from_gymnasium(
     return _native.mdp_from_episodes(
         state_names(state_places.keys() if states is None else states, len(table)),
         names("actions", action_places if actions is None else actions, len(action_places)),
+        states is not None or actions is not None,
         rows,
         np.flatnonzero(chances).tolist() if chances.shape == (len(table),) else None,
         normalize,

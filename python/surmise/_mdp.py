@@ -93,8 +93,10 @@ class Mdp(Model):
         A state that is never reached is no part of the model, and firmware has no sound action for
         it. If the device may wake in other states, give a list of starts.
         """
-        starts = [start] if isinstance(start, Mapping) else listed("start", start)
-        if not all(isinstance(own, Mapping) and own for own in starts):
+        starts: list[Any] = (
+            list(start) if is_list(start) and not isinstance(start, Mapping) else [start]
+        )
+        if not starts or not all(isinstance(own, Mapping) and own for own in starts):
             raise TypeError("start must be a dict of the state's variables and their values")
         variables = list(starts[0])
         for own in starts:
@@ -134,6 +136,8 @@ class Mdp(Model):
         return int(self._numbering.states[place])
 
     def _state_name(self, state: Any) -> str:
+        if isinstance(state, Mapping) and state.keys() == self.variables.keys():
+            return text(tuple(state[name] for name in self.variables))
         if isinstance(state, Mapping):
             return ",".join(f"{name}={text(value)}" for name, value in state.items())
         if isinstance(state, Integral) and not isinstance(state, bool) and self._has_no_numerals:
@@ -152,11 +156,17 @@ class Mdp(Model):
             return policy
         if hasattr(policy, "snapshot"):
             return policy.snapshot()
-        if isinstance(policy, Solution):
+        if isinstance(policy, Solution) and "policy" in policy:
             policy = policy.policies if "policies" in policy else policy.policy
             if policy is None:
                 cause = "this solution has too many steps to keep them all; solve with output=FILE"
                 raise Error(f"{cause}, and give that file as the policy", "limit")
+        if (
+            isinstance(policy, list)
+            and len(policy) == len(self.states)
+            and isinstance(policy[0], str)
+        ):
+            policy = {state: own for state, own in zip(self.states, policy, strict=True) if own}
         return call.hold("policy", ".json", self._numbering.saved_policy(policy))
 
     def _run(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _native
 from ._call import Call, FilePath
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 Readings = Mapping[str, Any]
 Names = str | Iterable[str]
+
+
+def as_dict(given: Readings | None) -> dict[str, Any]:
+    """A copy of the readings, which may be a row of a data frame."""
+    if given is not None and not hasattr(given, "keys"):
+        raise TypeError(f"given must map variables to readings, and cannot be {given!r}")
+    return {} if given is None else dict(given)
 
 
 def keep_plot(call: Call, flags: dict[str, Any]) -> str | None:
@@ -61,7 +68,7 @@ class Model:
         self,
         given: Readings | None = None,
         *,
-        query: Names = (),
+        query: Names | None = None,
         cases: DataFrame | FilePath | None = None,
         progress: Progress = None,
         **flags: Any,
@@ -73,8 +80,8 @@ class Model:
         of which each row is answered; with `plot=True` a monitor's result also has a picture.
         Among the flags are `likelihood`, `mpe`, `joint`, `sensors_for`, `method` and `device`.
         """
-        readings = {} if given is None else dict(given)
-        query = [query] if isinstance(query, str) else list(query)
+        readings = as_dict(given)
+        query = [] if query is None else [query] if isinstance(query, str) else list(query)
         is_plain = cases is None and not flags
         answer = self._native.answer(readings, query) if is_plain else None
         draw = (lambda: self.draw(given=readings)) if is_plain else None
@@ -95,7 +102,7 @@ class Model:
         The result has `expected_utility`, `next`, `actions` and `best`. `now=True` decides without
         the readings that are missing, and `information=True` adds `value_of_information`.
         """
-        flags = {"given": None if given is None else dict(given), **flags}
+        flags = {"given": as_dict(given), **flags}
         return Result(self._run(Call(), "decide", flags, progress).json)
 
     def solve(
@@ -154,6 +161,15 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Writes it, whole or not at all, in the format that the extension names."""
         Call().run("convert", [self, path], {}, None)
+
+    def __copy__(self) -> Model:
+        return self
+
+    def __deepcopy__(self, _: object) -> Model:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a model cannot be pickled; `save` it, and `surmise.load` it where needed")
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{k}={v}" for k, v in dict(self.info()).items() if type(v) is int)

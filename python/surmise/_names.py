@@ -7,6 +7,8 @@ from typing import Any
 
 from ._errors import Error
 
+LARGEST_COUNT = 20_000_000
+
 Values = int | Iterable[Any]
 """Some names, or how many there are if they are 0, 1 and so on."""
 
@@ -24,6 +26,8 @@ def listed(what: str, values: Values) -> list[Any]:
     """The values, of which there must be some. `what` is the argument that gave them."""
     if isinstance(values, str):
         raise TypeError(f"{what} must be a list of names or a count, not {values!r}")
+    if not isinstance(values, Iterable) and values > LARGEST_COUNT:
+        raise Error(f"{what} is {values}, and may count to {LARGEST_COUNT}", "limit")
     items = list(values if isinstance(values, Iterable) else range(values))
     if not items:
         raise Error(f"{what} is empty", "usage")

@@ -62,6 +62,7 @@ def mdp_from_arrays(
 def mdp_from_episodes(
     states: _States,
     actions: list[str],
+    is_numbered_by_place: bool,
     table: list[list[tuple[int, list[tuple[float, int | None, float, bool]]]]],
     starts: list[int] | None,
     normalize: bool,

@@ -75,7 +75,7 @@ def test_values_keep_their_types_and_are_put_in_order():
         outcomes, start={"x": np.float64(0), "lit": True, "gear": Gear.HIGH}, actions=[6, 3]
     )
     assert list(mdp.variables.values()) == [
-        ["-1.0", "-0.5", "0.0"],
+        ["-1", "-0.5", "0"],
         ["False", "True"],
         ["LOW", "HIGH"],
     ]

@@ -109,6 +109,8 @@ def damaged(P, field, place, value):
 FAULTS = {
     r"P has the shape \(7, 7\), but": lambda P, R: (P[0], R),
     r"P has the shape \(0,\)": lambda P, R: ([], R),
+    r"P\[0\] is not an array of numbers": lambda P, R: ([[[1, 0], [1]]], R),
+    r"R has the shape \(999999, 999999\)": lambda P, R: (P, sparse.eye(999_999)),
     r"P\[0\] has the shape \(3, 7\), .* \[action, state, next\]": lambda P, R: (
         P.swapaxes(0, 1),
         R,
@@ -170,6 +172,7 @@ def test_every_form_of_policy_is_evaluated():
         actions,
         1.0 * actions,
         list(actions),
+        [mdp.actions[action] for action in actions],
         rows,
         dict(enumerate(actions)),
         table,

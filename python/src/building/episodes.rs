@@ -1,7 +1,7 @@
 //! An MDP from a table in which some outcomes end the episode, as in Gymnasium.
 
 use pyo3::prelude::*;
-use surmise_host::mdp::{Builder, Outcome};
+use surmise_host::mdp::{Builder, Mdp, Outcome};
 
 use super::names::{MDP, States, outline};
 use crate::failure::Result;
@@ -42,6 +42,7 @@ pub fn mdp_from_episodes(
     py: Python,
     states: States,
     actions: Vec<String>,
+    is_numbered_by_place: bool,
     table: Vec<Vec<(u32, Vec<Entry>)>>,
     starts: Option<Vec<usize>>,
     normalize: bool,
@@ -51,7 +52,7 @@ pub fn mdp_from_episodes(
         let next = |&(_, next, _, ends): &Entry| {
             next.filter(|&next| !ends || is_end[next as usize]).unwrap_or(done)
         };
-        let mut outline = outline(states, &actions, table.len())?;
+        let mut outline = Mdp { is_numbered_by_place, ..outline(states, &actions, table.len())? };
         let going_on = (0..table.len()).filter(|&state| !is_end[state]);
         if going_on.flat_map(|state| entries(&table, state)).any(|entry| next(entry) == done) {
             outline.states.insert_new("done");

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use surmise_host::error;
-use surmise_host::input::NameList;
+use surmise_host::input::{NameList, identity};
 use surmise_host::mdp::StateVariable;
 
 use crate::failure::Result;
@@ -33,7 +33,7 @@ impl<'py> Variable<'py> {
         if value.is_none() || value.extract().is_ok_and(f64::is_nan) {
             return Err(unusable().into());
         }
-        let place = self.texts.insert(spell.call1((value,))?.extract()?);
+        let place = self.texts.insert(&identity(spell.call1((value,))?.extract()?));
         if let Some(other) = self.values.get(place) {
             return Err(error!(
                 "model",
