@@ -2,6 +2,7 @@
 
 #![warn(clippy::disallowed_methods)]
 
+mod agents;
 mod bounded;
 mod building;
 mod command;
@@ -16,6 +17,10 @@ mod stored;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
+    #[pymodule_export]
+    use crate::agents::{
+        LinearAgent, PhasedAgent, Snapshot, TabularAgent, learning_curve, tile_code,
+    };
     #[pymodule_export]
     use crate::building::{
         arrays::mdp_from_arrays, episodes::mdp_from_episodes, exploring::mdp_from_function,

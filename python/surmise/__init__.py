@@ -1,6 +1,19 @@
 """Probabilistic reasoning, planning and learning for controllers, with the chip's own code."""
 
 from . import _native
+from ._agents import (
+    E3,
+    Decision,
+    Episodes,
+    Features,
+    IntegerQ,
+    Linear,
+    ModelBased,
+    PhasedQ,
+    QLearning,
+    TileCoding,
+    load_agent,
+)
 from ._commands import Learned, info, learn, load, run
 from ._errors import Error, FileError, SurmiseWarning
 from ._lookahead import Choice, SparseSampling, Uct
@@ -15,27 +28,38 @@ from ._results import Inference, Result, Solution
 __version__ = _native.VERSION
 
 __all__ = [
+    "E3",
     "Belief",
     "Choice",
+    "Decision",
+    "Episodes",
     "Error",
+    "Features",
     "FileError",
     "Filter",
     "HealthyMonitor",
     "Inference",
+    "IntegerQ",
     "Learned",
+    "Linear",
     "Mdp",
     "Model",
+    "ModelBased",
     "Network",
+    "PhasedQ",
     "Picture",
+    "QLearning",
     "Random",
     "Result",
     "Solution",
     "SparseSampling",
     "SurmiseWarning",
+    "TileCoding",
     "Uct",
     "Verdict",
     "info",
     "learn",
     "load",
+    "load_agent",
     "run",
 ]

@@ -14,7 +14,7 @@ const MOST_WEIGHTS: usize = 1 << 24;
 ///
 /// A planner lends one to each callback. Make your own to drive the same simulator as the plant.
 #[pyclass(module = "surmise")]
-pub struct Random(pub(super) surmise::Random);
+pub struct Random(pub surmise::Random);
 
 #[pymethods]
 impl Random {

@@ -3,6 +3,7 @@
 
 #![cfg(unix)]
 
+mod agents;
 mod interpreter;
 mod same_bits;
 
