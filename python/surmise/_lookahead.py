@@ -9,6 +9,7 @@ from typing import Any
 from . import _native
 from ._errors import Error
 from ._native import Random
+from ._progress import Meter, Progress
 
 MOST_ACTIONS = 1_000_000
 
@@ -128,7 +129,14 @@ class SparseSampling:
         widths = list(width) if isinstance(width, Iterable) else [width]
         self._native = _native.Planner.sparse(len(self._simulator.actions), widths, options)
 
-    def decide(self, state: Any, *, fallback: Hashable = None, budget: int | None = None) -> Choice:
+    def decide(
+        self,
+        state: Any,
+        *,
+        fallback: Hashable = None,
+        budget: int | None = None,
+        progress: Progress = None,
+    ) -> Choice:
         """Searches from a state. Each decision has new luck, which follows from the seed.
 
         `fallback` is the existing controller's action, which is kept unless another is clearly
@@ -136,7 +144,10 @@ class SparseSampling:
         and the answer is then the deepest finished tree's, or else the fallback.
         """
         fallbacks = [] if fallback is None else [fallback]
-        return Choice(**self._native.decide(self._simulator, state, fallbacks, budget))
+        with Meter(progress) as meter:
+            return Choice(
+                **self._native.decide(self._simulator, state, fallbacks, budget, meter.show)
+            )
 
 
 class Uct:
@@ -187,10 +198,11 @@ class Uct:
         }
         self._native = _native.Planner.uct(len(self._simulator.actions), options)
 
-    def decide(self, state: Any, *, budget: int | None = None) -> Choice:
+    def decide(self, state: Any, *, budget: int | None = None, progress: Progress = None) -> Choice:
         """Searches from a state. Each decision has new luck, which follows from the seed.
 
         `budget` stops the search after so many of the device's work units, about 7 a call, and the
         answer is then the best so far.
         """
-        return Choice(**self._native.decide(self._simulator, state, [], budget))
+        with Meter(progress) as meter:
+            return Choice(**self._native.decide(self._simulator, state, [], budget, meter.show))

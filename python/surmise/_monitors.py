@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import Error, SurmiseWarning
-from ._model import Model
+from ._model import Model, Names
 
 Marginals = dict[str, dict[str, float]]
 Stored = str | os.PathLike[str] | bytes
-Names = str | Iterable[str]
 
 
 class Row(Protocol):

@@ -179,7 +179,12 @@ class Planner:
     @staticmethod
     def uct(actions: int, options: dict[str, Any]) -> Planner: ...
     def decide(
-        self, callbacks: object, state: object, fallback: list[Any], budget: int | None
+        self,
+        callbacks: object,
+        state: object,
+        fallback: list[Any],
+        budget: int | None,
+        show: Callable[[str], None],
     ) -> dict[str, Any]: ...
 
 # Monitors

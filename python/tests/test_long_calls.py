@@ -120,3 +120,17 @@ def test_a_forked_process_can_use_threads_after_its_parent_has():
     arcs = learned_arcs(None)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.map_async(learned_arcs, [None]).get(60) == [arcs]
+
+
+def test_a_search_and_an_exploration_show_progress():
+    news = []
+    planner = surmise.Uct(lambda state, action, random: (state + action, 0), 2)
+    planner.decide(0, progress=lambda doing, _: news.append(doing))
+    assert news[0] == "1024 calls of the simulator"
+    surmise.Mdp.from_function(
+        lambda _, x: [(1, (x + 1) % 300, 0)],
+        start={"x": 0},
+        actions=1,
+        progress=lambda doing, _: news.append(doing),
+    )
+    assert news[-1] == "exploring state 256 of 257 found"

@@ -114,11 +114,12 @@ impl Planner {
         state: Bound<'py, PyAny>,
         fallback: Vec<Bound<'py, PyAny>>,
         budget: Option<Bound<'py, PyAny>>,
+        show: Bound<'py, PyAny>,
     ) -> Result<Bound<'py, PyDict>> {
         let busy = |_| error!("usage", "this planner is in the middle of another decision");
         let mut planner = this.try_borrow_mut().map_err(busy)?;
         let budget = budget.map_or(Ok(UNLIMITED), |units| whole("budget", &units, 1..=u32::MAX))?;
-        let (simulator, mut root) = (&mut Simulator::new(callbacks)?, [0; STATE_BYTES]);
+        let (simulator, mut root) = (&mut Simulator::new(callbacks, show)?, [0; STATE_BYTES]);
         let allowed = simulator.start(&mut root, state.clone())?;
         let fallback =
             fallback.first().map(|own| simulator.number(own, allowed, ("fallback", &state)));

@@ -13,6 +13,7 @@ use crate::failure::{Failure, Result};
 
 /// The last bit of a mask, which also stands for all the actions after it.
 const SHARED_BIT: u32 = u32::BITS - 1;
+const CALLS_BETWEEN_NEWS: u64 = 1024;
 
 /// `surmise._lookahead.Simulator`.
 #[derive(FromPyObject)]
@@ -34,6 +35,8 @@ pub struct Simulator<'py> {
     random: Bound<'py, Random>,
     /// The core's errors carry nothing, so the cause of its `CallbackFailed` waits here.
     pub failure: Option<Failure>,
+    /// Is told the progress.
+    show: Bound<'py, PyAny>,
     /// Of `step`.
     pub calls: u64,
 }
@@ -55,10 +58,10 @@ fn code(observation: &Bound<PyAny>) -> Result<u32> {
 }
 
 impl<'py> Simulator<'py> {
-    pub fn new(callbacks: Callbacks<'py>) -> PyResult<Self> {
+    pub fn new(callbacks: Callbacks<'py>, show: Bound<'py, PyAny>) -> PyResult<Self> {
         let py = callbacks.step.py();
         let random = Bound::new(py, Random(surmise::Random::new(0)))?;
-        Ok(Self { callbacks, states: States::new(py)?, random, failure: None, calls: 0 })
+        Ok(Self { callbacks, states: States::new(py)?, random, failure: None, show, calls: 0 })
     }
 
     /// Writes the state to decide in, and gives its mask. `root` must outlive the search.
@@ -141,6 +144,9 @@ impl<'py> Simulator<'py> {
         let (state, action) =
             (self.states.read(place)?, self.callbacks.actions.get_item(action as usize)?);
         self.calls += 1;
+        if self.calls.is_multiple_of(CALLS_BETWEEN_NEWS) {
+            self.show.call1((format!("{} calls of the simulator", self.calls),))?;
+        }
         let result = self.call(&self.callbacks.step, (&state, Some(&action)), random)?;
         let of_step = || format!("for the action {action:?} in the state {:?}", state.value);
         let Some(parts) = result.cast::<PyTuple>().ok().filter(|own| (2..=4).contains(&own.len()))
