@@ -1,5 +1,6 @@
 """The manual's Python runs, and prints what it says."""
 
+import inspect
 import re
 import runpy
 import shutil
@@ -24,10 +25,10 @@ def test_examples_print_their_comments(page, capsys):
 def test_everything_public_has_a_docstring():
     for name in surmise.__all__:
         thing = getattr(surmise, name)
-        members = vars(thing).items() if isinstance(thing, type) else ()
         assert thing.__doc__, name
-        for member, _ in members:
-            assert member.startswith("_") or getattr(thing, member).__doc__, f"{name}.{member}"
+        for member, own in inspect.getmembers(thing):
+            is_code = inspect.isroutine(own) or isinstance(own, property)
+            assert member.startswith("_") or not is_code or own.__doc__, f"{name}.{member}"
 
 
 def test_the_solar_node_reaches_its_image_with_no_file_between(folder):
