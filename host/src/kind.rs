@@ -1,6 +1,6 @@
 //! What every kind of model can do.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use serde_json::Value;
 
@@ -26,6 +26,11 @@ pub trait ModelKind: Any + Send + Sync {
 
     /// The same model as a Bayesian network, if it has that form.
     fn to_network(&self) -> Option<Result<bayes::Network>> {
+        None
+    }
+
+    /// The same model as another kind, if it is only a compact form of that.
+    fn stands_for(&self, _kind: TypeId) -> Option<&dyn Any> {
         None
     }
 

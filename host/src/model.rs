@@ -1,6 +1,6 @@
 //! A model of any kind, and the choice of its reader.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
@@ -148,7 +148,8 @@ impl Model {
     /// The model as a `K`, if it is one.
     #[doc(hidden)]
     pub fn get<K: ModelKind>(&self) -> Option<&K> {
-        (self.kind.as_ref() as &dyn Any).downcast_ref()
+        let own = (self.kind.as_ref() as &dyn Any).downcast_ref();
+        own.or_else(|| self.kind.stands_for(TypeId::of::<K>())?.downcast_ref())
     }
 
     /// The model as a Bayesian network, converted if need be.

@@ -11,7 +11,7 @@ use surmise_host::ModelKind;
 use surmise_host::bayes::Network;
 use surmise_host::bayes::diagram::Diagram;
 use surmise_host::bounds::Layered;
-use surmise_host::mdp::Mdp;
+use surmise_host::mdp::{LaidOut, Mdp};
 
 use crate::failure::Result;
 use crate::queries::{Queries, network_of};
@@ -39,8 +39,10 @@ impl Model {
         Loaded { model: self.inner.clone(), unused_columns: self.unused_columns.clone() }
     }
 
-    fn mdp(&self) -> Result<&Mdp> {
-        Ok(self.inner.require("an MDP")?)
+    /// An MDP's names, perhaps without its transitions.
+    fn outline(&self) -> Result<&Mdp> {
+        let outline = self.inner.get().map(LaidOut::outline);
+        Ok(outline.map_or_else(|| self.inner.require("an MDP"), Ok)?)
     }
 
     fn network(&self) -> Result<&Network> {
@@ -70,7 +72,7 @@ impl Model {
 
     #[getter]
     fn is_mdp(&self) -> bool {
-        self.mdp().is_ok()
+        self.outline().is_ok()
     }
 
     #[getter]
@@ -105,21 +107,21 @@ impl Model {
 
     /// An MDP's states, in its own order.
     fn states(&self) -> Result<&[String]> {
-        Ok(&self.mdp()?.states)
+        Ok(&self.outline()?.states)
     }
 
     fn actions(&self) -> Result<&[String]> {
-        Ok(&self.mdp()?.actions)
+        Ok(&self.outline()?.actions)
     }
 
     /// The variables of its states, with their values.
     fn variables(&self) -> Result<Vec<(&str, &[String])>> {
-        Ok(self.mdp()?.variables.iter().map(|own| (&*own.name, &*own.values)).collect())
+        Ok(self.outline()?.variables.iter().map(|own| (&*own.name, &*own.values)).collect())
     }
 
     /// The image's number for each state and for each action, and the states that never occur.
     fn numbering<'py>(&self, py: Python<'py>) -> Result<[Numbers<'py>; 3]> {
-        let mdp = self.mdp()?;
+        let mdp = self.outline()?;
         // Numbers that are too far apart for an image are too far apart for an array.
         let numbers = || mdp.numbers_in_image(false).or_else(|_| mdp.numbers_in_image(true));
         let [states, actions] = py.detach(numbers)?;
@@ -127,8 +129,8 @@ impl Model {
     }
 
     /// For each state, whether it has no action.
-    fn terminal(&self) -> Result<Vec<bool>> {
-        let mdp = self.mdp()?;
+    fn terminal(&self, py: Python) -> Result<Vec<bool>> {
+        let mdp: &Mdp = py.detach(|| self.inner.require("an MDP"))?;
         let mut is_terminal = vec![true; mdp.states.len()];
         mdp.transitions.iter().for_each(|own| is_terminal[own.state as usize] = false);
         Ok(is_terminal)
@@ -136,6 +138,6 @@ impl Model {
 
     /// A state's place in the model's own order.
     fn find_state(&self, name: &str) -> Result<usize> {
-        Ok(self.mdp()?.find_state(name)?)
+        Ok(self.outline()?.find_state(name)?)
     }
 }

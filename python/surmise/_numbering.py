@@ -14,6 +14,8 @@ from ._names import text
 
 def spread(array: NDArray[Any], numbers: NDArray[np.uint32], fill: Any) -> NDArray[Any]:
     """Moves each row to its number."""
+    if np.array_equal(numbers, np.arange(len(numbers))):
+        return array
     moved = np.full((int(numbers.max()) + 1, *array.shape[1:]), fill, array.dtype)
     moved[numbers] = array
     return moved

@@ -286,3 +286,35 @@ def test_variables_name_an_environments_states():
     assert solution.start_value == pytest.approx(-13) and mdp.actions[solution.policy[36]] == "up"
     with pytest.raises(surmise.Error, match="4 × 11 combinations, where 48"):
         Mdp.from_gymnasium(env, states={"row": 4, "column": 11})
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        {"discount": 0.999, "start": 1},
+        {"discount": 0.5, "device": True},
+        {"discount": 0.5, "integer": True},
+        {"horizon": 4, "start": 1},
+        {"average": True},
+    ],
+)
+def test_arrays_give_what_their_table_does(goal):
+    """With repeated and stored zeros among entries that are out of order."""
+    random, starts = np.random.default_rng(5), 4 * np.arange(STATES + 1)
+    weights = np.insert(random.dirichlet(np.ones(3), (ACTIONS, STATES)), 1, 0, axis=2)
+    successors = random.integers(STATES, size=weights.shape)
+    R = random.normal(size=(STATES, ACTIONS))
+    P = [
+        sparse.csr_array((p.ravel(), to.ravel(), starts), shape=(STATES, STATES))
+        for p, to in zip(weights, successors, strict=True)
+    ]
+    actions, states, _ = np.indices(weights.shape).reshape(3, -1)
+    table = {"s": states, "a": actions, "to": successors.ravel(), "p": weights.ravel()}
+    theirs = surmise.load(pd.DataFrame({**table, "r": R[states, actions]}))
+    ours = Mdp.from_arrays(P, R)
+    assert ours.solve(**goal).values == pytest.approx(theirs.solve(**goal).values)
+    assert list(ours.solve(**goal).policy) == list(theirs.solve(**goal).policy)
+    assert dict(ours.info()) | {"unused_columns": []} == dict(theirs.info())
+    for name, mdp in (("ours", ours), ("theirs", theirs)):
+        mdp.compile(f"{name}/mdp", discount=DISCOUNT)
+    assert Path("ours/mdp.smi").read_bytes() == Path("theirs/mdp.smi").read_bytes()

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use numpy::PyReadonlyArray1 as Array;
 use pyo3::prelude::*;
-use surmise_host::mdp::{Builder, Mdp, Outcome};
+use surmise_host::mdp::{Builder, LaidOut, Mdp, Outcome, Pair};
 use surmise_host::{bail, error};
 
 use super::names::{MDP, States, outline};
@@ -40,6 +40,27 @@ struct Arrays<'a> {
 }
 
 impl Arrays<'_> {
+    /// The quick way, for a model with a finite reward for each pair, no costs and no fault.
+    fn lay_out(&self, outline: Mdp, normalize: bool) -> Option<LaidOut> {
+        let [Amounts::ByPair(rewards)] = self.amounts[..] else { return None };
+        let actions = self.matrices.len();
+        let pairs = (0..self.states).cartesian_product(0..actions);
+        let pairs = pairs.filter(|&(state, action)| self.available[state * actions + action]);
+        let pair = |(state, action): (usize, usize)| {
+            let (starts, columns, probabilities) = self.matrices[action];
+            // A damaged row is taken to be empty, which is refused.
+            let entries = starts[state] as usize..starts[state + 1] as usize;
+            Pair {
+                state: state as u32,
+                action: action as u32,
+                reward: rewards[state * actions + action],
+                successors: columns.get(entries.clone()).unwrap_or_default(),
+                probabilities: probabilities.get(entries).unwrap_or_default(),
+            }
+        };
+        LaidOut::new(outline, pairs.map(pair), normalize).ok()
+    }
+
     fn add_state(
         &self,
         state: usize,
@@ -115,10 +136,14 @@ pub fn mdp_from_arrays<'py>(
         available,
     };
     let transitions = arrays.matrices.iter().map(|matrix| matrix.1.len()).sum();
-    let mut builder = py.detach(|| {
-        let outline = outline(states, &actions, arrays.states)?;
-        Builder::new(Mdp { is_numbered_by_place: true, ..outline }, &costs, transitions, normalize)
-    })?;
+    let outline = || {
+        let outline = outline(states.clone(), &actions, arrays.states);
+        outline.map(|outline| Mdp { is_numbered_by_place: true, ..outline })
+    };
+    if let Some(model) = py.detach(|| outline().map(|own| arrays.lay_out(own, normalize)))? {
+        return Ok(Model::built(model, MDP));
+    }
+    let mut builder = py.detach(|| Builder::new(outline()?, &costs, transitions, normalize))?;
     let states_a_slice = (TRANSITIONS_A_SLICE / (1 + transitions / arrays.states)).max(1);
     let mut outcomes = Vec::new();
     for first in (0..arrays.states).step_by(states_a_slice) {

@@ -8,7 +8,7 @@ use surmise_host::{Result, bail};
 /// What errors call an MDP that has no file.
 pub const MDP: &str = "the MDP";
 
-#[derive(FromPyObject)]
+#[derive(Clone, FromPyObject)]
 pub enum States {
     /// They are named by their numbers.
     Count(usize),

@@ -8,7 +8,7 @@ use surmise::mdp::MdpView;
 use surmise_host::input::extension;
 use surmise_host::mdp::limits::Totals;
 use surmise_host::mdp::{
-    Criterion, Mdp, Method, Policy, Request, Rows, Solution, Stored, solve_view,
+    Criterion, LaidOut, Mdp, Method, Policy, Request, Rows, Solution, Stored, solve_view,
 };
 use surmise_host::pomdp::Pomdp;
 use surmise_host::{Result, bail};
@@ -46,7 +46,7 @@ impl Solve {
             let model = time.read(context, &self.model, read)?;
             if !needs_compacting(model.outline(), &request) {
                 let (outline, parts) = model.into_parts::<T>(request.criterion.discount())?;
-                let solved = timed(&outline, parts, &request)?;
+                let solved = timed(&outline, MdpView::from_parts(&parts.0, &parts.1)?, &request)?;
                 return self.report(&outline, &request, solved, context);
             }
             context.take_unused_columns();
@@ -62,6 +62,13 @@ impl Solve {
             self.check_output(&["json", "alpha", "pg"])?;
             return super::solve_pomdp::run(self, pomdp, time, context);
         }
+        let needs_whole = self.integer || context.device || !self.limit.is_empty();
+        if let Some(model) = model.get::<LaidOut>().filter(|_| !needs_whole) {
+            let (outline, request) = (model.outline(), self.request(model.outline(), time)?);
+            self.start(outline)?;
+            let solved = timed(outline, model.view(request.criterion.discount())?, &request)?;
+            return self.report(outline, &request, solved, context);
+        }
         let mdp = model.require::<Mdp>("an MDP or a POMDP")?;
         let request = self.request(mdp, time)?;
         if !self.limit.is_empty() {
@@ -75,7 +82,8 @@ impl Solve {
             let clock = Instant::now();
             (mdp.solve::<T>(&request)?, clock.elapsed().as_secs_f64())
         } else {
-            timed(mdp, mdp.parts::<T>(request.criterion.discount())?, &request)?
+            let (structure, numbers) = mdp.parts::<T>(request.criterion.discount())?;
+            timed(mdp, MdpView::from_parts(&structure, &numbers)?, &request)?
         };
         self.report(mdp, &request, solved, context)
     }
@@ -146,12 +154,7 @@ fn needs_compacting(mdp: &Mdp, request: &Request) -> bool {
 }
 
 /// Laying the model out and checking it are the last steps of reading, and are not timed.
-fn timed<T: Real>(
-    mdp: &Mdp,
-    (structure, numbers): (Vec<u32>, Vec<T>),
-    request: &Request,
-) -> Result<(Solution, f64)> {
-    let model = MdpView::from_parts(&structure, &numbers)?;
+fn timed<T: Real>(mdp: &Mdp, model: MdpView<T>, request: &Request) -> Result<(Solution, f64)> {
     let start = Instant::now();
     Ok((solve_view(model, &mdp.states, request)?, start.elapsed().as_secs_f64()))
 }
