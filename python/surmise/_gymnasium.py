@@ -25,8 +25,8 @@ def places(keys: Iterable[Any]) -> dict[Any, int]:
 
 def mdp_from_gymnasium(
     env: Any, states: Values | Mapping[str, Values] | None, actions: Values | None, normalize: bool
-) -> _native.Model:
-    """As `Mdp.from_gymnasium`."""
+) -> tuple[_native.Model, list[int] | None]:
+    """As `Mdp.from_gymnasium`, with the places of the states in which episodes start."""
     inner = getattr(env, "unwrapped", env)
     table = inner if isinstance(inner, Mapping) else getattr(inner, "P", None)
     if table is None or len(table) == 0:
@@ -56,11 +56,13 @@ def mdp_from_gymnasium(
         for state in state_places
     ]
     chances = np.asarray(getattr(inner, "initial_state_distrib", None))
-    return _native.mdp_from_episodes(
+    starts = np.flatnonzero(chances).tolist() if chances.shape == (len(table),) else None
+    model = _native.mdp_from_episodes(
         state_names(state_places.keys() if states is None else states, len(table)),
         names("actions", action_places if actions is None else actions, len(action_places)),
         states is not None or actions is not None,
         rows,
-        np.flatnonzero(chances).tolist() if chances.shape == (len(table),) else None,
+        starts,
         normalize,
     )
+    return model, starts

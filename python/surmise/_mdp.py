@@ -30,6 +30,10 @@ class Mdp(Model):
     names are numbers themselves, by its number.
     """
 
+    def __init__(self, native: _native.Model, starts: list[str] | None = None) -> None:
+        super().__init__(native)
+        self._starts = starts
+
     @staticmethod
     def from_arrays(
         P: Any,
@@ -72,7 +76,9 @@ class Mdp(Model):
 
         `states` and `actions` are as for `from_arrays`; with variables, a policy is drawn as a map.
         """
-        return Mdp(mdp_from_gymnasium(env, states, actions, normalize))
+        native, starts = mdp_from_gymnasium(env, states, actions, normalize)
+        names = native.states()
+        return Mdp(native, [names[place] for place in starts or []])
 
     @staticmethod
     def from_function(
@@ -105,11 +111,10 @@ class Mdp(Model):
         values = [tuple(own[name] for name in variables) for own in starts]
         named = [(action, text(action)) for action in listed("actions", actions)]
         with Meter(progress) as meter:
-            return Mdp(
-                _native.mdp_from_function(
-                    outcomes, (variables, values), named, max_states, normalize, text, meter.show
-                )
+            native = _native.mdp_from_function(
+                outcomes, (variables, values), named, max_states, normalize, text, meter.show
             )
+        return Mdp(native, [text(own) for own in values])
 
     @cached_property
     def _numbering(self) -> Numbering:
@@ -175,6 +180,8 @@ class Mdp(Model):
         flags = dict(flags)
         if flags.get("policy") is not None:
             flags["policy"] = self._policy(call, flags["policy"])
+        if command == "train":
+            flags.setdefault("start", self._starts)
         for key in ("start", "reach"):
             # A flag that may be repeated takes a list of states.
             is_many = isinstance(flags.get(key), list) and (key == "reach" or command == "train")

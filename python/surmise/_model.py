@@ -152,7 +152,10 @@ class Model:
         return Picture(reply.files[path].decode())
 
     def train(self, *, progress: Progress = None, **flags: Any) -> Result:
-        """Tries an `agent` on an MDP, for so many `steps`. The picture is its learning curve."""
+        """Tries an `agent` on an MDP, for so many `steps`. The picture is its learning curve.
+
+        Episodes begin in `start`, or else where the environment's or the function's do.
+        """
         call, flags = Call(), {"plot": True, **flags}
         plot = keep_plot(call, flags)
         reply = self._run(call, "train", flags, progress)

@@ -318,3 +318,12 @@ def test_arrays_give_what_their_table_does(goal):
     for name, mdp in (("ours", ours), ("theirs", theirs)):
         mdp.compile(f"{name}/mdp", discount=DISCOUNT)
     assert Path("ours/mdp.smi").read_bytes() == Path("theirs/mdp.smi").read_bytes()
+
+
+def test_training_starts_where_the_environment_does():
+    mdp = Mdp.from_gymnasium(gymnasium.make("CliffWalking-v1"))
+    starts = ({}, {"start": 36}, {"start": 0})
+    totals = [
+        mdp.train(agent="q", discount=0.9, steps=500, **own).mean_total_reward for own in starts
+    ]
+    assert totals[0] == totals[1] != totals[2]
