@@ -55,10 +55,13 @@ def is_by_action(array: Any) -> bool:
 
 def matrices(name: str, array: Any, states: int | None = None) -> list[Any]:
     """A square matrix for each action: dense, or in compressed sparse rows."""
-    count = array.shape[0] if hasattr(array, "shape") else len(array)
+    if is_sparse(array):
+        count, height, width = array.shape
+        stacked = array.reshape((count * height, width)).tocsr()
+        array = [stacked[action * height : (action + 1) * height] for action in range(count)]
     checked = []
-    for action in range(count):
-        given, own = array[action], f"{name}[{action}]"
+    for action, given in enumerate(array):
+        own = f"{name}[{action}]"
         matrix: Any = given.tocsr() if is_sparse(given) else floats(own, given)
         states = (matrix.shape or [0])[0] if states is None else states
         if states == 0:

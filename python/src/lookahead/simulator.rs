@@ -160,9 +160,8 @@ impl<'py> Simulator<'py> {
         let reward = finite(&parts.get_item(1)?, || format!("the reward {}", of_step()))?;
         let optional = |index| (index < parts.len()).then(|| parts.get_item(index)).transpose();
         let done = optional(2)?.unwrap_or_else(|| PyBool::new(parts.py(), false).as_any().clone());
-        let is_done = match (done.extract::<bool>(), done.extract::<u8>()) {
-            (Ok(flag), _) => flag,
-            (_, Ok(number @ (0 | 1))) => number == 1,
+        let is_done = match done.extract::<bool>().map(u8::from).or_else(|_| done.extract()) {
+            Ok(number @ (0 | 1)) => number == 1,
             _ => return refuse(format!("done is {done:?} {}, not True or False", of_step())),
         };
         if is_done {
