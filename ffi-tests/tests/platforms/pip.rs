@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use surmise_ffi_tests::{QUICK_BUILD, git_copy, run, scratch};
-use surmise_testing::repository;
+use surmise_testing::{Value, repository};
 
 const MAIN_JOB: &str = r#"
 import importlib.resources, surmise
@@ -28,7 +28,8 @@ fn install_and_use(folder: &Path, install: impl FnOnce(&mut Command) -> &mut Com
         run(command.args(arguments).env_clear().env("PATH", &programs).current_dir(folder))
     };
     assert_eq!(alone("python", &["-c", MAIN_JOB]), "0.3736\n[3. 4.]\n");
-    assert!(alone("surmise", &["info", "out/two.smi"]).contains("MDP"));
+    let image: Value = alone("surmise", &["info", "out/two.smi", "--json"]).parse().unwrap();
+    assert_eq!((image["holds"].as_str(), image["states"].as_u64()), (Some("mdp"), Some(2)));
 }
 
 /// One test, so that the second build finds other people's crates built.
