@@ -28,7 +28,7 @@ static surmise_status write_slot(void *user, uint32_t slot, size_t offset, const
 
 static surmise_word store_memory[SURMISE_STORE_MEMORY_WORDS(64)];
 
-static surmise_store *open_store(uint32_t slot_bytes)
+static inline surmise_store *open_store(uint32_t slot_bytes)
 {
     surmise_medium medium = SURMISE_MEDIUM_INIT;
     surmise_store *store;
@@ -39,6 +39,22 @@ static surmise_store *open_store(uint32_t slot_bytes)
     power = SIZE_MAX;
     CHECK_STATUS(surmise_store_init(&medium, store_memory, sizeof store_memory - 8, &store),
                  SURMISE_TOO_LITTLE_MEMORY);
+    CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
+    return store;
+}
+
+/* Erased flash with the snapshot in its first slot. */
+static inline surmise_store *flashed(uint32_t tag, const uint32_t *snapshot, size_t bytes)
+{
+    surmise_medium medium = SURMISE_MEDIUM_INIT;
+    surmise_store *store;
+    CHECK(bytes <= sizeof slots[0]);
+    memset(slots, 0xff, sizeof slots);
+    memcpy(slots[0], snapshot, bytes);
+    medium.tag = tag;
+    medium.slot_bytes = sizeof slots[0];
+    medium.read = read_slot;
+    medium.write = write_slot;
     CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
     return store;
 }

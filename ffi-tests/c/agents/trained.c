@@ -6,6 +6,7 @@
 #include "expected.h"
 
 enum { STATES = BATTERY_STATE_COUNT, ACTIONS = BATTERY_ACTION_COUNT, SUCCESSORS = 2 };
+#define TAG BATTERY_INTERFACE_ID
 #define LOW BATTERY_STATE_LOW
 #define FULL BATTERY_STATE_FULL
 #define CHARGE BATTERY_ACTION_CHARGE
@@ -14,26 +15,11 @@ enum { STATES = BATTERY_STATE_COUNT, ACTIONS = BATTERY_ACTION_COUNT, SUCCESSORS 
 
 static surmise_word memory[SURMISE_E3_MEMORY_WORDS(STATES, ACTIONS, SUCCESSORS)];
 
-/* Erased flash with the snapshot in its first slot. */
-static surmise_store *flashed(const uint32_t *snapshot, size_t bytes)
-{
-    surmise_medium medium = SURMISE_MEDIUM_INIT;
-    surmise_store *store;
-    memset(slots, 0xff, sizeof slots);
-    memcpy(slots[0], snapshot, bytes);
-    medium.tag = BATTERY_INTERFACE_ID;
-    medium.slot_bytes = sizeof slots[0];
-    medium.read = read_slot;
-    medium.write = write_slot;
-    CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
-    return store;
-}
-
 /* A value of 1 is `one`. */
 #define GO_ON(kind, decision, one)                                                         \
     do {                                                                                   \
         surmise_status status;                                                             \
-        surmise_store *store = flashed(kind##_snapshot, sizeof kind##_snapshot);           \
+        surmise_store *store = flashed(TAG, kind##_snapshot, sizeof kind##_snapshot);      \
         CHECK_OK(surmise_##kind##_load(kind, store));                                      \
         CHECK_OK(surmise_##kind##_freeze(kind, 1));                                        \
         CHECK_OK(surmise_##kind##_act(kind, FULL, IN_FULL, &decision));                    \
@@ -69,7 +55,7 @@ static void phased_acts_at_once(void)
     simulator.actions = ACTIONS;
     simulator.step = no_step;
     CHECK_OK(surmise_phased_init(&simulator, STATES, NULL, NULL, MEMORY, &phased));
-    CHECK_OK(surmise_phased_load(phased, flashed(phased_snapshot, sizeof phased_snapshot)));
+    CHECK_OK(surmise_phased_load(phased, flashed(TAG, phased_snapshot, sizeof phased_snapshot)));
     CHECK_OK(surmise_phased_act(phased, FULL, IN_FULL, &decision));
     CHECK(decision.action == BATTERY_ACTION_WORK);
     CHECK_OK(surmise_phased_act(phased, LOW, SURMISE_ALL_ACTIONS, &decision));
@@ -89,7 +75,7 @@ void test_main(void)
 #define VALUE(decision) decision.value
     CHECK_OK(surmise_q_init(STATES, ACTIONS, NULL, MEMORY, &q));
     /* A store with another tag leaves the snapshot alone. */
-    flashed(q_snapshot, sizeof q_snapshot);
+    flashed(TAG, q_snapshot, sizeof q_snapshot);
     CHECK_STATUS(surmise_q_load(q, open_store(sizeof slots[0])), SURMISE_WRONG_MODEL);
     GO_ON(q, decision, 1.0f);
     CHECK_OK(surmise_model_init(STATES, ACTIONS, SUCCESSORS, NULL, MEMORY, &model));

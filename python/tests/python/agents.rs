@@ -9,7 +9,9 @@ use crate::interpreter::python;
 
 #[test]
 fn agents_trained_in_gymnasium_go_on_on_the_board_with_the_same_decisions() {
-    let program = Program::new("python-agents").source("python/tests/python/agents/lake.c");
+    let program = Program::new("python-agents")
+        .source("python/tests/python/agents/lake.c")
+        .flag(format!("-I{}", repository("ffi-tests/c").display()));
     let script = |stage: &str| {
         run(python()
             .arg(repository("python/tests/python/agents/lake.py"))

@@ -1,53 +1,26 @@
 /* Firmware on the frozen lake. Each agent loads what Python trained, goes on exploring and learning,
  * and saves. It prints its decisions and then its flash, for lake.py to compare. */
-#include <string.h>
-
-#include "check.h"
+#include "agents/slots.h"
 
 #include "lake.h"
 
-enum { SLOT_BYTES = 2560 };
 #define MEMORY memory, sizeof memory
 
 static surmise_word memory[SURMISE_E3_MEMORY_WORDS(STATES, ACTIONS, SUCCESSORS)];
-static uint32_t flash[2][SLOT_BYTES / sizeof(uint32_t)];
-
-static surmise_status read_slot(void *user, uint32_t slot, size_t offset, void *bytes, size_t count)
-{
-    (void)user;
-    memcpy(bytes, (uint8_t *)flash[slot] + offset, count);
-    return SURMISE_OK;
-}
-
-static surmise_status write_slot(void *user, uint32_t slot, size_t offset, const void *bytes,
-                                 size_t count)
-{
-    (void)user;
-    memcpy((uint8_t *)flash[slot] + offset, bytes, count);
-    return SURMISE_OK;
-}
-
-/* Erased flash with the snapshot in its first slot. */
-static surmise_store *flashed(const uint32_t *snapshot, size_t bytes)
-{
-    static surmise_word store_memory[SURMISE_STORE_MEMORY_WORDS(64)];
-    surmise_medium medium = SURMISE_MEDIUM_INIT;
-    surmise_store *store;
-    CHECK(bytes <= SLOT_BYTES);
-    memset(flash, 0xff, sizeof flash);
-    memcpy(flash[0], snapshot, bytes);
-    medium.tag = TAG;
-    medium.slot_bytes = SLOT_BYTES;
-    medium.read = read_slot;
-    medium.write = write_slot;
-    CHECK_OK(surmise_store_init(&medium, store_memory, sizeof store_memory, &store));
-    return store;
-}
 
 static void show(uint32_t number)
 {
     print(" ");
     print_u32(number);
+}
+
+static void show_flash(void)
+{
+    for (size_t offset = 0; offset < sizeof slots; offset += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, (const uint8_t *)slots + offset, sizeof word);
+        show(word);
+    }
 }
 
 static uint32_t bits_of(float value)
@@ -64,7 +37,7 @@ static uint32_t slide(uint32_t tick, uint32_t state, uint32_t action)
 }
 
 #define START(name, kind)                                                        \
-    surmise_store *store = flashed(name##_snapshot, sizeof name##_snapshot);     \
+    surmise_store *store = flashed(TAG, name##_snapshot, sizeof name##_snapshot); \
     CHECK_OK(surmise_##kind##_load(kind, store));                                \
     print("decisions " #name)
 
@@ -73,8 +46,7 @@ static uint32_t slide(uint32_t tick, uint32_t state, uint32_t action)
     while ((status = surmise_##kind##_save(kind, store)) == SURMISE_PENDING) {}  \
     CHECK_OK(status);                                                            \
     print("\nflash " #name);                                                     \
-    for (uint32_t slot = 0; slot < 2; slot++)                                    \
-        for (uint32_t word = 0; word < COUNT(flash[0]); word++) show(flash[slot][word]); \
+    show_flash();                                                                \
     print("\n")
 
 #define SHOW(decision, value) \
