@@ -114,13 +114,16 @@ impl Info {
         let (mut facts, learned) = (snapshot.facts(), table.learned);
         facts["discount"] = learned.discount.into();
         match learned.discount {
-            Some(discount) if learned.is_replanned && self.discount.is_none() => context.warn(format!(
-                    "the snapshot does not show its discount; these values are for {discount}, unless --discount gives another"
-                ),
-            ),
+            Some(discount) if learned.is_replanned && self.discount.is_none() => {
+                context.warn(format!(
+                    "the snapshot does not show its discount; these values are for {discount}, \
+                     unless --discount gives another"
+                ));
+            }
             Some(own) if self.discount.is_some_and(|given| (given - own).abs() > 1e-4) => {
-                context.warn(format!("the snapshot's own discount is {own}, so --discount was not used"),
-                );
+                context.warn(format!(
+                    "the snapshot's own discount is {own}, so --discount was not used"
+                ));
             }
             _ => {}
         }
