@@ -1,4 +1,4 @@
-//! Long work on threads of its own, while Python's thread shows progress and heeds Ctrl-C.
+//! Long work that lets Python's other threads run, and heeds Ctrl-C.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering;
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use rayon::ThreadPoolBuilder;
+use surmise::Progress;
 use surmise_host::output::NOTHING_STAGED;
 use surmise_host::watch::Watch;
 
@@ -19,8 +20,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(500);
 /// As for the command's main thread.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Calls `show` now and then until the work ends. If that raises, or a signal's handler does, the
-/// work is stopped. `threads` is 0 for as many as the command would use.
+/// Works on threads of its own, and calls `show` now and then. If that raises, or a signal's handler
+/// does, the work is stopped. `threads` is 0 for as many as the command would use.
 ///
 /// Each job has a pool to itself, so stopping it stops no other, and a forked process inherits no
 /// pool whose threads are gone.
@@ -50,4 +51,12 @@ pub fn run<R: Send + 'static>(
             return Err(raised.into());
         }
     }
+}
+
+/// Works on the calling thread, a slice at a time, for an object that cannot be moved to another.
+pub fn finish(py: Python, mut run: impl FnMut() -> surmise::Result<Progress> + Send) -> Result<()> {
+    while py.detach(&mut run)? == Progress::Pending {
+        py.check_signals()?;
+    }
+    Ok(())
 }

@@ -22,8 +22,8 @@ pub mod separation;
 
 pub use answer::{Exact, Reasoner, answer};
 pub use case::{Answer, Case};
-pub use integer::IntegerReasoner;
 pub(crate) use integer::with_filter_error;
+pub use integer::{IntegerReasoner, from_q16};
 pub use network::{Network, Variable, states_in_row};
 pub use planner::{Plan, Planner, Question, plan};
 pub use surmise::bayes::internal::Gate;

@@ -10,6 +10,7 @@ mod snapshot;
 mod tabular;
 mod warm_start;
 
+pub use arithmetic::record;
 pub use curve::learning_curve;
 pub use linear::{LinearAgent, tile_code};
 pub use phased::PhasedAgent;

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use pyo3::prelude::*;
+use surmise::Error;
 use surmise::agents::Agent;
 use surmise::mdp::{IntegerMdp, IntegerSolver, MdpView, Solver};
-use surmise::{Error, Progress};
 use surmise_host::mdp::{Criterion, Mdp, Request, Stored};
 use surmise_host::{Model, error};
 
@@ -43,13 +43,6 @@ pub fn fitting<'a>(model: &'a Model, problem: &Problem) -> Result<Cow<'a, Mdp>> 
     Ok(mdp)
 }
 
-fn finish(py: Python, mut run: impl FnMut() -> surmise::Result<Progress> + Send) -> Result<()> {
-    while py.detach(&mut run)? == Progress::Pending {
-        py.check_signals()?;
-    }
-    Ok(())
-}
-
 /// Solves a model in `f32`, and lends the solver to `then`.
 pub fn solved(
     py: Python,
@@ -65,7 +58,7 @@ pub fn solved(
     } else {
         Solver::total(view, &mut memory)
     }?;
-    finish(py, || solver.run(SLICE))?;
+    job::finish(py, || solver.run(SLICE))?;
     explained(then(&solver), &REFUSALS)
 }
 
@@ -98,7 +91,7 @@ pub fn learner(
             let view = IntegerMdp::from_parts(&stored.structure, &stored.numbers)?;
             let mut memory = vec![0; IntegerSolver::memory_words(mdp.states.len())];
             let mut solver = IntegerSolver::new(view, 0, &mut memory)?;
-            finish(py, || solver.run(SLICE))?;
+            job::finish(py, || solver.run(SLICE))?;
             explained(agent.warm_start(&solver, visits), &REFUSALS)
         }
         _ => solved(py, mdp, discount, |own| copy_values(learner, mdp, own, visits)),

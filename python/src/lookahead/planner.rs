@@ -10,6 +10,7 @@ use surmise_host::error;
 
 use super::simulator::{Callbacks, Simulator};
 use super::states::STATE_BYTES;
+use crate::agents::record;
 use crate::bounded::{whole, within};
 use crate::failure::Result;
 
@@ -164,11 +165,12 @@ impl Search<'_> {
             };
             value.map_or(Ok(()), |value| values.set_item(action, value))?;
         }
-        choice.set_item("action", actions.get_item(decision.action as usize)?)?;
-        choice.set_item("value", decision.value)?;
+        let (action, reason, value, visits) = record(decision);
+        choice.set_item("action", actions.get_item(action as usize)?)?;
+        choice.set_item("value", value)?;
         choice.set_item("values", values)?;
-        choice.set_item("reason", format!("{:?}", decision.reason).to_lowercase())?;
-        choice.set_item("visits", decision.visits)?;
+        choice.set_item("reason", reason)?;
+        choice.set_item("visits", visits)?;
         choice.set_item("simulator_calls", simulator.calls)?;
         choice.set_item("finished", progress == Progress::Done)?;
         Ok(choice)

@@ -9,9 +9,9 @@ use pyo3::types::PyDict;
 use self_cell::self_cell;
 use surmise::bayes::dynamic::{self, DynamicView};
 use surmise::internal::image::Kind;
-use surmise::{CERTAIN_Q16, Error, Progress, UNLIMITED, to_q16};
-use surmise_host::bayes::Variable;
+use surmise::{Error, Progress, UNLIMITED, to_q16};
 use surmise_host::bayes::dynamic::Dynamic;
+use surmise_host::bayes::{Variable, from_q16};
 use surmise_host::input::unknown_name;
 use surmise_host::learn::Saved;
 use surmise_host::stored::snapshot_bytes;
@@ -22,6 +22,7 @@ use super::row::Columns;
 use super::tick::{self, Reading};
 use crate::bounded::whole;
 use crate::failure::Result;
+use crate::job;
 use crate::stored::Source;
 
 /// How long the filter works between looks for Ctrl-C.
@@ -48,10 +49,6 @@ pub struct Filter {
     query: Vec<usize>,
     /// Whether answers are those of the calls that end in `_q16`.
     is_integer: bool,
-}
-
-fn from_q16(number: impl Into<f64>) -> f64 {
-    number.into() / f64::from(CERTAIN_Q16)
 }
 
 #[pymethods]
@@ -244,12 +241,7 @@ impl Filter {
                 }
             }
         };
-        while py.detach(|| self.running.with_dependent_mut(|_, filter| slice(filter)))?
-            == Progress::Pending
-        {
-            py.check_signals()?;
-        }
-        Ok(())
+        job::finish(py, || self.running.with_dependent_mut(|_, filter| slice(filter)))
     }
 
     /// The probabilities of the queried variables, or else of the `wanted` ones that the plan has.
