@@ -49,36 +49,36 @@ class Numbering:
         has_rows &= array.dtype.kind in "bf" or shape[0] != shape[1]
         steps = array if array.ndim - has_rows == 2 else array[np.newaxis]
         # An agent's table may lack a last state that only marks the end.
-        least = shape[0] - self._model.terminal()[int(self.states.argmax())]
+        terminal = self._model.terminal()
+        least = shape[0] - terminal[int(self.states.argmax())]
         if steps.ndim - has_rows != 2 or not least <= steps.shape[1] <= shape[0]:
             raise Error(
                 f"the policy has the shape {array.shape}; it needs {shape[:1]} for actions or "
                 f"{shape} for probabilities, after the steps to a horizon if there is one",
                 "usage",
             )
-        policies = [self._named(step, has_rows) for step in steps]
+        actions = dict(zip(self.actions.tolist(), self._model.actions(), strict=True))
+        every = zip(self.states.tolist(), self._model.states(), terminal, strict=True)
+        states = {state: name for state, name, is_terminal in every if not is_terminal}
+        policies = [by_names(step, has_rows, states, actions) for step in steps]
         return json.dumps({"policies": policies} if steps is array else {"policy": policies[0]})
 
-    def _named(self, policy: NDArray[Any], has_rows: bool) -> dict[str, Any]:
-        actions = dict(zip(self.actions.tolist(), self._model.actions(), strict=True))
-        entries, named = policy.tolist(), {}
-        states = zip(
-            self._model.states(), self.states.tolist(), self._model.terminal(), strict=True
+
+def by_names(
+    policy: NDArray[Any], has_rows: bool, states: dict[int, str], actions: dict[int, str]
+) -> dict[str, Any]:
+    """One step's policy, in the states that have an action."""
+    entries, named = policy.tolist(), {}
+    for state, name in states.items():
+        taken = (
+            {a: p for a, p in enumerate(entries[state]) if p} if has_rows else {entries[state]: 1}
         )
-        for name, state, is_terminal in states:
-            if is_terminal:
-                continue
-            taken = (
-                {a: p for a, p in enumerate(entries[state]) if p}
-                if has_rows
-                else {entries[state]: 1}
-            )
-            for action in taken.keys() - actions.keys():
-                raise Error(f"policy[{state}] takes action {action}, which the model does not have")
-            named[name] = lots(
-                {actions[action]: p for action, p in taken.items()} or {actions[min(actions)]: 0}
-            )
-        return named
+        for action in taken.keys() - actions.keys():
+            raise Error(f"policy[{state}] takes action {action}, which the model does not have")
+        named[name] = lots(
+            {actions[action]: p for action, p in taken.items()} or {actions[min(actions)]: 0}
+        )
+    return named
 
 
 def lots(taken: Any) -> Any:
