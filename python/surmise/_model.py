@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _native
 from ._call import Call, FilePath
+from ._names import Names, one_or_more
 from ._picture import Picture
 from ._progress import Progress
 from ._results import Inference, Result, Solution, svg_if_any
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Readings = Mapping[str, Any]
-Names = str | Iterable[str]
 
 
 def as_dict(given: Readings | None) -> dict[str, Any]:
@@ -81,7 +81,7 @@ class Model:
         Among the flags are `likelihood`, `mpe`, `joint`, `sensors_for`, `method` and `device`.
         """
         readings = as_dict(given)
-        query = [] if query is None else [query] if isinstance(query, str) else list(query)
+        query = [] if query is None else one_or_more(query)
         is_plain = cases is None and not flags
         answer = self._native.answer(readings, query) if is_plain else None
         draw = (lambda: self.draw(given=readings)) if is_plain else None

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import Error, SurmiseWarning
-from ._model import Model, Names
+from ._model import Model
+from ._names import Names, one_or_more
 
 Marginals = dict[str, dict[str, float]]
 Stored = str | os.PathLike[str] | bytes
@@ -25,11 +26,6 @@ class Row(Protocol):
 
 # A tuple must be a named one, as from a data frame's `itertuples`.
 Readings = Row | tuple[Any, ...]
-
-
-def listed(names: Names) -> list[str]:
-    """One name or several, as a list."""
-    return [names] if isinstance(names, str) else list(names)
 
 
 def origin(source: Model | Stored) -> _native.Model | Stored:
@@ -78,10 +74,10 @@ class Filter:
         integer: bool = False,
         ignore: Names = (),
     ) -> None:
-        plan = [listed(observed), listed(optional), listed(query)]
+        plan = [one_or_more(observed), one_or_more(optional), one_or_more(query)]
         if not isinstance(source, Model) and (plan[0] or plan[1]):
             raise Error("an image has been compiled, so observed and optional are fixed", "usage")
-        self._native = _native.Filter(origin(source), plan, bool(integer), listed(ignore))
+        self._native = _native.Filter(origin(source), plan, bool(integer), one_or_more(ignore))
         self.tag = 0
 
     def tick(self, readings: Readings | None = None, *, given: Readings | None = None) -> Belief:
@@ -177,7 +173,7 @@ class HealthyMonitor:
     """
 
     def __init__(self, source: Model | Stored, *, ignore: Names = ()) -> None:
-        ignored = listed(ignore)
+        ignored = one_or_more(ignore)
         self._native = _native.Healthy(origin(source), ignored)
         self._sensors, self._ignored = self._native.sensors(), set(ignored)
 

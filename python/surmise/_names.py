@@ -12,6 +12,7 @@ LARGEST_COUNT = 20_000_000
 Values = int | Iterable[Any]
 """Some names, or how many there are if they are 0, 1 and so on."""
 
+Names = str | Iterable[str]
 States = int | list[str] | list[tuple[str, list[str]]]
 
 
@@ -20,6 +21,11 @@ def text(value: object) -> str:
     if isinstance(value, Enum):
         return value.name
     return ",".join(map(text, value)) if isinstance(value, tuple) else str(value)
+
+
+def one_or_more(given: Names) -> list[str]:
+    """One name or several, as a list."""
+    return [given] if isinstance(given, str) else list(given)
 
 
 def listed(what: str, values: Values) -> list[Any]:

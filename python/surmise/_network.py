@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from . import _native
 from ._arrays import Floats, floats, packed
 from ._errors import Error
 from ._model import Model
-from ._names import Values, names, text
+from ._names import Names, Values, names, one_or_more, text
 
 
 class Network(Model):
@@ -23,7 +23,7 @@ class Network(Model):
         *,
         states: Mapping[str, Values],
         tables: Mapping[str, Any],
-        parents: Mapping[str, str | Iterable[str]] | None = None,
+        parents: Mapping[str, Names] | None = None,
         name: str = "network",
         normalize: bool = False,
     ) -> Network:
@@ -35,9 +35,7 @@ class Network(Model):
         """
         lists = {variable: names(f"states[{variable!r}]", own) for variable, own in states.items()}
         places = {variable: place for place, variable in enumerate(lists)}
-        arcs = {
-            v: [own] if isinstance(own, str) else list(own) for v, own in (parents or {}).items()
-        }
+        arcs = {v: one_or_more(own) for v, own in (parents or {}).items()}
         mentions = {"tables": tables, "parents": arcs} | {f"parents[{v!r}]": arcs[v] for v in arcs}
         for where, variables in mentions.items():
             for unknown in (variable for variable in variables if variable not in places):
