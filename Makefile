@@ -93,7 +93,7 @@ footprint:
 bench:
 	tools/setup.sh libdlib-dev
 	cargo build --release -p surmise-cli -p surmise-benches
-	set -e; for bench in benches/bench_$(or $(ONLY),*).py; do tools/python.sh $$bench; done
+	set -e; for bench in benches/bench_$(or $(ONLY),*).py; do tools/python.sh --peers $$bench; done
 
 # Each example adds its own target.
 include $(wildcard examples/*/targets.mk)
