@@ -83,11 +83,11 @@ unwritten: install-miri
 	RUSTFLAGS=-Zsanitizer=memory CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo +nightly test -q -Zbuild-std \
 		--target host-tuple --target-dir $(BUILD)/unwritten -p surmise-fuzz --features unwritten --test every_object
 
-# Measures every board again, rewrites docs/footprint/ and prints it.
+# Measures every board again, rewrites docs/footprint.md and prints it.
 footprint:
 	tools/setup.sh
 	SURMISE_RECORD=1 cargo test -q -p surmise-ffi-tests
-	@cat docs/footprint/*.md
+	@cat docs/footprint.md
 
 # `make bench ONLY=mdp` runs benches/bench_mdp.py alone.
 bench:

@@ -1,123 +1,71 @@
-//! What a program measured, and the record of it in `docs/footprint/`.
+//! The table in `docs/footprint.md`: a titled run of rows for each program, in the order of their names.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
+use std::path::PathBuf;
 
-use surmise_testing::repository;
+use rustix::fs::{FlockOperation, flock};
 
 use crate::Board;
 
 /// How much a figure may grow, in percent, before it must be recorded again.
 const ALLOWED_GROWTH: u64 = 3;
-const BOARDS: [Board; 3] = [Board::M0, Board::M4F, Board::Rv32];
+/// What a program's first row starts with. Its name follows, so that links can lead there.
+const TITLE: &str = "| <a id=\"";
+/// The table's columns.
+pub const BOARDS: [Board; 3] = [Board::M0, Board::M4F, Board::Rv32];
 
-/// What one program printed on each target.
-pub struct Results {
-    name: String,
-    outputs: BTreeMap<Board, String>,
-}
+/// A figure's name, and its value on each board that ran.
+pub type Row<'a> = (&'a str, [Option<u64>; 3]);
 
-/// The name and the value of each figure that a program printed.
-pub fn figures(output: &str) -> impl Iterator<Item = (&str, u64)> {
-    let lines = output.lines().filter_map(|line| line.strip_prefix("figure ")?.split_once(' '));
-    lines.map(|(value, name)| (name, value.parse().unwrap()))
-}
+/// The page at this path, which ends with the table.
+pub struct Footprint(pub PathBuf);
 
-/// The hash of a program's answers, if it passed.
-pub fn digest(output: &str) -> Option<&str> {
-    output.lines().find_map(|line| line.strip_prefix("passed with digest "))
-}
-
-impl Results {
-    pub(crate) fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), outputs: BTreeMap::new() }
-    }
-
-    #[track_caller]
-    pub(crate) fn add(&mut self, board: Board, output: String) {
-        assert!(digest(&output).is_some(), "{} did not finish on {board:?}:\n{output}", self.name);
-        if let Some((first, expected)) = self.outputs.first_key_value() {
-            assert_eq!(
-                digest(&output),
-                digest(expected),
-                "{}: {board:?} and {first:?} differ in bits",
-                self.name
-            );
-        }
-        println!("{} on {board:?}:\n{output}", self.name);
-        self.outputs.insert(board, output);
-    }
-
-    /// What a target printed, if it ran.
-    pub fn output(&self, board: Board) -> Option<&str> {
-        self.outputs.get(&board).map(String::as_str)
-    }
-
-    /// The largest figure under a name, if the board ran.
-    #[track_caller]
-    pub fn figure(&self, board: Board, name: &str) -> Option<u64> {
-        let largest = figures(self.output(board)?)
-            .filter(|figure| figure.0 == name)
-            .map(|figure| figure.1)
-            .max();
-        assert!(largest.is_some(), "{} reports no {name:?} on {board:?}", self.name);
-        largest
-    }
-
-    /// Asserts that a figure is within its target.
-    #[track_caller]
-    pub fn at_most(&self, board: Board, name: &str, limit: u64) -> &Self {
-        if let Some(value) = self.figure(board, name) {
-            assert!(value <= limit, "{} on {board:?}: {name} is {value}, over {limit}", self.name);
-        }
-        self
-    }
-
-    /// Asserts that no figure has grown past its record, or with `SURMISE_RECORD` set, rewrites
-    /// the record under this one-line description.
-    #[track_caller]
-    pub fn record(&self, description: &str) -> &Self {
-        let path = repository(&format!("docs/footprint/{}.md", self.name));
-        let mut rows: Vec<(&str, [Option<u64>; 3])> = Vec::new();
-        for (column, board) in BOARDS.into_iter().enumerate() {
-            for (name, _) in figures(self.output(board).unwrap_or_default()) {
-                if !rows.iter().any(|row| row.0 == name) {
-                    rows.push((name, [None; 3]));
-                }
-                rows.iter_mut().find(|row| row.0 == name).unwrap().1[column] =
-                    self.figure(board, name);
-            }
-        }
-        if std::env::var_os("SURMISE_RECORD").is_some() {
-            assert!(BOARDS.iter().all(|board| board.is_selected()), "recording needs every board");
-            let titles = BOARDS.map(Board::title).join(" | ");
-            let mut text =
-                format!("# {}\n\n{description}\n\n| | {titles} |\n|---|--:|--:|--:|\n", self.name);
-            for (name, values) in rows {
-                text += &format!(
-                    "| {name} | {} |\n",
-                    values.map(|v| v.map_or("–".into(), |v| v.to_string())).join(" | ")
-                );
-            }
-            fs::write(path, text).unwrap();
-            return self;
-        }
-        let recorded = fs::read_to_string(&path).unwrap_or_default();
+impl Footprint {
+    /// Replaces or adds one program's rows. Any number of threads and processes may do so at once.
+    pub fn record(&self, program: &str, description: &str, rows: &[Row]) {
+        let mut text = format!("{program}\"></a>**{program}**: {description} | | | |\n");
         for (name, values) in rows {
-            let cells = recorded
-                .lines()
-                .find_map(|line| line.strip_prefix(&format!("| {name} |")))
-                .unwrap_or("||");
-            for ((value, cell), board) in values.into_iter().zip(cells.split('|')).zip(BOARDS) {
-                let limit =
-                    cell.trim().parse::<u64>().ok().map(|old| old + old * ALLOWED_GROWTH / 100);
-                assert!(
-                    value <= limit,
-                    "{name} on {board:?} is {value:?}, but {} has{cell}; `make footprint` records it",
-                    path.display()
-                );
+            let cells = values.map(|value| value.map_or("–".into(), |value| value.to_string()));
+            text += &format!("| {name} | {} |\n", cells.join(" | "));
+        }
+        // The folder is locked, since the page is replaced whole so that no reader sees half of it.
+        let folder = File::open(self.0.parent().unwrap()).unwrap();
+        flock(&folder, FlockOperation::LockExclusive).unwrap();
+        let page = fs::read_to_string(&self.0).unwrap();
+        let (opening, mut programs) = split(&page);
+        programs.insert(program, &text);
+        let parts: Vec<_> = [opening].into_iter().chain(programs.into_values()).collect();
+        let draft = self.0.with_added_extension("new");
+        fs::write(&draft, parts.join(TITLE)).unwrap();
+        fs::rename(draft, &self.0).unwrap();
+    }
+
+    /// Names the first figure that has no record, or has grown past it.
+    pub fn check(&self, program: &str, rows: &[Row]) -> Result<(), String> {
+        let page = fs::read_to_string(&self.0).unwrap();
+        let recorded = split(&page).1.remove(program).unwrap_or_default();
+        for (name, values) in rows {
+            let start = format!("| {name} |");
+            let cells = recorded.lines().find_map(|line| line.strip_prefix(&start));
+            let mut cells = cells.unwrap_or_default().split('|');
+            for (value, board) in values.iter().zip(BOARDS) {
+                let old = cells.next().and_then(|cell| cell.trim().parse::<u64>().ok());
+                if *value > old.map(|old| old + old * ALLOWED_GROWTH / 100) {
+                    let page = self.0.display();
+                    return Err(format!(
+                        "{program}: {name} on {board:?} is {value:?}, but {page} has {old:?}"
+                    ));
+                }
             }
         }
-        self
+        Ok(())
     }
+}
+
+/// All that comes before the first program, and each program's text by its name.
+fn split(page: &str) -> (&str, BTreeMap<&str, &str>) {
+    let mut parts = page.split(TITLE);
+    let opening = parts.next().unwrap();
+    (opening, parts.map(|part| (part.split_once('"').unwrap().0, part)).collect())
 }

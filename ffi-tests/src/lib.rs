@@ -7,17 +7,19 @@ mod chip;
 mod footprint;
 mod packing;
 mod program;
+mod results;
 pub mod symbols;
 
 use std::process::Command;
 
 pub use board::{Board, scratch, tool};
 pub use chip::Chip;
-pub use footprint::{Results, digest, figures};
+pub use footprint::Footprint;
 pub use packing::{
     QUICK_BUILD, from_source, git_copy, pack, sysroot_flag, unpack_bundle, write_other_rust_library,
 };
 pub use program::Program;
+pub use results::{Results, digest, figures};
 
 /// Runs a command that must succeed, and returns both its outputs.
 #[track_caller]

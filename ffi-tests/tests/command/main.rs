@@ -1,5 +1,6 @@
 //! The `surmise` command, as a process that people and scripts run.
 
+mod footprint;
 mod infer;
 mod manners;
 mod manual;

@@ -67,14 +67,33 @@ fn code_is_quoted_from_programs_that_run() {
     }
 }
 
+/// What may follow `#` in a link to a page: its headings as GitHub spells them, and its own marks.
+fn anchors(page: &str) -> Vec<String> {
+    let prose = page.split("```").step_by(2).flat_map(str::lines);
+    let headings = prose.filter_map(|line| line.strip_prefix('#')).map(|heading| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    });
+    let marks = page.split("<a id=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    headings.chain(marks.map(str::to_owned)).collect()
+}
+
 #[test]
-fn links_lead_to_files() {
+fn links_lead_to_files_and_to_places_in_them() {
+    let mut broken = Vec::new();
     for (path, page) in pages() {
-        for link in page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            let is_sound = link.contains("://") || path.parent().unwrap().join(link).exists();
-            assert!(is_sound, "{}: {link}", path.display());
+        let links = page.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor =
+                || anchors(&fs::read_to_string(&target).unwrap()).contains(&anchor.into());
+            if !target.exists() || !(anchor.is_empty() || has_anchor()) {
+                broken.push(format!("{}: {link}", path.display()));
+            }
         }
     }
+    assert_eq!(broken, [""; 0]);
 }
 
 #[test]
