@@ -1,5 +1,4 @@
-/* E³ opens a lock of 12 binary digits, which random tries would do once in 4,096.
- * make lib && cc examples/agents/e3.c -Idist/host/include dist/host/lib/libsurmise.a */
+/* E³ opens a lock of 12 binary digits, which random tries would do once in 4,096. */
 #include <stdio.h>
 
 #include "surmise.h"

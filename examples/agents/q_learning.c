@@ -1,5 +1,4 @@
-/* A heater learns when to run, and is never allowed to while the room is warm.
- * make lib && cc examples/agents/q_learning.c -Idist/host/include dist/host/lib/libsurmise.a */
+/* A heater learns when to run, and is never allowed to while the room is warm. */
 #include <stdio.h>
 
 #include "surmise.h"

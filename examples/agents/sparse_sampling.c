@@ -1,5 +1,4 @@
-/* A shop decides what to order, with only a simulator of one day's trade.
- * make lib && cc examples/agents/sparse_sampling.c -Idist/host/include dist/host/lib/libsurmise.a */
+/* A shop decides what to order, with only a simulator of one day's trade. */
 #include <stdio.h>
 
 #include "surmise.h"

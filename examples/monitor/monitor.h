@@ -2,7 +2,7 @@
 #ifndef MONITOR_H
 #define MONITOR_H
 
-#include "pump.h" /* from `surmise compile`; see docs/monitoring.md */
+#include "pump.h" /* from `surmise compile`; see docs/start/monitor.md */
 #include "surmise.h"
 
 surmise_status monitor_start(void);

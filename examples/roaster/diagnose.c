@@ -1,13 +1,8 @@
-/* Diagnoses a drum coffee roaster from its symptoms, a little work in each control tick.
- *
- *   surmise compile examples/models/roaster.csv -o out/roaster
- *   cc -Iout -Idist/host/include examples/roaster/diagnose.c out/roaster.c \
- *      dist/host/lib/libsurmise.a -o diagnose
- */
+/* Diagnoses a drum coffee roaster from its symptoms, a little work in each control tick. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "roaster.h"
+#include "roaster.h" /* from `surmise compile roaster.csv -o roaster` */
 #include "surmise.h"
 
 #define WORK_PER_TICK 5000u

@@ -128,17 +128,14 @@ fn boards_go_on_from_the_hosts_snapshot_with_the_same_bits() {
 }
 
 #[test]
-fn the_examples_reach_their_goals() {
+fn the_examples_in_integers_reach_their_goals() {
     let folder = tempfile::tempdir().unwrap();
     let (model, stem) = (repository("examples/models/battery.csv"), folder.path().join("battery"));
     let [model, output] = [&model, &stem].map(|path| path.to_str().unwrap());
     surmise_cli::run(["compile", model, "-o", output, "--discount=0.95", "--integer"]).unwrap();
     for (name, expected) in [
-        ("q_learning", "cold: heat\nmild: wait\nwarm: wait\n"),
         ("q_learning_integer", "cold: heat\nmild: wait\nwarm: wait\n"),
         ("value_iteration_integer", "full: action 0, worth 46.69\nlow: action 2, worth 44.35\n"),
-        ("e3", "wandering"),
-        ("sparse_sampling", "stock 0: order 6"),
     ] {
         let binary = folder.path().join(name);
         run(Command::new("gcc")

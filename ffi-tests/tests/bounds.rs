@@ -1,14 +1,11 @@
 //! Bounds through the C API.
 
-use std::process::Command;
-
 use surmise::Random;
 use surmise::bounds::NoisyOr;
-use surmise_ffi_tests::{Board, Program, c_floats, c_integers, run};
+use surmise_ffi_tests::{Board, Program, c_floats, c_integers};
+use surmise_host::Model;
 use surmise_host::bounds::{Layered, Limits, Solver};
-use surmise_host::{CompileOptions, Model};
 use surmise_testing::layered::Layers;
-use surmise_testing::repository;
 
 const CODE: &str = "library code bytes";
 const GAP: &str = "gap in thousandths of a nat";
@@ -102,31 +99,4 @@ fn the_size_macro_agrees_with_the_library() {
         .header("sizes.c", &format!("#include \"check.h\"\nvoid test_main(void) {{ {checks} }}\n"));
     let source = program.folder().join("sizes.c");
     program.source(source).run_on(&[Board::Host]);
-}
-
-#[test]
-fn the_roaster_example_finds_the_leaking_seal() {
-    let folder = tempfile::tempdir().unwrap();
-    let model = Model::load(repository("examples/models/roaster.csv")).unwrap();
-    model.compile(&CompileOptions::default()).unwrap().save(folder.path().join("roaster")).unwrap();
-    run(Command::new("gcc")
-        .current_dir(&folder)
-        .args([
-            "-std=c99",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-I.",
-            "roaster.c",
-            "-o",
-            "diagnose",
-            "-I",
-        ])
-        .args([
-            &repository("include"),
-            &repository("examples/roaster/diagnose.c"),
-            Board::Host.library(),
-        ]));
-    let output = run(&mut Command::new(folder.path().join("diagnose")));
-    assert!(output.starts_with("LeakingDoorSeal") && output.lines().count() == 3, "{output}");
 }

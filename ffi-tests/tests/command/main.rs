@@ -6,11 +6,13 @@ mod manners;
 mod manual;
 mod names;
 mod releases;
+mod walk_throughs;
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use surmise_ffi_tests::run;
 use surmise_testing::{Value, repository};
 
 const SURMISE: &str = env!("CARGO_BIN_EXE_surmise-under-test");
@@ -25,6 +27,13 @@ impl Desk {
             fs::copy(model.path(), folder.path().join(model.file_name())).unwrap();
         }
         Self(folder)
+    }
+
+    /// One with all of `examples/` too, where the manual's commands expect it.
+    fn with_examples() -> Self {
+        let desk = Self::new();
+        run(desk.shell("cp -r \"$EXAMPLES\" examples").env("EXAMPLES", repository("examples")));
+        desk
     }
 
     fn path(&self) -> &Path {

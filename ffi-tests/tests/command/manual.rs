@@ -8,43 +8,46 @@ use surmise_ffi_tests::run;
 use surmise_testing::repository;
 
 use crate::Desk;
+use crate::walk_throughs::is_walk_through;
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(repository("docs")).unwrap().map(|file| file.unwrap().path());
-    let paths = docs
+pub fn pages() -> Vec<(PathBuf, String)> {
+    let files = ["docs", "docs/start"].map(|folder| fs::read_dir(repository(folder)).unwrap());
+    let paths = (files.into_iter().flatten().map(|file| file.unwrap().path()))
         .filter(|path| path.extension() == Some("md".as_ref()))
         .chain([repository("README.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
 /// The language and the text of each block of code.
-fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
-/// Lines below a command are lines of its output.
+/// Each command in a page's consoles, with the lines that are shown below it.
+pub fn commands(page: &str) -> Vec<(String, String)> {
+    let consoles = blocks(page).filter(|block| block.0 == "console");
+    let text: String = consoles.map(|block| block.1.replace("\\\n", "")).collect();
+    let text = format!("\n{text}");
+    let parts = text.split("\n$ ").skip(1).map(|part| part.split_once('\n').unwrap_or((part, "")));
+    parts.map(|(command, shown)| (command.into(), shown.into())).collect()
+}
+
+/// Lines below a command are lines of its output. Walk-throughs have a stricter test of their own.
 #[test]
 fn commands_run_and_print_what_is_shown() {
-    let mut commands = 0;
-    for (path, page) in pages() {
-        let desk = Desk::new();
-        run(desk.shell("cp -r \"$EXAMPLES\" examples").env("EXAMPLES", repository("examples")));
-        for (_, block) in blocks(&page).filter(|block| block.0 == "console") {
-            let block = format!("\n{}", block.replace("\\\n", ""));
-            for part in block.split("\n$ ").skip(1) {
-                let (command, shown) = part.split_once('\n').unwrap_or((part, ""));
-                if command.starts_with("surmise ") {
-                    let output = run(&mut desk.shell(command));
-                    let is_missing =
-                        |line: &&str| *line != "…" && !output.contains(line.trim_end());
-                    let missing = shown.lines().find(is_missing);
-                    assert_eq!(missing, None, "{}: {command}\n{output}", path.display());
-                    commands += 1;
-                }
-            }
+    let mut count = 0;
+    for (path, page) in pages().iter().filter(|page| !is_walk_through(&page.1)) {
+        let desk = Desk::with_examples();
+        for (command, shown) in commands(page).iter().filter(|pair| pair.0.starts_with("surmise "))
+        {
+            let output = run(&mut desk.shell(command));
+            let is_missing = |line: &&str| *line != "…" && !output.contains(line.trim_end());
+            let missing = shown.lines().find(is_missing);
+            assert_eq!(missing, None, "{}: {command}\n{output}", path.display());
+            count += 1;
         }
     }
-    assert!(commands > 20);
+    assert!(count > 20);
 }
 
 /// The examples and the C tests are built and run, so code quoted from them is too.
