@@ -1,5 +1,6 @@
 //! `surmise.hpp`, and the dialogue manager that is built on it.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::process::Command;
 
@@ -19,7 +20,7 @@ R: 1 : 1 : * : * 1
 ";
 
 #[test]
-fn every_class_works_on_every_board() {
+fn memory_results_and_callbacks_work_on_every_board() {
     let folder = tempfile::tempdir().unwrap();
     let [leak, switch] = ["leak.csv", "switch.pomdp"].map(|name| folder.path().join(name));
     fs::write(&leak, "cause,effect,probability\n,fault,0.1\n,sign,0.11111111\nfault,sign,1\n")
@@ -29,7 +30,7 @@ fn every_class_works_on_every_board() {
         .model("fan", "examples/healthy/fan.json", &[])
         .model("leak", leak, &[])
         .model("switch", switch, &[])
-        .source("ffi-tests/c/wrapper.cpp")
+        .source("ffi-tests/c/wrapper/basics.cpp")
         .model("burglar", "examples/models/burglar.bif", &[])
         .model("seal", "examples/models/seal-check.net", &[])
         .model("tree", "examples/models/burglar.bif", &["--method=polytree"])
@@ -39,9 +40,54 @@ fn every_class_works_on_every_board() {
 }
 
 #[test]
+fn the_classes_for_networks_work_on_every_board() {
+    Program::new("wrapper-networks")
+        .source("ffi-tests/c/wrapper/networks.cpp")
+        .model("oven", "examples/models/oven.bif", &[])
+        .model("faults", "examples/models/two-faults.xdsl", &[])
+        .run_everywhere();
+}
+
+#[test]
+fn the_classes_for_planning_work_on_every_board() {
+    Program::new("wrapper-planning")
+        .source("ffi-tests/c/wrapper/planning.cpp")
+        .model("tiger", "examples/models/tiger.pomdp", &[])
+        .model("machine", "examples/models/tiger.pomdp", &["--method=controller"])
+        .run_everywhere();
+}
+
+#[test]
+fn the_classes_for_sequences_work_on_every_board() {
+    let program = Program::new("wrapper-sequences");
+    let paths = [repository("examples/models/requests.csv"), program.folder().join("topics.json")];
+    let [requests, topics] = paths.each_ref().map(|path| path.to_str().unwrap());
+    surmise_cli::run(["classify", requests, "-o", topics]).unwrap();
+    program
+        .source("ffi-tests/c/wrapper/sequences.cpp")
+        .model("lift", "examples/models/lift.pcfg", &["--max-ram=4096"])
+        .model("topics", topics, &[])
+        .run_everywhere();
+}
+
+#[test]
+fn the_wrapper_makes_every_call_of_the_header() {
+    let header = fs::read_to_string(repository("include/surmise.h")).unwrap();
+    let declarations = header.lines().filter(|line| line.starts_with(char::is_lowercase));
+    let calls = declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next());
+    let calls: Vec<_> = calls.filter(|name| name.starts_with("surmise_")).collect();
+    assert!(calls.len() > 300);
+
+    let expanded = run(Command::new("g++").arg("-E").arg(repository("include/surmise.hpp")));
+    let wrapper = expanded.split_once("namespace surmise").unwrap().1;
+    let words: HashSet<_> = wrapper.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    assert_eq!(Vec::from_iter(calls.into_iter().filter(|call| !words.contains(call))), [""; 0]);
+}
+
+#[test]
 fn the_classes_that_infer_in_integers_link_no_float_helper() {
     Program::new("wrapper-integer-networks")
-        .source("ffi-tests/c/wrapper_integer_networks.cpp")
+        .source("ffi-tests/c/wrapper/integer_networks.cpp")
         .model("plan", "examples/models/oven.bif", &["--integer"])
         .model("tree", "examples/models/oven.bif", &["--integer", "--method=polytree"])
         .model("faults", "examples/models/two-faults.xdsl", &["--integer"])
@@ -52,7 +98,8 @@ fn the_classes_that_infer_in_integers_link_no_float_helper() {
 #[test]
 fn the_classes_that_plan_and_learn_in_integers_link_no_float_helper() {
     Program::new("wrapper-integer-planning")
-        .source("ffi-tests/c/wrapper_integer_planning.cpp")
+        .model("average", "examples/models/press.csv", &["--average", "--policy-only"])
+        .source("ffi-tests/c/wrapper/integer_planning.cpp")
         .model("actions", "examples/models/battery.csv", &["--discount=0.95", "--actions-only"])
         .model("battery", "examples/models/battery.csv", &["--discount=0.95", "--integer"])
         .without_floats()

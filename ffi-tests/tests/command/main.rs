@@ -5,6 +5,7 @@ mod infer;
 mod manners;
 mod manual;
 mod names;
+mod objects;
 mod releases;
 mod walk_throughs;
 

@@ -26,7 +26,7 @@ const PROGRAMS: [(&str, &[&str]); 15] = [
     ("budgets/hmm.c", &[]),
     ("grammar.c", &["model lift.pcfg --max-ram=4096"]),
     (
-        "wrapper_integer_networks.cpp",
+        "wrapper/integer_networks.cpp",
         &[
             "plan oven.bif --integer",
             "tree oven.bif --integer --method=polytree",
@@ -34,9 +34,10 @@ const PROGRAMS: [(&str, &[&str]); 15] = [
         ],
     ),
     (
-        "wrapper_integer_planning.cpp",
+        "wrapper/integer_planning.cpp",
         &[
             "actions battery.csv --discount=0.95 --actions-only",
+            "average press.csv --average --policy-only",
             "battery battery.csv --discount=0.95 --integer",
         ],
     ),

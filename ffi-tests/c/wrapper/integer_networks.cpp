@@ -1,13 +1,9 @@
 // The classes of surmise.hpp that infer with no float. With the lamp on, the door is open with chance 8/11.
+#include "../integer/close.h"
+#include "common.hpp"
 #include "faults.h"
-#include "integer/close.h"
 #include "plan.h"
-#include "surmise.hpp"
 #include "tree.h"
-
-#define OK(call) CHECK_OK((call).code())
-
-using namespace surmise;
 
 template <class Net> static void diagnose(Net &net, Image image)
 {

@@ -1,20 +1,15 @@
-// Every class of surmise.hpp, with owned and with borrowed memory.
+// What the classes of surmise.hpp have in common: owned and borrowed memory, results, and callbacks.
 #include <string.h>
 
 #include "battery.h"
 #include "burglar.h"
-#include "check.h"
+#include "common.hpp"
 #include "fan.h"
 #include "leak.h"
 #include "seal.h"
-#include "surmise.hpp"
 #include "switch.h"
 #include "tree.h"
 #include "wear.h"
-
-#define OK(call) CHECK_OK((call).code())
-
-using namespace surmise;
 
 // Pearl's alarm: a burglary, given that both neighbours call.
 template <class Net> static void infer(Net &net, Image image)
