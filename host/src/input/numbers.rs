@@ -37,6 +37,7 @@ impl Number<'_> {
         super::rounding(&self.literal)
     }
 
+    #[inline]
     pub fn finite(self, text: &str) -> Result<Self> {
         if self.value.is_finite() { Ok(self) } else { Err(no_number(text)) }
     }
@@ -94,10 +95,16 @@ fn with_mark(text: &str, mark: DecimalMark) -> Option<Number<'static>> {
     Some(Number { value, is_percentage, literal: literal.into() })
 }
 
+/// A number as a program would write it.
+#[inline]
+fn literal(text: &str) -> Option<Number<'_>> {
+    Some(Number { value: text.parse().ok()?, is_percentage: false, literal: text.into() })
+}
+
 /// The readings of a text with a decimal point, and with a decimal comma.
 fn readings(text: &str) -> [Option<Number<'_>>; 2] {
-    match text.parse().ok() {
-        Some(value) => [Some(Number { value, is_percentage: false, literal: text.into() }), None],
+    match literal(text) {
+        Some(number) => [Some(number), None],
         None if !text.contains(|c: char| c.is_numeric() || "∞fF".contains(c)) => [None, None],
         None => [DecimalMark::Point, DecimalMark::Comma].map(|mark| with_mark(text, mark)),
     }
@@ -111,7 +118,16 @@ fn could_be_thousands(literal: &str) -> bool {
 
 /// Reads a number such as `-1.5e3`, `−0,5`, `1 234.5`, `80%`, `4/5`, `$5` or `(5)`. If it could have
 /// either decimal mark, as `1,450` could, then `mark` says which, or that it cannot be told.
+#[inline]
 pub fn read_number(text: &str, mark: impl FnOnce() -> Option<DecimalMark>) -> Result<Number<'_>> {
+    match literal(text) {
+        Some(number) if !could_be_thousands(text) => Ok(number),
+        _ => read_unusual(text, mark),
+    }
+}
+
+#[inline(never)]
+fn read_unusual(text: &str, mark: impl FnOnce() -> Option<DecimalMark>) -> Result<Number<'_>> {
     let (with_point, with_comma) = match readings(text) {
         [Some(one), Some(other)] if one.value != other.value => (one, Some(other)),
         [Some(literal), None] if could_be_thousands(text) => (literal, None),

@@ -14,10 +14,13 @@ const MOST_ROUNDING: f64 = 0.05;
 /// How much rounding may have changed a probability, given its literal: half a unit of its last
 /// digit. Zero, and a number with fewer than two decimals, are taken to be exact.
 pub fn rounding(literal: &str) -> f64 {
-    let (mantissa, exponent) = literal.split_once(['e', 'E']).unwrap_or((literal, "0"));
-    let decimals = mantissa.split_once('.').map_or(0, |parts| parts.1.len()) as i32;
-    let places = decimals.saturating_sub(exponent.parse().unwrap_or(0));
-    let is_rounded = places >= 2 && mantissa.contains(|digit| ('1'..='9').contains(&digit));
+    let power = literal.bytes().position(|byte| byte.eq_ignore_ascii_case(&b'e'));
+    let mantissa = &literal.as_bytes()[..power.unwrap_or(literal.len())];
+    let point = mantissa.iter().position(|&byte| byte == b'.');
+    let decimals = point.map_or(0, |at| mantissa.len() - at - 1) as i32;
+    let places =
+        decimals.saturating_sub(power.map_or(0, |at| literal[at + 1..].parse().unwrap_or(0)));
+    let is_rounded = places >= 2 && mantissa.iter().any(|digit| (b'1'..=b'9').contains(digit));
     if is_rounded { 0.5 * whole_power(0.1, places as u32) } else { 0.0 }
 }
 

@@ -86,9 +86,12 @@ impl Spellings {
     pub const IN_EARLIER_FILE: usize = usize::MAX;
 
     /// Counts a use of a spelling at an offset of the file, and gives the spelling's number.
+    #[inline]
     pub fn add(&mut self, spelling: &str, offset: usize) -> u32 {
         let number = self.spellings.insert(spelling);
-        self.uses.resize(self.spellings.len(), (offset, 0));
+        if number == self.uses.len() {
+            self.uses.push((offset, 0));
+        }
         self.uses[number].1 += 1;
         number as u32
     }
@@ -131,6 +134,7 @@ impl Spellings {
     pub fn numbers(&self, what: &str, input: &Input) -> Result<Vec<u32>> {
         let rule = input.options().spelling;
         let (mut by_key, mut numbers) = (FxHashMap::<Cow<str>, u32>::default(), Vec::new());
+        by_key.reserve(self.len());
         for spelling in self.iter() {
             let key = match rule {
                 Some(Spelling::Exact) => spelling.into(),
@@ -165,7 +169,10 @@ impl Spellings {
             (self.uses[spelling].1, identity(&self[spelling]) == self[spelling], &self[spelling])
         };
         let is_exact = input.options().spelling == Some(Spelling::Exact);
-        let composed = |name: &str| if is_exact { name.to_owned() } else { name.nfc().collect() };
+        let composed = |spelling: usize| match self[spelling].as_str() {
+            name if is_exact || name.is_ascii() => Cow::Borrowed(name),
+            name => name.nfc().collect(),
+        };
         let (mut best, mut offsets) = (Vec::new(), Vec::new());
         for (spelling, &name) in numbers.iter().enumerate() {
             match best.get_mut(name as usize) {
@@ -177,7 +184,7 @@ impl Spellings {
                 }
             }
         }
-        let names = best.into_iter().map(|spelling| composed(&self[spelling])).collect();
+        let names = best.into_iter().map(composed).collect();
         Ok(Settled { names, numbers, offsets })
     }
 

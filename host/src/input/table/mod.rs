@@ -16,6 +16,7 @@ use self::head::Head;
 use self::headings::heading_key;
 use self::marks::{Proof, gather};
 use self::records::{Record, Records};
+use self::strays::Openings;
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
 use crate::watch::checkpoint;
@@ -194,12 +195,14 @@ impl<'a> Table<'a> {
             visited.map_err(|error| self.input.locate(record.offset, error))
         };
         let (mut empty, mut empty_rows) = (Record::default(), 0);
+        let openings = Openings::new(&self.head);
         self.for_each_record(|record| {
-            if record.is_empty() {
+            let is_suspect = openings.include(record);
+            if is_suspect && record.is_empty() {
                 if even_empty && record.has_empty_cells(self.head.width()) {
                     (empty, empty_rows) = (record.clone(), empty_rows + 1);
                 }
-            } else if !self.is_stray(record)? {
+            } else if !(is_suspect && self.is_stray(record)?) {
                 (0..std::mem::take(&mut empty_rows)).try_for_each(|_| visit(&empty))?;
                 visit(record)?;
             }
@@ -223,6 +226,7 @@ impl<'a> Table<'a> {
     }
 
     /// Reads a text of this column as a number, which need not be finite.
+    #[inline]
     pub fn read_number<'t>(&self, column: usize, text: &'t str) -> Result<Number<'t>> {
         read_number(text, || self.input.options().decimal_mark.or_else(|| self.mark(column, text)))
     }
@@ -286,11 +290,13 @@ impl Row<'_> {
     }
 
     /// A cell, which may be empty.
+    #[inline]
     pub fn text(&self, column: usize) -> &str {
         self.record.cell(column)
     }
 
     /// A cell that must not be empty.
+    #[inline]
     pub fn name(&self, column: usize) -> Result<&str> {
         match self.text(column) {
             "" => bail!("syntax", "the {} is empty", self.table.headings()[column]),
@@ -310,12 +316,14 @@ impl Row<'_> {
     }
 
     /// A cell that must be a number, which need not be finite.
+    #[inline]
     pub fn any_number(&self, column: usize) -> Result<Number<'_>> {
         let number = self.table.read_number(column, self.name(column)?);
         number.map_err(|error| self.about(column, error))
     }
 
     /// A cell that must be a finite number.
+    #[inline]
     pub fn finite_number(&self, column: usize) -> Result<Number<'_>> {
         self.any_number(column)?.finite(self.text(column)).map_err(|e| self.about(column, e))
     }
@@ -325,6 +333,7 @@ impl Row<'_> {
         Ok(self.finite_number(column)?.value)
     }
 
+    #[cold]
     fn about(&self, column: usize, error: Error) -> Error {
         error.reworded(|cause| format!("the {} {cause}", self.table.headings()[column]))
     }

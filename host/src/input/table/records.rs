@@ -13,6 +13,14 @@ pub struct Record {
     pub offset: usize,
 }
 
+#[inline(never)]
+fn tidied(cell: &str) -> &str {
+    // Joining files leaves their byte-order marks in the middle.
+    let trimmed = cell.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
+    let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    crate::output::unguard(quoted.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed))
+}
+
 impl Record {
     pub fn len(&self) -> usize {
         self.cells.len()
@@ -20,16 +28,11 @@ impl Record {
 
     /// A cell without the spaces round it, nor the quotes that such spaces hid from the parser.
     /// Past the end of the row it is empty.
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &str {
         let cell = self.cells.get(column).unwrap_or_default();
-        if let [b'('..=b'~', .., b'!'..=b'~'] | [b'('..=b'~'] = cell.as_bytes() {
-            return cell;
-        }
-        // Joining files leaves their byte-order marks in the middle.
-        let trimmed =
-            cell.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
-        let quoted = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        crate::output::unguard(quoted.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed))
+        let ends = (cell.bytes().next(), cell.bytes().next_back());
+        if let (Some(b'('..=b'~'), Some(b'!'..=b'~')) = ends { cell } else { tidied(cell) }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {

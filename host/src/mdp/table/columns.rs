@@ -202,14 +202,21 @@ impl StateColumns {
     }
 
     /// A row's state as one text, from which [`values_of`] gives the values back.
+    #[inline]
     pub fn spell<'a>(&self, row: &'a Row, buffer: &'a mut String) -> Result<&'a str> {
         if self.variables.is_empty() {
             return row.name(self.columns[0]);
         }
+        self.join(row, buffer)
+    }
+
+    fn join<'a>(&self, row: &Row, buffer: &'a mut String) -> Result<&'a str> {
         buffer.clear();
         for &column in &self.columns {
             match row.name(column)? {
-                value if value.contains(',') => buffer.push_str(&value.replace(',', INNER_COMMA)),
+                value if value.bytes().any(|byte| byte == b',') => {
+                    buffer.push_str(&value.replace(',', INNER_COMMA))
+                }
                 value => buffer.push_str(value),
             }
             buffer.push(',');
@@ -283,10 +290,12 @@ impl Columns {
 
     pub fn is_done(&self, row: &Row) -> Result<bool> {
         let Some(text) = self.done.map(|column| row.text(column)) else { return Ok(false) };
-        match identity(text).to_lowercase().as_str() {
-            "true" | "t" | "yes" | "y" | "1" => Ok(true),
-            "false" | "f" | "no" | "n" | "0" | "" => Ok(false),
-            _ => Err(error!("syntax", "the done flag {text:?} is not true or false")),
-        }
+        let meaning = |word: &str| {
+            let is_among = |all: &[&str]| all.iter().any(|own| own.eq_ignore_ascii_case(word));
+            let is_true = is_among(&["true", "t", "yes", "y", "1"]);
+            (is_true || is_among(&["false", "f", "no", "n", "0", ""])).then_some(is_true)
+        };
+        let flag = meaning(text).or_else(|| meaning(&identity(text)));
+        flag.ok_or_else(|| error!("syntax", "the done flag {text:?} is not true or false"))
     }
 }

@@ -4,6 +4,7 @@
 mod columns;
 mod combinations;
 mod costs;
+mod targets;
 
 use std::collections::BTreeMap;
 
@@ -12,6 +13,7 @@ use surmise::Real;
 pub(crate) use self::columns::{ACTION, PROBABILITY, STATE, StateColumns};
 use self::columns::{Columns, DONE, NEXT_STATE, REWARD};
 use self::costs::CostColumn;
+use self::targets::Targets;
 use super::parts::Parts;
 use super::{Cost, Mdp, Transition, numbering, slips};
 use crate::input::{
@@ -74,16 +76,16 @@ impl Rows {
         if keeps_rewards {
             (rows.rewards, rows.costs) = (Some(Vec::new()), CostColumn::all(&table));
         }
-        let (mut spellings, mut buffer) = (<[Spellings; 3]>::default(), String::new());
-        table.for_each_row(|row| rows.add(row, (&table, &columns), &mut spellings, &mut buffer))?;
+        let (mut spelled, mut buffer) = Default::default();
+        table.for_each_row(|row| rows.add(row, (&table, &columns), &mut spelled, &mut buffer))?;
         if rows.runs.is_empty() {
             return Err(table.no_rows());
         }
         rows.outline.is_cost = columns.is_cost;
 
-        let [mut states, mut actions, targets] = spellings;
+        let (mut states, mut actions, targets) = spelled;
         let with_rows = states.len();
-        let targets = states.append(targets);
+        let targets = states.append(targets.finish(&mut rows.successors));
         let mut offsets = rows.name((&states, with_rows), &actions, &targets, (&table, &columns));
         if offsets.is_err() && rows.shows_that_spacing_matters(&states, &actions) {
             (states.spacing_matters, actions.spacing_matters) = (true, true);
@@ -145,7 +147,7 @@ impl Rows {
         &mut self,
         row: &Row,
         (table, columns): (&Table, &Columns),
-        [states, actions, targets]: &mut [Spellings; 3],
+        (states, actions, targets): &mut (Spellings, Spellings, Targets),
         buffer: &mut String,
     ) -> Result<()> {
         let offset = row.offset();
@@ -154,7 +156,7 @@ impl Rows {
         let is_done = columns.is_done(row)?;
         let stays = is_done && columns.next.is_empty_in(row);
         let target = if stays { &columns.state } else { &columns.next };
-        let next = targets.add(target.spell(row, buffer)?, offset) + if is_done { ENDS } else { 0 };
+        let next = target.spell(row, buffer)?;
         let probability = row.finite_number(columns.probability)?;
         if probability.value < 0.0 {
             bail!("model", "the probability {} is negative", row.text(columns.probability));
@@ -173,11 +175,12 @@ impl Rows {
             run.end += 1;
             run.reward += probability.value * reward;
             run.rounding += probability.rounding();
-            self.successors.push(next);
+            self.successors.push(if is_done { ENDS } else { 0 });
             self.probabilities.push(probability.value);
             self.rewards.iter_mut().for_each(|rewards| rewards.push(reward));
             self.costs.iter_mut().for_each(|cost| cost.add(row, table));
         }
+        targets.add(next, offset, probability.value > 0.0, &mut self.successors);
         Ok(())
     }
 
@@ -203,8 +206,9 @@ impl Rows {
                          or if that is its name, give --exact-names";
             return Err(input.locate(actions.offsets[any], Error::new("ambiguous", cause)));
         }
+        let targets: Vec<_> = targets.iter().map(|&own| states.numbers[own as usize]).collect();
         for next in &mut self.successors {
-            *next = (*next & ENDS) + states.numbers[targets[(*next & !ENDS) as usize] as usize];
+            *next = (*next & ENDS) + targets[(*next & !ENDS) as usize];
         }
         for run in &mut self.runs {
             run.state = states.numbers[run.state as usize];
