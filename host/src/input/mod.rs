@@ -2,6 +2,7 @@
 
 mod decoding;
 mod held;
+mod name_index;
 mod names;
 mod numbers;
 mod options;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
+use super::name_index::NameIndex;
 use crate::{Error, Result, error};
 
 /// The most zeros that an exponent in a name may stand for.
@@ -102,46 +103,12 @@ pub(super) fn fold(name: &str) -> Cow<'_, str> {
 /// How a name is looked for once its exact spelling has failed, the stricter way first.
 const LIKENESSES: [fn(&str) -> Cow<'_, str>; 2] = [identity, fold];
 
-/// The numbers of names. A short name is packed into its key, so that finding it among millions
-/// misses the cache once, and storing it allocates nothing.
-#[derive(Clone, Debug, Default)]
-struct Numbers {
-    short: FxHashMap<(u64, u64), u32>,
-    long: FxHashMap<String, u32>,
-}
-
-/// A name of up to 15 bytes, after a 1 that marks where it starts.
-fn packed(name: &str) -> Option<(u64, u64)> {
-    let pack = || name.bytes().fold(1, |key: u128, byte| key << 8 | u128::from(byte));
-    (name.len() < size_of::<u128>()).then(pack).map(|key| ((key >> 64) as u64, key as u64))
-}
-
-impl Numbers {
-    fn of(names: &[String]) -> Self {
-        let mut numbers = Self::default();
-        names.iter().zip(0..).for_each(|(name, number)| numbers.insert(name, number));
-        numbers
-    }
-
-    #[inline]
-    fn get(&self, name: &str) -> Option<u32> {
-        packed(name).map_or_else(|| self.long.get(name), |key| self.short.get(&key)).copied()
-    }
-
-    fn insert(&mut self, name: &str, number: u32) {
-        match packed(name) {
-            Some(key) => self.short.insert(key, number),
-            None => self.long.insert(name.to_owned(), number),
-        };
-    }
-}
-
 /// Distinct names, numbered in order of first appearance.
 #[derive(Clone, Debug, Default)]
 pub struct NameList {
     names: Vec<String>,
     /// Built at the first search.
-    numbers: OnceLock<Numbers>,
+    numbers: OnceLock<NameIndex>,
     /// For each of [`LIKENESSES`], the numbers by it, and `None` where several names share one.
     /// Built at the first inexact search.
     alike: OnceLock<[FxHashMap<String, Option<usize>>; 2]>,
@@ -176,7 +143,7 @@ impl NameList {
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<usize> {
-        let numbers = self.numbers.get_or_init(|| Numbers::of(&self.names));
+        let numbers = self.numbers.get_or_init(|| NameIndex::of(&self.names));
         numbers.get(name).map(|number| number as usize)
     }
 
@@ -258,19 +225,4 @@ pub fn unknown_name(what: &str, name: &str, known: &[impl AsRef<str>]) -> Error 
     let list = nearest.take(SUGGESTIONS).map(|(_, name)| format!("{name:?}")).join(", ");
     let hint = if list.is_empty() { "there are none".into() } else { format!("nearest: {list}") };
     error!("unknown_name", "unknown {what} {name:?}; {hint}")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_keep_their_numbers_on_both_sides_of_the_packed_length() {
-        let lengths = (0..20).cartesian_product(["\0", "\u{1}", "a", "é"]);
-        let names = lengths.map(|(length, first)| format!("{first}{}", "\0".repeat(length)));
-        let names = names.chain([String::new()]).collect_vec();
-        let list: NameList = names.iter().chain(&names).collect();
-        assert_eq!(*list, names);
-        assert!(names.iter().enumerate().all(|(number, name)| list.get(name) == Some(number)));
-    }
 }

@@ -88,11 +88,18 @@ impl Spellings {
     /// Counts a use of a spelling at an offset of the file, and gives the spelling's number.
     #[inline]
     pub fn add(&mut self, spelling: &str, offset: usize) -> u32 {
+        let number = self.add_uncounted(spelling, offset);
+        self.uses[number as usize].1 += 1;
+        number
+    }
+
+    /// The same, for spellings that will be [appended](Self::append) to others.
+    #[inline]
+    pub fn add_uncounted(&mut self, spelling: &str, offset: usize) -> u32 {
         let number = self.spellings.insert(spelling);
         if number == self.uses.len() {
             self.uses.push((offset, 0));
         }
-        self.uses[number].1 += 1;
         number as u32
     }
 

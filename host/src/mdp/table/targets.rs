@@ -43,7 +43,7 @@ impl Targets {
     fn look_up(&mut self, successors: &mut [u32]) {
         let mut start = 0;
         for Waiting { end, offset, is_kept } in self.waiting.drain(..) {
-            let number = self.spellings.add(&self.text[start..end], offset);
+            let number = self.spellings.add_uncounted(&self.text[start..end], offset);
             if is_kept {
                 successors[self.numbered] += number;
                 self.numbered += 1;
