@@ -40,7 +40,7 @@ enum Phase {
 #[derive(Debug)]
 pub(super) struct GaussSeidel<'a, T> {
     /// The states, nearest to a goal first.
-    pub order: &'a mut [u32],
+    order: &'a mut [u32],
     phase: Phase,
     is_warm: bool,
     survey: Survey<T>,

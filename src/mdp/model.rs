@@ -180,6 +180,12 @@ impl<'a, T: Pod> MdpView<'a, T> {
         self.stopping
     }
 
+    /// Each pair's mean reward.
+    #[doc(hidden)]
+    pub fn rewards(&self) -> &'a [T] {
+        self.rewards
+    }
+
     #[doc(hidden)]
     pub fn sizes(&self) -> Sizes {
         Sizes {
@@ -232,8 +238,9 @@ impl<'a, T: Pod> MdpView<'a, T> {
     }
 
     /// The successors of all of a state's pairs.
+    #[doc(hidden)]
     #[inline]
-    pub(super) fn successors_of(&self, state: usize) -> Result<&'a [u32]> {
+    pub fn successors_of(&self, state: usize) -> Result<&'a [u32]> {
         let pairs = self.pairs_of(state).or_refuse(Error::OutOfRange)?;
         self.successors.at(self.first_transition(pairs.start)..self.first_transition(pairs.end))
     }

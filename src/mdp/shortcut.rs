@@ -8,7 +8,7 @@ use crate::Real;
 use crate::work::budget::{Budget, Flow};
 
 #[derive(Debug)]
-pub(super) enum Method<'a, T> {
+enum Method<'a, T> {
     None,
     PolicyIteration(PolicyIteration),
     GaussSeidel(GaussSeidel<'a, T>),
@@ -16,7 +16,7 @@ pub(super) enum Method<'a, T> {
 
 #[derive(Debug)]
 pub(super) struct Shortcut<'a, T> {
-    pub method: Method<'a, T>,
+    method: Method<'a, T>,
     /// Runs the method. It is a pointer so that firmware links only the one in use.
     take: fn(&mut Shortcut<T>, &mut Sweeper<T>, &mut Budget) -> Flow,
     is_planned: bool,

@@ -10,7 +10,7 @@ use super::horizon::Horizon;
 use super::model::MdpView;
 use super::pass::Pass;
 use super::policy_iteration::PolicyIteration;
-use super::shortcut::{Method, Shortcut};
+use super::shortcut::Shortcut;
 use super::sweep::{Actions, Sweeper, Tables};
 use super::total::Total;
 use super::value_iteration::ValueIteration;
@@ -430,14 +430,6 @@ impl<'a, T: Real> Solver<'a, T> {
     /// The passes over the states finished so far, of every kind.
     pub fn sweeps(&self) -> u32 {
         self.sweeper.pass.finished
-    }
-
-    /// The order of the states, while in-place sweeps are under way.
-    #[doc(hidden)]
-    pub fn sweep_order(&self) -> Option<&[u32]> {
-        let Criterion::Discounted(_, shortcut) = &self.criterion else { return None };
-        let Method::GaussSeidel(method) = &shortcut.method else { return None };
-        self.sweeper.has_guess.then_some(method.order)
     }
 
     /// Whether some state is worth −∞.

@@ -1,6 +1,7 @@
 //! Room for an MDP's structure and numbers, as the core lays them out.
 
 use surmise::Real;
+use surmise::mdp::MdpView;
 use surmise::mdp::internal::{Sizes, StructureWriter};
 
 /// What [`surmise::mdp::MdpView::from_parts`] reads.
@@ -20,4 +21,22 @@ pub(super) fn write<T: Real, E: From<surmise::Error>>(
     fill(&mut writer, rewards, probabilities)?;
     writer.close()?;
     Ok((structure, numbers))
+}
+
+/// The parts of a copy in 64 bits.
+pub(super) fn widened<T: Real>(model: MdpView<T>) -> surmise::Result<Parts<f64>> {
+    write(model.sizes(), model.stopping().to_f64(), |structure, rewards, probabilities| {
+        for state in 0..model.states() {
+            for original in model.pairs_of(state as usize).unwrap_or_default() {
+                let row = model.row(original)?;
+                let (pair, places) =
+                    structure.add((state, row.action), row.successors.iter().copied())?;
+                rewards[pair] = row.reward.to_f64();
+                for (place, probability) in places.zip(row.probabilities) {
+                    probabilities[place] = probability.to_f64();
+                }
+            }
+        }
+        Ok(())
+    })
 }

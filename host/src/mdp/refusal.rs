@@ -52,11 +52,6 @@ impl Refusal {
         }
     }
 
-    /// The same refusal, of a model in which `order` lists the states.
-    pub fn renumbered(self, order: &[u32]) -> Self {
-        if let Self::Overflow(state) = self { Self::Overflow(order[state as usize]) } else { self }
-    }
-
     pub fn explain(self, states: &[String]) -> Error {
         const OTHER_CRITERIA: &str = "use a discount below 1, --horizon or --average";
         let name = |state: u32| &states[state as usize];

@@ -1,18 +1,17 @@
 //! Choosing a method, and making sure that its answer is right.
 //!
-//! The core's sweeps go first. If they are slow, they take turns with the exact method, each turn
-//! twice as long as the last, since nothing short of trying tells which will finish first.
-
-use std::ops::Range;
+//! All but small models start from an [`estimate`], which the core's next sweep proves. If the core's
+//! sweeps are slow, they take turns with the exact method, each turn twice as long as the last,
+//! since nothing short of trying tells which will finish first.
 
 use surmise::Real;
 use surmise::mdp::MdpView;
 
+use super::estimate::{self, Estimate};
 use super::exact::{Exact, Graph, Halt};
-use super::process::{Iteration, Process};
 use super::refusal::{Outcome, Refusal};
 use super::sweeps::{Sweeps, Workspace};
-use super::{Criterion, Mdp, Method, Request, SearchLimit, Solution, linear, renumber};
+use super::{Criterion, Mdp, Method, Request, SearchLimit, Solution, linear, parts};
 use crate::Result;
 use crate::math::{Limit, max};
 
@@ -30,9 +29,11 @@ const QUICK_DISCOUNT: f64 = 0.999;
 /// The exact method's longest turn, and the work of a sweep in the largest model that it copies.
 const LONGEST_TURN: u64 = 1 << 33;
 const LARGEST_EXACT: u64 = 1 << 24;
-/// The work of a sweep in the models whose slow sweeps are worth a [`leap`], and how many are slow.
-const LEAPING: Range<u64> = 1 << 18..LARGEST_EXACT;
-const SWEEPS_BEFORE_LEAP: u64 = 300;
+/// Below this much work a sweep, an estimate costs more to set up than it saves.
+const SMALLEST_ESTIMATED: u64 = 1 << 12;
+/// A model with goals that fits the cache gets so many sweeps first, since they are often enough.
+const LARGEST_TRIED: u64 = 1 << 15;
+const TRIAL_SWEEPS: u64 = 30;
 /// With no tolerance given, the largest error that is right, beside a value: in 64 bits and in 32.
 const ACCURACY: f64 = 1e-5;
 pub(super) const DEVICE_ACCURACY: f64 = 1e-3;
@@ -81,13 +82,6 @@ fn choose_method<T: Real>(model: MdpView<T>, request: &Request) -> Request {
 
 fn solve_wide<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
     let chosen = choose_method(model, request);
-    let is_ordered = chosen.method == Method::InPlace && !request.criterion.is_total();
-    if request.method == Method::Auto && is_ordered && renumber::SIZES.contains(&model.sweep_work())
-    {
-        return renumber::solve_in_sweep_order(model, &chosen, |copy, own| {
-            solve_by(copy, own, true)
-        });
-    }
     if request.method == Method::Linear && request.criterion.is_total() {
         // The total is built up from nothing, so the program's answer is checked against it.
         let checked = solve_wide(model, &Request { method: Method::Auto, ..*request })?;
@@ -97,7 +91,36 @@ fn solve_wide<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
         let solution = Solution { method: Method::Linear, values, errors, ..checked.clone() };
         return Ok(judge(solution, model, request).filter(|s| s.converged).unwrap_or(checked));
     }
-    solve_by(model, &chosen, request.method == Method::Auto)
+    let can_estimate =
+        request.method == Method::Auto && matches!(request.criterion, Criterion::Discounted(_));
+    if can_estimate && model.sweep_work() >= SMALLEST_ESTIMATED {
+        return solve_from_estimate(model, &chosen);
+    }
+    solve_by(model, &chosen, None)
+}
+
+fn solve_from_estimate<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+    request.check()?;
+    if request.criterion.is_total() {
+        let proved = estimate::total(model, request)?;
+        let proved = proved.and_then(|solution| judge(solution, model, request));
+        return proved.map_or_else(|| solve_by(model, request, None), Ok);
+    }
+    if request.method == Method::InPlace && model.sweep_work() <= LARGEST_TRIED {
+        let mut workspace = Workspace::default();
+        let mut sweeps = Sweeps::new(model, request, &mut workspace)?;
+        sweeps.run(Some(TRIAL_SWEEPS * model.sweep_work()))?;
+        let found = sweeps.solution().and_then(|solution| judge(solution, model, request));
+        if let Some(solution) = found.filter(|solution| solution.converged) {
+            return Ok(solution);
+        }
+    }
+    let Some(Estimate { values, sweeps }) = estimate::discounted(model, request)? else {
+        return solve_by(model, request, None);
+    };
+    let request = Request { method: Method::Modified, ..*request };
+    let solution = solve_by(model, &request, Some(&values))?;
+    Ok(Solution { sweeps: sweeps + solution.sweeps, ..solution })
 }
 
 /// The work after which sweeps count as slow, if they can be.
@@ -107,7 +130,7 @@ fn first_turn<T: Real>(model: MdpView<T>, criterion: Criterion) -> Option<u64> {
 }
 
 /// Solves in 64 bits by the request's method, with help from the exact one if need be.
-fn solve_by<T: Real>(model: MdpView<T>, request: &Request, may_leap: bool) -> Outcome {
+fn solve_by<T: Real>(model: MdpView<T>, request: &Request, start: Option<&[f64]>) -> Outcome {
     let mut workspace = Workspace::default();
     let mut sweeps = Sweeps::new(model, request, &mut workspace)?;
     let mut rescue = Rescue::new(model, request.criterion);
@@ -120,12 +143,7 @@ fn solve_by<T: Real>(model: MdpView<T>, request: &Request, may_leap: bool) -> Ou
         },
         _ => {}
     }
-    if may_leap && request.criterion.is_discounted() && LEAPING.contains(&model.sweep_work()) {
-        sweeps.run(Some(SWEEPS_BEFORE_LEAP * model.sweep_work()))?;
-        if let Some(values) = (!sweeps.has_ended()).then(|| leap(&sweeps)).flatten() {
-            sweeps.warm_start(&values)?;
-        }
-    }
+    start.map(|values| sweeps.warm_start(values)).transpose()?;
     let mut turn = first_turn(model, request.criterion);
     loop {
         sweeps.run(turn)?;
@@ -140,18 +158,6 @@ fn solve_by<T: Real>(model: MdpView<T>, request: &Request, may_leap: bool) -> Ou
         Some(solution) => Ok(rescue.take_turn(&sweeps, FIRST_TURN)?.unwrap_or(solution)),
         None => rescue.take_turn(&sweeps, LONGEST_TURN)?.ok_or_else(|| sweeps.failure()),
     }
-}
-
-/// The values by policy iteration with a Krylov method, which takes slow modes such as a daily cycle
-/// in its stride. They come with no bound, so sweeps go on from them.
-fn leap<T: Real>(Sweeps { model, request, .. }: &Sweeps<T>) -> Option<Vec<f64>> {
-    let graph = Graph::new(*model);
-    let process = Process::new(&graph, request).ok()?;
-    let rewards: Vec<_> = graph.pairs.iter().map(|pair| pair.reward).collect();
-    drop(graph);
-    let mut iteration = Iteration::new(&process);
-    iteration.optimise(&process, &process.amounts(&rewards)).ok()?;
-    Some((0..process.states()).map(|state| iteration.values[process.place(0, state)]).collect())
 }
 
 /// The exact method, started when it is first needed and dropped once it cannot help.
@@ -210,7 +216,7 @@ fn solve_narrow<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
         if let Some(truth) = &known {
             return Ok(Solution::clone(truth));
         }
-        let (structure, numbers) = renumber::widened(model)?;
+        let (structure, numbers) = parts::widened(model)?;
         let plain = Request { deadline: request.deadline, ..Request::new(request.criterion) };
         Ok(known.insert(solve_wide(MdpView::from_parts(&structure, &numbers)?, &plain)?).clone())
     };
@@ -272,7 +278,9 @@ fn judge<T: Real>(
     request: &Request,
 ) -> Option<Solution> {
     for state in 0..solution.values.len() {
-        if is_idle(&solution, model, state) {
+        if solution.values[state].abs() <= solution.errors[state]
+            && is_idle(&solution, model, state)
+        {
             solution.values[state] = 0.0;
         }
     }
@@ -295,10 +303,10 @@ pub(super) fn first_error<T: Real>(
     error: impl Fn(usize) -> f64,
 ) -> Option<usize> {
     let reward = |pair| model.row(pair).map_or(0.0, |row| row.reward.to_f64().abs());
-    let surmise::mdp::internal::Sizes { states, pairs, .. } = model.sizes();
-    let largest = || (0..pairs).map(reward).filter(|&size| size > 0.0).reduce(max);
+    let sizes = || model.rewards().iter().map(|reward| reward.to_f64().abs());
+    let largest = || sizes().filter(|&size| size > 0.0).reduce(max);
     let unit = std::cell::LazyCell::new(|| largest().unwrap_or(1.0).at_most(1.0));
-    (0..states).find(|&state| {
+    (0..model.states() as usize).find(|&state| {
         let Some(action) = solution.policy[state] else { return false };
         let size = solution.gain.unwrap_or(solution.values[state]).abs();
         let own_reward = || model.find_pair(state as u32, action).map_or(0.0, reward);

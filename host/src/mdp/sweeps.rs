@@ -81,7 +81,8 @@ impl<'a, T: Real> Sweeps<'a, T> {
         let (clock, mut done) = (SearchLimit::until(self.request.deadline), 0);
         // Counting costs time.
         let counts = work.is_some() || clock.deadline().is_some() || watch::is_watched();
-        let slice = if counts { SLICE } else { UNLIMITED };
+        let slice = work.map_or(SLICE, |work| work.min(SLICE.into()) as u32);
+        let slice = if counts { slice } else { UNLIMITED };
         while !self.has_ended() && work.is_none_or(|work| done < work) {
             self.outcome = self.solver.run(slice);
             done += u64::from(slice);
@@ -92,17 +93,6 @@ impl<'a, T: Real> Sweeps<'a, T> {
         }
         let proof = self.outcome.err().and_then(|error| Refusal::proved_by(&self.solver, error));
         proof.map_or(Ok(()), Err)
-    }
-
-    /// The order in which in-place sweeps take the states.
-    pub fn order(mut self) -> Result<Vec<u32>, Refusal> {
-        let clock = SearchLimit::until(self.request.deadline);
-        while self.solver.sweep_order().is_none() && !clock.is_reached() {
-            if self.solver.run(self.model.states()) != Ok(Progress::Pending) {
-                return Ok((0..self.model.states()).collect());
-            }
-        }
-        self.solver.sweep_order().map(<[u32]>::to_vec).ok_or(Refusal::OutOfTime)
     }
 
     /// The answers of a run that has ended, however loose their bound.

@@ -2,6 +2,7 @@
 
 mod cassandra;
 mod mdp_corridor;
+mod mdp_estimates;
 mod mdp_files;
 mod mdp_hard;
 mod mdp_integer;

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use microlp::{ComparisonOp, OptimizationDirection};
 use surmise::Random;
 use surmise_host::mdp::limits::{CostLimit, Problem};
-use surmise_host::mdp::{Cost, Criterion, Mdp, Method, Policy, Request, Transition};
+use surmise_host::mdp::{Cost, Criterion, Mdp, Policy, Request, Transition};
 
+use crate::TOTAL;
 use crate::oracle::{Chain, all_policies, names, random_mdp};
-use crate::{TOTAL, distance};
 
 /// The most reward from state 0, or `None` if the limits cannot be met. Under the total criterion
 /// every flow must reach a terminal state.
@@ -312,24 +312,4 @@ fn awkward_totals_and_averages_are_right_or_refused() {
         }
     }
     assert!(answers > 150, "{answers}");
-}
-
-/// Time goes round, so plain sweeps gain only the discount each.
-#[test]
-fn a_large_periodic_model_leaps_to_the_values_of_plain_sweeps() {
-    let (mut random, mut transitions) = (Random::new(1), Vec::new());
-    for (state, action) in (0..12_000).flat_map(|s| (0..3).map(move |a| (s, a))) {
-        let reward = f64::from(random.below(9) * (state % 12));
-        for _ in 0..8 {
-            let next = 12 * random.below(1000) + (state + 1) % 12;
-            transitions.push(Transition { state, action, next, probability: 0.125, reward });
-        }
-    }
-    transitions.sort_by_key(|t| (t.state, t.action, t.next));
-    let mdp = Mdp { states: names(12_000), actions: names(3), transitions, ..Mdp::default() };
-    let request = Request::new(Criterion::Discounted(0.99));
-    let leapt = mdp.solve::<f64>(&request).unwrap();
-    let plain = mdp.solve::<f64>(&Request { method: Method::Value, ..request }).unwrap();
-    assert!(distance(&leapt.values, &plain.values) < 1e-7);
-    assert!(3 * leapt.sweeps < plain.sweeps, "{} and {}", leapt.sweeps, plain.sweeps);
 }

@@ -42,9 +42,9 @@ impl Ends {
             }
         }
         let traps: Vec<_> = distances.iter().map(Option::is_none).collect();
-        let is_goal =
-            |state: usize| graph.choices[state].clone().all(|p| graph.moves(p).is_empty());
-        if let Some(state) = endless.filter(|_| states.clone().all(|s| traps[s] || is_goal(s))) {
+        if let Some(state) =
+            endless.filter(|_| states.clone().all(|s| traps[s] || graph.is_goal(s)))
+        {
             return Err(Halt::Refused(Refusal::NoEnd(wander(graph, state))));
         }
         let pair = |state: usize| {
@@ -68,7 +68,7 @@ fn prune(graph: &Graph, live: &mut [bool], exempt: &[bool]) -> Vec<bool> {
         (0..graph.states()).map(|s| count(s) + usize::from(exempt[s])).collect();
     let mut dropped: Vec<_> = (0..graph.states()).filter(|&state| counts[state] == 0).collect();
     while let Some(state) = dropped.pop() {
-        for &pair in &graph.callers[state] {
+        for &pair in graph.callers(state) {
             if std::mem::take(&mut live[pair as usize]) {
                 let caller = graph.pairs[pair as usize].state;
                 counts[caller] -= 1;
@@ -85,7 +85,7 @@ fn distances_to(graph: &Graph, targets: &[bool], live: &[bool]) -> Vec<Option<u3
     let mut queue: VecDeque<_> =
         (0..targets.len()).filter(|&s| targets[s]).map(|s| (s, 0)).collect();
     while let Some((state, distance)) = queue.pop_front() {
-        for &pair in graph.callers[state].iter().filter(|&&pair| live[pair as usize]) {
+        for &pair in graph.callers(state).iter().filter(|&&pair| live[pair as usize]) {
             let caller = graph.pairs[pair as usize].state;
             if distances[caller].is_none() {
                 distances[caller] = Some(distance + 1);

@@ -17,8 +17,9 @@ pub struct Graph {
     pub pairs: Vec<Pair>,
     /// Each state's pairs.
     pub choices: Vec<Range<usize>>,
-    /// The pairs of other states that can lead to each state.
-    pub callers: Vec<Vec<u32>>,
+    /// Where each state's callers start, and where the last one's end.
+    caller_starts: Vec<u32>,
+    callers: Vec<u32>,
     moves: Vec<(u32, f64)>,
 }
 
@@ -26,20 +27,41 @@ impl Graph {
     pub fn new<T: Real>(model: MdpView<T>) -> Self {
         let states = 0..model.states() as usize;
         let choices: Vec<_> = states.map(|s| model.pairs_of(s).unwrap_or_default()).collect();
-        let (mut pairs, mut moves) = (Vec::new(), Vec::new());
-        let mut callers = vec![Vec::new(); choices.len()];
+        let sizes = model.sizes();
+        let mut pairs = Vec::with_capacity(sizes.pairs);
+        let mut moves = Vec::with_capacity(sizes.transitions);
+        let mut caller_starts = vec![0; sizes.states + 1];
         for (state, own) in choices.iter().enumerate() {
             for row in own.clone().filter_map(|pair| model.row(pair).ok()) {
                 let start = moves.len();
                 for (next, probability) in row.outcomes().filter(|outcome| outcome.0 != state) {
                     moves.push((next as u32, probability.to_f64()));
-                    callers[next].push(pairs.len() as u32);
+                    caller_starts[next] += 1;
                 }
                 let (action, reward) = (row.action, row.reward.to_f64());
                 pairs.push(Pair { state, action, reward, moves: start..moves.len() });
             }
         }
-        Self { pairs, choices, callers, moves }
+        // Each count becomes an end, which filling from the back moves to the start.
+        (1..caller_starts.len()).for_each(|state| caller_starts[state] += caller_starts[state - 1]);
+        let mut callers = vec![0; moves.len()];
+        for (index, pair) in pairs.iter().enumerate().rev() {
+            for &(next, _) in &moves[pair.moves.clone()] {
+                caller_starts[next as usize] -= 1;
+                callers[caller_starts[next as usize] as usize] = index as u32;
+            }
+        }
+        Self { pairs, choices, caller_starts, callers, moves }
+    }
+
+    /// The pairs of other states that can lead to a state.
+    pub fn callers(&self, state: usize) -> &[u32] {
+        &self.callers[self.caller_starts[state] as usize..self.caller_starts[state + 1] as usize]
+    }
+
+    /// Whether no action leaves a state.
+    pub fn is_goal(&self, state: usize) -> bool {
+        self.choices[state].clone().all(|pair| self.moves(pair).is_empty())
     }
 
     pub fn states(&self) -> usize {

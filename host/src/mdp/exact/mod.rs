@@ -196,7 +196,7 @@ impl Exact {
             // An action that never leaves makes a new class, which only an evaluation can value.
             values.add(state, if step.is_finite() { step } else { 0.0 });
             if !std::mem::replace(&mut has_gained[state], true) {
-                let callers = self.graph.callers[state].iter();
+                let callers = self.graph.callers(state).iter();
                 let callers = callers.map(|&pair| self.graph.pairs[pair as usize].state);
                 queue.extend(callers.filter(|&s| !std::mem::replace(&mut is_queued[s], true)));
             }

@@ -30,42 +30,34 @@ pub struct Equations<'a> {
 impl Process {
     /// The equations of a policy that has one pair for each state.
     pub fn following(&self, policy: &[u32]) -> Equations<'_> {
-        Equations::new(self, |state| [(policy[state] as usize, 1.0)])
+        let pairs = || policy.iter().map(|&pair| pair as usize);
+        let entries = pairs().map(|pair| self.pairs[pair].moves.len()).sum();
+        let mut rows = Sparse::with_capacity(policy.len(), entries);
+        pairs().for_each(|pair| rows.push(self.moves(pair), self.pairs[pair].leaving));
+        Equations::new(self, rows, pairs().map(|pair| self.pairs[pair].exit).collect())
     }
 
     /// The equations of a policy that has a probability for each pair.
     pub fn mixing(&self, weights: &[f64]) -> Equations<'_> {
-        Equations::new(self, |state| self.choices(state).map(|pair| (pair, weights[pair])))
+        let (mut rows, mut exits, mut row) = (Sparse::default(), Vec::new(), Vec::new());
+        for state in 0..self.states() {
+            let (mut exit, mut leaving) = (0.0, 0.0);
+            row.clear();
+            for pair in self.choices(state).filter(|&pair| weights[pair] > 0.0) {
+                exit += weights[pair] * self.pairs[pair].exit;
+                leaving += weights[pair] * self.pairs[pair].leaving;
+                row.extend(self.moves(pair).iter().map(|&(next, p)| (next, weights[pair] * p)));
+            }
+            row.sort_by_key(|entry| entry.0);
+            rows.push(&row, leaving);
+            exits.push(exit);
+        }
+        Equations::new(self, rows, exits)
     }
 }
 
 impl<'a> Equations<'a> {
-    /// `mixture` gives a state's pairs, each with its probability.
-    fn new<Pairs: IntoIterator<Item = (usize, f64)>>(
-        process: &'a Process,
-        mixture: impl Fn(usize) -> Pairs,
-    ) -> Self {
-        let (mut rows, mut exits, mut row) = (Sparse::default(), Vec::new(), Vec::new());
-        for state in 0..process.states() {
-            let (mut exit, mut leaving, mut pairs) = (0.0, 0.0, 0);
-            row.clear();
-            for (pair, weight) in mixture(state).into_iter().filter(|own| own.1 > 0.0) {
-                exit += weight * process.pairs[pair].exit;
-                leaving += weight * process.pairs[pair].leaving;
-                row.extend(process.moves(pair).iter().map(|&(next, p)| (next, weight * p)));
-                pairs += 1;
-            }
-            if pairs > 1 {
-                row.sort_by_key(|entry| entry.0);
-            }
-            for same in row.chunk_by(|a, b| a.0 == b.0) {
-                rows.others.push(same[0].0);
-                rows.probabilities.push(same.iter().map(|entry| entry.1).sum());
-            }
-            rows.ends.push(rows.others.len() as u32);
-            rows.leaving.push(leaving);
-            exits.push(exit);
-        }
+    fn new(process: &'a Process, rows: Sparse, exits: Vec<f64>) -> Self {
         Self { process, rows, exits, columns: OnceCell::new(), elimination: OnceCell::new() }
     }
 
@@ -102,6 +94,11 @@ impl<'a> Equations<'a> {
     pub fn totals(&self, amounts: &[f64], guess: Vec<f64>) -> Outcome<Vec<f64>> {
         let sweep = |x: &mut [f64], turn| self.rows.solve(amounts, x, turn);
         self.solve(guess, sweep, |elimination| elimination.totals(amounts))
+    }
+
+    /// Brings `values` nearer to the totals, as [`Sparse::refine`] does.
+    pub fn refine(&self, amounts: &[f64], values: &mut [f64], enough: f64, sweeps: usize) -> usize {
+        self.rows.refine(amounts, values, enough, sweeps)
     }
 
     /// The discounted number of steps in each state, for so many arrivals from outside.

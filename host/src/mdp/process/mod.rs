@@ -58,11 +58,15 @@ pub struct Process {
     prefers_elimination: Cell<bool>,
 }
 
+/// How many copies of the states a criterion needs.
+fn steps(criterion: Criterion) -> usize {
+    if let Criterion::Horizon { steps, .. } = criterion { steps as usize } else { 1 }
+}
+
 impl Process {
     /// For the total, a pair of the graph must have the reward 0 only if it also costs nothing.
-    pub fn new(graph: &Graph, &Request { criterion, deadline, .. }: &Request) -> Outcome<Self> {
-        let steps =
-            if let Criterion::Horizon { steps, .. } = criterion { steps as usize } else { 1 };
+    pub fn new(graph: &Graph, request: &Request) -> Outcome<Self> {
+        let (&Request { criterion, deadline, .. }, steps) = (request, steps(request.criterion));
         if steps > 1 && steps.saturating_mul(graph.work()) > LARGEST_UNROLLED {
             let most = (LARGEST_UNROLLED / graph.work()).max(1);
             return Err(Refusal::Other(error!(
@@ -77,7 +81,32 @@ impl Process {
             _ => Refusal::OutOfTime,
         })?;
         let stops = ends.as_mut().map(|ends| rests::stops(graph, ends));
-        let order = order::sweep_order(graph);
+        let may_stop = |state: usize| stops.as_ref().is_some_and(|stops| stops[state]);
+        Ok(Self::in_order(
+            graph,
+            request,
+            order::sweep_order(graph, 0, None),
+            ends.as_ref(),
+            may_stop,
+        ))
+    }
+
+    /// In an order that carries the news of the highest reward a long way, or that suits rough
+    /// `values`. For the total, the goals must be worth 0, be the only ends, and be within reach.
+    pub fn for_sweeps(graph: &Graph, request: &Request, values: Option<&[f64]>) -> Self {
+        let best = graph.pairs.iter().max_by(|a, b| a.reward.total_cmp(&b.reward));
+        let order = order::sweep_order(graph, best.map_or(0, |pair| pair.state), values);
+        let may_stop = |state| request.criterion.is_total() && graph.is_goal(state);
+        Self::in_order(graph, request, order, None, may_stop)
+    }
+
+    fn in_order(
+        graph: &Graph,
+        &Request { criterion, deadline, .. }: &Request,
+        order: Vec<u32>,
+        ends: Option<&Ends>,
+        may_stop: impl Fn(usize) -> bool,
+    ) -> Self {
         let mut places = vec![0; order.len()];
         (0..).zip(&order).for_each(|(place, &state)| places[state as usize] = place);
         let has_horizon = matches!(criterion, Criterion::Horizon { .. });
@@ -87,17 +116,16 @@ impl Process {
             order,
             places,
             starts: vec![0],
-            pairs: Vec::new(),
-            moves: Vec::new(),
+            pairs: Vec::with_capacity(graph.pairs.len() + graph.states()),
+            moves: Vec::with_capacity(graph.work()),
             first_policy: Vec::new(),
-            traps: ends.as_ref().map_or(Vec::new(), |ends| ends.traps.clone()),
+            traps: ends.map_or(Vec::new(), |ends| ends.traps.clone()),
             prefers_elimination: Cell::new(graph.work() <= SMALL && !has_horizon),
         };
-        for state in 0..steps * graph.states() {
-            let may_stop = stops.as_ref().is_some_and(|stops| stops[process.original(state)]);
-            process.add_state(state, graph, ends.as_ref(), may_stop);
+        for state in 0..steps(criterion) * graph.states() {
+            process.add_state(state, graph, ends, may_stop(process.original(state)));
         }
-        Ok(process)
+        process
     }
 
     fn add_state(&mut self, place: usize, graph: &Graph, ends: Option<&Ends>, may_stop: bool) {
@@ -108,7 +136,9 @@ impl Process {
         } else if graph.choices[state].is_empty() || may_stop {
             self.add_stop(ends.and_then(|ends| ends.pairs[state]));
         }
-        let is_safe = |&pair: &usize| graph.moves(pair).iter().all(|m| !is_trap(m.0 as usize));
+        let is_safe = |&pair: &usize| {
+            ends.is_none() || graph.moves(pair).iter().all(|m| !is_trap(m.0 as usize))
+        };
         for pair in graph.choices[state].clone().filter(|_| !is_trap(state)).filter(is_safe) {
             self.add_pair(place, pair, graph.moves(pair));
         }

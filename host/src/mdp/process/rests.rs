@@ -15,7 +15,7 @@ fn mark_callers(
     let mut pending = std::collections::VecDeque::from(from);
     pending.iter().for_each(|&state| marks[state] = true);
     while let Some(state) = pending.pop_front() {
-        for &pair in &graph.callers[state] {
+        for &pair in graph.callers(state) {
             let caller = graph.pairs[pair as usize].state;
             if !marks[caller] && takes(pair as usize) {
                 marks[caller] = true;

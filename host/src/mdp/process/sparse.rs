@@ -12,6 +12,8 @@ use crate::watch::checkpoint;
 const PRECISION: f64 = 1e-13;
 /// One run of the method is trusted to shrink the residual by this much. It then starts afresh.
 const SHRINKAGE: f64 = 1e-11;
+/// A run has gone astray if the residual has grown by this much.
+const ASTRAY: f64 = 1e3;
 
 /// The equations leaving·x = b + Σ p·x′, a row for each state.
 #[derive(Default)]
@@ -48,6 +50,28 @@ pub fn typical_size(entries: &[f64]) -> f64 {
 }
 
 impl Sparse {
+    pub fn with_capacity(rows: usize, entries: usize) -> Self {
+        let (leaving, ends) = (Vec::with_capacity(rows), Vec::with_capacity(rows));
+        let (others, probabilities) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        Self { leaving, ends, others, probabilities, is_backwards: false }
+    }
+
+    /// Adds a row, whose entries are in order. Those for one state are merged.
+    pub fn push(&mut self, entries: &[(u32, f64)], leaving: f64) {
+        if entries.is_sorted_by(|a, b| a.0 < b.0) {
+            self.others.extend(entries.iter().map(|entry| entry.0));
+            self.probabilities.extend(entries.iter().map(|entry| entry.1));
+        } else {
+            for same in entries.chunk_by(|a, b| a.0 == b.0) {
+                self.others.push(same[0].0);
+                self.probabilities.push(same.iter().map(|entry| entry.1).sum());
+            }
+        }
+        self.ends.push(self.others.len() as u32);
+        self.leaving.push(leaving);
+    }
+
+    #[inline]
     pub fn row(&self, state: usize) -> impl Iterator<Item = (u32, f64)> {
         let start = state.checked_sub(1).map_or(0, |before| self.ends[before]);
         let entries = start as usize..self.ends[state] as usize;
@@ -119,13 +143,41 @@ impl Sparse {
             if is_settled || sweeps == 0 || !floor.is_finite() {
                 return is_settled;
             }
-            let steps = self.correction(residuals, PRECISION * floor, &mut sweeps);
-            add_multiple(x, 1.0, &steps);
+            // A run that went astray is dropped. The next has another shadow.
+            let (steps, growth) = self.correction(residuals, PRECISION * floor, &mut sweeps);
+            if growth < ASTRAY {
+                add_multiple(x, 1.0, &steps);
+            }
         }
     }
 
-    /// The steps that would make these residuals smaller than `enough`.
-    fn correction(&self, mut residuals: Vec<f64>, enough: f64, sweeps: &mut usize) -> Vec<f64> {
+    /// Improves `x` until a sweep would move no entry by more than `enough`, or for so many sweeps.
+    /// Gives the number that it made.
+    pub fn refine(&self, constants: &[f64], x: &mut [f64], enough: f64, sweeps: usize) -> usize {
+        let (mut residuals, mut left) = (x.to_vec(), sweeps);
+        self.sweep(|state| constants[state], &mut residuals);
+        add_multiple(&mut residuals, -1.0, x);
+        if residuals.iter().all(|residual| residual.abs() <= 0.5 * enough) {
+            return 1;
+        }
+        let (steps, growth) = self.correction(residuals, enough, &mut left);
+        if growth < if left > 0 { ASTRAY } else { 1.0 } {
+            add_multiple(x, 1.0, &steps);
+            return 1 + sweeps - left;
+        }
+        // Plain sweeps are slower, but never go astray.
+        (0..sweeps).for_each(|_| self.sweep(|state| constants[state], x));
+        1 + 2 * sweeps - left
+    }
+
+    /// The steps that would make these residuals smaller than `enough`, and the factor by which
+    /// they really change their length.
+    fn correction(
+        &self,
+        mut residuals: Vec<f64>,
+        enough: f64,
+        sweeps: &mut usize,
+    ) -> (Vec<f64>, f64) {
         let mut random = Random::new(*sweeps as u64);
         let shadow: Vec<_> = residuals.iter().map(|_| f64::from(random.below(1 << 16))).collect();
         let first = dot(&residuals, &residuals).sqrt();
@@ -158,11 +210,6 @@ impl Sparse {
                 break;
             }
         }
-        // A run that went astray is dropped. The next has another shadow.
-        if dot(&residuals, &residuals).sqrt() < 1e3 * first {
-            steps
-        } else {
-            vec![0.0; steps.len()]
-        }
+        (steps, dot(&residuals, &residuals).sqrt() / first)
     }
 }
