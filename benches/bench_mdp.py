@@ -1,24 +1,47 @@
-"""Discounted MDPs beside mdpsolver and plain C; undiscounted ones; and POMDP bounds."""
+"""MDPs beside QuantEcon, Storm and mdpsolver; large and awkward ones; and POMDP bounds."""
 
 import csv
 import functools
 import itertools
-import math
+import json
 import resource
+import statistics
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import common
-from common import DATA, SCRATCH, duration, fastest, ours, output_of, print_table, ratio, surmise
+from common import (
+    BUILD,
+    DATA,
+    ROOT,
+    SCRATCH,
+    duration,
+    fastest,
+    ours,
+    output_of,
+    print_table,
+    ratio,
+    surmise,
+)
 
 # isort: split
-import mdpsolver
 import numpy as np
+from mdp_peers import (
+    TOLERANCE,
+    Model,
+    Setting,
+    best_setting,
+    mdpsolver_settings,
+    quantecon_settings,
+    storm_settings,
+)
 
-DISCOUNT, TOLERANCE = 0.99, 1e-3
+DISCOUNT = 0.99
+# A peer's setting is given up after so many seconds.
+LONGEST_RUN = 8.0
+Peer = Callable[[Model], Iterator[Setting]]
 Row = tuple[int, int, int, float, float]
 
 
@@ -70,47 +93,6 @@ def saved(name: str, rows: Iterable[Row]) -> Path:
     return path
 
 
-def peer_arguments(path: Path) -> dict[str, Any]:
-    table = np.loadtxt(path, delimiter=",", skiprows=1)
-    states, actions = (int(table[:, column].max()) + 1 for column in (0, 1))
-    rewards = [[0.0] * actions for _ in range(states)]
-    rows: list[list[dict[int, float]]] = [[{} for _ in range(actions)] for _ in range(states)]
-    for state, action, successor, weight, reward in table.tolist():
-        rewards[int(state)][int(action)] += weight * reward
-        row = rows[int(state)][int(action)]
-        row[int(successor)] = row.get(int(successor), 0.0) + weight
-    return {
-        "discount": DISCOUNT,
-        "rewards": rewards,
-        "tranMatProbs": [[list(row.values()) for row in state] for state in rows],
-        "tranMatColumns": [[list(row) for row in state] for state in rows],
-    }
-
-
-def peer(path: Path) -> tuple[float, str, float]:
-    """Processor seconds in `solve` alone at the best setting, its name, and state 1's value."""
-    arguments = peer_arguments(path)
-
-    def once(algorithm: str, update: str) -> tuple[float, str, float]:
-        model = mdpsolver.model()
-        model.mdp(**arguments)
-        start = time.process_time()
-        model.solve(algorithm=algorithm, update=update, tolerance=TOLERANCE, parallel=False)
-        return time.process_time() - start, f"{algorithm} {update}", model.getValue(1)
-
-    # In place, mdpsolver has no span test, and needs hundreds of sweeps of a model with no
-    # absorbing state; that is minutes on the larger random one.
-    updates = ["standard"] if path.stem == "random_100000" else ["standard", "gs"]
-    best = min(once(*setting) for setting in itertools.product(["vi", "mpi", "pi"], updates))
-    repeats = min(50, math.ceil(1 / best[0]))
-    return min(best, *(once(*best[1].split()) for _ in range(repeats)))
-
-
-def plain_c(path: Path) -> float:
-    program = common.build("value_iteration.c", "-O2")
-    return float(output_of(program, path, DISCOUNT, TOLERANCE).split()[0])
-
-
 def models() -> list[Path]:
     return [
         DATA / "mdp" / "taxi.csv",
@@ -121,35 +103,93 @@ def models() -> list[Path]:
     ]
 
 
-def comparison() -> Iterator[list[object]]:
+def beside(path: Path, discount: float, peers: list[Peer]) -> tuple[list[object], float]:
+    """A row with our time and each peer's, and how many times as long the fastest peer takes."""
+    model, mine = Model.read(path, discount), ours("mdp", path, discount, TOLERANCE)
+    optimum = np.array(mine["optimum"])
+    assert model.residual(optimum) < 1e-7, "these values are not the optimum"
+    assert np.abs(np.array(mine["values"]) - optimum).max() <= TOLERANCE
+    cells: list[object] = [path.stem, duration(mine["seconds"])]
+    fastest_peer = LONGEST_RUN
+    for settings in peers:
+        longest = min(LONGEST_RUN, max(1.0, 8 * fastest_peer))
+        seconds, setting = best_setting(settings(model), optimum, longest)
+        cells.append(f"{duration(seconds)} ({setting})" if setting else f"over {duration(seconds)}")
+        fastest_peer = min(fastest_peer, seconds)
+    times = fastest_peer / mine["seconds"]
+    return [*cells, ratio(times)], times
+
+
+def discounted() -> Iterator[list[object]]:
+    peers: list[Peer] = [quantecon_settings, storm_settings, mdpsolver_settings]
     ratios = []
     for path in models():
-        mine, (seconds, setting, value) = ours("mdp", path), peer(path)
-        assert abs(mine["value"] - value) < 0.1, "the two solved different models"
-        ratios.append(seconds / mine["seconds"])
-        times = [duration(t) for t in (mine["seconds"], mine["value_seconds"], plain_c(path))]
-        yield [path.stem, mine["method"], *times, duration(seconds), setting, ratio(ratios[-1])]
-    yield ["geometric mean", *[""] * 6, ratio(math.prod(ratios) ** (1 / len(ratios)))]
+        cells, times = beside(path, DISCOUNT, peers)
+        ratios.append(times)
+        yield cells
+    yield ["geometric mean", *[""] * 4, ratio(statistics.geometric_mean(ratios))]
+
+
+def total() -> Iterator[list[object]]:
+    for name, goal in (("grid_150", (108, 32)), ("grid_150_corner", (149, 149))):
+        yield beside(saved(name, grid_rows(150, goal)), 1.0, [storm_settings])[0]
+
+
+def generated(name: str, *command: object) -> Path:
+    """A table that some program prints."""
+    path = SCRATCH / f"{name}.csv"
+    if not path.exists():
+        with path.with_suffix(".part").open("w") as file:
+            subprocess.run([str(word) for word in command], check=True, stdout=file)
+        path.with_suffix(".part").rename(path)
+    return path
+
+
+def million_states(successors: int) -> Path:
+    program = (
+        'BEGIN { print "state,action,next_state,probability,reward"; srand(1);'
+        " for (p = 0; p < 4e6; p++) { r = int(100 * rand());"
+        f' for (k = 0; k < {successors}; k++) printf "%d,%d,%d,{1 / successors:.6g},%d\\n",'
+        " p / 4, p % 4, 1e6 * rand(), r } }"
+    )
+    return generated(f"million_{successors}", "awk", program)
+
+
+def whole_command(*arguments: object) -> tuple[Any, float]:
+    """The answer of `solve`, and the seconds until it had all been printed."""
+    start = time.perf_counter()
+    text = output_of(BUILD / "release" / "surmise", "solve", *arguments, "--json")
+    seconds = time.perf_counter() - start
+    return json.loads(text), seconds
 
 
 def million() -> Iterator[list[object]]:
-    """The whole command, reading included, on 40 million rows of a sparse random model."""
-    path, states = SCRATCH / "million.csv", 1_000_000
-    if not path.exists():
-        program = (
-            'BEGIN { print "state,action,next_state,probability,reward"; srand(1);'
-            f" for (p = 0; p < 4 * {states}; p++) {{ r = int(100 * rand()); for (k = 0; k < 10; k++)"
-            f' printf "%d,%d,%d,0.1,%d\\n", p / 4, p % 4, {states} * rand(), r }} }}'
-        )
-        with path.with_suffix(".part").open("w") as file:
-            subprocess.run(["awk", program], check=True, stdout=file)
-        path.with_suffix(".part").rename(path)
-    start = time.perf_counter()
-    answer = surmise("solve", path, "--discount=0.99", "--tolerance=0.001")
-    whole = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    assert answer["converged"] and len(answer["values"]) == states
-    yield [duration(answer["seconds"]), duration(whole), f"{peak * 1024 / 1e9:.2f} GB"]
+    """The fewer rows come first, since the peak is that of all children so far."""
+    for successors in (3, 10):
+        path = million_states(successors)
+        answer, whole = whole_command(path, f"--discount={DISCOUNT}", f"--tolerance={TOLERANCE}")
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+        assert answer["converged"] and len(answer["values"]) == 1_000_000
+        times = [duration(own) for own in (whole - answer["seconds"], answer["seconds"])]
+        yield [successors, f"{4 * successors} million", *times, f"{peak * 1024 / 1e9:.2f} GB"]
+
+
+def awkward() -> Iterator[list[object]]:
+    """Models on which plain sweeps are slow, with no tolerance given."""
+    program = SCRATCH / "make_table"
+    output_of("cc", "-O2", ROOT / "examples/solar/make_table.c", "-lm", "-o", program)
+    solar = generated("solar", program)
+    no_goal = (
+        (state, action, to, weight, float(state == 217 * 300 + 64))
+        for state, action, to, weight, _ in grid_rows(300, (-1, -1))
+    )
+    for path, flags in (
+        (saved("grid_300_no_goal", no_goal), [f"--discount={DISCOUNT}"]),
+        (solar, ["--discount=0.998"]),
+        (solar, ["--discount=0.998", "--start=32,0,2,0", "--limit=brownout=0.005"]),
+    ):
+        answer, whole = whole_command(path, *flags)
+        yield [path.stem, f"`{' '.join(flags)}`", duration(answer["seconds"]), duration(whole)]
 
 
 def undiscounted() -> Iterator[list[object]]:
@@ -175,9 +215,12 @@ def pomdps() -> Iterator[list[object]]:
 
 def main() -> None:
     # This comes first, while no other child has set the peak.
-    print_table("A million states", ["solving", "with reading", "peak memory"], million())
-    headings = ["model", "auto picks", "auto", "value", "plain C", "mdpsolver", "setting", "ratio"]
-    print_table("MDPs at discount 0.99, to 1e-3", headings, comparison())
+    headings = ["successors", "rows", "reading and printing", "solving", "peak memory"]
+    print_table("A million states", headings, million())
+    headings = ["model", "Surmise", "QuantEcon", "Storm", "mdpsolver", "beside the fastest"]
+    print_table("MDPs at discount 0.99, to 1e-3", headings, discounted())
+    print_table("The total reward, to 1e-3", ["model", "Surmise", "Storm", "ratio"], total())
+    print_table("Slow to settle", ["model", "flags", "solving", "with reading"], awkward())
     print_table("With no discount", ["model", "flag", "method", "time"], undiscounted())
     print_table("POMDPs after 10 s", ["model", "lower", "upper", "simulated"], pomdps())
 

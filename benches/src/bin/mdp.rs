@@ -1,27 +1,26 @@
-//! Times the MDP solver at discount 0.99, to 1e-3, on one file.
+//! Times the default method on one MDP, given its file, a discount and a tolerance.
 
 use serde_json::json;
 use surmise::mdp::MdpView;
 use surmise_benches::fastest;
 use surmise_host::Model;
-use surmise_host::mdp::{Criterion, Mdp, Method, Request, solve_view};
+use surmise_host::mdp::{Criterion, Mdp, Request, solve_view};
 
 fn main() -> surmise_host::Result<()> {
-    let model = Model::load(std::env::args().nth(1).expect("give an MDP file"))?;
+    let argument = |place| std::env::args().nth(place).expect("give FILE DISCOUNT TOLERANCE");
+    let [discount, tolerance] = [2, 3].map(|place| argument(place).parse().expect("a number"));
+    let model = Model::load(argument(1))?;
     let mdp = model.require::<Mdp>("an MDP")?;
-    let (structure, numbers) = mdp.parts::<f64>(0.99)?;
+    let (structure, numbers) = mdp.parts::<f64>(discount)?;
     let view = MdpView::from_parts(&structure, &numbers)?;
-    let request =
-        |method| Request { method, tolerance: 1e-3, ..Request::new(Criterion::Discounted(0.99)) };
-    let seconds = |method| fastest(1.0, || solve_view(view, &mdp.states, &request(method)));
-    let solution = solve_view(view, &mdp.states, &request(Method::Auto))?;
+    let request = Request::new(Criterion::Discounted(discount));
+    let solve = |tolerance| solve_view(view, &mdp.states, &Request { tolerance, ..request });
+    let solution = solve(tolerance)?;
     assert!(solution.converged);
     let figures = json!({
-        "method": solution.method.name(),
-        "sweeps": solution.sweeps,
-        "value": solution.values[1],
-        "seconds": seconds(Method::Auto),
-        "value_seconds": seconds(Method::Value),
+        "seconds": fastest(1.0, || solve(tolerance)),
+        "values": solution.values,
+        "optimum": solve(0.0)?.values,
     });
     println!("{figures}");
     Ok(())
