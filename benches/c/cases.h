@@ -43,9 +43,13 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* `query` returns the sum of every variable's first probability. Prints that for the first
- * case, and the seconds a case in the fastest pass. */
-static void time_cases(const char *path, double (*query)(list readings))
+/* The seconds a case in the fastest pass, and the checksum of the first case. */
+typedef struct {
+    double seconds, checksum;
+} timing;
+
+/* `query` returns a checksum: the sum of every variable's first probability. */
+static timing time_cases(const char *path, double (*query)(list readings))
 {
     FILE *file = open_file(path);
     int count = (int)read_number(file);
@@ -57,6 +61,12 @@ static void time_cases(const char *path, double (*query)(list readings))
         for (int i = count - 1; i >= 0; i--) checksum = query(cases[i]);
         if (now() - began < best) best = now() - began;
     } while (now() - start < 0.5);
-    printf("{\"seconds\": %g, \"checksum\": %.9g}\n", best / count, checksum);
+    timing result = {best / count, checksum};
+    return result;
+}
+
+static inline void print_timing(timing result)
+{
+    printf("{\"seconds\": %g, \"checksum\": %.9g}\n", result.seconds, result.checksum);
 }
 #endif

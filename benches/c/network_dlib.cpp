@@ -50,6 +50,6 @@ int main(int argc, char **argv)
     }
     dlib::create_moral_graph(network, tree);
     dlib::create_join_tree(tree, tree);
-    time_cases(argv[2], query);
+    print_timing(time_cases(argv[2], query));
     return 0;
 }

@@ -151,6 +151,6 @@ int main(int argc, char **argv)
 {
     if (argc != 3) return 2;
     read_network(open_file(argv[1]));
-    time_cases(argv[2], query);
+    print_timing(time_cases(argv[2], query));
     return 0;
 }

@@ -34,6 +34,6 @@ int main(int argc, char **argv)
     if (surmise_image_memory_bytes(image, bytes, &memory_bytes) != SURMISE_OK) return 1;
     if (surmise_bn_init(image, bytes, NULL, malloc(memory_bytes), memory_bytes, &net) != SURMISE_OK) return 1;
     surmise_bn_variable_count(net, &variables);
-    time_cases(argv[2], query);
+    print_timing(time_cases(argv[2], query));
     return 0;
 }

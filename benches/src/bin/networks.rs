@@ -22,9 +22,13 @@ fn main() {
     let answer = |case| reasoner.answer(case).unwrap();
     let seconds =
         fastest(0.5, || cases.iter().map(answer).collect::<Vec<_>>()) / cases.len() as f64;
-    let checksum: f64 = answer(&cases[0]).marginals.iter().map(|marginal| marginal[0]).sum();
-    println!(
-        "{}",
-        json!({"compile_seconds": compile_seconds, "seconds": seconds, "checksum": checksum})
-    );
+    let first = answer(&cases[0]);
+    let checksum: f64 = first.marginals.iter().map(|marginal| marginal[0]).sum();
+    let report = json!({
+        "compile_seconds": compile_seconds,
+        "seconds": seconds,
+        "checksum": checksum,
+        "log_evidence": first.log_evidence,
+    });
+    println!("{report}");
 }
