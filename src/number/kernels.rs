@@ -14,6 +14,14 @@ pub const LANES: usize = 8;
 /// The shortest run that is summed in lanes.
 pub const LONG_RUN: usize = 16;
 
+/// Whether this processor has vectors of 256 bits.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn has_avx2() -> bool {
+    cpufeatures::new!(avx2, "avx2");
+    avx2::get()
+}
+
 /// Runs `work` with the widest vector instructions that this processor has.
 ///
 /// Only what is inlined into `work` benefits, so mark the closure and its callees
@@ -22,14 +30,12 @@ pub const LONG_RUN: usize = 16;
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
-        cpufeatures::new!(avx2, "avx2");
-
         #[target_feature(enable = "avx2")]
         fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
             work()
         }
 
-        if avx2::get() {
+        if has_avx2() {
             // SAFETY: the processor has AVX2.
             #[allow(unsafe_code)]
             return unsafe { with_avx2(work) };

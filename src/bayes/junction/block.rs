@@ -16,6 +16,15 @@ pub(super) fn pay(budget: &mut Budget, units: u32) -> Flow {
     budget.pay_in_a_call(units.max(LEAST_COST))
 }
 
+/// The next block to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    pub step: u32,
+    pub block: u32,
+    /// How much of it is done: in slivers, or in the wide form in products.
+    pub part: u32,
+}
+
 /// Where a block starts in each of its step's tables.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Block {

@@ -114,6 +114,8 @@ impl<T: Real> Run<'_, T> {
 
     #[inline(never)]
     fn sum_widely(&mut self, budget: &mut Budget) -> Flow {
+        #[cfg(not(target_os = "none"))]
+        self.sum_whole_blocks(budget)?;
         self.widely(budget, |so_far, product, _| {
             Ok(so_far.map_or(product, |so_far| so_far + product))
         })

@@ -3,8 +3,7 @@
 //! A changed reading makes stale every step that reads it, directly or not. A run then
 //! redoes the stale steps that the outputs in focus read: the messages on the path between.
 
-use super::block::pay;
-use super::kernels::Position;
+use super::block::{Position, pay};
 use super::marks::{bit, flip};
 use super::plan::{NONE, flag};
 use super::run::{Run, Stage};

@@ -1,5 +1,6 @@
 //! The steps of a plan in ordinary floats, with no index checks: [`PlanView::check`] has made
-//! them all. Checks here would add more than half again to the instructions.
+//! them all. Checks here would add more than half again to the instructions. These kernels are small,
+//! for a chip. A desktop leaves to them only the blocks that a budget cuts up.
 //!
 //! The unsafe functions share two contracts. One that takes a step or an operand needs it to be the
 //! checked plan's own. One that takes a [`Job`], or a job's parts, needs a *valid* one: its pointers
@@ -11,7 +12,9 @@
 
 use core::slice;
 
-use super::block::{Block, pay};
+use super::block::{Block, Position, pay};
+#[cfg(not(target_os = "none"))]
+use super::desktop;
 use super::machine::Machine;
 use super::plan::{Offsets, PlanView, Step, run};
 use crate::Real;
@@ -22,27 +25,15 @@ use crate::number::kernels::{LANES, LONG_RUN};
 use crate::number::soft_float::{plus, times};
 use crate::work::budget::{Budget, Flow};
 
-/// Whether wider strips repay their code.
-const HAS_VECTORS: bool = cfg!(not(target_os = "none"));
-
 /// Whether the kernels can add to an earlier block's result. Few blocks need that, so to save flash
 /// a chip leaves them to the slow kernel.
-const KERNELS_ADD: bool = HAS_VECTORS;
+const KERNELS_ADD: bool = cfg!(not(target_os = "none"));
 /// Whether a sum starts from zero, and not from its first term. The bits are the same. On a chip
 /// with a floating-point unit, so is the time, and the code is a third shorter.
 const ADDS_TO_ZERO: bool = cfg!(all(target_os = "none", surmise_fpu));
 
 /// A block of more products than this is cut up if the budget is smaller.
 const SMALL_BLOCK: u32 = 256;
-
-/// The next block to do.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Position {
-    pub step: u32,
-    pub block: u32,
-    /// How much of it is done: in slivers, or in the wide form in products.
-    pub part: u32,
-}
 
 /// Does the steps before `end` for as long as the budget lasts, or stops at a step that is
 /// done but for rescaling, and says so.
@@ -81,6 +72,11 @@ impl<T: Real> Floats<'_, T> {
     /// Does the first steps that have no loops, and points to the next.
     #[inline(never)]
     unsafe fn single_blocks(&self, steps: &[Step]) -> *const Step {
+        #[cfg(not(target_os = "none"))]
+        if desktop::is_supported() {
+            // SAFETY: the steps are the plan's.
+            return unsafe { desktop::single_blocks(&self.0, steps) };
+        }
         for step in steps {
             if step.loops != 0 {
                 return step;
@@ -102,9 +98,20 @@ impl<T: Real> Floats<'_, T> {
         let (loops, offsets) = (self.0.plan.loops(step)?, self.0.offsets(step));
         // SAFETY: these are the step's operands.
         let (left, right) = unsafe { (self.0.table(step.left), self.0.table(step.right)) };
-        while let Some(Block { out, left: in_left, right: in_right, adds }) =
-            Block::find(loops, at.block)
-        {
+        loop {
+            #[cfg(not(target_os = "none"))]
+            // SAFETY: the step is the plan's.
+            if at.part == 0
+                && desktop::is_supported()
+                && unsafe { desktop::whole_blocks(&self.0, step, at, budget) }?
+            {
+                return Ok(());
+            }
+            let Some(Block { out, left: in_left, right: in_right, adds }) =
+                Block::find(loops, at.block)
+            else {
+                return Ok(());
+            };
             // SAFETY: this makes a valid job, and `at.part` stays below its slivers.
             unsafe {
                 let out = self.0.out(step).add(out);
@@ -126,7 +133,6 @@ impl<T: Real> Floats<'_, T> {
             }
             (at.block, at.part) = (at.block + 1, 0);
         }
-        Ok(())
     }
 }
 
@@ -150,11 +156,7 @@ fn kernels<'a, T: Real>() -> &'a [Kernel<T>] {
             [dot::<T, 2>, strip::<T, 2, 0>, strip::<T, 2, 1>],
             [dot::<T, 3>, strip::<T, 3, 0>, strip::<T, 3, 1>],
             [dot::<T, 4>, strip::<T, 4, 0>, strip::<T, 4, 1>],
-            if HAS_VECTORS {
-                [long_dot::<T>, strips::<T, 0>, strips::<T, 1>]
-            } else {
-                [in_slivers::<T>, strips::<T, 0>, strips::<T, 0>]
-            },
+            [in_slivers::<T>, strips::<T>, strips::<T>],
         ]
     };
     kernels.as_flattened()
@@ -203,36 +205,9 @@ unsafe fn in_slivers<T: Real>(
     (0..step.slivers().0).for_each(|index| unsafe { job.sliver(index as usize) });
 }
 
-unsafe fn long_dot<T: Real>(
-    out: *mut T,
-    left: *const T,
-    right: *const T,
-    step: &Step,
-    offsets: *const Offsets,
-    adds: bool,
-) {
-    let job = Job(out, left, right, step, offsets, adds);
-    kernels::vectorised(
-        #[inline(always)]
-        // SAFETY: this kernel is only for summed runs, which have the step's width in both tables.
-        || unsafe {
-            job.rows(
-                1,
-                #[inline(always)]
-                |left, right| [dot_of_runs(left, right, step.width.into())],
-            );
-        },
-    );
-}
-
-/// [`kernels::dot`], and on a chip the same sum in a third of the code.
+/// The sum of [`kernels::dot`], in a third of the code.
 #[inline(always)]
 unsafe fn dot_of_runs<T: Real>(left: *const T, right: *const T, width: usize) -> T {
-    if HAS_VECTORS {
-        // SAFETY: the caller has `width` entries at each pointer.
-        let run = |first| unsafe { slice::from_raw_parts(first, width) };
-        return kernels::dot(run(left), run(right));
-    }
     // SAFETY: `i` is below `width`.
     let product = |i: usize| unsafe { times(*left.add(i), *right.add(i)) };
     let (mut total, mut in_lanes) = (T::ZERO, 0);
@@ -265,39 +240,17 @@ unsafe fn strip<T: Real, const WIDTH: usize, const LEFT: usize>(
 }
 
 /// Cuts a block into strips narrow enough to be summed in registers.
-unsafe fn strips<T: Real, const LEFT: usize>(
-    out: *mut T,
-    left: *const T,
-    right: *const T,
+unsafe fn strips<T: Real>(
+    mut out: *mut T,
+    mut left: *const T,
+    mut right: *const T,
     step: &Step,
     offsets: *const Offsets,
     adds: bool,
 ) {
-    let (width, adds, mut done) = (usize::from(step.width), adds && KERNELS_ADD, 0);
-    // A chip reads the stride from the step, so that one copy of this function serves both.
-    let stride = if HAS_VECTORS { LEFT } else { usize::from(step.run) - usize::from(run::RIGHT) };
-    // SAFETY: `i` is at most the width, so each pointer stays within its run, or at its end.
-    let from = |i: usize| unsafe {
-        Job(out.add(i), left.add(i * stride), right.add(i), step, offsets, adds)
-    };
-    if HAS_VECTORS && width >= 8 {
-        kernels::vectorised(
-            #[inline(always)]
-            // SAFETY: each strip is no wider than the columns that are left.
-            || unsafe {
-                while width - done >= 16 {
-                    from(done).strip::<16, LEFT>();
-                    done += 16;
-                }
-                if width - done >= 8 {
-                    from(done).strip::<8, LEFT>();
-                    done += 8;
-                }
-            },
-        );
-    }
-    let Job(mut out, mut left, mut right, ..) = from(done);
-    let mut rest = width - done;
+    let (mut rest, adds) = (usize::from(step.width), adds && KERNELS_ADD);
+    // The left table's stride comes from the step, so that one copy of this function serves both runs.
+    let stride = usize::from(step.run) - usize::from(run::RIGHT);
     // SAFETY: widths 1 to 4 all have a kernel for this stride, and none is given fewer columns.
     unsafe {
         // There are three kernels for each width.
@@ -430,9 +383,10 @@ fn add<T: Real, const WIDTH: usize>(total: &mut [T; WIDTH], more: &[T; WIDTH]) {
     );
 }
 
-/// A loop over `FIRST..END` that is unrolled even when optimising for size.
+/// A loop over `FIRST..END`, up to 4, that is unrolled even when optimising for size.
 #[inline(always)]
 fn unrolled<const FIRST: usize, const END: usize>(mut body: impl FnMut(usize)) {
+    const { assert!(FIRST <= 1 && END <= 4) };
     if FIRST == 0 {
         body(0);
     }
@@ -444,8 +398,5 @@ fn unrolled<const FIRST: usize, const END: usize>(mut body: impl FnMut(usize)) {
     }
     if END > 3 {
         body(3);
-    }
-    for i in 4..END {
-        body(i);
     }
 }

@@ -5,8 +5,7 @@
 
 use core::slice;
 
-use super::block::{Block, pay};
-use super::kernels::Position;
+use super::block::{Block, Position, pay};
 use super::machine::Machine;
 use super::plan::{Loop, Offsets, SHORT_SUM, Step};
 use crate::error::At;

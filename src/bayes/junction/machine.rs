@@ -44,6 +44,11 @@ impl<'a, T: Real> Machine<'a, T> {
         })
     }
 
+    #[cfg(not(target_os = "none"))]
+    pub fn cells(&self) -> *mut T {
+        self.bases[0]
+    }
+
     /// A step's result.
     #[inline(always)]
     pub fn out(&self, step: &Step) -> *mut T {
@@ -67,8 +72,8 @@ impl<'a, T: Real> Machine<'a, T> {
         }
     }
 
-    #[cfg_attr(target_os = "none", cold)]
-    #[inline(never)]
+    #[cfg_attr(target_os = "none", cold, inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     unsafe fn table_for_readings(&self, operand: Operand) -> *const T {
         // SAFETY: the check found each slot that an operand names, and each slot has a reading.
         let reading = |slot: usize| unsafe { self.readings.pairs.get_unchecked(slot) }.in_use;

@@ -10,6 +10,8 @@
 pub(super) mod block;
 mod check;
 pub mod decider;
+#[cfg(not(target_os = "none"))]
+mod desktop;
 mod evidence;
 mod explanation;
 mod floats;

@@ -1,8 +1,7 @@
 //! One run of a plan, from wherever the last budget left it: the part that is the same in any numbers.
 
-use super::block::{Block, Term, WIDE_COST, pay};
+use super::block::{Block, Position, Term, WIDE_COST, pay};
 use super::evidence;
-use super::kernels::Position;
 use super::marks::Marks;
 use super::plan::{Operand, Output, PlanView, Step, flag};
 use super::tables::{Form, Spread, Tables, far_from_underflow, window};

@@ -74,7 +74,7 @@ impl Spread {
 }
 
 /// A packed number is a float with no sign, ten bits of exponent and this many of fraction.
-const FRACTION_BITS: u32 = 22;
+pub(super) const FRACTION_BITS: u32 = 22;
 pub(super) const PACKED_BIAS: i32 = PACKED_RANGE + 8;
 
 #[derive(Debug)]

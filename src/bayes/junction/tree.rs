@@ -268,7 +268,18 @@ impl<'a, T: Real> JunctionTree<'a, T> {
     }
 
     /// Writes P(state | evidence) for each of a variable's states at the start of `out`.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
+        #[cfg(not(target_os = "none"))]
+        if super::desktop::usual_marginal(&self.run, variable, out).is_some() {
+            return Ok(());
+        }
+        self.any_marginal(variable, out)
+    }
+
+    #[cfg_attr(target_os = "none", inline(always))]
+    #[cfg_attr(not(target_os = "none"), inline(never))]
+    fn any_marginal(&self, variable: u32, out: &mut [T]) -> Result<()> {
         self.marginal_as(
             variable,
             out,

@@ -36,6 +36,7 @@ impl Reading {
     const SOFT: [Self; 2] = [Self(u16::MAX - 2), Self(u16::MAX - 3)];
 
     /// The state, if one was observed.
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub fn state(self) -> Option<usize> {
         (self.0 < Self::SOFT[1].0).then_some(self.0.into())
     }
