@@ -17,7 +17,8 @@ pub(super) struct Factor<'a> {
     pub values: Cow<'a, [f64]>,
     /// The network's variable that it helps to define.
     pub owner: usize,
-    pub has_zero: bool,
+    /// For each row, a bit for each entry that is not zero, in whole words. Empty if none is zero.
+    pub support: Vec<u64>,
     /// No value but zero is below 2 to the minus this.
     pub depth: i32,
 }
@@ -66,8 +67,12 @@ impl<'a> Planner<'a> {
 
     fn add(&mut self, scope: Vec<u32>, values: Cow<'a, [f64]>, owner: usize) {
         let least = values.iter().copied().filter(|&value| value > 0.0).fold(1.0, f64::smaller);
-        let has_zero = values.contains(&0.0);
-        self.factors.push(Factor { scope, values, owner, has_zero, depth: -least.exponent() });
+        let states = scope.last().map_or(1, |&child| self.states[child as usize]);
+        let word =
+            |entries: &[f64]| entries.iter().rfold(0, |word, &p| word << 1 | u64::from(p != 0.0));
+        let words = values.chunks(states).flat_map(|row| row.chunks(u64::BITS as usize).map(word));
+        let support = if values.contains(&0.0) { words.collect() } else { Vec::new() };
+        self.factors.push(Factor { scope, values, owner, support, depth: -least.exponent() });
     }
 
     /// Link k is the highest (or lowest) of link k − 1 and the state that parent k draws. The
