@@ -112,6 +112,13 @@ fn large_public_networks() {
     }
 }
 
+/// The bound for whole tables cannot show this, since its zeros link most of its variables.
+#[test]
+fn a_deep_network_of_small_steps_is_proved_to_fit_floats() {
+    let network: Network = load(data!("bn/win95pts.bif"));
+    assert_eq!(Code::new(&network, &options(false)).facts["numbers"], "floats");
+}
+
 #[test]
 fn conditioning_fits_the_memory_allowed() {
     for (name, most, method) in [

@@ -146,7 +146,7 @@ impl Shape {
         tally.add(Item::Loop, if is_written { outer } else { depth });
         tally.add(Item::Term, if is_written { terms } else { 1 });
         format!(
-            "APART static void {name}(number *out, const {left} *left, const {right} *right)\n{{\n{room}{}}}\n",
+            "LOOPS static void {name}(number *UNSHARED out, const {left} *left, const {right} *right)\n{{\n{room}{}}}\n",
             nest(0, &self.kept, entry)
         )
     }

@@ -13,6 +13,7 @@ mod kernel;
 mod layout;
 mod model;
 mod range;
+mod ratios;
 mod source;
 mod steps;
 mod tables;

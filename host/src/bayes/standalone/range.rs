@@ -4,12 +4,13 @@
 //! So those tables' least entries bound it from below, unless it is zero. Centring each of them on 1
 //! puts both halves of a float's range to use. Where that is not enough, a table is rescaled as the
 //! code runs. Generated code has no wider form to fall back on, so a rescaled table must be sure to
-//! fit: see [`Ranges::spread`].
+//! fit: see [`Ranges::spread`], and where that is not enough, [`ratios`].
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::ratios;
 use crate::bayes::planner::circuit::{Circuit, Numbers, Origin, Step};
 use crate::bayes::planner::rounding::span;
 use crate::math::{Limit, max};
@@ -85,10 +86,14 @@ pub fn in_floats(circuit: &Circuit) -> Option<Circuit> {
     }
     let (spans, count) = (known_spans(&scaled), circuit.tables.len());
     spans.iter().all(|span| span.fits_a_float()).then_some(())?;
-    let spreads = spans.iter().map(|span| span.width()).collect();
-    let mut ranges = Ranges { circuit, spans, spreads, operands: vec![None; count] };
-    scaled.forward = ranges.with_rescaling(&circuit.forward)?;
-    scaled.backward = ranges.with_rescaling(&circuit.backward)?;
+    let rescaled = |ratios| {
+        let (spreads, operands) =
+            (spans.iter().map(|span| span.width()).collect(), vec![None; count]);
+        let mut ranges = Ranges { circuit, spans: spans.clone(), spreads, ratios, operands };
+        Some((ranges.with_rescaling(&circuit.forward)?, ranges.with_rescaling(&circuit.backward)?))
+    };
+    (scaled.forward, scaled.backward) =
+        rescaled(vec![f64::INFINITY; count]).or_else(|| rescaled(ratios::greatest(circuit)?))?;
     Some(scaled)
 }
 
@@ -97,6 +102,8 @@ struct Ranges<'a> {
     spans: Vec<Span>,
     /// For each table, the most bits between two entries that are not zero, in any one run.
     spreads: Vec<f64>,
+    /// Another bound on that, as a ratio.
+    ratios: Vec<f64>,
     /// What each computed table is the product of.
     operands: Vec<Option<[usize; 2]>>,
 }
@@ -129,6 +136,7 @@ impl Ranges<'_> {
         self.operands[table]?;
         let spread =
             self.spread(table).at_most(self.spreads[table]).at_most(self.spans[table].width());
+        let spread = spread.at_most(span(&[self.ratios[table]]));
         let growth = 1.0 + bits(self.circuit.size(table));
         let exponent = ((spread - growth) / 2.0).round();
         let span = Span { below: spread - exponent, above: exponent + growth };

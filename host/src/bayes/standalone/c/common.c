@@ -9,11 +9,27 @@
 #define APART
 #endif
 
+//: IS_ROOMY
+/* Whether this is an optimised build for a computer that has vectors, and no flash to save. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && (defined(__x86_64__) || defined(__aarch64__))
+#define IS_ROOMY 1
+#else
+#define IS_ROOMY 0
+#endif
+
+//: LOOPS
+#define LOOPS APART
+
+//: UNSHARED
+#define UNSHARED
+
 //: STRAIGHT
 /* The same for a list of steps. GCC multiplies and adds in one Arm instruction, with the same
  * rounding, only if it is asked to save space. */
 #if defined(__GNUC__) && !defined(__clang__) && defined(__arm__) && defined(__ARM_FP)
 #define STRAIGHT APART __attribute__((optimize("Os", "schedule-insns", "sched-pressure")))
+#elif IS_ROOMY && !defined(__clang__)
+#define STRAIGHT APART __attribute__((optimize("O3")))
 #else
 #define STRAIGHT APART
 #endif

@@ -10,6 +10,22 @@
 #define READ(stored) (stored)
 #endif
 
+//: LOOPS
+/* Where there is room, a step's loops are copied into their caller, and unrolled into vectors. */
+#if IS_ROOMY
+#define LOOPS __attribute__((always_inline)) inline
+#else
+#define LOOPS APART
+#endif
+
+//: UNSHARED
+/* A step's result never overlaps its operands. */
+#if IS_ROOMY
+#define UNSHARED __restrict
+#else
+#define UNSHARED
+#endif
+
 //: is_zero
 /* The tables are scaled so that nothing underflows, whatever the readings. */
 static int is_zero(const number *x)
@@ -42,7 +58,7 @@ static number finish(const number sum[WIDTH])
 }
 
 //: normalise 40
-APART static void normalise(const number *table, size_t count, probability *out)
+LOOPS static void normalise(const number *table, size_t count, probability *out)
 {
     const number sum = total(table, count);
     for (size_t i = 0; i < count; i++) out[i] = table[i] / sum;
@@ -59,15 +75,20 @@ static int32_t exponent_of(number x)
 //: rescale 92
 /* Multiplies a table by the power of two that gives its largest entry this exponent, and returns
  * the power. Its other entries are known to be near enough to stay in range. */
-APART static int32_t rescale(number *table, size_t count, int32_t exponent)
+LOOPS static int32_t rescale(number *table, size_t count, int32_t exponent)
 {
-    number largest = 0.0f;
-    for (size_t i = 0; i < count; i++) largest = table[i] > largest ? table[i] : largest;
-    const int32_t power = exponent - exponent_of(largest);
+    /* Floats are in the order of their bits, which vectors and chips compare faster. */
+    int32_t largest = 0;
     for (size_t i = 0; i < count; i++) {
         encoding raw;
         raw.value = table[i];
-        if (raw.bits != 0) raw.bits += (uint32_t)power << 23;
+        largest = (int32_t)raw.bits > largest ? (int32_t)raw.bits : largest;
+    }
+    const int32_t power = exponent - ((largest >> 23) - 127);
+    for (size_t i = 0; i < count; i++) {
+        encoding raw;
+        raw.value = table[i];
+        raw.bits += (int32_t)raw.bits > 0 ? (uint32_t)power << 23 : 0;
         table[i] = raw.value;
     }
     return power;
