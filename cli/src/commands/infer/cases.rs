@@ -45,6 +45,11 @@ fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
     Ok((variable, weights.ok_or_else(|| Error::new("usage", fault()))?))
 }
 
+/// The names between commas, unless the whole is one variable's.
+fn names_in<'a>(network: &Network, text: &'a str) -> Vec<&'a str> {
+    if network.find(text.trim()).is_ok() { vec![text] } else { text.split(',').collect() }
+}
+
 impl Infer {
     /// What the flags say, which every case starts from.
     pub(super) fn common_case(&self, network: &Network, context: &Context) -> Result<Case> {
@@ -57,7 +62,7 @@ impl Infer {
             add_saved_findings(network, &mut case.evidence)?;
         }
         for (names, list) in [(&self.query, &mut case.query), (&self.joint, &mut case.joint)] {
-            for name in names {
+            for name in names.iter().flat_map(|text| names_in(network, text)) {
                 let variable = network.find(name.trim())?;
                 if !list.contains(&variable) {
                     list.push(variable);

@@ -34,7 +34,8 @@ impl Infer {
                 let given = given.filter_map(|text| text.split('=').next());
                 let asked =
                     self.query.iter().chain(&self.joint).chain(&self.sensors_for).chain(headings);
-                let names: Vec<_> = given.chain(asked.map(String::as_str)).collect();
+                let listed = self.query.iter().flat_map(|text| text.split(','));
+                let names: Vec<_> = given.chain(listed).chain(asked.map(String::as_str)).collect();
                 Ok(Dynamic::meant_by(network, &names))
             }
             _ => Ok(None),

@@ -45,8 +45,8 @@ pub struct Infer {
     /// A soft reading: how likely what was seen is in each state; repeat for more
     #[arg(long, value_name = "VAR=A,B,…")]
     pub likelihood: Vec<String>,
-    /// A variable to report; repeat for more [default: all without a reading]
-    #[arg(long, value_name = "VAR")]
+    /// Variables to report; repeat for more [default: all without a reading]
+    #[arg(long, value_name = "X,Y")]
     pub query: Vec<String>,
     /// Answer for each row of a CSV file with a column for each sensor
     #[arg(long, value_name = "FILE")]
