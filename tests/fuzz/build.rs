@@ -1,10 +1,14 @@
 //! Lists the header's functions and structs, so that a new one is fuzzed with no further work.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
 
 const HEADER: &str = "../../include/surmise.h";
+
+/// The types and names of each struct's fields.
+type Structs<'a> = HashMap<&'a str, Vec<(String, String)>>;
 
 /// The type and name in a declaration such as `const float *values`, or `callback` and a name.
 fn parts(declaration: &str) -> (String, String) {
@@ -27,20 +31,36 @@ fn rust_type(kind: &str) -> &'static str {
     }
 }
 
-fn function(declaration: &str) -> String {
+/// A type without `const` and stars.
+fn bare(kind: &str) -> &str {
+    kind.strip_prefix("const ").unwrap_or(kind).trim_end_matches([' ', '*'])
+}
+
+fn function(number: usize, declaration: &str, structs: &Structs) -> String {
     let (head, list) = declaration.trim_end_matches(')').split_once('(').unwrap();
     let (result, name) = parts(head);
     let parameters: Vec<_> =
         list.split(',').filter(|part| *part != "void").map(|part| parts(part.trim())).collect();
-    let (mut types, mut arguments) = (String::new(), String::new());
-    for (index, (kind, _)) in parameters.iter().enumerate() {
+    let (mut types, mut arguments, mut listed) = (String::new(), String::new(), String::new());
+    let (mut handles, mut makes) = (Vec::new(), None);
+    for (index, (kind, name)) in parameters.iter().enumerate() {
+        let (bare, fields) = (bare(kind), structs.get(bare(kind)).map_or(&[][..], Vec::as_slice));
+        let is_opaque = bare.starts_with("surmise_") && bare != "surmise_word" && fields.is_empty();
+        let is_handle = is_opaque && kind.ends_with(" *");
+        handles.extend(is_handle.then_some(bare));
+        makes = (is_opaque && kind.ends_with("**")).then_some(bare);
+        write!(
+            listed,
+            "Parameter {{ kind: {kind:?}, name: {name:?}, bare: {bare:?}, is_handle: {is_handle}, fields: &{fields:?} }},"
+        )
+        .unwrap();
         write!(types, "_: {},", rust_type(kind)).unwrap();
         write!(arguments, "Argument::from_word(words[{index}]),").unwrap();
     }
     let outcome = if result == "surmise_status" { "" } else { "; 0" };
     let result = rust_type(&result);
     format!(
-        "Function {{ name: {name:?}, parameters: &{parameters:?}, call: |words| {{
+        "Function {{ number: {number}, name: {name:?}, parameters: &[{listed}], handles: &{handles:?}, makes: {makes:?}, call: |words| {{
             unsafe extern \"C\" {{ fn {name}({types}) -> {result}; }}
             unsafe {{ {name}({arguments}) }}{outcome} }} }},\n"
     )
@@ -55,19 +75,19 @@ fn main() {
         code.lines().filter(|line| !line.starts_with('#') && !line.contains("extern \"C\""));
     let code = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
 
-    let (mut functions, mut structs, mut open) = (String::new(), String::new(), None);
+    let (mut functions, mut structs, mut open) = (Vec::new(), Structs::new(), None);
     for statement in code.split(';').map(str::trim) {
         let field = statement.split_once("{ ").map(|parts| parts.1);
         if let Some(name) = statement.strip_prefix("} ") {
-            writeln!(structs, "({name:?}, &{:?}),", open.take().unwrap()).unwrap();
+            structs.insert(name, open.take().unwrap());
         } else if field.is_some() || open.is_some() {
             open.get_or_insert_with(Vec::new).push(parts(field.unwrap_or(statement)));
         } else if statement.contains('(') && !statement.starts_with("typedef") {
-            functions += &function(statement);
+            functions.push(statement);
         }
     }
-    let source = format!(
-        "pub const FUNCTIONS: &[Function] = &[{functions}];\npub const STRUCTS: &[(&str, Fields)] = &[{structs}];\n"
-    );
+    let functions = functions.iter().enumerate().map(|(n, text)| function(n, text, &structs));
+    let source =
+        format!("pub static FUNCTIONS: &[Function] = &[{}];", String::from_iter(functions));
     fs::write(PathBuf::from(env::var("OUT_DIR").unwrap()).join("header.rs"), source).unwrap();
 }

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| surmise_fuzz::logs(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| surmise_fuzz::files::logs(input));

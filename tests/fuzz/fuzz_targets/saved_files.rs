@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| surmise_fuzz::saved_files(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| surmise_fuzz::files::saved_files(input));

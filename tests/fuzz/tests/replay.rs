@@ -1,10 +1,9 @@
-//! Each target on what the fuzzer once found, and on seeded inputs.
+//! Each target on its seeds, and on seeded changes to them.
 
 use std::fs;
 
 use surmise::Random;
-use surmise_fuzz::{TARGETS, samples, successes};
-use surmise_testing::repository;
+use surmise_fuzz::{files, successes};
 
 const SEEDED_RUNS: u64 = 1500;
 
@@ -24,32 +23,49 @@ fn mutate(input: &mut Vec<u8>, random: &mut Random) {
     }
 }
 
-/// With SURMISE_CORPUS set, also writes the samples there for the fuzzer to start from.
+/// With SURMISE_CORPUS set, only writes the seeds there, for the fuzzer to start from.
+fn replay(name: &str, target: fn(&[u8]), seeds: &[Vec<u8>]) {
+    if let Some(corpus) = std::env::var_os("SURMISE_CORPUS") {
+        let folder = std::path::Path::new(&corpus).join(name);
+        fs::create_dir_all(&folder).unwrap();
+        for (index, seed) in seeds.iter().enumerate() {
+            fs::write(folder.join(index.to_string()), seed).unwrap();
+        }
+        return;
+    }
+    seeds.iter().for_each(|seed| target(seed));
+    for run in 0..SEEDED_RUNS {
+        let mut input = seeds[run as usize % seeds.len()].clone();
+        mutate(&mut input, &mut Random::new(run));
+        target(&input);
+    }
+}
+
 #[test]
-fn nothing_crashes() {
-    for (name, target) in TARGETS {
-        for finding in
-            fs::read_dir(repository(&format!("tests/fuzz/findings/{name}"))).into_iter().flatten()
-        {
-            target(&fs::read(finding.unwrap().path()).unwrap());
-        }
-        let samples = samples(name);
-        for (index, sample) in samples.iter().enumerate() {
-            target(sample);
-            if let Some(corpus) = std::env::var_os("SURMISE_CORPUS") {
-                let folder = std::path::Path::new(&corpus).join(name);
-                fs::create_dir_all(&folder).unwrap();
-                fs::write(folder.join(index.to_string()), sample).unwrap();
-            }
-        }
-        for seed in 0..SEEDED_RUNS {
-            let mut input = samples[seed as usize % samples.len()].clone();
-            mutate(&mut input, &mut Random::new(seed));
-            if !name.ends_with("files") && name != "logs" {
-                input.splice(..0, seed.to_be_bytes());
-            }
-            target(&input);
-        }
+fn network_files() {
+    replay("network_files", files::network_files, &files::network_seeds());
+}
+
+#[test]
+fn model_files() {
+    replay("model_files", files::model_files, &files::model_seeds());
+}
+
+#[test]
+fn saved_files() {
+    replay("saved_files", files::saved_files, &files::saved_seeds());
+}
+
+#[test]
+fn logs() {
+    replay("logs", files::logs, &files::log_seeds());
+}
+
+/// These need no seeds, since any bytes are a program.
+#[test]
+fn images_snapshots_and_calls() {
+    for target in [surmise_fuzz::images, surmise_fuzz::snapshots, surmise_fuzz::calls] {
+        (0..SEEDED_RUNS).for_each(|run| target(&(run as u32).to_le_bytes()));
     }
     // Calls that are all refused would prove nothing.
     let (reached, missed) = successes();

@@ -1,11 +1,28 @@
 //! Arguments that are mostly sensible, and sometimes not.
 
-use super::header::{Fields, Function, bare, fields, is_handle};
-use super::{Dice, callbacks, stored_images};
+use super::callbacks;
+use super::dice::Dice;
+use super::header::{Fields, Function, Parameter};
 
 /// The items in an array whose length no parameter gives. It outlasts any size that is drawn.
 const ROOMY: usize = 2048;
+/// The names of the pointers with no length that are to one item, and not to an array.
+const SINGLE: [&str; 10] = [
+    "out",
+    "out_q16",
+    "count",
+    "length",
+    "label",
+    "variable",
+    "separated",
+    "probability",
+    "log_likelihood",
+    "image_bytes",
+];
+/// The most memory that an object is given.
 const MEMORY_WORDS: usize = 1 << 13;
+/// The word of an image that has the memory it needs.
+const NEEDS_WORD: usize = 3;
 const LARGE_BUDGET: u32 = if WATCHES_READS { 1500 } else { 20_000 };
 const ALREADY_CHECKED: usize = 1 << (usize::BITS - 1);
 const FILLING: u64 = 0xa5a5_a5a5_a5a5_a5a5;
@@ -27,6 +44,8 @@ pub struct Caller<'a> {
     pub memories: Vec<Vec<u64>>,
     /// Whether to compare the memories before and after each call that is refused.
     pub checks_refusals: bool,
+    /// The states, actions and successors of any agent, where it must suit a stored snapshot.
+    pub shape: Option<[u32; 3]>,
     /// Structs that the library has filled in.
     filled: Vec<(&'static str, u64)>,
 }
@@ -47,11 +66,8 @@ fn place_of_pointer(address: u64) -> *mut *mut u8 {
 }
 
 impl<'a> Caller<'a> {
-    pub fn new(input: &'a [u8], is_damaged: bool) -> Self {
-        Self::with_one_of(stored_images(), input, is_damaged)
-    }
-
-    pub fn with_one_of(images: &[Vec<u32>], input: &'a [u8], is_damaged: bool) -> Self {
+    /// A program with one of these images.
+    pub fn new(images: &[Vec<u32>], input: &'a [u8], is_damaged: bool) -> Self {
         let mut dice = Dice::new(input);
         callbacks::reset(dice.below(1000) as u64);
         let mut image = images[dice.below(images.len())].clone();
@@ -68,6 +84,7 @@ impl<'a> Caller<'a> {
             wide_buffers: Vec::new(),
             memories,
             checks_refusals: false,
+            shape: None,
             filled,
         }
     }
@@ -78,6 +95,13 @@ impl<'a> Caller<'a> {
 
     pub fn guards_are_whole(&self) -> bool {
         self.memories.iter().all(|memory| memory.ends_with(&[FILLING; GUARD_WORDS]))
+    }
+
+    /// Whether the memories from this one on are as they were given.
+    pub fn are_unused(&self, first: usize) -> bool {
+        let changed_bits =
+            |memory: &Vec<u64>| memory.iter().fold(0, |bits, word| bits | word ^ FILLING);
+        self.memories[first..].iter().all(|memory| changed_bits(memory) == 0)
     }
 
     fn keep(&mut self, mut words: Vec<u32>) -> u64 {
@@ -97,6 +121,12 @@ impl<'a> Caller<'a> {
     }
 
     fn integer(&mut self, name: &str, may_be_huge: bool) -> u32 {
+        match (name, self.shape) {
+            ("states", Some([states, ..])) => return states,
+            ("actions", Some([_, actions, _])) => return actions,
+            ("successors", Some([.., successors])) => return successors,
+            _ => {}
+        }
         match (name, self.dice.below(40)) {
             ("budget", _) => self.dice.pick(&[0, 1, 30, 500, LARGE_BUDGET, LARGE_BUDGET]),
             ("slot_bytes", 1..) => callbacks::SLOT_BYTES as u32,
@@ -126,9 +156,10 @@ impl<'a> Caller<'a> {
         self.dice.pick(&choices).to_bits()
     }
 
+    /// `count` items of a type that has no `const` or stars.
     fn array(&mut self, kind: &str, count: usize) -> u64 {
-        let cycle = |four: [u32; 4]| four.repeat(count.div_ceil(4))[..count].to_vec();
-        let words = match bare(kind) {
+        let cycle = |four: [u32; 4]| (0..count).map(|index| four[index % 4]).collect();
+        let words = match kind {
             "float" if self.dice.below(2) == 0 => {
                 vec![(1.0 / (1 + self.dice.below(3)) as f32).to_bits(); count]
             }
@@ -158,7 +189,10 @@ impl<'a> Caller<'a> {
                 "callback" if self.dice.below(30) == 0 => 0,
                 "callback" => callbacks::address(name),
                 "float" => self.float().into(),
-                _ if kind.ends_with('*') => self.array(kind, ROOMY),
+                "const float *" => self.array("float", ROOMY),
+                "const uint32_t *" => self.array("uint32_t", ROOMY),
+                "void *" => self.array("void", 1),
+                _ if kind.ends_with('*') => panic!("the header has a new kind of field, {kind}"),
                 _ => self.integer(name, false).into(),
             };
             let is_wide = kind.ends_with('*')
@@ -195,22 +229,23 @@ impl<'a> Caller<'a> {
     }
 
     fn latest(list: &[(&str, u64)], kind: &str) -> Option<u64> {
-        list.iter().rev().find(|entry| entry.0 == bare(kind)).map(|entry| entry.1)
+        list.iter().rev().find(|entry| entry.0 == kind).map(|entry| entry.1)
     }
 
     /// A word for each parameter; `None` if a handle is lacking.
     pub fn arguments(&mut self, function: &Function) -> Option<Vec<u64>> {
-        let has_array = function
-            .parameters
-            .iter()
-            .any(|p| p.0.ends_with('*') && p.0.starts_with("const ") && !p.0.contains("surmise_"));
-        let (mut words, mut promised) = (Vec::new(), None);
-        for (index, &(kind, name)) in function.parameters.iter().enumerate() {
+        let is_array =
+            |p: &Parameter| p.kind.starts_with("const ") && !p.bare.starts_with("surmise_");
+        let has_array = function.parameters.iter().any(is_array);
+        let (mut words, mut promised) = (Vec::with_capacity(function.parameters.len()), None);
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let &Parameter { kind, name, bare, is_handle, fields } = parameter;
             let is_counted =
-                function.parameters.get(index + 1).is_some_and(|next| next.0 == "size_t");
+                function.parameters.get(index + 1).is_some_and(|next| next.kind == "size_t");
             let mut count = match is_counted && kind.starts_with("const ") {
                 true => self.dice.pick(&[0, 1, 1, 2, 2, 3, 4, 6]),
                 false if is_counted => self.dice.pick(&[0, 2, 8, 64, 64]),
+                false if SINGLE.contains(&name) => 1,
                 false => ROOMY,
             };
             let word = match (kind, name) {
@@ -221,16 +256,19 @@ impl<'a> Caller<'a> {
                 }
                 _ if !kind.ends_with('*') => self.integer(name, !has_array).into(),
                 _ if self.dice.below(if name == "options" { 3 } else { 150 }) == 0 => 0,
-                _ if is_handle(kind) => Self::latest(&self.handles, kind)?,
+                _ if is_handle => Self::latest(&self.handles, bare)?,
                 ("const void *", "image") => {
                     // Under those tools, the CRCs of the images that a constructor refuses would take minutes.
-                    let skips_crc = WATCHES_READS && function.makes().is_some();
+                    // A damaged image's has been mended, so checking it would show little.
+                    let skips_crc = WATCHES_READS && function.makes.is_some()
+                        || self.is_damaged && self.dice.below(8) > 0;
                     count = self.image.1 | if skips_crc { ALREADY_CHECKED } else { 0 };
                     self.image.0
                 }
                 ("surmise_word *", _) => {
+                    let exact = MEMORY_WORDS.min(self.buffers[0][NEEDS_WORD] as usize);
                     let words =
-                        self.dice.pick(&[30, 200, MEMORY_WORDS, MEMORY_WORDS, MEMORY_WORDS]);
+                        self.dice.pick(&[30, 200, exact, exact, 1000, 1000, 1000, MEMORY_WORDS]);
                     let mut memory = match WATCHES_READS {
                         true => Vec::with_capacity(words),
                         false => vec![FILLING; words + GUARD_WORDS],
@@ -246,16 +284,14 @@ impl<'a> Caller<'a> {
                     self.keep(copy)
                 }
                 _ if kind.ends_with("**") => self.array("size_t", 1),
-                _ => match (fields(kind), Self::latest(&self.filled, kind)) {
-                    (_, Some(filled)) if kind.starts_with("const ") => filled,
-                    (Some(fields), _) => {
-                        self.structs(fields, if fields[0].1 == "size" { 1 } else { 8 })
-                    }
-                    (None, _) => self.array(kind, count),
+                _ if fields.is_empty() => self.array(bare, count),
+                _ => match Self::latest(&self.filled, bare) {
+                    Some(filled) if kind.starts_with("const ") => filled,
+                    _ => self.structs(fields, if fields[0].1 == "size" { 1 } else { 8 }),
                 },
             };
             if kind.ends_with('*') && is_counted {
-                promised = Some(if fields(kind).is_some() { count.min(8) } else { count });
+                promised = Some(if fields.is_empty() { count } else { count.min(8) });
             }
             words.push(word);
         }
@@ -264,15 +300,15 @@ impl<'a> Caller<'a> {
 
     /// After a call that succeeded.
     pub fn keep_outputs(&mut self, function: &Function, words: &[u64]) {
-        if let Some(kind) = function.makes() {
+        if let Some(kind) = function.makes {
             self.handles.push((kind, read(words[words.len() - 1])));
         }
-        for (index, &(kind, name)) in function.parameters.iter().enumerate() {
+        for (index, &Parameter { kind, name, bare, .. }) in function.parameters.iter().enumerate() {
             match (kind, name) {
                 ("const void **", "image") => {
                     self.image = (read(words[index]), read(words[index + 1]) as usize)
                 }
-                ("surmise_simulator *", _) => self.filled.push((bare(kind), words[index])),
+                ("surmise_simulator *", _) => self.filled.push((bare, words[index])),
                 _ => {}
             }
         }

@@ -3,9 +3,25 @@
 /// C types and names.
 pub type Fields = &'static [(&'static str, &'static str)];
 
-pub struct Function {
+pub struct Parameter {
+    pub kind: &'static str,
     pub name: &'static str,
-    pub parameters: Fields,
+    /// The type without `const` and stars.
+    pub bare: &'static str,
+    /// Whether it points to an opaque struct.
+    pub is_handle: bool,
+    /// Those of any other struct that it points to.
+    pub fields: Fields,
+}
+
+pub struct Function {
+    /// Its place in [`FUNCTIONS`].
+    pub number: usize,
+    pub name: &'static str,
+    pub parameters: &'static [Parameter],
+    /// The types of the handles that it takes, and of the one that it makes.
+    pub handles: &'static [&'static str],
+    pub makes: Option<&'static str>,
     /// Takes a word for each parameter, and gives the status, or 0 if there is none.
     pub call: fn(&[u64]) -> i32,
 }
@@ -30,37 +46,3 @@ arguments! {
 }
 
 include!(concat!(env!("OUT_DIR"), "/header.rs"));
-
-/// A type without `const` and stars.
-pub fn bare(kind: &str) -> &str {
-    kind.strip_prefix("const ").unwrap_or(kind).trim_end_matches([' ', '*'])
-}
-
-pub fn fields(kind: &str) -> Option<Fields> {
-    let kind = bare(kind);
-    STRUCTS.iter().find(|known| known.0 == kind).map(|known| known.1)
-}
-
-/// Whether this points to an opaque struct.
-pub fn is_handle(kind: &str) -> bool {
-    let is_opaque = bare(kind).starts_with("surmise_")
-        && bare(kind) != "surmise_word"
-        && fields(kind).is_none();
-    is_opaque && kind.ends_with(" *")
-}
-
-impl Function {
-    /// The types of the handles that it takes.
-    pub fn handles(&self) -> impl Iterator<Item = &'static str> {
-        self.parameters
-            .iter()
-            .filter(|parameter| is_handle(parameter.0))
-            .map(|parameter| bare(parameter.0))
-    }
-
-    /// The type of the handle that it makes.
-    pub fn makes(&self) -> Option<&'static str> {
-        let kind = self.parameters.last()?.0;
-        (kind.starts_with("surmise_") && kind.ends_with("**")).then(|| bare(kind))
-    }
-}
