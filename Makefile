@@ -9,7 +9,7 @@ DIST_TARGETS := host thumbv6m-none-eabi thumbv7m-none-eabi thumbv8m.base-none-ea
 	$(foreach core,im imc,riscv32$(core)-unknown-none-elf-softfp)
 DESKTOP_TARGETS := x86_64-pc-windows-gnu aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-apple-darwin
 WHEELS ?= dist
-TYPED_PYTHON := benches python/surmise examples/solar/solar.py
+TYPED_PYTHON := benches python/surmise examples/solar/solar.py tools/reference
 WARNINGS := -Wall -Wextra -Werror
 # Cargo, and the builds that tests start, cannot use `make -j`'s job server, and would warn of it.
 unexport MAKEFLAGS MFLAGS
@@ -47,8 +47,9 @@ header:
 
 test:
 	tools/setup.sh
+	tools/reference.sh
 	$(MAKE) lint
-	cargo test --workspace --no-fail-fast
+	tools/test.sh --workspace --no-fail-fast
 
 # Rust's targets are fetched here, since rustup cannot serve two tests at once.
 install-platforms:

@@ -1,20 +1,21 @@
 //! Gibbs sampling and d-separation through the C API.
 
 use surmise_ffi_tests::{Program, c_floats};
-use surmise_testing::{data, read_json};
+use surmise_host::bayes::{Case, Network};
+use surmise_testing::networks::{Worlds, reading};
+use surmise_testing::{data, load};
 
 #[test]
 fn asia_is_sampled_and_separated() {
-    let expected = read_json(data!("bn/asia.expected.json"));
-    let marginals = expected["cases"][1]["marginals"].as_object().unwrap();
-    let names: String =
-        marginals.keys().map(|name| format!("MODEL_{},", name.to_uppercase())).collect();
+    let network: Network = load(data!("bn/asia.bif"));
+    let evidence = vec![reading(&network, "bronc", "yes"), reading(&network, "dysp", "no")];
+    let worlds = Worlds::new(&network, &Case { evidence, ..Case::default() });
+    let asked = ["asia", "tub", "smoke", "lung", "either", "xray"];
+    let names = asked.map(|name| format!("MODEL_{},", name.to_uppercase())).concat();
+    let chance_of_yes = |name| worlds.posterior(&[network.find(name).unwrap()])[0];
     let header =
         format!("#include \"model.h\"\nstatic const uint32_t variables[] = {{{names}}};\n")
-            + &c_floats(
-                "truths",
-                marginals.values().map(|marginal| marginal["yes"].as_f64().unwrap()),
-            );
+            + &c_floats("truths", asked.map(chance_of_yes));
     Program::new("gibbs-asia")
         .source("ffi-tests/c/gibbs.c")
         .model("model", data!("bn/asia.bif"), &["--method=gibbs", "--strip-names"])

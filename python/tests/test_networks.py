@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
+import pyagrum
 import pytest
 from command import command, timeless
 from places import MODELS, public
@@ -75,7 +76,6 @@ def test_a_kept_plan_answers_as_the_command_does(name):
 
 
 def test_alarm_agrees_with_pyagrum():
-    pyagrum = pytest.importorskip("pyagrum")
     engine = pyagrum.LazyPropagation(pyagrum.loadBN(str(public("bn/alarm.bif"))))
     engine.setEvidence({"HRBP": "HIGH"})
     ours = surmise.load(public("bn/alarm.bif")).infer(given={"HRBP": "HIGH"})

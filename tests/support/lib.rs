@@ -8,10 +8,10 @@ mod folder;
 pub mod layered;
 pub mod mill;
 pub mod networks;
+mod reference;
 pub mod sensor_logs;
 pub mod worlds;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use serde_json::{Value, json};
@@ -19,6 +19,7 @@ use surmise_host::{Model, ModelKind, ReadOptions};
 
 pub use crate::checks::{Json, Number, assert_all_near, assert_fault, assert_near};
 pub use crate::folder::Folder;
+pub use crate::reference::find_data;
 
 /// The public networks in the reference data.
 pub const NETWORKS: [&str; 16] = [
@@ -43,34 +44,6 @@ pub const NETWORKS: [&str; 16] = [
 /// A path inside the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
-}
-
-/// A path inside the reference data: `SURMISE_DATA`, or `../shared/data`. Without the data,
-/// says so on standard error, and in CI fails.
-pub fn find_data(path: &str) -> Option<PathBuf> {
-    let root = std::env::var_os("SURMISE_DATA")
-        .map_or_else(|| repository("../shared/data"), PathBuf::from);
-    if root.is_dir() {
-        return Some(root.join(path));
-    }
-    let thread = std::thread::current();
-    let message =
-        format!("{}: no reference data at {}", thread.name().unwrap_or("?"), root.display());
-    assert!(std::env::var_os("CI").is_none(), "{message}");
-    // The test runner would hide `eprintln!`.
-    let _ = writeln!(std::io::stderr(), "SKIPPED {message}");
-    None
-}
-
-/// [`find_data`] with a format string, returning from the test if there is no data.
-#[macro_export]
-macro_rules! data {
-    ($($path:tt)*) => {
-        match $crate::find_data(&format!($($path)*)) {
-            Some(path) => path,
-            None => return,
-        }
-    };
 }
 
 /// Parses a JSON file.
