@@ -112,6 +112,46 @@ fn small_problems_reach_the_best_of_all_graphs() {
 }
 
 #[test]
+fn bdeu_picks_the_graph_that_best_predicts_each_row_from_those_before() {
+    for seed in 0..40 {
+        let random = &mut surmise::Random::new(seed);
+        let mut row = |_| {
+            let a = random.below(2);
+            let b = a ^ u32::from(random.below(3) == 0);
+            [a, b, (a & b) ^ u32::from(random.below(4) == 0)]
+        };
+        let rows: Vec<_> = [[0; 3], [1; 3]].into_iter().chain((0..20).map(&mut row)).collect();
+        // The prior is worth 3 cases, spread evenly over each table.
+        let family = |child: usize, parents: &[usize]| -> f64 {
+            let prior = 3.0 / f64::from(1 << parents.len());
+            let log_chance = |(index, row): (usize, &[u32; 3])| {
+                let alike =
+                    rows[..index].iter().filter(|old| parents.iter().all(|&p| old[p] == row[p]));
+                let same = alike.clone().filter(|old| old[child] == row[child]).count();
+                ((same as f64 + prior / 2.0) / (alike.count() as f64 + prior)).ln()
+            };
+            rows.iter().enumerate().map(log_chance).sum()
+        };
+        // In any order of the variables, each takes the best of the sets of those before it.
+        let in_order = |[x, y, z]: [usize; 3]| {
+            let last = [&[][..], &[x], &[y], &[x, y]].map(|parents| family(z, parents));
+            family(x, &[])
+                + family(y, &[]).max(family(y, &[x]))
+                + last.into_iter().fold(f64::MIN, f64::max)
+        };
+        let orders = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+        let best = orders.map(in_order).into_iter().fold(f64::MIN, f64::max);
+
+        let lines: String = rows.iter().map(|[a, b, c]| format!("{a},{b},{c}\n")).collect();
+        let folder = Folder::of("c.csv", format!("a,b,c\n{lines}"));
+        folder.run("learn @c.csv --score bdeu --prior-cases 3 -o @n.bif");
+        let learned = saved(&folder, "n.bif");
+        let score = (0..3).map(|child| family(child, &learned.variables()[child].parents));
+        assert_near(score.sum::<f64>(), best, 1e-9, seed);
+    }
+}
+
+#[test]
 fn limits_on_the_graph_are_kept() {
     let (folder, learn) = (Folder::beside(data!("learn")), "learn votes_complete.csv");
     let limits =

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use surmise::classify::{Classifier, Events, NaiveBayes};
 use surmise::snapshot::{Snapshot, Store};
-use surmise::{Image, Progress};
+use surmise::{Image, Progress, Random};
 use surmise_host::input::{Source, Table};
 use surmise_testing::{
     Folder, Json, Value, assert_all_near, assert_fault, assert_near, data, read_image, read_json,
@@ -101,6 +101,124 @@ fn learning_on_the_device_matches_the_reference() {
         }
         assert!(tested < test.len() || expected[key]["correct"] == correct);
         assert!(learner.snapshot_bytes() <= 8 * (32 + NaiveBayes::<f32>::memory_words(10, 6000)));
+    }
+}
+
+const WORDS: [&str; 5] = ["fan", "lamp", "door", "hot", "dim"];
+const LABELS: [&str; 3] = ["a", "b", "c"];
+
+/// How often a text has each word, and whether it has each label.
+type Example = ([u32; WORDS.len()], [bool; LABELS.len()]);
+
+fn spelled(counts: &[u32]) -> String {
+    let words =
+        WORDS.iter().zip(counts).map(|(word, &count)| format!("{word} ").repeat(count as usize));
+    words.collect()
+}
+
+/// Random texts in which every word and label occurs, and the model of them in `m.json`.
+fn trained(seed: u64, method: &str, is_multilabel: bool) -> (Vec<Example>, Folder) {
+    let random = &mut Random::new(seed);
+    let mut example = |row: usize| {
+        let mut counts = WORDS.map(|_| random.below(5).saturating_sub(2));
+        counts[row % WORDS.len()] += 1;
+        let mut labels = LABELS.map(|_| is_multilabel && row > 2 && random.below(3) == 0);
+        labels[row * row % 7 % LABELS.len()] = true;
+        (counts, labels)
+    };
+    let examples: Vec<Example> = (0..20).map(&mut example).collect();
+    let row = |(counts, labels): &Example| {
+        let names = LABELS.iter().zip(labels).filter(|label| *label.1).map(|label| *label.0);
+        format!("{},{}\n", Vec::from_iter(names).join("|"), spelled(counts))
+    };
+    let folder =
+        Folder::of("t.csv", format!("label,text\n{}", String::from_iter(examples.iter().map(row))));
+    folder.run(&format!("classify @t.csv --method {method} -o @m.json"));
+    (examples, folder)
+}
+
+/// The share of the examples that are in a class, times the smoothed chance of a text in it.
+fn naive_joint(
+    method: &str,
+    examples: &[Example],
+    is_in: impl Fn(&Example) -> bool,
+    text: &[u32],
+) -> f64 {
+    let class: Vec<_> = examples.iter().filter(|example| is_in(example)).map(|own| own.0).collect();
+    let all_words: u32 = class.iter().flatten().sum();
+    let of_word = |word: usize| {
+        let uses: u32 = class.iter().map(|counts| counts[word]).sum();
+        let alike = class.iter().filter(|counts| (counts[word] > 0) == (text[word] > 0)).count();
+        match method {
+            "bernoulli" => (alike + 1) as f64 / (class.len() + 2) as f64,
+            _ => (f64::from(uses + 1) / f64::from(all_words + WORDS.len() as u32))
+                .powi(text[word] as i32),
+        }
+    };
+    class.len() as f64 / examples.len() as f64 * (0..WORDS.len()).map(of_word).product::<f64>()
+}
+
+#[test]
+fn naive_bayes_is_the_product_of_smoothed_counts_on_the_host_and_the_device() {
+    for seed in 0..12 {
+        let kinds = [("multinomial", Events::Multinomial), ("bernoulli", Events::Bernoulli)];
+        let ((method, events), is_multilabel) = (kinds[seed as usize % 2], seed % 3 == 0);
+        let (examples, folder) = trained(seed, method, is_multilabel);
+        let mut memory = [0; NaiveBayes::<f32>::memory_words(3, 8)];
+        let mut learner = NaiveBayes::<f32>::new(events, 3, 8, &mut memory).unwrap();
+        for (counts, labels) in &examples {
+            learner
+                .learn(spelled(counts), labels.iter().position(|&has| has).unwrap() as u32)
+                .unwrap();
+        }
+        for (text, _) in &examples[..5] {
+            let joint =
+                |label: usize, has| naive_joint(method, &examples, |own| own.1[label] == has, text);
+            let expected = [0, 1, 2].map(|label| match is_multilabel {
+                true => joint(label, true) / (joint(label, true) + joint(label, false)),
+                false => joint(label, true) / (0..3).map(|other| joint(other, true)).sum::<f64>(),
+            });
+            let found = probabilities(&folder, &spelled(text));
+            assert_all_near(&LABELS.map(|label| found[label].number()), &expected, 1e-9);
+            if !is_multilabel {
+                learner.classify(spelled(text)).unwrap();
+                let found = [0, 1, 2].map(|label| learner.log_probability(label).unwrap().exp());
+                assert_all_near(&found, &expected, 1e-5);
+            }
+        }
+    }
+}
+
+/// The objective is convex, so a point with no slope is its minimum. There the errors on the
+/// examples sum to 0, and each word's weight is their sum over its uses.
+#[test]
+fn logistic_regression_ends_where_its_objective_has_no_slope() {
+    for seed in 0..6 {
+        let is_multilabel = seed % 2 == 0;
+        let (examples, folder) = trained(seed, "logistic", is_multilabel);
+        let chances = |text: &str| {
+            let found = probabilities(&folder, text);
+            LABELS.map(|label| found[label].number())
+        };
+        let fitted: Vec<_> = examples.iter().map(|own| chances(&spelled(&own.0))).collect();
+        let summed_error = |label: usize, uses: &dyn Fn(&Example) -> u32| -> f64 {
+            let error = |(own, p): (&Example, &[f64; 3])| {
+                f64::from(uses(own)) * (f64::from(own.1[label]) - p[label])
+            };
+            examples.iter().zip(&fitted).map(error).sum()
+        };
+        // A softmax's weights sum to 0 over the labels, as their errors do.
+        let score = |text: &str, label: usize| match (chances(text), is_multilabel) {
+            (p, true) => (p[label] / (1.0 - p[label])).ln(),
+            (p, false) => p[label].ln() - p.iter().product::<f64>().ln() / 3.0,
+        };
+        for label in 0..LABELS.len() {
+            assert_near(summed_error(label, &|_| 1), 0.0, 1e-3, seed);
+            for (index, word) in WORDS.iter().enumerate() {
+                let weight = score(word, label) - score("unknown", label);
+                assert_near(weight, summed_error(label, &|own| own.0[index]), 1e-3, seed);
+            }
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+use surmise::Random;
 use surmise_testing::{Folder, Json, assert_near, data, read_json};
 
 use crate::assert_close;
@@ -34,6 +35,86 @@ fn the_references_are_matched() {
             assert_close(&saved["rules"][index]["before"], &wanted["after"], 1e-12);
         }
     }
+}
+
+/// A capital letter, what it becomes, and the probability. Small letters are words.
+type Rule = (char, &'static str, f64);
+
+/// The rules of every leftmost derivation of `words` from `symbols`.
+fn derivations(rules: &[Rule], symbols: &str, words: &str) -> Vec<Vec<usize>> {
+    match symbols.chars().next() {
+        None if words.is_empty() => vec![Vec::new()],
+        // Each symbol becomes at least one word.
+        None => Vec::new(),
+        Some(_) if symbols.len() > words.len() => Vec::new(),
+        Some(word) if words.starts_with(word) => derivations(rules, &symbols[1..], &words[1..]),
+        Some(first) => {
+            let applied = |rule: usize| {
+                let rests = derivations(rules, &[rules[rule].1, &symbols[1..]].concat(), words);
+                rests.into_iter().map(move |rest| [vec![rule], rest].concat())
+            };
+            (0..rules.len()).filter(|&rule| rules[rule].0 == first).flat_map(applied).collect()
+        }
+    }
+}
+
+#[test]
+fn random_grammars_match_an_enumeration_of_their_derivations() {
+    let choices = [
+        ('S', &["a", "SA", "A", "AbB", "SS", "BSAa"]),
+        ('A', &["b", "B", "aA", "SB", "ab", "AAB"]),
+        ('B', &["a", "b", "BS", "bAa", "AB", "bb"]),
+    ];
+    let mut ambiguous = 0;
+    for seed in 0..60 {
+        let (random, mut rules) = (&mut Random::new(seed), Vec::<Rule>::new());
+        for (left, rights) in choices {
+            // The first is a word, and is always kept.
+            let mut weights = rights.map(|_| f64::from(random.below(4)));
+            weights[0] += 3.0;
+            let total: f64 = weights.iter().sum();
+            let kept = rights.iter().zip(weights).filter(|rule| rule.1 > 0.0);
+            rules.extend(kept.map(|(&right, weight)| (left, right, weight / total)));
+        }
+        let spell =
+            |own: char| if own.is_lowercase() { format!(" '{own}'") } else { format!(" {own}") };
+        let line = |&(left, right, p): &Rule| {
+            format!("{left} ->{} [{p}]\n", String::from_iter(right.chars().map(spell)))
+        };
+        let words: String =
+            (0..3 + seed % 4).map(|_| ['a', 'b'][random.below(2) as usize]).collect();
+        let folder = Folder::of("g.pcfg", String::from_iter(rules.iter().map(line)));
+        folder.with("s.txt", words.replace("", " "));
+
+        let all = derivations(&rules, "S", &words);
+        let chance = |used: &Vec<usize>| used.iter().map(|&rule| rules[rule].2).product::<f64>();
+        let (inside, best) =
+            (all.iter().map(chance).sum::<f64>(), all.iter().map(chance).fold(0.0, f64::max));
+        for (flag, tolerance) in [("--json", 1e-12), ("--device", 1e-5)] {
+            let parsed =
+                &folder.run(&format!("grammar parse @g.pcfg @s.txt {flag}"))["sentences"][0];
+            assert_close(&parsed["inside_probability"], &inside.into(), tolerance);
+            assert_close(&parsed["best_probability"], &best.into(), tolerance);
+        }
+        if all.len() < 2 {
+            continue;
+        }
+        ambiguous += 1;
+        let count = |rule: usize| {
+            let uses = |used: &Vec<usize>| used.iter().filter(|&&own| own == rule).count() as f64;
+            all.iter().map(|used| chance(used) * uses(used)).sum::<f64>() / inside
+        };
+        let trained = folder.run("grammar train @g.pcfg @s.txt --iterations=1");
+        for (rule, found) in trained["rules"].items().iter().enumerate() {
+            assert_near(&found["expected_count"], count(rule), 1e-9, seed);
+            let siblings = (0..rules.len()).filter(|&other| rules[other].0 == rules[rule].0);
+            let total: f64 = siblings.map(count).sum();
+            if total > 0.0 {
+                assert_near(&found["after"], count(rule) / total, 1e-9, seed);
+            }
+        }
+    }
+    assert!(ambiguous > 30, "{ambiguous}");
 }
 
 #[test]

@@ -143,6 +143,14 @@ fn random_models_with_zeros_tiny_numbers_and_actions_match_enumeration() {
         if moves(None) > 1e-12 {
             near(learned.transitions(0).unwrap()[0], moves(Some(0)) / moves(None));
         }
+        let showings = |symbol: Option<usize>| -> f64 {
+            let fitting =
+                (0..length).filter(|&step| symbol.is_none_or(|own| steps[step][1] == own));
+            fitting.map(|step| in_state_0(lead + step)).sum()
+        };
+        if showings(None) > 1e-12 {
+            near(learned.emissions(1).unwrap()[0], showings(Some(1)) / showings(None));
+        }
     }
 }
 

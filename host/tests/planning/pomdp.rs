@@ -82,7 +82,11 @@ fn every_file_matches_its_reference() {
 
 #[test]
 fn exact_iteration_and_controllers_reach_the_tigers_optimum() {
-    let (model, optimum) = (&load(data!("pomdp/tiger.pomdp")), 19.371_368_4);
+    let tiger = "discount: 0.95 states: 2 actions: listen left right observations: 2
+        T: * uniform T: listen identity O: * uniform O: listen 0.85 0.15 0.15 0.85
+        R: * : * : * : * 10 R: listen : * : * : * -1
+        R: left : 0 : * : * -100 R: right : 1 : * : * -100";
+    let (model, optimum) = (&parse("tiger.pomdp", tiger).unwrap(), 19.371_368_4);
     let exact = pomdp::value_iteration(model, 1e-3, &mut work(10_000)).unwrap();
     assert!(exact.lower <= optimum + 1e-7 && optimum <= exact.upper);
     assert!(exact.upper - exact.lower <= 1e-3);
