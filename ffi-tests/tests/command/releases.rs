@@ -1,25 +1,34 @@
 //! What earlier releases promised, as `ffi-tests/releases/freeze.sh` recorded it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use surmise::internal::image::checksum;
+use surmise::Error;
+use surmise::internal::image::{LENGTH_WORD, checksum};
 use surmise_ffi_tests::{Board, run};
-use surmise_testing::{assert_near, repository};
+use surmise_testing::{assert_near, read_image, repository};
 
 use crate::Desk;
 
+/// The oldest first.
 fn releases() -> Vec<PathBuf> {
     let entries =
         fs::read_dir(repository("ffi-tests/releases")).unwrap().map(|entry| entry.unwrap().path());
-    let releases: Vec<_> = entries.filter(|path| path.is_dir()).collect();
+    let mut releases: Vec<_> = entries.filter(|path| path.is_dir()).collect();
+    releases.sort();
     assert!(!releases.is_empty());
     releases
 }
 
 fn read(release: &Path, name: &str) -> String {
     fs::read_to_string(release.join(name)).unwrap()
+}
+
+fn desk_with_files_of(release: &Path) -> Desk {
+    let desk = Desk::new();
+    run(&mut desk.shell(&format!("cp {release:?}/models/* {release:?}/images/* .")));
+    desk
 }
 
 #[test]
@@ -42,6 +51,78 @@ fn old_programs_open_old_images_and_snapshots() {
             {cc} -I. {release:?}/pump.c pump.c {library:?} && ./a.out"
         );
         assert!(run(&mut desk.shell(&script)).contains("backflush"));
+    }
+}
+
+/// The files in a folder of images or snapshots, by their kind and the version of its layout.
+fn specimens(folder: &Path) -> Vec<((u32, u32), PathBuf)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let layout = |word: u32| (word & 0xffff, word >> 16);
+    paths.map(|path| (layout(read_image(&path)[1]), path)).collect()
+}
+
+/// The numbers of the `enum Kind` in a source file.
+fn kinds(source: &str) -> Vec<u32> {
+    let source = read(&repository("src"), source);
+    let list = source.split_once("pub enum Kind {").unwrap().1.split_once('}').unwrap().0;
+    list.split('=')
+        .skip(1)
+        .map(|rest| rest.split(',').next().unwrap().trim().parse().unwrap())
+        .collect()
+}
+
+/// No table lists the versions, so the library is asked: it must call the one after the last that is
+/// stored a newer format.
+#[test]
+fn every_kind_and_version_has_a_stored_specimen() {
+    const ADVICE: &str = "ffi-tests/releases/freeze.sh stores them";
+    let (desk, releases) = (Desk::new(), releases());
+    let (latest, library) = (releases.last().unwrap(), Board::Host.library());
+    let include = repository("include");
+    run(&mut desk.shell(&format!(
+        "cp -r {latest:?}/* . && cc -I{include:?} stored.c {library:?} -o stored"
+    )));
+    for (folder, source) in [("images", "image/format.rs"), ("snapshots", "snapshot/contents.rs")] {
+        let stored = releases.iter().flat_map(|release| specimens(&release.join(folder)));
+        let layouts: BTreeSet<_> = stored.map(|specimen| specimen.0).collect();
+        for kind in kinds(source) {
+            let lacking = (1..).find(|&version| !layouts.contains(&(kind, version))).unwrap();
+            let mut own = specimens(&desk.path().join(folder)).into_iter();
+            let Some((_, path)) = own.find(|specimen| specimen.0.0 == kind) else {
+                panic!("there are no {folder} of kind {kind}; {ADVICE}");
+            };
+            let (whole, mut words) = (fs::read(&path).unwrap(), read_image(&path));
+            let last = words[LENGTH_WORD] as usize - 1;
+            words[1] = lacking << 16 | kind;
+            words[last] = checksum(&words[..last]);
+            fs::write(&path, Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes))).unwrap();
+            let printed = run(&mut desk.shell("./stored | tail -n 1 || true"));
+            let refusal = format!("failed with {}:", Error::NewerFormat as i32);
+            assert!(
+                printed.contains(&refusal),
+                "there are no {folder} of kind {kind} in version {lacking}; {ADVICE}: {printed}"
+            );
+            fs::write(path, whole).unwrap();
+        }
+    }
+}
+
+#[test]
+fn stored_models_and_policies_give_their_figures() {
+    // Release 0.1 recorded none.
+    for release in &releases()[1..] {
+        let desk = desk_with_files_of(release);
+        for line in read(release, "figures.txt").lines() {
+            let (arguments, figure) = line.split_once(" => ").unwrap();
+            let (pointer, expected) = figure.split_once(' ').unwrap();
+            let json = desk.json(arguments);
+            assert_near(
+                json.pointer(pointer).unwrap(),
+                expected.parse::<f64>().unwrap(),
+                1e-5,
+                line,
+            );
+        }
     }
 }
 
@@ -113,8 +194,7 @@ fn the_headers_only_grow() {
 #[test]
 fn flags_and_json_keys_stay() {
     for release in releases() {
-        let desk = Desk::new();
-        run(&mut desk.shell(&format!("cp {release:?}/models/* .")));
+        let desk = desk_with_files_of(&release);
         let [flags, keys] = ["flags.txt", "keys.txt"].map(|name| read(&release, name));
         for (command, flags) in flags.lines().filter_map(|line| line.split_once("=>")) {
             let help = run(&mut desk.shell(&format!("surmise {command} --help")));

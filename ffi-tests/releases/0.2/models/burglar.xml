@@ -1,0 +1,55 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<BIF VERSION="0.3">
+<NETWORK>
+<NAME>burglar</NAME>
+<VARIABLE TYPE="nature">
+  <NAME>Burglary</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="nature">
+  <NAME>Earthquake</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="nature">
+  <NAME>Alarm</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="nature">
+  <NAME>JohnCalls</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="nature">
+  <NAME>MaryCalls</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<DEFINITION>
+  <FOR>Burglary</FOR>
+  <TABLE>0.999 0.001</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Earthquake</FOR>
+  <TABLE>0.998 0.002</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Alarm</FOR>
+  <GIVEN>Burglary</GIVEN>
+  <GIVEN>Earthquake</GIVEN>
+  <TABLE>0.999 0.001 0.71 0.29 0.06 0.94 0.05 0.95</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>JohnCalls</FOR>
+  <GIVEN>Alarm</GIVEN>
+  <TABLE>0.95 0.05 0.1 0.9</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>MaryCalls</FOR>
+  <GIVEN>Alarm</GIVEN>
+  <TABLE>0.99 0.01 0.3 0.7</TABLE>
+</DEFINITION>
+</NETWORK>
+</BIF>

@@ -1,0 +1,63 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<BIF VERSION="0.3">
+<NETWORK>
+<NAME>unknown</NAME>
+<VARIABLE TYPE="nature">
+  <NAME>Seal</NAME>
+  <OUTCOME>sound</OUTCOME>
+  <OUTCOME>cracked</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="nature">
+  <NAME>Result</NAME>
+  <OUTCOME>untested</OUTCOME>
+  <OUTCOME>holds</OUTCOME>
+  <OUTCOME>drops</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="decision">
+  <NAME>Test</NAME>
+  <OUTCOME>skip</OUTCOME>
+  <OUTCOME>press</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="decision">
+  <NAME>Replace</NAME>
+  <OUTCOME>no</OUTCOME>
+  <OUTCOME>yes</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="utility">
+  <NAME>TestCost</NAME>
+  <OUTCOME>0</OUTCOME>
+</VARIABLE>
+<VARIABLE TYPE="utility">
+  <NAME>Outcome</NAME>
+  <OUTCOME>0</OUTCOME>
+</VARIABLE>
+<DEFINITION>
+  <FOR>Seal</FOR>
+  <TABLE>0.9 0.1</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Result</FOR>
+  <GIVEN>Test</GIVEN>
+  <GIVEN>Seal</GIVEN>
+  <TABLE>1.0 0.0 0.0 1.0 0.0 0.0 0.0 0.95 0.05 0.0 0.1 0.9</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Test</FOR>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Replace</FOR>
+  <GIVEN>Result</GIVEN>
+</DEFINITION>
+<DEFINITION>
+  <FOR>TestCost</FOR>
+  <GIVEN>Test</GIVEN>
+  <TABLE>0.0 -15.0</TABLE>
+</DEFINITION>
+<DEFINITION>
+  <FOR>Outcome</FOR>
+  <GIVEN>Seal</GIVEN>
+  <GIVEN>Replace</GIVEN>
+  <TABLE>0.0 -120.0 -1000.0 -120.0</TABLE>
+</DEFINITION>
+</NETWORK>
+</BIF>
