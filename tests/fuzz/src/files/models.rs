@@ -52,13 +52,16 @@ fn compile(model: &Model, choice: usize) {
 /// Also checks that a network which was read can be written, and read again.
 pub fn network_files(input: &[u8]) {
     let Some((format, choice, text)) = parts(&NETWORK_FORMATS, input) else { return };
-    let Ok(model) = Model::parse(format!("in.{format}"), text, &read_options(choice)) else {
-        return;
-    };
+    let mut options = read_options(choice);
+    let Ok(model) = Model::parse(format!("in.{format}"), text, &options) else { return };
+    // Tables that were taken as they were written are saved so, and need that option again.
+    let table_order = options.table_order.filter(|&order| order == TableOrder::Standard);
+    options = ReadOptions::default();
+    options.table_order = table_order;
     let format = NETWORK_FORMATS[text.len() % NETWORK_FORMATS.len()];
     if let Ok(written) = model.kind().write(format) {
         let name = format!("out.{format}");
-        let again = Model::parse(name, written.as_bytes(), &ReadOptions::default()).unwrap();
+        let again = Model::parse(name, written.as_bytes(), &options).unwrap();
         assert_eq!(again.kind().facts()["variables"], model.kind().facts()["variables"]);
     }
     // Planning takes far longer than reading.
