@@ -23,6 +23,8 @@ cp "$ROOT/examples/pump/diagnose.c" pump.c
 cp -r "$ROOT/examples/models" .
 # shellcheck disable=SC2016
 git -C "$ROOT" grep -h '^ *//[/!]' host/src src | sed 's|^ *//. \?||' | sed -n '/^```/,/^```/p' >examples.md
+# They are run as the host crate's.
+sed -i 's|include_bytes!("\.\./\(.*\)")|include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/\1"))|' examples.md
 cd models
 for format in xml net xdsl uai dne dsc; do surmise convert burglar.bif burglar.$format; done
 for format in xml xdsl dne; do surmise convert seal-check.net seal-check.$format; done

@@ -62,3 +62,8 @@ pub use {compiled::Contents, constant::Constant, kind::ModelKind};
 #[cfg(doctest)]
 #[doc = include_str!("../../ffi-tests/releases/0.1/examples.md")]
 struct ReleasedExamples;
+
+/// Those of release 0.2.
+#[cfg(doctest)]
+#[doc = include_str!("../../ffi-tests/releases/0.2/examples.md")]
+struct ReleasedExamples02;

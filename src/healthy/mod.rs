@@ -8,7 +8,7 @@
 //! use surmise::Image;
 //! use surmise::healthy::Monitor;
 //!
-//! # let bytes = include_bytes!("../../tests/fuzz/images/healthy.smi");
+//! # let bytes = include_bytes!("../../ffi-tests/releases/0.2/images/healthy.smi");
 //! # let words: Vec<u32> = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
 //! // A fan's speed, current, pressure and temperature, from `surmise compile`.
 //! let mut memory = [0; Monitor::<f32>::memory_words(4)];

@@ -50,7 +50,9 @@ fn old_programs_open_old_images_and_snapshots() {
             "surmise compile {release:?}/models/pump.bif -o pump
             {cc} -I. {release:?}/pump.c pump.c {library:?} && ./a.out"
         );
-        assert!(run(&mut desk.shell(&script)).contains("backflush"));
+        // Only the first release's program goes on to choose an action.
+        let sign = if release.ends_with("0.1") { "backflush" } else { "loud, hot        0." };
+        assert!(run(&mut desk.shell(&script)).contains(sign));
     }
 }
 

@@ -12,9 +12,7 @@ fn paths_in(folder: PathBuf) -> Vec<PathBuf> {
 
 /// The files in every release's folder of this name, the newest release first.
 pub fn files(folder: &str) -> Vec<Vec<u8>> {
-    let mut releases =
-        paths_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../ffi-tests/releases"));
-    releases.push(env!("CARGO_MANIFEST_DIR").into());
+    let releases = paths_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../ffi-tests/releases"));
     let paths = releases.iter().rev().flat_map(|release| paths_in(release.join(folder)));
     paths.map(|path| fs::read(path).unwrap()).collect()
 }
