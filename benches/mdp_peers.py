@@ -8,6 +8,7 @@ import functools
 import itertools
 import math
 import multiprocessing
+import os
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -199,6 +200,8 @@ def first_right(runs: list[Run], optimum: Values, longest: float) -> float:
         return run()
 
     def climb() -> None:
+        # Storm prints its warnings where the tables go.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         for run in runs:
             seconds, values = attempt(run)
             if np.abs(values - optimum).max() <= TOLERANCE:

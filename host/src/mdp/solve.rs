@@ -7,7 +7,7 @@
 use surmise::Real;
 use surmise::mdp::MdpView;
 
-use super::estimate::{self, Estimate};
+use super::estimate::{self, Estimate, LARGEST_CACHED};
 use super::exact::{Exact, Graph, Halt};
 use super::refusal::{Outcome, Refusal};
 use super::sweeps::{Sweeps, Workspace};
@@ -15,9 +15,8 @@ use super::{Criterion, Mdp, Method, Request, SearchLimit, Solution, linear, part
 use crate::Result;
 use crate::math::{Limit, max};
 
-/// Past this much work a sweep, a model comes from main memory. With few actions, evaluating a
-/// policy then fetches nearly as much as a full sweep does.
-const LARGEST_CACHED: u64 = 1 << 20;
+/// With so few actions in a model that comes from main memory, evaluating a policy fetches nearly as
+/// much as a full sweep does.
 const FEW_ACTIONS: u32 = 4;
 /// The first turn is this many work units and this many sweeps, at least.
 const FIRST_TURN: u64 = 1 << 23;
@@ -31,9 +30,6 @@ const LONGEST_TURN: u64 = 1 << 33;
 const LARGEST_EXACT: u64 = 1 << 24;
 /// Below this much work a sweep, an estimate costs more to set up than it saves.
 const SMALLEST_ESTIMATED: u64 = 1 << 12;
-/// A model with goals that fits the cache gets so many sweeps first, since they are often enough.
-const LARGEST_TRIED: u64 = 1 << 15;
-const TRIAL_SWEEPS: u64 = 30;
 /// With no tolerance given, the largest error that is right, beside a value: in 64 bits and in 32.
 const ACCURACY: f64 = 1e-5;
 pub(super) const DEVICE_ACCURACY: f64 = 1e-3;
@@ -105,15 +101,6 @@ fn solve_from_estimate<T: Real>(model: MdpView<T>, request: &Request) -> Outcome
         let proved = estimate::total(model, request)?;
         let proved = proved.and_then(|solution| judge(solution, model, request));
         return proved.map_or_else(|| solve_by(model, request, None), Ok);
-    }
-    if request.method == Method::InPlace && model.sweep_work() <= LARGEST_TRIED {
-        let mut workspace = Workspace::default();
-        let mut sweeps = Sweeps::new(model, request, &mut workspace)?;
-        sweeps.run(Some(TRIAL_SWEEPS * model.sweep_work()))?;
-        let found = sweeps.solution().and_then(|solution| judge(solution, model, request));
-        if let Some(solution) = found.filter(|solution| solution.converged) {
-            return Ok(solution);
-        }
     }
     let Some(Estimate { values, sweeps }) = estimate::discounted(model, request)? else {
         return solve_by(model, request, None);

@@ -11,17 +11,18 @@ use surmise::Real;
 use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
-use super::Estimate;
 use super::pace::Halving;
+use super::{Estimate, LARGEST_CACHED};
 use crate::math::Limit;
 use crate::mdp::Request;
 use crate::mdp::refusal::Outcome;
 
 /// A policy is evaluated until its residuals are this narrow, beside the gain that led to it.
-const SHARE: f64 = 0.1;
-/// The model mixes too slowly if so many sweeps do not halve the residuals' width.
-const PATIENCE: u32 = 5;
-const MOST_ROUNDS: usize = 50;
+const SHARE: f64 = 0.2;
+/// The model mixes too slowly if so many sweeps do not halve the changes, or so many policies the
+/// gain. A model that comes from main memory gets longer, since other methods cost it more.
+const PATIENCE: u32 = 3;
+const LONG_PATIENCE: u32 = 6;
 /// The states whose rows are still in the cache when the best are copied.
 const BLOCK: usize = 256;
 /// Residuals can be no narrower than so many roundings of the values.
@@ -43,9 +44,7 @@ struct Mixing<'a, T, F> {
     taken: Vec<Taken<F>>,
     successors: Vec<u32>,
     probabilities: Vec<F>,
-    /// What the last sweep read, and what it wrote.
-    old: Vec<F>,
-    new: Vec<F>,
+    values: Vec<F>,
     /// The values at which the policy was last improved.
     compared: Vec<F>,
     /// No pair that is not taken is worth more than its ceiling plus the `rise`.
@@ -94,8 +93,11 @@ fn iterate<T: Real, F: Real>(
     residual: f64,
 ) -> Outcome<(Estimate, bool)> {
     let (mut sweeps, mut gain, mut has_settled) = (0, f64::INFINITY, false);
-    'rounds: for _ in 0..MOST_ROUNDS {
-        let (mut pace, mut last_width) = (Halving::new(request, PATIENCE), 0.0);
+    let patience =
+        if mixing.model.sweep_work() <= LARGEST_CACHED { PATIENCE } else { LONG_PATIENCE };
+    let mut pace_of_gains = Halving::new(request, patience);
+    'rounds: for round in 0.. {
+        let (mut pace, mut last_width) = (Halving::new(request, patience), 0.0);
         let (width, enough) = loop {
             let (width, size) = mixing.sweep();
             // The sweep that gives the bound will narrow the residuals once more.
@@ -111,14 +113,14 @@ fn iterate<T: Real, F: Real>(
                 break 'rounds;
             }
         };
-        gain = mixing.improve()?;
-        has_settled = width <= enough && gain <= 0.1 * enough;
-        if has_settled {
+        gain = mixing.improve(round == 0)?;
+        has_settled = round > 0 && width <= enough && gain <= 0.25 * enough;
+        if has_settled || pace_of_gains.has_stalled(gain.at_least(width))? {
             break;
         }
         gain = gain.at_least(SHARE * width);
     }
-    let values = mixing.new.into_iter().map(F::to_f64).collect();
+    let values = mixing.values.into_iter().map(F::to_f64).collect();
     Ok((Estimate { values, sweeps }, has_settled))
 }
 
@@ -127,9 +129,16 @@ fn convert<T: Real, F: Real>(number: T) -> F {
     F::from_f64(number.to_f64())
 }
 
+fn average<F: Real>(values: &[F]) -> F {
+    F::from_f64(values.iter().map(|value| value.to_f64()).sum::<f64>() / values.len() as f64)
+}
+
 /// Brings some pairs' rows into the cache. A loop this short waits for many of them at once.
 #[inline(always)]
 fn fetch<T: Real>(model: MdpView<T>, pairs: impl Iterator<Item = u32>) {
+    if model.sweep_work() <= LARGEST_CACHED {
+        return;
+    }
     for row in pairs.filter_map(|pair| model.row(pair as usize).ok()) {
         if let ([first, .., last], [chance, .., last_chance]) = (row.successors, row.probabilities)
         {
@@ -159,20 +168,20 @@ impl<'a, T: Real, F: Real> Mixing<'a, T, F> {
     fn new(model: MdpView<'a, T>, greedy: Vec<(u32, T)>) -> Outcome<Self> {
         let sizes = model.sizes();
         let room = sizes.transitions.div_ceil(sizes.pairs) * sizes.states;
+        let values: Vec<F> = greedy.iter().map(|own| convert(own.1)).collect();
         let mut mixing = Self {
+            next_shift: convert::<T, F>(model.discount()) * average(&values),
             model,
             discount: convert(model.discount()),
             taken: Vec::with_capacity(sizes.states),
             successors: Vec::with_capacity(room),
             probabilities: Vec::with_capacity(room),
-            old: vec![F::ZERO; sizes.states],
-            new: greedy.iter().map(|own| convert(own.1)).collect(),
+            values,
             compared: vec![F::ZERO; sizes.states],
             ceilings: model.rewards().iter().copied().map(convert).collect(),
             highest_rivals: vec![F::INFINITY; sizes.states],
             rise: F::ZERO,
             shift: F::ZERO,
-            next_shift: F::ZERO,
         };
         for block in greedy.chunks(BLOCK) {
             fetch(model, block.iter().map(|own| own.0));
@@ -209,34 +218,39 @@ impl<'a, T: Real, F: Real> Mixing<'a, T, F> {
         Ok(())
     }
 
-    /// A sweep of the policy. Gives the width of its residuals, and the size of the largest value.
+    /// A sweep of the policy in place. Gives the width of its changes, 0 included, and the size of
+    /// the largest value.
     #[inline(never)]
     fn sweep(&mut self) -> (f64, f64) {
-        std::mem::swap(&mut self.old, &mut self.new);
-        let (old, successors, probabilities) =
-            (&*self.old, &*self.successors, &*self.probabilities);
+        let (values, successors, probabilities) =
+            (&mut *self.values, &*self.successors, &*self.probabilities);
         let (discount, shift) = (self.discount, self.next_shift);
-        let (mut low, mut high, mut size) = (F::INFINITY, F::NEG_INFINITY, shift.abs());
-        for ((taken, new), &before) in self.taken.iter().zip(&mut self.new).zip(old) {
+        let (mut low, mut high, mut sum, mut size) = (F::ZERO, F::ZERO, F::ZERO, shift.abs());
+        for (state, taken) in self.taken.iter().enumerate() {
             let entries = taken.entries.start as usize..taken.entries.end as usize;
-            let later = mean(&successors[entries.clone()], &probabilities[entries], old);
-            *new = taken.reward - shift + discount * later;
-            (low, high) = (low.smaller(*new - before), high.larger(*new - before));
-            size = size.larger(new.abs());
+            let later = mean(&successors[entries.clone()], &probabilities[entries], values);
+            let new = taken.reward - shift + discount * later;
+            let change = new - std::mem::replace(&mut values[state], new);
+            (low, high) = (low.smaller(change), high.larger(change));
+            (sum, size) = (sum + change, size.larger(new.abs()));
         }
-        (self.shift, self.next_shift) = (shift, shift + discount * F::HALF * (low + high));
+        // Half of a state's successors have been passed already, so a sweep drifts by two steps.
+        let drift = F::HALF * sum / F::from_u32(values.len() as u32);
+        (self.shift, self.next_shift) = (shift, shift + discount * drift);
         ((high - low).to_f64(), size.to_f64())
     }
 
-    /// Makes the last sweep one of value iteration, and gives the most that any state gains by it.
+    /// Gives each state its best pair, and tells the most that any gains. If it `is_rough`, it
+    /// passes over the pairs that could win only by leading to the very best states.
     #[inline(never)]
-    fn improve(&mut self) -> Outcome<f64> {
-        let rises = self.old.iter().zip(&self.compared).map(|(&now, &before)| now - before);
+    fn improve(&mut self, is_rough: bool) -> Outcome<f64> {
+        let rises = self.values.iter().zip(&self.compared).map(|(&now, &before)| now - before);
         self.rise += self.discount * rises.fold(F::NEG_INFINITY, F::larger);
-        self.compared.copy_from_slice(&self.old);
+        self.compared.copy_from_slice(&self.values);
         // The rises add up, but no pair can lead anywhere better than the best state.
-        let best = self.old.iter().copied().fold(F::NEG_INFINITY, F::larger);
+        let best = self.values.iter().copied().fold(F::NEG_INFINITY, F::larger);
         let headroom = self.discount * best - self.rise;
+        let margin = if is_rough { F::HALF * (best - average(&self.values)) } else { F::ZERO };
 
         // The rivals are listed, then valued, then judged, so that no branch waits for memory.
         let (model, offset) = (self.model, self.rise - self.shift);
@@ -245,10 +259,10 @@ impl<'a, T: Real, F: Real> Mixing<'a, T, F> {
             let (mut opened, mut count) = (0, 0);
             for state in first..self.taken.len().min(first + BLOCK) {
                 open[opened] = state;
-                opened += usize::from(self.highest_rivals[state] + offset > self.new[state]);
+                opened += usize::from(self.highest_rivals[state] + offset > self.values[state]);
             }
             for &state in &open[..opened] {
-                let (own, bar) = (self.taken[state].pair as usize, self.new[state] - offset);
+                let (own, bar) = (self.taken[state].pair as usize, self.values[state] - offset);
                 let pairs = model.pairs_of(state).unwrap_or_default();
                 if rivals.len() < count + pairs.len() {
                     rivals.resize(2 * (count + pairs.len()), (0, 0));
@@ -258,21 +272,21 @@ impl<'a, T: Real, F: Real> Mixing<'a, T, F> {
                 for (pair, (ceiling, &reward)) in pairs.zip(both) {
                     *ceiling = ceiling.smaller(convert::<T, F>(reward) + headroom);
                     rivals[count] = (state as u32, pair as u32);
-                    count += usize::from((*ceiling > bar) & (pair != own));
+                    count += usize::from((*ceiling > bar + margin) & (pair != own));
                 }
                 self.ceilings[own] = bar;
             }
             fetch(model, rivals[..count].iter().map(|rival| rival.1));
             for &(_, pair) in &rivals[..count] {
                 let row = model.row(pair as usize)?;
-                let later = mean(row.successors, row.probabilities, &self.old);
+                let later = mean(row.successors, row.probabilities, &self.values);
                 let worth = convert::<T, F>(row.reward) + self.discount * later;
                 self.ceilings[pair as usize] = worth - self.rise;
             }
             for &(state, pair) in &rivals[..count] {
                 let (state, worth) = (state as usize, self.ceilings[pair as usize] + offset);
-                if worth > self.new[state] {
-                    (gain, self.new[state]) = (gain.larger(worth - self.new[state]), worth);
+                if worth > self.values[state] {
+                    (gain, self.values[state]) = (gain.larger(worth - self.values[state]), worth);
                     self.take(state, pair)?;
                 }
             }

@@ -16,6 +16,8 @@ use self::proof::Tolls;
 use super::refusal::Outcome;
 use super::{Request, Solution};
 
+/// Past this much work a sweep, a model comes from main memory.
+pub const LARGEST_CACHED: u64 = 1 << 20;
 /// The work of a sweep in the largest model that is copied whole, which takes about 750 MB.
 const LARGEST_COPIED: u64 = 1 << 24;
 /// The residuals that are left by sweeps that met a goal may be so many times that goal.
