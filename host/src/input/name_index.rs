@@ -4,12 +4,25 @@
 use rustc_hash::FxHashMap;
 
 const ABSENT: u32 = u32::MAX;
+/// The table of whole numbers may have so many places for each name.
+const PLACES_PER_NAME: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct NameIndex {
+    /// By the whole number that a name is, if that was small enough when it came.
+    whole: Vec<u32>,
     /// Short names that differ only in a last digit, as counted ones do, share an entry.
     counted: FxHashMap<(u64, u64), [u32; 10]>,
     others: FxHashMap<String, u32>,
+}
+
+/// The number that a name is, if it is plainly written with up to nine digits.
+#[inline]
+fn whole(name: &str) -> Option<usize> {
+    let add =
+        |sum: usize, byte: u8| byte.is_ascii_digit().then(|| 10 * sum + usize::from(byte - b'0'));
+    let is_plain = name.len() <= 9 && matches!(name.as_bytes(), [b'0'] | [b'1'..=b'9', ..]);
+    if is_plain { name.bytes().try_fold(0, add) } else { None }
 }
 
 /// For a name of up to 16 bytes that ends in a digit: a 1 and then the other bytes, and that digit.
@@ -31,6 +44,12 @@ impl NameIndex {
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<u32> {
+        let direct = whole(name).and_then(|place| self.whole.get(place).copied());
+        direct.filter(|&own| own != ABSENT).or_else(|| self.hashed(name))
+    }
+
+    #[inline]
+    fn hashed(&self, name: &str) -> Option<u32> {
         match counted(name) {
             Some((stem, digit)) => {
                 Some(self.counted.get(&stem)?[digit]).filter(|&own| own != ABSENT)
@@ -39,7 +58,14 @@ impl NameIndex {
         }
     }
 
+    /// Names come with rising numbers.
     pub fn insert(&mut self, name: &str, number: u32) {
+        if let Some(place) = whole(name).filter(|&place| place / PLACES_PER_NAME <= number as usize)
+        {
+            self.whole.resize(self.whole.len().max(place + 1), ABSENT);
+            self.whole[place] = number;
+            return;
+        }
         match counted(name) {
             Some((stem, digit)) => self.counted.entry(stem).or_insert([ABSENT; 10])[digit] = number,
             None => _ = self.others.insert(name.to_owned(), number),
@@ -61,5 +87,16 @@ mod tests {
         let index = NameIndex::of(&names);
         assert!(names.iter().zip(0..).all(|(name, number)| index.get(name) == Some(number)));
         assert_eq!([index.get("a1"), index.get("b0")], [None; 2]);
+    }
+
+    #[test]
+    fn whole_numbers_are_found_whether_they_came_early_or_late() {
+        let shuffled = (1..=1_000).map(|place| place * 389 % 1_009).map(|n: u32| n.to_string());
+        let odd = ["0", "00", "07", "7a", "999999999", "4294967303"].map(String::from);
+        let names: Vec<_> = shuffled.chain(odd).collect();
+        let index = NameIndex::of(&names);
+        assert!(names.iter().zip(0..).all(|(name, number)| index.get(name) == Some(number)));
+        assert_eq!([index.get("620"), index.get("1009"), index.get("007")], [None; 3]);
+        assert!(index.whole.len() <= 1_009 && !index.counted.is_empty());
     }
 }
