@@ -120,6 +120,14 @@ fn a_total_that_needs_one_lot_for_ever_is_refused_until_there_is_a_way_out() {
 }
 
 #[test]
+fn a_limit_on_the_average_needs_no_start_to_compile() {
+    let folder = Folder::beside(repository("examples/models"));
+    let compile = "compile radio.csv --average --limit energy=0.6 --actions-only -o @radio";
+    let (plain, named) = (folder.run(compile), folder.run(&format!("{compile} --start 0,good")));
+    assert_near(&plain["costs"]["energy"], &named["costs"]["energy"], 1e-9, "energy");
+}
+
+#[test]
 fn a_policy_reads_back_under_every_criterion() {
     let folder = Folder::beside(repository("examples/models"));
     for (goal, most) in [("--discount 0.9", 4.1), ("--horizon 9", 4.1), ("--average", 0.61)] {

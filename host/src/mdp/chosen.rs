@@ -44,9 +44,11 @@ impl Chosen {
     pub fn new(mdp: &Mdp, options: &CompileOptions, needs_values: bool) -> Result<Self> {
         let start = options.start.as_deref().map(|name| mdp.find_start(name)).transpose()?;
         let limits = CostLimit::parse_all(mdp, &options.limits)?;
-        if start.is_none() && !limits.is_empty() {
-            bail!("usage", "--limit needs --start, the state from which costs are counted");
-        }
+        let start = if limits.is_empty() {
+            start
+        } else {
+            Some(CostLimit::start(mdp, start, options.average)?)
+        };
         let saved = options.policy.as_deref().map(|path| saved(mdp, path, options)).transpose()?;
         let mut chosen =
             Self { solution: Solution::default(), start, totals: None, limits, optimum: None };

@@ -7,7 +7,6 @@ use surmise_host::mdp::limits::{CostLimit, Optimum, Problem};
 use surmise_host::mdp::{Criterion, Mdp, Request};
 use surmise_host::{Result, bail};
 
-use super::by_state::occurring;
 use super::criterion::{from_start, summary};
 use super::named_policy::NamedPolicy;
 use super::solve_flags::Solve;
@@ -19,11 +18,8 @@ pub fn run(flags: &Solve, mdp: &Mdp, request: &Request, context: &Context) -> Re
         bail!("usage", "limits are solved on this computer, so they take no --device or --integer");
     }
     let limits = CostLimit::parse_all(mdp, &flags.limit)?;
-    let start = match &flags.start {
-        Some(name) => mdp.find_start(name)?,
-        None if request.criterion == Criterion::Average => occurring(mdp).next().unwrap_or(0),
-        None => bail!("usage", "--limit needs --start STATE, from which the costs are counted"),
-    };
+    let start = flags.start.as_deref().map(|name| mdp.find_start(name)).transpose()?;
+    let start = CostLimit::start(mdp, start, request.criterion == Criterion::Average)?;
     let (clock, _spinner) = (Instant::now(), context.spinner("solving"));
     let problem = Problem::new(mdp, request, start, &limits)?;
     let mut solved = problem.solve()?;

@@ -15,6 +15,17 @@ pub struct CostLimit {
 }
 
 impl CostLimit {
+    /// The state from which costs are counted. An average is the same from any, so it needs none `given`.
+    pub fn start(mdp: &Mdp, given: Option<usize>, is_average: bool) -> Result<usize> {
+        match given {
+            Some(state) => Ok(state),
+            None if is_average => {
+                Ok(mdp.occurring().iter().position(|&occurs| occurs).unwrap_or(0))
+            }
+            None => bail!("usage", "--limit needs --start STATE, from which the costs are counted"),
+        }
+    }
+
     /// Reads flags such as `energy=80`. One flag may hold several, with commas between them.
     pub fn parse_all(mdp: &Mdp, flags: &[impl AsRef<str>]) -> Result<Vec<Self>> {
         let mut limits = Vec::<Self>::new();
