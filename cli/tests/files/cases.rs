@@ -76,7 +76,7 @@ fn check_folder(name: &str, count: usize) {
 
 #[test]
 fn the_cases_of_networks_hold() {
-    check_folder("networks", 33);
+    check_folder("networks", 34);
 }
 
 #[test]
