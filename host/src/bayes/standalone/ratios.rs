@@ -120,7 +120,7 @@ mod tests {
                 table.extend(row.iter().map(|weight| weight / row.iter().sum::<f64>()));
             }
             Variable::new(
-                &format!("v{index}"),
+                format!("v{index}"),
                 (0..count).map(|s| format!("s{s}")).collect(),
                 parents,
                 table,

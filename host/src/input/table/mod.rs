@@ -3,6 +3,7 @@
 mod head;
 mod headings;
 mod marks;
+mod openings;
 mod records;
 mod strays;
 
@@ -15,8 +16,8 @@ use itertools::Itertools;
 use self::head::Head;
 use self::headings::heading_key;
 use self::marks::{Proof, gather};
+use self::openings::Openings;
 use self::records::{Record, Records};
-use self::strays::Openings;
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
 use crate::watch::checkpoint;

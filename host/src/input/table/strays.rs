@@ -1,30 +1,11 @@
 //! Rows among the data that are not data: the header again, comments, and totals.
 
 use super::Table;
-use super::head::Head;
+use super::openings::LABELS;
 use super::records::Record;
 use crate::input::{Absent, could_be_number};
 use crate::{Error, Result};
 
-/// What the first cell of a row of totals says, in any letter case.
-const LABELS: [&str; 16] = [
-    "total",
-    "totals",
-    "subtotal",
-    "grand total",
-    "sum",
-    "mean",
-    "average",
-    "avg",
-    "all",
-    "summe",
-    "gesamt",
-    "totale",
-    "somme",
-    "totaal",
-    "合计",
-    "合計",
-];
 /// Cells as they are shown add up only so closely to their total.
 const SUM_TOLERANCE: f64 = 0.01;
 
@@ -49,31 +30,6 @@ fn label_column(record: &Record) -> Option<usize> {
     let is_figure = |cell| could_be_number(cell) || Absent(None).includes_among_numbers(cell);
     let is_labelled = LABELS.iter().any(|word| word.eq_ignore_ascii_case(label));
     (is_labelled && record.cells().skip(column + 1).all(is_figure)).then_some(column)
-}
-
-/// The first two bytes that a stray row can have, whatever their case, so that nearly every row of
-/// data is cleared by one look.
-pub struct Openings([bool; 1 << 10]);
-
-impl Openings {
-    pub fn new(head: &Head) -> Self {
-        let earlier = head.preamble.iter().map(|row| row.cell(0));
-        let headings = head.headings.iter().map(String::as_str);
-        let mut openings = Self([false; 1 << 10]);
-        for text in earlier.chain(headings).chain(LABELS).chain([head.header.cell(0), "# ", ""]) {
-            openings.0[Self::key(text)] = true;
-        }
-        openings
-    }
-
-    /// A letter's lowest five bits are the same in either case.
-    fn key(text: &str) -> usize {
-        text.bytes().take(2).fold(0, |key, byte| key << 5 | usize::from(byte & 31))
-    }
-
-    pub fn include(&self, record: &Record) -> bool {
-        self.0[Self::key(record.cell(0))]
-    }
 }
 
 impl Table<'_> {

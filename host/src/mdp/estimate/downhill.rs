@@ -9,7 +9,7 @@ use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
 use super::pace::{Changes, Goal, Halving, larger};
-use super::{Estimate, rows};
+use super::values::{Estimate, rows};
 use crate::mdp::Request;
 use crate::mdp::refusal::Outcome;
 

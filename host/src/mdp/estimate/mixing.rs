@@ -12,7 +12,7 @@ use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
 use super::pace::Halving;
-use super::{Estimate, LARGEST_CACHED};
+use super::values::{Estimate, LARGEST_CACHED};
 use crate::math::Limit;
 use crate::mdp::Request;
 use crate::mdp::refusal::Outcome;

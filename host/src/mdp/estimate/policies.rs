@@ -6,8 +6,8 @@ use std::hint::select_unpredictable;
 use surmise::Real;
 use surmise::mdp::MdpView;
 
-use super::Estimate;
 use super::pace::{Changes, Goal, Halving, larger};
+use super::values::Estimate;
 use crate::math::Limit;
 use crate::mdp::Request;
 use crate::mdp::exact::Graph;

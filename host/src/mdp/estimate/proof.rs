@@ -12,7 +12,7 @@ use surmise::Real;
 use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
-use super::{Estimate, rows};
+use super::values::{Estimate, rows};
 use crate::math::Limit;
 use crate::mdp::{Method, Solution};
 
