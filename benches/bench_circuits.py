@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import common
-from common import DATA, SCRATCH, duration, print_table, ratio, surmise
-from networks import draw_cases, family, load, time_program, write_cases, write_lists
+from common import DATA, SCRATCH, duration, print_table, surmise
+from network_cases import draw_cases, family, load, time_program, write_cases, write_lists
 
 # isort: split
 import numpy as np
@@ -97,7 +97,7 @@ def measure(name: str) -> list[str]:
     standalone = time_standalone(path, network, cases, library["checksum"])
     peer, setting = time_peer(network, cases, library["checksum"])
     ours = (library["seconds"], standalone)
-    cells = (cell for seconds in ours for cell in (duration(seconds), ratio(peer / seconds)))
+    cells = (cell for seconds in ours for cell in (duration(seconds), f"{peer / seconds:.2f}×"))
     return [name, duration(peer), *cells, setting]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import common
 from common import DATA, SCRATCH, duration, ours, print_table, ratio, surmise
-from networks import draw_cases, load, time_program, time_pyagrum, write_cases
+from network_cases import draw_cases, load, time_program, time_pyagrum, write_cases
 
 SLICES, PER_SLICE = 25, 16
 STATES = (3, 5, 11, 11, 13, 15, 17, 21, 21)

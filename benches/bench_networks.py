@@ -10,7 +10,7 @@ from typing import Any
 
 import common
 from common import SCRATCH, duration, fastest, ours, print_table, ratio, surmise
-from networks import (
+from network_cases import (
     draw_cases,
     family,
     first_probabilities,
