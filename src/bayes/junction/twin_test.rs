@@ -147,6 +147,10 @@ fn whole_wide_blocks_match_their_safe_twin() {
             (0..NUMBERS).map(|_| draw(T::MAX_EXPONENT as u32 + 20).narrow()).collect();
         let cells: Vec<_> = (0..NUMBERS).map(|_| draw(450)).collect();
         for_each_shape(flags, |structure, step, _, _| {
+            // Miri takes seconds for each shape, and its one lane treats all widths alike.
+            if cfg!(miri) && (step.width, step.terms) != (2, 2) {
+                return;
+            }
             let plan = PlanView::from_parts(structure, &numbers).unwrap();
             // A budget of 1 cannot pay for a whole block.
             let [whole, in_terms] = [UNLIMITED, 1].map(|budget| {
