@@ -126,6 +126,13 @@ fn data_that_only_looks_stray_is_kept() {
     }
 }
 
+/// With commas it has a cell, and with tabs it has none.
+#[test]
+fn a_file_of_tabs_and_a_quote_is_empty() {
+    let error = Folder::of("f.csv", "\t\"\t").try_run("info @f.csv").unwrap_err();
+    assert!(error.to_string().contains("the file is empty"), "{error}");
+}
+
 #[test]
 fn marks_for_no_value_are_no_readings() {
     let (folder, infer) =

@@ -109,6 +109,9 @@ impl Head {
             // In a single column, a comma can only be part of a number.
             _ => {
                 let rows = Records::new(input, b'\t').take(HEAD_ROWS)?;
+                if rows.is_empty() {
+                    return Err(empty());
+                }
                 Self::new(input, b'\t', header_among(&rows, 1))?
             }
         };
