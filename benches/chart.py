@@ -1,46 +1,51 @@
-"""Draws docs/speed.svg from the first table of networks in docs/benchmarks.md."""
-
-import math
+"""Draws docs/speed.svg from the tables of the fastest peers in docs/benchmarks.md."""
 
 from common import ROOT
 
-LEFT, DECADE, ROW, TOP = 90, 130, 22, 58
-SERIES = (
-    ("fixed sensors", 4, "#1f6fb2"),
-    ("new sensors each query, planning included", 7, "#e08a1e"),
+LEFT, UNIT, ROW, WIDTH = 130, 40, 18, 680
+# Each group's title and colour; its table's heading; and the column of its ratio.
+GROUPS = (
+    ("Inference by the library, beside compiled-knowledge", "#1f6fb2", "| network | the peer |", 4),
+    ("Inference as standalone C, beside the same", "#2e8b57", "| network | the peer |", 6),
+    (
+        "MDPs, beside the best of QuantEcon, Storm and mdpsolver",
+        "#e08a1e",
+        "| model | Surmise | Q",
+        6,
+    ),
 )
-
-
-def position(times: float) -> float:
-    return LEFT + DECADE * math.log10(times)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", colour: str = "#222") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" fill="{colour}">{words}</text>'
 
 
+def rows_under(page: str, heading: str) -> list[list[str]]:
+    lines = page[page.index(heading) :].split("\n\n")[0].splitlines()[2:]
+    return [[cell.strip() for cell in line.split("|")] for line in lines if "mean" not in line]
+
+
 def main() -> None:
     page = (ROOT / "docs/benchmarks.md").read_text()
-    table = page[page.index("| asia |") : page.index("| geometric mean |")]
-    rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines()]
-    bottom = TOP + ROW * len(rows)
-    parts = [text(LEFT, 18, "Times faster than pyAgrum: all marginals, one thread")]
-    for power in range(5):
-        x = position(10**power)
-        parts.append(f'<path d="M{x:.0f} {TOP - 6}V{bottom}" stroke="#ddd"/>')
-        parts.append(text(x, bottom + 16, f"{10**power:,}×", "middle"))
-    for index, (label, column, colour) in enumerate(SERIES):
-        parts.append(text(LEFT + 120 * index, 38, f"■ {label}", colour=colour))
-        for place, row in enumerate(rows):
-            width = position(float(row[column].rstrip("×").replace(",", ""))) - LEFT
-            y = TOP + ROW * place + 8 * index
-            parts.append(
-                f'<rect x="{LEFT}" y="{y}" width="{width:.0f}" height="8" fill="{colour}"/>'
-            )
-    parts += [
-        text(LEFT - 8, TOP + ROW * place + 12, row[1], "end") for place, row in enumerate(rows)
-    ]
-    size = f'width="680" height="{bottom + 26}"'
+    parts, y = (
+        [text(10, 18, "Times as fast as the fastest peer, on one thread. The line is a tie.")],
+        26,
+    )
+    for title, colour, heading, column in GROUPS:
+        y += ROW + 4
+        parts.append(text(10, y, title, colour=colour))
+        rows = rows_under(page, heading)
+        top = y + 5
+        for row in rows:
+            y += ROW
+            width = UNIT * float(row[column].rstrip("×"))
+            parts += [
+                text(LEFT - 8, y, row[1], "end"),
+                f'<rect x="{LEFT}" y="{y - 10}" width="{width:.0f}" height="12" fill="{colour}"/>',
+                text(LEFT + max(width, UNIT) + 6, y, row[column]),
+            ]
+        parts.append(f'<path d="M{LEFT + UNIT} {top}V{y + 5}" stroke="#222"/>')
+    size = f'width="{WIDTH}" height="{y + 14}"'
     head = (
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     )
