@@ -19,9 +19,6 @@ use super::{Request, Solution};
 
 /// The work of a sweep in the largest model that is copied whole, which takes about 750 MB.
 const LARGEST_COPIED: u64 = 1 << 24;
-/// With a discount this far below 1, plain sweeps end within a thousand. On a model that comes from
-/// main memory, that is sooner than policies spread across it.
-const SHORT_SIGHTED: f64 = 0.03;
 
 /// Values from which one sweep of value iteration should meet the tolerance.
 pub fn discounted<T: Real>(model: MdpView<T>, request: &Request) -> Outcome<Option<Estimate>> {
@@ -32,9 +29,6 @@ pub fn discounted<T: Real>(model: MdpView<T>, request: &Request) -> Outcome<Opti
         let (estimate, has_settled) = mixing::estimate(model, request, residual)?;
         if has_settled || !can_copy {
             return Ok(estimate.if_finite());
-        }
-        if model.sweep_work() > LARGEST_CACHED && model.stopping().to_f64() >= SHORT_SIGHTED {
-            return Ok(None);
         }
     } else if can_copy {
         start = downhill::estimate(model, request, goal)?;
