@@ -105,7 +105,9 @@ fn solve_from_estimate<T: Real>(model: MdpView<T>, request: &Request) -> Outcome
     let Some(Estimate { values, sweeps }) = estimate::discounted(model, request)? else {
         return solve_by(model, request, None);
     };
-    let request = Request { method: Method::Modified, ..*request };
+    // Where the estimate is poor, the method that suits the model's size must finish the work.
+    let method = if request.method == Method::Value { Method::Value } else { Method::Modified };
+    let request = Request { method, ..*request };
     let solution = solve_by(model, &request, Some(&values))?;
     Ok(Solution { sweeps: sweeps + solution.sweeps, ..solution })
 }
