@@ -325,8 +325,8 @@ template <size_t Words = 0> class Grid : public detail::Object<surmise_grid, Wor
     }
 };
 
-/* The verbs that every network engine has. */
-#define SURMISE_HPP_READINGS(kind, Options)                                                  \
+/* An object that is made from an image, and takes readings of states. */
+#define SURMISE_HPP_OBSERVER(kind, Options)                                                  \
     SURMISE_HPP_OBJECT(kind);                                                                \
     Status init(Image image, const Options *options = nullptr)                               \
     {                                                                                        \
@@ -336,11 +336,15 @@ template <size_t Words = 0> class Grid : public detail::Object<surmise_grid, Wor
     {                                                                                        \
         return kind##_observe(handle_, variable, state);                                     \
     }                                                                                        \
+    Status forget(uint32_t variable) { return kind##_forget(handle_, variable); }
+
+/* The verbs that every network engine has. */
+#define SURMISE_HPP_READINGS(kind, Options)                                                  \
+    SURMISE_HPP_OBSERVER(kind, Options)                                                      \
     Status observe_value(uint32_t variable, float value)                                     \
     {                                                                                        \
         return kind##_observe_value(handle_, variable, value);                               \
     }                                                                                        \
-    Status forget(uint32_t variable) { return kind##_forget(handle_, variable); }            \
     Status forget_all() { return kind##_forget_all(handle_); }                               \
     Status marginal(uint32_t variable, float *out, size_t count) const                       \
     {                                                                                        \
@@ -755,16 +759,7 @@ template <size_t Words = 0> class Policy : public detail::Object<surmise_policy,
 
 /* The verbs that all three kinds of bounds have. */
 #define SURMISE_HPP_BOUNDS(kind)                                                             \
-    SURMISE_HPP_OBJECT(kind);                                                                \
-    Status init(Image image, const kind##_options *options = nullptr)                        \
-    {                                                                                        \
-        return this->make(kind##_init, image.data(), image.bytes(), options);                \
-    }                                                                                        \
-    Status observe(uint32_t variable, uint32_t state)                                        \
-    {                                                                                        \
-        return kind##_observe(handle_, variable, state);                                     \
-    }                                                                                        \
-    Status forget(uint32_t variable) { return kind##_forget(handle_, variable); }            \
+    SURMISE_HPP_OBSERVER(kind, kind##_options)                                               \
     Status run(uint32_t budget = SURMISE_UNLIMITED) { return kind##_run(handle_, budget); }  \
     Status abandon() { return kind##_abandon(handle_); }                                     \
     Result<Bounded> log_evidence() const                                                     \
@@ -1390,6 +1385,7 @@ template <size_t Words = 0> class Phased : public detail::Object<surmise_phased,
 };
 
 #undef SURMISE_HPP_OBJECT
+#undef SURMISE_HPP_OBSERVER
 #undef SURMISE_HPP_READINGS
 #undef SURMISE_HPP_Q16
 #undef SURMISE_HPP_NETWORK

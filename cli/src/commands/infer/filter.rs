@@ -32,10 +32,11 @@ impl Infer {
             Method::Auto if self.evidence.is_none() => {
                 let given = self.given.iter().chain(&self.likelihood);
                 let given = given.filter_map(|text| text.split('=').next());
-                let asked =
-                    self.query.iter().chain(&self.joint).chain(&self.sensors_for).chain(headings);
-                let listed = self.query.iter().flat_map(|text| text.split(','));
-                let names: Vec<_> = given.chain(listed).chain(asked.map(String::as_str)).collect();
+                // Until the slices are known, a comma may part two names or be within one.
+                let listed = self.query.iter().chain(&self.joint);
+                let listed = listed.flat_map(|text| text.split(',').chain([text.as_str()]));
+                let others = self.sensors_for.iter().chain(headings).map(String::as_str);
+                let names: Vec<_> = given.chain(listed).chain(others).collect();
                 Ok(Dynamic::meant_by(network, &names))
             }
             _ => Ok(None),

@@ -5,10 +5,11 @@
 //! states that have settled. The best policy may need another action, so the caller must check.
 
 use surmise::Real;
+use surmise::internal::Arithmetic;
 use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
-use super::pace::{Changes, Goal, Halving, larger};
+use super::pace::{Changes, Goal, Halving};
 use super::values::{Estimate, rows};
 use crate::mdp::Request;
 use crate::mdp::refusal::Outcome;
@@ -175,7 +176,7 @@ impl Downhill {
         }
         let moves_end = self.targets.len() as u32;
         self.actions.push(Action { moves_end, reward: scale * reward, own: -scale * expected });
-        *guess = larger(*guess, known / down);
+        *guess = guess.larger(known / down);
     }
 
     /// Backs up the states from the `first` on. Also gives the first to change by more than `settled`.
@@ -188,10 +189,8 @@ impl Downhill {
                 let end = action.moves_end as usize;
                 let moves = self.targets[start..end].iter().zip(&self.weights[start..end]);
                 let terms = moves.map(|(&next, weight)| weight * values[next as usize]);
-                best = larger(
-                    best,
-                    terms.fold(action.reward + action.own * old, |sum, term| sum + term),
-                );
+                let worth = terms.fold(action.reward + action.own * old, |sum, term| sum + term);
+                best = best.larger(worth);
                 start = end;
             }
             values[state] = best;

@@ -1,5 +1,7 @@
 //! When an estimate is good enough, and when it has stopped getting better.
 
+use surmise::internal::Arithmetic;
+
 use crate::math::Limit;
 use crate::mdp::refusal::{Outcome, Refusal};
 use crate::mdp::{Request, SearchLimit};
@@ -20,20 +22,14 @@ pub struct Changes {
 impl Changes {
     #[inline]
     pub fn include(&mut self, old: f64, new: f64) {
-        (self.largest, self.size) =
-            (larger(self.largest, (new - old).abs()), larger(self.size, new.abs()));
+        self.largest = self.largest.larger((new - old).abs());
+        self.size = self.size.larger(new.abs());
     }
 
     /// The change that meets the goal, or that is only rounding.
     pub fn enough(self, goal: Goal) -> f64 {
         goal(self.size).at_least(ROUNDING * self.size)
     }
-}
-
-/// One instruction, since `first` is never NaN.
-#[inline(always)]
-pub fn larger(first: f64, second: f64) -> f64 {
-    if second > first { second } else { first }
 }
 
 /// Watches the clock, and an error that should keep halving.

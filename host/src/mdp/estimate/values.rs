@@ -1,10 +1,11 @@
 //! Estimated values, and what every method of finding them needs.
 
 use surmise::Real;
+use surmise::internal::Arithmetic;
 use surmise::mdp::MdpView;
 use surmise::mdp::internal::Row;
 
-use super::pace::{Changes, Goal, larger};
+use super::pace::{Changes, Goal};
 
 /// Past this much work a sweep, a model comes from main memory.
 pub const LARGEST_CACHED: u64 = 1 << 20;
@@ -29,7 +30,7 @@ impl Estimate {
                 let terms = row.outcomes().map(|(next, p)| p.to_f64() * (self.values[next] - own));
                 row.reward.to_f64() + discount * (own + terms.sum::<f64>())
             };
-            changes.include(own, rows(model, state).map(worth).reduce(larger).unwrap_or(0.0));
+            changes.include(own, rows(model, state).map(worth).reduce(f64::larger).unwrap_or(0.0));
         }
         changes.largest <= LEEWAY * changes.enough(goal)
     }
