@@ -48,6 +48,14 @@ impl NameIndex {
         direct.filter(|&own| own != ABSENT).or_else(|| self.hashed(name))
     }
 
+    /// The numbers of those names that are in the table of whole numbers. The loop that reads the
+    /// table is so short that the processor waits for many places at once.
+    pub fn peek<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<Option<u32>> {
+        let places: Vec<_> = names.map(|name| whole(name).unwrap_or(usize::MAX)).collect();
+        let number = |place: usize| self.whole.get(place).copied().filter(|&own| own != ABSENT);
+        places.into_iter().map(number).collect()
+    }
+
     #[inline]
     fn hashed(&self, name: &str) -> Option<u32> {
         match counted(name) {
@@ -97,6 +105,9 @@ mod tests {
         let index = NameIndex::of(&names);
         assert!(names.iter().zip(0..).all(|(name, number)| index.get(name) == Some(number)));
         assert_eq!([index.get("620"), index.get("1009"), index.get("007")], [None; 3]);
+        let peeked = index.peek(names.iter().map(String::as_str));
+        assert!(peeked.iter().zip(0..).all(|(own, number)| own.is_none_or(|own| own == number)));
+        assert!(peeked.iter().flatten().count() > 900);
         assert!(index.whole.len() <= 1_009 && !index.counted.is_empty());
     }
 }

@@ -142,9 +142,13 @@ impl NameList {
     }
 
     #[inline]
+    pub(super) fn index(&self) -> &NameIndex {
+        self.numbers.get_or_init(|| NameIndex::of(&self.names))
+    }
+
+    #[inline]
     pub fn get(&self, name: &str) -> Option<usize> {
-        let numbers = self.numbers.get_or_init(|| NameIndex::of(&self.names));
-        numbers.get(name).map(|number| number as usize)
+        self.index().get(name).map(|number| number as usize)
     }
 
     /// Like [`place_of`], in constant time.

@@ -93,9 +93,18 @@ impl Spellings {
         number
     }
 
-    /// The same, for spellings that will be [appended](Self::append) to others.
+    /// The numbers of many spellings, each with its offset. Their uses are not counted, since they
+    /// will be [appended](Self::append) to others.
+    pub fn add_batch(&mut self, batch: &[(&str, usize)]) -> Vec<u32> {
+        let known = self.spellings.index().peek(batch.iter().map(|own| own.0));
+        let number = |(known, &(spelling, offset)): (Option<u32>, _)| {
+            known.unwrap_or_else(|| self.add_uncounted(spelling, offset))
+        };
+        known.into_iter().zip(batch).map(number).collect()
+    }
+
     #[inline]
-    pub fn add_uncounted(&mut self, spelling: &str, offset: usize) -> u32 {
+    fn add_uncounted(&mut self, spelling: &str, offset: usize) -> u32 {
         let number = self.spellings.insert(spelling);
         if number == self.uses.len() {
             self.uses.push((offset, 0));

@@ -3,6 +3,8 @@
 //! They come in no order, so in a large model each look-up waits for main memory. Looking up many
 //! in one short loop lets the processor wait for several at once.
 
+use std::mem::replace;
+
 use crate::input::Spellings;
 
 const BATCH: usize = 512;
@@ -42,13 +44,14 @@ impl Targets {
 
     fn look_up(&mut self, successors: &mut [u32]) {
         let mut start = 0;
-        for Waiting { end, offset, is_kept } in self.waiting.drain(..) {
-            let number = self.spellings.add_uncounted(&self.text[start..end], offset);
-            if is_kept {
+        let spelled =
+            |row: &Waiting| (&self.text[replace(&mut start, row.end)..row.end], row.offset);
+        let batch: Vec<_> = self.waiting.iter().map(spelled).collect();
+        for (row, number) in self.waiting.drain(..).zip(self.spellings.add_batch(&batch)) {
+            if row.is_kept {
                 successors[self.numbered] += number;
                 self.numbered += 1;
             }
-            start = end;
         }
         self.text.clear();
     }
