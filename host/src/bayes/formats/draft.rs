@@ -160,8 +160,9 @@ impl<'a> Draft<'a> {
         };
         let mut nodes: Vec<_> = self.names.iter().zip(&self.declarations).map(blank).collect();
         let mut unwritten_left = MOST_UNWRITTEN;
-        for block in &self.blocks {
-            self.place(block, &mut nodes, &mut unwritten_left)
+        // Each block is freed as its table is made, so a large file's numbers are not held twice.
+        for block in take(&mut self.blocks) {
+            self.place(&block, &mut nodes, &mut unwritten_left)
                 .map_err(|error| self.source.locate(block.offset, error))?;
         }
         let locate = |node: usize, error| self.source.locate(self.declarations[node].offset, error);
