@@ -87,29 +87,31 @@ fn solve_wide<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
         let solution = Solution { method: Method::Linear, values, errors, ..checked.clone() };
         return Ok(judge(solution, model, request).filter(|s| s.converged).unwrap_or(checked));
     }
-    let can_estimate =
-        request.method == Method::Auto && matches!(request.criterion, Criterion::Discounted(_));
-    if can_estimate && model.sweep_work() >= SMALLEST_ESTIMATED {
-        return solve_from_estimate(model, &chosen);
+    if request.method == Method::Auto
+        && matches!(request.criterion, Criterion::Discounted(_))
+        && model.sweep_work() >= SMALLEST_ESTIMATED
+        && let Some(solution) = solve_from_estimate(model, &chosen)?
+    {
+        return Ok(solution);
     }
     solve_by(model, &chosen, None)
 }
 
-fn solve_from_estimate<T: Real>(model: MdpView<T>, request: &Request) -> Outcome {
+/// `None` if no estimate suits the model.
+fn solve_from_estimate<T: Real>(model: MdpView<T>, request: &Request) -> Outcome<Option<Solution>> {
     request.check()?;
     if request.criterion.is_total() {
         let proved = estimate::total(model, request)?;
-        let proved = proved.and_then(|solution| judge(solution, model, request));
-        return proved.map_or_else(|| solve_by(model, request, None), Ok);
+        return Ok(proved.and_then(|solution| judge(solution, model, request)));
     }
     let Some(Estimate { values, sweeps }) = estimate::discounted(model, request)? else {
-        return solve_by(model, request, None);
+        return Ok(None);
     };
     // Where the estimate is poor, the method that suits the model's size must finish the work.
     let method = if request.method == Method::Value { Method::Value } else { Method::Modified };
     let request = Request { method, ..*request };
     let solution = solve_by(model, &request, Some(&values))?;
-    Ok(Solution { sweeps: sweeps + solution.sweeps, ..solution })
+    Ok(Some(Solution { sweeps: sweeps + solution.sweeps, ..solution }))
 }
 
 /// The work after which sweeps count as slow, if they can be.

@@ -4,9 +4,10 @@
 use std::hint::select_unpredictable;
 
 use surmise::Real;
+use surmise::internal::Arithmetic;
 use surmise::mdp::MdpView;
 
-use super::pace::{Changes, Goal, Halving, larger};
+use super::pace::{Changes, Goal, Halving};
 use super::values::Estimate;
 use crate::math::Limit;
 use crate::mdp::Request;
@@ -20,6 +21,9 @@ const SHARE: f64 = 0.05;
 const MOST_SWEEPS: usize = 60;
 /// The search is given up if so many policies do not halve the change.
 const PATIENCE: u32 = 30;
+/// The same while the policy stands still. Its equations are then too slow for sweeps, as a long
+/// corridor's are, and elimination should have its turn.
+const STILL_PATIENCE: u32 = 2;
 
 pub fn estimate<T: Real>(
     model: MdpView<T>,
@@ -49,11 +53,18 @@ fn approach(
     goal: Goal,
 ) -> Outcome<u32> {
     let (mut sweeps, mut pace) = (0, Halving::new(request, PATIENCE));
+    let mut pace_while_still = Halving::new(request, STILL_PATIENCE);
     loop {
+        let before = iteration.policy.clone();
         let changes = improve(iteration, process, rewards);
+        if iteration.policy != before {
+            pace_while_still = Halving::new(request, STILL_PATIENCE);
+        }
         let enough = changes.enough(goal);
         sweeps += 1;
-        if changes.largest <= enough || pace.has_stalled(changes.largest)? {
+        let has_stalled =
+            pace.has_stalled(changes.largest)? || pace_while_still.has_stalled(changes.largest)?;
+        if changes.largest <= enough || has_stalled {
             return Ok(sweeps);
         }
         let Iteration { policy, values } = iteration;
@@ -80,7 +91,7 @@ fn improve(
             let worth =
                 terms.fold(rewards[pair], |sum, term| sum + term) / process.pairs[pair].leaving;
             *taken = select_unpredictable(worth > best, pair as u32, *taken);
-            best = larger(best, worth);
+            best = best.larger(worth);
         }
         changes.include(std::mem::replace(&mut values[state], best), best);
     }
