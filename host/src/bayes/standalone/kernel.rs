@@ -9,6 +9,9 @@ use crate::output::c_code::wrapped;
 
 /// A sum of so few terms is written out.
 const MOST_WRITTEN_TERMS: usize = 4;
+/// A long sum of floats is made of plain sums of at most so many terms. Compensating every term
+/// would take four additions, each waiting for the last.
+const LONGEST_PART: usize = 16;
 const OPERANDS: [&str; 2] = ["left", "right"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,7 +86,35 @@ impl Shape {
         vec![factor(0), factor(1)]
     }
 
+    /// The same sum, and how many of its inner loops make a part. One loop may be cut in two for that.
+    fn in_parts(&self) -> (Self, usize) {
+        let (mut shape, mut room) = (self.clone(), LONGEST_PART);
+        let mut first = self.summed.len();
+        while first > 0 && self.summed[first - 1].turns <= room {
+            first -= 1;
+            room /= self.summed[first].turns;
+        }
+        if let Some(&Loop { turns, strides }) = self.summed[..first].last()
+            && let Some(inner) = (2..=room).rfind(|inner| turns % inner == 0)
+        {
+            let outer = Loop { turns: turns / inner, strides: strides.map(|s| s * inner) };
+            shape.summed.splice(first - 1..first, [outer, Loop { turns: inner, strides }]);
+        }
+        let loops = shape.summed.len() - first;
+        (shape, loops)
+    }
+
     pub fn write(&self, name: &str, form: Form, tally: &mut Tally) -> String {
+        let terms: usize = self.summed.iter().map(|each| each.turns).product();
+        if form == Form::Float && terms > form.short_sum() {
+            let (shape, part_loops) = self.in_parts();
+            shape.write_loops(name, form, part_loops, tally)
+        } else {
+            self.write_loops(name, form, 0, tally)
+        }
+    }
+
+    fn write_loops(&self, name: &str, form: Form, part_loops: usize, tally: &mut Tally) -> String {
         let terms: usize = self.summed.iter().map(|each| each.turns).product();
         let is_written = terms <= MOST_WRITTEN_TERMS.min(form.short_sum());
         let (outer, depth) = (self.kept.len(), self.kept.len() + self.summed.len());
@@ -135,7 +166,16 @@ impl Shape {
             };
             let before: String =
                 before.split_inclusive(';').map(|text| statement(outer, text.trim())).collect();
-            before + &nest(outer, &self.summed, statement(depth, &term)) + &statement(outer, &after)
+            let (between, within) = self.summed.split_at(self.summed.len() - part_loops);
+            let level = outer + between.len();
+            let body = if within.is_empty() {
+                statement(level, &term)
+            } else {
+                statement(level, "number part = ZERO;")
+                    + &nest(level, within, statement(depth, &format!("part += {product};")))
+                    + &statement(level, "add_term(sum, part);")
+            };
+            before + &nest(outer, between, body) + &statement(outer, &after)
         };
         let [left, right] =
             self.is_stored.map(|is_stored| if is_stored { "constant" } else { "number" });
@@ -144,7 +184,7 @@ impl Shape {
         let is_unrolled = is_written && self.kept.last().is_some_and(|inner| inner.turns == 2);
         tally.add(Item::Unrolled, if is_unrolled { terms } else { 0 });
         tally.add(Item::Loop, if is_written { outer } else { depth });
-        tally.add(Item::Term, if is_written { terms } else { 1 });
+        tally.add(Item::Term, if is_written { terms } else { 1 + part_loops.min(1) });
         format!(
             "LOOPS static void {name}(number *UNSHARED out, const {left} *left, const {right} *right)\n{{\n{room}{}}}\n",
             nest(0, &self.kept, entry)

@@ -106,7 +106,7 @@ APART static void certain(size_t state, size_t count, probability *out)
 }
 
 //: total 48
-APART static number total(const number *table, size_t count)
+LOOPS static number total(const number *table, size_t count)
 {
     number sum[WIDTH];
     begin(sum);
