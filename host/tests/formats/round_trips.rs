@@ -56,12 +56,12 @@ proptest! {
 
     #[test]
     fn any_names_cuts_and_order_survive(
-        names in prop::collection::btree_set("[ -~é°\t\n]{1,5}|node|table|[ab]{31}|a_b|a b|a-b", 6),
+        names in prop::collection::btree_set("[ -~é°\t\n]{1,5}|node|table|[ab]{31}|a_b|a b|a-b|[a\u{a0}\u{3000}]{0,2}", 6)
+            .prop_flat_map(|names| Just(Vec::from_iter(names)).prop_shuffle()),
         unit in "[ -~µ]{0,5}",
         cut in -1e6f32..1e6,
         operator in prop::sample::select(vec![None, Some(Operator::Product), Some(Operator::Difference)]),
     ) {
-        let names: Vec<_> = names.into_iter().collect();
         let table = vec![0.25, 0.5, 0.25, 1e-30, 0.0, 1.0];
         let mut child = Variable::new(&names[0], names[3..].to_vec(), vec![1], table);
         child.cuts = Some(Cuts { points: vec![cut, 2e6], unit, ..Cuts::default() });

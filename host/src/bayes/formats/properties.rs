@@ -27,6 +27,10 @@ pub const INDEX: &str = "surmise_index";
 #[derive(Default)]
 pub struct Properties(pub Vec<(&'static str, String)>);
 
+/// Stands for no character. Readers trim a value, so this guards a name that is empty, or that has a
+/// wide space at an end.
+const NOTHING: &str = "~00";
+
 pub fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
@@ -36,7 +40,8 @@ pub fn escape(text: &str) -> String {
             escaped.push(character);
         }
     }
-    escaped
+    let is_safe = !escaped.is_empty() && escaped.trim() == escaped;
+    if is_safe { escaped } else { format!("{NOTHING}{escaped}{NOTHING}") }
 }
 
 fn unescape(text: &str) -> String {
@@ -44,6 +49,7 @@ fn unescape(text: &str) -> String {
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         match part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(0) => plain += &part[2..],
             Some(code @ 1..128) => {
                 plain.extend([code as char].into_iter().chain(part[2..].chars()))
             }
