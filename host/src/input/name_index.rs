@@ -44,16 +44,19 @@ impl NameIndex {
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<u32> {
-        let direct = whole(name).and_then(|place| self.whole.get(place).copied());
-        direct.filter(|&own| own != ABSENT).or_else(|| self.hashed(name))
+        whole(name).and_then(|place| self.direct(place)).or_else(|| self.hashed(name))
     }
 
     /// The numbers of those names that are in the table of whole numbers. The loop that reads the
     /// table is so short that the processor waits for many places at once.
     pub fn peek<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<Option<u32>> {
         let places: Vec<_> = names.map(|name| whole(name).unwrap_or(usize::MAX)).collect();
-        let number = |place: usize| self.whole.get(place).copied().filter(|&own| own != ABSENT);
-        places.into_iter().map(number).collect()
+        places.into_iter().map(|place| self.direct(place)).collect()
+    }
+
+    #[inline]
+    fn direct(&self, place: usize) -> Option<u32> {
+        self.whole.get(place).copied().filter(|&own| own != ABSENT)
     }
 
     #[inline]

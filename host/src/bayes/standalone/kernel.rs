@@ -86,6 +86,10 @@ impl Shape {
         vec![factor(0), factor(1)]
     }
 
+    fn terms(&self) -> usize {
+        self.summed.iter().map(|each| each.turns).product()
+    }
+
     /// The same sum, and how many of its inner loops make a part. One loop may be cut in two for that.
     fn in_parts(&self) -> (Self, usize) {
         let (mut shape, mut room) = (self.clone(), LONGEST_PART);
@@ -105,8 +109,7 @@ impl Shape {
     }
 
     pub fn write(&self, name: &str, form: Form, tally: &mut Tally) -> String {
-        let terms: usize = self.summed.iter().map(|each| each.turns).product();
-        if form == Form::Float && terms > form.short_sum() {
+        if form == Form::Float && self.terms() > form.short_sum() {
             let (shape, part_loops) = self.in_parts();
             shape.write_loops(name, form, part_loops, tally)
         } else {
@@ -115,7 +118,7 @@ impl Shape {
     }
 
     fn write_loops(&self, name: &str, form: Form, part_loops: usize, tally: &mut Tally) -> String {
-        let terms: usize = self.summed.iter().map(|each| each.turns).product();
+        let terms = self.terms();
         let is_written = terms <= MOST_WRITTEN_TERMS.min(form.short_sum());
         let (outer, depth) = (self.kept.len(), self.kept.len() + self.summed.len());
         let line = |level: usize, words: &[String]| {
