@@ -145,3 +145,23 @@ fn exact_names_keep_a_dialogues_marks_apart() {
     };
     assert_eq!([states(""), states("--exact-names")], [1, 2]);
 }
+
+#[test]
+fn a_name_in_a_flag_may_hold_an_equals_sign() {
+    let folder = Folder::default();
+    let rows = ">=5,up,1\n>=5,up,2\n>=5,up,8\n>=5,down,9\n<5,down,3\n<5,down,7\n";
+    folder.with("f.csv", format!("load,load>=5,x=y\n{rows}"));
+    let arcs = "--require load,load>=5 --require load,x=y --max-parents 1";
+    folder.run(&format!("learn @f.csv {arcs} --cuts x=y=5 --prior none -o @n.json"));
+    for (flags, pointer, share) in [
+        ("--given load=>=5", "/marginals/load>=5/up", 0.75),
+        ("--given load>=5=down", "/marginals/load/<5", 2.0 / 3.0),
+        ("--likelihood load>=5=1,0", "/marginals/load/<5", 2.0 / 3.0),
+        ("--given x=y=8.5", "/marginals/load/<5", 1.0 / 3.0),
+    ] {
+        let answer = folder.run(&format!("infer @n.json {flags}"));
+        assert_near(answer.pointer(pointer).unwrap(), share, 1e-12, flags);
+    }
+    folder.with("g.csv", "flu,t>=38\nyes,a\nno,b\nyes,b\nno,b\n");
+    folder.run("learn @g.csv --noisy-or --target flu --off t>=38=b --folds 0");
+}

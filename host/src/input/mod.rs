@@ -17,7 +17,7 @@ mod tokens;
 mod waiting;
 
 pub use held::HeldFiles;
-pub use names::{NameList, find_name, identity, place_of, unknown_name, whole_number};
+pub use names::{NameList, find_name, identity, place_of, sides, unknown_name, whole_number};
 pub use numbers::{Absent, Number, could_be_number, is_dash, read_number};
 pub use options::{DateOrder, DecimalMark, ReadOptions, Spelling, TableOrder};
 pub use probabilities::{narrow_probability, normalize_row, normalize_written, rounding};

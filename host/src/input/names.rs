@@ -182,6 +182,11 @@ impl NameList {
     }
 }
 
+/// What is on the two sides of each `=`. A name may hold one, as `load>=5` does, and so may a state.
+pub fn sides(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices('=').map(|(at, _)| (text[..at].trim(), text[at + 1..].trim()))
+}
+
 /// The place of `name`, or else of the only name that is another spelling of it.
 pub fn place_of(name: &str, names: &[impl AsRef<str>]) -> Option<usize> {
     let only_one = |likeness: fn(&str) -> Cow<'_, str>| {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Column, Data, MISSING, Prior};
 use crate::bayes::{Gate, Network, Variable};
-use crate::input::{find_name, place_of};
+use crate::input::{find_name, place_of, sides};
 use crate::math::{Limit, ln};
 use crate::output::csv_text;
 use crate::watch::checkpoint;
@@ -41,10 +41,9 @@ fn on_state(column: &Column, off_states: &[String]) -> Result<usize> {
         _ => None,
     };
     let is_among = |state: &str, words: &[&str]| place_of(state, words).is_some();
-    let for_column = off_states.iter().filter_map(|flag| flag.split_once('='));
-    let for_column = for_column.filter(|flag| is_among(name, &[flag.0.trim()]));
-    let mut own =
-        for_column.map(|flag| find_name(&format!("state of {name}:"), flag.1.trim(), states));
+    let for_column =
+        off_states.iter().filter_map(|flag| sides(flag).find(|parts| is_among(name, &[parts.0])));
+    let mut own = for_column.map(|flag| find_name(&format!("state of {name}:"), flag.1, states));
     let off = own
         .next_back()
         .transpose()?

@@ -30,7 +30,7 @@ pub(super) fn settle(network: &Network, diagram: Option<&Diagram>, case: &mut Ca
 }
 
 fn likelihood(network: &Network, text: &str) -> Result<(usize, Vec<f64>)> {
-    let (name, weights) = split("likelihood", text, "VAR=A,B,…")?;
+    let (name, weights) = split(("likelihood", "VAR=A,B,…"), text, network.names())?;
     let variable = network.find(name)?;
     let weight = |text: &str| {
         let weight = typed_number(text.trim()).ok()?.value;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use surmise::Real;
 use surmise_host::bayes::dynamic::{Dynamic, Ticks};
 use surmise_host::bayes::{Answer, Case, Network, Variable};
-use surmise_host::input::{Keys, Table, TickRule, Timeline, WaitingRuns};
+use surmise_host::input::{Keys, Table, TickRule, Timeline, WaitingRuns, sides};
 use surmise_host::output::Panel;
 use surmise_host::{Result, bail, error};
 
@@ -31,7 +31,7 @@ impl Infer {
             )),
             Method::Auto if self.evidence.is_none() => {
                 let given = self.given.iter().chain(&self.likelihood);
-                let given = given.filter_map(|text| text.split('=').next());
+                let given = given.flat_map(|text| sides(text).map(|parts| parts.0));
                 // Until the slices are known, a comma may part two names or be within one.
                 let listed = self.query.iter().chain(&self.joint);
                 let listed = listed.flat_map(|text| text.split(',').chain([text.as_str()]));

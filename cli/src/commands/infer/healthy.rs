@@ -55,7 +55,7 @@ pub fn watch<T: Real>(model: &Healthy, inquiry: &Inquiry) -> Result<Report> {
 fn given(model: &Healthy, flags: &Infer) -> Result<HashMap<usize, f32>> {
     let mut readings = HashMap::new();
     for text in &flags.given {
-        let (name, text) = split("given", text, "SENSOR=NUMBER")?;
+        let (name, text) = split(("given", "SENSOR=NUMBER"), text, &model.names)?;
         let sensor = model.names.find("sensor", name)?;
         let reading = reading(&model.names[sensor], text, typed_number(text))?;
         if readings.insert(sensor, reading).is_some_and(|old| old.to_bits() != reading.to_bits()) {

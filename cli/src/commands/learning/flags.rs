@@ -180,7 +180,9 @@ fn trimmed(names: &[String]) -> Vec<String> {
 /// Splits each of a flag's values at the first of `marks` that it has.
 fn pairs(flag: &str, values: &[String], marks: &[&str]) -> Result<Vec<(String, String)>> {
     let split = |text: &String| {
-        let parts = marks.iter().find_map(|mark| text.split_once(mark));
+        // A column's name may hold an `=`, which numbers and units do not.
+        let at = |&mark| if mark == "=" { text.rsplit_once(mark) } else { text.split_once(mark) };
+        let parts = marks.iter().find_map(at);
         let (left, right) =
             parts.ok_or_else(|| error!("usage", "--{flag} {text:?} has no {}", marks[0]))?;
         Ok((left.trim().to_owned(), right.trim().to_owned()))

@@ -3,12 +3,17 @@
 use itertools::Itertools;
 use surmise_host::bayes::readings::typed_number;
 use surmise_host::bayes::{Case, Network};
-use surmise_host::input::Absent;
+use surmise_host::input::{Absent, NameList, sides};
 use surmise_host::{Result, bail, error};
 
-/// The two sides of the `=` in a flag's `text`, which should have this `form`.
-pub fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a str)> {
-    let parts = text.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
+/// The longest of the `names` before an `=` in a flag's `text`, and the rest. It should have this `form`.
+pub fn split<'a>(
+    (flag, form): (&str, &str),
+    text: &'a str,
+    names: &NameList,
+) -> Result<(&'a str, &'a str)> {
+    let is_known = |parts: &(&str, &str)| names.get(parts.0).is_some();
+    let parts = sides(text).filter(is_known).last().or_else(|| sides(text).next());
     parts.ok_or_else(|| error!("usage", "--{flag} {text:?} is not of the form {form}"))
 }
 
@@ -16,7 +21,7 @@ pub fn split<'a>(flag: &str, text: &'a str, form: &str) -> Result<(&'a str, &'a 
 pub fn given_case(network: &Network, given: &[String]) -> Result<Case> {
     let (mut case, absent) = (Case::default(), Absent(Some(Vec::new())));
     for text in given {
-        let (name, reading) = split("given", text, "VAR=STATE")?;
+        let (name, reading) = split(("given", "VAR=STATE"), text, network.names())?;
         case.read((network, network.find(name)?), reading, &absent, || typed_number(reading))?;
     }
     case.evidence = case.evidence.into_iter().unique().collect();
