@@ -116,6 +116,7 @@ def test_an_exception_in_the_function_comes_back_as_itself(kind):
         ([(1, {"x": [1]}, 0)], r"x cannot be \[1\]"),
         ([(1, {"x": math.nan}, 0)], "x cannot be nan"),
         ([(1, {"x": "1"}, 0)], "x is both 1 and '1'"),
+        ([(1, {"x": 0.3 + 0.3 + 0.3 + 0.1}, 0)], "x is both 1 and 0.9+.* by rounding"),
         ([(1, {}, 0, 7)], "the costs 7 are not a dict"),
         ([(0.5, {}, 0)], "state 1,a, action go sum to 0.5"),
         ([(math.nan, {}, 0)], "state 1,a, action go include NaN"),
@@ -128,6 +129,15 @@ def test_an_exception_in_the_function_comes_back_as_itself(kind):
 def test_a_bad_outcome_is_named(outcomes, message):
     with pytest.raises(surmise.Error, match=message):
         Mdp.from_function(lambda action, x, y: outcomes, start={"x": 1, "y": "a"}, actions=["go"])
+
+
+def test_a_next_state_may_be_an_array_and_large_numbers_may_be_close():
+    def outcomes(action, x, y):
+        yield 1, np.minimum(np.array([x, y]) + 1, [2, 10**15 + 2]), x
+
+    mdp = Mdp.from_function(outcomes, start={"x": 0, "y": 10**15}, actions=1)
+    assert mdp.variables["y"] == [str(10**15 + step) for step in range(3)]
+    assert mdp.solve(discount=0.5).values[0] == pytest.approx(0.5 + 2 * 0.5)
 
 
 def test_an_unbounded_variable_is_named():

@@ -4,6 +4,7 @@ mod found;
 mod variable;
 
 use itertools::Itertools;
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use rustc_hash::FxHashMap;
@@ -36,7 +37,11 @@ fn fault(cause: String) -> Failure {
 
 fn items<'py>(sequence: &Bound<'py, PyAny>) -> Option<Bound<'py, PyTuple>> {
     let list = || sequence.cast::<PyList>().ok().map(PyListMethods::to_tuple);
-    sequence.cast::<PyTuple>().ok().cloned().or_else(list)
+    let array = || {
+        let row = sequence.cast::<PyUntypedArray>().ok()?.call_method0("tolist").ok()?;
+        row.cast::<PyList>().ok().map(PyListMethods::to_tuple)
+    };
+    sequence.cast::<PyTuple>().ok().cloned().or_else(list).or_else(array)
 }
 
 fn number(what: &str, value: &Bound<PyAny>) -> Result<f64> {

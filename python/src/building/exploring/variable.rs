@@ -2,11 +2,15 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
+use rustc_hash::FxHashMap;
 use surmise_host::error;
 use surmise_host::input::{NameList, identity};
 use surmise_host::mdp::StateVariable;
 
 use crate::failure::Result;
+
+/// Numbers that differ only in so many last bits, one part in 10¹², are one that rounding has split.
+const ROUNDING_BITS: u32 = 12;
 
 pub struct Variable<'py> {
     pub name: Bound<'py, PyString>,
@@ -15,12 +19,27 @@ pub struct Variable<'py> {
     pub texts: NameList,
     /// From each value to its place in those.
     places: Bound<'py, PyDict>,
+    /// From a number's leading bits to the first number that had them.
+    nearby: FxHashMap<u64, f64>,
 }
 
 impl<'py> Variable<'py> {
     pub fn new(name: Bound<'py, PyString>) -> Self {
         let places = PyDict::new(name.py());
-        Self { name, values: Vec::new(), texts: NameList::default(), places }
+        let nearby = FxHashMap::default();
+        Self { name, values: Vec::new(), texts: NameList::default(), places, nearby }
+    }
+
+    /// Adding 0.1 and taking it away again would give one level of the plant several states.
+    fn refuse_drift(&mut self, number: f64) -> Result<()> {
+        let leading = number.to_bits().wrapping_add(1 << (ROUNDING_BITS - 1)) >> ROUNDING_BITS;
+        let (name, other) = (&self.name, *self.nearby.entry(leading).or_insert(number));
+        let are_whole = other.fract() == 0.0 && number.fract() == 0.0;
+        if other.to_bits() == number.to_bits() || are_whole {
+            return Ok(());
+        }
+        let cause = format!("{name} is both {other} and {number}, which differ only by rounding");
+        Err(error!("model", "{cause}; round it, or count it in whole steps").into())
     }
 
     /// A value's place, which is new if the value is. `spell` gives a value's name.
@@ -41,6 +60,7 @@ impl<'py> Variable<'py> {
             )
             .into());
         }
+        value.extract().map_or(Ok(()), |number| self.refuse_drift(number))?;
         self.places.set_item(value, place)?;
         self.values.push(value.clone());
         Ok(place as u32)
