@@ -72,7 +72,8 @@ class Mdp(Model):
 
         Nothing is earned after a transition that is done. If no episode can go on from the state
         that it leads to, that state is made an end, worth 0. Otherwise it leads to one more state,
-        `done`, which comes last. Wrappers, such as a time limit, are not part of the table.
+        `done`, which comes last. A time limit is no part of the table, and a wrapper that may
+        change rewards, actions or observations is refused.
 
         `states` and `actions` are as for `from_arrays`; with variables, a policy is drawn as a map.
         """

@@ -276,6 +276,23 @@ def test_an_episode_that_ends_in_a_live_state_earns_nothing_more():
         Mdp.from_gymnasium(gymnasium.make("CartPole-v1"))
 
 
+def test_an_environment_that_leaves_its_table_is_refused():
+    class Shaped(gymnasium.Wrapper):
+        def step(self, action):
+            state, reward, *rest = super().step(action)
+            return state, reward - 0.1, *rest
+
+    lake, wrappers = gymnasium.make("FrozenLake-v1"), gymnasium.wrappers
+    for changed in (Shaped(lake), wrappers.TransformReward(lake, lambda reward: 10 * reward)):
+        with pytest.raises(surmise.Error, match=f"wrapper {type(changed).__name__} .*unwrapped"):
+            Mdp.from_gymnasium(wrappers.TimeLimit(changed, 9))
+    with pytest.raises(surmise.Error, match="fickle passenger"):
+        Mdp.from_gymnasium(gymnasium.make("Taxi-v4", fickle_passenger=True))
+    for watched in (wrappers.RecordEpisodeStatistics(gymnasium.Wrapper(lake)), lake.unwrapped):
+        value = Mdp.from_gymnasium(watched).solve(discount=1).values[0]
+        assert value == pytest.approx(14 / 17)
+
+
 def test_variables_name_an_environments_states():
     env = gymnasium.make("CliffWalking-v1")
     mdp = Mdp.from_gymnasium(
