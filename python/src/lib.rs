@@ -37,5 +37,5 @@ mod native {
     #[pymodule_export]
     use crate::monitors::{Filter, Healthy};
     #[pymodule_export]
-    use crate::stored::write_snapshot;
+    use crate::stored::write_file;
 }

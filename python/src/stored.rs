@@ -51,6 +51,6 @@ impl Source {
 
 /// Writes the file whole or not at all.
 #[pyfunction]
-pub fn write_snapshot(py: Python, path: PathBuf, snapshot: &[u8]) -> Result<()> {
-    Ok(py.detach(|| write_files(&[(&path, snapshot)], &[]))?)
+pub fn write_file(py: Python, path: PathBuf, contents: &[u8]) -> Result<()> {
+    Ok(py.detach(|| write_files(&[(&path, contents)], &[]))?)
 }

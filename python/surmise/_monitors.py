@@ -117,7 +117,7 @@ class Filter:
 
     def save(self, path: str | os.PathLike[str], *, tag: int | None = None) -> None:
         """Writes the snapshot to a file, whole or not at all."""
-        _native.write_snapshot(path, self.snapshot(tag=tag))
+        _native.write_file(path, self.snapshot(tag=tag))
 
     def load(self, source: Stored, *, tag: int | None = None) -> None:
         """Goes on from a snapshot or a raw dump of flash, given as a path or as bytes.

@@ -4,6 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import _native
+from ._errors import Error
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -12,8 +15,10 @@ class Picture:
     svg: str = field(repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the picture to a file."""
-        Path(path).write_text(self.svg, encoding="utf-8")
+        """Writes it to a file whose name ends in .svg, whole or not at all."""
+        if Path(path).suffix.lower() != ".svg":
+            raise Error(f"{path}: a picture is SVG, so its name must end in .svg", "usage")
+        _native.write_file(path, self.svg.encode())
 
     def _repr_svg_(self) -> str:
         return self.svg

@@ -125,4 +125,8 @@ def test_a_notebook_is_given_pictures():
     network.draw(given={"Alarm": "yes"}).save("ours.svg")
     command("draw", MODELS / "burglar.bif", "--given", "Alarm=yes", "-o", "theirs.svg")
     assert Path("ours.svg").read_bytes() == Path("theirs.svg").read_bytes()
+    with pytest.raises(surmise.Error, match="must end in .svg"):
+        network.draw().save("ours.png")
     assert sorted(path.name for path in Path().iterdir()) == ["ours.svg", "theirs.svg"]
+    network.draw().save("new/ours.svg")
+    assert Path("new/ours.svg").read_text() == network._repr_svg_()

@@ -84,7 +84,7 @@ class Agent:
 
     def save(self, path: str | os.PathLike[str], *, tag: int | None = None) -> None:
         """Writes the snapshot to a file, whole or not at all."""
-        native.write_snapshot(path, self.snapshot(tag=tag))
+        native.write_file(path, self.snapshot(tag=tag))
 
     def load(self, source: Source, *, tag: int | None = None) -> None:
         """Goes on from a snapshot or a raw dump of flash, which is given as a path or as bytes.
