@@ -53,7 +53,14 @@ def is_absent(value: object) -> bool:
 def is_list(value: object) -> TypeGuard[Iterable[Any]]:
     """Whether it has several values for a flag."""
     is_one = isinstance(value, str | bytes | bytearray | memoryview) or is_frame(value)
-    return isinstance(value, Iterable) and not is_one
+    return isinstance(value, Iterable) and not is_one and getattr(value, "ndim", 1) > 0
+
+
+def check_source(what: str, source: object) -> None:
+    if not (isinstance(source, str | os.PathLike) or is_frame(source)):
+        kind = f"{type(source).__module__.partition('.')[0]}.{type(source).__name__}"
+        cause = f"{what} is a path or a pandas data frame"
+        raise TypeError(f"{cause}, not {kind.removeprefix('builtins.')}")
 
 
 def warn(message: str) -> None:
@@ -98,6 +105,8 @@ class Call:
             return path
         if is_frame(value):
             return self.hold("data frame", ".csv", value)
+        if callable(getattr(value, "snapshot", None)):
+            value = value.snapshot()
         if isinstance(value, bytes | bytearray | memoryview):
             return self.hold("snapshot", ".bin", value)
         return os.fsdecode(value) if isinstance(value, os.PathLike) else text(value)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ._call import Call, FilePath, is_list
+from ._call import Call, FilePath, check_source, is_list
 from ._errors import Error
-from ._frames import is_frame
 from ._mdp import Mdp
 from ._model import Model, keep_plot, picture_in
 from ._network import Network
@@ -18,17 +16,14 @@ from ._results import Result
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from ._agents.agent import Agent
+
 
 class Learned(Result):
     """What `learn` reports, and the model."""
 
     __slots__ = ()
     model: Model
-
-
-def check_source(what: str, source: object) -> None:
-    if not (isinstance(source, str | os.PathLike) or is_frame(source)):
-        raise TypeError(f"{what} is a path or a pandas data frame, not {type(source).__name__}")
 
 
 def read(call: Call, source: object, flags: dict[str, Any], progress: Progress) -> Model:
@@ -48,8 +43,8 @@ def load(source: FilePath | DataFrame, *, progress: Progress = None, **flags: An
     return read(Call(), source, flags, progress)
 
 
-def info(source: FilePath | bytes | Model, **flags: Any) -> Result:
-    """Shows what a model, an image, a snapshot or a raw dump of flash holds.
+def info(source: FilePath | bytes | Model | Agent, **flags: Any) -> Result:
+    """Shows what a model, an agent, an image, a snapshot or a raw dump of flash holds.
 
     An agent's snapshot gives `policy`, `values`, `action_values` and `visits`, by the names of
     `model=` if that is given.
@@ -72,7 +67,8 @@ def learn(
     """
     inputs: list[Any] = []
     for log in logs:
-        inputs.extend(log if is_list(log) and not isinstance(log, Mapping) else [log])
+        is_table = isinstance(log, Mapping) or getattr(log, "shape", ())[1:] != ()
+        inputs.extend(log if is_list(log) and not is_table else [log])
     call = Call()
     if len(inputs) == 1 and isinstance(inputs[0], Model):
         return Learned({**call.run("learn", inputs, flags, progress).json, "model": inputs[0]})

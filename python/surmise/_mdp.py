@@ -158,10 +158,13 @@ class Mdp(Model):
 
     def _policy(self, call: Call, policy: Any) -> Any:
         """As a file that the command can read."""
-        if isinstance(policy, str | bytes | bytearray | os.PathLike) or is_frame(policy):
+        is_file = isinstance(policy, str | bytes | bytearray | os.PathLike) or is_frame(policy)
+        if is_file or hasattr(policy, "snapshot"):
             return policy
-        if hasattr(policy, "snapshot"):
-            return policy.snapshot()
+        if is_pandas(policy):
+            policy = policy.tolist() if is_counting(policy.index) else policy.to_dict()
+        if isinstance(policy, Mapping):
+            policy = {self._state_name(s): self._action_name(own) for s, own in policy.items()}
         if isinstance(policy, Solution) and "policy" in policy:
             policy = policy.policies if "policies" in policy else policy.policy
             if policy is None:

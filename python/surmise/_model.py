@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _native
-from ._call import Call, FilePath
+from ._call import Call, FilePath, check_source
 from ._names import Names, one_or_more
 from ._picture import Picture
 from ._progress import Progress
@@ -50,6 +50,11 @@ class Model:
     """
 
     def __init__(self, native: _native.Model) -> None:
+        if not isinstance(native, _native.Model):
+            raise TypeError(
+                "a model comes from surmise.load, surmise.learn, Network.from_tables, "
+                "Mdp.from_arrays, Mdp.from_gymnasium or Mdp.from_function"
+            )
         self._native = native
 
     def _run(
@@ -87,6 +92,10 @@ class Model:
         draw = (lambda: self.draw(given=readings)) if is_plain else None
         if answer is not None:
             return Inference(answer, draw)
+        if isinstance(flags.get("evidence"), Mapping):
+            raise TypeError("give the readings as given=; evidence= names a UAI evidence file")
+        if cases is not None:
+            check_source("cases", cases)
         call, flags = Call(), {"given": readings, "query": query, "cases": cases, **flags}
         plot = keep_plot(call, flags)
         reply = self._run(call, "infer", flags, progress)

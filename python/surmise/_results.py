@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Callable, Iterator, KeysView
+from collections.abc import Callable, ItemsView, Iterator, KeysView
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,6 +46,14 @@ class Result:
     def keys(self) -> KeysView[str]:
         """The names of what it holds."""
         return self.__dict__.keys()
+
+    def items(self) -> ItemsView[str, Any]:
+        """Each name, with what it holds."""
+        return self.__dict__.items()
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """What it holds under a name, or else the default."""
+        return self.__dict__.get(key, default)
 
     def draw(self) -> Picture:
         """The picture that a notebook shows for it."""

@@ -6,6 +6,7 @@ import sys
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command import command, timeless
 from places import MODELS
@@ -77,13 +78,34 @@ def test_a_wrong_keyword_or_job_is_named():
         mdp.infer()
 
 
+def test_other_libraries_habits_are_told_the_way():
+    pump = surmise.load(MODELS / "pump.bif")
+    with pytest.raises(TypeError, match="readings as given="):
+        pump.infer(evidence={"Noise": "loud"})
+    with pytest.raises(TypeError, match="cases is a path or a pandas data frame, not list"):
+        pump.infer(cases=[{"Noise": "loud"}])
+    with pytest.raises(TypeError, match="Mdp.from_arrays"):
+        surmise.Mdp([[[1]]], [[0]])
+    with pytest.raises(TypeError, match=r"gymnasium.make\('Taxi-v4'\)"):
+        surmise.Mdp.from_gymnasium("Taxi-v4")
+
+
+def test_an_agent_stands_for_its_snapshot_and_an_array_of_no_axes_for_its_number():
+    agent = surmise.QLearning(2, 2)
+    agent.set_value(1, 1, 7)
+    assert surmise.info(agent).values["1"] == 7
+    mdp = surmise.Mdp.from_arrays([[[1]]], [1])
+    assert mdp.solve(discount=np.array(0.5)).values == pytest.approx([2])
+
+
 def test_a_result_is_a_mapping_too_and_can_be_sent_to_another_process():
     result = surmise.load(MODELS / "battery.csv").solve(discount=0.9)
     assert result["values"] is result.values and "sweeps" in result and "mpe" not in result
     assert list(result) == list(result.keys()) and len(result) == len(dict(result))
     assert list(pickle.loads(pickle.dumps(result)).policy) == list(result.policy)
     assert repr(result).startswith("Solution(gain=None, ")
-    assert not hasattr(result, "marginals")
+    assert not hasattr(result, "marginals") and result.get("marginals", 7) == 7
+    assert dict(result.items())["policy"] is result.get("policy") is result.policy
 
 
 def test_other_commands_take_models():
