@@ -8,13 +8,28 @@ from typing import TYPE_CHECKING, TypeGuard
 from ._names import text
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
+
+LARGEST_EXACT = 2**53
 
 
 def is_frame(value: object) -> TypeGuard[DataFrame]:
     """Nobody has a frame without pandas, so it is never imported here."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
+def is_pandas(value: object) -> bool:
+    """Whether it is a frame or a series."""
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
+
+
+def is_whole_but_for_gaps(column: Series[float]) -> bool:
+    """Gaps make pandas hold whole numbers as floats, which would name a state 1.0 for 1."""
+    present = column.dropna()
+    is_exact = present.abs() < LARGEST_EXACT
+    return len(present) < len(column) and bool((is_exact & (present.round() == present)).all())
 
 
 def csv_of(frame: DataFrame) -> str:
@@ -32,4 +47,6 @@ def csv_of(frame: DataFrame) -> str:
     for place, dtype in enumerate(frame.dtypes):
         if dtype.kind == "m":
             frame.isetitem(place, frame.iloc[:, place].dt.total_seconds().to_numpy())
+        elif dtype.kind == "f" and is_whole_but_for_gaps(frame.iloc[:, place]):
+            frame.isetitem(place, frame.iloc[:, place].astype("Int64").array)
     return frame.to_csv(index=False, lineterminator="\n")

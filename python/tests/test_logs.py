@@ -34,10 +34,11 @@ def test_fitted_tables_are_the_frames_frequencies():
 
 
 def test_a_network_from_a_frame_is_the_files():
-    cases().to_csv("cases.csv", index=False)
+    cases().astype({"level": "Int64"}).to_csv("cases.csv", index=False)
     theirs = command("learn", "cases.csv", "--require=level,rain", "-o", "theirs.json")
     ours = surmise.learn(cases(), require=[("level", "rain")])
     assert timeless(ours) == timeless(theirs) | {"model": ours.model}
+    assert ours.model.states["level"] == ["0", "1", "2"]
     ours.model.save("ours.json")
     assert (
         surmise.load("ours.json").table("rain").tolist()
