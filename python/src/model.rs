@@ -98,6 +98,11 @@ impl Model {
             .collect())
     }
 
+    fn states_of(&self, variable: &str) -> Result<&[String]> {
+        let network = self.network()?;
+        Ok(&network.variables()[network.find(variable)?].states)
+    }
+
     /// A variable's proper name, and its full table.
     fn table(&self, variable: &str) -> Result<(&str, Vec<f64>)> {
         let network = self.network()?;

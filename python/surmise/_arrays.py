@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import Error
+from ._frames import is_frame, is_pandas
+from ._labels import Axis, in_order, names_from
 from ._names import Values, names, state_names, text
 
 Floats = NDArray[np.float64]
@@ -53,19 +55,23 @@ def is_by_action(array: Any) -> bool:
     return axes(array) == 3
 
 
-def matrices(name: str, array: Any, states: int | None = None) -> list[Any]:
+def by_action(array: Any) -> list[Any]:
+    """Each action's matrix."""
+    if not is_sparse(array):
+        return list(array)
+    count, height, width = array.shape
+    stacked = array.reshape((count * height, width)).tocsr()
+    return [stacked[action * height : (action + 1) * height] for action in range(count)]
+
+
+def matrices(name: str, array: list[Any], states: int, axis: Axis) -> list[Any]:
     """A square matrix for each action: dense, or in compressed sparse rows."""
-    if is_sparse(array):
-        count, height, width = array.shape
-        stacked = array.reshape((count * height, width)).tocsr()
-        array = [stacked[action * height : (action + 1) * height] for action in range(count)]
     checked = []
     for action, given in enumerate(array):
         own = f"{name}[{action}]"
-        matrix: Any = given.tocsr() if is_sparse(given) else floats(own, given)
-        states = (matrix.shape or [0])[0] if states is None else states
-        if states == 0:
-            raise Error(f"{name} has no states", "usage")
+        matrix: Any = (
+            given.tocsr() if is_sparse(given) else floats(own, in_order(own, given, axis, axis))
+        )
         if matrix.shape != (states, states):
             raise Error(
                 f"{own} has the shape {matrix.shape}, where ({states}, {states}) is needed: "
@@ -94,14 +100,17 @@ def rows_of(matrix: Any) -> Rows:
     return packed(starts, np.int64), packed(columns, np.uint32), packed(entries, np.float64)
 
 
-def amounts(name: str, array: Any, moves: list[Rows], states: int) -> Floats | list[Floats]:
+def amounts(
+    name: str, array: Any, moves: list[Rows], pairs: tuple[Axis, Axis]
+) -> Floats | list[Floats]:
     """Rewards or costs: by pair, or for each action by the entries of its matrix."""
-    actions = len(moves)
+    states, actions = len(moves[0][0]) - 1, len(moves)
     if is_by_action(array):
-        given = matrices(name, array, states)
+        given = matrices(name, by_action(array), states, pairs[0])
         if len(given) != actions:
             raise Error(f"{name} has {len(given)} actions, where P has {actions}", "usage")
         return [at_entries(matrix, rows) for matrix, rows in zip(given, moves, strict=True)]
+    array = in_order(name, array, *pairs)
     shape = array.shape if is_sparse(array) else floats(name, array).shape
     if shape not in ((states,), (states, actions)):
         raise Error(
@@ -122,6 +131,17 @@ def at_entries(matrix: Any, rows: Rows) -> Floats:
     return entries
 
 
+def flags(available: Any, shape: tuple[int, int], pairs: tuple[Axis, Axis]) -> Floats:
+    """A 0 or a 1 for each pair."""
+    array = floats("available", in_order("available", available, *pairs))
+    if array.shape != shape:
+        raise Error(f"available has the shape {array.shape}, where {shape} is needed", "usage")
+    for state, action in np.argwhere((array != 0) & (array != 1))[:1]:
+        cause = f"available[{state}, {action}] is {array[state, action]:g}, not True or False"
+        raise Error(cause, "usage")
+    return array
+
+
 def mdp_from_arrays(
     P: Any,
     R: Any,
@@ -134,17 +154,22 @@ def mdp_from_arrays(
     if not is_by_action(P) or getattr(P, "shape", [1])[0] == 0:
         shape = P.shape if is_sparse(P) else floats("P", P).shape
         raise Error(f"P has the shape {shape}, but must go by [action, state, next]", "usage")
-    moves = [rows_of(matrix) for matrix in matrices("P", P)]
-    shape = (len(moves[0][0]) - 1, len(moves))
-    available = np.ones(shape, bool) if available is None else np.asarray(available)
-    if available.shape != shape:
-        raise Error(f"available has the shape {available.shape}, where {shape} is needed", "usage")
+    each = by_action(P)
+    shape = (each[0].shape[0] if is_sparse(each[0]) else len(each[0]), len(each))
+    if shape[0] == 0:
+        raise Error("P has no states", "usage")
+    states, actions = named
+    if states is None:
+        states = names_from(*(own.index for own in (each[0], R) if is_pandas(own)))
+    if actions is None:
+        actions = (names_from(R.columns) if is_frame(R) else None) or shape[1]
+    pairs = state_names(states, shape[0]), names("actions", actions, shape[1])
+    moves = [rows_of(matrix) for matrix in matrices("P", each, shape[0], pairs[0])]
     given = {"R": R, **{f"costs[{name!r}]": array for name, array in costs.items()}}
-    actions = names("actions", shape[1] if named[1] is None else named[1], shape[1])
     return _native.mdp_from_arrays(
-        (state_names(named[0], shape[0]), actions, [text(name) for name in costs]),
+        (*pairs, [text(name) for name in costs]),
         moves,
-        [amounts(name, array, moves, shape[0]) for name, array in given.items()],
-        packed(available, bool),
+        [amounts(name, array, moves, pairs) for name, array in given.items()],
+        packed(np.ones(shape, bool) if available is None else flags(available, shape, pairs), bool),
         normalize,
     )

@@ -14,13 +14,18 @@ from . import _native
 from ._arrays import mdp_from_arrays
 from ._call import Call, is_list
 from ._errors import Error
-from ._frames import is_frame
+from ._frames import is_frame, is_pandas
 from ._gymnasium import mdp_from_gymnasium
+from ._labels import is_counting
 from ._model import Model
 from ._names import Values, listed, text
 from ._numbering import Numbering, spread
 from ._progress import Meter, Progress
 from ._results import Solution
+
+
+def is_numeral(name: str) -> bool:
+    return name.lstrip("-").replace(".", "").isdigit()
 
 
 class Mdp(Model):
@@ -57,6 +62,9 @@ class Mdp(Model):
         `states` and `actions` are names, which leave the numbers as they are. `states` may be a
         dict of variables and their values, of which the last changes fastest. `normalize`
         rescales the rows that do not sum to 1.
+
+        A data frame or a series goes by its labels. Where no names are given, they are the labels
+        of the first matrix of `P`, or else of `R`.
         """
         return Mdp(mdp_from_arrays(P, R, costs or {}, available, (states, actions), normalize))
 
@@ -154,7 +162,14 @@ class Mdp(Model):
 
     @cached_property
     def _has_no_numerals(self) -> bool:
-        return not any(name.lstrip("-").replace(".", "").isdigit() for name in self.states)
+        return not any(map(is_numeral, self.states))
+
+    def _action_name(self, action: Any) -> Any:
+        """Like a state, an action may be given by its number unless the names are numbers."""
+        is_number = type(action) is not bool and isinstance(action, Integral)
+        if is_number and 0 <= action < len(self.actions) and not any(map(is_numeral, self.actions)):
+            return self.actions[action]
+        return action
 
     def _policy(self, call: Call, policy: Any) -> Any:
         """As a file that the command can read."""

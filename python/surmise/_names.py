@@ -25,13 +25,20 @@ def text(value: object) -> str:
 
 def one_or_more(given: Names) -> list[str]:
     """One name or several, as a list."""
-    return [given] if isinstance(given, str) else list(given)
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+
+
+def refuse_set(what: str, given: object) -> None:
+    """The order of a set changes from run to run, and the model would change with it."""
+    if isinstance(given, set | frozenset) and len(given) > 1:
+        raise TypeError(f"{what} must be in an order, which a set is not; give a list")
 
 
 def listed(what: str, values: Values) -> list[Any]:
     """The values, of which there must be some. `what` is the argument that gave them."""
     if isinstance(values, str):
         raise TypeError(f"{what} must be a list of names or a count, not {values!r}")
+    refuse_set(what, values)
     if not isinstance(values, Iterable) and values > LARGEST_COUNT:
         raise Error(f"{what} is {values}, and may count to {LARGEST_COUNT}", "limit")
     items = list(values if isinstance(values, Iterable) else range(values))

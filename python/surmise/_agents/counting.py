@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _native as native
 from .._errors import Error
+from .._labels import in_order
 from .._progress import Progress
 from . import checks
 from .agent import run_in_slices
@@ -127,7 +128,8 @@ class ModelBased(Counting):
         self._native, self._rewards = moved, table
 
     def _table(self, rewards: ArrayLike) -> NDArray[np.float32]:
-        table, shape = np.asarray(rewards), (self._settings["states"], self._settings["actions"])
+        shape = self._settings["states"], self._settings["actions"]
+        table = np.asarray(in_order("rewards", rewards, *shape))
         if table.shape != shape or table.dtype.kind not in "biuf":
             found = f"{table.dtype} of shape {table.shape}"
             raise Error(f"rewards must be numbers of shape {shape}, not {found}", "usage")
