@@ -193,3 +193,4 @@ pack library host "$scratch"
 cc -I"$ROOT/include" stored.c "$scratch/lib/libsurmise.a" -o "$scratch/stored"
 "$scratch/stored" write >answers.txt
 SURMISE_RECORD=1 cargo test -q -p surmise-ffi-tests --test command the_headers_only_grow
+SURMISE_RECORD=1 PYTEST_ADDOPTS="-k test_releases" cargo test -q -p surmise-python --test python pytest_passes

@@ -1,25 +1,18 @@
 """The manual's Python runs, and prints what it says."""
 
 import inspect
-import re
 import runpy
-import shutil
 
 import pytest
+from manual import PAGES, run_blocks
 from places import ROOT
 
 import surmise
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", PAGES)
 def test_examples_print_their_comments(page, capsys):
-    shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("target"))
-    blocks, names = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL), {}
-    assert blocks
-    for block in blocks:
-        exec(block, names)  # noqa: S102
-        shown = re.findall(r"print\(.*\)(?:  |\n)# (.*)", block)
-        assert capsys.readouterr().out.splitlines() == shown, block
+    run_blocks((ROOT / page).read_text(), capsys)
 
 
 def test_everything_public_has_a_docstring():
