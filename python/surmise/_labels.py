@@ -79,7 +79,9 @@ def places(where: str, labels: Any, axis: Axis) -> Sequence[int]:
         if found.setdefault(name, place) != place:
             raise Error(f"{where} has the label {name!r} twice", "usage")
     for name in (name for name in names if name not in found):
-        raise Error(f"{where} has nothing for {name!r}", "usage")
+        raise Error(
+            f"{where} has nothing for {name!r}, which needs a number even if it is 0", "usage"
+        )
     return [found[name] for name in names]
 
 

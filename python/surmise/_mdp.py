@@ -177,6 +177,8 @@ class Mdp(Model):
         if is_file or hasattr(policy, "snapshot"):
             return policy
         if is_pandas(policy):
+            for state in policy.index[policy.index.duplicated()][:1]:
+                raise Error(f"the policy has the label {text(state)!r} twice", "usage")
             policy = policy.tolist() if is_counting(policy.index) else policy.to_dict()
         if isinstance(policy, Mapping):
             policy = {self._state_name(s): self._action_name(own) for s, own in policy.items()}

@@ -144,6 +144,9 @@ REFUSALS = {
     ),
     "^actions must be in an order": lambda: still([0, 1], actions={"a", "b"}),
     "R has the label 'c'": lambda: still(pd.Series([0, 1], ["a", "c"]), states=["a", "b"]),
+    "the policy has the label '1' twice": lambda: still([0, 1]).evaluate(
+        pd.Series([0, 0, 1], [0, 1, 1]), discount=0.5
+    ),
     r"R\[1, 0\] is NaN": lambda: still(np.ma.masked_equal([[0, 0], [9, 0]], 9)),
     r"available\[0, 1\] is nan": lambda: still([0, 1], available=[[1, np.nan], [1, 1]]),
 }
