@@ -49,8 +49,8 @@ fn results(surmise: &dyn Fn() -> Command, data: &Path) -> Results {
         command.args(arguments.split(' ')).args((!job.starts_with("text ")).then_some("--json"));
         let output = command.current_dir(place).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.success(), !job.starts_with("refused "), "{command:?}\n{text}");
         let text = format!("{}\n{text}", output.status);
+        assert_eq!(output.status.success(), !job.starts_with("refused "), "{command:?}\n{text}");
         results.insert(job.to_owned(), without_timings(&text).into_bytes());
     }
     results.extend(files(&place.join("out")));

@@ -17,6 +17,9 @@ fn in_prefix(program: &str) -> Command {
     command.env("WINEPREFIX", scratch().join("wine")).env("WINEDEBUG", "-all");
     // It is to fetch no Mono or Gecko, add nothing to the user's menus, and open no window.
     command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
+    // Linux puts the heap at random, and about once in 10,000 starts that is on a page which Wine
+    // must have, so Wine exits. With every block mapped by itself, there is no such heap.
+    command.env("GLIBC_TUNABLES", "glibc.malloc.mmap_threshold=0");
     command.env_remove("DISPLAY").env("LC_ALL", "C.UTF-8");
     command
 }
