@@ -27,9 +27,10 @@ def is_pandas(value: object) -> bool:
 
 def is_whole_but_for_gaps(column: Series[float]) -> bool:
     """Gaps make pandas hold whole numbers as floats, which would name a state 1.0 for 1."""
+    if not column.hasnans:
+        return False
     present = column.dropna().astype(float)
-    is_exact = present.abs() < LARGEST_EXACT
-    return len(present) < len(column) and bool((is_exact & (present.round() == present)).all())
+    return bool(((present.abs() < LARGEST_EXACT) & (present.round() == present)).all())
 
 
 def csv_of(frame: DataFrame) -> str:

@@ -35,7 +35,7 @@ def label_text(label: Any) -> str:
 def names_from(*axes: Any) -> list[str] | None:
     """The first of these labels that do not just count from 0, in some order."""
     for labels in axes:
-        if labels is not None and not is_counting(labels):
+        if not is_counting(labels):
             own = [label_text(label) for label in labels]
             if set(own) != set(names_along(len(own))):
                 return own

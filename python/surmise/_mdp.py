@@ -24,8 +24,18 @@ from ._progress import Meter, Progress
 from ._results import Solution
 
 
-def is_numeral(name: str) -> bool:
-    return name.lstrip("-").replace(".", "").isdigit()
+def is_number(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def unless_numerals(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The names that numbers may stand for: none, if a number could be a name itself."""
+    return () if any(name.lstrip("-").replace(".", "").isdigit() for name in names) else names
+
+
+def name_at(number: Any, names: tuple[str, ...]) -> Any:
+    """The name that has this number, or else the number as it is."""
+    return names[number] if 0 <= number < len(names) else number
 
 
 class Mdp(Model):
@@ -154,22 +164,13 @@ class Mdp(Model):
             return text(tuple(state[name] for name in self.variables))
         if isinstance(state, Mapping):
             return ",".join(f"{name}={text(value)}" for name, value in state.items())
-        if isinstance(state, Integral) and not isinstance(state, bool) and self._has_no_numerals:
-            number = int(state)
-            if 0 <= number < len(self.states):
-                return self.states[number]
+        if is_number(state):
+            state = name_at(state, self._numbered_states)
         return text(tuple(state) if is_list(state) else state)
 
     @cached_property
-    def _has_no_numerals(self) -> bool:
-        return not any(map(is_numeral, self.states))
-
-    def _action_name(self, action: Any) -> Any:
-        """Like a state, an action may be given by its number unless the names are numbers."""
-        is_number = type(action) is not bool and isinstance(action, Integral)
-        if is_number and 0 <= action < len(self.actions) and not any(map(is_numeral, self.actions)):
-            return self.actions[action]
-        return action
+    def _numbered_states(self) -> tuple[str, ...]:
+        return unless_numerals(self.states)
 
     def _policy(self, call: Call, policy: Any) -> Any:
         """As a file that the command can read."""
@@ -181,7 +182,11 @@ class Mdp(Model):
                 raise Error(f"the policy has the label {text(state)!r} twice", "usage")
             policy = policy.tolist() if is_counting(policy.index) else policy.to_dict()
         if isinstance(policy, Mapping):
-            policy = {self._state_name(s): self._action_name(own) for s, own in policy.items()}
+            actions = unless_numerals(self.actions)
+            policy = {
+                self._state_name(state): name_at(own, actions) if is_number(own) else own
+                for state, own in policy.items()
+            }
         if isinstance(policy, Solution) and "policy" in policy:
             policy = policy.policies if "policies" in policy else policy.policy
             if policy is None:
