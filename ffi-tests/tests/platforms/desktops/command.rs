@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use surmise_ffi_tests::run;
 use surmise_testing::{find_data, repository};
 
-use super::SURMISE;
+use super::{SURMISE, wine};
 
 /// Each job's output, and each file's contents.
 pub type Results = BTreeMap<String, Vec<u8>>;
@@ -49,7 +49,7 @@ fn results(surmise: &dyn Fn() -> Command, data: &Path) -> Results {
         command.args(arguments.split(' ')).args((!job.starts_with("text ")).then_some("--json"));
         let output = command.current_dir(place).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        let text = format!("{}\n{text}", output.status);
+        let text = format!("{}\n{}", output.status, wine::programs_own(&text));
         assert_eq!(output.status.success(), !job.starts_with("refused "), "{command:?}\n{text}");
         results.insert(job.to_owned(), without_timings(&text).into_bytes());
     }
@@ -74,14 +74,18 @@ pub fn gives_the_same_bytes(surmise: &dyn Fn() -> Command) {
     assert_same(&results(surmise, &data), expected);
 }
 
-/// Shows the first line that differs in each.
+fn lines_then_none(text: &str) -> impl Iterator<Item = Option<&str>> {
+    text.split_inclusive('\n').map(Some).chain([None])
+}
+
+/// Shows the first line that differs in each, or that one of them lacks.
 #[track_caller]
 pub fn assert_same(found: &Results, expected: &Results) {
     assert_eq!(Vec::from_iter(found.keys()), Vec::from_iter(expected.keys()));
     let mut differences = Vec::new();
     for (name, bytes) in found.iter().filter(|(name, bytes)| expected[*name] != **bytes) {
         let [own, other] = [bytes, &expected[name]].map(|bytes| String::from_utf8_lossy(bytes));
-        let lines = own.lines().zip(other.lines()).find(|(own, other)| own != other);
+        let lines = lines_then_none(&own).zip(lines_then_none(&other)).find(|(a, b)| a != b);
         differences.push(format!("{name}: {lines:.200?}"));
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));

@@ -9,7 +9,7 @@ use surmise_testing::repository;
 
 use super::command::{assert_same, files};
 use super::library::compile_model;
-use super::{Emulated, SURMISE};
+use super::{Emulated, SURMISE, wine};
 
 /// As a program under Wine sees it.
 fn with_drive(path: &Path) -> String {
@@ -103,7 +103,7 @@ pub fn writes_nothing_if_an_output_is_open(windows: &Emulated) {
 }
 
 pub fn ends_quietly_when_a_pipe_closes(windows: &Emulated) {
-    assert_eq!(sample_under(windows, "close_pipe"), "");
+    assert_eq!(wine::programs_own(&sample_under(windows, "close_pipe")), "");
 }
 
 pub fn ends_at_ctrl_c(windows: &Emulated) {

@@ -63,3 +63,10 @@ impl Drop for Wine {
         stop_server();
     }
 }
+
+/// What the program itself printed. If it ends while one of its threads is starting, Wine may add a
+/// last line of its own, or part of one, which `WINEDEBUG` does not silence. On a busy computer
+/// that befalls a few short runs in 1,000.
+pub fn programs_own(printed: &str) -> &str {
+    printed.split_once("wine client error:").map_or(printed, |(own, _)| own)
+}
