@@ -151,6 +151,37 @@ fn marks_for_no_value_are_no_readings() {
 }
 
 #[test]
+fn a_mark_that_is_a_number_counts_however_it_is_written() {
+    let folder = Folder::default();
+    let answers = |mark: &str, flag: &str| {
+        let row = |row: usize| {
+            let cells = [format!("{}.25", row * 37 % 101), format!("{}.5", row % 3)];
+            let cell = |place: usize| if row % 7 == place { mark } else { &cells[place] };
+            format!("{};{};{}\n", cell(0), cell(1), if row % 7 == 2 { mark } else { "0" })
+        };
+        let log = format!("heat;gear;fault\n{}", (0..140).map(row).collect::<String>());
+        folder.with("f.csv", if mark.contains(',') { log.replace('.', ",") } else { log });
+        let jobs = [
+            "learn @f.csv --ignore fault --folds 0 -o @n.json",
+            "learn @f.csv --ignore fault --folds 0 --structure @n.json",
+            "infer @n.json --ignore fault --cases @f.csv",
+            "learn @f.csv --healthy --target fault --test @f.csv -o @h.json",
+            "infer @h.json --ignore fault --cases @f.csv --plot @p.svg",
+        ];
+        (jobs.map(|job| folder.untimed(&format!("{job} {flag}"))), folder.read("p.svg"))
+    };
+    let blank = answers("", "");
+    assert_eq!(blank.0[0]["missing_cells"], 40);
+    for mark in ["-999", "-999.0", "-999.000", "-999,00", "-999,000", "-9.99E+02", "\u{2212}999"] {
+        assert_eq!(answers(mark, "--missing -999"), blank, "{mark}");
+    }
+
+    folder.with("f.csv", "code,pair\n9,9/1\n09,1/1\n9.0,9/1\n1,1/1\n");
+    assert_eq!(folder.run("learn @f.csv --missing 9")["missing_cells"], 3);
+    assert_eq!(folder.run("learn @f.csv --missing 9 --exact-names")["missing_cells"], 2);
+}
+
+#[test]
 fn a_column_that_is_not_read_is_named_or_refused() {
     let folder = Folder::of("f.csv", ",id,Noise,Remarks\n0,a7,loud,checked\n");
     let replay = folder.run("infer pump.bif --cases @f.csv");

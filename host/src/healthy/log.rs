@@ -97,7 +97,7 @@ impl<'a> Replay<'a> {
             let Some(column) = *column else {
                 return Ok(self.given.get(&sensor).copied().unwrap_or(f32::NAN));
             };
-            match row.text(column) {
+            match row.text_or_mark(column, &self.layout.missing) {
                 text if self.layout.missing.includes_among_numbers(text) => Ok(f32::NAN),
                 text => {
                     reading(&self.model.names[sensor], text, self.table.read_number(column, text))

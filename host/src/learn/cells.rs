@@ -43,7 +43,7 @@ pub(super) struct Cells<'a> {
 
 impl Cells<'_> {
     pub fn add(&mut self, row: &Row, absent: &Absent) {
-        let text = row.text(self.column);
+        let text = row.text_or_mark(self.column, absent);
         let is_raw = self.spellings.len() > MOST_SPELLINGS && !self.is_named;
         let number = (is_raw && !absent.includes(text)).then(|| row.any_number(self.column).ok());
         self.cells.push(match number.flatten().filter(|own| !own.is_percentage) {

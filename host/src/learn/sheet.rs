@@ -64,8 +64,9 @@ impl<'a> Reader<'a> {
         let (mut values, mut last, mut rows, mut changes) = (NameList::default(), 0, 0, 0);
         // The pass that reads the rows meets any fault again, and reports it.
         let _ = self.table.for_each_row(|row| {
-            if !self.layout.missing.includes(row.text(column)) {
-                let value = values.insert(row.text(column));
+            let text = row.text_or_mark(column, &self.layout.missing);
+            if !self.layout.missing.includes(text) {
+                let value = values.insert(text);
                 (last, rows, changes) = (value, rows + 1, changes + usize::from(value != last));
             }
             Ok(())

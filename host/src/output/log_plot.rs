@@ -106,7 +106,7 @@ impl LogPlot {
         let mut place = 0;
         timeline.for_each_row(|row, _| {
             for (column, [numbers, states], words) in &mut columns {
-                let text = row.text(*column);
+                let text = row.text_or_mark(*column, absent);
                 match table.read_number(*column, text) {
                     _ if absent.includes_among_numbers(text) => {}
                     Ok(number) => numbers.add(place, self.rows, number.value),

@@ -93,7 +93,7 @@ impl<'a> CaseReader<'a> {
     pub fn case(&self, row: &Row) -> Result<Case> {
         let mut case = self.common.clone();
         for &(column, variable) in &self.columns {
-            let text = row.text(column);
+            let text = row.text_or_mark(column, &self.absent);
             let number = || self.table.read_number(column, text);
             case.read((self.network, variable), text, &self.absent, number)?;
         }

@@ -43,7 +43,8 @@ impl Scores {
 }
 
 fn is_faulty(table: &Table, row: &Row, column: usize, layout: &Layout) -> Option<bool> {
-    let text = Some(row.text(column)).filter(|text| !layout.missing.includes(text))?;
+    let text = row.text_or_mark(column, &layout.missing);
+    let text = Some(text).filter(|text| !layout.missing.includes(text))?;
     let number = table.read_number(column, text).ok().map(|number| number.narrow());
     let is_word = HEALTHY_LABELS.iter().any(|label| label.eq_ignore_ascii_case(text));
     Some(!is_word && number.or(switch(text)) != Some(0.0))

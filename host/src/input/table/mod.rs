@@ -21,7 +21,7 @@ use self::records::{Record, Records};
 use super::names::place_of;
 use super::{Absent, Input, Number, read_number, unknown_name};
 use crate::watch::checkpoint;
-use crate::{DecimalMark, Error, Result, bail, error};
+use crate::{DecimalMark, Error, Result, Spelling, bail, error};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -294,6 +294,21 @@ impl Row<'_> {
     #[inline]
     pub fn text(&self, column: usize) -> &str {
         self.record.cell(column)
+    }
+
+    /// A cell that may be a mark for no value. Another way to write a mark that is a number, as
+    /// `-999.00` is of `-999`, gives the mark itself.
+    #[inline]
+    pub fn text_or_mark<'t>(&'t self, column: usize, absent: &'t Absent) -> &'t str {
+        let text = self.text(column);
+        let is_spelled = |mark: &&String| {
+            let Ok(marked) = mark.parse::<f64>() else { return false };
+            // With exact names `09` is not `9`, but a measurement is the same with any decimals.
+            let is_exact = self.table.input.options().spelling == Some(Spelling::Exact);
+            let is_name = text.contains('/') || (is_exact && !text.contains(['.', ',']));
+            !is_name && self.table.read_number(column, text).is_ok_and(|own| own.value == marked)
+        };
+        absent.0.iter().flatten().find(is_spelled).map_or(text, String::as_str)
     }
 
     /// A cell that must not be empty.
