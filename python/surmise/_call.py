@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 ARCS = ("require", "forbid")
+READS_MARKS = ("learn", "infer")
 ADVICE_FOR_A_SHELL = re.compile(r"\n\n(?:Usage:|For more information|  tip: to pass)")
 
 
@@ -147,6 +148,10 @@ class Call:
         """Runs `surmise COMMAND INPUTS FLAGS --json`."""
         words = ["--", *map(self.word, inputs)]
         flag_words = [word for name, value in flags.items() for word in self._flag(name, value)]
+        has_frame = any(held.rows is not None for held in self._files.values())
+        if has_frame and command in READS_MARKS and flags.get("missing") is not None:
+            # A frame's gaps are written as empty cells, and are gaps whatever else is.
+            flag_words.append("--missing=")
         files = {path: held.contents for path, held in self._files.items()}
         said: list[str] = []
         try:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from ._call import Call, FilePath, check_source, is_list
 from ._errors import Error
+from ._frames import is_frame, refuse_na_among_words
 from ._mdp import Mdp
 from ._model import Model, keep_plot, picture_in
+from ._names import one_or_more, text
 from ._network import Network
 from ._progress import Progress
 from ._results import Result
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ._agents.agent import Agent
+
+SETTLES_STATES = ("missing", "structure", "keep_interface")
 
 
 class Learned(Result):
@@ -72,8 +76,12 @@ def learn(
     call = Call()
     if len(inputs) == 1 and isinstance(inputs[0], Model):
         return Learned({**call.run("learn", inputs, flags, progress).json, "model": inputs[0]})
+    is_settled = flags.get("healthy") or any(flags.get(own) is not None for own in SETTLES_STATES)
+    flags["ignore"] = [] if flags.get("ignore") is None else one_or_more(flags["ignore"])
     for log in inputs:
         check_source("a log", log)
+        if is_frame(log) and not is_settled:
+            refuse_na_among_words(log, text(tuple(flags["ignore"])).split(","))
     plot, output = keep_plot(call, flags), flags.get("output") or call.keep(".json")
     reply = call.run("learn", inputs, {**flags, "output": output}, progress)
     call = Call()

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Container
 from typing import TYPE_CHECKING, TypeGuard
 
+from ._errors import Error
 from ._names import text
 
 if TYPE_CHECKING:
@@ -31,6 +33,18 @@ def is_whole_but_for_gaps(column: Series[float]) -> bool:
         return False
     present = column.dropna().astype(float)
     return bool(((present.abs() < LARGEST_EXACT) & (present.round() == present)).all())
+
+
+def refuse_na_among_words(frame: DataFrame, ignored: Container[str]) -> None:
+    """A file means a gap by NA. A frame has NaN for that, so there it may well be North America."""
+    for heading, column in frame.items():
+        if column.dtype.kind != "O" or text(heading) in ignored:
+            continue
+        is_na = column.isin(["NA"]).to_numpy()
+        if is_na.any() and any(text(own)[:1].isalpha() for own in column[~is_na].dropna()):
+            place = f'the data frame, row {column.index[is_na][0]}: "NA" in the column "{heading}"'
+            cure = 'give missing="" for a state, or missing="NA" for a gap'
+            raise Error(f"{place} could be a state or a gap; {cure}", "ambiguous")
 
 
 def csv_of(frame: DataFrame) -> str:

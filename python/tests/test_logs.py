@@ -100,3 +100,29 @@ def test_a_frames_cells_are_never_misread():
     assert list(alone.states) == ["a;b"]
     answers = alone.infer(cases=pd.DataFrame({"a;b": [None, "x;y", None, None]})).cases
     assert len(answers) == 4
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_the_text_na_among_words_is_never_dropped_unasked(dtype):
+    region = pd.Series(["EU", "NA", None, "APAC"] * 10, dtype=dtype)
+    frame = pd.DataFrame({"region": region, "size": ["1", "2", "NA", "1"] * 10})
+    with pytest.raises(surmise.Error, match='row 1: "NA" in the column "region".*missing=""'):
+        surmise.learn(frame)
+    kept = surmise.learn(frame, missing="")
+    assert (kept.states["region"], kept.missing_cells) == (["APAC", "EU", "NA"], 10)
+    assert surmise.learn(frame, structure=kept.model).missing_cells == 10
+    dropped = surmise.learn(frame, missing="NA")
+    assert (dropped.states["region"], dropped.missing_cells) == (["APAC", "EU"], 30)
+    for ignore in ("region", pd.Index(["region"]), iter(["region"])):
+        assert surmise.learn(frame, ignore=ignore).states == {"size": ["1", "2"]}
+
+
+def test_a_frames_gaps_and_its_own_mark_are_both_no_reading():
+    frame = pd.DataFrame({"level": [1.5, -999, None, 2.5] * 10, "mode": ["a", "b", "b", None] * 10})
+    learned = surmise.learn(frame, missing=-999)
+    assert learned.states == {"level": ["1.5", "2.5"], "mode": ["a", "b"]}
+    assert learned.missing_cells == 30
+    marked = learned.model.infer(cases=frame, missing=-999).cases
+    blank = learned.model.infer(cases=frame.replace(-999, np.nan)).cases
+    assert [case.marginals for case in marked] == [case.marginals for case in blank]
+    assert [list(case.marginals) for case in marked[:4]] == [[], ["level"], ["level"], ["mode"]]
