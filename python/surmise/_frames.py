@@ -37,7 +37,9 @@ def is_whole_but_for_gaps(column: Series[float]) -> bool:
 
 def refuse_na_among_words(frame: DataFrame, ignored: Container[str]) -> None:
     """A file means a gap by NA. A frame has NaN for that, so there it may well be North America."""
-    for heading, column in frame.items():
+    named = [place for place, name in enumerate(frame.index.names) if name is not None]
+    levels = [frame.index.get_level_values(place).to_series(frame.index) for place in named]
+    for heading, column in [*((level.name, level) for level in levels), *frame.items()]:
         if column.dtype.kind != "O" or text(heading) in ignored:
             continue
         is_na = column.isin(["NA"]).to_numpy()

@@ -108,6 +108,8 @@ def test_the_text_na_among_words_is_never_dropped_unasked(dtype):
     frame = pd.DataFrame({"region": region, "size": ["1", "2", "NA", "1"] * 10})
     with pytest.raises(surmise.Error, match='row 1: "NA" in the column "region".*missing=""'):
         surmise.learn(frame)
+    with pytest.raises(surmise.Error, match='"NA" in the column "region"'):
+        surmise.learn(frame.set_index("region"))
     kept = surmise.learn(frame, missing="")
     assert (kept.states["region"], kept.missing_cells) == (["APAC", "EU", "NA"], 10)
     assert surmise.learn(frame, structure=kept.model).missing_cells == 10
